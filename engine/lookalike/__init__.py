@@ -1,0 +1,46 @@
+"""Find the images that look like yours.
+
+The names in `__all__` are the public API (docs/api.md); the subpackages are not. They load on
+first use, so importing this package costs nothing.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from lookalike.collection.collection import Collection as Collection
+    from lookalike.collection.items import Hit as Hit
+    from lookalike.collection.items import Item as Item
+    from lookalike.collection.items import Problem as Problem
+    from lookalike.errors import LookalikeError as LookalikeError
+    from lookalike.images.decode import read_image as read_image
+    from lookalike.jobs import Cancelled as Cancelled
+    from lookalike.jobs import Progress as Progress
+    from lookalike.methods.settings import SearchSettings as SearchSettings
+    from lookalike.studies.evaluation import evaluate as evaluate
+    from lookalike.studies.generalization import sample as sample
+
+_HOMES = {
+    "Cancelled": "jobs",
+    "Collection": "collection.collection",
+    "Hit": "collection.items",
+    "Item": "collection.items",
+    "LookalikeError": "errors",
+    "Problem": "collection.items",
+    "Progress": "jobs",
+    "SearchSettings": "methods.settings",
+    "evaluate": "studies.evaluation",
+    "read_image": "images.decode",
+    "sample": "studies.generalization",
+}
+__all__ = list(_HOMES)
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

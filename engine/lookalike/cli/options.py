@@ -1,0 +1,60 @@
+"""Arguments that several commands share."""
+
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli.output import progress_bar
+from lookalike.errors import LookalikeError
+
+if TYPE_CHECKING:
+    from lookalike.collection.reading import Source
+
+Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of images.")]
+Tiles = Annotated[
+    str | None,
+    typer.Option(metavar="RxC", help="Cut every image into tiles. Remembered; 1x1 turns it off."),
+]
+AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
+
+
+def numbers(text: str, separator: str, count: int, usage: str) -> list[int]:
+    parts = [part.strip() for part in re.split(separator, text)]
+    if len(parts) != count or not all(re.fullmatch(r"\d{1,9}", part) for part in parts):
+        raise LookalikeError(f"Give {usage}, not {text!r}.")
+    return [int(part) for part in parts]
+
+
+def open_folder(folder: Path, tiles: str | None) -> "lookalike.Collection":
+    if tiles is None:
+        return lookalike.Collection.open(folder)
+    rows, columns = numbers(tiles, "[xX×]", 2, "--tiles as rows x columns, such as 3x3")
+    return lookalike.Collection.open(folder, tiles=(rows, columns))
+
+
+@contextmanager
+def indexed(
+    folder: Path, tiles: str | None
+) -> Iterator[tuple["lookalike.Collection", "lookalike.Progress"]]:
+    """The folder, up to date; or as it was last indexed, if its drive is away."""
+    with open_folder(folder, tiles) as collection, progress_bar() as progress:
+        if collection.folder.is_dir() or not collection.items:
+            collection.update(progress=progress)
+        yield collection, progress
+
+
+def find_image(collection: "lookalike.Collection", name: str) -> "Source":
+    """The file of that name if there is one, and otherwise the item with that id."""
+    if Path(name).is_file():
+        return Path(name)
+    for item in collection.items:
+        if item.id in (name, name.replace("\\", "/")):
+            return item
+    if (collection.folder / name).is_file():  # an image that was cut into tiles, or left out
+        return collection.folder / name
+    raise LookalikeError(f"{name} is neither a file nor the id of an item in {collection.folder}.")

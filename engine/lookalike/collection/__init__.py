@@ -1,0 +1,1 @@
+"""Scan a folder, keep its index current, and search it."""

@@ -1,0 +1,155 @@
+"""Bring the index up to date with the folder, computing only what is new."""
+
+import hashlib
+import time
+from collections.abc import Iterator
+from concurrent.futures import Executor
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+
+from lookalike.collection.items import Catalogue
+from lookalike.collection.scan import Found, scan
+from lookalike.errors import ImageError
+from lookalike.images.decode import reason_for
+from lookalike.images.encode import encode_thumbnail
+from lookalike.images.layout import Layout
+from lookalike.images.pixels import Array
+from lookalike.jobs import Progress, run_tasks
+from lookalike.methods.method import Method
+from lookalike.store.index import Batch, FileRecord, IndexStore, PictureRecord
+
+# Finished work is stored this often, which is also the most that a crash can lose.
+_COMMIT_SECONDS = 0.25
+
+
+@dataclass
+class Described:
+    """What one task made of one file: all of its tiles, or the reason for none."""
+
+    file: FileRecord
+    pictures: list[PictureRecord] = field(default_factory=list)
+    thumbnails: dict[str, bytes] = field(default_factory=dict)
+    features: dict[str, Array] = field(default_factory=dict)
+    problem: str | None = None
+
+
+def describe_file(root: Path, layout: Layout, method: Method, file: FileRecord) -> Described:
+    """The indexing task. It touches no store, so any executor can run it."""
+    result = Described(file)
+    try:
+        image = layout.decode(root / file.path)
+        status = (root / file.path).stat()
+        if (status.st_size, status.st_mtime_ns) != (file.size, file.modified):
+            raise ImageError("it changed while it was being read")
+        for index in range(layout.n_tiles):
+            tile = layout.picture(image, index)
+            key = f"{file.digest}/{layout.key}/{index}"
+            shape = (tile.height, tile.width, tile.frames, tile.pixels.ndim == 3)
+            result.pictures.append(PictureRecord(key, file.digest, layout.key, index, *shape))
+            result.thumbnails[key] = encode_thumbnail(tile.pixels)
+            result.features[key] = method.describe(tile.pixels)
+    except (ImageError, OSError, MemoryError) as error:
+        return Described(file, problem=reason_for(error))
+    return result
+
+
+def _identify(root: Path, found: Found) -> FileRecord | tuple[str, str]:
+    """The file with its content's digest, or its path and why it has none."""
+    try:
+        with (root / found.path).open("rb") as file:
+            return FileRecord(*found, hashlib.file_digest(file, "sha256").hexdigest()[:32])
+    except OSError as error:
+        return found.path, reason_for(error)
+
+
+class Update:
+    """One pass over a folder."""
+
+    def __init__(
+        self, root: Path, layout: Layout, method: Method, store: IndexStore, catalogue: Catalogue
+    ) -> None:
+        self._root, self._layout, self._method = root, layout, method
+        self._store, self._catalogue = store, catalogue
+        described = store.described(method.key)
+        self._contents = {
+            digest: pictures
+            for digest, pictures in store.pictures(layout.key).items()
+            if all(picture.key in described for picture in pictures)
+        }
+        self._waiting: dict[str, list[FileRecord]] = {}  # files by the content being computed
+        self._batch = Batch(method.key)
+        self._n_done = 0
+        self._problems: dict[str, str] = {}
+        self.n_indexed = 0
+
+    def run(self, progress: Progress, executor: Executor | None = None) -> Iterator[int]:
+        """Yield how many items were modelled so far, each time more have become searchable."""
+        found = scan(self._root, progress)
+        self._problems.update(found.problems)
+        stored = self._store.files()
+        current = {
+            file.path: self._contents[file.digest]
+            for file in stored.values()
+            if file.digest in self._contents
+        }
+        stale = [f for f in found.files if f.path not in current or stored[f.path][:3] != f]
+        task = partial(describe_file, self._root, self._layout, self._method)
+        new = self._new_contents(stale, progress, executor)
+        committed = time.monotonic()
+        try:
+            for described in run_tasks(task, new, progress, executor=executor):
+                self._accept(described)
+                if time.monotonic() - committed > _COMMIT_SECONDS:
+                    self._commit()
+                    committed = time.monotonic()
+                    yield self.n_indexed
+                progress.report("Indexing", self._n_done, len(stale))
+        finally:
+            self._commit()
+        present = {file.path for file in found.files} - set(self._problems)
+        closed = tuple(found.closed_folders)
+        gone = [path for path in stored if path not in present and not path.startswith(closed)]
+        self._catalogue.remove(gone)
+        # An empty folder may be the mount point of a missing drive: its models are worth keeping.
+        self._store.settle(gone, self._problems, prune=bool(found.files))
+        # Another program may have indexed files since this one's catalogue was loaded.
+        self._catalogue.put_missing({p: c for p, c in current.items() if p in present})
+        yield self.n_indexed
+
+    def _new_contents(
+        self, stale: list[Found], progress: Progress, executor: Executor | None
+    ) -> Iterator[FileRecord]:
+        """One file for each content without a model. Renamed files and copies need none."""
+        for file in run_tasks(partial(_identify, self._root), stale, progress, executor=executor):
+            if not isinstance(file, FileRecord):
+                self._problems[file[0]] = file[1]
+                self._n_done += 1
+            elif file.digest in self._contents:
+                self._batch.files.append(file)
+                self._n_done += 1
+                progress.report("Indexing", self._n_done, len(stale))
+            elif file.digest in self._waiting:
+                self._waiting[file.digest].append(file)
+            else:
+                self._waiting[file.digest] = [file]
+                yield file
+
+    def _accept(self, described: Described) -> None:
+        files = self._waiting.pop(described.file.digest)
+        self._n_done += len(files)
+        if described.problem:
+            self._problems.update({file.path: described.problem for file in files})
+            return
+        self._contents[described.file.digest] = described.pictures
+        self._batch.files += files
+        self._batch.pictures += described.pictures
+        self._batch.thumbnails |= described.thumbnails
+        self._batch.features |= described.features
+        self.n_indexed += len(described.pictures)
+
+    def _commit(self) -> None:
+        batch, self._batch = self._batch, Batch(self._method.key)
+        if batch.files:
+            self._store.write(batch)
+            self._catalogue.put({file.path: self._contents[file.digest] for file in batch.files})

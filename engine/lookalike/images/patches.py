@@ -1,0 +1,71 @@
+"""The 8x8 patches that an image's model describes."""
+
+from functools import lru_cache
+
+import numba
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from lookalike.errors import ImageError
+from lookalike.images.colour import MID_GREY, RGB_TO_YBR
+from lookalike.images.pixels import Array, Pixels
+
+PATCH_SIDE = 8
+PATCH_SIZE = PATCH_SIDE**2
+
+# Steps of the R2 low-discrepancy sequence: the inverse powers of the plastic number.
+_R2_STEPS = 1.324717957244746 ** -np.array([[1.0], [2.0]])
+
+
+def require_patch(height: int, width: int, what: str = "it") -> None:
+    if min(height, width) < PATCH_SIDE:
+        raise ImageError(
+            f"{what} is too small ({width}x{height} pixels; the least is {PATCH_SIDE}x{PATCH_SIDE})"
+        )
+
+
+@lru_cache(maxsize=64)
+def spread_corners(height: int, width: int, count: int) -> Array:
+    """(2, n) rows and columns of up to `count` patches. Every prefix covers the image evenly.
+
+    They depend on the shape alone, so equal pixels always give equal models.
+    """
+    extent = np.array([[height], [width]]) - PATCH_SIDE + 1
+    if extent.prod() <= count:
+        every = np.indices(extent.ravel()).reshape(2, -1)
+        return np.random.default_rng(0).permutation(every, axis=1)
+    return ((0.5 + _R2_STEPS * np.arange(count)) % 1 * extent).astype(np.intp)
+
+
+def patches_at(pixels: Pixels, corners: Array) -> Array:
+    """(n_channels, n_patches, 64) float32 patches in Y or YBR, zero at mid grey."""
+    rows, columns = corners
+    if pixels.ndim == 2:
+        grey = sliding_window_view(pixels, (PATCH_SIDE, PATCH_SIDE))[rows, columns]
+        return np.subtract(grey, MID_GREY, dtype=np.float32).reshape(1, -1, PATCH_SIZE)
+    planes = np.empty((3, len(rows), PATCH_SIZE), np.float32)
+    flat = np.require(pixels, requirements=["C", "W"]).reshape(len(pixels), -1)
+    _gather_colour(flat, np.ascontiguousarray(corners), RGB_TO_YBR, np.float32(MID_GREY), planes)
+    return planes
+
+
+@numba.njit(nogil=True, cache=True, fastmath=True)
+def _gather_colour(flat: Array, corners: Array, mix: Array, mid: np.float32, out: Array) -> None:
+    y_r, y_g, y_b = mix[0, 0], mix[0, 1], mix[0, 2]
+    b_r, b_g, b_b = mix[1, 0], mix[1, 1], mix[1, 2]
+    r_r, r_g, r_b = mix[2, 0], mix[2, 1], mix[2, 2]
+    for n in range(corners.shape[1]):
+        for i in range(PATCH_SIDE):
+            row = flat[corners[0, n] + i, 3 * corners[1, n] :]
+            for j in range(PATCH_SIDE):
+                red = np.float32(row[3 * j]) - mid
+                green = np.float32(row[3 * j + 1]) - mid
+                blue = np.float32(row[3 * j + 2]) - mid
+                at = PATCH_SIDE * i + j
+                out[0, n, at] = y_r * red + y_g * green + y_b * blue
+                out[1, n, at] = b_r * red + b_g * green + b_b * blue
+                out[2, n, at] = r_r * red + r_g * green + r_b * blue
+
+
+def spread_patches(pixels: Pixels, count: int) -> Array:
+    return patches_at(pixels, spread_corners(pixels.shape[0], pixels.shape[1], count))

@@ -1,0 +1,131 @@
+"""Progress, cancellation, and the one thread pool that long work is spread over."""
+
+import os
+import threading
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator
+from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeVar
+
+import scipy.linalg  # noqa: F401 (loads both numpy's BLAS and numba's, so that both are limited)
+from threadpoolctl import ThreadpoolController
+
+Task = TypeVar("Task")
+Result = TypeVar("Result")
+
+# Past 8 threads the interpreter lock, not the cores, sets the pace.
+WORKERS = min(os.cpu_count() or 1, 8)
+_POLL_SECONDS = 0.05
+
+
+class Cancelled(Exception):
+    """Raised inside work whose `Progress` was cancelled. What had finished is kept."""
+
+
+@dataclass(frozen=True)
+class Report:
+    """How far one stage of a job has come. `total` is 0 while it is unknown."""
+
+    stage: str
+    done: int = 0
+    total: int = 0
+
+
+class Progress:
+    """Given to long work, which reports through it and stops when any thread cancels it."""
+
+    def __init__(self, on_report: Callable[[Report], object] | None = None) -> None:
+        self._on_report = on_report
+        self._cancelled = threading.Event()
+
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
+    def cancel(self) -> None:
+        self._cancelled.set()
+
+    def check(self) -> None:
+        """Raise `Cancelled` if the work should stop."""
+        if self.cancelled:
+            raise Cancelled
+
+    def report(self, stage: str, done: int = 0, total: int = 0) -> None:
+        if self._on_report is not None:
+            self._on_report(Report(stage, done, total))
+        self.check()
+
+
+class _BlasLimit:
+    """The limit is per process, so overlapping jobs share it and the last one out lifts it."""
+
+    def __init__(self) -> None:
+        self._controller = ThreadpoolController()
+        self._lock = threading.Lock()
+        self._holders = 0
+        self._restore = ExitStack()
+
+    @contextmanager
+    def __call__(self) -> Iterator[None]:
+        with self._lock:
+            if not self._holders:
+                self._restore.enter_context(self._controller.limit(limits=1, user_api="blas"))
+            self._holders += 1
+        try:
+            yield
+        finally:
+            with self._lock:
+                self._holders -= 1
+                if not self._holders:
+                    self._restore.close()
+
+
+serial_blas = _BlasLimit()
+"""Keeps BLAS on one thread: its own threads fight ours, and would make sums depend on cores."""
+
+
+@cache
+def _shared_pool() -> Executor:
+    return ThreadPoolExecutor(WORKERS, thread_name_prefix="lookalike-worker")
+
+
+def run_tasks(
+    function: Callable[[Task], Result],
+    tasks: Iterable[Task],
+    progress: Progress,
+    *,
+    executor: Executor | None = None,
+) -> Generator[Result, None, None]:
+    """Yield `function(task)` for each task, in order, computed on the pool.
+
+    Only a few tasks are queued at a time, which bounds memory and lets other jobs interleave.
+    Never call this from a task: a worker must not wait on another worker.
+    """
+    pool = executor or _shared_pool()
+    pending: deque[Future[Result]] = deque()
+
+    def oldest() -> Result:
+        progress.check()
+        while not wait([pending[0]], _POLL_SECONDS).done:
+            progress.check()
+        return pending.popleft().result()
+
+    with serial_blas():
+        try:
+            for task in tasks:
+                pending.append(pool.submit(function, task))
+                if len(pending) > 2 * WORKERS:
+                    yield oldest()
+            while pending:
+                yield oldest()
+        finally:
+            for future in pending:
+                future.cancel()
+
+
+def final(results: Iterable[Result]) -> Result:
+    """Run a job that yields partial results to its end, and return the last."""
+    return deque(results, maxlen=1).pop()

@@ -1,0 +1,30 @@
+"""The ways to rank. To add one, write its file and a line in `METHODS`."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from lookalike.errors import look_up
+from lookalike.methods.method import Method
+from lookalike.methods.mpe import Mpe
+from lookalike.methods.settings import SearchSettings
+
+
+@dataclass(frozen=True)
+class MethodEntry:
+    title: str
+    summary: str
+    build: Callable[[SearchSettings], Method]
+
+
+METHODS = {
+    "best": MethodEntry("Best match", "Lookalike's default, which is the paper's rule", Mpe),
+    "mpe": MethodEntry(
+        "The paper's rule",
+        "Minimum probability of error: the log-likelihood of the query's patches",
+        Mpe,
+    ),
+}
+
+
+def build_method(name: str, settings: SearchSettings) -> Method:
+    return look_up(METHODS, name, "search method").build(settings)

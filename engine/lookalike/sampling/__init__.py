@@ -1,0 +1,1 @@
+"""The samplers, and the verdict on a sample."""

@@ -1,0 +1,1 @@
+"""Questions asked of a collection: splits, metrics, the dimension sweep, sampling."""

@@ -1,0 +1,77 @@
+"""Curves of retrieval quality against dimension, their hull, and its best point."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from lookalike.images.pixels import Array
+from lookalike.studies.hull import upper_hull
+from lookalike.studies.metrics import hits_needed
+
+Measure: TypeAlias = Literal["precision", "error"]
+
+
+@dataclass(frozen=True)
+class Ranks:
+    """Where each query's relevant items stood, in each dimension. Any recall follows from it."""
+
+    ranks: Array  # (n_queries, n_dimensions, most relevant), padded with zeros
+
+    @classmethod
+    def stack(cls, each: Sequence[Array]) -> "Ranks":
+        ranks = np.zeros((len(each), len(each[0]), max(r.shape[1] for r in each)), np.uint16)
+        for row, found in zip(ranks, each, strict=True):
+            row[:, : found.shape[1]] = found
+        return cls(ranks)
+
+    def values(self, measure: Measure, recall: float) -> Array:
+        """(n_queries, n_dimensions). The probability of error is that of a wrong first hit."""
+        if measure == "error":
+            return (self.ranks[..., 0] > 1).astype(np.float64)
+        needed = hits_needed(recall, np.count_nonzero(self.ranks[:, 0], axis=-1))
+        precision: Array = needed[:, None] / self.ranks[np.arange(len(needed)), :, needed - 1]
+        return precision
+
+
+@dataclass(frozen=True)
+class Curve:
+    """The mean over the queries at dimensions 1, 2, ..., and one standard error either side."""
+
+    mean: Array
+    low: Array
+    high: Array
+    n_queries: int
+
+    @classmethod
+    def of(cls, values: Array) -> "Curve":
+        mean = values.mean(axis=0)
+        error = values.std(axis=0) / np.sqrt(max(len(values) - 1, 1))
+        return cls(mean, (mean - error).clip(0, 1), (mean + error).clip(0, 1), len(values))
+
+
+@dataclass(frozen=True)
+class Point:
+    transform: str
+    dimension: int
+    value: float
+
+
+@dataclass(frozen=True)
+class Chart:
+    curves: dict[str, Curve]
+    hull: tuple[Array, Array]
+    best: Point
+
+    @classmethod
+    def of(cls, ranks: Mapping[str, Ranks], measure: Measure, recall: float) -> "Chart":
+        """The hull lies above precision curves, and below error curves."""
+        curves = {name: Curve.of(r.values(measure, recall)) for name, r in ranks.items()}
+        sign = 1 if measure == "precision" else -1
+        gains = sign * np.array([curve.mean for curve in curves.values()])
+        dimensions, heights = upper_hull(gains)
+        # Of equal points the one with fewest features wins: it has the least estimation error.
+        column, row = divmod(int(gains.T.round(9).argmax()), len(curves))
+        best = Point(list(curves)[row], column + 1, float(sign * gains[row, column]))
+        return cls(curves, (dimensions, sign * heights), best)

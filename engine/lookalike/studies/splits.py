@@ -1,0 +1,157 @@
+"""Which images a study retrieves, which validate its choice, and which test it."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+
+import numpy as np
+
+from lookalike.collection.items import Item
+from lookalike.errors import LookalikeError
+from lookalike.images.patches import PATCH_SIDE
+from lookalike.images.regions import QUARTERS, Box
+
+_HELD_OUT_SHARE = 0.1
+# With this many queries a mean precision is good to about two points; more only cost time.
+_MAX_QUERIES = 120
+_LEAST_PER_LABEL = 10
+
+
+@dataclass(frozen=True)
+class Specimen:
+    """An item or a part of one. Specimens with one label are relevant to each other."""
+
+    item: Item
+    label: str
+    box: Box | None = None
+
+
+@dataclass(frozen=True)
+class Fold:
+    retrieval: list[Specimen]
+    validation: list[Specimen]
+
+
+@dataclass(frozen=True)
+class Design:
+    """`queries` take no part in any fold. They are run against the first fold's retrieval set."""
+
+    folds: list[Fold]
+    queries: list[Specimen]
+    by_parts: bool = False
+
+    @property
+    def items(self) -> list[Item]:
+        first = self.folds[0]
+        return list(
+            dict.fromkeys(s.item for s in first.retrieval + first.validation + self.queries)
+        )
+
+
+@dataclass(frozen=True, kw_only=True)
+class Split:
+    """A split given by shell patterns on item ids. With no `retrieval`, it takes all the rest."""
+
+    validation: Sequence[str]
+    queries: Sequence[str]
+    retrieval: Sequence[str] = ()
+
+
+def design_from_patterns(items: Sequence[Item], split: Split, max_items: int) -> Design:
+    specimens = [Specimen(item, item.label) for item in items if item.label]
+
+    def matching(role: str, patterns: Sequence[str]) -> list[Specimen]:
+        patterns = [patterns] if isinstance(patterns, str) else patterns
+        found = [s for s in specimens if any(fnmatchcase(s.item.id, p) for p in patterns)]
+        if not found:
+            raise LookalikeError(
+                f"No labelled item's id matches the {role} patterns {list(patterns)}. "
+                f"Ids look like {items[0].id!r}."
+            )
+        return found
+
+    validation, queries = matching("validation", split.validation), matching("query", split.queries)
+    if both := set(validation) & set(queries):
+        raise LookalikeError(
+            f"{min(s.item.id for s in both)} matches both the validation and the query patterns. "
+            "Queries must take no part in the choice."
+        )
+    held_out = {*validation, *queries}
+    retrieval = [s for s in matching("retrieval", split.retrieval or "*") if s not in held_out]
+    if lacking := {s.label for s in held_out} - {s.label for s in retrieval}:
+        raise LookalikeError(
+            f"The split leaves nothing to retrieve for the label {min(lacking)!r}."
+        )
+    if len(retrieval) + len(held_out) > max_items:
+        raise LookalikeError(
+            f"The split has {len(retrieval) + len(held_out):,} items, and the limit is "
+            f"{max_items:,}. Narrow the patterns, or raise the limit."
+        )
+    return Design([Fold(retrieval, validation)], queries)
+
+
+def random_design(items: Sequence[Item], *, n_folds: int, max_items: int, seed: int) -> Design:
+    """Stratified by label. Where labels cannot serve, each image's quarters are its class."""
+    rng = np.random.default_rng(seed)
+    labelled = defaultdict(list)
+    for item in items:
+        if item.label:
+            labelled[item.label].append(Specimen(item, item.label))
+    by_parts = sum(len(members) > 1 for members in labelled.values()) < 2
+    classes = _quartered(items) if by_parts else list(labelled.values())
+    rest, queries = _hold_out(_subsample(classes, max_items, rng), rng, leave_pairs=True)
+    folds = [_hold_out(rest, rng, leave_pairs=False) for _ in range(n_folds)]
+    folds_in_use = [Fold([s for members in kept for s in members], held) for kept, held in folds]
+    return Design(folds_in_use, queries, by_parts)
+
+
+def _quartered(items: Sequence[Item]) -> list[list[Specimen]]:
+    def has_room(item: Item) -> bool:
+        height, width = item.picture.height, item.picture.width
+        shrink = min(1, (item.layout.max_pixels / (height * width)) ** 0.5)
+        return min(height, width) * shrink >= 2 * PATCH_SIDE
+
+    # Copies of one image would be each other's best matches, and be counted as errors.
+    distinct = {item.picture.key: item for item in items if has_room(item)}.values()
+    if len(distinct) < 2:
+        side = 2 * PATCH_SIDE
+        raise LookalikeError(
+            f"Tuning needs at least two different images of {side}x{side} pixels or more."
+        )
+    return [[Specimen(item, item.id, box) for box in QUARTERS] for item in distinct]
+
+
+def _subsample(
+    classes: list[list[Specimen]], limit: int, rng: np.random.Generator
+) -> list[list[Specimen]]:
+    """At most `limit` specimens: fewer of each class first, and then fewer classes."""
+    sizes = np.array([len(members) for members in classes])
+    if sizes.sum() <= limit:
+        return classes
+    each = _LEAST_PER_LABEL
+    while np.minimum(sizes, each + 1).sum() <= limit:
+        each += 1
+    order = rng.permutation(len(classes))
+    order = order[np.argsort(sizes[order] == 1, kind="stable")]  # a class of one cannot be queried
+    chosen = np.sort(order[np.minimum(sizes[order], each).cumsum() <= limit])
+    return [[classes[c][i] for i in np.sort(rng.permutation(sizes[c])[:each])] for c in chosen]
+
+
+def _hold_out(
+    classes: list[list[Specimen]], rng: np.random.Generator, *, leave_pairs: bool
+) -> tuple[list[list[Specimen]], list[Specimen]]:
+    """Take a tenth of each class, but at least one, and always leave one to be found.
+
+    A class of two can give only one, so `leave_pairs` leaves every second such class whole.
+    """
+    candidates, n_pairs = [], 0
+    for members in classes:
+        n_pairs += len(members) == 2
+        if len(members) > 1 and not (leave_pairs and len(members) == 2 and n_pairs % 2 == 0):
+            count = max(1, round(len(members) * _HELD_OUT_SHARE / (1 if leave_pairs else 0.9)))
+            candidates += [members[index] for index in rng.permutation(len(members))[:count]]
+    # Shuffled, so that a curve from the first few queries is already a fair estimate.
+    held = [candidates[index] for index in rng.permutation(len(candidates))[:_MAX_QUERIES]]
+    taken = set(held)
+    return [[s for s in members if s not in taken] for members in classes], held

@@ -1,0 +1,1 @@
+"""Linear subspaces learned from rows of samples: arrays in, arrays out."""

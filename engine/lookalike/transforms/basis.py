@@ -1,0 +1,48 @@
+"""An invertible linear transform of patches, applied to each channel."""
+
+import hashlib
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import numpy as np
+
+from lookalike.images.patches import PATCH_SIZE
+from lookalike.images.pixels import Array
+
+
+@dataclass(frozen=True, eq=False)
+class Basis:
+    """Coordinates of colour patches are interleaved, YBRYBR...; grey ones have Y's alone."""
+
+    filters: Array = field(repr=False)  # (3, 64, 64): for Y, B and R, a filter in each row
+
+    @cached_property
+    def _single(self) -> Array:
+        return self.filters.astype(np.float32)
+
+    @cached_property
+    def key(self) -> str:
+        # Rounded, so that another machine's last bits do not make the DCT a new basis.
+        return hashlib.sha256(np.rint(self.filters * 1e6).astype("<i8")).hexdigest()[:16]
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Basis) and self.key == other.key
+
+    def __hash__(self) -> int:
+        return hash(self.key)
+
+    def coordinates(self, patches: Array, count: int | None = None) -> Array:
+        """The first `count` coordinates of (n_channels, n_patches, 64), as (count, n_patches)."""
+        n_channels, n_patches, _ = patches.shape
+        each = PATCH_SIZE if count is None else -(-count // n_channels)
+        out = np.empty((each, n_channels, n_patches), np.float32)
+        np.matmul(self._single[:n_channels, :each], patches.swapaxes(1, 2), out=out.swapaxes(0, 1))
+        return out.reshape(-1, n_patches)[:count]
+
+    def matrix_from(self, reference: "Basis", n_channels: int, count: int) -> Array:
+        """Theorem 6's map from all of `reference`'s coordinates to the first `count` of these."""
+        maps = self.filters @ np.linalg.inv(reference.filters)
+        matrix = np.zeros((n_channels * PATCH_SIZE,) * 2)
+        for channel in range(n_channels):
+            matrix[channel::n_channels, channel::n_channels] = maps[channel]
+        return matrix[:count]

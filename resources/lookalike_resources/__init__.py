@@ -1,0 +1,1 @@
+"""Data files: the icon, the style sheet and the demo's recipe."""
