@@ -97,6 +97,7 @@ class Update:
         task = partial(describe_file, self._root, self._layout, self._method)
         new = self._new_contents(stale, progress, executor)
         committed = time.monotonic()
+        progress.report("Indexing", 0, len(stale))
         try:
             for described in run_tasks(task, new, progress, executor=executor):
                 self._accept(described)

@@ -222,7 +222,7 @@ def _to_srgb(pixels: Pixels, profile: bytes) -> Pixels:
             ramp = Image.fromarray(np.arange(256, dtype=np.uint8)[None])
             curve = np.asarray(_srgb_transform(profile, "L").apply(ramp))[0, :, 1]
             if pixels.dtype == np.uint8:
-                return curve[pixels]
+                return np.asarray(curve[pixels])
             return np.interp(pixels, np.arange(256), curve).astype(np.float32)
         if pixels.dtype == np.uint8:
             return np.asarray(_srgb_transform(profile, "RGB").apply(Image.fromarray(pixels)))
@@ -230,7 +230,7 @@ def _to_srgb(pixels: Pixels, profile: bytes) -> Pixels:
         deep = imagecodecs.cms_transform(
             np.ascontiguousarray(pixels / 255), profile, srgb, colorspace="rgb", outcolorspace="rgb"
         )
-        return (deep * 255).clip(0, 255)
+        return np.asarray(deep * 255).clip(0, 255)
     return pixels
 
 

@@ -34,7 +34,7 @@ def spread_corners(height: int, width: int, count: int) -> Array:
     if extent.prod() <= count:
         every = np.indices(extent.ravel()).reshape(2, -1)
         return np.random.default_rng(0).permutation(every, axis=1)
-    return ((0.5 + _R2_STEPS * np.arange(count)) % 1 * extent).astype(np.intp)
+    return np.asarray((0.5 + _R2_STEPS * np.arange(count)) % 1 * extent, np.intp)
 
 
 def patches_at(pixels: Pixels, corners: Array) -> Array:
@@ -42,7 +42,8 @@ def patches_at(pixels: Pixels, corners: Array) -> Array:
     rows, columns = corners
     if pixels.ndim == 2:
         grey = sliding_window_view(pixels, (PATCH_SIDE, PATCH_SIDE))[rows, columns]
-        return np.subtract(grey, MID_GREY, dtype=np.float32).reshape(1, -1, PATCH_SIZE)
+        centred: Array = np.subtract(grey, MID_GREY, dtype=np.float32)
+        return centred.reshape(1, -1, PATCH_SIZE)
     planes = np.empty((3, len(rows), PATCH_SIZE), np.float32)
     flat = np.require(pixels, requirements=["C", "W"]).reshape(len(pixels), -1)
     _gather_colour(flat, np.ascontiguousarray(corners), RGB_TO_YBR, np.float32(MID_GREY), planes)

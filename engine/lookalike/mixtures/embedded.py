@@ -1,7 +1,8 @@
 """Embedded mixtures: one fit, scored in every dimension of any basis (Theorem 6 and Lemma 1).
 
 The lemma's recursion is a Cholesky factorisation. With `S = L L'` and `y = inv(L) (x - mu)`, the
-distance in the first j coordinates is `sum(y[:j] ** 2)`, and `log |S_j|` is `2 sum(log diag L[:j])`.
+distance in the first j coordinates is `sum(y[:j] ** 2)`, and the log-determinant is
+`2 * sum(log(diag(L)[:j]))`.
 """
 
 import math

@@ -16,3 +16,7 @@ def store_folder(root: Path) -> Path:
     """The folder for the databases of the collection at the resolved path `root`."""
     name = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:16]
     return home() / "collections" / name
+
+
+def log_path() -> Path:
+    return home() / "lookalike.log"

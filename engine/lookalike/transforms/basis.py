@@ -23,7 +23,7 @@ class Basis:
     @cached_property
     def key(self) -> str:
         # Rounded, so that another machine's last bits do not make the DCT a new basis.
-        return hashlib.sha256(np.rint(self.filters * 1e6).astype("<i8")).hexdigest()[:16]
+        return hashlib.sha256(np.rint(self.filters * 1e6).astype("<i8").tobytes()).hexdigest()[:16]
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Basis) and self.key == other.key

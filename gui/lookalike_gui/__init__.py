@@ -1,0 +1,1 @@
+"""Lookalike's window. Nothing in this package is public API."""

@@ -1,0 +1,135 @@
+"""The one bridge from the engine's jobs to the GUI thread."""
+
+import logging
+import threading
+import time
+from collections import deque
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+from typing import Any, TypeVar
+
+from PySide6.QtCore import QObject, Qt, Signal
+
+from lookalike.errors import LookalikeError
+from lookalike.jobs import Cancelled, Progress, Report
+from lookalike.store.home import log_path
+
+Result = TypeVar("Result")
+
+
+def explain(error: BaseException) -> str:
+    """A sentence for the user. The details of anything unforeseen go to the log."""
+    if isinstance(error, LookalikeError):
+        return str(error)
+    logging.getLogger(__name__).error("Unexpected error", exc_info=error)
+    return f"Something went wrong ({type(error).__name__}). Try again; details are in {log_path()}."
+
+
+@dataclass(eq=False)
+class Job:
+    kind: str
+    on_result: Callable[[Any], object]
+    on_error: Callable[[str], object]
+    results: deque[Any]
+    report: Report | None = None
+    stage_start: tuple[float, int] = (0, 0)
+    error: str | None = None
+    ended: bool = False
+    progress: Progress = field(init=False)
+
+    def __post_init__(self) -> None:
+        self.progress = Progress(self._note)
+
+    def _note(self, report: Report) -> None:
+        # The clock starts with the first unit done, which may have had to compile its kernels.
+        if self.report is None or report.stage != self.report.stage or not self.report.done:
+            self.stage_start = (time.monotonic(), report.done)
+        self.report = report
+
+    def seconds_left(self) -> float | None:
+        started, done_then = self.stage_start
+        elapsed, report = time.monotonic() - started, self.report
+        if report is None or not report.total or report.done <= done_then or elapsed < 0.7:
+            return None
+        return elapsed / (report.done - done_then) * (report.total - report.done)
+
+
+class Jobs(QObject):
+    """Runs generators, each on a thread of its own, and calls back on the GUI thread.
+
+    A job cancels the older one of its kind, whose late results are dropped.
+    """
+
+    changed = Signal(str)
+    """A job of this kind began or ended."""
+    failed = Signal(str)
+    """The message of an error that had no other place to go."""
+    _posted = Signal(object)
+
+    def __init__(self, parent: QObject | None = None) -> None:
+        super().__init__(parent)
+        self.running: dict[str, Job] = {}
+        self._threads: list[threading.Thread] = []
+        self._closed = False
+        self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+
+    def start(
+        self,
+        kind: str,
+        work: Callable[[Progress], Iterable[Result]],
+        on_result: Callable[[Result], object],
+        *,
+        on_error: Callable[[str], object] | None = None,
+        every_result: bool = False,
+    ) -> None:
+        """Unless `every_result` is set, a busy window skips to the newest result."""
+        if self._closed:
+            return
+        if older := self.running.pop(kind, None):
+            older.progress.cancel()
+        results: deque[Result] = deque(maxlen=None if every_result else 1)
+        job = self.running[kind] = Job(kind, on_result, on_error or self.failed.emit, results)
+        self.in_background(lambda: self._run(job, work))
+        self.changed.emit(kind)
+
+    def in_background(self, action: Callable[[], object]) -> None:
+        """For work that has no result and must not be cancelled."""
+        thread = threading.Thread(target=action, name="lookalike-job")
+        self._threads = [other for other in self._threads if other.is_alive()] + [thread]
+        thread.start()
+
+    def cancel(self, *kinds: str) -> None:
+        for kind in kinds:
+            if job := self.running.pop(kind, None):
+                job.progress.cancel()
+                self.changed.emit(kind)
+
+    def shut_down(self) -> None:
+        self._closed = True
+        self.cancel(*self.running)
+        for thread in self._threads:
+            thread.join()
+
+    def _run(self, job: Job, work: Callable[[Progress], Iterable[Any]]) -> None:
+        try:
+            for result in work(job.progress):
+                job.progress.check()
+                job.results.append(result)
+                self._posted.emit(job)
+        except Cancelled:
+            return
+        except Exception as error:
+            job.error = explain(error)
+        job.ended = True
+        self._posted.emit(job)
+
+    def _deliver(self, job: Job) -> None:
+        ended = job.ended  # read first: results may still arrive until it is set
+        for _ in range(len(job.results)):
+            if self.running.get(job.kind) is job:
+                job.on_result(job.results.popleft())
+        if ended and self.running.get(job.kind) is job:
+            del self.running[job.kind]
+            if job.error is not None:
+                job.on_error(job.error)
+            self.changed.emit(job.kind)

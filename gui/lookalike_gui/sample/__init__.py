@@ -1,0 +1,1 @@
+"""Sample: what can this representation not tell apart?"""

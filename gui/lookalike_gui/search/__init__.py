@@ -1,0 +1,1 @@
+"""Search: what else looks like this?"""

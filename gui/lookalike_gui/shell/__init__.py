@@ -1,0 +1,1 @@
+"""The frame around the workspaces: header, menus, status and notices."""

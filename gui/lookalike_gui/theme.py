@@ -1,0 +1,106 @@
+"""Light and dark themes, from one table of colour roles."""
+
+from importlib.resources import files
+from string import Template
+
+import qtawesome
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
+
+# role: (light, dark). The series follow Okabe and Ito's palette, made for colour-blind readers.
+ROLES = {
+    "canvas": ("#ffffff", "#15171c"),
+    "panel": ("#f5f6f8", "#1c1f26"),
+    "rail": ("#ebedf1", "#111317"),
+    "control": ("#ffffff", "#272b34"),
+    "hover": ("#e4e7ed", "#30353f"),
+    "border": ("#d6dae1", "#30343e"),
+    "text": ("#1b1f27", "#e7e9ee"),
+    "muted": ("#5b6472", "#9aa2b1"),
+    "disabled": ("#a3aab6", "#5b6270"),
+    "accent": ("#2461d9", "#74a5ff"),
+    "on_accent": ("#ffffff", "#0d1526"),
+    "selected": ("#e1ebfd", "#22304b"),
+    "good": ("#0b7a52", "#4fd1a1"),
+    "bad": ("#a8281f", "#ff9d94"),
+    "bad_ground": ("#fdeceb", "#3a2022"),
+    "series0": ("#0072b2", "#56b4e9"),
+    "series1": ("#d55e00", "#f5a623"),
+    "series2": ("#009e73", "#35d0a0"),
+    "series3": ("#b8548c", "#e58fc0"),
+    "series4": ("#8a7500", "#f0e442"),
+    "series5": ("#6a55c9", "#b3a5ff"),
+}
+CHOICES = ("system", "light", "dark")
+
+_PALETTE = {
+    "Window": "panel",
+    "WindowText": "text",
+    "Base": "canvas",
+    "AlternateBase": "panel",
+    "Text": "text",
+    "PlaceholderText": "muted",
+    "Button": "control",
+    "ButtonText": "text",
+    "Highlight": "accent",
+    "HighlightedText": "on_accent",
+    "Accent": "accent",
+    "Link": "accent",
+    "ToolTipBase": "control",
+    "ToolTipText": "text",
+    "Mid": "border",
+}
+
+
+def resource(name: str) -> str:
+    return str(files("lookalike_resources") / name)
+
+
+def with_icon(button: QAbstractButton, name: str) -> None:
+    """Ask for a Material Design icon, which the theme draws in its own colours."""
+    button.setProperty("icon_name", name)
+
+
+class Theme(QObject):
+    changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.choice = "system"
+        self._dark = False
+
+    def colour(self, role: str, alpha: int = 255) -> QColor:
+        colour = QColor(ROLES[role][self._dark])
+        colour.setAlpha(alpha)
+        return colour
+
+    def icon(self, name: str, role: str = "muted") -> QIcon:
+        icon: QIcon = qtawesome.icon(
+            f"mdi6.{name}",
+            color=self.colour(role),
+            color_on=self.colour("accent"),
+            color_on_active=self.colour("accent"),
+            color_disabled=self.colour("disabled"),
+        )
+        return icon
+
+    def apply(self, choice: str, window: QWidget) -> None:
+        system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
+        self.choice, self._dark = choice, system_is_dark if choice == "system" else choice == "dark"
+        # An explicit palette on Fusion, because asking Qt for a scheme does nothing on Linux.
+        palette = QPalette(self.colour("control"), self.colour("panel"))
+        for name, role in _PALETTE.items():
+            palette.setColor(QPalette.ColorRole[name], self.colour(role))
+        for name in ("WindowText", "Text", "ButtonText"):
+            disabled = QPalette.ColorGroup.Disabled
+            palette.setColor(disabled, QPalette.ColorRole[name], self.colour("disabled"))
+        QApplication.setPalette(palette)
+        sheet = Template(files("lookalike_resources").joinpath("style.qss").read_text("utf-8"))
+        colours = {role: self.colour(role).name() for role in ROLES}
+        folder = resource("").replace("\\", "/")
+        window.setStyleSheet(sheet.substitute(colours, resources=folder))
+        for button in window.findChildren(QAbstractButton):
+            if name := button.property("icon_name"):
+                button.setIcon(self.icon(name))
+        self.changed.emit()

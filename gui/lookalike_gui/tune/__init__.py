@@ -1,0 +1,1 @@
+"""Tune: which features suit my collection?"""

@@ -1,0 +1,41 @@
+"""Saving what the window shows."""
+
+import csv
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+
+from PySide6.QtWidgets import QFileDialog, QWidget
+
+from lookalike_gui.state import State
+
+Rows = Iterable[Sequence[object]]
+
+
+def save_as(
+    parent: QWidget, state: State, name: str, suffix: str, write: Callable[[Path], object]
+) -> None:
+    """Ask where, then write; a failure becomes a notice."""
+    folder = Path(state.preferences.get("export_folder") or Path.home())
+    chosen, _ = QFileDialog.getSaveFileName(
+        parent, "Export", str(folder / f"{name}.{suffix}"), f"{suffix.upper()} (*.{suffix})"
+    )
+    if not chosen:
+        return
+    try:
+        write(Path(chosen))
+    except OSError as error:
+        state.jobs.failed.emit(f"Cannot write {chosen}: {error.strerror}. Choose another place.")
+    else:
+        state.preferences.put(export_folder=str(Path(chosen).parent))
+
+
+def _as_text(value: object) -> object:
+    """A leading apostrophe stops a spreadsheet from running a name as a formula."""
+    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
+    return f"'{value}" if risky else value
+
+
+def write_csv(path: Path, rows: Rows) -> None:
+    # The byte-order mark is what makes Excel read UTF-8.
+    with path.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file:
+        csv.writer(file).writerows(map(_as_text, row) for row in rows)

@@ -1,0 +1,198 @@
+"""A grid of thumbnails that paints and loads only what is on screen."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import (
+    QEvent,
+    QMimeData,
+    QModelIndex,
+    QPersistentModelIndex,
+    QSize,
+    QStringListModel,
+    Qt,
+    QUrl,
+    Signal,
+)
+from PySide6.QtGui import (
+    QContextMenuEvent,
+    QDrag,
+    QGuiApplication,
+    QHelpEvent,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QResizeEvent,
+)
+from PySide6.QtWidgets import (
+    QFrame,
+    QListView,
+    QMenu,
+    QStyle,
+    QStyledItemDelegate,
+    QStyleOptionViewItem,
+    QToolTip,
+)
+
+from lookalike.collection.items import Item
+from lookalike_gui.state import State, Subject
+from lookalike_gui.widgets.cells import PADDING, Cell, CellPainter, caption_height, preview_button
+from lookalike_gui.widgets.text import displayable, plain_tip
+from lookalike_gui.widgets.thumbnails import Thumbnails
+
+_Index = QModelIndex | QPersistentModelIndex
+
+
+class _Delegate(QStyledItemDelegate):
+    def __init__(self, grid: "ThumbnailGrid", state: State) -> None:
+        super().__init__(grid)
+        self._grid, self._theme = grid, state.theme
+        self.thumbnails = Thumbnails(state, self)
+        self._restyle()
+        state.theme.changed.connect(self._restyle)
+
+    def _restyle(self) -> None:
+        self._painter = CellPainter(self._theme)
+
+    def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
+        return self._grid.gridSize()
+
+    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
+        cell, rect, flags = self._grid.cells[index.row()], option.rect, QStyle.StateFlag
+        room, ratio = self._grid.room, self._grid.devicePixelRatioF()
+        state = option.state
+        selected, hovered = bool(state & flags.State_Selected), bool(state & flags.State_MouseOver)
+        painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+        if selected or hovered:
+            self._painter.paint_ground(painter, rect, selected, selected and self._grid.hasFocus())
+        self._painter.paint(painter, rect, room, cell, self.thumbnails.get(cell.item, room, ratio))
+        if hovered and self._grid.has_preview:
+            self._painter.paint_preview_button(painter, rect)
+
+
+class ThumbnailGrid(QListView):
+    """A click or Enter makes an image current. Arrow keys or its magnifier only select it."""
+
+    selected = Signal()
+
+    def __init__(self, state: State, name: str, *, side: int, has_preview: bool = False) -> None:
+        super().__init__()
+        self.cells: Sequence[Cell] = []
+        self.has_preview = has_preview
+        self.room = QSize(side, side)  # for the picture in a cell
+        self._state, self._side, self._pressed_row = state, side, -1
+        # Qt's own model: laying out a Python one calls back once for every row.
+        self._names = QStringListModel(self)
+        self._delegate = _Delegate(self, state)
+        self._delegate.thumbnails.loaded.connect(self.viewport().update)
+        self.setModel(self._names)
+        self.setItemDelegate(self._delegate)
+        self.setAccessibleName(name)
+        self.setFlow(QListView.Flow.LeftToRight)
+        self.setWrapping(True)
+        self.setUniformItemSizes(True)
+        self.setResizeMode(QListView.ResizeMode.Adjust)
+        self.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
+        self.setDragDropMode(QListView.DragDropMode.DragOnly)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setMouseTracking(True)
+        self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.selectionModel().currentChanged.connect(self.selected)
+
+    @property
+    def current(self) -> Cell | None:
+        row = self.currentIndex().row()
+        return self.cells[row] if 0 <= row < len(self.cells) else None
+
+    def set_cells(self, cells: Sequence[Cell], *, keep_place: bool = False) -> None:
+        """Show these; `keep_place` keeps the scroll position and the selected item."""
+        kept = self.current.item if keep_place and self.current else None
+        scroll = self.verticalScrollBar().value() if keep_place else 0
+        self.cells = cells
+        self.set_side(self._side)
+        self._names.setStringList([displayable(cell.item.id) for cell in cells])
+        if kept is not None:
+            self.select(next((row for row, c in enumerate(cells) if c.item.id == kept.id), -1))
+        self.scroll_to(scroll)
+
+    def scroll_to(self, position: int) -> None:
+        self.executeDelayedItemsLayout()
+        self.verticalScrollBar().setValue(position)
+
+    def select(self, row: int) -> None:
+        self.setCurrentIndex(self._names.index(row))
+
+    def set_side(self, side: int) -> None:
+        """Thumbnails are about this large, stretched so that the columns fill the width."""
+        self._side = side
+        # Cells take the shape of a typical image, so that photographs leave no bands of nothing.
+        shape = min(max(self._state.contents.typical_shape, 0.6), 1.25)
+        whole = self.viewport().width() - 2
+        width = whole // max(1, round(whole / (side / shape**0.5 + 2 * PADDING))) - 2 * PADDING
+        self.room = QSize(width, round(width * shape))
+        size = self.room + QSize(2 * PADDING, 2 * PADDING + caption_height(self.fontMetrics()))
+        if size != self.gridSize():
+            self.setGridSize(size)
+
+    def updateGeometries(self) -> None:
+        super().updateGeometries()
+        self.verticalScrollBar().setSingleStep(32)  # Qt's step is a whole row, which jumps
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.set_side(self._side)
+        super().resizeEvent(event)
+
+    def _query(self, item: Item, workspace: str | None = None) -> None:
+        self._state.show(Subject.of(item))
+        if workspace:
+            self._state.workspace_wanted.emit(workspace)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        super().mousePressEvent(event)
+        index = self.indexAt(point := event.position().toPoint())
+        on_magnifier = self.has_preview and preview_button(self.visualRect(index)).contains(point)
+        is_query = event.button() == Qt.MouseButton.LeftButton and not on_magnifier
+        self._pressed_row = index.row() if is_query else -1
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        super().mouseReleaseEvent(event)
+        row, self._pressed_row = self._pressed_row, -1
+        if row >= 0 and row == self.indexAt(event.position().toPoint()).row():
+            self._query(self.cells[row].item)
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        """Ignored: the first click has searched, and another image is under the pointer now."""
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current:
+            self._query(self.current.item)
+        else:
+            super().keyPressEvent(event)
+
+    def startDrag(self, actions: Qt.DropAction) -> None:
+        self._pressed_row = -1
+        if self.current:
+            drag, data = QDrag(self), QMimeData()
+            data.setUrls([QUrl.fromLocalFile(self.current.item.path)])
+            drag.setMimeData(data)
+            drag.exec(Qt.DropAction.CopyAction)  # never a move: the user's files stay put
+
+    def contextMenuEvent(self, event: QContextMenuEvent) -> None:
+        if self.current is None:
+            return
+        item, menu = self.current.item, QMenu(self)
+        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        menu.addAction("Find look-alikes", lambda: self._query(item, "Search"))
+        menu.addAction("Sample from this image", lambda: self._query(item, "Sample"))
+        menu.addAction("Copy path", lambda: QGuiApplication.clipboard().setText(str(item.path)))
+        menu.popup(event.globalPos())
+
+    def viewportEvent(self, event: QEvent) -> bool:
+        if isinstance(event, QHelpEvent) and (index := self.indexAt(event.pos())).isValid():
+            magnifier = preview_button(self.visualRect(index))
+            previews = self.has_preview and magnifier.contains(event.pos())
+            tip = "Preview without searching" if previews else self.cells[index.row()].item.id
+            QToolTip.showText(event.globalPos(), plain_tip(tip), self)
+            return True
+        return super().viewportEvent(event)

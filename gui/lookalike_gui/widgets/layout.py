@@ -1,0 +1,148 @@
+"""The frame of a workspace, and the small parts that its panels are made of."""
+
+from collections.abc import Callable, Iterable
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtWidgets import (
+    QBoxLayout,
+    QComboBox,
+    QFrame,
+    QHBoxLayout,
+    QLayout,
+    QPushButton,
+    QScrollArea,
+    QSpinBox,
+    QSplitter,
+    QToolButton,
+    QVBoxLayout,
+    QWidget,
+)
+
+from lookalike_gui.theme import with_icon
+from lookalike_gui.widgets.text import Text
+
+Part = QWidget | QLayout | int | None
+"""A widget, a layout, a gap in pixels, or None for the space left over."""
+
+
+def _fill(layout: QBoxLayout, parts: Iterable[Part], margin: int, spacing: int) -> QBoxLayout:
+    layout.setContentsMargins(margin, margin, margin, margin)
+    layout.setSpacing(spacing)
+    for part in parts:
+        if part is None:
+            layout.addStretch(1)
+        elif isinstance(part, int):
+            layout.addSpacing(part)
+        elif isinstance(part, QLayout):
+            layout.addLayout(part)
+        else:
+            layout.addWidget(part)
+    return layout
+
+
+def column(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    return _fill(QVBoxLayout(), parts, margin, spacing)
+
+
+def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
+    return _fill(QHBoxLayout(), parts, margin, spacing)
+
+
+def frame(layout: QLayout, role: str = "") -> QFrame:
+    widget = QFrame()
+    widget.setProperty("role", role)
+    widget.setLayout(layout)
+    return widget
+
+
+def panel(*parts: Part) -> QScrollArea:
+    """A side panel, which scrolls if the window is too short for it."""
+    area = QScrollArea()
+    area.setWidget(frame(column(*parts, margin=14), "panel"))
+    area.setWidgetResizable(True)
+    area.setFrameShape(QFrame.Shape.NoFrame)
+    area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+    area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+    area.setMinimumWidth(232)
+    return area
+
+
+def heading(text: str) -> Text:
+    return Text(text, "heading")
+
+
+def labelled(text: str, control: QWidget, tip: str = "") -> QBoxLayout:
+    """A control under its name. The tooltip is the place for the papers' terms."""
+    label = Text(text, "muted")
+    label.setBuddy(control)
+    control.setAccessibleName(text)
+    for widget in (label, control):
+        widget.setToolTip(tip)
+    return column(label, control, spacing=3)
+
+
+def button(text: str, action: Callable[[], object], role: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.clicked.connect(lambda: action())
+    return widget
+
+
+def icon_button(icon: str, name: str, action: Callable[[], object] | None = None) -> QToolButton:
+    widget = QToolButton()
+    with_icon(widget, icon)
+    widget.setIconSize(QSize(20, 20))
+    widget.setAccessibleName(name)
+    widget.setToolTip(name)
+    if action is not None:
+        widget.clicked.connect(lambda: action())
+    return widget
+
+
+def choice(options: Iterable[tuple[str, str, str]] = ()) -> QComboBox:
+    """From (value, title, tooltip) triples. Long titles do not widen it."""
+    box = QComboBox()
+    box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+    box.setMinimumContentsLength(8)
+    for index, (value, title, tip) in enumerate(options):
+        box.addItem(title, value)
+        box.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
+    return box
+
+
+def number(value: int, least: int, most: int, step: int = 1) -> QSpinBox:
+    box = QSpinBox()
+    box.setRange(least, most)
+    box.setSingleStep(step)
+    box.setValue(value)
+    box.setKeyboardTracking(False)
+    return box
+
+
+class Fold(QWidget):
+    """Expert settings, folded away until they are wanted."""
+
+    def __init__(self, title: str, *parts: Part) -> None:
+        super().__init__()
+        body = frame(column(*parts))
+        body.hide()
+        self.toggle = QToolButton()
+        self.toggle.setText(title)
+        self.toggle.setCheckable(True)
+        self.toggle.setProperty("role", "fold")
+        self.toggle.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextBesideIcon)
+        self.toggle.toggled.connect(body.setVisible)
+        with_icon(self.toggle, "tune-variant")
+        self.setLayout(column(self.toggle, body))
+
+
+class Workspace(QSplitter):
+    """Settings on the left, the picture in the middle, details on the right."""
+
+    def arrange(self, left: QWidget, middle: QWidget, right: QWidget) -> None:
+        for widget in (left, middle, right):
+            self.addWidget(widget)
+        self.setHandleWidth(1)
+        self.setChildrenCollapsible(False)
+        self.setStretchFactor(1, 1)
+        self.setSizes([240, 680, 280])

@@ -1,0 +1,152 @@
+"""Pixels to and from Qt, and the views that show one picture."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
+from PySide6.QtGui import (
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPaintEvent,
+    QPixmap,
+    QResizeEvent,
+    QWheelEvent,
+)
+from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QSizePolicy, QWidget
+
+from lookalike.collection.collection import Collection
+from lookalike.collection.items import Item
+from lookalike.collection.reading import Source, read_source
+from lookalike.errors import ImageError
+from lookalike.images.pixels import Pixels, fit_within, to_bytes
+
+CORNER_RADIUS = 6
+
+
+def to_qimage(pixels: Pixels) -> QImage:
+    """A copy, in the format that paints fastest. Any thread may call this."""
+    data = np.ascontiguousarray(to_bytes(pixels))
+    kind = QImage.Format.Format_Grayscale8 if data.ndim == 2 else QImage.Format.Format_RGB888
+    view = QImage(data.data, data.shape[1], data.shape[0], data.strides[0], kind)
+    return view.convertToFormat(QImage.Format.Format_RGB32)
+
+
+def from_qimage(image: QImage) -> Pixels:
+    rgba = image.convertToFormat(QImage.Format.Format_RGBA8888)
+    return np.array(rgba.constBits(), np.uint8).reshape(rgba.height(), rgba.width(), 4)
+
+
+def load_picture(source: Source, collection: Collection | None, side: int) -> Iterator[QImage]:
+    """A job: an item's thumbnail at once, and then the picture itself if its file is in reach."""
+    has_thumbnail = False
+    if isinstance(source, Item) and collection is not None:
+        for _, thumbnail in collection.thumbnails([source]):
+            has_thumbnail = True
+            yield to_qimage(thumbnail)
+    try:
+        yield to_qimage(fit_within(read_source(source, side * side // 2).pixels, side))
+    except ImageError:
+        if not has_thumbnail:
+            raise
+
+
+def paint_rounded(painter: QPainter, target: QRectF, image: QImage, *, smooth: bool = True) -> None:
+    size = (target.size() * painter.device().devicePixelRatioF()).toSize().expandedTo(QSize(1, 1))
+    modes = Qt.TransformationMode
+    mode = modes.SmoothTransformation if smooth else modes.FastTransformation
+    scaled = image.scaled(size, Qt.AspectRatioMode.IgnoreAspectRatio, mode)
+    scaled.setDevicePixelRatio(painter.device().devicePixelRatioF())
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(scaled)
+    painter.setBrushOrigin(target.topLeft())
+    painter.drawRoundedRect(target, CORNER_RADIUS, CORNER_RADIUS)
+
+
+class Picture(QWidget):
+    """A picture fitted to the widget. With `smooth` off, its pixels stay square when enlarged."""
+
+    def __init__(self, name: str, *, smooth: bool = True) -> None:
+        super().__init__()
+        self.image = QImage()
+        self._smooth = smooth
+        self.setAccessibleName(name)
+        self.setMinimumSize(48, 48)
+        self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+
+    def set_image(self, image: QImage | None) -> None:
+        self.image = QImage() if image is None else image
+        self.update()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        shape = QSize(1, 1) if self.image.isNull() else self.image.size()
+        size = shape.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
+        corner = QPointF((self.width() - size.width()) // 2, (self.height() - size.height()) // 2)
+        image = self.image
+        if image.isNull():
+            image = QImage(1, 1, QImage.Format.Format_RGB32)
+            image.fill(self.palette().mid().color())
+        with QPainter(self) as painter:
+            smooth = self._smooth or size.width() < image.width()
+            paint_rounded(painter, QRectF(corner, QSizeF(size)), image, smooth=smooth)
+
+
+class ZoomView(QGraphicsView):
+    """The wheel or + and - zoom, dragging pans, and a double click or 0 fits."""
+
+    _MAX_SCALE = 32
+
+    def __init__(self, name: str) -> None:
+        super().__init__()
+        self.setScene(QGraphicsScene(self))
+        self._item = self.scene().addPixmap(QPixmap())
+        self.zoom = 1.0  # relative to the fitted picture
+        self.setAccessibleName(name)
+        self.setToolTip("Scroll to zoom, drag to move, double-click to fit")
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setDragMode(QGraphicsView.DragMode.ScrollHandDrag)
+        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
+        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.setAcceptDrops(False)
+
+    @property
+    def image_size(self) -> QSize:
+        return self._item.pixmap().size()
+
+    def set_image(self, image: QImage | None) -> None:
+        self._item.setPixmap(QPixmap() if image is None else QPixmap.fromImage(image))
+        self.setSceneRect(self._item.pixmap().rect())
+        self.set_zoom(1)
+
+    def set_zoom(self, zoom: float) -> None:
+        if self.image_size.isEmpty():
+            return
+        size, room = self.image_size, self.viewport().size()
+        fit = max(min(room.width() / size.width(), room.height() / size.height()), 1e-3)
+        self.zoom = max(1, min(zoom, self._MAX_SCALE / fit))
+        scale, modes = fit * self.zoom, Qt.TransformationMode
+        # Close up, people want to see the pixels themselves.
+        close_up = self.zoom > 1 and scale > 4
+        mode = modes.FastTransformation if close_up else modes.SmoothTransformation
+        self._item.setTransformationMode(mode)
+        factor = scale / self.transform().m11()
+        self.scale(factor, factor)
+
+    def wheelEvent(self, event: QWheelEvent) -> None:
+        self.set_zoom(self.zoom * 1.25 ** (event.angleDelta().y() / 120))
+
+    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
+        self.set_zoom(1)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if factor := {"+": 1.25, "=": 1.25, "-": 0.8, "0": 1e-9}.get(event.text()):
+            self.set_zoom(self.zoom * factor)
+        else:
+            super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        super().resizeEvent(event)
+        self.set_zoom(self.zoom)

@@ -1,0 +1,186 @@
+"""A themed plot with a title, a key, and export to PNG, SVG and CSV."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QBuffer, QRect, Qt
+from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPen
+from PySide6.QtSvg import QSvgGenerator
+from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+
+from lookalike.images.pixels import Array
+from lookalike_gui.state import State
+from lookalike_gui.widgets.export import save_as, write_csv
+from lookalike_gui.widgets.layout import column, icon_button, row
+from lookalike_gui.widgets.text import Line
+
+# Each series differs in dash as well as in colour.
+_DASHES: list[list[float]] = [[], [5, 2], [1, 1.5], [6, 2, 1, 2], [3, 2, 1, 2, 1, 2], [9, 3]]
+
+
+@dataclass(frozen=True)
+class Series:
+    """`style` is a place in the table of colours and dashes; `role` overrides its colour."""
+
+    name: str
+    x: Sequence[float] | Array
+    y: Sequence[float] | Array
+    style: int = 0
+    role: str | None = None
+    width: float = 2
+    band: tuple[Array, Array] | None = None
+    in_key: bool = True
+
+
+class Plot(QWidget):
+    def __init__(
+        self, state: State, title: str, x_label: str, y_label: str, *, zoomable: bool = False
+    ) -> None:
+        super().__init__()
+        self.state, self.title = state, Line(title, "heading")
+        self.series: list[Series] = []
+        self._labels = (x_label, y_label)
+        self._lines: dict[str, Any] = {}
+        self._bands: dict[str, Any] = {}
+        self._key: Any = None
+        self._looks: list[object] = []
+        self.view = pg.PlotWidget(background=None, enableMenu=False)
+        self.view.setAccessibleName(title)
+        self.view.setAcceptDrops(False)
+        self.view.setMinimumHeight(110)
+        self.item = self.view.getPlotItem()
+        self.item.setMouseEnabled(zoomable, zoomable)
+        self.item.hideButtons()
+        self.item.layout.setContentsMargins(0, 8, 10, 2)
+        self.tools = row(self.title, None, spacing=2)
+        if zoomable:
+            self.tools.addWidget(icon_button("fit-to-screen-outline", "Show all", self.fit))
+        self.export_menu = QMenu(self)
+        for suffix in ("png", "svg", "csv"):
+            self.export_menu.addAction(f"Export {suffix.upper()}…", partial(self._ask, suffix))
+        export = icon_button("tray-arrow-down", f"Export: {title}")
+        export.setMenu(self.export_menu)
+        export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.tools.addWidget(export)
+        self.setLayout(column(self.tools, self.view, spacing=0))
+        state.theme.changed.connect(self.restyle)
+
+    def fit(self) -> None:
+        self.item.enableAutoRange()
+
+    def use_log_scale(self) -> None:
+        """For the vertical axis, with a label at powers of ten alone."""
+        self.item.setLogMode(y=True)
+        powers = [(power, f"{10.0**power:,.{max(0, -power)}f}") for power in range(-4, 10)]
+        self.item.getAxis("left").setTicks([powers])
+
+    def add_key(self, offset: tuple[int, int], columns: int = 1) -> None:
+        """Negative offsets are from the right and the bottom."""
+        self._key = pg.LegendItem(offset=offset, colCount=columns, verticalSpacing=-4)
+        self._key.setParentItem(self.item.getViewBox())
+
+    def set_labels(self, x_label: str, y_label: str) -> None:
+        self._labels = (x_label, y_label)
+        theme = self.state.theme
+        for side, label in zip(("bottom", "left"), self._labels, strict=True):
+            axis = self.item.getAxis(side)
+            axis.enableAutoSIPrefix(False)
+            axis.setPen(theme.colour("disabled"))
+            axis.setTextPen(theme.colour("muted"))
+            axis.setStyle(maxTickLevel=1, tickLength=4)
+            axis.setLabel(label, color=theme.colour("muted").name())
+
+    def restyle(self) -> None:
+        self.set_labels(*self._labels)
+        self._looks = []
+        self.set_series(self.series)
+
+    def pen(self, series: Series) -> QPen:
+        pen: QPen = pg.mkPen(self.state.theme.colour(_role(series)), width=series.width)
+        pen.setCapStyle(Qt.PenCapStyle.FlatCap)
+        if dashes := _DASHES[series.style % len(_DASHES)]:
+            pen.setDashPattern(dashes)
+        return pen
+
+    def set_series(self, series: Sequence[Series]) -> None:
+        """Items are kept for as long as only their data changes, which keeps live plots quick."""
+        self.series = list(series)
+        looks: list[object] = [(s.name, s.style, s.role, s.band is None) for s in series]
+        if looks != self._looks:
+            self._looks = looks
+            self._rebuild()
+        for one in series:
+            x = np.asarray(one.x, float)
+            self._lines[one.name].setData(x, np.asarray(one.y, float))
+            if one.band is not None:
+                outline = (
+                    np.concatenate([x, x[::-1]]),
+                    np.concatenate([one.band[0], one.band[1][::-1]]),
+                )
+                self._bands[one.name].setPath(pg.arrayToQPath(*outline))
+
+    def _rebuild(self) -> None:
+        theme = self.state.theme
+        for item in (*self._lines.values(), *self._bands.values()):
+            self.item.removeItem(item)
+        self._lines, self._bands = {}, {}
+        for one in self.series:
+            self._lines[one.name] = self.item.plot(pen=self.pen(one), antialias=True)
+            if one.band is not None:
+                band = self._bands[one.name] = pg.QtWidgets.QGraphicsPathItem()
+                band.setPen(Qt.PenStyle.NoPen)
+                band.setBrush(theme.colour(_role(one), 26))
+                band.setZValue(-1)
+                self.item.addItem(band, ignoreBounds=True)
+        if self._key is not None:
+            self._key.clear()
+            self._key.setLabelTextColor(theme.colour("text"))
+            self._key.setBrush(theme.colour("canvas", 215))
+            for one in self.series:
+                if one.in_key:
+                    self._key.addItem(self._lines[one.name], one.name)
+
+    def table(self) -> Iterator[Sequence[object]]:
+        """The plotted numbers, one point to a row."""
+        banded = any(one.band is not None for one in self.series)
+        yield ["Series", *self._labels, *(["Low", "High"] if banded else [])]
+        for one in self.series:
+            for values in zip(one.x, one.y, *(one.band or ()), strict=True):
+                yield [one.name, *map(float, values)]
+
+    def _ask(self, suffix: str) -> None:
+        save_as(self, self.state, self.title.text(), suffix, partial(self.export, suffix=suffix))
+
+    def export(self, path: Path, suffix: str) -> None:
+        if suffix == "csv":
+            write_csv(path, self.table())
+            return
+        # Drawn into memory first, because Qt would not say why a file cannot be written.
+        buffer, size = QBuffer(), self.view.size()
+        if suffix == "svg":
+            svg = QSvgGenerator()
+            svg.setOutputDevice(buffer)
+            svg.setResolution(self.logicalDpiX())
+            svg.setSize(size)
+            svg.setViewBox(self.view.rect())
+            self._draw_on(svg)
+        else:
+            image = QImage(size * 2, QImage.Format.Format_RGB32)
+            self._draw_on(image)
+            image.save(buffer, "PNG")  # type: ignore[call-overload]
+        path.write_bytes(buffer.data().data())
+
+    def _draw_on(self, device: QPaintDevice) -> None:
+        area = QRect(0, 0, device.width(), device.height())
+        with QPainter(device) as painter:
+            painter.fillRect(area, self.state.theme.colour("canvas"))
+            self.view.render(painter, area, self.view.rect())
+
+
+def _role(series: Series) -> str:
+    return series.role or f"series{series.style % len(_DASHES)}"

@@ -1,0 +1,67 @@
+"""A read-only table of plain text that exports to CSV."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
+from PySide6.QtWidgets import QFrame, QTableView
+
+from lookalike_gui.state import State
+from lookalike_gui.widgets.export import save_as, write_csv
+from lookalike_gui.widgets.text import displayable, plain_tip
+
+_Index = QModelIndex | QPersistentModelIndex
+_ROOT = QModelIndex()
+
+
+class _Model(QAbstractTableModel):
+    header: Sequence[str] = ()
+    rows: Sequence[Sequence[str]] = ()
+
+    def rowCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.rows)
+
+    def columnCount(self, parent: _Index = _ROOT) -> int:
+        return len(self.header)
+
+    def data(self, index: _Index, role: int = 0) -> Any:
+        if role == Qt.ItemDataRole.DisplayRole:
+            return displayable(self.rows[index.row()][index.column()])
+        if role == Qt.ItemDataRole.ToolTipRole:
+            return plain_tip(self.rows[index.row()][index.column()])
+        return None
+
+    def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
+        named = role == Qt.ItemDataRole.DisplayRole and orientation == Qt.Orientation.Horizontal
+        return self.header[section] if named else None
+
+
+class Table(QTableView):
+    def __init__(self, state: State, name: str, header: Sequence[str]) -> None:
+        super().__init__()
+        self._state, self._model = state, _Model(self)
+        self._model.header = header
+        self.setModel(self._model)
+        self.setAccessibleName(name)
+        self.setShowGrid(False)
+        self.setWordWrap(False)
+        self.setTabKeyNavigation(False)
+        self.setFrameShape(QFrame.Shape.NoFrame)
+        self.setSelectionBehavior(QTableView.SelectionBehavior.SelectRows)
+        self.verticalHeader().hide()
+        self.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 10)
+        self.horizontalHeader().setStretchLastSection(True)
+        self.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignLeft)
+
+    @property
+    def rows(self) -> Sequence[Sequence[str]]:
+        return self._model.rows
+
+    def set_rows(self, rows: Sequence[Sequence[str]]) -> None:
+        self._model.beginResetModel()
+        self._model.rows = rows
+        self._model.endResetModel()
+
+    def export(self) -> None:
+        rows = [self._model.header, *self.rows]
+        save_as(self, self._state, self.accessibleName(), "csv", lambda to: write_csv(to, rows))

@@ -1,0 +1,69 @@
+"""Labels that show text as text: a file name is never taken for markup."""
+
+import html
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QLabel
+
+
+def displayable(text: str) -> str:
+    """Bytes of a file name that are not UTF-8 become a replacement mark."""
+    return (
+        "".join("\ufffd" if "\ud800" <= c <= "\udfff" else c for c in text)
+        if not text.isascii()
+        else text
+    )
+
+
+def plain_tip(text: str) -> str:
+    """Tooltips guess whether they hold markup, so make it certain and escape it."""
+    return f"<p style='white-space:pre'>{html.escape(displayable(text))}</p>"
+
+
+def menu_text(text: str) -> str:
+    return displayable(text).replace("&", "&&")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+class Text(QLabel):
+    """Wrapped text. `role` selects its look in the style sheet."""
+
+    def __init__(self, text: str = "", role: str = "", *, wrap: bool = True) -> None:
+        super().__init__()
+        self.setTextFormat(Qt.TextFormat.PlainText)
+        self.setWordWrap(wrap)
+        self.setProperty("role", role)
+        self.setText(text)
+
+    def setText(self, text: str) -> None:
+        super().setText(displayable(text))
+
+    def set_role(self, role: str) -> None:
+        if role != self.property("role"):
+            self.setProperty("role", role)
+            self.style().polish(self)
+
+
+class Line(Text):
+    """One line that is shortened in the middle rather than widen its panel."""
+
+    def __init__(self, text: str = "", role: str = "") -> None:
+        super().__init__(text, role, wrap=False)
+
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self.setToolTip(plain_tip(text) if text else "")
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(20, super().minimumSizeHint().height())
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        text = self.fontMetrics().elidedText(
+            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
+        )
+        with QPainter(self) as painter:
+            painter.drawText(self.rect(), self.alignment(), text)

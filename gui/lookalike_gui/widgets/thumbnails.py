@@ -1,0 +1,85 @@
+"""Thumbnails, decoded and scaled off the GUI thread, and only for what is on screen."""
+
+from collections.abc import Iterator
+
+from PySide6.QtCore import QObject, QRectF, QSize, Qt, QTimer, Signal
+from PySide6.QtGui import QImage, QPainter, QPixmap, QPixmapCache
+
+from lookalike.collection.items import Item
+from lookalike.jobs import Progress
+from lookalike_gui.state import State
+from lookalike_gui.widgets.pictures import paint_rounded, to_qimage
+
+_BATCH = 8
+
+
+def _fitted(image: QImage, room: QSize, ratio: float) -> QImage:
+    size = image.size().scaled(room, Qt.AspectRatioMode.KeepAspectRatio)
+    size = size.expandedTo(QSize(2, 2))
+    result = QImage(size * ratio, QImage.Format.Format_ARGB32_Premultiplied)
+    result.setDevicePixelRatio(ratio)
+    result.fill(Qt.GlobalColor.transparent)
+    with QPainter(result) as painter:
+        paint_rounded(painter, QRectF(0, 0, size.width(), size.height()), image)
+    return result
+
+
+def _sized(key: str, room: QSize, ratio: float) -> str:
+    return f"{key}/{room.width()}x{room.height()}@{ratio}"
+
+
+class Thumbnails(QObject):
+    loaded = Signal()
+
+    def __init__(self, state: State, parent: QObject) -> None:
+        super().__init__(parent)
+        self._state, self._kind = state, f"thumbnails {id(self)}"
+        self._wanted: dict[str, Item] = {}
+        self._asked: set[str] = set()
+        self._size = (QSize(), 1.0)
+        self._timer = QTimer(self, singleShot=True, interval=0)
+        self._timer.timeout.connect(self._load)
+        state.jobs.changed.connect(self._carry_on)
+
+    def get(self, item: Item, room: QSize, ratio: float) -> QPixmap | None:
+        """The thumbnail at this size; or, while that loads, at its last size if it had one."""
+        key, pixmap = item.picture.key, QPixmap()
+        if QPixmapCache.find(_sized(key, room, ratio), pixmap):
+            return pixmap
+        if (room, ratio) != self._size:
+            self._size = (room, ratio)
+            self._asked.clear()
+        if key not in self._asked:
+            self._wanted[key] = item
+            self._timer.start()
+        return pixmap if QPixmapCache.find(key, pixmap) else None
+
+    def _carry_on(self, kind: str) -> None:
+        if kind == self._kind and kind not in self._state.jobs.running:
+            self._asked.clear()
+            if self._wanted:
+                self._timer.start()
+
+    def _load(self) -> None:
+        collection, (room, ratio) = self._state.collection, self._size
+        if collection is None or not self._wanted or self._kind in self._state.jobs.running:
+            return
+        items, self._asked = list(self._wanted.values()), set(self._wanted)
+        self._wanted = {}
+
+        def work(_: Progress) -> Iterator[dict[str, QImage]]:
+            for start in range(0, len(items), _BATCH):
+                found = collection.thumbnails(items[start : start + _BATCH])
+                yield {
+                    i.picture.key: _fitted(to_qimage(pixels), room, ratio) for i, pixels in found
+                }
+
+        def keep(images: dict[str, QImage]) -> None:
+            for key, image in images.items():
+                pixmap = QPixmap.fromImage(image)
+                QPixmapCache.insert(_sized(key, room, ratio), pixmap)
+                QPixmapCache.insert(key, pixmap)
+            if images:
+                self.loaded.emit()
+
+        self._state.jobs.start(self._kind, work, keep, every_result=True)
