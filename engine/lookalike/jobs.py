@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import TypeVar
 
+import numpy as np
 import scipy.linalg  # noqa: F401 (loads both numpy's BLAS and numba's, so that both are limited)
 from threadpoolctl import ThreadpoolController
 
@@ -89,6 +90,9 @@ serial_blas = _BlasLimit()
 
 @cache
 def _shared_pool() -> Executor:
+    # Having once freed a large block, glibc stops handing each task's arrays back to the system
+    # and faulting them in again, which was a third of the time of indexing. Harmless elsewhere.
+    np.empty(2**24, np.uint8)
     return ThreadPoolExecutor(WORKERS, thread_name_prefix="lookalike-worker")
 
 

@@ -22,7 +22,7 @@ ROLES = {
     "accent": ("#2461d9", "#74a5ff"),
     "on_accent": ("#ffffff", "#0d1526"),
     "selected": ("#e1ebfd", "#22304b"),
-    "good": ("#0b7a52", "#4fd1a1"),
+    "good": ("#08704a", "#4fd1a1"),
     "bad": ("#a8281f", "#ff9d94"),
     "bad_ground": ("#fdeceb", "#3a2022"),
     "series0": ("#0072b2", "#56b4e9"),

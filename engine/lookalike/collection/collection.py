@@ -143,7 +143,7 @@ class Collection:
 
     def _discard_index(self) -> None:
         self._index.discard()
-        self._catalogue.clear()
+        self._catalogue.become({})
         self._searchers = {}
 
     def searcher(self, name: str, progress: Progress) -> Searcher:

@@ -9,7 +9,7 @@ from functools import partial
 from pathlib import Path
 
 from lookalike.collection.items import Catalogue
-from lookalike.collection.scan import Found, scan
+from lookalike.collection.scan import Found, Scan, scan
 from lookalike.errors import ImageError
 from lookalike.images.decode import reason_for
 from lookalike.images.encode import encode_thumbnail
@@ -88,12 +88,8 @@ class Update:
         found = scan(self._root, progress)
         self._problems.update(found.problems)
         stored = self._store.files()
-        current = {
-            file.path: self._contents[file.digest]
-            for file in stored.values()
-            if file.digest in self._contents
-        }
-        stale = [f for f in found.files if f.path not in current or stored[f.path][:3] != f]
+        modelled = {file[:3] for file in stored.values() if file.digest in self._contents}
+        stale = [file for file in found.files if file not in modelled]
         task = partial(describe_file, self._root, self._layout, self._method)
         new = self._new_contents(stale, progress, executor)
         committed = time.monotonic()
@@ -108,15 +104,18 @@ class Update:
                 progress.report("Indexing", self._n_done, len(stale))
         finally:
             self._commit()
-        present = {file.path for file in found.files} - set(self._problems)
-        closed = tuple(found.closed_folders)
-        gone = [path for path in stored if path not in present and not path.startswith(closed)]
-        self._catalogue.remove(gone)
+        self._settle(found)
+        yield self.n_indexed
+
+    def _settle(self, found: Scan) -> None:
+        """Forget the files that are gone. The store is read again: another program may share it."""
+        present = {file.path for file in found.files} - self._problems.keys()
+        closed, stored = tuple(found.closed_folders), self._store.files()
+        gone = {path for path in stored if path not in present and not path.startswith(closed)}
+        kept = (f for f in stored.values() if f.path not in gone and f.digest in self._contents)
+        self._catalogue.become({file.path: self._contents[file.digest] for file in kept})
         # An empty folder may be the mount point of a missing drive: its models are worth keeping.
         self._store.settle(gone, self._problems, prune=bool(found.files))
-        # Another program may have indexed files since this one's catalogue was loaded.
-        self._catalogue.put_missing({p: c for p, c in current.items() if p in present})
-        yield self.n_indexed
 
     def _new_contents(
         self, stale: list[Found], progress: Progress, executor: Executor | None

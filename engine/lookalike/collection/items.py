@@ -1,7 +1,7 @@
 """What a collection holds and returns."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import Any
@@ -73,17 +73,14 @@ class Catalogue:
                 self._files.update(entries)
                 self._snapshot = None
 
-    def put_missing(self, files: Mapping[str, Sequence[PictureRecord]]) -> None:
-        self.put({path: pictures for path, pictures in files.items() if path not in self._files})
-
-    def remove(self, paths: Iterable[str]) -> None:
+    def become(self, files: Mapping[str, Sequence[PictureRecord]]) -> None:
+        """Hold exactly these, changing nothing that already agrees."""
         with self._lock:
-            for path in paths:
-                if self._files.pop(path, None):
-                    self._snapshot = None
-
-    def clear(self) -> None:
-        self.remove(list(self._files))
+            held = {path: items[0].picture.key for path, (_, items) in self._files.items()}
+            for path in held.keys() - files.keys():
+                del self._files[path]
+                self._snapshot = None
+        self.put({path: tiles for path, tiles in files.items() if held.get(path) != tiles[0].key})
 
     def _items(self, path: str, pictures: Sequence[PictureRecord]) -> list[Item]:
         layout, file = self._layout, self._root / path

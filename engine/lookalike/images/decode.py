@@ -89,7 +89,7 @@ def reason_for(error: Exception) -> str:
     match error:
         case ImageError():
             return error.reason
-        case Image.DecompressionBombError():
+        case Image.DecompressionBombError() | Image.DecompressionBombWarning():
             return _TOO_LARGE
         case UnidentifiedImageError():
             return "it is not an image in a format that Lookalike reads"
@@ -223,7 +223,7 @@ def _to_srgb(pixels: Pixels, profile: bytes) -> Pixels:
             curve = np.asarray(_srgb_transform(profile, "L").apply(ramp))[0, :, 1]
             if pixels.dtype == np.uint8:
                 return np.asarray(curve[pixels])
-            return np.interp(pixels, np.arange(256), curve).astype(np.float32)
+            return np.asarray(np.interp(pixels, np.arange(256), curve), np.float32)
         if pixels.dtype == np.uint8:
             return np.asarray(_srgb_transform(profile, "RGB").apply(Image.fromarray(pixels)))
         srgb = imagecodecs.cms_profile("srgb")

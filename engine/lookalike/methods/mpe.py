@@ -48,6 +48,7 @@ class Mpe:
             settings.basis.coordinates(spread_patches(pixels, recipe.patches)),
             n_components=recipe.components,
             n_steps=recipe.em_steps,
+            n_rough_steps=recipe.rough_steps,
             n_leading=settings.dimension,
         ).to_array()
 

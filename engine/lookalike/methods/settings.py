@@ -18,12 +18,15 @@ class Recipe:
 
     components: int = 8
     patches: int = 2000
-    em_steps: int = 10
+    em_steps: int = 4
+    rough_steps: int = 8
+    """Steps of EM on a few of the patches, before those on all."""
 
     def __post_init__(self) -> None:
         require_count("number of components", self.components, 1, MAX_COMPONENTS)
         require_count("number of patches", self.patches, 8, MAX_PATCHES)
-        require_count("number of EM steps", self.em_steps, 0, 100)
+        require_count("number of EM steps", self.em_steps, 1, 100)
+        require_count("number of rough steps", self.rough_steps, 0, 100)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -5,33 +5,51 @@ import numpy as np
 from lookalike.images.pixels import Array
 from lookalike.mixtures import kernels
 from lookalike.mixtures.lloyd import nearest_codewords, split_codebook
-from lookalike.mixtures.mixture import Mixture, statistics
+from lookalike.mixtures.mixture import Mixture, for_kernel, statistics
 
-# Lloyd gives only a start, so it sees only this many samples for each codeword.
-_LLOYD_SAMPLES = 64
+# Lloyd and the rough steps only find a start, so they see this many samples for each component.
+_ROUGH_SAMPLES = 64
 
 
-def fit_mixture(samples: Array, *, n_components: int, n_steps: int, n_leading: int) -> Mixture:
-    """Fit by Lloyd splitting and `n_steps` of EM in the first `n_leading` coordinates.
+def fit_mixture(
+    samples: Array, *, n_components: int, n_leading: int, n_steps: int, n_rough_steps: int = 0
+) -> Mixture:
+    """Fit by Lloyd splitting and EM in the first `n_leading` coordinates.
 
-    The first samples must be typical of all.
+    The rough steps come first, and see only the first samples, which must be typical of all.
     """
-    leading = samples[:n_leading]
-    codewords = split_codebook(leading[:, : _LLOYD_SAMPLES * n_components], n_components)
-    return run_em(samples, nearest_codewords(leading, codewords), n_steps, n_leading)
+    few = samples[:n_leading, : _ROUGH_SAMPLES * n_components]
+    centre = few.mean(axis=1, keepdims=True)
+    rows = statistics(few, centre)
+    cells = nearest_codewords(few - centre, split_codebook(few - centre, n_components))
+    parameters = np.empty((n_components, len(rows)), np.float32)
+    kernels.m_step(rows @ cells.T, parameters)
+    kernels.em_steps(rows, parameters, n_rough_steps)
+    return run_em(samples, Mixture.from_array(parameters).moved(centre.T), n_steps)
 
 
-def run_em(samples: Array, start: Array, n_steps: int, n_leading: int) -> Mixture:
-    """EM from (n_components, n_samples) responsibilities.
+def run_em(samples: Array, start: Mixture, n_steps: int) -> Mixture:
+    """At least one step of EM, in the leading coordinates that `start` covers.
 
     The last M step covers every coordinate: Theorem 6 maps mixtures only between whole spaces.
     """
+    samples, n_leading = for_kernel(samples), start.means.shape[1]
     # Squares of uncentred data would lose the variances to rounding in float32.
-    centre = samples.mean(axis=1, keepdims=True)
-    responsibilities = start.astype(np.float32, order="C")
-    kernels.em_steps(statistics(samples[:n_leading], centre[:n_leading]), responsibilities, n_steps)
-    sums = statistics(samples, centre) @ responsibilities.T
+    centre = start.weights @ start.means
+    rows, parameters = (
+        statistics(samples[:n_leading], centre[:, None]),
+        start.moved(-centre).to_array(),
+    )
+    kernels.em_steps(rows, parameters, n_steps - 1)
+    responsibilities = np.empty((len(parameters), samples.shape[1]), np.float32)
+    kernels.e_step(rows, parameters, responsibilities)
+    return _whole_m_step(samples, responsibilities)
+
+
+def _whole_m_step(samples: Array, responsibilities: Array) -> Mixture:
+    centre = np.empty(len(samples), np.float32)
+    sums = np.empty((2 * len(samples) + 1, len(responsibilities)), np.float32)
     parameters = np.empty(sums.shape[::-1], np.float32)
+    kernels.centred_sums(samples, responsibilities, centre, sums)
     kernels.m_step(sums, parameters)
-    fitted = Mixture.from_array(parameters)
-    return Mixture(fitted.weights, fitted.means + centre.T, fitted.variances)
+    return Mixture.from_array(parameters).moved(centre)

@@ -156,16 +156,45 @@ def fill_coefficients(parameters: Array, out: Array) -> None:
 
 
 @_kernel
-def em_steps(rows: Array, responsibilities: Array, n_steps: int) -> None:
-    """Improve the responsibilities in place, by `n_steps` of an M step and then an E step."""
-    parameters = np.empty((len(responsibilities), len(rows)), np.float32)
-    coefficients = np.empty((len(responsibilities), len(rows)), np.float32)
+def e_step(rows: Array, parameters: Array, responsibilities: Array) -> None:
+    """Fill (n_components, n_samples), given the samples' statistics."""
+    coefficients = np.empty(parameters.shape, np.float32)
+    fill_coefficients(parameters, coefficients)
+    np.dot(coefficients, rows, responsibilities)
     peak, total = np.empty(rows.shape[1], np.float32), np.empty(rows.shape[1], np.float32)
+    _posteriors(responsibilities, peak, total)
+
+
+@_kernel
+def em_steps(rows: Array, parameters: Array, n_steps: int) -> None:
+    """Improve the parameters in place."""
+    responsibilities = np.empty((len(parameters), rows.shape[1]), np.float32)
     for _ in range(n_steps):
+        e_step(rows, parameters, responsibilities)
         m_step(np.dot(rows, responsibilities.T), parameters)
-        fill_coefficients(parameters, coefficients)
-        np.dot(coefficients, rows, responsibilities)
-        _posteriors(responsibilities, peak, total)
+
+
+@_kernel
+def centred_sums(samples: Array, weights: Array, centre: Array, sums: Array) -> None:
+    """The weighted sums of the statistics about `centre`, without storing the statistics."""
+    n_dimensions, n_samples = samples.shape
+    for d in range(n_dimensions):
+        x, middle = samples[d], _ZERO
+        for n in range(n_samples):
+            middle += x[n]
+        centre[d] = middle = middle / np.float32(n_samples)
+        for k in range(len(weights)):
+            weight, first, second = weights[k], _ZERO, _ZERO
+            for n in range(n_samples):
+                y = x[n] - middle
+                first += weight[n] * y
+                second += weight[n] * y * y
+            sums[d, k], sums[n_dimensions + d, k] = first, second
+    for k in range(len(weights)):
+        weight, count = weights[k], _ZERO
+        for n in range(n_samples):
+            count += weight[n]
+        sums[-1, k] = count
 
 
 @_kernel

@@ -28,6 +28,9 @@ class Mixture:
         """The density of some coordinates alone (equation 22)."""
         return Mixture(self.weights, self.means[..., coordinates], self.variances[..., coordinates])
 
+    def moved(self, offset: Array) -> "Mixture":
+        return Mixture(self.weights, self.means + offset, self.variances)
+
     def coefficients(self) -> Array:
         """(..., n_components, n_statistics): times `statistics`, the joint log-densities."""
         parameters = self.to_array()

@@ -21,6 +21,7 @@ class Details(QObject):
         super().__init__(parent)
         self._state = state
         self._item: Item | None = None
+        self._scores: Array | None = None
         self.preview = ZoomView("Preview")
         self.preview.setMinimumHeight(200)
         self.name, self.label = Line(role="strong"), Line(role="muted")
@@ -46,7 +47,8 @@ class Details(QObject):
 
     def show_scores(self, scores: Array | None) -> None:
         self.plot.setVisible(scores is not None)
-        if scores is not None:
+        if scores is not None and scores is not self._scores:
+            self._scores = scores
             shown = scores[:_PLOTTED_RANKS]
             self.plot.set_series([Series("Score", range(1, len(shown) + 1), shown, role="accent")])
 

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import compress, islice
 
+from PySide6.QtCore import QTimer
+
 from lookalike.collection.searching import Ranking
 from lookalike.jobs import Progress
 from lookalike_gui.search.details import Details
@@ -15,6 +17,8 @@ from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.text import Line, counted
 
 MAX_RESULTS = 500
+# The grid paints first, and a held arrow key does not load every image that it passes.
+_DETAILS_DELAY_MS = 30
 
 
 class SearchWorkspace(Workspace):
@@ -25,6 +29,8 @@ class SearchWorkspace(Workspace):
         self._browsing_scroll = 0
         self._stale = False  # the collection grew while the running query was under way
         self._fresh = True  # the next answer is to a new question, so it starts at the top
+        # Connected before the panels are, so that the search starts before their pictures load.
+        state.subject_changed.connect(self._ask_anew)
         self.query, self.details = QueryPanel(state, self), Details(state, self)
         self.grid = ThumbnailGrid(state, "Images", side=self.query.size.value(), has_preview=True)
         self.view = Placeholder(self.grid)
@@ -40,9 +46,10 @@ class SearchWorkspace(Workspace):
         self.query.filter_changed.connect(self._fill)
         self.query.method.currentIndexChanged.connect(self._ask_anew)
         self.query.size.valueChanged.connect(self._resize_thumbnails)
-        self.grid.selected.connect(self._show_selected)
+        self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_DELAY_MS)
+        self._details_due.timeout.connect(self._show_details)
+        self.grid.selected.connect(self._details_due.start)
         state.collection_changed.connect(self._forget)
-        state.subject_changed.connect(self._ask_anew)
         state.contents_changed.connect(self._refresh)
         state.jobs.changed.connect(self._follow_job)
         self._ask_anew()
@@ -51,7 +58,8 @@ class SearchWorkspace(Workspace):
         self.grid.set_side(side)
         self._state.preferences.put(thumbnail_size=side)
 
-    def _show_selected(self) -> None:
+    def _show_details(self) -> None:
+        self.details.show_scores(None if self.ranking is None else self.ranking.scores)
         self.details.show_cell(self.grid.current)
 
     def _forget(self) -> None:
@@ -89,7 +97,6 @@ class SearchWorkspace(Workspace):
         if collection is None or subject is None or not state.contents.items:
             state.jobs.cancel("query")
             self.ranking = None
-            self.details.show_scores(None)
             self._fill(keep_place=not self._fresh)
             self._fresh = False
             return
@@ -105,13 +112,12 @@ class SearchWorkspace(Workspace):
         # The best hit stays selected as better ones arrive; one that the user chose stays too.
         chosen = self.grid.currentIndex().row() > 0 or self.grid.verticalScrollBar().value() > 0
         self.ranking = ranking
-        self.details.show_scores(ranking.scores)
         self._fill(keep_place=chosen and not self._fresh)
         self._fresh = False
 
     def _fail(self, message: str) -> None:
+        self.ranking = None
         self._show([], "", keep_place=False)
-        self.details.show_scores(None)
         self.view.say("This search cannot run", message, ("Go back", lambda: self._state.step(-1)))
 
     def _fill(self, *, keep_place: bool = False) -> None:
@@ -150,8 +156,7 @@ class SearchWorkspace(Workspace):
         self.grid.set_cells(cells, keep_place=keep_place)
         if self.ranking is not None and cells and not keep_place:
             self.grid.select(0)
-        else:
-            self._show_selected()
+        self._details_due.start()
 
     def _explain_emptiness(self) -> None:
         state = self._state

@@ -149,11 +149,11 @@ class ThumbnailGrid(QListView):
             self._state.workspace_wanted.emit(workspace)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        super().mousePressEvent(event)
         index = self.indexAt(point := event.position().toPoint())
         on_magnifier = self.has_preview and preview_button(self.visualRect(index)).contains(point)
         is_query = event.button() == Qt.MouseButton.LeftButton and not on_magnifier
         self._pressed_row = index.row() if is_query else -1
+        super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)

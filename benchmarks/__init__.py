@@ -1,0 +1,1 @@
+"""Measurements on public data; docs/benchmarks.md has the commands and the figures."""

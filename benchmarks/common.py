@@ -1,0 +1,52 @@
+"""The data sets, a scratch store, and timing."""
+
+import argparse
+import os
+import statistics
+import tempfile
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+import lookalike
+
+TILES = {"brodatz": (3, 3), "coil-100": None, "corel-1k": None}
+
+
+def parser(description):
+    arguments = argparse.ArgumentParser(description=description)
+    arguments.add_argument("data", type=Path, help="the folder that holds " + ", ".join(TILES))
+    return arguments
+
+
+@contextmanager
+def scratch_home():
+    """An empty store, so that nothing is reused and the user's own is not touched."""
+    before = os.environ.copy()
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as folder:
+        os.environ["LOOKALIKE_HOME"] = folder
+        try:
+            yield Path(folder)
+        finally:
+            os.environ.clear()
+            os.environ.update(before)
+
+
+@contextmanager
+def indexed(data, name):
+    with scratch_home(), lookalike.Collection.open(data / name, tiles=TILES[name]) as collection:
+        collection.update()
+        yield collection
+
+
+def timed(action, *arguments, **options):
+    """Seconds taken, and the result."""
+    start = time.perf_counter()
+    result = action(*arguments, **options)
+    return time.perf_counter() - start, result
+
+
+def milliseconds(seconds):
+    ordered = sorted(seconds)
+    median, high = statistics.median(ordered), ordered[round(0.95 * (len(ordered) - 1))]
+    return f"median {median * 1000:.1f} ms, 95th percentile {high * 1000:.1f} ms"

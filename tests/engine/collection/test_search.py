@@ -1,0 +1,128 @@
+import numpy as np
+import pytest
+import tifffile
+from PIL import Image
+
+import lookalike
+from lookalike import Collection, LookalikeError
+from lookalike.collection.demo import demo_query, make_demo
+from tests.pictures import save, texture, write_textures
+
+
+def best(collection, query, **options):
+    return collection.search(query, top=1, **options)[0].item
+
+
+def test_an_item_finds_its_kind_and_is_left_out(collection):
+    for item in collection.items:
+        hits = collection.search(item, top=None, method="mpe")
+        scores = [hit.score for hit in hits]
+        assert len(hits) == 23
+        assert item not in [hit.item for hit in hits]
+        assert scores == sorted(scores, reverse=True)
+        assert np.isfinite(scores).all()
+        assert [hit.item.label for hit in hits[:5]] == [item.label] * 5
+
+
+def test_a_path_a_string_and_an_array_are_the_same_query(collection):
+    item = collection.items[15]
+    expected = collection.search(item.path)
+    assert len(expected) == 20
+    assert expected[0].item == item
+    for query in (
+        str(item.path),
+        lookalike.read_image(item.path),
+        np.asarray(Image.open(item.path)),
+    ):
+        hits = collection.search(query)
+        assert [hit.item for hit in hits] == [hit.item for hit in expected]
+        assert [hit.score for hit in hits] == pytest.approx([hit.score for hit in expected])
+
+
+def test_a_deep_twin_finds_its_original(collection, tmp_path):
+    tifffile.imwrite(tmp_path / "deep.tif", texture("down", 3).astype(np.uint16) * 16)
+    assert best(collection, tmp_path / "deep.tif").id == "down/down3.png"
+
+
+def test_grey_and_colour_find_each_other(collection, tmp_path):
+    grey = np.asarray(Image.fromarray(texture("moss", 2)).convert("L"))
+    assert best(collection, grey).label == "moss"
+    with Collection.open(write_textures(tmp_path / "grey", kinds=["across", "down"])) as greys:
+        greys.update()
+        tinted = texture("down", 9)[..., None] * [1.0, 0.95, 0.8]
+        assert best(greys, tinted).label == "down"
+
+
+def test_a_region_is_scaled_like_its_image(collection):
+    mosaic = np.hstack([texture("across", 9), texture("down", 9)])
+    assert best(collection, mosaic, region=(0, 0, 60, 64)).label == "across"
+    assert best(collection, mosaic, region=(68, 0, 60, 64)).label == "down"
+    large = np.tile(mosaic, (10, 10))
+    with pytest.raises(LookalikeError, match="too small"):
+        best(collection, large, region=(0, 0, 12, 12))
+    with pytest.raises(LookalikeError, match="inside the 128x64"):
+        best(collection, mosaic, region=(100, 0, 60, 64))
+
+
+def test_a_whole_image_is_compared_at_the_scale_of_the_tiles(tmp_path):
+    fine = texture("moss", 0, (640, 640))
+    halved = np.asarray(Image.fromarray(np.tile(fine, (2, 2, 1))).reduce(2))
+    save(halved, tmp_path / "f/halved.png")
+    path = save(fine, tmp_path / "f/original.png")
+    with Collection.open(tmp_path / "f", tiles=(3, 3)) as collection:
+        collection.update()
+        assert best(collection, path).label == "original"
+
+
+def test_the_order_of_indexing_changes_no_score(collection, folder, tmp_path):
+    late = write_textures(tmp_path / "late", kinds=["rust", "down"])
+    with Collection.open(late) as other:
+        other.update()
+        other.search(texture("moss", 9))
+        write_textures(late)
+        other.update()
+        found = [
+            [(h.item.id, h.score) for h in c.search(texture("moss", 9))]
+            for c in (other, collection)
+        ]
+    assert found[0] == found[1]
+
+
+@pytest.mark.parametrize(
+    ("query", "options", "message"),
+    [
+        (texture("down", 0), {"method": "magic"}, "Choose from best, mpe"),
+        (texture("down", 0), {"top": -1}, "whole number"),
+        (np.zeros((4, 40)), {}, "too small"),
+        (np.full((40, 40), np.nan), {}, "has a value"),
+        ("missing.png", {}, "no such file"),
+        (17, {}, "an Item, a path or an array"),
+    ],
+)
+def test_bad_queries_are_explained(collection, query, options, message):
+    with pytest.raises(LookalikeError, match=message):
+        collection.search(query, **options)
+
+
+def test_empty_lonely_and_closed_collections(tmp_path):
+    (tmp_path / "f").mkdir()
+    with Collection.open(tmp_path / "f") as collection:
+        assert collection.update() == 0
+        with pytest.raises(LookalikeError, match="No images"):
+            collection.search(texture("down", 0))
+        save(texture("down", 0), tmp_path / "f/a.png")
+        collection.update()
+        assert collection.search(collection.items[0]) == []
+    with pytest.raises(LookalikeError, match="closed"):
+        collection.update()
+
+
+def test_the_demo_is_labelled_mixed_and_credited():
+    folder = make_demo(lookalike.Progress())
+    with Collection.open(folder) as demo:
+        assert demo.update() == 205
+        assert {item.picture.colour for item in demo.items} == {False, True}
+        credits = (folder / "CREDITS.txt").read_text("utf-8")
+        assert all(f"\n{item.label}: " in credits for item in demo.items)
+        (query,) = (item for item in demo.items if item.id == demo_query())
+        assert {hit.item.label for hit in demo.search(query, top=5)} == {query.label}

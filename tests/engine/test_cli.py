@@ -1,0 +1,89 @@
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+import lookalike
+from lookalike import cli
+from tests.pictures import save, texture
+
+
+@pytest.fixture
+def run(capsys):
+    def command(*arguments):
+        status = cli.main([str(argument) for argument in arguments])
+        return status, *capsys.readouterr()
+
+    return command
+
+
+@pytest.fixture
+def ask(run):
+    def command(*arguments):
+        status, out, _ = run(*arguments, "--json")
+        assert status == 0
+        return json.loads(out)
+
+    return command
+
+
+def test_index_counts_what_it_did(ask, folder):
+    (folder / "empty.png").touch()
+    problems = [{"path": "empty.png", "reason": "the file is empty"}]
+    assert ask("index", folder) == {"items": 24, "indexed": 24, "problems": problems}
+    assert ask("index", folder)["indexed"] == 0
+    assert ask("index", folder, "--tiles", "2X1")["items"] == 48
+
+
+def test_search_indexes_first_and_agrees_with_the_api(ask, folder):
+    query = folder / "rust/rust2.png"
+    hits = ask("search", folder, query, "--top", 3, "--method", "mpe", "--region", "8, 8,40,40")
+    with lookalike.Collection.open(folder) as collection:
+        expected = collection.search(query, top=3, method="mpe", region=(8, 8, 40, 40))
+    assert hits["hits"] == [{"id": h.item.id, "label": "rust", "score": h.score} for h in expected]
+
+
+def test_an_id_is_left_out_of_its_own_results(ask, folder):
+    hits = ask("search", folder, "rust/rust2.png", "--top", 99)["hits"]
+    assert len(hits) == 23
+
+
+def test_demo_prints_its_folder(ask):
+    assert len(list(Path(ask("demo")["folder"]).glob("*/*.png"))) == 205
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows refuses such names")
+def test_a_name_cannot_steer_the_terminal(run, tmp_path):
+    path = save(texture("down", 0), tmp_path / "f" / "[red]é\x1b[2J.png")
+    assert run("search", path.parent, path)[1].endswith("[red]é\\x1b[2J.png\n")
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["index", "{}/nowhere"], "no folder"),
+        (["index", "{}", "--tiles", "three"], "such as 3x3"),
+        (["search", "{}"], "QUERY"),
+        (["search", "{}", "nothing.png"], "neither a file nor"),
+        (["search", "{}", "moss/moss1.png", "--top", "0"], "--top"),
+        (["search", "{}", "moss/moss1.png", "--method", "x"], "Choose from"),
+        (["search", "{}", "moss/moss1.png", "--region", "1,2"], "X,Y,W,H"),
+        (["serch"], "serch"),
+    ],
+)
+def test_a_mistake_is_one_line(run, collection, arguments, cause):
+    status, out, error = run(*(argument.format(collection.folder) for argument in arguments))
+    assert status != 0
+    assert out == ""
+    assert cause in error
+    assert error.count("\n") == 1
+
+
+def test_the_package_is_light_and_every_public_name_loads(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    code = "import sys, lookalike.cli; print('numpy' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
+    assert [getattr(lookalike, name).__name__ for name in lookalike.__all__] == lookalike.__all__

@@ -1,0 +1,149 @@
+import csv
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QSlider, QSpinBox
+
+from lookalike.collection.searching import Searcher
+from lookalike_gui.theme import ROLES
+from tests.pictures import fingerprint, save, texture
+
+
+def test_the_first_start_opens_the_demo_with_a_query_answered(user):
+    window = user.launch()
+    assert window.header.counts.text() == "205 images, 14 labels"
+    assert len(window.search.grid.cells) == 204
+    assert window.search.grid.cells[0].item.label == window.state.subject.item.label
+
+
+def test_a_later_start_returns_to_where_the_user_was(user, folder):
+    before = fingerprint(folder)
+    window = user.launch(folder)
+    user.click_cell(window.search.grid, 7)
+    user.press("Ctrl+2")
+    window.set_theme("dark")
+    window = user.launch()
+    assert window.state.subject.item.id == "down/down1.png"
+    assert window.tune.isVisible()
+    assert window.state.theme.choice == "dark"
+    assert fingerprint(folder) == before
+
+
+def test_folders_open_from_the_button_and_the_recent_list(user, window, tmp_path):
+    (tmp_path / "R&D").mkdir()
+    user.answer_dialogs(tmp_path / "R&D")
+    user.click(window.header.open)
+    assert window.search.view.title.text() == "This folder has no images"
+    window.recent.aboutToShow.emit()
+    assert window.recent.actions()[0].text().endswith("R&&D")
+    window.recent.actions()[1].trigger()
+    user.settle()
+    assert len(window.search.grid.cells) == 24
+
+
+def test_a_missing_folder_is_a_notice_and_the_collection_stays(user, window, tmp_path):
+    window.state.open_folder(tmp_path / "gone")
+    user.settle()
+    assert "no folder" in window.banner.text.text()
+    assert len(window.search.grid.cells) == 24
+    user.click(window.banner.dismiss)
+    assert not window.banner.isVisible()
+
+
+def test_an_unforeseen_error_is_a_sentence_and_is_logged(user, window, monkeypatch, caplog):
+    monkeypatch.setattr(Searcher, "rank", lambda *_: 1 / 0)
+    user.click_cell(window.search.grid, 0)
+    assert "lookalike.log" in window.search.view.detail.text()
+    assert "ZeroDivisionError" in caplog.text
+
+
+def test_skipped_files_are_listed_and_export_as_text(user, folder, tmp_path):
+    (folder / "=1+1.png").touch()
+    window = user.launch(folder)
+    user.click(window.status.skipped)
+    assert window.skipped.table.rows == [("=1+1.png", "the file is empty")]
+    user.answer_dialogs(tmp_path / "out.csv")
+    window.skipped.table.export()
+    assert (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()[1].startswith("'=1+1.png,")
+    save(texture("down", 40), folder / "=1+1.png")
+    user.press("F5")
+    assert not window.skipped.isVisible()
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
+def test_names_are_text_whatever_they_hold(user, tmp_path):
+    for seed, name in enumerate(["<h1>big/<b>bold.png", os.fsdecode(b"caf\xe9/\xff.png")]):
+        save(texture("down", seed), tmp_path / "f" / name)
+    window = user.launch(tmp_path / "f")
+    user.click_cell(window.search.grid, 0)
+    assert window.search.query.name.text() == "<b>bold.png"
+    assert "&lt;b&gt;" in window.search.query.name.toolTip()
+    assert window.search.details.name.text() == "\ufffd.png"
+    assert {label.textFormat() for label in window.findChildren(QLabel)} == {
+        Qt.TextFormat.PlainText
+    }
+
+
+def luminance(colour):
+    channels = np.array(list(bytes.fromhex(colour[1:]))) / 255
+    linear = np.where(channels <= 0.04045, channels / 12.92, ((channels + 0.055) / 1.055) ** 2.4)
+    return linear @ [0.2126, 0.7152, 0.0722]
+
+
+@pytest.mark.parametrize(("index", "name"), [(0, "light"), (1, "dark")])
+def test_themes_are_painted_and_readable(user, window, index, name):
+    window.set_theme(name)
+    assert window.search.grab().toImage().pixelColor(600, 3).name() == ROLES["canvas"][index]
+    for ink in ("text", "muted", "accent", "good", "bad"):
+        for ground in ("canvas", "panel", "selected"):
+            low, high = sorted(luminance(ROLES[role][index]) for role in (ink, ground))
+            assert (high + 0.05) / (low + 0.05) >= 4.5, (ink, ground)  # WCAG's least for text
+
+
+def test_the_window_fits_a_small_screen_and_its_controls_have_names(window):
+    assert window.minimumSizeHint().width() <= 1280
+    assert window.minimumSizeHint().height() <= 680
+    for kind in (QComboBox, QSlider, QSpinBox):
+        assert all(control.accessibleName() for control in window.findChildren(kind))
+    buttons = [b for b in window.findChildren(QAbstractButton) if b.property("icon_name")]
+    assert all(button.accessibleName() or button.text() for button in buttons)
+
+
+def test_a_plot_exports_png_svg_and_csv(user, window, tmp_path):
+    user.click_cell(window.search.grid, 0)
+    plot = window.search.details.plot
+    for action, name in zip(plot.export_menu.actions(), ["a.png", "a.svg", "a.csv"], strict=True):
+        user.answer_dialogs(tmp_path / name)
+        action.trigger()
+    pixels = np.asarray(Image.open(tmp_path / "a.png"))
+    assert (pixels == window.state.theme.colour("accent").getRgb()[:3]).all(axis=2).any()
+    assert "Rank" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
+    rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
+    assert [float(row["Score"]) for row in rows] == [c.score for c in window.search.grid.cells]
+    user.answer_dialogs(tmp_path / "missing" / "a.png")
+    plot.export_menu.actions()[0].trigger()
+    assert "Cannot write" in window.banner.text.text()
+
+
+def test_closing_during_work_leaves_a_store_that_opens(user, folder):
+    window = user.launch(folder, wait=False)
+    user.until(lambda: "index" in window.state.jobs.running)
+    assert len(user.launch(folder).search.grid.cells) == 24
+
+
+@pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
+def test_the_application_in_a_real_window(folder, monkeypatch):
+    monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+    script = Path(__file__).with_name("real_window.py")
+    command = ["xvfb-run", "--auto-servernum", sys.executable, script, folder]
+    result = subprocess.run(command, capture_output=True, text=True, timeout=200)
+    assert (result.returncode, result.stdout.split()) == (0, ["xcb", "across"]), result.stderr

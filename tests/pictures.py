@@ -1,0 +1,39 @@
+"""Images that the tests make."""
+
+import numpy as np
+from PIL import Image
+from scipy.ndimage import gaussian_filter
+
+KINDS = {
+    "across": ((0.4, 3), None),
+    "down": ((3, 0.4), None),
+    "moss": ((1, 1), (0.4, 1, 0.3)),
+    "rust": ((1, 1), (1, 0.5, 0.2)),
+}
+
+
+def texture(kind, seed, shape=(64, 64)):
+    blur, tint = KINDS[kind]
+    rng = np.random.default_rng([seed, list(KINDS).index(kind)])
+    noise = gaussian_filter(rng.normal(size=shape), blur, mode="wrap")
+    grey = (128 + 40 * noise / noise.std()).clip(0, 255)
+    return (grey if tint is None else grey[..., None] * tint).round().astype(np.uint8)
+
+
+def save(pixels, path, **options):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    Image.fromarray(pixels).save(path, **options)
+    return path
+
+
+def write_textures(folder, each=6, kinds=KINDS):
+    for kind in kinds:
+        for seed in range(each):
+            save(texture(kind, seed), folder / kind / f"{kind}{seed}.png")
+    return folder
+
+
+def fingerprint(folder):
+    """Everything about a folder that using Lookalike on it must leave alone."""
+    paths = [folder, *folder.rglob("*")]
+    return {p: (p.stat().st_mtime_ns, p.is_file() and p.read_bytes()) for p in paths}
