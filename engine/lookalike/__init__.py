@@ -16,9 +16,12 @@ if TYPE_CHECKING:
     from lookalike.images.decode import read_image as read_image
     from lookalike.jobs import Cancelled as Cancelled
     from lookalike.jobs import Progress as Progress
+    from lookalike.methods.settings import Recipe as Recipe
     from lookalike.methods.settings import SearchSettings as SearchSettings
     from lookalike.studies.evaluation import evaluate as evaluate
     from lookalike.studies.generalization import sample as sample
+    from lookalike.studies.splits import Split as Split
+    from lookalike.studies.tuning import tune as tune
 
 _HOMES = {
     "Cancelled": "jobs",
@@ -28,10 +31,13 @@ _HOMES = {
     "LookalikeError": "errors",
     "Problem": "collection.items",
     "Progress": "jobs",
+    "Recipe": "methods.settings",
     "SearchSettings": "methods.settings",
+    "Split": "studies.splits",
     "evaluate": "studies.evaluation",
     "read_image": "images.decode",
     "sample": "studies.generalization",
+    "tune": "studies.tuning",
 }
 __all__ = list(_HOMES)
 

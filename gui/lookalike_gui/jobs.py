@@ -89,11 +89,21 @@ class Jobs(QObject):
             older.progress.cancel()
         results: deque[Result] = deque(maxlen=None if every_result else 1)
         job = self.running[kind] = Job(kind, on_result, on_error or self.failed.emit, results)
-        self.in_background(lambda: self._run(job, work))
+        self._spawn(lambda: self._run(job, work))
         self.changed.emit(kind)
 
     def in_background(self, action: Callable[[], object]) -> None:
         """For work that has no result and must not be cancelled."""
+
+        def run() -> None:
+            try:
+                action()
+            except Exception as error:
+                self.failed.emit(explain(error))
+
+        self._spawn(run)
+
+    def _spawn(self, action: Callable[[], None]) -> None:
         thread = threading.Thread(target=action, name="lookalike-job")
         self._threads = [other for other in self._threads if other.is_alive()] + [thread]
         thread.start()

@@ -1,8 +1,8 @@
 """What the workspaces share: one collection and one current image."""
 
 import time
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from statistics import median
 
@@ -13,6 +13,7 @@ from lookalike.collection.demo import demo_folder, demo_query, make_demo
 from lookalike.collection.items import Item, Problem, natural_key
 from lookalike.collection.reading import Source
 from lookalike.jobs import Progress
+from lookalike.methods.settings import SearchSettings
 from lookalike_gui.jobs import Jobs
 from lookalike_gui.preferences import Preferences
 from lookalike_gui.theme import Theme
@@ -65,6 +66,8 @@ class State(QObject):
     collection_changed = Signal()
     contents_changed = Signal()
     subject_changed = Signal()
+    settings_changed = Signal()
+    """What searches rank with: another collection's settings, or newly applied ones."""
     folder_wanted = Signal()
     image_wanted = Signal()
     workspace_wanted = Signal(str)
@@ -77,6 +80,7 @@ class State(QObject):
         self.up_to_date = True
         self._history: list[Subject | None] = [None]
         self._position = 0
+        self._histogram_bins: int | None = self.preferences.get("histogram_bins")
         self._awaited_id: str | None = None
 
     # The collection
@@ -107,6 +111,7 @@ class State(QObject):
         self.preferences.put(recent=recent[:_MAX_RECENT], query=query_id)
         self.collection_changed.emit()
         self.subject_changed.emit()
+        self.settings_changed.emit()
         self.contents_changed.emit()
         self._show_awaited()
         self.update()
@@ -147,6 +152,30 @@ class State(QObject):
         self.preferences.save()
         if self.collection is not None:
             self.collection.close()
+
+    # How to rank
+
+    @property
+    def search_settings(self) -> SearchSettings:
+        settings = self.collection.settings if self.collection else SearchSettings()
+        return replace(settings, histogram_bins=self._histogram_bins or settings.histogram_bins)
+
+    def set_histogram_bins(self, count: int) -> None:
+        if count != self.search_settings.histogram_bins:
+            self._histogram_bins = count
+            self.preferences.put(histogram_bins=count)
+            self.settings_changed.emit()
+
+    def apply_settings(self, settings: SearchSettings) -> None:
+        if (collection := self.collection) is not None:
+            self._change_settings(lambda progress: collection.apply(settings, progress=progress))
+
+    def undo_settings(self) -> None:
+        if (collection := self.collection) is not None:
+            self._change_settings(lambda progress: collection.undo_apply(progress=progress))
+
+    def _change_settings(self, change: Callable[[Progress], object]) -> None:
+        self.jobs.start("apply", lambda p: [change(p)], lambda _: self.settings_changed.emit())
 
     # The current image
 

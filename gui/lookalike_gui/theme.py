@@ -21,6 +21,7 @@ ROLES = {
     "disabled": ("#a3aab6", "#5b6270"),
     "accent": ("#2461d9", "#74a5ff"),
     "on_accent": ("#ffffff", "#0d1526"),
+    "tick_ground": ("#2461d9", "#3f7be8"),
     "selected": ("#e1ebfd", "#22304b"),
     "good": ("#08704a", "#4fd1a1"),
     "bad": ("#a8281f", "#ff9d94"),
@@ -32,6 +33,16 @@ ROLES = {
     "series4": ("#8a7500", "#f0e442"),
     "series5": ("#6a55c9", "#b3a5ff"),
 }
+_CATEGORIES = (
+    "#56b4e9",
+    "#e69f00",
+    "#009e73",
+    "#cc79a7",
+    "#0072b2",
+    "#d55e00",
+    "#d9cd1e",
+    "#8a8f99",
+)
 CHOICES = ("system", "light", "dark")
 
 _PALETTE = {
@@ -53,6 +64,11 @@ _PALETTE = {
 }
 
 
+def category_colour(index: int) -> str:
+    """For things that are told apart on top of a picture, whatever the theme."""
+    return QColor(_CATEGORIES[index % 8]).darker(100 + 45 * (index // 8)).name()
+
+
 def resource(name: str) -> str:
     return str(files("lookalike_resources") / name)
 
@@ -71,7 +87,8 @@ class Theme(QObject):
         self._dark = False
 
     def colour(self, role: str, alpha: int = 255) -> QColor:
-        colour = QColor(ROLES[role][self._dark])
+        """Of a role; a colour that is written out, as a category's is, stands for itself."""
+        colour = QColor(role if role.startswith("#") else ROLES[role][self._dark])
         colour.setAlpha(alpha)
         return colour
 

@@ -28,9 +28,9 @@ def test_one_click_shows_the_engines_ranking_with_its_best_previewed(user, windo
     user.click_cell(search.grid, 13)
     hits = window.state.collection.search(item, top=None)
     assert search.grid.cells == [Cell(h.item, rank, h.score) for rank, h in enumerate(hits, 1)]
-    assert search.query.name.text() == "moss1.png"
+    assert search.query.card.name.text() == "moss1.png"
     np.testing.assert_array_equal(
-        from_qimage(search.query.picture.image)[..., :3], texture("moss", 1)
+        from_qimage(search.query.card.picture.image)[..., :3], texture("moss", 1)
     )
     assert hits[0].item.id.endswith(search.details.name.text())
     assert search.details.preview.image_size.width() == 64

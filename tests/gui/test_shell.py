@@ -84,8 +84,8 @@ def test_names_are_text_whatever_they_hold(user, tmp_path):
         save(texture("down", seed), tmp_path / "f" / name)
     window = user.launch(tmp_path / "f")
     user.click_cell(window.search.grid, 0)
-    assert window.search.query.name.text() == "<b>bold.png"
-    assert "&lt;b&gt;" in window.search.query.name.toolTip()
+    assert window.search.query.card.name.text() == "<b>bold.png"
+    assert "&lt;b&gt;" in window.search.query.card.name.toolTip()
     assert window.search.details.name.text() == "\ufffd.png"
     assert {label.textFormat() for label in window.findChildren(QLabel)} == {
         Qt.TextFormat.PlainText

@@ -1,6 +1,179 @@
-def test_curves_grow_under_their_hull(user, window):
+import numpy as np
+import pytest
+from PySide6.QtCore import QPoint, QPointF, Qt
+
+import lookalike
+from lookalike.methods import METHODS
+from lookalike.studies.tradeoff import tradeoff
+from lookalike.subspaces import ica
+from lookalike_gui.tune.bend_page import SAMPLE_SIZES
+from tests.pictures import save, texture, write_textures
+
+LEFT = Qt.MouseButton.LeftButton
+
+
+@pytest.fixture(autouse=True)
+def short_ica(monkeypatch):
+    """The window does not care how well ICA has converged."""
+    monkeypatch.setattr(ica, "_FASTICA_STEPS", 2)
+    monkeypatch.setattr(ica, "_disjoint_pairs", lambda _: [np.arange(64).reshape(-1, 2)])
+
+
+@pytest.fixture
+def page(user, window):
+    user.click_cell(window.search.grid, 6)
     user.visit("Tune")
-    user.click(window.tune.button)
-    *curves, hull = window.tune.plot.series
-    assert [curve.name for curve in curves] == ["DCT", "PCA"]
-    assert max(hull.y) == max(max(curve.y) for curve in curves) == 100
+    user.click(window.tune.curves.view.button)
+    return window.tune.curves
+
+
+def open_tab(user, index):
+    user.visit("Tune")
+    bar = user.window.tune.tabBar()
+    user.click(bar, bar.tabRect(index).center())
+    return user.window.tune.currentWidget()
+
+
+def position(plot, transform, dimension):
+    height = 100 * plot.chart.curves[transform].mean[dimension - 1]
+    return plot.view.mapFromScene(plot.item.getViewBox().mapViewToScene(QPointF(dimension, height)))
+
+
+def names(plot):
+    return [series.name for series in plot.series]
+
+
+def tick(user, box):
+    user.click(box, QPoint(8, box.height() // 2))
+
+
+def test_one_button_draws_five_banded_curves_under_their_hull(page):
+    *curves, hull = page.plot.series
+    assert names(page.plot) == ["DCT", "PCA", "Wavelet", "FastICA", "Comon ICA", "Hull"]
+    for curve in curves:
+        assert (np.interp(curve.x, hull.x, hull.y) >= curve.y - 1e-9).all()
+        assert (curve.band[0] <= curve.y).all()
+    assert page.plot.best_label.toPlainText().endswith("100.0%")
+    assert "took no part" in page.point.evidence.text()
+    assert page.preview.grid.cells
+
+
+def test_curves_appear_before_the_end_and_stop_keeps_them(user, window, monkeypatch):
+    def until_cancelled(samples, *, seed, check):
+        while True:
+            check()
+
+    monkeypatch.setattr("lookalike.transforms.fast_ica", until_cancelled)
+    page = open_tab(user, 0)
+    user.click(page.button, wait=False)
+    user.until(lambda: len(page.plot.series) == 4)
+    user.click(page.button)  # it says Stop
+    assert names(page.plot) == ["DCT", "PCA", "Wavelet", "Hull"]
+    assert "was stopped" in page.point.evidence.text()
+
+
+def test_measure_recall_and_hiding_redraw_without_a_new_run(user, page):
+    controls, run = page.controls, page.runs.current
+    user.qtbot.keyClick(controls.recall_slider, Qt.Key.Key_End)
+    assert page.plot.labels[1] == "Precision at 100% recall (%)"
+    np.testing.assert_allclose(page.plot.series[0].y, 100 * run.chart(recall=1).curves["dct"].mean)
+    user.choose(controls.measure_box, "Probability of error")
+    assert min(page.plot.series[-1].y) == 0
+    tick(user, controls.curves["dct"])
+    assert "DCT" not in names(page.plot)
+    assert page.point.settings.transform != "dct"
+    assert page.runs.runs == [run]
+
+
+def test_dragging_along_a_curve_shows_its_basis_and_results(user, window, page):
+    viewport, qtbot = page.plot.view.viewport(), user.qtbot
+    qtbot.mousePress(viewport, LEFT, pos=position(page.plot, "dct", 40))
+    user.settle()
+    basis, results = page.point.basis.image, page.preview.grid.cells
+    assert page.point.title.text() == "DCT, 40 features"
+    assert {cell.item.label for cell in results[:5]} == {"down"}
+    assert window.state.subject.item not in [cell.item for cell in results]
+    qtbot.mouseMove(viewport, position(page.plot, "dct", 1))
+    assert not window.state.jobs.running
+    qtbot.mouseRelease(viewport, LEFT)
+    assert page.point.title.text() == "DCT, 1 feature"
+    assert page.plot.readout.text().startswith("At 1:  DCT")
+    assert page.point.basis.image != basis
+    assert page.preview.grid.cells != results
+    for key in (Qt.Key.Key_Right, Qt.Key.Key_Down):
+        qtbot.keyClick(page.plot.view, key)
+    assert page.point.title.text() == "PCA, 2 features"
+
+
+def test_use_this_changes_search_persists_and_is_undone(user, window, page, folder):
+    before = window.search.grid.cells
+    page.plot.picked.emit("pca", 5)
+    user.click(page.point.use)
+    assert not page.point.use.isEnabled()
+    after = window.search.grid.cells
+    assert after[0].score != before[0].score
+    window = user.launch()
+    assert window.search.query.features.text() == "Using PCA, 5 features"
+    assert window.search.grid.cells == after
+    assert [run.number for run in window.tune.curves.runs.runs] == [1]
+    user.click(window.tune.curves.point.undo)
+    assert window.search.grid.cells == before
+
+
+def test_runs_are_overlaid_and_deleted(user, page):
+    user.click(page.controls.settings.toggle)
+    page.controls.patches.selectAll()
+    user.qtbot.keyClicks(page.controls.patches, "64\r")
+    user.click(page.button)
+    runs = page.runs.list
+    assert runs.item(0).text() == "Run 2: 64 patches"
+    user.click(page.controls.settings.toggle)
+    user.click(runs.viewport(), runs.visualItemRect(runs.item(1)).topLeft() + QPoint(12, 10))
+    assert page.runs.current.number == 2
+    assert names(page.plot)[-1] == "Run 1: 2,000 patches"
+    user.click(page.runs.delete)
+    assert [run.number for run in user.launch().tune.curves.runs.runs] == [1]
+
+
+def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp_path):
+    window = user.launch(save(texture("moss", 0), tmp_path / "f/moss.png").parent)
+    page = open_tab(user, 0)
+    user.click(page.button)
+    assert "at least two different images" in window.banner.text.text()
+    save(texture("rust", 0), tmp_path / "f/rust.png")
+    user.press("F5")
+    user.click(page.button)
+    assert "four quarters" in page.point.census.text()
+    assert not window.banner.isVisible()
+
+
+def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):
+    user.click_cell(window.search.grid, 0)
+    page, collection = open_tab(user, 1), window.state.collection
+    user.click(page.button)
+    assert names(page.plot) == [entry.title for entry in METHODS.values()]
+    expected = lookalike.evaluate(collection, methods=["histogram"])["histogram"]
+    assert page.table.rows[2][1] == f"{expected.map:.1%}"
+    user.choose(page.sides[0], "Texture (MRSAR)")
+    for results, method in zip(page.results, ("mrsar", "histogram"), strict=True):
+        hits = collection.search(window.state.subject.item, top=None, method=method)
+        assert [cell.item for cell in results.grid.cells] == [hit.item for hit in hits]
+
+
+def test_inspect_follows_the_image_and_the_chosen_features(user, tmp_path):
+    window = user.launch(write_textures(tmp_path / "f", each=1))
+    page = open_tab(user, 2)
+    user.click(page.view.button)
+    user.click_cell(window.search.grid, 2)
+    user.visit("Tune")
+    assert page.owners.image.width() == 64
+    assert sum(bar.y[1] for bar in page.weights.series) == pytest.approx(100)
+    user.qtbot.keyClick(page.up, Qt.Key.Key_Up)
+    np.testing.assert_array_equal(page.density.grid[2], page.inspection.joint(0, 2)[2])
+
+
+def test_the_slider_recomputes_why_curves_bend(user, window):
+    page = open_tab(user, 3)
+    user.qtbot.keyClick(page.slider, Qt.Key.Key_Home)
+    user.settle()
+    np.testing.assert_allclose(page.plot.series[1].y, 100 * tradeoff(SAMPLE_SIZES[0]).actual)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from lookalike.cli import finding
+from lookalike.cli import finding, studying
 from lookalike.cli.output import printable
 from lookalike.errors import LookalikeError
 
@@ -14,7 +14,10 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
 )
-COMMANDS = {command.__name__: command for command in (finding.demo, finding.index, finding.search)}
+COMMANDS = {
+    command.__name__: command
+    for command in (finding.demo, finding.index, finding.search, studying.tune, studying.evaluate)
+}
 for _command in COMMANDS.values():
     app.command()(_command)
 

@@ -5,7 +5,17 @@ from typing import Annotated
 
 import typer
 
-from lookalike.cli.options import AsJson, Folder, Tiles, find_image, indexed, numbers, open_folder
+from lookalike.cli.options import (
+    AsJson,
+    Bins,
+    Folder,
+    Tiles,
+    find_image,
+    indexed,
+    numbers,
+    open_folder,
+    with_bins,
+)
 from lookalike.cli.output import progress_bar, show
 from lookalike.errors import look_up
 
@@ -42,6 +52,7 @@ def search(
     region: Annotated[
         str | None, typer.Option(metavar="X,Y,W,H", help="Search for this part of the query.")
     ] = None,
+    bins: Bins = None,
     tiles: Tiles = None,
     as_json: AsJson = False,
 ) -> None:
@@ -54,9 +65,9 @@ def search(
         x, y, width, height = numbers(region, ",", 4, "--region as X,Y,W,H, such as 10,20,64,64")
         box = (x, y, width, height)
     with indexed(folder, tiles) as (collection, progress):
-        image = find_image(collection, query)
-        collection.searcher(method, progress)
-        hits = collection.search(image, top=top, method=method, region=box)
+        image, settings = find_image(collection, query), with_bins(collection, bins)
+        collection.searcher(method, progress, settings)  # to show the progress of a first use
+        hits = collection.search(image, top=top, method=method, region=box, settings=settings)
     show(
         {"hits": [{"id": h.item.id, "label": h.item.label, "score": h.score} for h in hits]},
         (f"{rank:3}  {hit.score:10.3f}  {hit.item.id}" for rank, hit in enumerate(hits, 1)),

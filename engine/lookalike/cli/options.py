@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -20,6 +21,7 @@ Tiles = Annotated[
     str | None,
     typer.Option(metavar="RxC", help="Cut every image into tiles. Remembered; 1x1 turns it off."),
 ]
+Bins = Annotated[int | None, typer.Option(metavar="N", help="Bins of the histogram method.")]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -46,6 +48,11 @@ def indexed(
         if collection.folder.is_dir() or not collection.items:
             collection.update(progress=progress)
         yield collection, progress
+
+
+def with_bins(collection: "lookalike.Collection", bins: int | None) -> "lookalike.SearchSettings":
+    settings = collection.settings
+    return settings if bins is None else replace(settings, histogram_bins=bins)
 
 
 def find_image(collection: "lookalike.Collection", name: str) -> "Source":

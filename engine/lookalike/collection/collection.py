@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
@@ -21,11 +21,14 @@ from lookalike.images.regions import Region
 from lookalike.jobs import Progress, final
 from lookalike.methods import build_method
 from lookalike.methods.method import Method
+from lookalike.methods.mpe import Mpe
 from lookalike.methods.settings import SearchSettings
 from lookalike.store.database import DamagedStoreError
 from lookalike.store.home import store_folder
 from lookalike.store.index import IndexStore
-from lookalike.store.user import UserStore
+from lookalike.store.user import UserStore, settings_from_json, settings_to_json
+
+_MAX_UNDO = 10
 
 
 class Collection:
@@ -33,8 +36,10 @@ class Collection:
 
     def __init__(self, folder: Path, layout: Layout, index: IndexStore, user: UserStore) -> None:
         self.folder = folder
-        self._layout, self._index, self._user = layout, index, user
-        self._settings = SearchSettings()
+        self._layout, self._index, self.user = layout, index, user
+        # The settings in use come last; those before them are what undo returns to.
+        self._history = [settings_from_json(stored) for stored in user.get("search", [])]
+        self._history = self._history or [SearchSettings()]
         self._catalogue = Catalogue(folder, layout)
         self._searchers: dict[str, Searcher] = {}
         self._update_lock = threading.Lock()
@@ -80,7 +85,7 @@ class Collection:
 
     def close(self) -> None:
         self._index.close()
-        self._user.close()
+        self.user.close()
         self._searchers = {}
 
     def __enter__(self) -> Self:
@@ -102,7 +107,8 @@ class Collection:
 
     @property
     def settings(self) -> SearchSettings:
-        return self._settings
+        """What `best` and `mpe` rank with."""
+        return self._history[-1]
 
     def update(self, *, progress: Progress | None = None) -> int:
         """Scan, and index what is new or changed. Returns how many items had to be modelled."""
@@ -115,22 +121,63 @@ class Collection:
         top: int | None = 20,
         method: str = "best",
         region: Region | None = None,
+        settings: SearchSettings | None = None,
     ) -> list[Hit]:
         """The items most like `query`, best first; `top=None` ranks them all.
 
         `query` is an item, which is left out of its own results, a path or an array. `region` is
-        (x, y, width, height) on it.
+        (x, y, width, height) on it. `settings` stand in for the collection's own, just this once.
         """
         if top is not None:
             require_count("number of results", top, 0)
-        ranking = self.searcher(method, Progress()).rank(query, region)
+        ranking = self.searcher(method, Progress(), settings).rank(query, region)
         return list(islice(ranking, None if top is None else min(top, len(ranking))))
+
+    def apply(self, settings: SearchSettings, *, progress: Progress | None = None) -> None:
+        """Refit every model beside the present ones, then search with these from now on.
+
+        If it is cancelled or fails, the present settings stay.
+        """
+        plain = settings_from_json(settings_to_json(settings))
+        with self._exclusive(progress := progress or Progress()):
+            if plain != self.settings:
+                self._switch_to([*self._history[-_MAX_UNDO:], plain], progress)
+
+    def undo_apply(self, *, progress: Progress | None = None) -> SearchSettings:
+        """Go back to the settings before the last `apply`, and return them."""
+        with self._exclusive(progress := progress or Progress()):
+            if self.previous_settings is None:
+                raise LookalikeError("No settings have been applied, so there is nothing to undo.")
+            self._switch_to(self._history[:-1], progress)
+        return self.settings
 
     # What follows serves the window and the studies, and is not part of the public API.
 
+    @property
+    def previous_settings(self) -> SearchSettings | None:
+        return self._history[-2] if len(self._history) > 1 else None
+
+    @contextmanager
+    def _exclusive(self, progress: Progress) -> Iterator[None]:
+        """One job at a time changes which models there are."""
+        while not self._update_lock.acquire(timeout=0.05):
+            progress.check()
+        try:
+            yield
+        finally:
+            self._update_lock.release()
+
+    def _switch_to(self, history: list[SearchSettings], progress: Progress) -> None:
+        complete_features(self._index, Mpe(history[-1]), self._catalogue.snapshot(), progress)
+        self.user.put(search=[settings_to_json(settings) for settings in history])
+        # Models are kept for one undo, and the default ones because Tune maps them.
+        worth_keeping = [*history[-2:], self.settings, SearchSettings()]
+        self._history, self._searchers = history, {}
+        self._index.drop_features("mpe/", [Mpe(settings).key for settings in worth_keeping])
+
     def updating(self, progress: Progress) -> Iterator[int]:
         """`update` as a job, which yields whenever more items have become searchable."""
-        with self._update_lock:
+        with self._exclusive(progress):
             try:
                 yield from self._new_update().run(progress)
             except DamagedStoreError:
@@ -138,7 +185,7 @@ class Collection:
                 yield from self._new_update().run(progress)
 
     def _new_update(self) -> Update:
-        method = build_method("best", self._settings)
+        method = build_method("best", self.settings)
         return Update(self.folder, self._layout, method, self._index, self._catalogue)
 
     def _discard_index(self) -> None:
@@ -146,9 +193,11 @@ class Collection:
         self._catalogue.become({})
         self._searchers = {}
 
-    def searcher(self, name: str, progress: Progress) -> Searcher:
+    def searcher(
+        self, name: str, progress: Progress, settings: SearchSettings | None = None
+    ) -> Searcher:
         """A method over the present items. Its features are computed on first use."""
-        method, items = build_method(name, self._settings), self._catalogue.snapshot()
+        method, items = build_method(name, settings or self.settings), self._catalogue.snapshot()
         if not items:
             raise LookalikeError(f"No images in {self.folder} are indexed, so none can be found.")
         searcher = self._searchers.get(method.key)

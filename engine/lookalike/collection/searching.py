@@ -9,7 +9,7 @@ import numpy as np
 from lookalike.collection.items import Hit, Item
 from lookalike.collection.reading import Source, map_pixels, read_working
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.images.layout import Layout
+from lookalike.images.decode import Decoded
 from lookalike.images.pixels import Array
 from lookalike.images.regions import Region, to_box
 from lookalike.jobs import Progress, serial_blas
@@ -27,12 +27,32 @@ class Ranking:
     order: Array
     scores: Array  # in rank order
 
+    @classmethod
+    def of(cls, items: Sequence[Item], scores: Array, left_out: int | None) -> "Ranking":
+        """From scores in the items' order, which equal scores keep."""
+        order = np.argsort(-scores, kind="stable")
+        if left_out is not None:
+            order = order[order != left_out]
+        return cls(items, order, scores[order])
+
     def __len__(self) -> int:
         return len(self.order)
 
     def __iter__(self) -> Iterator[Hit]:
         for index, score in zip(self.order.tolist(), self.scores.tolist(), strict=True):
             yield Hit(self.items[index], score)
+
+
+def read_query(query: Source, items: Sequence[Item]) -> Decoded:
+    """The query, at the scale of the items that it will be compared with."""
+    layout = items[0].layout
+    image = read_working(query, layout.max_pixels)
+    if isinstance(query, Item) or layout.n_tiles == 1:
+        return image
+    # Tiles keep more of their detail than a whole image would, and so must the query.
+    typical = statistics.median(item.picture.height * item.picture.width for item in items)
+    tiles_worth = min(image.height * image.width / typical, layout.n_tiles)
+    return read_working(query, round(layout.max_pixels * tiles_worth)) if tiles_worth > 1 else image
 
 
 def complete_features(
@@ -104,20 +124,9 @@ class Searcher:
         position = self._positions.get(query.id)
         return position if position is not None and self.items[position] == query else None
 
-    def _query_pixels(self, query: Source) -> int:
-        """How large the query may stay, to be at the scale of what it is compared with."""
-        layout: Layout = self.items[0].layout
-        if isinstance(query, Item) or layout.n_tiles == 1:
-            return layout.max_pixels
-        # Tiles keep more of their detail than a whole image would, and so must the query.
-        typical = statistics.median(i.picture.height * i.picture.width for i in self.items)
-        full = read_working(query, layout.max_pixels)
-        tiles_worth = min(max(full.height * full.width / typical, 1), layout.n_tiles)
-        return round(layout.max_pixels * tiles_worth)
-
     def _probe(self, query: Source, region: Region | None) -> tuple[Array, int]:
         try:
-            image = read_working(query, self._query_pixels(query))
+            image = read_query(query, self.items)
         except ImageError:
             position = self._position(query)
             if position is None or region is not None:
@@ -131,11 +140,8 @@ class Searcher:
         return self._method.probe(image.pixels, channels, box), channels
 
     def rank(self, query: Source, region: Region | None = None) -> Ranking:
-        """An item is left out of its own ranking. Equal scores keep the items' order."""
+        """An item is left out of its own ranking."""
         with serial_blas():
             probe, channels = self._probe(query, region)
             scores = self._method.score(probe, self._table(channels))
-        order = np.argsort(-scores, kind="stable")
-        if (position := self._position(query)) is not None:
-            order = order[order != position]
-        return Ranking(self.items, order, scores[order])
+        return Ranking.of(self.items, scores, self._position(query))

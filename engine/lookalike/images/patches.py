@@ -37,6 +37,13 @@ def spread_corners(height: int, width: int, count: int) -> Array:
     return np.asarray((0.5 + _R2_STEPS * np.arange(count)) % 1 * extent, np.intp)
 
 
+@lru_cache(maxsize=8)
+def lattice_corners(height: int, width: int) -> Array:
+    """Every second patch of every second row, shuffled so that every prefix is typical."""
+    every = 2 * np.indices([(side - PATCH_SIDE) // 2 + 1 for side in (height, width)])
+    return np.random.default_rng(0).permutation(every.reshape(2, -1), axis=1)
+
+
 def patches_at(pixels: Pixels, corners: Array) -> Array:
     """(n_channels, n_patches, 64) float32 patches in Y or YBR, zero at mid grey."""
     rows, columns = corners

@@ -4,8 +4,11 @@ from collections.abc import Callable
 from dataclasses import dataclass
 
 from lookalike.errors import look_up
+from lookalike.methods.correlogram import Correlogram
+from lookalike.methods.histogram import Histogram
 from lookalike.methods.method import Method
 from lookalike.methods.mpe import Mpe
+from lookalike.methods.mrsar import Mrsar
 from lookalike.methods.settings import SearchSettings
 
 
@@ -22,6 +25,15 @@ METHODS = {
         "The paper's rule",
         "Minimum probability of error: the log-likelihood of the query's patches",
         Mpe,
+    ),
+    "histogram": MethodEntry("Colour histogram", "Histogram intersection", Histogram),
+    "correlogram": MethodEntry(
+        "Colour correlogram", "How colours clump, at four distances", lambda _: Correlogram()
+    ),
+    "mrsar": MethodEntry(
+        "Texture (MRSAR)",
+        "A multiresolution autoregressive model of the grey levels, with Mahalanobis distance",
+        lambda _: Mrsar(),
     ),
 }
 

@@ -14,8 +14,8 @@ class Method(Protocol):
     def key(self) -> str:
         """Names what `describe` returns: features are stored under it."""
 
-    def describe(self, pixels: Pixels) -> Array:
-        """One picture's features, as a two-dimensional float32 array."""
+    def describe(self, pixels: Pixels, box: Box | None = None) -> Array:
+        """The features of a picture or of a box on it, as a two-dimensional float32 array."""
 
     def pack(self, features: Sequence[Array], channels: int) -> Array:
         """A table with one entry for each picture, holding only what `score` needs."""

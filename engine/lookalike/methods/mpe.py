@@ -5,9 +5,9 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from lookalike.images.patches import PATCH_SIZE, spread_patches
+from lookalike.images.patches import PATCH_SIZE
 from lookalike.images.pixels import Array, Pixels
-from lookalike.images.regions import Box, crop
+from lookalike.images.regions import Box
 from lookalike.methods.settings import SearchSettings
 from lookalike.mixtures.em import fit_mixture
 from lookalike.mixtures.kernels import VARIANCE_FLOOR
@@ -42,10 +42,10 @@ class Mpe:
         recipe = "/".join(map(str, astuple(self.settings.recipe)))
         return f"mpe/{self.settings.basis.key}/{self.settings.dimension}/{recipe}"
 
-    def describe(self, pixels: Pixels) -> Array:
+    def describe(self, pixels: Pixels, box: Box | None = None) -> Array:
         settings, recipe = self.settings, self.settings.recipe
         return fit_mixture(
-            settings.basis.coordinates(spread_patches(pixels, recipe.patches)),
+            settings.basis.coordinates(recipe.model_patches(pixels, box)),
             n_components=recipe.components,
             n_steps=recipe.em_steps,
             n_rough_steps=recipe.rough_steps,
@@ -57,7 +57,7 @@ class Mpe:
         return stack_mixtures(features, channels).marginal(leading).coefficients()
 
     def probe(self, pixels: Pixels, channels: int, box: Box | None = None) -> Array:
-        patches = spread_patches(crop(pixels, box), QUERY_PATCHES)[:channels]
+        patches = self.settings.recipe.query_patches(pixels, box, QUERY_PATCHES)[:channels]
         return self.settings.basis.coordinates(patches, self.settings.dimension)
 
     def probe_features(self, features: Array, channels: int) -> Array:

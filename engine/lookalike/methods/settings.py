@@ -3,13 +3,16 @@
 from dataclasses import dataclass, field
 
 from lookalike.errors import LookalikeError, look_up, require_count
-from lookalike.images.patches import PATCH_SIZE
+from lookalike.images.patches import PATCH_SIZE, lattice_corners, patches_at, spread_patches
+from lookalike.images.pixels import Array, Pixels, resize
+from lookalike.images.regions import Box, crop
 from lookalike.transforms import DCT, TRANSFORMS
 from lookalike.transforms.basis import Basis
 
 MAX_DIMENSION = PATCH_SIZE
 MAX_COMPONENTS = 32
-MAX_PATCHES = 50_000
+MIN_PATCHES, MAX_PATCHES = 8, 50_000
+MIN_BINS, MAX_BINS = 8, 4096
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -17,16 +20,34 @@ class Recipe:
     """How an image's mixture is fitted."""
 
     components: int = 8
-    patches: int = 2000
+    patches: int | None = 2000
+    """None takes every second patch, as the paper does."""
     em_steps: int = 4
     rough_steps: int = 8
     """Steps of EM on a few of the patches, before those on all."""
+    fixed_size: bool = False
+    """Whether to stretch every image to the paper's 240x360 or 360x240."""
 
     def __post_init__(self) -> None:
         require_count("number of components", self.components, 1, MAX_COMPONENTS)
-        require_count("number of patches", self.patches, 8, MAX_PATCHES)
+        if self.patches is not None:
+            require_count("number of patches", self.patches, MIN_PATCHES, MAX_PATCHES)
         require_count("number of EM steps", self.em_steps, 1, 100)
         require_count("number of rough steps", self.rough_steps, 0, 100)
+
+    def sized(self, pixels: Pixels) -> Pixels:
+        if not self.fixed_size:
+            return pixels
+        return resize(pixels, *((360, 240) if pixels.shape[0] > pixels.shape[1] else (240, 360)))
+
+    def model_patches(self, pixels: Pixels, box: Box | None) -> Array:
+        part = crop(self.sized(pixels), box)
+        if self.patches is None:
+            return patches_at(part, lattice_corners(part.shape[0], part.shape[1]))
+        return spread_patches(part, self.patches)
+
+    def query_patches(self, pixels: Pixels, box: Box | None, count: int) -> Array:
+        return spread_patches(crop(self.sized(pixels), box), count)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -36,11 +57,13 @@ class SearchSettings:
     transform: str = "dct"
     dimension: int = 48
     recipe: Recipe = field(default_factory=Recipe)
+    histogram_bins: int = 512
     basis: Basis = field(default=DCT, repr=False)
 
     def __post_init__(self) -> None:
         look_up(TRANSFORMS, self.transform, "transform")
         require_count("dimension", self.dimension, 1, MAX_DIMENSION)
+        require_count("number of bins", self.histogram_bins, MIN_BINS, MAX_BINS)
         if self.transform != "dct" and self.basis is DCT:
             raise LookalikeError(
                 f"A {self.transform} basis comes from a collection: use the settings from tune()."
@@ -48,4 +71,5 @@ class SearchSettings:
 
     @property
     def title(self) -> str:
-        return f"{TRANSFORMS[self.transform].title}, {self.dimension} features"
+        plural = "s" * (self.dimension > 1)
+        return f"{TRANSFORMS[self.transform].title}, {self.dimension} feature{plural}"

@@ -126,6 +126,12 @@ class IndexStore:
             put("REPLACE INTO thumbnails VALUES (?, ?)", batch.thumbnails.items())
             put("REPLACE INTO features VALUES (?, ?, ?, ?)", features)
 
+    def drop_features(self, family: str, keep: Iterable[str]) -> None:
+        """Free the features whose kind starts with `family`, but for the kinds to keep."""
+        query = f"DELETE FROM features WHERE kind GLOB ? AND kind NOT {_IN_LIST}"
+        with self._database.transaction() as connection:
+            connection.execute(query, [f"{family}*", json.dumps(list(keep))])
+
     def settle(self, gone: Iterable[str], problems: Mapping[str, str], *, prune: bool) -> None:
         """End an update. With `prune`, drop what was computed from contents that no file has."""
         with self._database.transaction() as connection:

@@ -37,18 +37,20 @@ class Ranks:
 
 @dataclass(frozen=True)
 class Curve:
-    """The mean over the queries at dimensions 1, 2, ..., and one standard error either side."""
+    """The mean over the queries at dimensions 1, 2, ..., and its standard error."""
 
     mean: Array
-    low: Array
-    high: Array
+    error: Array
     n_queries: int
 
     @classmethod
     def of(cls, values: Array) -> "Curve":
-        mean = values.mean(axis=0)
         error = values.std(axis=0) / np.sqrt(max(len(values) - 1, 1))
-        return cls(mean, (mean - error).clip(0, 1), (mean + error).clip(0, 1), len(values))
+        return cls(values.mean(axis=0), error, len(values))
+
+    @property
+    def band(self) -> tuple[Array, Array]:
+        return (self.mean - self.error).clip(0, 1), (self.mean + self.error).clip(0, 1)
 
 
 @dataclass(frozen=True)
@@ -63,6 +65,8 @@ class Chart:
     curves: dict[str, Curve]
     hull: tuple[Array, Array]
     best: Point
+    envelope: Array
+    """The best of the curves at each dimension."""
 
     @classmethod
     def of(cls, ranks: Mapping[str, Ranks], measure: Measure, recall: float) -> "Chart":
@@ -74,4 +78,4 @@ class Chart:
         # Of equal points the one with fewest features wins: it has the least estimation error.
         column, row = divmod(int(gains.T.round(9).argmax()), len(curves))
         best = Point(list(curves)[row], column + 1, float(sign * gains[row, column]))
-        return cls(curves, (dimensions, sign * heights), best)
+        return cls(curves, (dimensions, sign * heights), best, sign * gains.max(axis=0))

@@ -60,6 +60,8 @@ class Split:
 
 def design_from_patterns(items: Sequence[Item], split: Split, max_items: int) -> Design:
     specimens = [Specimen(item, item.label) for item in items if item.label]
+    if not specimens:
+        raise LookalikeError("A split needs labels: put the images in sub-folders.")
 
     def matching(role: str, patterns: Sequence[str]) -> list[Specimen]:
         patterns = [patterns] if isinstance(patterns, str) else patterns
@@ -67,7 +69,7 @@ def design_from_patterns(items: Sequence[Item], split: Split, max_items: int) ->
         if not found:
             raise LookalikeError(
                 f"No labelled item's id matches the {role} patterns {list(patterns)}. "
-                f"Ids look like {items[0].id!r}."
+                f"Ids look like {specimens[0].item.id!r}."
             )
         return found
 

@@ -1,89 +1,153 @@
 """Minimum probability of error feature design (Vasconcelos, section IV)."""
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, fields, replace
+from functools import cache
+from typing import Any
 
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.errors import LookalikeError, look_up, require_count
-from lookalike.images.patches import spread_patches
 from lookalike.images.pixels import Array
-from lookalike.jobs import Progress, serial_blas
+from lookalike.jobs import Progress, final, serial_blas
 from lookalike.methods.mpe import Mpe
-from lookalike.methods.settings import Recipe, SearchSettings
+from lookalike.methods.settings import SearchSettings
 from lookalike.studies.curves import Chart, Ranks
 from lookalike.studies.metrics import relevant_ranks
-from lookalike.studies.specimens import describe, map_specimens, training_patches
-from lookalike.studies.splits import Design, random_design
+from lookalike.studies.options import PRESETS, TuneOptions
+from lookalike.studies.runs import Census, Run, keep
+from lookalike.studies.specimens import describe, held_out_ranks, map_specimens, training_patches
+from lookalike.studies.splits import Design, design_from_patterns, random_design
 from lookalike.studies.sweep import SWEEP_PATCHES, Sweeper
-from lookalike.transforms import TRANSFORMS
+from lookalike.transforms import DCT, TRANSFORMS
 from lookalike.transforms.basis import Basis
 
 _QUERIES_PER_ROUND = 4
 
 
 @dataclass(frozen=True, kw_only=True)
-class TuneOptions:
-    recall: float = 0.3
-    transforms: tuple[str, ...] = tuple(TRANSFORMS)
-    recipe: Recipe = field(default_factory=Recipe)
-    max_items: int = 1200
-    seed: int = 0
+class Tuning(SearchSettings):
+    """The best settings, ready for `Collection.apply`, with the evidence for them."""
 
-    def __post_init__(self) -> None:
-        if not 0 < self.recall <= 1:
-            raise LookalikeError(f"Recall is a fraction above 0 and up to 1, not {self.recall}.")
-        for name in self.transforms:
-            look_up(TRANSFORMS, name, "transform")
-        require_count("seed", self.seed, 0)
+    precision: float
+    """On the validation images, which chose these settings, so it is a little flattering."""
+    held_out_precision: float
+    """On query images that took no part, with the refitted models that Search would use."""
+    default_precision: float
+    """The same for the default settings."""
+    curves: dict[str, list[float]] = field(repr=False)
+    """Validation precision at dimensions 1 to 64, by transform."""
+    summary: str = field(repr=False)
+    """Which images were used, in a sentence or two."""
 
 
-@dataclass(frozen=True)
-class Run:
-    """A sweep, as far as it has come."""
-
-    options: TuneOptions
-    by_parts: bool
-    n_items: int
-    n_retrieval: int
-    n_validation: int
-    bases: dict[str, Basis] = field(default_factory=dict)
-    ranks: dict[str, Ranks] = field(default_factory=dict)
-
-    def chart(self) -> Chart:
-        return Chart.of(self.ranks, "precision", self.options.recall)
+def tune(collection: Collection, *, progress: Progress | None = None, **options: Any) -> Tuning:
+    """Find the transform and dimension that retrieve best. It changes no setting."""
+    run = final(tuning(collection, TuneOptions(**options), progress or Progress()))
+    recall, choice = run.options.recall, run.choice
+    chart = Chart.of(run.ranks, "precision", recall)
+    return Tuning(
+        **{setting.name: getattr(choice, setting.name) for setting in fields(choice)},
+        precision=chart.best.value,
+        held_out_precision=run.held_out_value("chosen", "precision", recall)[0],
+        default_precision=run.held_out_value("default", "precision", recall)[0],
+        curves={name: curve.mean.tolist() for name, curve in chart.curves.items()},
+        summary=run.census.describe(),
+    )
 
 
 def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> Iterator[Run]:
-    """Sweep the validation images, yielding whenever a curve has gained queries."""
-    design = random_design(
-        collection.items, n_folds=1, max_items=options.max_items, seed=options.seed
+    """`tune` as a job: it yields whenever a curve gains queries, and last the kept run."""
+    progress.report("Choosing images")
+    items, limit = collection.items, options.item_limit
+    if options.split is not None:
+        design = design_from_patterns(items, options.split, limit)
+    else:
+        design = random_design(items, n_folds=options.folds, max_items=limit, seed=options.seed)
+    first = design.folds[0]
+    census = Census(
+        by_parts=design.by_parts,
+        has_colour=any(specimen.item.picture.colour for specimen in first.retrieval),
+        n_available=len(items),
+        n_images=len(design.items),
+        n_retrieval=len(first.retrieval),
+        n_validation=sum(len(fold.validation) for fold in design.folds),
+        n_queries=len(design.queries),
     )
     with serial_blas():
-        yield from _sweep(collection, design, options, progress)
+        basis_of, preset = _learner(design, options, progress), PRESETS[options.preset]
+        reference = SearchSettings(
+            transform=preset.reference,
+            dimension=preset.fitted_dimension,
+            recipe=options.recipe,
+            histogram_bins=collection.settings.histogram_bins,
+            basis=DCT if preset.reference == "dct" else basis_of(preset.reference),
+        )
+        run = Run(options, census, reference)
+        for name, ranks in _sweep(collection, design, run, basis_of, progress):
+            run = replace(run, bases=run.bases | {name: basis_of(name)})
+            run = replace(run, ranks=run.ranks | {name: ranks})
+            yield run
+        held_out = {}
+        for which, settings in (("chosen", run.choice), ("default", SearchSettings())):
+            found = held_out_ranks(collection, Mpe(settings), design, progress)
+            held_out[which] = Ranks.stack([ranks[None] for ranks in found])
+    yield keep(collection, replace(run, held_out=held_out))
+
+
+def _learner(design: Design, options: TuneOptions, progress: Progress) -> Callable[[str], Basis]:
+    """Bases are learned as they are first needed, so the DCT's curve does not wait for ICA."""
+
+    @cache
+    def patches() -> list[Array]:
+        return training_patches(design.folds[0].retrieval, options.recipe, options.seed, progress)
+
+    @cache
+    def basis_of(name: str) -> Basis:
+        if name == "dct" and options.ordering == "frequency":
+            return DCT
+        training, transform = patches(), TRANSFORMS[name]
+        progress.report(f"Learning the {transform.title} basis")
+        return transform.learn(
+            training,
+            order=options.ordering,
+            wavelet=options.wavelet,
+            seed=options.seed,
+            progress=progress,
+        )
+
+    return basis_of
 
 
 def _sweep(
-    collection: Collection, design: Design, options: TuneOptions, progress: Progress
-) -> Iterator[Run]:
-    (fold,) = design.folds
-    reference = SearchSettings(recipe=options.recipe)
-    features = describe(collection, Mpe(reference), fold.retrieval, "Fitting models", progress)
+    collection: Collection,
+    design: Design,
+    run: Run,
+    basis_of: Callable[[str], Basis],
+    progress: Progress,
+) -> Iterator[tuple[str, Ranks]]:
+    """Each transform in turn scores a few more queries, so that the curves sharpen together."""
+    method, names = Mpe(run.reference), run.options.transforms
+    pool = list(dict.fromkeys(specimen for fold in design.folds for specimen in fold.retrieval))
+    features = describe(collection, method, pool, progress)
+    labels, places = np.array([s.label for s in pool]), {s: at for at, s in enumerate(pool)}
+    validation = [specimen for fold in design.folds for specimen in fold.validation]
+    searched: list[Array] = []  # for each query, where its fold's retrieval set is in the pool
+    for fold in design.folds:
+        searched += [np.array([places[s] for s in fold.retrieval])] * len(fold.validation)
     queries = map_specimens(
-        lambda pixels: spread_patches(pixels, SWEEP_PATCHES), fold.validation, "Reading", progress
+        lambda pixels, box: run.reference.recipe.query_patches(pixels, box, SWEEP_PATCHES),
+        validation,
+        "Reading queries",
+        progress,
     )
-    patches = training_patches(fold.retrieval, options.seed, progress)
-    bases = {name: TRANSFORMS[name].learn(patches) for name in options.transforms}
-    sweepers = {name: Sweeper(features, reference.basis, basis) for name, basis in bases.items()}
-    labels = np.array([specimen.label for specimen in fold.retrieval])
-    found: dict[str, list[Array]] = {name: [] for name in bases}
-    run = Run(options, design.by_parts, len(design.items), len(labels), len(queries), bases)
+    sweeper_of = cache(lambda name: Sweeper(features, run.reference.basis, basis_of(name)))
+    found: dict[str, list[Array]] = {name: [] for name in names}
     for start in range(0, len(queries), _QUERIES_PER_ROUND):
-        for name, sweeper in sweepers.items():
-            for scores in sweeper.scores(queries[start : start + _QUERIES_PER_ROUND], progress):
-                label = fold.validation[len(found[name])].label
-                found[name].append(relevant_ranks(scores, labels == label))
-            run = replace(run, ranks={**run.ranks, name: Ranks.stack(found[name])})
-            progress.report("Tuning", sum(map(len, found.values())), len(queries) * len(found))
-            yield run
+        for name in names:
+            batch = queries[start : start + _QUERIES_PER_ROUND]
+            for index, scores in enumerate(sweeper_of(name).scores(batch, progress), start):
+                relevant = labels[searched[index]] == validation[index].label
+                found[name].append(relevant_ranks(scores[:, searched[index]], relevant))
+                progress.report("Tuning", sum(map(len, found.values())), len(queries) * len(names))
+            yield name, Ranks.stack(found[name])

@@ -6,7 +6,8 @@ from functools import cached_property
 
 import numpy as np
 
-from lookalike.images.patches import PATCH_SIZE
+from lookalike.images.colour import MID_GREY, RGB_TO_YBR
+from lookalike.images.patches import PATCH_SIDE, PATCH_SIZE
 from lookalike.images.pixels import Array
 
 
@@ -46,3 +47,12 @@ class Basis:
         for channel in range(n_channels):
             matrix[channel::n_channels, channel::n_channels] = maps[channel]
         return matrix[:count]
+
+    def pictures(self, n_channels: int, count: int) -> Array:
+        """The first `count` basis functions as (count, 8, 8, 3) RGB around mid grey."""
+        functions = np.linalg.inv(self.filters).swapaxes(1, 2)
+        places, channels = np.divmod(np.arange(count), n_channels)
+        colours = np.linalg.inv(RGB_TO_YBR).T[channels]
+        rgb = functions[channels, places][..., None] * colours[:, None]
+        rgb *= (MID_GREY - 12) / np.abs(rgb).max(axis=(1, 2), keepdims=True)
+        return np.reshape(MID_GREY + rgb, (count, PATCH_SIDE, PATCH_SIDE, 3))

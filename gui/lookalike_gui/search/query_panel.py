@@ -6,11 +6,11 @@ from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QLineEdit, QSlider
 
 from lookalike.collection.items import Item
-from lookalike.methods import METHODS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, choice, heading, labelled, panel
-from lookalike_gui.widgets.pictures import Picture, load_picture
-from lookalike_gui.widgets.text import Line, Text, displayable
+from lookalike_gui.widgets.methods import bins_control, method_choice
+from lookalike_gui.widgets.subject import SubjectCard
+from lookalike_gui.widgets.text import Text, displayable
 
 
 class QueryPanel(QObject):
@@ -20,15 +20,11 @@ class QueryPanel(QObject):
         super().__init__(parent)
         self._state = state
         self._labels: list[str] = []
-        self.picture = Picture("Query image")
-        self.picture.setFixedHeight(208)
-        self.name, self.origin = Line(role="strong"), Line(role="muted")
-        self._invitation = Text(
-            "Click any image to find its look-alikes, or drop or paste one here.", "drop"
+        self.card = SubjectCard(
+            state, "Click any image to find its look-alikes, or drop or paste one here."
         )
-        self._invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        self._invitation.setFixedHeight(208)
-        self.method = choice((name, entry.title, entry.summary) for name, entry in METHODS.items())
+        self.method, self.bins = method_choice("best"), bins_control(state)
+        self.features = Text(role="muted")
         self.text = QLineEdit(placeholderText="Name contains…", clearButtonEnabled=True)
         self.text.setAccessibleName("Filter by name")
         self.label = choice([("", "All labels", "")])
@@ -40,9 +36,11 @@ class QueryPanel(QObject):
         self.size.setValue(state.preferences.get("thumbnail_size", 120))
         self.widget = panel(
             heading("Query"),
-            *(self._invitation, self.picture, self.name, self.origin),
+            self.card,
             button("Use another image…", state.image_wanted.emit),
             labelled("Rank by", self.method),
+            self.features,
+            self.bins,
             6,
             heading("Show"),
             *(self.text, self.label, labelled("Thumbnail size", self.size)),
@@ -50,10 +48,11 @@ class QueryPanel(QObject):
         )
         self.text.textChanged.connect(self.filter_changed)
         self.label.currentIndexChanged.connect(self.filter_changed)
-        state.subject_changed.connect(self._show_subject)
+        self.method.currentIndexChanged.connect(self._show_method)
+        state.settings_changed.connect(self._show_method)
         state.contents_changed.connect(self._list_labels)
         state.collection_changed.connect(self.clear_filter)
-        self._show_subject()
+        self._show_method()
 
     @property
     def filtering(self) -> bool:
@@ -80,19 +79,8 @@ class QueryPanel(QObject):
             self.label.addItems(["All labels", *map(displayable, labels)])
             self.label.setCurrentIndex(labels.index(chosen) + 1 if chosen in labels else 0)
 
-    def _show_subject(self) -> None:
-        subject, collection = self._state.subject, self._state.collection
-        self._invitation.setVisible(subject is None)
-        self.picture.setVisible(subject is not None)
-        self.name.setText(subject.name if subject else "No query")
-        if subject is None:
-            self.origin.setText("Showing the whole collection")
-            self._state.jobs.cancel("query picture")
-            return
-        self.origin.setText((subject.item.label or "No label") if subject.item else "Outside image")
-        self._state.jobs.start(
-            "query picture",
-            lambda _: load_picture(subject.source, collection, 640),
-            self.picture.set_image,
-            on_error=lambda _: self.picture.set_image(None),  # the search itself says why
-        )
+    def _show_method(self) -> None:
+        name = self.method.currentData()
+        self.bins.setVisible(name == "histogram")
+        self.features.setVisible(name in ("best", "mpe"))
+        self.features.setText(f"Using {self._state.search_settings.title}")

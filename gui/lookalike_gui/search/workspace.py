@@ -50,6 +50,7 @@ class SearchWorkspace(Workspace):
         self._details_due.timeout.connect(self._show_details)
         self.grid.selected.connect(self._details_due.start)
         state.collection_changed.connect(self._forget)
+        state.settings_changed.connect(self._ask_anew)
         state.contents_changed.connect(self._refresh)
         state.jobs.changed.connect(self._follow_job)
         self._ask_anew()
@@ -93,6 +94,7 @@ class SearchWorkspace(Workspace):
 
     def _ask(self) -> None:
         state, method = self._state, self.query.method.currentData()
+        settings = state.search_settings
         collection, subject, self._stale = state.collection, state.subject, False
         if collection is None or subject is None or not state.contents.items:
             state.jobs.cancel("query")
@@ -102,7 +104,7 @@ class SearchWorkspace(Workspace):
             return
 
         def work(progress: Progress) -> Iterator[Ranking]:
-            yield collection.searcher(method, progress).rank(subject.source)
+            yield collection.searcher(method, progress, settings).rank(subject.source)
 
         if self._fresh:
             self.title.setText("Searching…")

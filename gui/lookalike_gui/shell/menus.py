@@ -79,6 +79,7 @@ def build_menus(window: "Window") -> None:
     _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     menu = bar.addMenu("&Edit")
+    _add(menu, "&Undo the last change of features", state.undo_settings, _Keys.Undo)
     _add(menu, "&Paste image as query", window.intake.paste, _Keys.Paste)
     _add(menu, "&Filter by name", window.focus_filter, _Keys.Find)
 

@@ -1,44 +1,131 @@
-"""Curves against dimension, under their hull, with the best point marked."""
+"""Curves against dimension, under their hull; hovered for values, and clicked for a point."""
+
+from collections.abc import Mapping
 
 import pyqtgraph as pg
+from PySide6.QtCore import QEvent, QObject, Qt, Signal
+from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from lookalike.methods.settings import MAX_DIMENSION
-from lookalike.studies.curves import Chart
+from lookalike.studies.curves import Chart, Measure
 from lookalike.transforms import TRANSFORMS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.text import Line
 
 _DIMENSIONS = range(1, MAX_DIMENSION + 1)
+_X_LABEL = "Features kept (dimension)"
+_HINT = "Click or drag along a curve to try a point. Scroll to zoom."
+_ARROWS = {
+    Qt.Key.Key_Left: (0, -1),
+    Qt.Key.Key_Right: (0, 1),
+    Qt.Key.Key_Up: (-1, 0),
+    Qt.Key.Key_Down: (1, 0),
+}
 
 
 class CurvesPlot(Plot):
+    picked = Signal(str, int)
+
     def __init__(self, state: State) -> None:
-        labels = ("Features kept (dimension)", "Precision (%)")
-        super().__init__(state, "Precision against dimension", *labels, zoomable=True)
+        super().__init__(state, "Precision against dimension", _X_LABEL, "", zoomable=True)
         self.chart: Chart | None = None
-        self.add_key((-10, -10))
-        self._best = pg.ScatterPlotItem(size=17, symbol="star", pen=None)
-        self._best.setZValue(2)
-        self.item.addItem(self._best)
+        self._point: tuple[str, int] | None = None
+        self.readout = Line(_HINT, "muted")
+        self.body.addWidget(self.readout)
+        self.add_key((-8, -8), columns=2)
+        self.view.setToolTip("Bands are one standard error either side")
+        self._star = pg.ScatterPlotItem(size=17, symbol="star", pen=None)
+        self._ring = pg.ScatterPlotItem(size=20, brush=None)
+        self.best_label = pg.TextItem()
+        for mark in (self._star, self._ring, self.best_label):
+            mark.setZValue(2)
+            self.item.addItem(mark, ignoreBounds=True)
+        self.item.getViewBox().setLimits(xMin=-2, xMax=MAX_DIMENSION + 3, yMin=-12, yMax=112)
+        self.item.getViewBox().setDefaultPadding(0.06)  # room for the best point's label
+        self.view.installEventFilter(self)
+        self.view.viewport().installEventFilter(self)
 
     def restyle(self) -> None:
         super().restyle()
-        if self.chart is not None:
-            self.show_chart(self.chart)
+        theme = self.state.theme
+        self._star.setBrush(theme.colour("text"))
+        self._ring.setPen(pg.mkPen(theme.colour("accent"), width=2))
+        self.best_label.setColor(theme.colour("text"))
+        self.best_label.fill = pg.mkBrush(theme.colour("canvas", 200))
 
-    def show_chart(self, chart: Chart) -> None:
-        self.chart = chart
-        curves = [
+    def show_chart(
+        self, chart: Chart, measure: Measure, recall: float, others: Mapping[str, Chart]
+    ) -> None:
+        """`others` are overlaid, each as the best of its curves."""
+        self.chart, rising = chart, measure == "precision"
+        what = f"Precision at {recall:.0%} recall" if rising else "Probability of error"
+        if self.labels[1] != f"{what} (%)":
+            self.title.setText(f"{what.partition(' at')[0]} against dimension")
+            self.set_labels(_X_LABEL, f"{what} (%)")
+            self.place_key((-8, -8) if rising else (-8, 8))
+            self.fit()
+        series = [
             Series(
                 TRANSFORMS[name].title,
                 _DIMENSIONS,
                 100 * curve.mean,
                 style=list(TRANSFORMS).index(name),
-                band=(100 * curve.low, 100 * curve.high),
+                band=(100 * curve.band[0], 100 * curve.band[1]),
             )
             for name, curve in chart.curves.items()
         ]
-        hull = Series("Hull", chart.hull[0], 100 * chart.hull[1], role="text", width=1)
-        self.set_series([*curves, hull])
-        best = [(chart.best.dimension, 100 * chart.best.value)]
-        self._best.setData(pos=best, brush=self.state.theme.colour("text"))
+        series.append(Series("Hull", chart.hull[0], 100 * chart.hull[1], role="text", width=1))
+        series += [
+            Series(name, _DIMENSIONS, 100 * other.envelope, style=style, role="muted", width=2.5)
+            for style, (name, other) in enumerate(others.items())
+        ]
+        self.set_series(series)
+        best = chart.best
+        self._star.setData(pos=[(best.dimension, 100 * best.value)])
+        name = TRANSFORMS[best.transform].title
+        self.best_label.setText(f"Best: {name} at {best.dimension}, {best.value:.1%}")
+        # The anchor slides with the point, so that the label never leaves the plot sideways.
+        self.best_label.setAnchor((best.dimension / MAX_DIMENSION, 1.3 if rising else -0.3))
+        self.best_label.setPos(best.dimension, 100 * best.value)
+
+    def mark(self, transform: str, dimension: int) -> None:
+        self._point = (transform, dimension)
+        if self.chart is not None:
+            height = 100 * self.chart.curves[transform].mean[dimension - 1]
+            self._ring.setData(pos=[(dimension, height)])
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if isinstance(event, QMouseEvent) and self.chart is not None:
+            return self._follow_mouse(event, self.chart)
+        if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
+            return self._follow_key(event)
+        if event.type() == QEvent.Type.Leave:
+            self.readout.setText(_HINT)
+        return False
+
+    def _follow_mouse(self, event: QMouseEvent, chart: Chart) -> bool:
+        """The left button picks; the others are left to pan and zoom."""
+        scene = self.view.mapToScene(event.position().toPoint())
+        at = self.item.getViewBox().mapSceneToView(scene)
+        dimension = min(max(round(at.x()), 1), MAX_DIMENSION)
+        values = {name: curve.mean[dimension - 1] for name, curve in chart.curves.items()}
+        readings = (f"{TRANSFORMS[name].title} {value:.1%}" for name, value in values.items())
+        self.readout.setText(f"At {dimension}:  {'   '.join(readings)}")
+        if not event.buttons() & Qt.MouseButton.LeftButton:
+            return event.button() == Qt.MouseButton.LeftButton
+        if event.type() == QEvent.Type.MouseMove and self._point is not None:
+            transform = self._point[0]  # a drag stays on its curve
+        else:
+            transform = min(values, key=lambda name: abs(100 * values[name] - at.y()))
+        self.picked.emit(transform, dimension)
+        return True
+
+    def _follow_key(self, event: QKeyEvent) -> bool:
+        step = _ARROWS.get(Qt.Key(event.key()))
+        if step is None or self.chart is None or self._point is None:
+            return False
+        names = list(self.chart.curves)
+        transform = names[(names.index(self._point[0]) + step[0]) % len(names)]
+        self.picked.emit(transform, min(max(self._point[1] + step[1], 1), MAX_DIMENSION))
+        return True

@@ -44,7 +44,7 @@ class Plot(QWidget):
         super().__init__()
         self.state, self.title = state, Line(title, "heading")
         self.series: list[Series] = []
-        self._labels = (x_label, y_label)
+        self.labels = (x_label, y_label)
         self._lines: dict[str, Any] = {}
         self._bands: dict[str, Any] = {}
         self._key: Any = None
@@ -67,7 +67,8 @@ class Plot(QWidget):
         export.setMenu(self.export_menu)
         export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.tools.addWidget(export)
-        self.setLayout(column(self.tools, self.view, spacing=0))
+        self.body = column(self.tools, self.view, spacing=0)
+        self.setLayout(self.body)
         state.theme.changed.connect(self.restyle)
 
     def fit(self) -> None:
@@ -80,14 +81,18 @@ class Plot(QWidget):
         self.item.getAxis("left").setTicks([powers])
 
     def add_key(self, offset: tuple[int, int], columns: int = 1) -> None:
-        """Negative offsets are from the right and the bottom."""
-        self._key = pg.LegendItem(offset=offset, colCount=columns, verticalSpacing=-4)
+        self._key = pg.LegendItem(colCount=columns, verticalSpacing=-4, horSpacing=8)
         self._key.setParentItem(self.item.getViewBox())
+        self.place_key(offset)
+
+    def place_key(self, offset: tuple[int, int]) -> None:
+        """Negative offsets are from the right and the bottom."""
+        self._key.setOffset(offset)
 
     def set_labels(self, x_label: str, y_label: str) -> None:
-        self._labels = (x_label, y_label)
+        self.labels = (x_label, y_label)
         theme = self.state.theme
-        for side, label in zip(("bottom", "left"), self._labels, strict=True):
+        for side, label in zip(("bottom", "left"), self.labels, strict=True):
             axis = self.item.getAxis(side)
             axis.enableAutoSIPrefix(False)
             axis.setPen(theme.colour("disabled"))
@@ -96,7 +101,7 @@ class Plot(QWidget):
             axis.setLabel(label, color=theme.colour("muted").name())
 
     def restyle(self) -> None:
-        self.set_labels(*self._labels)
+        self.set_labels(*self.labels)
         self._looks = []
         self.set_series(self.series)
 
@@ -110,7 +115,7 @@ class Plot(QWidget):
     def set_series(self, series: Sequence[Series]) -> None:
         """Items are kept for as long as only their data changes, which keeps live plots quick."""
         self.series = list(series)
-        looks: list[object] = [(s.name, s.style, s.role, s.band is None) for s in series]
+        looks: list[object] = [(s.name, s.style, s.role, s.width, s.band is None) for s in series]
         if looks != self._looks:
             self._looks = looks
             self._rebuild()
@@ -129,12 +134,13 @@ class Plot(QWidget):
         for item in (*self._lines.values(), *self._bands.values()):
             self.item.removeItem(item)
         self._lines, self._bands = {}, {}
+        n_bands = sum(one.band is not None for one in self.series)  # they must not add up to mud
         for one in self.series:
             self._lines[one.name] = self.item.plot(pen=self.pen(one), antialias=True)
             if one.band is not None:
                 band = self._bands[one.name] = pg.QtWidgets.QGraphicsPathItem()
                 band.setPen(Qt.PenStyle.NoPen)
-                band.setBrush(theme.colour(_role(one), 26))
+                band.setBrush(theme.colour(_role(one), 6 + 44 // n_bands))
                 band.setZValue(-1)
                 self.item.addItem(band, ignoreBounds=True)
         if self._key is not None:
@@ -148,7 +154,7 @@ class Plot(QWidget):
     def table(self) -> Iterator[Sequence[object]]:
         """The plotted numbers, one point to a row."""
         banded = any(one.band is not None for one in self.series)
-        yield ["Series", *self._labels, *(["Low", "High"] if banded else [])]
+        yield ["Series", *self.labels, *(["Low", "High"] if banded else [])]
         for one in self.series:
             for values in zip(one.x, one.y, *(one.band or ()), strict=True):
                 yield [one.name, *map(float, values)]

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QFrame, QTableView
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import save_as, write_csv
@@ -61,6 +61,14 @@ class Table(QTableView):
         self._model.beginResetModel()
         self._model.rows = rows
         self._model.endResetModel()
+
+    def fit_rows(self, count: int) -> None:
+        """For a small table: room for all its rows, and any spare width to its first column."""
+        header = self.horizontalHeader()
+        header.setStretchLastSection(False)
+        header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
+        self.setFixedHeight((count + 1) * self.verticalHeader().defaultSectionSize() + 10)
 
     def export(self) -> None:
         rows = [self._model.header, *self.rows]

@@ -48,7 +48,7 @@ def test_a_chart_has_means_bands_and_the_simplest_best_point():
     }
     chart = Chart.of(ranks, "precision", 1.0)
     np.testing.assert_allclose(chart.curves["a"].mean, [0.375, 0.5, 1])
-    np.testing.assert_allclose(chart.curves["a"].high, [0.5, 0.5, 1])
+    np.testing.assert_allclose(chart.curves["a"].band[1], [0.5, 0.5, 1])
     assert chart.best == Point("b", 2, 1.0)
     errors = Chart.of(ranks, "error", 1.0)
     np.testing.assert_allclose(errors.curves["a"].mean, [1, 0.5, 0])

@@ -1,0 +1,128 @@
+"""Every method's precision and recall, and two methods' results side by side (Figs. 6 to 8)."""
+
+from functools import partial
+
+from PySide6.QtGui import QShowEvent
+
+from lookalike.methods import METHODS
+from lookalike.studies.evaluation import Evaluation, evaluating
+from lookalike_gui.state import State
+from lookalike_gui.tune.results import NO_QUERY, Results
+from lookalike_gui.widgets.layout import (
+    Workspace,
+    button,
+    column,
+    frame,
+    heading,
+    labelled,
+    panel,
+    row,
+)
+from lookalike_gui.widgets.methods import bins_control, method_choice
+from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.subject import SubjectCard
+from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.text import Text
+
+_START = "Compare all methods"
+_ABOUT = "Every labelled image searches for the others with its label, under each method."
+
+
+class ComparePage(Workspace):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.button = button(_START, self._press, "primary")
+        self.sides = (method_choice("mpe"), method_choice("histogram"))
+        self.results = (Results(state, "Left results"), Results(state, "Right results"))
+        self.plot = Plot(state, "Precision against recall", "Recall (%)", "Precision (%)")
+        self.plot.add_key((8, -8), columns=2)
+        self.plot.item.setRange(xRange=(0, 100), yRange=(0, 100))
+        self.view = Placeholder(self.plot)
+        self.table = Table(state, "Methods compared", ["Method", "mAP", "First"])
+        self.table.fit_rows(len(METHODS))
+        footnote = "mAP is mean average precision; First, how often the first result is right."
+        self._export = button("Export CSV…", self.table.export)
+        middle = column(self.view, row(*self.results), margin=12)
+        for index in (0, 1):
+            middle.setStretch(index, 1)
+        left = panel(
+            self.button,
+            bins_control(state),
+            6,
+            heading("Side by side"),
+            SubjectCard(state),
+            *(labelled(name, box) for name, box in zip(("Left", "Right"), self.sides, strict=True)),
+            None,
+        )
+        right = panel(heading("Overall"), self.table, Text(footnote, "muted"), self._export, None)
+        self.arrange(left, frame(middle, "canvas"), right)
+        self.setFocusProxy(self.button)
+        for index, box in enumerate(self.sides):
+            box.currentIndexChanged.connect(lambda _, index=index: self._search(index))
+        state.subject_changed.connect(self._search_both)
+        state.settings_changed.connect(self._outdate)
+        state.jobs.changed.connect(self._follow_job)
+        self._outdate()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._search_both()
+
+    def _outdate(self) -> None:
+        self._state.jobs.cancel("compare")
+        self._show({})
+        self._search_both()
+
+    def _follow_job(self, kind: str) -> None:
+        if kind == "compare":
+            running = kind in self._state.jobs.running
+            self.button.setText("Stop" if running else _START)
+            if not self.table.rows:
+                step = None if running else (_START, self._press)
+                self.view.say("Comparing…" if running else "Which method finds more?", _ABOUT, step)
+
+    def _press(self) -> None:
+        state = self._state
+        if "compare" in state.jobs.running:
+            state.jobs.cancel("compare")
+        elif state.collection is None:
+            state.folder_wanted.emit()
+        else:
+            work = partial(evaluating, state.collection, None, None, state.search_settings)
+            state.jobs.start("compare", work, self._show)
+
+    def _show(self, results: dict[str, Evaluation]) -> None:
+        titled = {METHODS[name].title: result for name, result in results.items()}
+        self.table.set_rows([(t, f"{r.map:.1%}", f"{r.top1:.1%}") for t, r in titled.items()])
+        self._export.setEnabled(bool(results))
+        self.plot.set_series(
+            [
+                Series(title, [100 * x for x in r.recall], [100 * y for y in r.precision], style)
+                for style, (title, r) in enumerate(titled.items())
+            ]
+        )
+        if results:
+            self.view.show_content()
+        else:
+            self._follow_job("compare")
+
+    def _search_both(self) -> None:
+        for index in (0, 1):
+            self._search(index)
+
+    def _search(self, index: int) -> None:
+        state, results, kind = self._state, self.results[index], f"side {index}"
+        collection, subject, settings = state.collection, state.subject, state.search_settings
+        name, title = self.sides[index].currentData(), self.sides[index].currentText()
+        state.jobs.cancel(kind)
+        results.say(title, "Searching…" if subject else NO_QUERY)
+        if collection is not None and subject is not None and self.isVisible():
+            state.jobs.start(
+                kind,
+                lambda progress: [
+                    collection.searcher(name, progress, settings).rank(subject.source)
+                ],
+                partial(results.show_ranking, title),
+                on_error=partial(results.say, title),
+            )

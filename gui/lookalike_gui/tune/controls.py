@@ -1,0 +1,104 @@
+"""What the chart shows, and how the next run is made."""
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider
+
+from lookalike.methods.settings import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
+from lookalike.studies.curves import Measure
+from lookalike.studies.options import MAX_FOLDS, PRESETS, TuneOptions
+from lookalike.transforms import ORDERS, TRANSFORMS
+from lookalike.transforms.wavelet import COMMON_FAMILIES
+from lookalike_gui.widgets.layout import Fold, choice, column, labelled, number
+from lookalike_gui.widgets.text import Text
+
+_MEASURES = [
+    ("precision", "Precision", "The share of results that are right, at the recall below"),
+    ("error", "Probability of error", "How often the first result is wrong"),
+]
+
+
+class Controls(QObject):
+    view_changed = Signal()
+
+    def __init__(self, parent: QObject) -> None:
+        super().__init__(parent)
+        self.measure_box = choice(_MEASURES)
+        self.measure_box.setAccessibleName("Measure")
+        self.recall_slider = QSlider(Qt.Orientation.Horizontal)
+        self.recall_slider.setRange(1, 100)
+        self.recall_slider.setValue(round(100 * TuneOptions.recall))
+        self.recall_slider.setAccessibleName("Recall")
+        self.recall_slider.setToolTip("Recall: how many of a query's look-alikes must be found")
+        self._recall_label = Text(role="muted")
+        self.curves = {name: QCheckBox(entry.title) for name, entry in TRANSFORMS.items()}
+        boxes = QGridLayout()
+        for place, (name, box) in enumerate(self.curves.items()):
+            box.setChecked(True)
+            box.setToolTip(TRANSFORMS[name].summary)
+            box.toggled.connect(self.view_changed)
+            boxes.addWidget(box, *divmod(place, 2))
+        recall = column(self._recall_label, self.recall_slider, spacing=2)
+        self.view = column(self.measure_box, recall, boxes)
+
+        self.preset = choice((name, p.title, p.summary) for name, p in PRESETS.items())
+        self.patches = number(0, MIN_PATCHES - 1, MAX_PATCHES, 100)
+        self.components = number(1, 1, MAX_COMPONENTS)
+        self.order = choice((name, title, "") for name, title in ORDERS.items())
+        self.wavelet = choice((name, name, "") for name in COMMON_FAMILIES)
+        self.folds, self.seed = number(1, 1, MAX_FOLDS), number(0, 0, 10**6)
+        self.settings = Fold(
+            "Settings for the next run",
+            labelled("Recipe", self.preset),
+            labelled("Patches per image", self.patches, "Try 64 to see estimation error"),
+            labelled("Gaussians per image", self.components, "The mixture's components"),
+            labelled("Order features by", self.order),
+            labelled("Wavelet family", self.wavelet),
+            labelled("Folds", self.folds, "More validation sets narrow the bands"),
+            labelled("Seed", self.seed, "Chooses the validation and the held-out images"),
+        )
+        self.preset.currentIndexChanged.connect(self._follow_preset)
+        self.measure_box.currentIndexChanged.connect(self._follow_view)
+        self.recall_slider.valueChanged.connect(self._follow_view)
+        self._follow_preset()
+        self._follow_view()
+
+    @property
+    def measure(self) -> Measure:
+        return "error" if self.measure_box.currentData() == "error" else "precision"
+
+    @property
+    def recall(self) -> float:
+        return self.recall_slider.value() / 100
+
+    @property
+    def shown(self) -> list[str]:
+        return [name for name, box in self.curves.items() if box.isChecked()]
+
+    def options(self) -> TuneOptions:
+        patches = self.patches.value()
+        return TuneOptions(
+            recall=self.recall,
+            preset=self.preset.currentData(),
+            patches=patches if patches >= MIN_PATCHES else None,
+            components=self.components.value(),
+            order=self.order.currentData(),
+            wavelet=self.wavelet.currentData(),
+            folds=self.folds.value(),
+            seed=self.seed.value(),
+        )
+
+    def _follow_preset(self) -> None:
+        preset = PRESETS[self.preset.currentData()]
+        # The value below the least stands for "every second one", which only the paper's has.
+        takes_all = preset.recipe.patches is None
+        self.patches.setMinimum(MIN_PATCHES - takes_all)
+        self.patches.setSpecialValueText("Every second one" if takes_all else "")
+        self.patches.setValue(preset.recipe.patches or 0)
+        self.components.setValue(preset.recipe.components)
+        self.order.setCurrentIndex(self.order.findData(preset.order))
+
+    def _follow_view(self) -> None:
+        self._recall_label.setText(f"At {self.recall:.0%} recall")
+        for widget in (self._recall_label, self.recall_slider):
+            widget.setEnabled(self.measure == "precision")
+        self.view_changed.emit()

@@ -1,0 +1,128 @@
+"""One button, the curves as they form, and the best features applied."""
+
+from PySide6.QtCore import Qt, QTimer
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QSplitter
+
+from lookalike.studies.tuning import tuning
+from lookalike_gui.state import State
+from lookalike_gui.tune.chart import CurvesPlot
+from lookalike_gui.tune.controls import Controls
+from lookalike_gui.tune.point_panel import PointPanel
+from lookalike_gui.tune.preview import Preview
+from lookalike_gui.tune.run_list import RunList
+from lookalike_gui.widgets.layout import Workspace, button, column, frame, heading, panel
+from lookalike_gui.widgets.placeholder import Placeholder
+
+_START = "Find the best features"
+_ABOUT = (
+    "Lookalike searches with some of your images, measuring each patch in five ways and keeping "
+    "from 1 to 64 features. Too few cannot tell images apart; too many cannot be learned."
+)
+_LIVE_REDRAW_MS = 200
+
+
+class CurvesPage(Workspace):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._picked: tuple[str, int] | None = None  # None follows the best point
+        self.button = button(_START, self._press, "primary")
+        self.controls, self.runs = Controls(self), RunList(state)
+        self.plot, self.preview = CurvesPlot(state), Preview(state)
+        self.point = PointPanel(state, self)
+        halves = QSplitter(Qt.Orientation.Vertical)
+        for part in (self.plot, self.preview):
+            halves.addWidget(frame(column(part, margin=12)))
+        halves.setHandleWidth(1)
+        halves.setStretchFactor(0, 1)
+        halves.setSizes([400, 180])
+        self.view = Placeholder(halves)
+        shown = (heading("Show"), self.controls.view, self.runs)
+        left = panel(self.button, self.controls.settings, 2, *shown, None)
+        self.arrange(left, self.view, self.point.widget)
+        self.setFocusProxy(self.button)
+        self._redraw = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS)
+        self._redraw.timeout.connect(self._draw)
+        self.plot.picked.connect(self._pick)
+        self.controls.view_changed.connect(self._draw)
+        self.runs.changed.connect(self._draw_soon)
+        state.collection_changed.connect(self._forget)
+        state.subject_changed.connect(self._draw)
+        state.jobs.changed.connect(self._follow_job)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._draw()
+
+    def _forget(self) -> None:
+        self._picked = None
+        self.preview.clear("")
+
+    def _press(self) -> None:
+        jobs, collection = self._state.jobs, self._state.collection
+        if "tune" in jobs.running:
+            jobs.cancel("tune")
+        elif collection is None:
+            self._state.folder_wanted.emit()
+        else:
+            options = self.controls.options()
+            self._forget()
+            jobs.start(
+                "tune", lambda progress: tuning(collection, options, progress), self.runs.put_newest
+            )
+
+    def _follow_job(self, kind: str) -> None:
+        if kind == "tune":
+            self.button.setText("Stop" if kind in self._state.jobs.running else _START)
+            self._draw()
+
+    def _pick(self, transform: str, dimension: int) -> None:
+        if self._picked != (transform, dimension):
+            self._picked = (transform, dimension)
+            self._show_point()
+
+    def _draw_soon(self) -> None:
+        if "tune" not in self._state.jobs.running or not self.view.showing_content:
+            self._draw()
+        elif not self._redraw.isActive():
+            self._redraw.start()
+
+    def _draw(self) -> None:
+        if not self.isVisible():
+            return
+        run, running = self.runs.current, "tune" in self._state.jobs.running
+        measure, recall, shown = self.controls.measure, self.controls.recall, self.controls.shown
+        chart = run.chart(measure, recall, shown) if run else None
+        if run is None or chart is None:
+            self.point.clear()
+            self.plot.chart = None
+            if running:
+                self.view.say("Getting ready", "The first curve appears in a moment.")
+            elif run is not None:
+                self.view.say("Every curve is hidden", "Tick a transform on the left.")
+            else:
+                self.view.say("Which features suit this collection?", _ABOUT, (_START, self._press))
+            return
+        others = {
+            other.title: overlay
+            for other in self.runs.ticked
+            if other is not run and (overlay := other.chart(measure, recall, shown))
+        }
+        self.plot.show_chart(chart, measure, recall, others)
+        self.point.show_evidence(run, measure, recall, running=running)
+        self.view.show_content()
+        self._show_point()
+
+    def _show_point(self) -> None:
+        run, chart = self.runs.current, self.plot.chart
+        if run is None or chart is None:
+            return
+        if self._picked is not None and self._picked[0] not in chart.curves:
+            self._picked = None
+        point = self._picked or (chart.best.transform, chart.best.dimension)
+        self.plot.mark(*point)
+        self.point.show_point(run, chart, *point, self.controls.measure)
+        if self._picked is None and run.number is None and "tune" in self._state.jobs.running:
+            self.preview.clear("Click a curve, or wait for the end of the run.")
+        else:
+            self.preview.show_point(run, *point)

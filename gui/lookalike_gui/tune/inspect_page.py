@@ -1,0 +1,168 @@
+"""The current image's model, opened up (Fig. 3)."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+import pyqtgraph as pg
+from PySide6.QtCore import QRectF
+from PySide6.QtGui import QColor, QShowEvent
+from PySide6.QtWidgets import QGridLayout
+
+from lookalike.collection.reading import read_working
+from lookalike.images.layout import Layout
+from lookalike.images.pixels import Array
+from lookalike.jobs import Progress
+from lookalike.methods.settings import MAX_DIMENSION
+from lookalike.studies.inspection import Inspection, inspect
+from lookalike_gui.state import State
+from lookalike_gui.theme import category_colour
+from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, number, panel
+from lookalike_gui.widgets.pictures import Picture, to_qimage
+from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.subject import SubjectCard
+from lookalike_gui.widgets.text import Line, Text
+
+_ABOUT = (
+    "Search knows an image only as a few Gaussians over the features of its 8×8 patches. "
+    "Each Gaussian takes charge of one kind of patch."
+)
+_FIRST_FEATURE = "With the DCT, feature 1 is a patch's brightness, so this is nearly a histogram."
+_DECADES = 4  # of density, from the darkest colour to the brightest
+
+
+class DensityPlot(Plot):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "Density over two features (log scale)", "", "")
+        self.grid: tuple[Array, Array, Array] | None = None
+        self._image = pg.ImageItem(axisOrder="row-major", colorMap=pg.colormap.get("magma"))
+        self.item.addItem(self._image)
+
+    def show_density(self, x: Array, y: Array, density: Array) -> None:
+        self.grid = (x, y, density)
+        shades = np.log10(np.maximum(density / max(density.max(), 1e-300), 10.0**-_DECADES))
+        area = QRectF(x[0], y[0], x[-1] - x[0], y[-1] - y[0])
+        self._image.setImage(shades, levels=(-_DECADES, 0), rect=area)
+        self.item.setRange(area, padding=0)
+
+    def table(self) -> Iterator[Sequence[object]]:
+        yield [*self.labels, "Density"]
+        if self.grid is not None:
+            x, y, density = self.grid
+            for (up, across), value in np.ndenumerate(density):
+                yield [float(x[across]), float(y[up]), float(value)]
+
+
+class InspectPage(Workspace):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.inspection: Inspection | None = None
+        self.across, self.up = number(1, 1, MAX_DIMENSION), number(2, 1, MAX_DIMENSION)
+        self.owners = Picture("Which Gaussian owns each pixel")
+        self.histogram, self.density = Plot(state, "Patches and model", "", ""), DensityPlot(state)
+        self.histogram.add_key((-4, 4))
+        self.weights = Plot(state, "The Gaussians", "Gaussian", "Share of patches (%)")
+        self.weights.setFixedHeight(220)
+        self._features = Text(role="muted")
+        grid = QGridLayout()
+        grid.addLayout(
+            column(Line(self.owners.accessibleName(), "heading"), self.owners), 0, 0, 1, 2
+        )
+        for index, plot in enumerate((self.histogram, self.density)):
+            grid.addWidget(plot, 1, index)
+            grid.setRowStretch(index, 1)
+            grid.setColumnStretch(index, 1)
+        self.view = Placeholder(frame(column(grid, margin=12)))
+        left = panel(
+            heading("Model of"),
+            SubjectCard(state),
+            labelled("Feature across", self.across, "A coordinate of the mixture"),
+            labelled("Feature up", self.up),
+            Text(_FIRST_FEATURE, "muted"),
+            None,
+        )
+        right = panel(self.weights, Text(_ABOUT, "muted"), self._features, None)
+        self.arrange(left, self.view, right)
+        self.setFocusProxy(self.across)
+        self.across.valueChanged.connect(self._draw)
+        self.up.valueChanged.connect(self._draw)
+        state.subject_changed.connect(self._inspect)
+        state.settings_changed.connect(self._inspect)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._inspect()
+
+    def _inspect(self) -> None:
+        state, self.inspection = self._state, None
+        subject, settings = state.subject, state.search_settings
+        state.jobs.cancel("inspect")
+        if subject is None:
+            self.weights.set_series([])
+            step = ("Choose an image", lambda: state.workspace_wanted.emit("Search"))
+            self.view.say("What does Search see in an image?", _ABOUT, step)
+        elif self.isVisible():
+            self._features.setText(f"Search uses {settings.title}.")
+
+            def work(_: Progress) -> Iterator[Inspection]:
+                yield inspect(read_working(subject.source, Layout.max_pixels).pixels, settings)
+
+            state.jobs.start("inspect", work, self._show, on_error=self._fail)
+
+    def _fail(self, message: str) -> None:
+        self.view.say("This image has no model", message)
+
+    def _show(self, inspection: Inspection) -> None:
+        weights = inspection.mixture.weights
+        colours = [category_colour(index) for index in range(len(weights))]
+        rgb = np.array([QColor(colour).getRgb() for colour in colours])[:, :3]
+        self.owners.set_image(to_qimage(inspection.painted(rgb)))
+        width = min(18, 130 / len(weights))
+        self.weights.set_series(
+            [
+                Series(f"Gaussian {k}", [k, k], [0, 100 * weight], role=colour, width=width)
+                for k, (weight, colour) in enumerate(zip(weights, colours, strict=True), 1)
+            ]
+        )
+        self.weights.item.setXRange(0.5, len(weights) + 0.5)
+        for box in (self.across, self.up):
+            box.setMaximum(len(inspection.samples))
+        self.inspection = inspection
+        self._draw()
+        self.view.show_content()
+
+    def _draw(self) -> None:
+        if self.inspection is None:
+            return
+        across, up = self.across.value(), self.up.value()
+        marginal = self.inspection.marginal(across - 1)
+        steps = np.repeat(marginal.edges, 2)[1:-1], np.repeat(marginal.histogram, 2)
+        parts = [
+            Series(
+                f"Gaussian {k + 1}",
+                marginal.grid,
+                y,
+                role=category_colour(k),
+                width=1,
+                in_key=False,
+            )
+            for k, y in enumerate(marginal.components)
+        ]
+        self.histogram.set_labels(f"Feature {across}", "Density")
+        self.histogram.set_series(
+            [
+                Series(
+                    "Patches",
+                    *steps,
+                    role="muted",
+                    width=1,
+                    band=(np.zeros_like(steps[1]), steps[1]),
+                ),
+                *parts,
+                Series("Model", marginal.grid, marginal.density, role="text"),
+            ]
+        )
+        self.density.setVisible(across != up)  # a feature has no density against itself
+        if across != up:
+            self.density.set_labels(f"Feature {across}", f"Feature {up}")
+            self.density.show_density(*self.inspection.joint(across - 1, up - 1))

@@ -1,0 +1,105 @@
+"""The chosen point: its basis functions, using it in Search, and the run's evidence."""
+
+from PySide6.QtCore import QObject, QRect, Qt
+from PySide6.QtGui import QColor, QImage, QPainter
+
+from lookalike.images.pixels import Array
+from lookalike.methods.settings import SearchSettings
+from lookalike.studies.curves import Chart, Measure
+from lookalike.studies.runs import Run
+from lookalike_gui.state import State
+from lookalike_gui.widgets.layout import button, column, frame, heading, panel, row
+from lookalike_gui.widgets.pictures import Picture, to_qimage
+from lookalike_gui.widgets.text import Text
+
+_ACROSS, _TILE, _GAP = 8, 48, 4
+
+
+def _sheet(functions: Array) -> QImage:
+    side = _ACROSS * (_TILE + _GAP) - _GAP
+    sheet = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
+    sheet.fill(Qt.GlobalColor.transparent)
+    with QPainter(sheet) as painter:
+        for place in range(_ACROSS**2):
+            y, x = ((_TILE + _GAP) * index for index in divmod(place, _ACROSS))
+            if place < len(functions):
+                painter.drawImage(QRect(x, y, _TILE, _TILE), to_qimage(functions[place]))
+            else:
+                painter.fillRect(x, y, _TILE, _TILE, QColor(128, 128, 128, 28))
+    return sheet
+
+
+class PointPanel(QObject):
+    def __init__(self, state: State, parent: QObject) -> None:
+        super().__init__(parent)
+        self._state = state
+        self.settings: SearchSettings | None = None
+        self._drawn: object = None
+        self.kind, self.title, self.value = heading(""), Text(role="title"), Text(role="muted")
+        self.basis = Picture("Basis functions")
+        self.basis.setToolTip("The basis functions: the patterns that each patch is measured by")
+        self.basis.setFixedHeight(200)
+        self.use = button("Use this", self._use, "primary")
+        self.undo = button("Undo", state.undo_settings)
+        self.in_use, self.evidence, self.census = Text(role="muted"), Text(), Text(role="muted")
+        self._point = frame(column(self.kind, self.title, self.value, self.basis, spacing=5))
+        self._evidence = frame(column(heading("Evidence"), self.evidence, self.census, spacing=5))
+        buttons = row(self.use, self.undo)
+        self.widget = panel(self._point, buttons, self.in_use, 2, self._evidence, None)
+        state.settings_changed.connect(self._show_use)
+        state.jobs.changed.connect(self._show_use)
+        self.clear()
+
+    def clear(self) -> None:
+        self.settings = None
+        self._point.hide()
+        self._evidence.hide()
+        self._show_use()
+
+    def show_point(self, run: Run, chart: Chart, transform: str, dimension: int, what: str) -> None:
+        self.settings = settings = run.settings_at(transform, dimension)
+        curve = chart.curves[transform]
+        is_best = (transform, dimension) == (chart.best.transform, chart.best.dimension)
+        self.kind.setText("Best point" if is_best else "Chosen point")
+        self.title.setText(settings.title)
+        value, error = curve.mean[dimension - 1], curve.error[dimension - 1]
+        self.value.setText(f"{value:.1%} ± {100 * error:.1f} {what}, on {curve.n_queries} searches")
+        drawn = (settings.basis, 3 if run.census.has_colour else 1, dimension)
+        if drawn != self._drawn:
+            self._drawn = drawn
+            self.basis.set_image(_sheet(settings.basis.pictures(*drawn[1:])))
+        self._point.show()
+        self._show_use()
+
+    def show_evidence(self, run: Run, measure: Measure, recall: float, *, running: bool) -> None:
+        if run.held_out:
+            chosen, default = (
+                run.held_out_value(w, measure, recall) for w in ("chosen", "default")
+            )
+            self.evidence.setText(
+                f"On images that took no part, this run's choice ({run.choice.title}) has "
+                f"{chosen[0]:.1%} ± {100 * chosen[1]:.1f} {measure}. "
+                f"The default settings have {default[0]:.1%}."
+            )
+        elif running:
+            self.evidence.setText(
+                "At the end, the best point is tested on images that took no part."
+            )
+        else:
+            self.evidence.setText("This run was stopped, so it was neither tested nor kept.")
+        self.census.setText(run.census.describe())
+        self._evidence.show()
+
+    def _use(self) -> None:
+        if self.settings is not None:
+            self._state.apply_settings(self.settings)
+
+    def _show_use(self) -> None:
+        collection, busy = self._state.collection, "apply" in self._state.jobs.running
+        current = collection and collection.settings
+        previous = collection and collection.previous_settings
+        self.use.setEnabled(self.settings not in (None, current) and not busy)
+        self.undo.setEnabled(previous is not None and not busy)
+        self.undo.setToolTip(f"Go back to {previous.title}" if previous else "")
+        in_use = f"Search uses {current.title}." if current else ""
+        self.in_use.setText("Refitting the models…" if busy else in_use)

@@ -1,0 +1,54 @@
+"""The current image, with its name."""
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QShowEvent
+from PySide6.QtWidgets import QWidget
+
+from lookalike_gui.state import State, Subject
+from lookalike_gui.widgets.layout import column
+from lookalike_gui.widgets.pictures import Picture, load_picture
+from lookalike_gui.widgets.text import Line, Text
+
+_HEIGHT = 204
+
+
+class SubjectCard(QWidget):
+    """It loads its picture only while it can be seen."""
+
+    def __init__(self, state: State, invitation: str = "Drop or paste an image here.") -> None:
+        super().__init__()
+        self._state, self._kind = state, f"subject {id(self)}"
+        self._loaded: Subject | None = None
+        self.picture, self._invitation = Picture("Current image"), Text(invitation, "drop")
+        self._invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
+        for widget in (self.picture, self._invitation):
+            widget.setFixedHeight(_HEIGHT)
+        self.name, self._origin = Line(role="strong"), Line(role="muted")
+        self.setLayout(
+            column(self._invitation, self.picture, 4, self.name, self._origin, spacing=3)
+        )
+        state.subject_changed.connect(self._follow)
+        self._follow()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._follow()
+
+    def _follow(self) -> None:
+        subject, collection = self._state.subject, self._state.collection
+        self._invitation.setVisible(subject is None)
+        self.picture.setVisible(subject is not None)
+        self.name.setText(subject.name if subject else "No image chosen")
+        if subject is None:
+            self._origin.setText("")
+            return
+        self._origin.setText(
+            (subject.item.label or "No label") if subject.item else "Outside image"
+        )
+        if self.isVisible() and subject is not self._loaded:
+            self._loaded = subject
+            self._state.jobs.start(
+                self._kind,
+                lambda _: load_picture(subject.source, collection, 640),
+                self.picture.set_image,
+                on_error=lambda _: self.picture.set_image(None),  # the workspace says why
+            )
