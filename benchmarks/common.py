@@ -11,6 +11,17 @@ from pathlib import Path
 import lookalike
 
 TILES = {"brodatz": (3, 3), "coil-100": None, "corel-1k": None}
+SPLITS = {
+    "brodatz": lookalike.Split(validation=["*#0,0"], queries=["*#1,1"]),
+    "coil-100": lookalike.Split(
+        validation=["*_100.*"],
+        queries=["*_220.*"],
+        retrieval=[f"*_{angle}.*" for angle in range(0, 360, 40)],
+    ),
+    # Each concept's photographs are numbered consecutively, so a last digit is a tenth of each.
+    "corel-1k": lookalike.Split(validation=["*0.jpg"], queries=["*1.jpg"]),
+}
+RECALL = {"brodatz": 0.3, "coil-100": 0.3, "corel-1k": 0.1}
 
 
 def parser(description):

@@ -29,7 +29,7 @@ def explain(error: BaseException) -> str:
 class Job:
     kind: str
     on_result: Callable[[Any], object]
-    on_error: Callable[[str], object]
+    on_error: Callable[[str], object] | None
     results: deque[Any]
     report: Report | None = None
     stage_start: tuple[float, int] = (0, 0)
@@ -64,6 +64,8 @@ class Jobs(QObject):
     """A job of this kind began or ended."""
     failed = Signal(str)
     """The message of an error that had no other place to go."""
+    retried = Signal()
+    """The kind of job that failed last has begun again, so its message is out of date."""
     _posted = Signal(object)
 
     def __init__(self, parent: QObject | None = None) -> None:
@@ -71,6 +73,7 @@ class Jobs(QObject):
         self.running: dict[str, Job] = {}
         self._threads: list[threading.Thread] = []
         self._closed = False
+        self._failed_kind: str | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
 
     def start(
@@ -85,10 +88,13 @@ class Jobs(QObject):
         """Unless `every_result` is set, a busy window skips to the newest result."""
         if self._closed:
             return
+        if kind == self._failed_kind:
+            self._failed_kind = None
+            self.retried.emit()
         if older := self.running.pop(kind, None):
             older.progress.cancel()
         results: deque[Result] = deque(maxlen=None if every_result else 1)
-        job = self.running[kind] = Job(kind, on_result, on_error or self.failed.emit, results)
+        job = self.running[kind] = Job(kind, on_result, on_error, results)
         self._spawn(lambda: self._run(job, work))
         self.changed.emit(kind)
 
@@ -140,6 +146,9 @@ class Jobs(QObject):
                 job.on_result(job.results.popleft())
         if ended and self.running.get(job.kind) is job:
             del self.running[job.kind]
-            if job.error is not None:
+            if job.error is not None and job.on_error is not None:
                 job.on_error(job.error)
+            elif job.error is not None:
+                self._failed_kind = job.kind
+                self.failed.emit(job.error)
             self.changed.emit(job.kind)

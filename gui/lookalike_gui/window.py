@@ -72,6 +72,7 @@ class Window(QMainWindow):
         self.setAcceptDrops(True)
         self.status.skipped.toggled.connect(self.skipped.setVisible)
         state.jobs.failed.connect(self.banner.say)
+        state.jobs.retried.connect(self.banner.hide)
         state.workspace_wanted.connect(self.show_workspace)
         state.collection_changed.connect(self._name_collection)
         state.subject_changed.connect(self.banner.hide)

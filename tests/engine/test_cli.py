@@ -87,3 +87,22 @@ def test_the_package_is_light_and_every_public_name_loads(monkeypatch):
     code = "import sys, lookalike.cli; print('numpy' in sys.modules)"
     assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "False"
     assert [getattr(lookalike, name).__name__ for name in lookalike.__all__] == lookalike.__all__
+
+
+def test_tune_reports_applies_and_undoes(ask, folder):
+    split = ["--validation", "*0.png", "--queries", "*1.png"]
+    result = ask("tune", folder, "--transform", "wavelet", "--recall", 0.5, "--apply", *split)
+    best = result["best"]
+    assert result["curves"]["wavelet"][best["dimension"] - 1] == best["precision"] == 1
+    assert 0.5 < result["held_out_precision"] <= 1
+    with lookalike.Collection.open(folder) as collection:
+        assert collection.settings.transform == best["transform"] == "wavelet"
+    assert ask("tune", folder, "--undo")["settings"] == {"transform": "dct", "dimension": 48}
+
+
+def test_evaluate_reports_each_method(ask, folder):
+    methods = ask("evaluate", folder, "--method", "mpe", "--method", "histogram", "--bins", 64)
+    assert list(methods["methods"]) == ["mpe", "histogram"]
+    mpe, histogram = methods["methods"].values()
+    assert mpe["map"] == 1 > histogram["map"]  # two of the classes differ only in direction
+    assert len(mpe["recall"]) == len(mpe["precision"]) == 20

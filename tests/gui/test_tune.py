@@ -95,7 +95,7 @@ def test_dragging_along_a_curve_shows_its_basis_and_results(user, window, page):
     assert window.state.subject.item not in [cell.item for cell in results]
     qtbot.mouseMove(viewport, position(page.plot, "dct", 1))
     assert not window.state.jobs.running
-    qtbot.mouseRelease(viewport, LEFT)
+    qtbot.mouseRelease(viewport, LEFT, pos=position(page.plot, "dct", 1))
     assert page.point.title.text() == "DCT, 1 feature"
     assert page.plot.readout.text().startswith("At 1:  DCT")
     assert page.point.basis.image != basis

@@ -51,7 +51,7 @@ class Transform:
             filters *= np.linalg.norm(np.linalg.inv(filters), axis=0)[:, None]
             if order == "frequency" and self.has_frequencies:
                 return filters
-            return filters[np.argsort(-(lesson.patches @ filters.T).var(axis=0), kind="stable")]
+            return filters[np.argsort(-(own @ filters.T).var(axis=0), kind="stable")]
 
         return Basis(np.stack(list(run_tasks(learn_channel, patches, progress))))
 

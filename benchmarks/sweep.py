@@ -1,0 +1,107 @@
+"""The cost of the Brodatz sweep, beside scoring one dimension and beside refitting for each."""
+
+import statistics
+import threading
+import time
+
+import numba
+import numpy as np
+import psutil
+
+from benchmarks.common import SPLITS, indexed, parser, timed
+from lookalike import Progress, SearchSettings
+from lookalike.collection.reading import read_working
+from lookalike.images.patches import spread_patches
+from lookalike.jobs import serial_blas
+from lookalike.methods.mpe import Mpe, stack_mixtures
+from lookalike.mixtures import kernels
+from lookalike.mixtures.embedded import EmbeddedMixtures
+from lookalike.studies.options import TuneOptions
+from lookalike.studies.specimens import held_out_ranks
+from lookalike.studies.splits import Design, design_from_patterns
+from lookalike.studies.sweep import SWEEP_PATCHES
+from lookalike.studies.tuning import tuning
+from lookalike.transforms import DCT
+
+
+@numba.njit(fastmath=True)
+def full_dimension_alone(whiteners, constants, rows):
+    """The same product with the same factors, but only one log-sum-exp."""
+    n_mixtures, n_components, n_dimensions = constants.shape
+    whitened = np.empty((n_components * n_dimensions, rows.shape[1]), np.float32)
+    joint = np.empty((1, n_components, rows.shape[1]), np.float32)
+    scores = np.empty(n_mixtures)
+    for i in range(n_mixtures):
+        np.dot(whiteners[i], rows, whitened)
+        for k in range(n_components):
+            row = joint[0, k]
+            row[:] = constants[i, k].sum()
+            for d in range(n_dimensions):
+                y = whitened[k * n_dimensions + d]
+                for n in range(len(row)):
+                    row[n] -= y[n] * y[n]
+        kernels.mean_log_sums(joint, scores[i:])
+    return scores
+
+
+def compare_passes(collection, basis):
+    items = collection.items[:784]
+    mixtures = stack_mixtures(collection.stored_features(Mpe(collection.settings), items), 1)
+    mapped = EmbeddedMixtures.from_diagonal(mixtures, basis.matrix_from(DCT, 1, 64))
+    pixels = read_working(items[0], items[0].layout.max_pixels).pixels
+    samples = basis.coordinates(spread_patches(pixels, SWEEP_PATCHES))
+    rows = np.vstack([samples, np.ones_like(samples[0])])
+    alone = (mapped.whiteners.reshape(len(items), -1, 65), mapped.constants, rows)
+    with serial_blas():
+        last = mapped.mean_log_likelihoods(samples)[:, -1]
+        np.testing.assert_allclose(full_dimension_alone(*alone), last, rtol=1e-4)
+        pairs = [
+            (timed(mapped.mean_log_likelihoods, samples)[0], timed(full_dimension_alone, *alone)[0])
+            for _ in range(15)
+        ]
+    every, one = (statistics.median(times) for times in zip(*pairs, strict=True))
+    times = f"{every * 1000:.0f} ms for all 64 dimensions, {one * 1000:.0f} ms for the last alone"
+    print(f"One query against 784 full-covariance mixtures: {times}: {every / one:.2f}x")
+
+
+def whole_sweep(collection, options):
+    peak, done, process = 0, threading.Event(), psutil.Process()
+
+    def watch():
+        nonlocal peak
+        while not done.wait(0.05):
+            peak = max(peak, process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    start, appeared, times = time.perf_counter(), {}, []
+    for run in tuning(collection, options, Progress()):
+        times.append(time.perf_counter() - start)
+        appeared.setdefault(list(run.ranks)[-1], times[-1])
+    done.set()
+    print("Curves appear at: " + ", ".join(f"{name} {at:.1f} s" for name, at in appeared.items()))
+    print(f"The sweep ends at {times[-2]:.0f} s, and the held-out test at {times[-1]:.0f} s")
+    print(f"Peak memory of the process: {peak / 1e9:.2f} GB")
+    return run, times[-2]
+
+
+def main():
+    with indexed(parser(__doc__).parse_args().data, "brodatz") as collection:
+        options = TuneOptions(split=SPLITS["brodatz"])
+        run, seconds = whole_sweep(collection, options)
+        compare_passes(collection, run.bases["pca"])
+        (fold,) = design_from_patterns(collection.items, options.split, 1200).folds
+        validate, points = Design([fold], fold.validation), (8, 24, 40, 56)
+        refits = [
+            Mpe(SearchSettings(transform="pca", dimension=d, basis=run.bases["pca"]))
+            for d in points
+        ]
+        each = statistics.mean(
+            timed(held_out_ranks, collection, m, validate, Progress())[0] for m in refits
+        )
+    whole = each * 64 * len(options.transforms)
+    print(f"Refitting and scoring one point: {each:.1f} s, the mean at dimensions {points}")
+    print(f"  scaled to all 320 points: {whole:.0f} s: {whole / seconds:.0f}x the sweep")
+
+
+if __name__ == "__main__":
+    main()

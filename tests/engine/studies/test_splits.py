@@ -1,0 +1,73 @@
+from collections import Counter
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lookalike import Item, LookalikeError, Split
+from lookalike.images.layout import Layout
+from lookalike.store.index import PictureRecord
+from lookalike.studies.splits import design_from_patterns, random_design
+
+
+def items_of(sizes, *, labelled=True):
+    names = [(f"c{c}", f"c{c}/{i}.png") for c, size in enumerate(sizes) for i in range(size)]
+    return [
+        Item(
+            name,
+            label if labelled else None,
+            Path(name),
+            Layout(),
+            PictureRecord(name, name, "", 0, 64, 64, 1, False),
+        )
+        for label, name in names
+    ]
+
+
+@given(st.lists(st.integers(1, 60), min_size=2, max_size=40), st.integers(20, 400), st.booleans())
+def test_sets_are_disjoint_bounded_and_every_query_can_find_something(sizes, limit, labelled):
+    design = random_design(items_of(sizes, labelled=labelled), n_folds=3, max_items=limit, seed=1)
+    assert design.queries
+    for fold in design.folds:
+        everything = fold.retrieval + fold.validation + design.queries
+        assert fold.validation
+        assert len(set(everything)) == len(everything) <= limit
+        assert {s.label for s in everything} == {s.label for s in fold.retrieval}
+
+
+def test_a_split_is_stratified_seeded_and_its_folds_differ():
+    items = items_of([100] * 10)
+    first, again, other = (
+        random_design(items, n_folds=2, max_items=1200, seed=s) for s in (0, 0, 1)
+    )
+    fold = first.folds[0]
+    for part, count in ((fold.retrieval, 80), (fold.validation, 10), (first.queries, 10)):
+        assert set(Counter(specimen.label for specimen in part).values()) == {count}
+    assert first == again
+    assert first.queries != other.queries
+    assert set(fold.validation) != set(first.folds[1].validation)
+
+
+def test_without_labels_an_images_quarters_are_its_class():
+    design = random_design(items_of([3], labelled=False), n_folds=1, max_items=99, seed=0)
+    (fold,) = design.folds
+    assert design.by_parts
+    assert Counter(s.label for s in fold.retrieval) == {f"c0/{i}.png": 2 for i in range(3)}
+    assert len({(s.item, s.box) for s in fold.retrieval + fold.validation + design.queries}) == 12
+
+
+def test_patterns_give_the_papers_kind_of_split():
+    split = Split(validation=["*/0.png"], queries=["*/4.png"], retrieval=["*/[1-3].png"])
+    design = design_from_patterns(items_of([9, 9]), split, 99)
+    assert [s.item.id for s in design.queries] == ["c0/4.png", "c1/4.png"]
+    assert [len(part) for part in vars(design.folds[0]).values()] == [6, 2]
+
+
+@pytest.mark.parametrize(
+    ("validation", "queries", "message"),
+    [("*/0.png", "nothing", "Ids look like"), ("*/0.png", "c1/*", "both"), ("c0/*", "c1/0*", "c0")],
+)
+def test_a_split_that_cannot_work_says_why(validation, queries, message):
+    with pytest.raises(LookalikeError, match=message):
+        design_from_patterns(items_of([3, 3]), Split(validation=validation, queries=queries), 99)
