@@ -66,6 +66,7 @@ class User:
         view = box.view()
         view.setCurrentIndex(box.model().index(box.findText(text), 0))
         self.qtbot.keyClick(view, Qt.Key.Key_Return)
+        self.window.activateWindow()  # offscreen, nothing hands the focus back
         self.settle()
         assert box.currentText() == text
 

@@ -130,7 +130,7 @@ def test_runs_are_overlaid_and_deleted(user, page):
     user.click(page.controls.settings.toggle)
     user.click(runs.viewport(), runs.visualItemRect(runs.item(1)).topLeft() + QPoint(12, 10))
     assert page.runs.current.number == 2
-    assert names(page.plot)[-1] == "Run 1: 2,000 patches"
+    assert names(page.plot)[-1] == "Run 1"
     user.click(page.runs.delete)
     assert [run.number for run in user.launch().tune.curves.runs.runs] == [1]
 
@@ -158,6 +158,10 @@ def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):
     for results, method in zip(page.results, ("mrsar", "histogram"), strict=True):
         hits = collection.search(window.state.subject.item, top=None, method=method)
         assert [cell.item for cell in results.grid.cells] == [hit.item for hit in hits]
+    hits[0].item.path.unlink()
+    user.press("F5")
+    assert not page.table.rows
+    assert len(page.results[1].grid.cells) == 22
 
 
 def test_inspect_follows_the_image_and_the_chosen_features(user, tmp_path):

@@ -161,11 +161,23 @@ class Collection:
     def _exclusive(self, progress: Progress) -> Iterator[None]:
         """One job at a time changes which models there are."""
         while not self._update_lock.acquire(timeout=0.05):
-            progress.check()
+            progress.report("Waiting for indexing to finish")
         try:
             yield
         finally:
             self._update_lock.release()
+
+    def settled_items(self, progress: Progress) -> Sequence[Item]:
+        """The items, once any indexing in progress has ended: a study of a part would mislead."""
+        with self._exclusive(progress):
+            return self._some_items()
+
+    def _some_items(self) -> Sequence[Item]:
+        if items := self._catalogue.snapshot():
+            return items
+        raise LookalikeError(
+            f"No images in {self.folder} are indexed. Check that it holds some, and update it."
+        )
 
     def _switch_to(self, history: list[SearchSettings], progress: Progress) -> None:
         complete_features(self._index, Mpe(history[-1]), self._catalogue.snapshot(), progress)
@@ -197,9 +209,7 @@ class Collection:
         self, name: str, progress: Progress, settings: SearchSettings | None = None
     ) -> Searcher:
         """A method over the present items. Its features are computed on first use."""
-        method, items = build_method(name, settings or self.settings), self._catalogue.snapshot()
-        if not items:
-            raise LookalikeError(f"No images in {self.folder} are indexed, so none can be found.")
+        method, items = build_method(name, settings or self.settings), self._some_items()
         searcher = self._searchers.get(method.key)
         if searcher is None or searcher.items is not items:
             complete_features(self._index, method, items, progress)

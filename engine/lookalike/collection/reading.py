@@ -54,8 +54,12 @@ def map_items(
         return [function(t, layout.picture(image, t.picture.tile).pixels) for t in tiles]
 
     files = (list(tiles) for _, tiles in groupby(items, lambda item: item.path))
-    for results in run_tasks(task, files, progress):
-        yield from results
+    try:
+        for results in run_tasks(task, files, progress):
+            yield from results
+    except ImageError as error:
+        remedy = "It was indexed earlier: connect its drive, or look for changes in the folder."
+        raise LookalikeError(f"{error} {remedy}") from error
 
 
 def map_pixels(

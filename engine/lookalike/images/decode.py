@@ -148,6 +148,8 @@ def _decode_plain_tiff(file: BinaryIO) -> Decoded | None:
     kinds = tifffile.PHOTOMETRIC
     with tifffile.TiffFile(file) as tiff:
         page = tiff.pages.first
+        if page.is_reduced:  # a preview; the image itself follows
+            page = next((p.aspage() for p in tiff.pages if not p.aspage().is_reduced), page)
         _check_size(page.imagewidth, page.imagelength * page.imagedepth)
         if page.photometric not in (kinds.MINISBLACK, kinds.MINISWHITE, kinds.RGB):
             return None
@@ -157,6 +159,8 @@ def _decode_plain_tiff(file: BinaryIO) -> Decoded | None:
         # Axes: separate samples, depth, height, width, contiguous samples.
         planes = page.asarray(maxworkers=1).reshape(page.shaped)[:, 0]
         bands = np.moveaxis(planes, 0, -1).reshape(page.imagelength, page.imagewidth, -1)
+        if bands.dtype.kind == "f" and "GDAL_NODATA" in page.tags:
+            bands = np.where(bands == page.nodata, np.nan, bands)
         n_colours = 3 if page.photometric == kinds.RGB else 1
         extra = page.extrasamples[0] if page.extrasamples else None
         has_alpha = extra in (tifffile.EXTRASAMPLE.ASSOCALPHA, tifffile.EXTRASAMPLE.UNASSALPHA)
@@ -200,7 +204,9 @@ def _from_pillow(image: Image.Image) -> Pixels:
     if image.mode == "CMYK" and profile:
         with suppress(ImageCms.PyCMSError, OSError):  # a broken profile is ignored
             return np.asarray(_srgb_transform(profile, "CMYK").apply(image))
-    if image.mode in ("CMYK", "LAB"):
+    # Many programs write a TGA's fourth byte as zero and mean nothing by it.
+    padded = image.format == "TGA" and image.mode == "RGBA" and not image.getchannel("A").getbbox()
+    if image.mode in ("CMYK", "LAB") or padded:
         return np.asarray(image.convert("RGB"))
     if not image.mode.startswith(("I", "F")):
         mode = "L" if image.mode in ("1", "L", "LA") else "RGB"

@@ -35,6 +35,12 @@ class Recipe:
         require_count("number of EM steps", self.em_steps, 1, 100)
         require_count("number of rough steps", self.rough_steps, 0, 100)
 
+    @property
+    def title(self) -> str:
+        parts = [f"{self.patches:,} patches" if self.patches else "every second patch"]
+        parts += [f"{self.components} Gaussians"] * (self.components != Recipe.components)
+        return ", ".join(parts + ["240x360"] * self.fixed_size)
+
     def sized(self, pixels: Pixels) -> Pixels:
         if not self.fixed_size:
             return pixels
@@ -71,5 +77,6 @@ class SearchSettings:
 
     @property
     def title(self) -> str:
+        recipe = "" if self.recipe == Recipe() else f" ({self.recipe.title})"
         plural = "s" * (self.dimension > 1)
-        return f"{TRANSFORMS[self.transform].title}, {self.dimension} feature{plural}"
+        return f"{TRANSFORMS[self.transform].title}, {self.dimension} feature{plural}{recipe}"

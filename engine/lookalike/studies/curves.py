@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, TypeAlias
 
 import numpy as np
@@ -25,6 +26,13 @@ class Ranks:
         for row, found in zip(ranks, each, strict=True):
             row[:, : found.shape[1]] = found
         return cls(ranks)
+
+    @cached_property
+    def mean_average_precision(self) -> Array:
+        """(n_dimensions,)"""
+        found = np.arange(1, self.ranks.shape[2] + 1, dtype=np.float32) * (self.ranks[:, :1] > 0)
+        sums = (found / np.maximum(self.ranks, 1)).sum(axis=2, dtype=np.float64)
+        return np.asarray((sums / found.max(axis=2)).mean(axis=0))
 
     def values(self, measure: Measure, recall: float) -> Array:
         """(n_queries, n_dimensions). The probability of error is that of a wrong first hit."""
@@ -75,7 +83,12 @@ class Chart:
         sign = 1 if measure == "precision" else -1
         gains = sign * np.array([curve.mean for curve in curves.values()])
         dimensions, heights = upper_hull(gains)
-        # Of equal points the one with fewest features wins: it has the least estimation error.
-        column, row = divmod(int(gains.T.round(9).argmax()), len(curves))
+        # Easy collections tie at many points. The whole ranking decides, and then fewest features.
+        tied = gains >= gains.max() - 1e-9
+        merits = np.where(tied, 0.0, -1.0)
+        for row, found in enumerate(ranks.values()):
+            if tied.sum() > 1 and tied[row].any():
+                merits[row] += tied[row] * found.mean_average_precision
+        column, row = divmod(int(merits.T.round(6).argmax()), len(curves))
         best = Point(list(curves)[row], column + 1, float(sign * gains[row, column]))
         return cls(curves, (dimensions, sign * heights), best, sign * gains.max(axis=0))

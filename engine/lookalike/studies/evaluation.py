@@ -59,7 +59,7 @@ def evaluating(
     """`evaluate` as a job, which yields after each method."""
     names = [methods] if isinstance(methods, str) else methods or list(METHODS)
     built = {name: build_method(name, settings or collection.settings) for name in names}
-    items = collection.items
+    items = collection.settled_items(progress)
     design = split and design_from_patterns(items, split, len(items))
     results: dict[str, Evaluation] = {}
     for name, method in built.items():

@@ -11,7 +11,7 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.reading import Source, map_pixels, read_working
-from lookalike.errors import ImageError, LookalikeError, look_up, require_count
+from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.images.colour import n_channels, with_channels
 from lookalike.images.pixels import Array, Pixels, fit_within, resize, to_bytes
 from lookalike.jobs import Progress, final, serial_blas
@@ -139,7 +139,7 @@ def _training_images(collection: Collection, like: Pixels, progress: Progress) -
     images = np.empty((len(items), *like.shape), np.float32)
     largest = max(i.picture.height * i.picture.width * i.layout.n_tiles for i in items)
     if largest <= _MAX_TRAINING_PIXELS:
-        with suppress(ImageError):  # with a file out of reach, thumbnails still serve
+        with suppress(LookalikeError):  # with a file out of reach, thumbnails still serve
             for index, pixels in enumerate(map_pixels(partial(_like, like), items, progress)):
                 images[index] = pixels
                 progress.report("Learning the basis", index, len(items))

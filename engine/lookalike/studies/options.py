@@ -6,11 +6,10 @@ from numbers import Real
 
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.methods.settings import MAX_DIMENSION, Recipe, SearchSettings
-from lookalike.studies.splits import Split
+from lookalike.studies.splits import MAX_FOLDS, Split
 from lookalike.transforms import ORDERS, TRANSFORMS
 from lookalike.transforms.wavelet import require_family
 
-MAX_FOLDS = 10
 MAX_ITEMS = 5000
 # Each mapped component takes 17 KB in every transform, so larger mixtures mean fewer images.
 _DEFAULT_COMPONENTS_IN_ALL = 9600
@@ -49,7 +48,7 @@ PRESETS = {
 
 @dataclass(frozen=True, kw_only=True)
 class TuneOptions:
-    """docs/api.md explains each. None leaves the choice to the preset."""
+    """docs/api.md explains each. None leaves the choice to the preset or the collection."""
 
     recall: float = 0.3
     transforms: Sequence[str] = tuple(TRANSFORMS)
@@ -58,7 +57,7 @@ class TuneOptions:
     components: int | None = None
     order: str | None = None
     wavelet: str = "db2"
-    folds: int = 1
+    folds: int | None = None
     split: Split | None = None
     max_items: int | None = None
     seed: int = 0
@@ -73,10 +72,11 @@ class TuneOptions:
         look_up(PRESETS, self.preset, "preset")
         look_up(ORDERS, self.ordering, "order")
         require_family(self.wavelet)
-        require_count("number of folds", self.folds, 1, MAX_FOLDS)
+        if self.folds is not None:
+            require_count("number of folds", self.folds, 1, MAX_FOLDS)
         require_count("number of items to sweep", self.item_limit, 20, MAX_ITEMS)
         require_count("seed", self.seed, 0)
-        if self.split is not None and self.folds > 1:
+        if self.split is not None and (self.folds or 1) > 1:
             raise LookalikeError(
                 "A split given by patterns has one fold. Leave out one of the two."
             )

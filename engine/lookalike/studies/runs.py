@@ -7,9 +7,11 @@ from lookalike.collection.collection import Collection
 from lookalike.methods.settings import SearchSettings
 from lookalike.store.user import settings_from_json, settings_to_json
 from lookalike.studies.curves import Chart, Curve, Measure, Ranks
-from lookalike.studies.options import TuneOptions
+from lookalike.studies.options import PRESETS, TuneOptions
 from lookalike.studies.splits import Split
 from lookalike.transforms.basis import Basis
+
+_FEWEST_TO_JUDGE = 10
 
 
 @dataclass(frozen=True)
@@ -79,17 +81,29 @@ class Run:
         curve = Curve.of(self.held_out[which].values(measure, recall))
         return float(curve.mean[0]), float(curve.error[0])
 
+    def verdict(self, measure: Measure, recall: float) -> str:
+        """Whether the held-out images show a gain of over two standard errors, query by query."""
+        chosen, default = (self.held_out[w].values(measure, recall) for w in ("chosen", "default"))
+        gain = Curve.of(chosen - default if measure == "precision" else default - chosen)
+        if len(chosen) < _FEWEST_TO_JUDGE:
+            return "There are too few images to trust this choice; the default is safer."
+        if abs(gain.mean[0]) <= 2 * gain.error[0]:
+            return "That is within chance: the default serves about as well."
+        return "That is a real gain." if gain.mean[0] > 0 else "The default is better: keep it."
+
     @property
     def title(self) -> str:
-        recipe, options = self.reference.recipe, self.options
-        parts = [f"{recipe.patches:,} patches" if recipe.patches else "all patches"]
-        parts += [f"{recipe.components} Gaussians"] * (recipe.components != 8)
-        parts += ["paper"] * (options.preset == "paper")
-        parts += [f"{options.folds} folds"] * (options.folds > 1)
+        options = self.options
+        parts = [self.reference.recipe.title]
+        parts += [f"by {options.ordering}"] * (options.ordering != PRESETS[options.preset].order)
+        parts += [options.wavelet] * (options.wavelet != TuneOptions.wavelet)
+        parts += [f"{options.folds} folds"] * ((options.folds or 1) > 1)
         parts += [f"seed {options.seed}"] * (options.seed != 0)
-        return (
-            f"{'Unfinished' if self.number is None else f'Run {self.number}'}: {', '.join(parts)}"
-        )
+        return f"{self.name}: {', '.join(parts)}"
+
+    @property
+    def name(self) -> str:
+        return "Unfinished" if self.number is None else f"Run {self.number}"
 
 
 def keep(collection: Collection, run: Run) -> Run:

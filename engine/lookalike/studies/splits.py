@@ -1,5 +1,6 @@
 """Which images a study retrieves, which validate its choice, and which test it."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,9 +13,10 @@ from lookalike.errors import LookalikeError
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.regions import QUARTERS, Box
 
+MAX_FOLDS = 10
 _HELD_OUT_SHARE = 0.1
 # With this many queries a mean precision is good to about two points; more only cost time.
-_MAX_QUERIES = 120
+_MAX_QUERIES, _ENOUGH_QUERIES = 120, 90
 _LEAST_PER_LABEL = 10
 
 
@@ -93,19 +95,36 @@ def design_from_patterns(items: Sequence[Item], split: Split, max_items: int) ->
     return Design([Fold(retrieval, validation)], queries)
 
 
-def random_design(items: Sequence[Item], *, n_folds: int, max_items: int, seed: int) -> Design:
-    """Stratified by label. Where labels cannot serve, each image's quarters are its class."""
+def random_design(
+    items: Sequence[Item], *, n_folds: int | None, max_items: int, seed: int
+) -> Design:
+    """Stratified by label. Where labels cannot serve, each image's quarters are its class.
+
+    With `n_folds=None`, a small collection gets as many folds as it takes to choose soundly.
+    """
     rng = np.random.default_rng(seed)
     labelled = defaultdict(list)
     for item in items:
         if item.label:
             labelled[item.label].append(Specimen(item, item.label))
     by_parts = sum(len(members) > 1 for members in labelled.values()) < 2
-    classes = _quartered(items) if by_parts else list(labelled.values())
-    rest, queries = _hold_out(_subsample(classes, max_items, rng), rng, leave_pairs=True)
-    folds = [_hold_out(rest, rng, leave_pairs=False) for _ in range(n_folds)]
-    folds_in_use = [Fold([s for members in kept for s in members], held) for kept, held in folds]
-    return Design(folds_in_use, queries, by_parts)
+    classes = _subsample(_quartered(items) if by_parts else list(labelled.values()), max_items, rng)
+    # A class of two can spare only one, so such classes take turns to be queried or to validate.
+    pairs = [members for members in classes if len(members) == 2]
+    asked = [members for members in classes if len(members) > 2] + pairs[::2]
+    queries = _deal(asked, _HELD_OUT_SHARE, 1, rng)[0]
+    held_out = set(queries)
+    rest = [[s for s in members if s not in held_out] for members in classes]
+    share = _HELD_OUT_SHARE / (1 - _HELD_OUT_SHARE)
+    hands = _deal(
+        [members for members in rest if len(members) > 1], share, n_folds or MAX_FOLDS, rng
+    )
+    hands = hands[: n_folds or math.ceil(_ENOUGH_QUERIES / len(hands[0]))]
+    folds = [
+        Fold([s for members in rest for s in members if s not in taken], hand)
+        for hand, taken in zip(hands, map(set, hands), strict=True)
+    ]
+    return Design(folds, queries, by_parts)
 
 
 def _quartered(items: Sequence[Item]) -> list[list[Specimen]]:
@@ -140,20 +159,14 @@ def _subsample(
     return [[classes[c][i] for i in np.sort(rng.permutation(sizes[c])[:each])] for c in chosen]
 
 
-def _hold_out(
-    classes: list[list[Specimen]], rng: np.random.Generator, *, leave_pairs: bool
-) -> tuple[list[list[Specimen]], list[Specimen]]:
-    """Take a tenth of each class, but at least one, and always leave one to be found.
-
-    A class of two can give only one, so `leave_pairs` leaves every second such class whole.
-    """
-    candidates, n_pairs = [], 0
+def _deal(
+    classes: list[list[Specimen]], share: float, n_hands: int, rng: np.random.Generator
+) -> list[list[Specimen]]:
+    """Up to `n_hands` disjoint sets, each with that share of every class but at least one."""
+    hands: list[list[Specimen]] = [[] for _ in range(n_hands)]
     for members in classes:
-        n_pairs += len(members) == 2
-        if len(members) > 1 and not (leave_pairs and len(members) == 2 and n_pairs % 2 == 0):
-            count = max(1, round(len(members) * _HELD_OUT_SHARE / (1 if leave_pairs else 0.9)))
-            candidates += [members[index] for index in rng.permutation(len(members))[:count]]
+        order, count = rng.permutation(len(members)), max(1, round(len(members) * share))
+        for turn, hand in enumerate(hands):
+            hand += [members[index] for index in order[turn * count : (turn + 1) * count]]
     # Shuffled, so that a curve from the first few queries is already a fair estimate.
-    held = [candidates[index] for index in rng.permutation(len(candidates))[:_MAX_QUERIES]]
-    taken = set(held)
-    return [[s for s in members if s not in taken] for members in classes], held
+    return [[hand[i] for i in rng.permutation(len(hand))[:_MAX_QUERIES]] for hand in hands if hand]

@@ -35,6 +35,8 @@ class Tuning(SearchSettings):
     """On query images that took no part, with the refitted models that Search would use."""
     default_precision: float
     """The same for the default settings."""
+    verdict: str
+    """Whether that difference is more than chance, in a sentence."""
     curves: dict[str, list[float]] = field(repr=False)
     """Validation precision at dimensions 1 to 64, by transform."""
     summary: str = field(repr=False)
@@ -51,6 +53,7 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
         precision=chart.best.value,
         held_out_precision=run.held_out_value("chosen", "precision", recall)[0],
         default_precision=run.held_out_value("default", "precision", recall)[0],
+        verdict=run.verdict("precision", recall),
         curves={name: curve.mean.tolist() for name, curve in chart.curves.items()},
         summary=run.census.describe(),
     )
@@ -59,7 +62,7 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
 def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> Iterator[Run]:
     """`tune` as a job: it yields whenever a curve gains queries, and last the kept run."""
     progress.report("Choosing images")
-    items, limit = collection.items, options.item_limit
+    items, limit = collection.settled_items(progress), options.item_limit
     if options.split is not None:
         design = design_from_patterns(items, options.split, limit)
     else:

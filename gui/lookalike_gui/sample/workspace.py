@@ -80,6 +80,7 @@ class SampleWorkspace(Workspace):
         for plot in (self.distance, self.temperature):
             plot.use_log_scale()
             plot.item.setXRange(0, N_SWEEPS)
+        self.temperature.item.setYRange(-1.5, 5.5)  # powers of ten
         content = column(pictures, row(self.distance, self.temperature), margin=18, spacing=16)
         for layout in (pictures, content):
             for index in range(layout.count()):

@@ -33,7 +33,7 @@ class CurvesPlot(Plot):
         self._point: tuple[str, int] | None = None
         self.readout = Line(_HINT, "muted")
         self.body.addWidget(self.readout)
-        self.add_key((-8, -8), columns=2)
+        self.add_key_above(len(TRANSFORMS) + 1)
         self.view.setToolTip("Bands are one standard error either side")
         self._star = pg.ScatterPlotItem(size=17, symbol="star", pen=None)
         self._ring = pg.ScatterPlotItem(size=20, brush=None)
@@ -63,7 +63,6 @@ class CurvesPlot(Plot):
         if self.labels[1] != f"{what} (%)":
             self.title.setText(f"{what.partition(' at')[0]} against dimension")
             self.set_labels(_X_LABEL, f"{what} (%)")
-            self.place_key((-8, -8) if rising else (-8, 8))
             self.fit()
         series = [
             Series(

@@ -63,6 +63,7 @@ class ComparePage(Workspace):
             box.currentIndexChanged.connect(lambda _, index=index: self._search(index))
         state.subject_changed.connect(self._search_both)
         state.settings_changed.connect(self._outdate)
+        state.contents_changed.connect(self._follow_contents)
         state.jobs.changed.connect(self._follow_job)
         self._outdate()
 
@@ -73,6 +74,10 @@ class ComparePage(Workspace):
         self._state.jobs.cancel("compare")
         self._show({})
         self._search_both()
+
+    def _follow_contents(self) -> None:
+        if "compare" not in self._state.jobs.running:  # one that runs has waited for the indexer
+            self._outdate()
 
     def _follow_job(self, kind: str) -> None:
         if kind == "compare":

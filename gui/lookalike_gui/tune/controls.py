@@ -5,7 +5,8 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider
 
 from lookalike.methods.settings import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
 from lookalike.studies.curves import Measure
-from lookalike.studies.options import MAX_FOLDS, PRESETS, TuneOptions
+from lookalike.studies.options import PRESETS, TuneOptions
+from lookalike.studies.splits import MAX_FOLDS
 from lookalike.transforms import ORDERS, TRANSFORMS
 from lookalike.transforms.wavelet import COMMON_FAMILIES
 from lookalike_gui.widgets.layout import Fold, choice, column, labelled, number
@@ -45,7 +46,8 @@ class Controls(QObject):
         self.components = number(1, 1, MAX_COMPONENTS)
         self.order = choice((name, title, "") for name, title in ORDERS.items())
         self.wavelet = choice((name, name, "") for name in COMMON_FAMILIES)
-        self.folds, self.seed = number(1, 1, MAX_FOLDS), number(0, 0, 10**6)
+        self.folds, self.seed = number(0, 0, MAX_FOLDS), number(0, 0, 10**6)
+        self.folds.setSpecialValueText("As many as needed")
         self.settings = Fold(
             "Settings for the next run",
             labelled("Recipe", self.preset),
@@ -83,7 +85,7 @@ class Controls(QObject):
             components=self.components.value(),
             order=self.order.currentData(),
             wavelet=self.wavelet.currentData(),
-            folds=self.folds.value(),
+            folds=self.folds.value() or None,
             seed=self.seed.value(),
         )
 

@@ -49,6 +49,7 @@ class CurvesPage(Workspace):
         self.runs.changed.connect(self._draw_soon)
         state.collection_changed.connect(self._forget)
         state.subject_changed.connect(self._draw)
+        state.contents_changed.connect(self._draw_soon)
         state.jobs.changed.connect(self._follow_job)
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -104,7 +105,7 @@ class CurvesPage(Workspace):
                 self.view.say("Which features suit this collection?", _ABOUT, (_START, self._press))
             return
         others = {
-            other.title: overlay
+            other.name: overlay
             for other in self.runs.ticked
             if other is not run and (overlay := other.chart(measure, recall, shown))
         }

@@ -20,10 +20,12 @@ def _sheet(functions: Array) -> QImage:
     sheet = QImage(side, side, QImage.Format.Format_ARGB32_Premultiplied)
     sheet.fill(Qt.GlobalColor.transparent)
     with QPainter(sheet) as painter:
+        painter.setPen(QColor(128, 128, 128))
         for place in range(_ACROSS**2):
             y, x = ((_TILE + _GAP) * index for index in divmod(place, _ACROSS))
             if place < len(functions):
                 painter.drawImage(QRect(x, y, _TILE, _TILE), to_qimage(functions[place]))
+                painter.drawRect(x, y, _TILE - 1, _TILE - 1)  # a flat tile can match the panel
             else:
                 painter.fillRect(x, y, _TILE, _TILE, QColor(128, 128, 128, 28))
     return sheet
@@ -38,7 +40,7 @@ class PointPanel(QObject):
         self.kind, self.title, self.value = heading(""), Text(role="title"), Text(role="muted")
         self.basis = Picture("Basis functions")
         self.basis.setToolTip("The basis functions: the patterns that each patch is measured by")
-        self.basis.setFixedHeight(200)
+        self.basis.setFixedHeight(184)
         self.use = button("Use this", self._use, "primary")
         self.undo = button("Undo", state.undo_settings)
         self.in_use, self.evidence, self.census = Text(role="muted"), Text(), Text(role="muted")
@@ -77,9 +79,9 @@ class PointPanel(QObject):
                 run.held_out_value(w, measure, recall) for w in ("chosen", "default")
             )
             self.evidence.setText(
-                f"On images that took no part, this run's choice ({run.choice.title}) has "
-                f"{chosen[0]:.1%} ± {100 * chosen[1]:.1f} {measure}. "
-                f"The default settings have {default[0]:.1%}."
+                f"At {run.options.recall:.0%} recall this run chose {run.choice.title}. "
+                f"On images that took no part, that has {chosen[0]:.1%} ± {100 * chosen[1]:.1f} "
+                f"{measure}, and the default {default[0]:.1%}. {run.verdict(measure, recall)}"
             )
         elif running:
             self.evidence.setText(

@@ -48,6 +48,7 @@ class Plot(QWidget):
         self._lines: dict[str, Any] = {}
         self._bands: dict[str, Any] = {}
         self._key: Any = None
+        self._key_is_above = False
         self._looks: list[object] = []
         self.view = pg.PlotWidget(background=None, enableMenu=False)
         self.view.setAccessibleName(title)
@@ -81,13 +82,17 @@ class Plot(QWidget):
         self.item.getAxis("left").setTicks([powers])
 
     def add_key(self, offset: tuple[int, int], columns: int = 1) -> None:
-        self._key = pg.LegendItem(colCount=columns, verticalSpacing=-4, horSpacing=8)
+        """In a corner that the data leaves free. Negative offsets are from the right and bottom."""
+        self._key = pg.LegendItem(offset=offset, colCount=columns, verticalSpacing=-4)
         self._key.setParentItem(self.item.getViewBox())
-        self.place_key(offset)
 
-    def place_key(self, offset: tuple[int, int]) -> None:
-        """Negative offsets are from the right and the bottom."""
-        self._key.setOffset(offset)
+    def add_key_above(self, columns: int) -> None:
+        """For data that may be anywhere."""
+        self._key = pg.LegendItem(colCount=columns, verticalSpacing=-4, frame=False)
+        self._key.layout.setContentsMargins(0, 0, 0, 0)
+        self.item.layout.removeItem(self.item.titleLabel)
+        self.item.layout.addItem(self._key, 0, 1)
+        self._key_is_above = True
 
     def set_labels(self, x_label: str, y_label: str) -> None:
         self.labels = (x_label, y_label)
@@ -150,6 +155,9 @@ class Plot(QWidget):
             for one in self.series:
                 if one.in_key:
                     self._key.addItem(self._lines[one.name], one.name)
+            if self._key_is_above:
+                rows = -(-len(self._key.items) // self._key.columnCount)
+                self.item.layout.setRowFixedHeight(0, 20 * rows + 4)
 
     def table(self) -> Iterator[Sequence[object]]:
         """The plotted numbers, one point to a row."""

@@ -208,3 +208,17 @@ def test_every_public_sample_decodes_and_the_turned_photographs_agree(shared_dat
         assert 0 <= image.min() <= image.max() <= 255, path
     first, *others = (read_image(p)[::8, ::8] for p in formats.glob("exif-orientation/*.jpg"))
     assert max(np.abs(other - first).mean() for other in others) < 5  # their digits differ
+
+
+def test_a_tiffs_preview_and_its_no_data_value_are_not_the_image(tmp_path):
+    samples = GREY.astype(np.float32) / 255
+    samples[5, 5] = -9999
+    with tifffile.TiffWriter(tmp_path / "map.tif") as tiff:
+        tiff.write(GREY[::4, ::4], subfiletype=1)
+        tiff.write(samples, extratags=[(42113, "s", 0, "-9999")])
+    np.testing.assert_allclose(read_image(tmp_path / "map.tif")[6:], GREY[6:], atol=1e-3)
+
+
+def test_a_tgas_unused_alpha_hides_nothing(tmp_path):
+    path = save(np.dstack([COLOUR, np.zeros_like(GREY)]), tmp_path / "padded.tga")
+    np.testing.assert_array_equal(read_image(path), COLOUR)

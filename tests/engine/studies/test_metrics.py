@@ -67,3 +67,9 @@ def test_evaluate_is_the_leave_one_out_mean_of_search(folder):
         result = lookalike.evaluate(collection, methods=["mpe"])["mpe"]
     assert result.map == pytest.approx(np.mean(expected))
     assert result.map < 1
+
+
+def test_the_whole_ranking_breaks_a_tie():
+    ranks = {"a": Ranks.stack([np.array([[1, 9], [1, 3], [2, 3]]), np.array([[1], [1], [1]])])}
+    np.testing.assert_allclose(ranks["a"].mean_average_precision, [29 / 36, 11 / 12, 19 / 24])
+    assert Chart.of(ranks, "precision", 0.5).best == Point("a", 2, 1.0)

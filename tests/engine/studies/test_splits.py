@@ -71,3 +71,12 @@ def test_patterns_give_the_papers_kind_of_split():
 def test_a_split_that_cannot_work_says_why(validation, queries, message):
     with pytest.raises(LookalikeError, match=message):
         design_from_patterns(items_of([3, 3]), Split(validation=validation, queries=queries), 99)
+
+
+@pytest.mark.parametrize(
+    ("sizes", "expected"), [([10] * 3, 27), ([16] * 14, 112), ([100] * 10, 100)]
+)
+def test_a_small_collection_validates_on_more_folds_but_on_no_image_twice(sizes, expected):
+    design = random_design(items_of(sizes), n_folds=None, max_items=1200, seed=0)
+    validation = [specimen for fold in design.folds for specimen in fold.validation]
+    assert len(set(validation)) == len(validation) == expected

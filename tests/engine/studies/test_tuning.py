@@ -1,3 +1,4 @@
+import shutil
 from dataclasses import replace
 
 import numpy as np
@@ -7,9 +8,10 @@ import lookalike
 from lookalike import Cancelled, Collection, LookalikeError, Progress, SearchSettings, Split
 from lookalike.jobs import final
 from lookalike.methods.mpe import Mpe
+from lookalike.studies.curves import Ranks
 from lookalike.studies.exploring import Explorer
 from lookalike.studies.options import PRESETS, TuneOptions
-from lookalike.studies.runs import kept_runs
+from lookalike.studies.runs import Run, kept_runs
 from lookalike.studies.tuning import tuning
 from tests.pictures import save, texture
 
@@ -171,3 +173,31 @@ def test_a_subsample_is_stated(hard):
 def test_impossible_options_are_refused_at_once(options):
     with pytest.raises(LookalikeError):
         TuneOptions(**options)
+
+
+@pytest.mark.parametrize(
+    ("chosen", "default", "words"),
+    [
+        ([1] * 20, [2] * 10 + [1] * 10, "real gain"),
+        ([2] * 10 + [1] * 10, [1] * 20, "default is better"),
+        ([1] * 20, [2] + [1] * 19, "within chance"),
+        ([1] * 3, [2] * 3, "too few"),
+    ],
+)
+def test_the_verdict_weighs_the_gain_against_chance(chosen, default, words):
+    ranks = {"chosen": chosen, "default": default}
+    held_out = {which: Ranks(np.reshape(r, (-1, 1, 1))) for which, r in ranks.items()}
+    run = Run(TuneOptions(), None, SearchSettings(), held_out=held_out)
+    assert words in run.verdict("precision", 1)
+    assert words in run.verdict("error", 1)
+
+
+@pytest.mark.parametrize("study", [lookalike.tune, lookalike.evaluate])
+def test_a_study_names_a_missing_update_as_the_cause(folder, study):
+    with Collection.open(folder) as collection:
+        with pytest.raises(LookalikeError, match="update it"):
+            study(collection)
+        collection.update()
+        shutil.rmtree(folder / "moss")
+        with pytest.raises(LookalikeError, match="look for changes"):
+            study(collection)
