@@ -25,21 +25,31 @@ from lookalike.transforms import DCT
 
 
 @numba.njit(fastmath=True)
-def full_dimension_alone(whiteners, constants, rows):
-    """The same product with the same factors, but only one log-sum-exp."""
-    n_mixtures, n_components, n_dimensions = constants.shape
-    whitened = np.empty((n_components * n_dimensions, rows.shape[1]), np.float32)
-    joint = np.empty((1, n_components, rows.shape[1]), np.float32)
+def full_dimension_alone(whiteners, spans, offsets, constants, samples):
+    """The same products with the same factors, but only one log-sum-exp."""
+    n_mixtures, _, n_components = constants.shape
+    whitened = np.empty((n_components * spans[0, 2], samples.shape[1]), np.float32)
     scores = np.empty(n_mixtures)
     for i in range(n_mixtures):
-        np.dot(whiteners[i], rows, whitened)
-        for k in range(n_components):
-            row = joint[0, k]
-            row[:] = constants[i, k].sum()
-            for d in range(n_dimensions):
-                y = whitened[k * n_dimensions + d]
+        joint, at = np.zeros((1, n_components, samples.shape[1]), np.float32), 0
+        for first, start, stop in spans:
+            size = len(whitened) * (stop - first)
+            np.dot(
+                whiteners[i, at : at + size].reshape(len(whitened), -1),
+                samples[first:stop],
+                whitened,
+            )
+            at += size
+            for index in range(len(whitened)):
+                d, k = start + index // n_components, index % n_components
+                row, product, offset, constant = (
+                    joint[0, k],
+                    whitened[index],
+                    offsets[i, d, k],
+                    constants[i, d, k],
+                )
                 for n in range(len(row)):
-                    row[n] -= y[n] * y[n]
+                    row[n] += constant - (product[n] - offset) ** 2
         kernels.mean_log_sums(joint, scores[i:])
     return scores
 
@@ -50,8 +60,7 @@ def compare_passes(collection, basis):
     mapped = EmbeddedMixtures.from_diagonal(mixtures, basis.matrix_from(DCT, 1, 64))
     pixels = read_working(items[0], items[0].layout.max_pixels).pixels
     samples = basis.coordinates(spread_patches(pixels, SWEEP_PATCHES))
-    rows = np.vstack([samples, np.ones_like(samples[0])])
-    alone = (mapped.whiteners.reshape(len(items), -1, 65), mapped.constants, rows)
+    alone = (*vars(mapped).values(), samples)
     with serial_blas():
         last = mapped.mean_log_likelihoods(samples)[:, -1]
         np.testing.assert_allclose(full_dimension_alone(*alone), last, rtol=1e-4)

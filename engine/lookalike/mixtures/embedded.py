@@ -14,6 +14,8 @@ from lookalike.images.pixels import Array
 from lookalike.mixtures import kernels
 from lookalike.mixtures.mixture import Mixture, for_kernel
 
+_BAND = 16
+
 
 def map_mixture(mixture: Mixture, matrix: Array) -> tuple[Array, Array]:
     """The means and full covariances of `matrix @ x`, for x from the mixture (equation 21)."""
@@ -25,8 +27,14 @@ def map_mixture(mixture: Mixture, matrix: Array) -> tuple[Array, Array]:
 class EmbeddedMixtures:
     """A stack of mixtures, factorised so that all their leading marginals score in one pass."""
 
-    whiteners: Array  # (n_mixtures, n_components, n_dimensions, n_dimensions + 1), for [x, 1]
-    constants: Array  # (n_mixtures, n_components, n_dimensions)
+    whiteners: Array
+    """(n_mixtures, n_entries): `inv(L)` in bands of rows, without the zeros either side of each.
+
+    Within a band, rows go by dimension and then by component.
+    """
+    spans: Array  # (n_bands, 3): a band's first column, its first row, and the end of both
+    offsets: Array  # (n_mixtures, n_dimensions, n_components): inv(L) mu
+    constants: Array  # the same shape: each coordinate's share of the log-density at the mean
 
     @classmethod
     def from_diagonal(cls, mixtures: Mixture, matrix: Array) -> "EmbeddedMixtures":
@@ -36,16 +44,27 @@ class EmbeddedMixtures:
         inverses = np.zeros_like(factors)
         square = (-1, *factors.shape[-2:])
         kernels.invert_lower(factors.reshape(square), inverses.reshape(square))
-        whiteners = np.concatenate([inverses, -inverses @ means[..., None]], axis=-1)
+        inverses *= math.sqrt(0.5)
         constants = -np.log(np.diagonal(factors, axis1=-2, axis2=-1) * math.sqrt(2 * math.pi))
         constants[..., 0] += np.log(mixtures.weights)
-        return cls(for_kernel(whiteners * math.sqrt(0.5)), for_kernel(constants))
+        # A map that only reorders coordinates leaves the covariances diagonal.
+        diagonal = ((np.abs(matrix) > 1e-9).sum(axis=0) <= 1).all()
+        starts = range(0, len(matrix), _BAND)
+        spans = [(start * diagonal, start, min(start + _BAND, len(matrix))) for start in starts]
+        bands = [
+            inverses[..., start:stop, first:stop].swapaxes(1, 2) for first, start, stop in spans
+        ]
+        return cls(
+            np.hstack([for_kernel(band).reshape(len(band), -1) for band in bands]),
+            np.array(spans, np.int64),
+            for_kernel((inverses @ means[..., None])[..., 0].swapaxes(1, 2)),
+            for_kernel(constants.swapaxes(1, 2)),
+        )
 
     def mean_log_likelihoods(self, samples: Array) -> Array:
         """(n_mixtures, n_dimensions): column j is in the first j + 1 coordinates of the samples."""
-        n_mixtures, n_components, n_dimensions = self.constants.shape
-        scores = np.empty((n_mixtures, n_dimensions))
-        rows = for_kernel(np.vstack([samples, np.ones_like(samples[0])]))
-        whiteners = self.whiteners.reshape(n_mixtures, n_components * n_dimensions, -1)
-        kernels.embedded_log_likelihoods(whiteners, self.constants, rows, scores)
+        scores = np.empty(self.constants.shape[:2])
+        kernels.embedded_log_likelihoods(
+            self.whiteners, self.spans, self.offsets, self.constants, for_kernel(samples), scores
+        )
         return scores

@@ -223,23 +223,32 @@ def invert_lower(factors: Array, out: Array) -> None:
 
 
 @_kernel
-def embedded_log_likelihoods(whiteners: Array, constants: Array, rows: Array, out: Array) -> None:
+def embedded_log_likelihoods(
+    whiteners: Array, spans: Array, offsets: Array, constants: Array, samples: Array, out: Array
+) -> None:
     """Lemma 1: fill (n_mixtures, n_dimensions) with mean log-likelihoods.
 
-    Coordinate d adds `constant - y * y` to a component's joint log-density, where y is that
-    coordinate's whitener times the samples' `rows`.
+    Each coordinate adds `constant - y * y` to a component's joint log-density, where y is its row
+    of the whitener times the samples, less its offset. `EmbeddedMixtures` gives the layout.
     """
-    n_mixtures, n_components, n_dimensions = constants.shape
-    n_samples = rows.shape[1]
-    whitened = np.empty((n_components * n_dimensions, n_samples), np.float32)
+    n_mixtures, _, n_components = constants.shape
+    n_samples = samples.shape[1]
+    scratch = np.empty((n_components * spans[0, 2], n_samples), np.float32)
     peak, total = np.empty(n_samples, np.float32), np.empty(n_samples, np.float32)
     for i in range(n_mixtures):
-        np.dot(whiteners[i], rows, whitened)
-        joint = np.zeros((n_components, n_samples), np.float32)
-        for d in range(n_dimensions):
-            for k in range(n_components):
-                row, y, constant = joint[k], whitened[k * n_dimensions + d], constants[i, k, d]
-                for n in range(n_samples):
-                    row[n] += constant - y[n] * y[n]
-            _log_sum_parts(joint, peak, total)
-            out[i, d] = _mean_log_sum(peak, total)
+        joint, at = np.zeros((n_components, n_samples), np.float32), 0
+        for first, start, stop in spans:
+            height, width = (stop - start) * n_components, stop - first
+            whitened = scratch[:height]
+            block = whiteners[i, at : at + height * width].reshape(height, width)
+            np.dot(block, samples[first:stop], whitened)
+            at += height * width
+            for d in range(start, stop):
+                for k in range(n_components):
+                    row, product = joint[k], whitened[(d - start) * n_components + k]
+                    offset, constant = offsets[i, d, k], constants[i, d, k]
+                    for n in range(n_samples):
+                        y = product[n] - offset
+                        row[n] += constant - y * y
+                _log_sum_parts(joint, peak, total)
+                out[i, d] = _mean_log_sum(peak, total)

@@ -11,7 +11,7 @@ from lookalike.transforms import ORDERS, TRANSFORMS
 from lookalike.transforms.wavelet import require_family
 
 MAX_ITEMS = 5000
-# Each mapped component takes 17 KB in every transform, so larger mixtures mean fewer images.
+# Each mapped component takes 11 KB in every transform, so larger mixtures mean fewer images.
 _DEFAULT_COMPONENTS_IN_ALL = 9600
 
 

@@ -11,11 +11,12 @@ import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QRect, Qt
 from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QGraphicsPathItem, QMenu, QToolButton, QWidget
 
 from lookalike.images.pixels import Array
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import save_as, write_csv
+from lookalike_gui.widgets.key import Key
 from lookalike_gui.widgets.layout import column, icon_button, row
 from lookalike_gui.widgets.text import Line
 
@@ -47,8 +48,8 @@ class Plot(QWidget):
         self.labels = (x_label, y_label)
         self._lines: dict[str, Any] = {}
         self._bands: dict[str, Any] = {}
-        self._key: Any = None
-        self._key_is_above = False
+        self._key: Key | None = None
+        self._is_log = False
         self._looks: list[object] = []
         self.view = pg.PlotWidget(background=None, enableMenu=False)
         self.view.setAccessibleName(title)
@@ -77,22 +78,23 @@ class Plot(QWidget):
 
     def use_log_scale(self) -> None:
         """For the vertical axis, with a label at powers of ten alone."""
-        self.item.setLogMode(y=True)
+        self._is_log = True
         powers = [(power, f"{10.0**power:,.{max(0, -power)}f}") for power in range(-4, 10)]
         self.item.getAxis("left").setTicks([powers])
 
     def add_key(self, offset: tuple[int, int], columns: int = 1) -> None:
         """In a corner that the data leaves free. Negative offsets are from the right and bottom."""
-        self._key = pg.LegendItem(offset=offset, colCount=columns, verticalSpacing=-4)
+        self._key = Key(columns)
         self._key.setParentItem(self.item.getViewBox())
+        corner = tuple(int(distance < 0) for distance in offset)
+        self._key.anchor(corner, corner, offset)
 
     def add_key_above(self, columns: int) -> None:
         """For data that may be anywhere."""
-        self._key = pg.LegendItem(colCount=columns, verticalSpacing=-4, frame=False)
-        self._key.layout.setContentsMargins(0, 0, 0, 0)
+        self._key = Key(columns)
         self.item.layout.removeItem(self.item.titleLabel)
         self.item.layout.addItem(self._key, 0, 1)
-        self._key_is_above = True
+        self.item.layout.setRowMaximumHeight(0, 1000)
 
     def set_labels(self, x_label: str, y_label: str) -> None:
         self.labels = (x_label, y_label)
@@ -118,46 +120,42 @@ class Plot(QWidget):
         return pen
 
     def set_series(self, series: Sequence[Series]) -> None:
-        """Items are kept for as long as only their data changes, which keeps live plots quick."""
+        """A series keeps its items for as long as it keeps its name, so live plots stay quick."""
         self.series = list(series)
         looks: list[object] = [(s.name, s.style, s.role, s.width, s.band is None) for s in series]
         if looks != self._looks:
             self._looks = looks
-            self._rebuild()
+            self._dress()
         for one in series:
-            x = np.asarray(one.x, float)
-            self._lines[one.name].setData(x, np.asarray(one.y, float))
+            x, y = np.asarray(one.x, float), np.asarray(one.y, float)
+            self._lines[one.name].setData(x, np.log10(y.clip(1e-9)) if self._is_log else y)
             if one.band is not None:
-                outline = (
-                    np.concatenate([x, x[::-1]]),
-                    np.concatenate([one.band[0], one.band[1][::-1]]),
-                )
-                self._bands[one.name].setPath(pg.arrayToQPath(*outline))
+                outline = np.concatenate([one.band[0], one.band[1][::-1]])
+                self._bands[one.name].setPath(pg.arrayToQPath(np.append(x, x[::-1]), outline))
 
-    def _rebuild(self) -> None:
-        theme = self.state.theme
-        for item in (*self._lines.values(), *self._bands.values()):
-            self.item.removeItem(item)
-        self._lines, self._bands = {}, {}
-        n_bands = sum(one.band is not None for one in self.series)  # they must not add up to mud
-        for one in self.series:
-            self._lines[one.name] = self.item.plot(pen=self.pen(one), antialias=True)
-            if one.band is not None:
-                band = self._bands[one.name] = pg.QtWidgets.QGraphicsPathItem()
-                band.setPen(Qt.PenStyle.NoPen)
-                band.setBrush(theme.colour(_role(one), 6 + 44 // n_bands))
-                band.setZValue(-1)
-                self.item.addItem(band, ignoreBounds=True)
+    def _dress(self) -> None:
+        theme, box = self.state.theme, self.item.getViewBox()
+        banded = [one for one in self.series if one.band is not None]
+        for items, wanted in ((self._lines, self.series), (self._bands, banded)):
+            for name in items.keys() - {one.name for one in wanted}:
+                box.removeItem(items.pop(name))
+        for place, one in enumerate(self.series):
+            if one.name not in self._lines:
+                self._lines[one.name] = pg.PlotCurveItem(antialias=True)
+                box.addItem(self._lines[one.name])
+            self._lines[one.name].setPen(self.pen(one))
+            self._lines[one.name].setZValue(place / len(self.series))
+        for one in banded:
+            if one.name not in self._bands:
+                self._bands[one.name] = QGraphicsPathItem()
+                self._bands[one.name].setPen(Qt.PenStyle.NoPen)
+                box.addItem(self._bands[one.name], ignoreBounds=True)
+                self._bands[one.name].setZValue(-1)
+            # The more bands, the fainter each, or they would add up to mud.
+            self._bands[one.name].setBrush(theme.colour(_role(one), 6 + 44 // len(banded)))
         if self._key is not None:
-            self._key.clear()
-            self._key.setLabelTextColor(theme.colour("text"))
-            self._key.setBrush(theme.colour("canvas", 215))
-            for one in self.series:
-                if one.in_key:
-                    self._key.addItem(self._lines[one.name], one.name)
-            if self._key_is_above:
-                rows = -(-len(self._key.items) // self._key.columnCount)
-                self.item.layout.setRowFixedHeight(0, 20 * rows + 4)
+            entries = [(one.name, self.pen(one)) for one in self.series if one.in_key]
+            self._key.set_entries(entries, theme.colour("text"), theme.colour("canvas", 215))
 
     def table(self) -> Iterator[Sequence[object]]:
         """The plotted numbers, one point to a row."""

@@ -18,7 +18,7 @@ def problem(seed, n_components, dimension):
     return mixture, rng.normal(size=(dimension, dimension + 3)), rng.normal(0, 30, (dimension, 20))
 
 
-@given(st.integers(0, 999), st.integers(1, 8), st.integers(1, 12))
+@given(st.integers(0, 999), st.integers(1, 8), st.integers(1, 20))
 def test_every_dimension_agrees_with_scipy_on_explicit_marginals(seed, n_components, dimension):
     mixture, matrix, samples = problem(seed, n_components, dimension)
     (scores,) = EmbeddedMixtures.from_diagonal(mixture, matrix).mean_log_likelihoods(samples)
