@@ -4,7 +4,6 @@ import gc
 import sys
 from pathlib import Path
 
-from pyqtgraph.util.garbage_collector import GarbageCollector
 from PySide6.QtCore import QByteArray, QSize, Qt
 from PySide6.QtGui import (
     QCloseEvent,
@@ -16,6 +15,7 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
 
+from lookalike_gui.collector import Collector
 from lookalike_gui.jobs import explain
 from lookalike_gui.sample.workspace import SampleWorkspace
 from lookalike_gui.search.workspace import SearchWorkspace
@@ -32,7 +32,6 @@ from lookalike_gui.widgets.text import displayable
 
 _ICONS = {"Search": "image-search-outline", "Tune": "chart-bell-curve-cumulative", "Sample": "blur"}
 _SIZE = QSize(1440, 860)
-_collectors: list[object] = []
 
 
 def prepare_application(application: QApplication) -> None:
@@ -43,16 +42,14 @@ def prepare_application(application: QApplication) -> None:
     QPixmapCache.setCacheLimit(192 * 1024)
     # Painting returns to Python hundreds of times, and each time waits this long for a worker.
     sys.setswitchinterval(0.0002)
-    # A collection in a worker thread could destroy a widget, so only the GUI thread collects;
-    # and what was imported is set aside, because walking it would be a visible stall.
-    _collectors.append(GarbageCollector(interval=0.25))
-    gc.freeze()
+    gc.freeze()  # what was imported is never garbage, and walking it would be a visible stall
 
 
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
         state = self.state = State(self)
+        Collector(state.jobs)
         self.intake, self.recent = Intake(state, self), recent_menu(state, self)
         self.search, self.tune = SearchWorkspace(state), TuneWorkspace(state)
         self.sample = SampleWorkspace(state)

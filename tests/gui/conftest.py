@@ -79,12 +79,11 @@ class User:
 
 @pytest.fixture
 def user(qtbot, monkeypatch):
-    gc.disable()  # as in the application: a collection in a worker thread could destroy a widget
     person = User(qtbot, monkeypatch)
     yield person
     person.quit()
     gc.collect()
-    gc.enable()
+    gc.enable()  # the window had turned it off
     assert not [thread for thread in threading.enumerate() if thread.name == "lookalike-job"]
     assert not [widget for widget in QApplication.topLevelWidgets() if isinstance(widget, Window)]
 

@@ -197,3 +197,19 @@ def test_the_finished_part_is_searchable_and_indexing_pauses_and_resumes(user, f
     assert window.status.button.text() == "Resume"
     user.click(window.status.button)
     assert len(shown(window)) == 23
+
+
+def test_a_stopped_search_leaves_no_older_results_behind(user, window, monkeypatch):
+    def endless(store, method, items, progress):
+        while True:
+            progress.report("Computing features", 1, 2)
+
+    user.click_cell(window.search.grid, 0)
+    with monkeypatch.context() as patched:
+        patched.setattr("lookalike.collection.collection.complete_features", endless)
+        user.qtbot.keyClick(window.search.query.method, Qt.Key.Key_End)
+        user.until(lambda: window.status.button.text() == "Stop")
+        user.click(window.status.button)
+    assert shown(window) == []
+    user.click(window.search.view.button)
+    assert len(shown(window)) == 23

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection as Names
 from dataclasses import asdict, dataclass, field, replace
+from functools import cached_property
 
 from lookalike.collection.collection import Collection
 from lookalike.methods.settings import SearchSettings
@@ -66,7 +67,7 @@ class Run:
         ranks = {n: r for n, r in self.ranks.items() if transforms is None or n in transforms}
         return Chart.of(ranks, measure, recall or self.options.recall) if ranks else None
 
-    @property
+    @cached_property
     def choice(self) -> SearchSettings:
         """The best point on the validation images, at the recall that the run was asked for."""
         best = Chart.of(self.ranks, "precision", self.options.recall).best

@@ -32,6 +32,7 @@ from lookalike_gui.widgets.text import Line, Text
 
 # Sweeps are held to this pace: on a small image they would be over before anyone saw them.
 _SWEEP_SECONDS = 0.04
+_LEARNING = "Learning from the collection"
 
 
 def _captioned(picture: Picture, caption: str) -> QLayout:
@@ -137,7 +138,7 @@ class SampleWorkspace(Workspace):
                 yield sample
 
         self.sample = None
-        self.view.say("Learning from the collection", "The sample starts in a moment.")
+        self.view.say(_LEARNING, "The sample starts in a moment.")
         state.jobs.start("sample", work, self._show, on_error=self._fail)
 
     def _fail(self, message: str) -> None:
@@ -150,6 +151,8 @@ class SampleWorkspace(Workspace):
         finished = self.sample is not None and self.sample.finished
         self.button.setText("Stop" if running else "Draw another" if finished else "Draw a sample")
         self.verdict.show_sample(self.sample, running=running)
+        if not running and self.sample is None and self.view.title.text() == _LEARNING:
+            self.view.say("Stopped", "", ("Draw a sample", self._start))
 
     def _show(self, sample: Sample) -> None:
         if self.sample is None:

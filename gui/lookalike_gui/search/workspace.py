@@ -68,8 +68,12 @@ class SearchWorkspace(Workspace):
         self._browsing_scroll, self._stale = 0, False
 
     def _follow_job(self, kind: str) -> None:
-        running = self._state.jobs.running
-        if kind == "query" and kind not in running and self._stale:
+        state = self._state
+        ended = kind == "query" and kind not in state.jobs.running
+        if ended and self._fresh and state.subject and state.contents.items:
+            self._show([], "", keep_place=False)
+            self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
+        elif ended and self._stale:
             self._ask()
         elif kind in ("open", "index") and not self._state.contents.items:
             self._explain_emptiness()
@@ -118,7 +122,7 @@ class SearchWorkspace(Workspace):
         self._fresh = False
 
     def _fail(self, message: str) -> None:
-        self.ranking = None
+        self.ranking, self._fresh = None, False
         self._show([], "", keep_place=False)
         self.view.say("This search cannot run", message, ("Go back", lambda: self._state.step(-1)))
 

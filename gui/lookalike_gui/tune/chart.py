@@ -31,6 +31,8 @@ class CurvesPlot(Plot):
         super().__init__(state, "Precision against dimension", _X_LABEL, "", zoomable=True)
         self.chart: Chart | None = None
         self._point: tuple[str, int] | None = None
+        self._fitting = True  # until the user zooms
+        self._fitted: tuple[int, int] | None = None
         self.readout = Line(_HINT, "muted")
         self.body.addWidget(self.readout)
         self.add_key_above(len(TRANSFORMS) + 1)
@@ -42,7 +44,7 @@ class CurvesPlot(Plot):
             mark.setZValue(2)
             self.item.addItem(mark, ignoreBounds=True)
         self.item.getViewBox().setLimits(xMin=-2, xMax=MAX_DIMENSION + 3, yMin=-12, yMax=112)
-        self.item.getViewBox().setDefaultPadding(0.06)  # room for the best point's label
+        self.item.getViewBox().sigRangeChangedManually.connect(self._stop_fitting)
         self.view.installEventFilter(self)
         self.view.viewport().installEventFilter(self)
 
@@ -54,6 +56,17 @@ class CurvesPlot(Plot):
         self.best_label.setColor(theme.colour("text"))
         self.best_label.fill = pg.mkBrush(theme.colour("canvas", 200))
 
+    def _stop_fitting(self) -> None:
+        self._fitting = False
+
+    def fit(self) -> None:
+        """In steps of five points, so that the axes hold still while the curves move."""
+        heights = [height for one in self.series for height in (min(one.y), max(one.y))] or [0, 100]
+        low, high = 5 * int(min(heights) // 5) - 5, 5 * int(max(heights) // 5) + 10
+        if not self._fitting or (low, high) != self._fitted:
+            self._fitting, self._fitted = True, (low, high)
+            self.item.setRange(xRange=(0, MAX_DIMENSION + 1), yRange=(low, high), padding=0)
+
     def show_chart(
         self, chart: Chart, measure: Measure, recall: float, others: Mapping[str, Chart]
     ) -> None:
@@ -63,7 +76,7 @@ class CurvesPlot(Plot):
         if self.labels[1] != f"{what} (%)":
             self.title.setText(f"{what.partition(' at')[0]} against dimension")
             self.set_labels(_X_LABEL, f"{what} (%)")
-            self.fit()
+            self._fitting, self._fitted = True, None
         series = [
             Series(
                 TRANSFORMS[name].title,
@@ -80,6 +93,8 @@ class CurvesPlot(Plot):
             for style, (name, other) in enumerate(others.items())
         ]
         self.set_series(series)
+        if self._fitting:
+            self.fit()
         best = chart.best
         self._star.setData(pos=[(best.dimension, 100 * best.value)])
         name = TRANSFORMS[best.transform].title

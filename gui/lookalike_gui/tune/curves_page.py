@@ -44,6 +44,8 @@ class CurvesPage(Workspace):
         self.setFocusProxy(self.button)
         self._redraw = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS)
         self._redraw.timeout.connect(self._draw)
+        self._point_due = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS // 4)
+        self._point_due.timeout.connect(self._show_point)
         self.plot.picked.connect(self._pick)
         self.controls.view_changed.connect(self._draw)
         self.runs.changed.connect(self._draw_soon)
@@ -112,7 +114,10 @@ class CurvesPage(Workspace):
         self.plot.show_chart(chart, measure, recall, others)
         self.point.show_evidence(run, measure, recall, running=running)
         self.view.show_content()
-        self._show_point()
+        if running:  # after the plot has painted: with both cores busy, the two together stall
+            self._point_due.start()
+        else:
+            self._show_point()
 
     def _show_point(self) -> None:
         run, chart = self.runs.current, self.plot.chart
@@ -121,6 +126,8 @@ class CurvesPage(Workspace):
         if self._picked is not None and self._picked[0] not in chart.curves:
             self._picked = None
         point = self._picked or (chart.best.transform, chart.best.dimension)
+        if point[0] not in run.bases:  # another run has come to the front, and is not drawn yet
+            return
         self.plot.mark(*point)
         self.point.show_point(run, chart, *point, self.controls.measure)
         if self._picked is None and run.number is None and "tune" in self._state.jobs.running:
