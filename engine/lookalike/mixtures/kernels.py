@@ -76,18 +76,11 @@ def _mean_log_sum(peak: Array, total: Array) -> float:
 @_kernel
 def _posteriors(joint: Array, peak: Array, total: Array) -> None:
     """Turn joint log-densities into responsibilities, in place."""
-    _peaks(joint, peak)
-    for n in range(len(total)):
-        total[n] = _ZERO
+    _log_sum_parts(joint, peak, total)
     for k in range(len(joint)):
         row = joint[k]
         for n in range(len(total)):
-            row[n] = _exp(row[n] - peak[n])
-            total[n] += row[n]
-    for k in range(len(joint)):
-        row = joint[k]
-        for n in range(len(total)):
-            row[n] /= total[n]
+            row[n] = _exp(row[n] - peak[n]) / total[n]
 
 
 @_kernel

@@ -112,8 +112,9 @@ class Plot(QWidget):
         self._looks = []
         self.set_series(self.series)
 
-    def pen(self, series: Series) -> QPen:
-        pen: QPen = pg.mkPen(self.state.theme.colour(_role(series)), width=series.width)
+    def _pen(self, series: Series, ratio: float) -> QPen:
+        """A plot's pens are measured in device pixels, so they must follow the device's ratio."""
+        pen: QPen = pg.mkPen(self.state.theme.colour(_role(series)), width=series.width * ratio)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         if dashes := _DASHES[series.style % len(_DASHES)]:
             pen.setDashPattern(dashes)
@@ -125,7 +126,7 @@ class Plot(QWidget):
         looks: list[object] = [(s.name, s.style, s.role, s.width, s.band is None) for s in series]
         if looks != self._looks:
             self._looks = looks
-            self._dress()
+            self._dress(self.devicePixelRatioF())
         for one in series:
             x, y = np.asarray(one.x, float), np.asarray(one.y, float)
             self._lines[one.name].setData(x, np.log10(y.clip(1e-9)) if self._is_log else y)
@@ -133,7 +134,7 @@ class Plot(QWidget):
                 outline = np.concatenate([one.band[0], one.band[1][::-1]])
                 self._bands[one.name].setPath(pg.arrayToQPath(np.append(x, x[::-1]), outline))
 
-    def _dress(self) -> None:
+    def _dress(self, ratio: float) -> None:
         theme, box = self.state.theme, self.item.getViewBox()
         banded = [one for one in self.series if one.band is not None]
         for items, wanted in ((self._lines, self.series), (self._bands, banded)):
@@ -143,7 +144,7 @@ class Plot(QWidget):
             if one.name not in self._lines:
                 self._lines[one.name] = pg.PlotCurveItem(antialias=True)
                 box.addItem(self._lines[one.name])
-            self._lines[one.name].setPen(self.pen(one))
+            self._lines[one.name].setPen(self._pen(one, ratio))
             self._lines[one.name].setZValue(place / len(self.series))
         for one in banded:
             if one.name not in self._bands:
@@ -154,7 +155,7 @@ class Plot(QWidget):
             # The more bands, the fainter each, or they would add up to mud.
             self._bands[one.name].setBrush(theme.colour(_role(one), 6 + 44 // len(banded)))
         if self._key is not None:
-            entries = [(one.name, self.pen(one)) for one in self.series if one.in_key]
+            entries = [(one.name, self._pen(one, ratio)) for one in self.series if one.in_key]
             self._key.set_entries(entries, theme.colour("text"), theme.colour("canvas", 215))
 
     def table(self) -> Iterator[Sequence[object]]:
@@ -189,9 +190,11 @@ class Plot(QWidget):
 
     def _draw_on(self, device: QPaintDevice) -> None:
         area = QRect(0, 0, device.width(), device.height())
+        self._dress(area.width() / self.view.width())
         with QPainter(device) as painter:
             painter.fillRect(area, self.state.theme.colour("canvas"))
             self.view.render(painter, area, self.view.rect())
+        self._dress(self.devicePixelRatioF())
 
 
 def _role(series: Series) -> str:
