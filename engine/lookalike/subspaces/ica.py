@@ -26,7 +26,7 @@ def _whiten(samples: Array) -> tuple[Array, Array]:
     centred = samples - samples.mean(axis=0, dtype=np.float64)
     variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
     matrix = (axes / np.sqrt(variances)).T[::-1]
-    return (matrix @ centred.T).astype(np.float32), matrix
+    return matrix @ centred.T, matrix
 
 
 def fast_ica(samples: Array, *, seed: int, check: Callable[[], object]) -> Array:
@@ -38,6 +38,8 @@ def fast_ica(samples: Array, *, seed: int, check: Callable[[], object]) -> Array
         slopes = np.tanh(x, out=x)
         return slopes, 1 - np.einsum("kn,kn->k", slopes, slopes) / x.shape[1]
 
+    # In double precision: with nearly Gaussian directions each step is nearly singular, and in
+    # single precision rows collapse onto each other.
     white, whitening = _whiten(samples)
     ica = FastICA(whiten=False, fun=log_cosh, max_iter=_FASTICA_STEPS, random_state=seed % 2**32)
     unmixing: Array = ica.fit(white.T).components_ @ whitening
@@ -46,7 +48,8 @@ def fast_ica(samples: Array, *, seed: int, check: Callable[[], object]) -> Array
 
 def comon_ica(samples: Array, *, check: Callable[[], object]) -> Array:
     """Jacobi sweeps that turn each pair of outputs to maximise their squared kurtoses."""
-    outputs, unmixing = _whiten(samples)
+    white, unmixing = _whiten(samples)
+    outputs = white.astype(np.float32)
     rounds = _disjoint_pairs(len(outputs))
     for _ in range(1 + math.isqrt(len(outputs))):  # Comon's bound on the sweeps needed
         largest = 0.0

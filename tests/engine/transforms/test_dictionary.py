@@ -85,3 +85,10 @@ def test_frequency_order_is_kept_where_it_is_defined():
     patches = spread_patches(texture("across", 0), 1000)[0]
     assert learn("dct", patches, "frequency") == DCT != learn("dct", patches)
     assert learn("pca", patches, "frequency") == learn("pca", patches)
+
+
+def test_fastica_stays_invertible_among_gaussian_directions():
+    rng = np.random.default_rng(0)
+    samples = np.hstack([rng.laplace(size=(2000, 4)), rng.normal(size=(2000, 28))])
+    outputs = samples @ fast_ica(samples, seed=0, check=lambda: None).T
+    np.testing.assert_allclose(np.cov(outputs.T, bias=True), np.eye(32), atol=1e-7)
