@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from lookalike.cli import finding, studying
+from lookalike.cli import finding, sampling, studying
 from lookalike.cli.output import printable
 from lookalike.errors import LookalikeError
 
@@ -16,7 +16,14 @@ app = typer.Typer(
 )
 COMMANDS = {
     command.__name__: command
-    for command in (finding.demo, finding.index, finding.search, studying.tune, studying.evaluate)
+    for command in (
+        finding.demo,
+        finding.index,
+        finding.search,
+        studying.tune,
+        studying.evaluate,
+        sampling.sample,
+    )
 }
 for _command in COMMANDS.values():
     app.command()(_command)

@@ -22,6 +22,11 @@ Tiles = Annotated[
     typer.Option(metavar="RxC", help="Cut every image into tiles. Remembered; 1x1 turns it off."),
 ]
 Bins = Annotated[int | None, typer.Option(metavar="N", help="Bins of the histogram method.")]
+Components = Annotated[int | None, typer.Option(metavar="K", help="Of a subspace (default: 50).")]
+Ratio = Annotated[
+    float | None,
+    typer.Option(metavar="R", help="Instead, keep eigenvalues of this share of the largest."),
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 

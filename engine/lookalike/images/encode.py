@@ -1,6 +1,8 @@
-"""Pictures that Lookalike itself writes: thumbnails and PNG files."""
+"""Pictures that Lookalike itself writes: thumbnails, PNG files and animations."""
 
 import io
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +13,7 @@ from lookalike.images.pixels import Pixels, area_factor, fit_within, rescale, to
 
 _THUMBNAIL_PIXELS = 192 * 192
 _THUMBNAIL_SIDE = 320
+_ANIMATION_SIDE, _ANIMATION_FRAMES = 256, 50
 
 
 def encode_thumbnail(pixels: Pixels) -> bytes:
@@ -25,8 +28,38 @@ def decode_thumbnail(data: bytes) -> Pixels:
     return np.asarray(Image.open(io.BytesIO(data), formats=["JPEG"]))
 
 
-def write_png(pixels: Pixels, path: Path) -> None:
+def check_output(path: Path, images: Iterable[Path]) -> None:
+    """Refuse to write over one of the user's images, under whatever name, or into no folder."""
+    with writing(path):
+        if not path.parent.is_dir():
+            raise LookalikeError(f"Cannot write {path}: its folder does not exist.")
+        if path.exists() and any(one.exists() and path.samefile(one) for one in set(images)):
+            raise LookalikeError(f"{path} is one of your images. Save under another name.")
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[None]:
     try:
-        Image.fromarray(to_bytes(pixels)).save(path, "PNG")
+        yield
     except OSError as error:
-        raise LookalikeError(f"Cannot write {path}: {error.strerror or error}.") from error
+        reason = error.strerror or error
+        raise LookalikeError(f"Cannot write {path}: {reason}. Choose another place.") from error
+
+
+def write_png(pixels: Pixels, path: Path) -> None:
+    with writing(path):
+        Image.fromarray(to_bytes(pixels)).save(path, "PNG")
+
+
+def write_animation(original: Pixels, pictures: Sequence[Pixels], path: Path) -> None:
+    """A looping GIF of 8-bit pictures, each beside the original. It rests on the last."""
+    zoom = max(1, _ANIMATION_SIDE // max(original.shape[:2]))
+    kept = pictures[:: -max(1, round(len(pictures) / _ANIMATION_FRAMES))][::-1]
+    gap = np.full_like(original[:, :4], 255)
+    first, *rest = (
+        Image.fromarray(np.hstack([original, gap, picture]).repeat(zoom, 0).repeat(zoom, 1))
+        for picture in kept
+    )
+    durations = [80] * len(rest) + [2000]
+    with writing(path):
+        first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)

@@ -10,6 +10,7 @@ from lookalike.methods.method import Method
 from lookalike.methods.mpe import Mpe
 from lookalike.methods.mrsar import Mrsar
 from lookalike.methods.settings import SearchSettings
+from lookalike.methods.spectral import Spectral
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,11 @@ METHODS = {
         "The paper's rule",
         "Minimum probability of error: the log-likelihood of the query's patches",
         Mpe,
+    ),
+    "spectral": MethodEntry(
+        "Spectral histograms",
+        "Histograms of the responses of 21 filters, and of 15 more for colour",
+        lambda _: Spectral(),
     ),
     "histogram": MethodEntry("Colour histogram", "Histogram intersection", Histogram),
     "correlogram": MethodEntry(

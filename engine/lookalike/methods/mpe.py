@@ -5,7 +5,8 @@ from dataclasses import astuple, dataclass
 
 import numpy as np
 
-from lookalike.images.patches import PATCH_SIZE
+from lookalike.images.colour import RGB_TO_YBR
+from lookalike.images.patches import PATCH_SIDE, PATCH_SIZE
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Box
 from lookalike.methods.settings import SearchSettings
@@ -64,6 +65,13 @@ class Mpe:
         mixture = Mixture.from_array(stack_mixtures([features], channels).to_array()[0])
         leading = mixture.marginal(slice(self.settings.dimension))
         return leading.draw(QUERY_PATCHES, rng=np.random.default_rng(0))
+
+    def filters(self, channels: int) -> Array:
+        """(dimension, channels, 8, 8): the coordinates that it ranks in, on grey or RGB pixels."""
+        places, axes = np.divmod(np.arange(self.settings.dimension), channels)
+        colours = RGB_TO_YBR[axes] if channels == 3 else np.ones((len(axes), 1))
+        taps = colours[..., None] * self.settings.basis.filters[axes, places][:, None]
+        return np.reshape(taps, (-1, channels, PATCH_SIDE, PATCH_SIDE))
 
     def score(self, probe: Array, table: Array) -> Array:
         return mean_log_likelihoods(probe, table)

@@ -1,33 +1,110 @@
-"""Linear subspaces of the pixels (Liu, Srivastava and Wang, section II-C)."""
+"""Linear subspaces, of pixels or of spectral histograms (Liu et al., sections II-C and III-B)."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
+from numbers import Real
 
-from lookalike.errors import LookalikeError
-from lookalike.images.pixels import Array, Pixels
-from lookalike.subspaces.pca import leading_components
+import numpy as np
+
+from lookalike.errors import LookalikeError, require_count
+from lookalike.images.pixels import Array
+from lookalike.subspaces.fda import discriminants
+from lookalike.subspaces.ica import fast_ica
+from lookalike.subspaces.pca import principal_components
+
+DEFAULT_COMPONENTS = 50
+MAX_COMPONENTS = 200
+
+
+def check_size(components: int | None, ratio: float | None) -> None:
+    if components is not None and ratio is not None:
+        raise LookalikeError("Give the number of components or the eigenvalue ratio, not both.")
+    if components is not None:
+        require_count("number of components", components, 1, MAX_COMPONENTS)
+    if ratio is not None and not (isinstance(ratio, Real) and 0 < float(ratio) <= 1):
+        raise LookalikeError(f"The eigenvalue ratio must be above 0 and at most 1, not {ratio!r}.")
 
 
 @dataclass(frozen=True)
-class LinearRepresentation:
-    mean: Array  # the shape of an image
-    basis: Array  # (n_components, n_values), orthonormal rows
+class Subspace:
+    mean: Array  # (n_values,)
+    basis: Array  # (n_components, n_values)
 
-    def encode(self, images: Array) -> Array:
-        """(n_images, n_components) coefficients of a stack of images."""
-        coefficients: Array = (images - self.mean).reshape(len(images), -1) @ self.basis.T
-        return coefficients
+    def project(self, vectors: Array) -> Array:
+        return np.asarray((vectors - self.mean) @ self.basis.T)
 
-    def reconstruct(self, coefficients: Array) -> Pixels:
-        """The one image with these coefficients that has nothing outside the subspace."""
-        image: Pixels = self.mean + (coefficients @ self.basis).reshape(self.mean.shape)
-        return image
+    @cached_property
+    def orthonormal(self) -> "Subspace":
+        """The same span: it tells apart exactly the same vectors, but favours no direction."""
+        return Subspace(self.mean, np.linalg.qr(self.basis.T.astype(np.float64))[0].T)
+
+    def reconstruct(self, vector: Array) -> Array:
+        """The one vector with the same coefficients that has nothing outside the subspace."""
+        return np.asarray(self.mean + self.orthonormal.project(vector) @ self.orthonormal.basis)
 
 
-def learn_pca(images: Array, n_components: int) -> LinearRepresentation:
-    basis = leading_components(images.reshape(len(images), -1), n_components)
-    if not len(basis):
-        raise LookalikeError(
-            "PCA learns from the differences between images: open a folder with at least two "
-            "different ones."
-        )
-    return LinearRepresentation(images.mean(axis=0), basis)
+@dataclass(frozen=True)
+class Lesson:
+    """What subspaces are learned from. Several can share one, and so its principal components."""
+
+    vectors: Array  # (n_images, n_values)
+    classes: Array
+    """A number for each vector; negative for none."""
+    components: int | None = None
+    ratio: float | None = None
+    """The paper's rule for K: keep the eigenvalues of at least this share of the largest."""
+    seed: int = 0
+    check: Callable[[], object] = lambda: None
+
+    @cached_property
+    def mean(self) -> Array:
+        return np.asarray(self.vectors.mean(axis=0))
+
+    @cached_property
+    def principal(self) -> tuple[Array, Array]:
+        variances, axes = principal_components(self.vectors - self.mean)
+        if not len(axes):
+            raise LookalikeError(
+                "A subspace is learned from the differences between images: open a folder with at "
+                "least two different ones."
+            )
+        return variances, axes
+
+    @property
+    def n_components(self) -> int:
+        variances = self.principal[0]
+        if self.ratio is not None:
+            return min(int((variances >= self.ratio * variances[0]).sum()), MAX_COMPONENTS)
+        return min(self.components or DEFAULT_COMPONENTS, len(variances))
+
+
+def learn_pca(lesson: Lesson) -> Subspace:
+    return Subspace(lesson.mean, lesson.principal[1][: lesson.n_components].copy())
+
+
+def learn_ica(lesson: Lesson) -> Subspace:
+    """Independent coefficients within PCA's span, each scaled by its basis vector's length."""
+    leading = learn_pca(lesson)
+    unmixing = fast_ica(leading.project(lesson.vectors), seed=lesson.seed, check=lesson.check)
+    unmixing *= np.linalg.norm(np.linalg.inv(unmixing), axis=0)[:, None]
+    return Subspace(lesson.mean, unmixing.astype(np.float32) @ leading.basis)
+
+
+def learn_fda(lesson: Lesson) -> Subspace:
+    known = lesson.classes >= 0
+    names, classes = np.unique(lesson.classes[known], return_inverse=True)
+    if len(names) < 2:
+        raise LookalikeError("FDA needs at least two labels: put the images in sub-folders.")
+    axes = lesson.principal[1]
+    rows = discriminants((lesson.vectors[known] - lesson.mean) @ axes.T, classes)
+    rows = rows[: lesson.n_components]
+    rows /= np.linalg.norm(rows, axis=1).mean()  # so that codes are in the vectors' own units
+    return Subspace(lesson.mean, rows.astype(np.float32) @ axes)
+
+
+def learn_rca(lesson: Lesson) -> Subspace:
+    """Uniformly random directions of unit length."""
+    shape = (lesson.n_components, len(lesson.mean))
+    rows = np.random.default_rng(lesson.seed).standard_normal(shape, np.float32)
+    return Subspace(lesson.mean, rows / np.linalg.norm(rows, axis=1, keepdims=True))

@@ -10,7 +10,8 @@ import numba
 import numpy as np
 
 from lookalike.images.pixels import Array, Pixels
-from lookalike.representations.linear import LinearRepresentation
+from lookalike.representations.linear import Subspace
+from lookalike.sampling.chain import Gibbs, Start
 
 _kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
 
@@ -76,42 +77,28 @@ def _sweep(
             residual[k] += (new - old) * column[k]
 
 
-class LinearGibbs:
-    """A chain that starts from white noise, and can be stepped and continued."""
+class LinearGibbs(Gibbs):
+    n_steps = 120
+    # A coefficient of white noise has a variance of about 5,000, and at T is held to T / 2.
+    hottest, coldest = 2e5, 0.05
+    warm = 0.93
 
-    def __init__(
-        self,
-        representation: LinearRepresentation,
-        target: Array,
-        *,
-        rng: np.random.Generator,
-        n_levels: int = 256,
-    ) -> None:
-        self._shape, self._rng, self._n_levels = representation.mean.shape, rng, n_levels
-        self._columns = np.array(representation.basis.T, np.float64, order="C")
-        self._values = rng.integers(n_levels, size=len(self._columns), dtype=np.uint8)
-        self._residual = (self._values - representation.mean.ravel()) @ self._columns - target
+    def __init__(self, subspace: Subspace, target: Pixels, start: Start) -> None:
+        """D is the squared length of `subspace.basis @ (picture - target)`."""
+        self._start, self._values = start, start.pixels.flatten()
+        self._columns = np.array(subspace.basis.T, np.float32, order="C")
+        free = np.broadcast_to(~start.frozen[..., None], np.atleast_3d(target).shape)
+        self._free = np.flatnonzero(free)
+        self._residual = subspace.basis @ (self._values - target.ravel().astype(np.float64))
 
     @property
     def image(self) -> Pixels:
-        return self._values.reshape(self._shape).copy()
+        return self._values.reshape(self._start.pixels.shape).copy()
 
-    @property
-    def distance(self) -> float:
-        """The Euclidean distance from the image's coefficients to the target's."""
-        return float(np.linalg.norm(self._residual))
-
-    def sweep(self, temperature: float) -> None:
+    def draw(self, temperature: float) -> bool:
         """Redraw every value once, in random order: a raster scan leaves the top brightest."""
-        order = self._rng.permutation(len(self._values))
-        uniforms = self._rng.random(len(order))
+        order = self._start.rng.permutation(self._free)
+        uniforms = self._start.rng.random(len(order))
         state = self._values, self._columns, self._residual
-        _sweep(*state, order, uniforms, float(temperature), self._n_levels)
-
-
-def cooling_schedule(n_sweeps: int) -> Array:
-    """Temperatures, from where noise barely feels the target to where only rounding is left.
-
-    A coefficient of white noise has a variance of about 5,000, and at T is held to T / 2.
-    """
-    return np.geomspace(2e5, 0.05, n_sweeps)
+        _sweep(*state, order, uniforms, float(temperature), self._start.n_levels)
+        return True

@@ -25,13 +25,12 @@ def principal_axes(samples: Array) -> Array:
     return fix_signs(_eigenvectors(centred.T @ centred)[1])
 
 
-def leading_components(samples: Array, n_components: int) -> Array:
-    """Up to `n_components` orthonormal rows, for few samples with many features.
-
-    Directions in which the samples do not vary are left out.
-    """
-    centred = samples - samples.mean(axis=0)
-    values, vectors = _eigenvectors(centred @ centred.T)
-    kept = min(n_components, int((values > max(values[0] * _NEGLIGIBLE, 0)).sum()))
-    weights = vectors[:kept] / np.sqrt(values[:kept, None])
-    return fix_signs(weights.astype(centred.dtype) @ centred)
+def principal_components(centred: Array) -> tuple[Array, Array]:
+    """Variances and orthonormal rows, of every direction in which the centred samples vary."""
+    few = len(centred) < centred.shape[1]  # then the samples' Gram matrix is the smaller
+    values, vectors = _eigenvectors(centred @ centred.T if few else centred.T @ centred)
+    kept = values > max(values[0] * _NEGLIGIBLE, 0)
+    values, rows = values[kept], vectors[kept]
+    if few:
+        rows = (rows / np.sqrt(values[:, None])).astype(centred.dtype) @ centred
+    return values / len(centred), fix_signs(rows.astype(centred.dtype, copy=False))

@@ -6,6 +6,8 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from lookalike.errors import LookalikeError
+from lookalike.images.encode import check_output, writing
 from lookalike_gui.state import State
 
 Rows = Iterable[Sequence[object]]
@@ -21,10 +23,15 @@ def save_as(
     )
     if not chosen:
         return
+    images = [item.path for item in state.contents.items]
+    if state.subject and isinstance(state.subject.source, Path):
+        images.append(state.subject.source)
     try:
-        write(Path(chosen))
-    except OSError as error:
-        state.jobs.failed.emit(f"Cannot write {chosen}: {error.strerror}. Choose another place.")
+        check_output(Path(chosen), images)
+        with writing(Path(chosen)):
+            write(Path(chosen))
+    except LookalikeError as error:
+        state.jobs.failed.emit(str(error))
     else:
         state.preferences.put(export_folder=str(Path(chosen).parent))
 

@@ -73,9 +73,21 @@ class ThumbnailGrid(QListView):
     """A click or Enter makes an image current. Arrow keys or its magnifier only select it."""
 
     selected = Signal()
+    chosen = Signal(object)
+    """The item that was clicked. Unless the grid `searches`, nothing else happens."""
 
-    def __init__(self, state: State, name: str, *, side: int, has_preview: bool = False) -> None:
+    def __init__(
+        self,
+        state: State,
+        name: str,
+        *,
+        side: int,
+        has_preview: bool = False,
+        searches: bool = True,
+    ) -> None:
         super().__init__()
+        if searches:
+            self.chosen.connect(self._query)
         self.cells: Sequence[Cell] = []
         self.has_preview = has_preview
         self.room = QSize(side, side)  # for the picture in a cell
@@ -159,14 +171,14 @@ class ThumbnailGrid(QListView):
         super().mouseReleaseEvent(event)
         row, self._pressed_row = self._pressed_row, -1
         if row >= 0 and row == self.indexAt(event.position().toPoint()).row():
-            self._query(self.cells[row].item)
+            self.chosen.emit(self.cells[row].item)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Ignored: the first click has searched, and another image is under the pointer now."""
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current:
-            self._query(self.current.item)
+            self.chosen.emit(self.current.item)
         else:
             super().keyPressEvent(event)
 

@@ -80,17 +80,21 @@ class Picture(QWidget):
         self.image = QImage() if image is None else image
         self.update()
 
-    def paintEvent(self, event: QPaintEvent) -> None:
+    def area(self) -> QRectF:
+        """Where the picture lies in the widget."""
         shape = QSize(1, 1) if self.image.isNull() else self.image.size()
         size = shape.scaled(self.size(), Qt.AspectRatioMode.KeepAspectRatio)
         corner = QPointF((self.width() - size.width()) // 2, (self.height() - size.height()) // 2)
-        image = self.image
+        return QRectF(corner, QSizeF(size))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        image, area = self.image, self.area()
         if image.isNull():
             image = QImage(1, 1, QImage.Format.Format_RGB32)
             image.fill(self.palette().mid().color())
         with QPainter(self) as painter:
-            smooth = self._smooth or size.width() < image.width()
-            paint_rounded(painter, QRectF(corner, QSizeF(size)), image, smooth=smooth)
+            smooth = self._smooth or area.width() < image.width()
+            paint_rounded(painter, area, image, smooth=smooth)
 
 
 class ZoomView(QGraphicsView):

@@ -79,8 +79,8 @@ class Plot(QWidget):
     def use_log_scale(self) -> None:
         """For the vertical axis, with a label at powers of ten alone."""
         self._is_log = True
-        powers = [(power, f"{10.0**power:,.{max(0, -power)}f}") for power in range(-4, 10)]
-        self.item.getAxis("left").setTicks([powers])
+        powers = [(power, f"{10.0**power:,.{max(0, -power)}f}") for power in range(-6, 10)]
+        self.item.getAxis("left").setTicks([powers[::2], powers[1::2]])
 
     def add_key(self, offset: tuple[int, int], columns: int = 1) -> None:
         """In a corner that the data leaves free. Negative offsets are from the right and bottom."""

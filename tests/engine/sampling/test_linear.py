@@ -2,13 +2,13 @@ import itertools
 
 import numpy as np
 import pytest
+from lookalike.sampling.verdict import neighbour_distance
 from scipy.stats import chisquare
 from sklearn.decomposition import PCA
 
 import lookalike
 from lookalike.representations.linear import LinearRepresentation
 from lookalike.sampling.linear import LinearGibbs
-from lookalike.sampling.verdict import neighbour_distance
 from lookalike.studies.generalization import sampling
 from tests.pictures import save, texture, write_textures
 

@@ -1,0 +1,39 @@
+"""Spectral histograms, whole or in a subspace (Liu, Srivastava and Wang, section III)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.images.colour import n_channels
+from lookalike.images.pixels import Array, Pixels
+from lookalike.representations.linear import Subspace
+from lookalike.representations.representation import Marginal, Representation
+from lookalike.spectral.filters import Filter
+from lookalike.spectral.histograms import edges, histograms
+
+
+def _shares(pixels: Pixels, filters: Sequence[Filter]) -> Array:
+    return np.asarray(histograms(pixels, filters) / (pixels.shape[0] * pixels.shape[1]))
+
+
+def spectral_vector(pixels: Pixels, filters: Sequence[Filter]) -> Array:
+    """Square roots of the shares, so that a rare bin counts for as much as its noise allows."""
+    return np.sqrt(_shares(pixels, filters), dtype=np.float32).ravel()
+
+
+@dataclass(frozen=True)
+class SpectralRepresentation(Representation):
+    filters: tuple[Filter, ...]
+    subspace: Subspace | None = None
+    # Within half the way to a neighbour, no real image is nearer to the sample than the original.
+    match_share = 0.5
+
+    def vector(self, pixels: Pixels) -> Array:
+        return spectral_vector(pixels, self.filters)
+
+    def marginals(self, pixels: Pixels) -> list[Marginal]:
+        return [
+            Marginal(one.title, one.kernel(n_channels(pixels)), edges(one), shares)
+            for one, shares in zip(self.filters, _shares(pixels, self.filters), strict=True)
+        ]

@@ -1,0 +1,49 @@
+"""Which samplers there are, and which chain serves which representation."""
+
+from lookalike.errors import LookalikeError, look_up
+from lookalike.images.colour import n_channels
+from lookalike.representations import REPRESENTATIONS
+from lookalike.representations.mixture import MixtureRepresentation
+from lookalike.representations.pixels import PixelRepresentation
+from lookalike.representations.spectral import SpectralRepresentation
+from lookalike.sampling.chain import Chain, Start
+from lookalike.sampling.linear import LinearGibbs
+from lookalike.sampling.patches import PatchMatcher
+from lookalike.sampling.quick import Quick, towards_coefficients
+from lookalike.sampling.ranks import RankMatcher
+from lookalike.sampling.spectral import SpectralGibbs
+from lookalike.sampling.target import Target
+
+SAMPLERS = {"gibbs": "Gibbs", "quick": "Quick"}
+
+
+def samplers_for(representation: str) -> tuple[str, ...]:
+    """The default comes first."""
+    measures = look_up(REPRESENTATIONS, representation, "representation").measures
+    if measures == "patches":
+        return ("quick",)
+    return ("quick", "gibbs") if measures == "filters" else ("gibbs", "quick")
+
+
+def choose_sampler(representation: str, sampler: str | None) -> str:
+    offered = samplers_for(representation)
+    if sampler is not None and look_up(SAMPLERS, sampler, "sampler") and sampler not in offered:
+        raise LookalikeError(f"{representation} has no Gibbs sampler: use the quick one.")
+    return sampler or offered[0]
+
+
+def make_chain(target: Target, sampler: str, start: Start, *, from_noise: bool) -> Chain:
+    original = target.original
+    match target.representation, sampler:
+        case PixelRepresentation(subspace), "gibbs":
+            return LinearGibbs(subspace.orthonormal, original, start)
+        case PixelRepresentation(subspace), _:
+            return Quick(towards_coefficients(subspace, original), start)
+        case SpectralRepresentation() as spectral, "gibbs":
+            return SpectralGibbs(spectral, original, start, guided=from_noise)
+        case SpectralRepresentation(filters), _:
+            kernels = [one.kernel(n_channels(original)) for one in filters]
+            return Quick(RankMatcher(kernels, original), start)
+        case MixtureRepresentation() as mixture, "quick":
+            return Quick(PatchMatcher(mixture, original), start)
+    raise LookalikeError(f"{target.name} has no {sampler} sampler.")

@@ -1,0 +1,34 @@
+"""Which filters a spectral histogram is made with."""
+
+from lookalike.spectral.filters import COLOURS, GRADIENTS, INTENSITY, Filter, gabor, laplacian
+
+TEXTURE_BANK = (
+    INTENSITY,
+    *GRADIENTS,
+    *map(laplacian, (1, 2, 4)),
+    *(gabor(wavelength, degrees) for wavelength in (3, 6, 12) for degrees in (0, 45, 90, 135)),
+)
+"""21 filters that leave no frequency unseen, as a sampler would fill it with noise."""
+
+COLOUR_INTENSITIES = tuple(INTENSITY.on(colour) for colour in COLOURS if colour != "luminance")
+
+# Red and blue overlap the other axes, and so tie changes of colour to changes of brightness.
+COLOUR_BANK = (
+    *COLOUR_INTENSITIES,
+    *(
+        shape.on(colour)
+        for colour in ("blue difference", "red difference")
+        for shape in (*GRADIENTS[:2], laplacian(1.5), laplacian(3))
+    ),
+    *(laplacian(1).on(colour) for colour in ("red", "blue")),
+)
+
+
+def levels_bank(n_channels: int) -> tuple[Filter, ...]:
+    """The plain histogram: of grey levels, or along six axes of colour."""
+    return (INTENSITY, *COLOUR_INTENSITIES) if n_channels == 3 else (INTENSITY,)
+
+
+def for_channels(bank: tuple[Filter, ...], n_channels: int) -> tuple[Filter, ...]:
+    """A bank of luminance filters, followed by the colour ones if there is colour."""
+    return bank + COLOUR_BANK if n_channels == 3 else bank

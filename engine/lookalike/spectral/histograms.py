@@ -1,0 +1,86 @@
+"""Spectral histograms. The image wraps round, so shifting it changes none of them.
+
+The bins are fixed, so nothing is learned and any two images can be compared.
+"""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+import numba
+import numpy as np
+from scipy import fft
+
+from lookalike.images.colour import n_channels
+from lookalike.images.pixels import Array, Pixels
+from lookalike.spectral.filters import COLOUR_UNIT, TAP_UNIT, Filter
+
+N_BINS = 25
+UNIT = TAP_UNIT * COLOUR_UNIT
+"""A response of one grey level."""
+
+# Narrow near zero and ever wider, so that faint and strong textures are resolved alike. Each edge
+# lies between quarter levels, where the small filters' responses never fall.
+_MAGNITUDES = np.floor(4 * 1.7 * np.sinh(0.39 * np.arange(0.5, N_BINS // 2))) / 4 + 1 / 8
+SIGNED_EDGES = np.concatenate([-_MAGNITUDES[::-1], _MAGNITUDES])
+LEVEL_EDGES = np.floor(np.arange(1, N_BINS) * 256 / N_BINS) + 1 / 8
+
+# A response plus its filter's `origin`, shifted right by `STEP_BITS`, is a place in `BIN_TABLE`.
+STEP_BITS = 17
+_STEPS = np.arange(-256 * UNIT, 256 * UNIT, 2**STEP_BITS) / UNIT
+BIN_TABLE = np.concatenate(
+    [np.searchsorted(edges, _STEPS, "right") for edges in (SIGNED_EDGES, LEVEL_EDGES)]
+).astype(np.uint8)
+
+
+def origin(one: Filter) -> int:
+    return (256 if one.signed else 768) * UNIT
+
+
+def edges(one: Filter) -> Array:
+    """Between its bins, in grey levels."""
+    return SIGNED_EDGES if one.signed else LEVEL_EDGES
+
+
+def wrapped(taps: Array, shape: tuple[int, ...]) -> Array:
+    """(..., height, width): taps folded onto an image that wraps round, their centre at 0, 0."""
+    rows, columns = (
+        (np.arange(side) - side // 2) % whole
+        for side, whole in zip(taps.shape[-2:], shape[:2], strict=True)
+    )
+    folded = np.zeros((*taps.shape[:-2], *shape[:2]), taps.dtype)
+    np.add.at(folded, (..., rows[:, None], columns), taps)
+    return folded
+
+
+@lru_cache(maxsize=128)
+def _spectrum(one: Filter, shape: tuple[int, ...]) -> Array:
+    return fft.rfft2(wrapped(one.taps, shape))
+
+
+def responses(pixels: Pixels, filters: Sequence[Filter]) -> Iterator[Array]:
+    """Each filter's, in `UNIT`s. For 8-bit pixels they round to the exact whole numbers."""
+    shape, planes, spectra = pixels.shape[:2], {}, {}
+    for one in filters:
+        if one.colour not in planes:
+            weights = one.weights(n_channels(pixels)).astype(np.float64)
+            planes[one.colour] = np.atleast_3d(pixels) @ weights
+        if one.taps.size == 1:
+            yield planes[one.colour] * one.taps
+            continue
+        if one.colour not in spectra:
+            spectra[one.colour] = fft.rfft2(planes[one.colour])
+        yield fft.irfft2(spectra[one.colour] * _spectrum(one, shape), shape, overwrite_x=True)
+
+
+@numba.njit(nogil=True, cache=True)
+def _count(response: Array, start: float, table: Array, counts: Array) -> None:
+    for value in response.ravel():
+        counts[table[np.uint32(value + start) >> STEP_BITS]] += 1
+
+
+def histograms(pixels: Pixels, filters: Sequence[Filter]) -> Array:
+    """(n_filters, N_BINS) counts, of pixels that lie within 0..255."""
+    counts = np.zeros((len(filters), N_BINS), np.int32)
+    for one, response, row in zip(filters, responses(pixels, filters), counts, strict=True):
+        _count(response, origin(one) + 0.5, BIN_TABLE, row)
+    return counts

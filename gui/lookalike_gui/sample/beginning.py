@@ -1,0 +1,139 @@
+"""What samples start from: noise or a picture, on which a region can be painted to freeze it."""
+
+from pathlib import Path
+
+from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from lookalike.collection.reading import Source
+from lookalike.studies.generalization import Beginning
+from lookalike_gui.state import State
+from lookalike_gui.widgets.layout import button, choice, column, labelled, row
+from lookalike_gui.widgets.picker import pick_item
+from lookalike_gui.widgets.pictures import Picture, from_qimage, load_picture
+from lookalike_gui.widgets.text import Text
+
+_MASK_SIDE, _BRUSH = 256, 36
+_ICE = QColor(70, 170, 255)
+
+
+class MaskPainter(Picture):
+    """Dragging paints; dragging with the right button erases."""
+
+    painted = Signal()
+
+    def __init__(self) -> None:
+        super().__init__("Picture to start from or freeze")
+        self.strokes = QImage(QSize(_MASK_SIDE, _MASK_SIDE), QImage.Format.Format_ARGB32)
+        self.strokes.fill(0)
+        self._last = QPointF()
+        self.setFixedHeight(150)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+
+    def fill_middle(self) -> None:
+        with QPainter(self.strokes) as painter:
+            painter.setPen(Qt.PenStyle.NoPen)
+            painter.setBrush(_ICE)
+            painter.drawEllipse(QRectF(self.strokes.rect()).center(), *[0.27 * _MASK_SIDE] * 2)
+        self._done()
+
+    def clear(self) -> None:
+        self.strokes.fill(0)
+        self._done()
+
+    def _done(self) -> None:
+        self.update()
+        self.painted.emit()
+
+    def _on_mask(self, event: QMouseEvent) -> QPointF:
+        area = self.area()
+        offset = (event.position() - area.topLeft()) * _MASK_SIDE
+        return QPointF(offset.x() / area.width(), offset.y() / area.height())
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        self._last = self._on_mask(event) + QPointF(0.1, 0)
+        self.mouseMoveEvent(event)
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        with QPainter(self.strokes) as painter:
+            if event.buttons() & Qt.MouseButton.RightButton:
+                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
+            painter.setPen(QPen(_ICE, _BRUSH, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
+            painter.drawLine(self._last, point := self._on_mask(event))
+        self._last = point
+        self.update()
+
+    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
+        self._done()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.setOpacity(0.5)
+            painter.drawImage(self.area(), self.strokes)
+
+
+class BeginningBox(QWidget):
+    changed = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._original: Source | None = None
+        self._other: Source | None = None
+        self.start = choice([("noise", "Noise", ""), ("picture", "This picture", "")])
+        self.painter = MaskPainter()
+        self.picture = button("Change the picture", lambda: None)
+        menu = QMenu(self)
+        menu.addAction("The original", lambda: self.use(None))
+        menu.addAction("From the collection…", lambda: pick_item(self, state, self.use))
+        menu.addAction("From a file…", self._ask)
+        self.picture.setMenu(menu)
+        self.middle = button("Middle", self.painter.fill_middle)
+        self.clear = button("Clear", self.painter.clear)
+        self.middle.setToolTip("Freeze the middle")
+        self.setLayout(
+            column(
+                labelled("Start from", self.start),
+                self.painter,
+                self.picture,
+                Text("Paint on it to freeze that part in every sample.", "muted"),
+                row(self.middle, self.clear),
+            )
+        )
+        self.start.currentIndexChanged.connect(self.changed)
+        self.painter.painted.connect(self.changed)
+        state.collection_changed.connect(lambda: self.use(None))
+
+    def _ask(self) -> None:
+        if path := QFileDialog.getOpenFileName(self, "Start from or freeze an image")[0]:
+            self.use(Path(path))
+
+    def use(self, other: Source | None) -> None:
+        self._other = other
+        self._load()
+        self.changed.emit()
+
+    def set_original(self, original: Source) -> None:
+        self._original = original
+        self._load()
+
+    @property
+    def _source(self) -> Source | None:
+        return self._original if self._other is None else self._other
+
+    def _load(self) -> None:
+        source, collection = self._source, self._state.collection
+        if source is not None:
+            self._state.jobs.start(
+                "start picture",
+                lambda _: load_picture(source, collection, 400),
+                self.painter.set_image,
+                on_error=lambda _: self.painter.set_image(None),  # the lanes say why
+            )
+
+    def value(self) -> Beginning:
+        mask = from_qimage(self.painter.strokes)[..., 3] > 0
+        start = self._source if self.start.currentData() == "picture" else None
+        return Beginning(start, mask, self._other) if mask.any() else Beginning(start)

@@ -1,0 +1,108 @@
+"""The current image, its reconstruction, and samples evolving beside them."""
+
+from PySide6.QtGui import QHideEvent, QShowEvent
+
+from lookalike.sampling.run import Sample
+from lookalike_gui.sample.board import Board
+from lookalike_gui.sample.controls import Controls
+from lookalike_gui.sample.details import Details
+from lookalike_gui.sample.stage import Stage
+from lookalike_gui.sample.transport import Transport
+from lookalike_gui.state import State, Subject
+from lookalike_gui.widgets.layout import Workspace, column, frame, panel
+from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.text import Line, Text
+
+_ABOUT = "A representation keeps a code of an image. Here noise is changed until it has that code."
+
+
+class SamplesPage(Workspace):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._subject: Subject | None = None
+        self._query: Subject | None = None
+        self._due = True  # what is shown is not of the current image and settings
+        self._interrupted = False
+        board = self.board = Board(state, self)
+        self.name, self.controls = Line(role="strong"), Controls(state)
+        self.stage, self.transport = Stage(state, board), Transport(state, board)
+        self.details = Details(state, board, self.stage)
+        content = column(self.stage, self.transport, margin=10, spacing=6)
+        content.setStretch(0, 8)
+        content.setStretch(1, 5)
+        self.view = Placeholder(frame(content))
+        left = panel(self.name, Text(_ABOUT, "muted"), self.controls, None)
+        self.arrange(left, self.view, panel(self.details))
+        self.setFocusProxy(self.controls.button)
+        self.controls.changed.connect(self._outdate)
+        self.controls.draw_wanted.connect(self.controls.next_seed)
+        self.controls.example_wanted.connect(self._draw)
+        self.details.query_wanted.connect(self._search_with)
+        board.changed.connect(self._follow_board)
+        state.subject_changed.connect(self._follow_subject)
+        state.settings_changed.connect(self._forget)
+        state.contents_changed.connect(self._follow_contents)
+        self._forget()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        if self._due:
+            self._draw()
+        elif self._interrupted:
+            self.board.play()
+        self._interrupted = False
+
+    def hideEvent(self, event: QHideEvent) -> None:
+        """Nobody is watching, and other work wants the processor."""
+        self._interrupted = self.board.running
+        self._due |= self._interrupted and not self.board.runs
+        self.board.pause()
+
+    def _follow_subject(self) -> None:
+        subject = self._state.subject
+        # A sample that went to Search leaves the others here, to come back to.
+        if subject is not self._subject and not (subject and subject is self._query):
+            self._subject = subject
+            self._forget()
+
+    def _follow_contents(self) -> None:
+        if self._state.up_to_date or self.board.problem:
+            self._forget()
+
+    def _forget(self) -> None:
+        self.board.clear(forget=True)
+        self.name.setText(self._subject.name if self._subject else "No image chosen")
+        self.controls.setEnabled(self._subject is not None)
+        self._outdate()
+
+    def _outdate(self) -> None:
+        self._due = True
+        if self.isVisible():
+            self._draw()
+
+    def _draw(self, example: str | None = None) -> None:
+        self._due = False
+        if self._subject is not None:
+            self.controls.beginning.set_original(self._subject.source)
+            self.board.draw(self._subject.source, self.controls.request(example))
+
+    def _follow_board(self) -> None:
+        board = self.board
+        if self._subject is None:
+            step = ("Choose an image", lambda: self._state.workspace_wanted.emit("Search"))
+            detail = "Choose an image, and watch noise become one that has the same code."
+            self.view.say("What can a representation not tell apart?", detail, step)
+        elif board.runs:
+            self.view.show_content()
+        elif board.problem:
+            self.view.say("No sample can be drawn", board.problem)
+        elif board.running:
+            self.view.say("Learning from the collection", "The samples start in a moment.")
+        else:
+            self.view.say("Stopped", "", ("Draw samples", self._draw))
+
+    def _search_with(self, sample: Sample) -> None:
+        name = self._subject.name if self._subject else ""
+        self._query = Subject(sample.image, f"A sample of {name}")
+        self._state.show(self._query)
+        self._state.workspace_wanted.emit("Search")

@@ -1,0 +1,102 @@
+"""Under the pictures: pause and step, the sliders of time and temperature, and their plots."""
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
+
+from lookalike.sampling.run import Run
+from lookalike_gui.sample.board import Board
+from lookalike_gui.state import State
+from lookalike_gui.widgets.layout import button, column, row
+from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.text import Text
+
+_NOTCHES = 100
+
+
+def _slider(name: str, tip: str) -> QSlider:
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setAccessibleName(name)
+    slider.setToolTip(tip)
+    return slider
+
+
+class Transport(QWidget):
+    def __init__(self, state: State, board: Board) -> None:
+        super().__init__()
+        self._board = board
+        self.play = button("Pause", self._play_or_pause)
+        self.play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Continue") + 28)
+        self.step = button("Step", lambda: board.play(one_step=True))
+        self.time = _slider("Time", "Go back through the run")
+        self.heat = _slider("Temperature", "Equation 4's T. The hotter, the looser the match")
+        self.heat.setRange(0, _NOTCHES)
+        self.heat.setFixedWidth(110)
+        self.hold = QCheckBox("Hold")
+        self.hold.setToolTip("Keep drawing at this temperature")
+        self._heat_name = Text("Temperature", "muted", wrap=False)
+        self.distance = Plot(state, "Distance (real neighbours = 1)", "Step", "Distance")
+        self.temperature = Plot(state, "Temperature", "Step", "T")
+        for plot in (self.distance, self.temperature):
+            plot.use_log_scale()
+        plots = row(self.distance, self.temperature)
+        plots.setStretch(0, 3)
+        plots.setStretch(1, 2)
+        time = (Text("Time", "muted", wrap=False), self.time)
+        heat = (self._heat_name, self.heat, self.hold)
+        self.setLayout(column(row(self.play, self.step, 4, *time, 4, *heat), plots, spacing=4))
+        self.time.valueChanged.connect(board.go_to)
+        self.heat.valueChanged.connect(lambda notch: board.heat(1 - notch / _NOTCHES))
+        for signal in (self.hold.toggled, self.heat.sliderPressed, self.heat.sliderReleased):
+            signal.connect(self._hold)
+        board.arranged.connect(lambda: self.hold.setChecked(False))
+        board.changed.connect(self._follow)
+
+    def _play_or_pause(self) -> None:
+        if self._board.running:
+            self._board.pause()
+        else:
+            self._board.play()
+
+    def _hold(self) -> None:
+        self._board.hold(self.hold.isChecked() or self.heat.isSliderDown())
+
+    def _follow(self) -> None:
+        board = self._board
+        if not board.runs:
+            return
+        self.play.setText("Pause" if board.running else "Continue")
+        self.play.setEnabled(board.running or not board.finished)
+        self.step.setEnabled(not board.finished)
+        last = max(sample.n_steps for sample in board.latest)
+        with QSignalBlocker(self.time):
+            self.time.setMaximum(last)
+            self.time.setValue(last if board.moment is None else board.moment)
+        runs = (board.runs[board.selected], *board.runs)
+        self._show_heat(next((run for run in runs if run.temperature is not None), None))
+        self._plot()
+
+    def _show_heat(self, run: Run | None) -> None:
+        for widget in (self._heat_name, self.heat, self.hold):
+            widget.setEnabled(run is not None)
+        title = "Temperature" if run else "Temperature (Gibbs only)"
+        self.temperature.title.setText(title)
+        if not self.heat.isSliderDown():
+            with QSignalBlocker(self.heat):
+                self.heat.setValue(round(_NOTCHES * (1 - run.cooled)) if run else 0)
+
+    def _plot(self) -> None:
+        samples, distances, temperatures = iter(self._board.shown), [], []
+        for style, lane in enumerate(self._board.lanes):
+            for number in range(1, len(lane.runs) + 1):
+                sample, name = next(samples), f"{lane.title} {number}"
+                name += "'" * any(series.name == name for series in distances)
+                shares = [d / (sample.neighbour_distance or 1) for d in sample.distances]
+                distances.append(Series(name, range(len(shares)), shares, style, width=1.5))
+                known = {n: t for n, t in enumerate(sample.temperatures) if t is not None}
+                if number == 1 and known:
+                    temperatures.append(Series(name, [*known], [*known.values()], style))
+        end = max(10, *(sample.n_steps for sample in self._board.latest))
+        real = Series("Real neighbours", [0, end], [1, 1], style=2, role="muted", width=1.5)
+        self.distance.set_series([*distances, real])
+        self.temperature.set_series(temperatures)
+        self.temperature.item.setXRange(0, end)
