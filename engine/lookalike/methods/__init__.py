@@ -29,7 +29,7 @@ METHODS = {
     ),
     "spectral": MethodEntry(
         "Spectral histograms",
-        "Histograms of the responses of 21 filters, and of 15 more for colour",
+        "Histograms of the responses of 21 filters, and of 18 more for colour",
         lambda _: Spectral(),
     ),
     "histogram": MethodEntry("Colour histogram", "Histogram intersection", Histogram),

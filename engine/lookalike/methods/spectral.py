@@ -33,4 +33,4 @@ class Spectral(VectorMethod):
         return super().probe(pixels, channels, box)
 
     def score(self, probe: Array, table: Array) -> Array:
-        return -np.linalg.norm(table - probe, axis=1).astype(np.float64)
+        return np.asarray(-np.linalg.norm(table - probe, axis=1), np.float64)

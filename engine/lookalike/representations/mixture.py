@@ -53,7 +53,7 @@ class MixtureRepresentation(Representation):
 
     def distances(self, these: Array, those: Array) -> Array:
         """An estimate of the symmetric Kullback-Leibler divergence, in nats a patch."""
-        return np.maximum(self._losses(these, those) + self._losses(those, these).T, 0)
+        return np.asarray(self._losses(these, those) + self._losses(those, these).T).clip(0)
 
     @property
     def filters(self) -> Array:

@@ -26,8 +26,10 @@ class Marginal:
     def picture(self) -> Pixels:
         """The kernel on a square of mid grey, all filters to one scale unless they are larger."""
         margins = [(max(0, 9 - side) // 2,) * 2 for side in self.kernel.shape[:2]]
-        padded = np.pad(self.kernel / np.abs(self.kernel).max(), [*margins, (0, 0)])
-        return np.squeeze(MID_GREY + 127 * padded)
+        sees_brightness = abs(np.sign(self.kernel).sum(axis=2)).max() == 3
+        kernel = self.kernel.sum(axis=2, keepdims=True) if sees_brightness else self.kernel
+        padded = np.pad(kernel / np.abs(kernel).max(), [*margins, (0, 0)])
+        return np.asarray(MID_GREY + 127 * padded).squeeze()
 
 
 class Representation(ABC):

@@ -64,7 +64,7 @@ class PatchMatcher:
             total[:, rows, columns][:, ::_STRIDE, ::_STRIDE] += changes[:, y, x]
         total[:, :_MARGIN] += total[:, height:]
         total[:, :, :_MARGIN] += total[:, :, width:]
-        return total[:, :height, :width] / (PATCH_SIDE // _STRIDE) ** 2
+        return np.asarray(total[:, :height, :width] / (PATCH_SIDE // _STRIDE) ** 2)
 
 
 def _windows(planes: Array) -> Array:

@@ -31,8 +31,8 @@ def rank_errors(responses: Array, wanted: Array, weights: Array) -> None:
         starts[:] = 0
         for cell in cells:
             starts[cell + 1] += 1
-        for cell in range(_N_CELLS):
-            starts[cell + 1] += starts[cell]
+        for n in range(_N_CELLS):
+            starts[n + 1] += starts[n]
         for n in range(len(row)):
             rank = starts[cells[n]]
             starts[cells[n]] = rank + 1
@@ -41,7 +41,8 @@ def rank_errors(responses: Array, wanted: Array, weights: Array) -> None:
 
 def quantiles(ordered: Array, count: int) -> Array:
     """Evenly spread values of each sorted row."""
-    return ordered.take((2 * np.arange(count) + 1) * ordered.shape[1] // (2 * count), axis=1)
+    places = (2 * np.arange(count) + 1) * ordered.shape[1] // (2 * count)
+    return np.asarray(ordered.take(places, axis=1))
 
 
 class RankMatcher:

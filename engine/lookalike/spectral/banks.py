@@ -20,12 +20,13 @@ COLOUR_BANK = (
         for colour in ("blue difference", "red difference")
         for shape in (*GRADIENTS[:2], laplacian(1.5), laplacian(3))
     ),
+    laplacian(2).on("green difference"),
     *(laplacian(1).on(colour) for colour in ("red", "blue")),
 )
 
 
 def levels_bank(n_channels: int) -> tuple[Filter, ...]:
-    """The plain histogram: of grey levels, or along six axes of colour."""
+    """The plain histogram: of grey levels, or along eight axes of colour."""
     return (INTENSITY, *COLOUR_INTENSITIES) if n_channels == 3 else (INTENSITY,)
 
 

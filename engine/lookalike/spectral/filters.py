@@ -14,6 +14,8 @@ COLOURS = {
     "luminance": (77, 150, 29),
     "blue difference": (-43, -85, 128),
     "red difference": (128, -107, -21),
+    "green difference": (-64, 128, -64),
+    "orange difference": (128, 0, -128),
     "red": (256, 0, 0),
     "green": (0, 256, 0),
     "blue": (0, 0, 256),
@@ -42,7 +44,7 @@ class Filter:
 
     def kernel(self, n_channels: int) -> Array:
         """(height, width, n_channels), scaled so that responses are in grey levels."""
-        return self.taps[..., None] * self.weights(n_channels) / (TAP_UNIT * COLOUR_UNIT)
+        return np.asarray(self.taps[..., None] * self.weights(n_channels) / TAP_UNIT / COLOUR_UNIT)
 
     def on(self, colour: str) -> "Filter":
         return replace(self, colour=colour)

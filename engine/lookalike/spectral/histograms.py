@@ -48,7 +48,7 @@ def wrapped(taps: Array, shape: tuple[int, ...]) -> Array:
         for side, whole in zip(taps.shape[-2:], shape[:2], strict=True)
     )
     folded = np.zeros((*taps.shape[:-2], *shape[:2]), taps.dtype)
-    np.add.at(folded, (..., rows[:, None], columns), taps)
+    np.add.at(folded, (..., rows[:, None], columns), taps)  # type: ignore[arg-type]
     return folded
 
 

@@ -97,7 +97,7 @@ def _read_mask(original: Pixels, source: Source | None) -> Array:
         return np.zeros(original.shape[:2], bool)
     grey = with_channels(read_source(source, original.size).pixels, 1).astype(np.float32)
     # Against its own brightest, so that masks of 0 and 1 serve too.
-    frozen = resize(grey, *original.shape[:2]) > grey.max() * 0.51
+    frozen: Array = resize(grey, *original.shape[:2]) > grey.max() * 0.51
     if frozen.all():
         raise LookalikeError("Every pixel is frozen, so nothing can be sampled. Free some.")
     return frozen

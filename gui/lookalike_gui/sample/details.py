@@ -69,7 +69,7 @@ class Details(QWidget):
         )
         self.layout().setStretchFactor(self.code, 1)  # type: ignore[union-attr]
         board.changed.connect(self._follow)
-        state.jobs.changed.connect(lambda kind: kind == _KIND and self._inspect())
+        state.jobs.changed.connect(lambda kind: self._inspect() if kind == _KIND else None)
         self._follow()
 
     def _follow(self) -> None:

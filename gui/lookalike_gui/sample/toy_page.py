@@ -37,7 +37,8 @@ _MORAL = (
 
 
 def _slider(value: int, most: int) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal, maximum=most)
+    slider = QSlider(Qt.Orientation.Horizontal)
+    slider.setMaximum(most)
     slider.setValue(value)
     return slider
 
@@ -130,11 +131,11 @@ class ToyPage(Workspace):
         self._band.setImage(toy.weights, levels=(0, 1), rect=(-0.5, -0.5, 256, 256))
         self._dots.setData(*toy.samples.T)
         self._plus.setData(*toy.reconstruction[:, None])
-        ends = MID_GREY + np.outer(toy.direction, [-181, 181])
+        x, y = MID_GREY + np.outer(toy.direction / np.abs(toy.direction).max(), [-127, 127])
         square = Series(
             "Square", [0, 255, 255, 0, 0], [0, 0, 255, 255, 0], 0, "disabled", 1, None, False
         )
-        self.plot.set_series([square, Series("The subspace", *ends, style=1)])
+        self.plot.set_series([square, Series("The subspace", x, y, style=1)])
         self.code.setText(f"Code: {toy.code:.0f}")
         images = (toy.image, toy.reconstruction, *toy.samples[:_N_SHOWN])
         for swatch, image in zip(

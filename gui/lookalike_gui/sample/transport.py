@@ -38,6 +38,7 @@ class Transport(QWidget):
         self.temperature = Plot(state, "Temperature", "Step", "T")
         for plot in (self.distance, self.temperature):
             plot.use_log_scale()
+        self.distance.add_key((8, -6))
         plots = row(self.distance, self.temperature)
         plots.setStretch(0, 3)
         plots.setStretch(1, 2)
@@ -85,18 +86,21 @@ class Transport(QWidget):
                 self.heat.setValue(round(_NOTCHES * (1 - run.cooled)) if run else 0)
 
     def _plot(self) -> None:
-        samples, distances, temperatures = iter(self._board.shown), [], []
+        distances: list[Series] = []
+        samples, temperatures = iter(self._board.shown), []
         for style, lane in enumerate(self._board.lanes):
             for number in range(1, len(lane.runs) + 1):
-                sample, name = next(samples), f"{lane.title} {number}"
+                sample, name = next(samples), lane.title + f" {number}" * (number > 1)
                 name += "'" * any(series.name == name for series in distances)
                 shares = [d / (sample.neighbour_distance or 1) for d in sample.distances]
-                distances.append(Series(name, range(len(shares)), shares, style, width=1.5))
+                distances.append(
+                    Series(name, range(len(shares)), shares, style, width=1.5, in_key=number == 1)
+                )
                 known = {n: t for n, t in enumerate(sample.temperatures) if t is not None}
                 if number == 1 and known:
                     temperatures.append(Series(name, [*known], [*known.values()], style))
         end = max(10, *(sample.n_steps for sample in self._board.latest))
-        real = Series("Real neighbours", [0, end], [1, 1], style=2, role="muted", width=1.5)
+        real = Series("Real neighbours", [0, end], [1, 1], 2, "muted", 1.5, in_key=False)
         self.distance.set_series([*distances, real])
         self.temperature.set_series(temperatures)
         self.temperature.item.setXRange(0, end)

@@ -11,7 +11,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import QBuffer, QRect, Qt
 from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsPathItem, QMenu, QToolButton, QWidget
+from PySide6.QtWidgets import QGraphicsPathItem, QMenu, QSizePolicy, QToolButton, QWidget
 
 from lookalike.images.pixels import Array
 from lookalike_gui.state import State
@@ -55,6 +55,8 @@ class Plot(QWidget):
         self.view.setAccessibleName(title)
         self.view.setAcceptDrops(False)
         self.view.setMinimumHeight(110)
+        # Its own wish, for 600x480, would make side panels scroll.
+        self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.item = self.view.getPlotItem()
         self.item.setMouseEnabled(zoomable, zoomable)
         self.item.hideButtons()

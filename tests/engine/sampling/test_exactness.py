@@ -1,0 +1,117 @@
+"""Gibbs draws against equation 4, enumerated over every picture of a tiny lattice."""
+
+import itertools
+
+import numpy as np
+import pytest
+from scipy.stats import chisquare
+
+from lookalike.representations.linear import Subspace
+from lookalike.representations.spectral import SpectralRepresentation
+from lookalike.sampling.chain import Start
+from lookalike.sampling.linear import LinearGibbs
+from lookalike.sampling.spectral import SpectralGibbs, edge_weights
+from lookalike.spectral import histograms as spectral
+from lookalike.spectral.banks import TEXTURE_BANK, for_channels
+from lookalike.spectral.filters import GRADIENTS, INTENSITY, laplacian
+from tests.pictures import texture
+
+N_DRAWS = 4000
+
+
+def start_of(shape, n_levels, frozen=None):
+    frozen = np.zeros(shape[:2], bool) if frozen is None else np.array(frozen)
+    return Start(np.zeros(shape, np.uint8), frozen, np.random.default_rng(0), n_levels)
+
+
+def assert_draws_follow(chain, start, energy, temperature):
+    shape = start.pixels.shape
+    every = itertools.product(range(start.n_levels), repeat=start.pixels.size)
+    pictures = [np.array(values, np.uint8).reshape(shape) for values in every]
+    pictures = [picture for picture in pictures if not picture[start.frozen].any()]
+    weights = np.exp(-np.array([energy(picture) for picture in pictures]) / temperature)
+    counts = {picture.tobytes(): 0 for picture in pictures}
+    for _ in range(N_DRAWS):
+        for _ in range(4):
+            while not chain.draw(temperature):
+                pass
+        counts[chain.image.tobytes()] += 1
+
+    def p_value(expected):
+        rare = expected < 5  # pooled, as the test needs
+        seen = np.array(list(counts.values()))
+        return chisquare(*([*c[~rare], c[rare].sum() + 5] for c in (seen, expected))).pvalue
+
+    assert p_value(weights / weights.sum() * N_DRAWS) > 0.001
+    assert p_value(weights**2 / (weights**2).sum() * N_DRAWS) < 1e-6  # it would notice half the T
+
+
+@pytest.mark.parametrize(
+    ("basis", "target", "n_levels", "temperature"),
+    [
+        ([[0.6, 0.8, 0.0]], [2, 1, 0], 3, 1.0),  # the third pixel is free
+        ([[0.5, 0.5, 0.5, 0.5], [0.5, -0.5, 0.5, -0.5]], [1, 0, 2, 0], 3, 2.0),
+        ([[1.0]], [300], 256, 9000.0),  # the target lies outside the grey levels
+    ],
+)
+def test_linear(basis, target, n_levels, temperature):
+    basis, target = np.array(basis), np.array([target])
+    start = start_of(target.shape, n_levels)
+    chain = LinearGibbs(Subspace(np.zeros(target.size), basis), target, start)
+    assert_draws_follow(
+        chain, start, lambda p: np.square(basis @ (p - target).ravel()).sum(), temperature
+    )
+
+
+FILTERS = (INTENSITY, *GRADIENTS[:2], laplacian(1))
+
+
+@pytest.mark.parametrize(
+    ("target", "n_levels", "frozen", "filters", "temperature"),
+    [
+        ([[0, 2], [1, 2]], 3, None, FILTERS, 30),
+        ([[3, 25]], 30, [[False, True]], (INTENSITY,), 40),
+        ([[0, 2, 1], [1, 2, 2]], 3, [[True, False, False], [False, True, False]], FILTERS, 30),
+        ([[[0, 1, 1], [1, 0, 0]]], 2, None, (GRADIENTS[0], GRADIENTS[0].on("red")), 1),
+    ],
+)
+def test_whole_histograms(target, n_levels, frozen, filters, temperature):
+    target = np.array(target, np.uint8)
+    start = start_of(target.shape, n_levels, frozen)
+    wanted = spectral.histograms(target, filters).cumsum(axis=1)
+
+    def energy(picture):
+        found = spectral.histograms(picture, filters).cumsum(axis=1)
+        return (edge_weights(filters, wanted) * (found - wanted) ** 2).sum()
+
+    chain = SpectralGibbs(SpectralRepresentation(filters), target, start)
+    assert_draws_follow(chain, start, energy, temperature)
+
+
+def test_a_subspace_of_histograms():
+    target, start = np.array([[0, 2], [1, 2]], np.uint8), start_of((2, 2), 3)
+    rows = np.random.default_rng(1).normal(size=(len(FILTERS) * spectral.N_BINS, 5))
+    subspace = Subspace(np.zeros(len(rows)), np.linalg.qr(rows)[0].T)
+    representation = SpectralRepresentation(FILTERS, subspace)
+
+    def energy(picture):  # in counts, of which there are four
+        return 4 * np.square(representation.encode(picture) - representation.encode(target)).sum()
+
+    assert_draws_follow(SpectralGibbs(representation, target, start), start, energy, 0.3)
+
+
+@pytest.mark.parametrize(("kind", "shape"), [("down", (9, 40)), ("rust", (24, 17))])
+def test_the_kept_state_is_that_of_the_picture(kind, shape):
+    target, rng = texture(kind, 0, shape), np.random.default_rng(0)
+    filters = for_channels(TEXTURE_BANK, np.atleast_3d(target).shape[2])
+    start = Start(rng.integers(0, 256, target.shape, np.uint8), np.zeros(shape, bool), rng)
+    chain = SpectralGibbs(SpectralRepresentation(filters), target, start)
+    for _ in range(9):
+        chain.draw(5.0)
+    assert (chain.image != start.pixels).mean() > 0.5
+    np.testing.assert_array_equal(
+        chain.lattice.counts, spectral.histograms(chain.image, filters).ravel()
+    )
+    for index, response in enumerate(spectral.responses(chain.image, filters)):
+        kept = chain.lattice.responses[:, index, : shape[1]] - spectral.origin(filters[index])
+        np.testing.assert_array_equal(kept, np.rint(response))

@@ -1,0 +1,100 @@
+import numpy as np
+import pytest
+from scipy.spatial.distance import cdist
+
+import lookalike
+from lookalike.jobs import Progress, final
+from lookalike.representations import REPRESENTATIONS
+from lookalike.sampling.run import advancing
+from lookalike.sampling.samplers import samplers_for
+from lookalike.sampling.target import neighbour_distance
+from lookalike.sampling.toy import two_pixels
+from lookalike.studies.examples import example_runs
+from lookalike.studies.generalization import Beginning, begin
+from lookalike.studies.targets import TargetOptions, prepare
+from tests.pictures import texture
+
+EVERY_WAY = [(name, sampler) for name in REPRESENTATIONS for sampler in samplers_for(name)]
+
+
+@pytest.mark.parametrize(("name", "sampler"), EVERY_WAY)
+def test_every_sampler_brings_noise_near_the_code(collection, name, sampler):
+    drawn = lookalike.sample(
+        collection.items[0], representation=name, sampler=sampler, collection=collection, size=32
+    )
+    assert drawn.image.shape == (32, 32)
+    assert drawn.distance == drawn.target.distance(drawn.image) < 0.2 * drawn.start_distance
+    assert np.abs(drawn.image.astype(int) - drawn.original).mean() > 15
+    assert not drawn.at(0).matched or name in ("rca", "fda")
+
+
+@pytest.mark.parametrize("name", ["spectral", "mpe"])
+@pytest.mark.parametrize("place", [6, 12])
+def test_a_sample_finds_its_own_texture(collection, name, place):
+    item = collection.items[place]
+    drawn = lookalike.sample(item, representation=name, collection=collection)
+    assert drawn.image.shape == texture(item.label, 0).shape
+    assert collection.search(drawn.image, method="mpe")[0].item.label == item.label
+
+
+@pytest.mark.parametrize("sampler", ["quick", "gibbs"])
+def test_seeds_repeat_and_differ_wherever_a_run_was_paused(sampler):
+    target = prepare(texture("down", 0, (24, 24)), TargetOptions(), None, Progress())
+    whole, stepped, other = (begin(target, sampler, Beginning(), seed, 6) for seed in (1, 1, 2))
+    final(advancing([whole, other], Progress()))
+    for step in range(1, 7):
+        assert final(advancing([stepped], Progress(), one_step=True))[0].n_steps == step
+    assert stepped.finished
+    np.testing.assert_array_equal(whole.sample.image, stepped.sample.image)
+    assert (whole.sample.image != other.sample.image).mean() > 0.9
+
+
+@pytest.mark.parametrize(
+    ("name", "sampler"), [("pca", "gibbs"), ("spectral", "gibbs"), ("mpe", "quick")]
+)
+def test_frozen_pixels_never_change(collection, name, sampler):
+    mask, held = np.zeros((64, 64), bool), texture("rust", 1)
+    mask[10:30] = True
+    options = {"representation": name, "sampler": sampler, "collection": collection, "steps": 3}
+    drawn = lookalike.sample(collection.items[12], frozen=mask, frozen_from=held, **options)
+    np.testing.assert_array_equal(drawn.image[mask], held[mask])
+    assert (drawn.image[~mask] != held[~mask]).mean() > 0.9
+
+
+def test_an_unfinished_sample_says_so():
+    assert not lookalike.sample(texture("across", 0), sampler="gibbs", steps=2).matched
+
+
+@pytest.mark.parametrize("shape", [(8, 8), (8, 300), (33, 9)])
+@pytest.mark.parametrize("name", ["spectral", "histogram", "mpe"])
+def test_flat_and_odd_pictures_give_finite_samples(name, shape):
+    for pixels in (np.full(shape, 7, np.uint8), texture("moss", 0, shape)):
+        drawn = lookalike.sample(pixels, representation=name, steps=3)
+        assert drawn.image.shape == drawn.original.shape
+        assert np.isfinite(drawn.distances).all()
+
+
+def test_the_examples_part_code_from_picture(collection):
+    options = TargetOptions(representation="pca", components=5)
+    target = prepare(collection.items[0], options, collection, Progress())
+    for sample in final(
+        advancing(example_runs("one code", target, collection, Progress()), Progress())
+    ):
+        assert target.distance(sample.image) <= target.tolerance
+    for sample in final(
+        advancing(example_runs("one picture", target, collection, Progress()), Progress())
+    ):
+        assert target.distance(sample.image) > 5 * target.tolerance
+        assert np.corrcoef(sample.image.ravel(), target.original.ravel())[0, 1] > 0.3
+
+
+def test_neighbour_distance_ignores_copies():
+    points = np.array([[0.0], [0], [3], [10], [10]])
+    assert neighbour_distance(cdist(points, points)) == 3
+
+
+def test_the_toys_samples_share_its_code_but_not_its_reconstruction():
+    toy = two_pixels(np.array([200, 90]), 0, 0.01, 50, 0)
+    np.testing.assert_allclose(toy.reconstruction, [200, 128])
+    assert (toy.samples[:, 0] == 200).all()
+    assert toy.samples[:, 1].std() > 50
