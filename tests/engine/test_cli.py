@@ -106,3 +106,17 @@ def test_evaluate_reports_each_method(ask, folder):
     mpe, histogram = methods["methods"].values()
     assert mpe["map"] == 1 > histogram["map"]  # two of the classes differ only in direction
     assert len(mpe["recall"]) == len(mpe["precision"]) == 20
+
+
+def test_sample_saves_the_picture_that_it_judged(ask, run, folder, tmp_path):
+    image, out, film = folder / "down/down1.png", tmp_path / "out.png", tmp_path / "out.gif"
+    options = ["--representation", "pca", "--collection", folder, "--components", 5, "--seed", 3]
+    result = ask("sample", image, *options, "--out", out, "--animation", film)
+    drawn = lookalike.sample(image, representation="pca", collection=folder, components=5, seed=3)
+    assert result["matched"]
+    assert result["distance"] == pytest.approx(drawn.distance)
+    assert (lookalike.read_image(out) == drawn.image).all()
+    assert film.read_bytes().startswith(b"GIF")
+    before = image.read_bytes()
+    assert run("sample", image, "--out", image)[0] == 1
+    assert image.read_bytes() == before

@@ -153,7 +153,7 @@ def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):
     user.click(page.button)
     assert names(page.plot) == [entry.title for entry in METHODS.values()]
     expected = lookalike.evaluate(collection, methods=["histogram"])["histogram"]
-    assert page.table.rows[2][1] == f"{expected.map:.1%}"
+    assert page.table.rows[list(METHODS).index("histogram")][1] == f"{expected.map:.1%}"
     user.choose(page.sides[0], "Texture (MRSAR)")
     for results, method in zip(page.results, ("mrsar", "histogram"), strict=True):
         hits = collection.search(window.state.subject.item, top=None, method=method)

@@ -24,7 +24,7 @@ def start_of(shape, n_levels, frozen=None):
     return Start(np.zeros(shape, np.uint8), frozen, np.random.default_rng(0), n_levels)
 
 
-def assert_draws_follow(chain, start, energy, temperature):
+def assert_draws_follow(chain, start, energy, temperature, spacing=4):
     shape = start.pixels.shape
     every = itertools.product(range(start.n_levels), repeat=start.pixels.size)
     pictures = [np.array(values, np.uint8).reshape(shape) for values in every]
@@ -32,7 +32,7 @@ def assert_draws_follow(chain, start, energy, temperature):
     weights = np.exp(-np.array([energy(picture) for picture in pictures]) / temperature)
     counts = {picture.tobytes(): 0 for picture in pictures}
     for _ in range(N_DRAWS):
-        for _ in range(4):
+        for _ in range(spacing):
             while not chain.draw(temperature):
                 pass
         counts[chain.image.tobytes()] += 1
@@ -85,7 +85,8 @@ def test_whole_histograms(target, n_levels, frozen, filters, temperature):
         return (edge_weights(filters, wanted) * (found - wanted) ** 2).sum()
 
     chain = SpectralGibbs(SpectralRepresentation(filters), target, start)
-    assert_draws_follow(chain, start, energy, temperature)
+    # A level far from its neighbour's is seldom guessed, so draws are independent only far apart.
+    assert_draws_follow(chain, start, energy, temperature, spacing=2 * n_levels)
 
 
 def test_a_subspace_of_histograms():

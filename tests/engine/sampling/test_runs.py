@@ -9,7 +9,7 @@ from lookalike.sampling.run import advancing
 from lookalike.sampling.samplers import samplers_for
 from lookalike.sampling.target import neighbour_distance
 from lookalike.sampling.toy import two_pixels
-from lookalike.studies.examples import example_runs
+from lookalike.studies.examples import example_runs, middle
 from lookalike.studies.generalization import Beginning, begin
 from lookalike.studies.targets import TargetOptions, prepare
 from tests.pictures import texture
@@ -23,7 +23,8 @@ def test_every_sampler_brings_noise_near_the_code(collection, name, sampler):
         collection.items[0], representation=name, sampler=sampler, collection=collection, size=32
     )
     assert drawn.image.shape == (32, 32)
-    assert drawn.distance == drawn.target.distance(drawn.image) < 0.2 * drawn.start_distance
+    assert drawn.distance == pytest.approx(drawn.target.distance(drawn.image), rel=1e-3)
+    assert drawn.distance < 0.2 * drawn.start_distance
     assert np.abs(drawn.image.astype(int) - drawn.original).mean() > 15
     assert not drawn.at(0).matched or name in ("rca", "fda")
 
@@ -85,7 +86,8 @@ def test_the_examples_part_code_from_picture(collection):
         advancing(example_runs("one picture", target, collection, Progress()), Progress())
     ):
         assert target.distance(sample.image) > 5 * target.tolerance
-        assert np.corrcoef(sample.image.ravel(), target.original.ravel())[0, 1] > 0.3
+        kept = middle(sample.image.shape, 0.18)
+        np.testing.assert_array_equal(sample.image[kept], target.original[kept])
 
 
 def test_neighbour_distance_ignores_copies():

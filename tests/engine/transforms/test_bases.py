@@ -3,7 +3,7 @@ import pytest
 from sklearn.decomposition import PCA
 
 from lookalike.images.patches import spread_patches
-from lookalike.subspaces.pca import leading_components, principal_axes
+from lookalike.subspaces.pca import principal_axes, principal_components
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
 from lookalike.transforms.dct import dct_filters
@@ -19,9 +19,13 @@ def test_the_dct_is_equation_29_in_jpegs_zigzag_order():
     np.testing.assert_allclose(dct_filters()[[*range(10), 63]], expected, atol=1e-12)
 
 
+def components(samples):
+    return principal_components(samples - samples.mean(axis=0))[1]
+
+
 @pytest.mark.parametrize(
     ("shape", "find"),
-    [((300, 20), principal_axes), ((30, 500), lambda samples: leading_components(samples, 10))],
+    [((300, 20), principal_axes), ((300, 20), components), ((30, 500), components)],
 )
 def test_principal_components_agree_with_scikit_learn(shape, find):
     samples = np.random.default_rng(0).normal(5, np.geomspace(30, 1, shape[1]), shape)
@@ -31,7 +35,7 @@ def test_principal_components_agree_with_scikit_learn(shape, find):
 
 def test_directions_without_variance_are_left_out():
     samples = np.random.default_rng(0).normal(size=(4, 50)).repeat(2, axis=0)
-    assert leading_components(samples, 10).shape == (3, 50)
+    assert components(samples).shape == (3, 50)
 
 
 def test_colour_coordinates_interleave_the_channels():
