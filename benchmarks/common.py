@@ -45,7 +45,10 @@ def scratch_home():
 
 @contextmanager
 def indexed(data, name):
-    with scratch_home(), lookalike.Collection.open(data / name, tiles=TILES[name]) as collection:
+    with (
+        scratch_home(),
+        lookalike.Collection.open(data / name, tiles=TILES.get(name)) as collection,
+    ):
         collection.update()
         yield collection
 

@@ -1,0 +1,158 @@
+"""The samplers: how near they get, how fast, and whether their samples find their own texture."""
+
+import time
+from pathlib import Path
+
+import numpy as np
+from scipy import fft
+from skimage import data as photographs
+from skimage.transform import downscale_local_mean
+
+import lookalike
+from benchmarks.common import indexed, parser
+from lookalike import Progress
+from lookalike.images.encode import write_png
+from lookalike.images.pixels import to_bytes
+from lookalike.jobs import final
+from lookalike.sampling.run import advancing
+from lookalike.spectral import histograms as spectral
+from lookalike.spectral.banks import TEXTURE_BANK
+from lookalike.studies.generalization import Beginning, begin
+from lookalike.studies.targets import TargetOptions, prepare
+
+FIGURE_4 = {
+    "brodatz": (0.1, 0.4, 0.7),  # places in the collection
+    "coil-100": (0.3,),
+    "orl": (0.0,),
+}
+
+
+def textures():
+    for name in ("gravel", "grass", "brick"):
+        yield name, to_bytes(downscale_local_mean(getattr(photographs, name)(), 2)[:128, :128])
+
+
+def histogram_error(picture, target):
+    """Mean L1 error of a histogram, in the bins that the samplers use."""
+    found, wanted = (spectral.histograms(p, TEXTURE_BANK) / p.size for p in (picture, target))
+    return np.abs(found - wanted).sum(axis=1).mean()
+
+
+def quantile_error(picture, target):
+    """The same in 12 bins that hold equal shares of the target, which no sampler sees."""
+    errors = []
+    pairs = zip(*(spectral.responses(p, TEXTURE_BANK) for p in (picture, target)), strict=True)
+    for found, wanted in pairs:
+        edges = np.quantile(np.rint(wanted), np.arange(1, 12) / 12, method="lower") + 0.5
+        counts = [np.bincount(np.searchsorted(edges, r.ravel()), None, 12) for r in (found, wanted)]
+        errors.append(np.abs(counts[0] - counts[1]).sum() / target.size)
+    return np.mean(errors)
+
+
+def likeness(picture, target):
+    """The greatest correlation with the target under any shift: 1 for a copy."""
+    a, b = ((p - p.mean()) / p.std() for p in (picture, target))
+    return fft.irfft2(fft.rfft2(a) * fft.rfft2(b).conj(), a.shape).max() / a.size
+
+
+def trace(target, sampler, seed=0):
+    """Seconds and picture after each step of one run on one thread, its preparation included."""
+    began = time.perf_counter()
+    prepared = prepare(target, TargetOptions(sampler=sampler), None, Progress())
+    run = begin(prepared, sampler, Beginning(), seed)
+    steps, frames = [(0.0, run.sample.image)], []
+    for [sample] in advancing([run], Progress()):
+        frames.append(time.perf_counter() - began)
+        if sample.n_steps == len(steps):
+            steps.append((frames[-1], sample.image))
+    return steps, frames
+
+
+def report_textures(save):
+    for name, target in textures():
+        for sampler in ("quick", "gibbs"):
+            lookalike.sample(target[:16, :16], sampler=sampler, steps=2)  # loads the kernels
+            steps, frames = trace(target, sampler)
+            (_, noise), (seconds, picture) = steps[0], steps[-1]
+            own, other = (
+                error(picture, target) / error(noise, target)
+                for error in (histogram_error, quantile_error)
+            )
+            again = trace(target, sampler, 1)[0][-1][1]
+            print(
+                f"{name:6} {sampler:5} {own:.1%} of the noise's error ({other:.1%} in quantile "
+                f"bins) in {seconds:.1f} s; likeness to the target {likeness(picture, target):.2f}"
+                f", to another seed {likeness(picture, again):.2f}; first frame {frames[0]:.2f} s,"
+                f" {len(frames) / seconds:.0f} a second"
+            )
+            if sampler == "gibbs":
+                print(f"  {(len(steps) - 1) * target.size / seconds:,.0f} pixel updates a second")
+            save(f"{name}-{sampler}", np.hstack([target, picture]))
+
+
+def report_face(data, save):
+    with indexed(data, "orl") as faces:
+        target = prepare(faces.items[0], TargetOptions(representation="pca"), faces, Progress())
+    for _ in range(2):  # the first loads the kernel
+        [drawn] = final(advancing([begin(target, "gibbs", Beginning(), 0)], Progress()))
+    share = drawn.distance / np.linalg.norm(drawn.target.code)
+    face, rebuilt = (
+        np.sqrt(np.mean(np.square(drawn.image - other.astype(float))))
+        for other in (drawn.original, drawn.reconstruction)
+    )
+    updates = drawn.n_steps * drawn.image.size / drawn.seconds
+    print(f"ORL, PCA-50: coefficients within {share:.3%}; {updates:,.0f} pixel updates a second")
+    print(f"  RMS grey levels from the face {face:.0f}, from its reconstruction {rebuilt:.0f}")
+    save("face-pca", np.hstack([drawn.original, drawn.reconstruction, drawn.image]))
+
+
+def report_figure_4(data, save):
+    for name, places in FIGURE_4.items():
+        with indexed(data, name) as collection:
+            for place in places:
+                item = collection.items[int(place * len(collection.items))]
+                drawn = lookalike.sample(item, representation="shpca", collection=collection)
+                print(
+                    f"SHPCA, {name} {item.id}: {'matched' if drawn.matched else 'NOT matched'}, at "
+                    f"{drawn.distance / drawn.neighbour_distance:.2f} of real neighbours' distance,"
+                    f" by {drawn.sampler_title}"
+                )
+                save(f"shpca-{name}-{place}", np.hstack([drawn.original, drawn.image]))
+
+
+def report_queries(data):
+    with indexed(data, "brodatz") as collection:
+        chosen = np.random.default_rng(0).choice(112, 20, replace=False)
+        tiles = [collection.items[9 * texture + 4] for texture in chosen]
+        for name in ("spectral", "mpe", "pca"):
+            drawn = [lookalike.sample(t, representation=name, collection=collection) for t in tiles]
+            counts = {
+                method: sum(
+                    collection.search(one.image, top=1, method=method)[0].item.label == tile.label
+                    for one, tile in zip(drawn, tiles, strict=True)
+                )
+                for method in ("mpe", "spectral", "best")
+            }
+            matched = sum(one.matched for one in drawn)
+            print(
+                f"Of 20 {name} samples, {matched} matched; own texture first, by search: {counts}"
+            )
+
+
+def main():
+    arguments = parser(__doc__)
+    arguments.add_argument("--pictures", type=Path, help="a folder to save the samples in")
+    options = arguments.parse_args()
+
+    def save(name, pixels):
+        if options.pictures:
+            write_png(pixels, options.pictures / f"{name}.png")
+
+    report_textures(save)
+    report_face(options.data, save)
+    report_figure_4(options.data, save)
+    report_queries(options.data)
+
+
+if __name__ == "__main__":
+    main()
