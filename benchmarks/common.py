@@ -4,9 +4,12 @@ import argparse
 import os
 import statistics
 import tempfile
+import threading
 import time
 from contextlib import contextmanager
 from pathlib import Path
+
+import psutil
 
 import lookalike
 
@@ -58,6 +61,24 @@ def timed(action, *arguments, **options):
     start = time.perf_counter()
     result = action(*arguments, **options)
     return time.perf_counter() - start, result
+
+
+@contextmanager
+def peak_memory():
+    """Gives a function that returns the most bytes that this process has held since."""
+    process, done = psutil.Process(), threading.Event()
+    peak = process.memory_info().rss
+
+    def watch():
+        nonlocal peak
+        while not done.wait(0.05):
+            peak = max(peak, process.memory_info().rss)
+
+    threading.Thread(target=watch, daemon=True).start()
+    try:
+        yield lambda: peak
+    finally:
+        done.set()
 
 
 def milliseconds(seconds):

@@ -84,19 +84,25 @@ def compare_queries(folder):
         parts = zip(stack.weights, stack.means, stack.variances, strict=True)
         models = [as_sklearn(*(np.array(array, float) for array in part)) for part in parts]
         collection.search(items[0], method="mpe")
-        ours, theirs, agreed = [], [], 0
+        collection.search(items[0].path)
+        ours, theirs, bests, agreed = [], [], [], 0
         for query in items[::25]:
             seconds, hits = timed(collection.search, query.path, method="mpe")
             ours.append(seconds)
+            bests.append(timed(collection.search, query.path)[0])
             pixels = read_working(query, query.layout.max_pixels).pixels
             patches = np.array(method.probe(pixels, 3).T, float, order="C")
             with threadpool_limits(1):
                 seconds, scores = timed(lambda x: [model.score(x) for model in models], patches)
             theirs.append(seconds)
             agreed += [hit.item for hit in hits] == [items[i] for i in np.argsort(scores)[:-21:-1]]
+        collection.close()
+        print(f"Disk: {collection.disk_use / len(items) / 1000:.1f} KB a photograph")
     ratio = statistics.median(theirs) / statistics.median(ours)
     print(f"A query, from its file to the top 20: {milliseconds(ours)}")
     print(f"  GaussianMixture.score per image: {milliseconds(theirs)}: {ratio:.0f}x")
+    times_mpe = statistics.median(bests) / statistics.median(ours)
+    print(f"  best: {milliseconds(bests)}: {times_mpe:.1f}x mpe")
     print(f"  the same top 20 in the same order for {agreed} of {len(ours)} queries")
 
 

@@ -1,14 +1,12 @@
 """The cost of the Brodatz sweep, beside scoring one dimension and beside refitting for each."""
 
 import statistics
-import threading
 import time
 
 import numba
 import numpy as np
-import psutil
 
-from benchmarks.common import SPLITS, indexed, parser, timed
+from benchmarks.common import SPLITS, indexed, parser, peak_memory, timed
 from lookalike import Progress, SearchSettings
 from lookalike.collection.reading import read_working
 from lookalike.images.patches import spread_patches
@@ -74,22 +72,14 @@ def compare_passes(collection, basis):
 
 
 def whole_sweep(collection, options):
-    peak, done, process = 0, threading.Event(), psutil.Process()
-
-    def watch():
-        nonlocal peak
-        while not done.wait(0.05):
-            peak = max(peak, process.memory_info().rss)
-
-    threading.Thread(target=watch, daemon=True).start()
     start, appeared, times = time.perf_counter(), {}, []
-    for run in tuning(collection, options, Progress()):
-        times.append(time.perf_counter() - start)
-        appeared.setdefault(list(run.ranks)[-1], times[-1])
-    done.set()
+    with peak_memory() as peak:
+        for run in tuning(collection, options, Progress()):
+            times.append(time.perf_counter() - start)
+            appeared.setdefault(list(run.ranks)[-1], times[-1])
     print("Curves appear at: " + ", ".join(f"{name} {at:.1f} s" for name, at in appeared.items()))
     print(f"The sweep ends at {times[-2]:.0f} s, and the held-out test at {times[-1]:.0f} s")
-    print(f"Peak memory of the process: {peak / 1e9:.2f} GB")
+    print(f"Peak memory of the process: {peak() / 1e9:.2f} GB")
     return run, times[-2]
 
 

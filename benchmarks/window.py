@@ -96,7 +96,7 @@ def main():
         measure_clicks(window)
         window.show_workspace("Tune")
         pause(0.5)
-        stalls("a sweep", lambda: click(window.tune.curves.button))
+        stalls("a sweep", lambda: click(window.workspace("Tune").curves.button))
         stalls("sampling", lambda: click(window.rail.buttons["Sample"]))
         window.close()
 

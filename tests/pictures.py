@@ -37,3 +37,10 @@ def fingerprint(folder):
     """Everything about a folder that using Lookalike on it must leave alone."""
     paths = [folder, *folder.rglob("*")]
     return {p: (p.stat().st_mtime_ns, p.is_file() and p.read_bytes()) for p in paths}
+
+
+def micrograph(kind, seed):
+    """12 bits in 16, above an information bar with full white lettering."""
+    bar = np.zeros((16, 64), np.uint16)
+    bar[4:12, 4:60:3] = 65535
+    return np.vstack([texture(kind, seed).astype(np.uint16) * 16, bar])

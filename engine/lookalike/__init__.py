@@ -12,18 +12,27 @@ if TYPE_CHECKING:
     from lookalike.collection.items import Hit as Hit
     from lookalike.collection.items import Item as Item
     from lookalike.collection.items import Problem as Problem
+    from lookalike.collection.library import collections as collections
+    from lookalike.collection.library import forget as forget
+    from lookalike.collection.library import relink as relink
+    from lookalike.collection.query import Query as Query
     from lookalike.errors import LookalikeError as LookalikeError
     from lookalike.images.decode import read_image as read_image
     from lookalike.jobs import Cancelled as Cancelled
     from lookalike.jobs import Progress as Progress
+    from lookalike.methods.settings import Blend as Blend
     from lookalike.methods.settings import Recipe as Recipe
     from lookalike.methods.settings import SearchSettings as SearchSettings
+    from lookalike.studies.blending import tune_ranking as tune_ranking
     from lookalike.studies.evaluation import evaluate as evaluate
     from lookalike.studies.generalization import sample as sample
+    from lookalike.studies.labelling import suggest_labels as suggest_labels
+    from lookalike.studies.recognition import recognise as recognise
     from lookalike.studies.splits import Split as Split
     from lookalike.studies.tuning import tune as tune
 
 _HOMES = {
+    "Blend": "methods.settings",
     "Cancelled": "jobs",
     "Collection": "collection.collection",
     "Hit": "collection.items",
@@ -31,13 +40,20 @@ _HOMES = {
     "LookalikeError": "errors",
     "Problem": "collection.items",
     "Progress": "jobs",
+    "Query": "collection.query",
     "Recipe": "methods.settings",
     "SearchSettings": "methods.settings",
     "Split": "studies.splits",
+    "collections": "collection.library",
     "evaluate": "studies.evaluation",
+    "forget": "collection.library",
     "read_image": "images.decode",
+    "recognise": "studies.recognition",
+    "relink": "collection.library",
     "sample": "studies.generalization",
+    "suggest_labels": "studies.labelling",
     "tune": "studies.tuning",
+    "tune_ranking": "studies.blending",
 }
 __all__ = list(_HOMES)
 

@@ -8,7 +8,7 @@ from concurrent.futures import Executor, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from functools import cache
-from typing import TypeVar
+from typing import NamedTuple, TypeVar
 
 import numpy as np
 import scipy.linalg  # noqa: F401 (loads both numpy's BLAS and numba's, so that both are limited)
@@ -96,19 +96,26 @@ def _shared_pool() -> Executor:
     return ThreadPoolExecutor(WORKERS, thread_name_prefix="lookalike-worker")
 
 
+class Cluster(NamedTuple):
+    """What can stand in for the pool."""
+
+    executor: Executor
+    n_threads: int
+
+
 def run_tasks(
     function: Callable[[Task], Result],
     tasks: Iterable[Task],
     progress: Progress,
     *,
-    executor: Executor | None = None,
+    cluster: Cluster | None = None,
 ) -> Generator[Result, None, None]:
     """Yield `function(task)` for each task, in order, computed on the pool.
 
     Only a few tasks are queued at a time, which bounds memory and lets other jobs interleave.
     Never call this from a task: a worker must not wait on another worker.
     """
-    pool = executor or _shared_pool()
+    pool, width = cluster or (_shared_pool(), WORKERS)
     pending: deque[Future[Result]] = deque()
 
     def oldest() -> Result:
@@ -121,13 +128,24 @@ def run_tasks(
         try:
             for task in tasks:
                 pending.append(pool.submit(function, task))
-                if len(pending) > 2 * WORKERS:
+                if len(pending) > 2 * width:
                     yield oldest()
             while pending:
                 yield oldest()
         finally:
             for future in pending:
                 future.cancel()
+
+
+@contextmanager
+def holding(lock: threading.Lock, progress: Progress, stage: str) -> Iterator[None]:
+    """Take a lock that another job may hold for long, and stay cancellable meanwhile."""
+    while not lock.acquire(timeout=_POLL_SECONDS):
+        progress.report(stage)
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 def final(results: Iterable[Result]) -> Result:

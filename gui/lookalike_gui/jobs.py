@@ -5,6 +5,7 @@ import threading
 import time
 from collections import deque
 from collections.abc import Callable, Iterable
+from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -72,6 +73,7 @@ class Jobs(QObject):
         super().__init__(parent)
         self.running: dict[str, Job] = {}
         self._threads: list[threading.Thread] = []
+        self._saver = ThreadPoolExecutor(1, "lookalike-job")
         self._closed = False
         self._failed_kind: str | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
@@ -98,8 +100,8 @@ class Jobs(QObject):
         self._spawn(lambda: self._run(job, work))
         self.changed.emit(kind)
 
-    def in_background(self, action: Callable[[], object]) -> None:
-        """For work that has no result and must not be cancelled."""
+    def in_turn(self, action: Callable[[], object]) -> None:
+        """For saving what the user made: these run in order, and are never cancelled."""
 
         def run() -> None:
             try:
@@ -107,7 +109,12 @@ class Jobs(QObject):
             except Exception as error:
                 self.failed.emit(explain(error))
 
-        self._spawn(run)
+        if not self._closed:
+            self._saver.submit(run)
+
+    def after_saving(self, action: Callable[[], Result]) -> Future[Result]:
+        """The same, for a job to wait on."""
+        return self._saver.submit(action)
 
     def _spawn(self, action: Callable[[], None]) -> None:
         thread = threading.Thread(target=action, name="lookalike-job")
@@ -125,6 +132,7 @@ class Jobs(QObject):
         self.cancel(*self.running)
         for thread in self._threads:
             thread.join()
+        self._saver.shutdown()
 
     def _run(self, job: Job, work: Callable[[Progress], Iterable[Any]]) -> None:
         try:

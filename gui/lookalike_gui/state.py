@@ -1,65 +1,38 @@
 """What the workspaces share: one collection and one current image."""
 
 import time
+from collections import deque
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass, field, replace
+from contextlib import suppress
+from dataclasses import replace
+from itertools import count
 from pathlib import Path
-from statistics import median
+from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.demo import demo_folder, demo_query, make_demo
-from lookalike.collection.items import Item, Problem, natural_key
-from lookalike.collection.reading import Source
+from lookalike.collection.library import forget, relink
+from lookalike.collection.query import Query
+from lookalike.collection.saved import LAST_SEARCH
+from lookalike.collection.scan import is_away
+from lookalike.errors import LookalikeError
 from lookalike.jobs import Progress
 from lookalike.methods.settings import SearchSettings
+from lookalike.store.home import store_folder
+from lookalike.store.labels import SaidOfFiles
+from lookalike_gui.contents import Contents, Subject
 from lookalike_gui.jobs import Jobs
 from lookalike_gui.preferences import Preferences
 from lookalike_gui.theme import Theme
+
+Result = TypeVar("Result")
 
 _MAX_RECENT = 8
 _MAX_HISTORY = 100
 # Results that reshuffle more often than this cannot be clicked.
 _PUBLISH_SECONDS = 1.0
-
-
-@dataclass(frozen=True, eq=False)
-class Subject:
-    """The current image: an item, an outside file, or pixels."""
-
-    source: Source
-    name: str
-
-    @property
-    def item(self) -> Item | None:
-        return self.source if isinstance(self.source, Item) else None
-
-    @classmethod
-    def of(cls, source: Item | Path) -> "Subject":
-        return cls(source, file_name(source) if isinstance(source, Item) else source.name)
-
-
-def file_name(item: Item) -> str:
-    return item.id.rpartition("/")[2]
-
-
-@dataclass(frozen=True)
-class Contents:
-    """A collection's items at one moment."""
-
-    items: list[Item] = field(default_factory=list)
-    labels: list[str] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
-    by_id: dict[str, Item] = field(default_factory=dict)
-    typical_shape: float = 1.0  # height over width
-
-    @classmethod
-    def of(cls, collection: Collection) -> "Contents":
-        items = collection.items
-        labels = sorted({item.label for item in items if item.label}, key=natural_key)
-        shape = median([item.picture.height / item.picture.width for item in items] or [1.0])
-        return cls(items, labels, collection.problems, {item.id: item for item in items}, shape)
 
 
 class State(QObject):
@@ -68,7 +41,17 @@ class State(QObject):
     subject_changed = Signal()
     settings_changed = Signal()
     """What searches rank with: another collection's settings, or newly applied ones."""
+    contrast_changed = Signal()
+    leaving = Signal()
+    """The collection is about to be closed."""
+    search_found = Signal(object)
+    """The `Query` that the collection was left on, just after it has opened."""
+    told = Signal(str, object)
+    """News for the user, and perhaps the name and the action of a next step."""
     folder_wanted = Signal()
+    labels_wanted = Signal()
+    lost = Signal(str)
+    """The collection's folder is not where it was."""
     image_wanted = Signal()
     workspace_wanted = Signal(str)
 
@@ -82,39 +65,75 @@ class State(QObject):
         self._position = 0
         self._histogram_bins: int | None = self.preferences.get("histogram_bins")
         self._awaited_id: str | None = None
+        self._undoings: deque[Callable[[], object]] = deque(maxlen=_MAX_HISTORY)
+        self._numbers = count()
+        self.contrast: float = 0
+        """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
 
     # The collection
 
     def open_demo(self) -> None:
         self.open_folder(demo_folder(), demo_query())
 
-    def open_folder(self, folder: Path, query_id: str | None = None) -> None:
+    def open_folder(self, folder: Path, query_id: str | None = None, **reading: Any) -> None:
         """The present collection stays until the new one has opened."""
+        self.leaving.emit()
+        saved = self.jobs.after_saving(lambda: None)
 
-        def work(progress: Progress) -> Iterator[tuple[Collection, Contents]]:
+        def work(progress: Progress) -> Iterator[tuple[Collection, Contents, Query | None]]:
             progress.report("Opening")
+            saved.result()
             if folder == demo_folder():
                 make_demo(progress)
-            collection = Collection.open(folder)
-            yield collection, Contents.of(collection)
+            collection, last = Collection.open(folder, **reading), None
+            with suppress(LookalikeError):  # there is none, or its image has gone
+                last = collection.saved_search(LAST_SEARCH)
+            yield collection, Contents.of(collection), last
 
         self.jobs.start("open", work, lambda opened: self._adopt(*opened, query_id))
 
-    def _adopt(self, collection: Collection, contents: Contents, query_id: str | None) -> None:
-        self.jobs.cancel(*(kind for kind in self.jobs.running if kind != "open"))
-        if self.collection is not None:
-            self.jobs.in_background(self.collection.close)
-        self.collection, self.contents = collection, contents
-        self._history, self._position, self._awaited_id = [None], 0, query_id
+    def _adopt(
+        self, collection: Collection, contents: Contents, last: Query | None, query_id: str | None
+    ) -> None:
         folder = str(collection.folder)
         recent = [folder, *(other for other in self.recent_folders() if other != folder)]
-        self.preferences.put(recent=recent[:_MAX_RECENT], query=query_id)
+        self.preferences.put(recent=recent[:_MAX_RECENT])
+        self._switch_to(collection, contents)
+        self._awaited_id = query_id
+        if last is not None:
+            self.search_found.emit(last)
+        self._show_awaited()
+        self.update()
+
+    def _switch_to(self, collection: Collection | None, contents: Contents) -> None:
+        self.jobs.cancel(*(kind for kind in self.jobs.running if kind != "open"))
+        if self.collection is not None:
+            self.jobs.in_turn(self.collection.close)
+        self.collection, self.contents, self.up_to_date = collection, contents, True
+        self._history, self._position, self._awaited_id = [None], 0, None
+        self._undoings.clear()
         self.collection_changed.emit()
         self.subject_changed.emit()
         self.settings_changed.emit()
         self.contents_changed.emit()
-        self._show_awaited()
-        self.update()
+
+    def forget(self, folder: Path) -> None:
+        """Delete a collection's data, closing it first if it is open."""
+        if self.collection and store_folder(self.collection.folder) == store_folder(folder):
+            self._switch_to(None, Contents())
+        self.preferences.put(recent=[f for f in self.recent_folders() if f != str(folder)])
+        done = self.jobs.after_saving(lambda: forget(folder))
+        self.jobs.start("forget", lambda _: [done.result()], lambda _: None)
+
+    def relink(self, folder: Path) -> None:
+        if (collection := self.collection) is not None:
+            old = collection.folder
+            done = self.jobs.after_saving(lambda: relink(old, folder))
+            self.jobs.start("relink", lambda _: [done.result()], lambda _: self._moved(old, folder))
+
+    def _moved(self, old: Path, new: Path) -> None:
+        self.preferences.put(recent=[f for f in self.recent_folders() if f != str(old)])
+        self.open_folder(new)
 
     def recent_folders(self) -> list[str]:
         return list(self.preferences.get("recent", []))
@@ -126,6 +145,10 @@ class State(QObject):
 
         def work(progress: Progress) -> Iterator[tuple[Contents, bool]]:
             due = 0.0
+            if is_away(collection.folder) and collection.items:
+                self.lost.emit(str(collection.folder))
+                yield Contents.of(collection), True
+                return
             for n_indexed in collection.updating(progress):
                 if n_indexed and (began := time.monotonic()) >= due:
                     yield Contents.of(collection), False
@@ -136,8 +159,8 @@ class State(QObject):
         self.up_to_date = False
         self.jobs.start("index", work, lambda result: self._publish(*result))
 
-    def _publish(self, contents: Contents, complete: bool) -> None:
-        self.up_to_date = complete
+    def _publish(self, contents: Contents, complete: bool | None = None) -> None:
+        self.up_to_date = self.up_to_date if complete is None else complete
         if contents != self.contents:
             self.contents = contents
             self.contents_changed.emit()
@@ -148,10 +171,50 @@ class State(QObject):
             self.show(Subject.of(item))
 
     def close(self) -> None:
+        self.leaving.emit()
         self.jobs.shut_down()
         self.preferences.save()
         if self.collection is not None:
             self.collection.close()
+
+    def set_contrast(self, amount: float) -> None:
+        self.contrast = amount
+        self.contrast_changed.emit()
+
+    # What the user makes
+
+    def can_undo_with(self, action: Callable[[], object]) -> None:
+        self._undoings.append(action)
+
+    def undo(self) -> None:
+        """Of the marks, the region or the labels."""
+        if self._undoings:
+            self._undoings.pop()()
+
+    def change_labels(
+        self,
+        change: Callable[[Collection], Result],
+        then: Callable[[Result], object] = lambda _: None,
+    ) -> None:
+        """Each change is a job of its own kind, so that none cancels another."""
+        if (collection := self.collection) is None:
+            return
+
+        done = self.jobs.after_saving(
+            lambda: (collection.user.labels.all(), change(collection), Contents.of(collection))
+        )
+
+        def show(before: SaidOfFiles, result: Result, contents: Contents) -> None:
+            self.can_undo_with(lambda: self._restore_labels(before))
+            self._publish(contents)
+            then(result)
+
+        self.jobs.start(
+            f"labels {next(self._numbers)}", lambda _: [done.result()], lambda r: show(*r)
+        )
+
+    def _restore_labels(self, said: SaidOfFiles) -> None:
+        self.change_labels(lambda c: c.restore_labels(said), lambda _: self._undoings.pop())
 
     # How to rank
 
@@ -160,10 +223,10 @@ class State(QObject):
         settings = self.collection.settings if self.collection else SearchSettings()
         return replace(settings, histogram_bins=self._histogram_bins or settings.histogram_bins)
 
-    def set_histogram_bins(self, count: int) -> None:
-        if count != self.search_settings.histogram_bins:
-            self._histogram_bins = count
-            self.preferences.put(histogram_bins=count)
+    def set_histogram_bins(self, bins: int) -> None:
+        if bins != self.search_settings.histogram_bins:
+            self._histogram_bins = bins
+            self.preferences.put(histogram_bins=bins)
             self.settings_changed.emit()
 
     def apply_settings(self, settings: SearchSettings) -> None:
@@ -187,7 +250,13 @@ class State(QObject):
         """Make an image current; None goes back to the whole collection."""
         self._awaited_id = None
         current = self.subject
-        same_item = subject and current and subject.item and subject.item == current.item
+        same_item = (
+            subject
+            and current
+            and subject.item
+            and current.item
+            and subject.item.id == current.item.id
+        )
         if subject is not current and not same_item:
             self._history = [*self._history[: self._position + 1], subject][-_MAX_HISTORY:]
             self._move_to(len(self._history) - 1)
@@ -203,7 +272,3 @@ class State(QObject):
     def _move_to(self, position: int) -> None:
         self._position = position
         self.subject_changed.emit()
-
-    def remember_subject(self) -> None:
-        item = self.subject.item if self.subject else None
-        self.preferences.put(query=item.id if item else self._awaited_id)

@@ -117,7 +117,11 @@ class Theme(QObject):
         colours = {role: self.colour(role).name() for role in ROLES}
         folder = resource("").replace("\\", "/")
         window.setStyleSheet(sheet.substitute(colours, resources=folder))
-        for button in window.findChildren(QAbstractButton):
+        self.dress(window)
+
+    def dress(self, widget: QWidget) -> None:
+        """Draw its icons and plots, which a style sheet cannot."""
+        for button in widget.findChildren(QAbstractButton):
             if name := button.property("icon_name"):
                 button.setIcon(self.icon(name))
         self.changed.emit()

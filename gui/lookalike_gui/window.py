@@ -2,6 +2,7 @@
 
 import gc
 import sys
+from importlib import import_module
 from pathlib import Path
 
 from PySide6.QtCore import QByteArray, QSize, Qt
@@ -13,24 +14,29 @@ from PySide6.QtGui import (
     QIcon,
     QPixmapCache,
 )
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
 from lookalike_gui.collector import Collector
 from lookalike_gui.jobs import explain
-from lookalike_gui.sample.workspace import SampleWorkspace
 from lookalike_gui.search.workspace import SearchWorkspace
 from lookalike_gui.shell.intake import Intake, can_take
 from lookalike_gui.shell.menus import build_menus, recent_menu
 from lookalike_gui.shell.navigation import Header, Rail
 from lookalike_gui.shell.notices import Banner, SkippedFiles
+from lookalike_gui.shell.settings import SettingsDialog
 from lookalike_gui.shell.status import StatusLine
+from lookalike_gui.shell.tour import Tour
 from lookalike_gui.state import State
 from lookalike_gui.theme import resource
-from lookalike_gui.tune.workspace import TuneWorkspace
 from lookalike_gui.widgets.layout import column, frame, row
 from lookalike_gui.widgets.text import displayable
 
-_ICONS = {"Search": "image-search-outline", "Tune": "chart-bell-curve-cumulative", "Sample": "blur"}
+_ICONS = {
+    "Search": "image-search-outline",
+    "Tune": "chart-bell-curve-cumulative",
+    "Sample": "blur",
+    "Recognise": "tag-check-outline",
+}
 _SIZE = QSize(1440, 860)
 
 
@@ -51,15 +57,12 @@ class Window(QMainWindow):
         state = self.state = State(self)
         Collector(state.jobs)
         self.intake, self.recent = Intake(state, self), recent_menu(state, self)
-        self.search, self.tune = SearchWorkspace(state), TuneWorkspace(state)
-        self.sample = SampleWorkspace(state)
-        self.workspaces = {"Search": self.search, "Tune": self.tune, "Sample": self.sample}
-        self._pages = QStackedWidget()
-        for workspace in self.workspaces.values():
-            self._pages.addWidget(workspace)
-        self.rail, self.header = Rail(state, _ICONS), Header(state, self.recent)
+        self.search, self.tour, self._pages = SearchWorkspace(state), Tour(state), QStackedWidget()
+        self._workspaces: dict[str, QWidget] = {"Search": self.search}
+        self._pages.addWidget(self.search)
+        self.rail, self.header = Rail(state, _ICONS), Header(state, self.recent, self.show_settings)
         self.banner, self.skipped, self.status = Banner(), SkippedFiles(state), StatusLine(state)
-        main = column(self.header, self.banner, self._pages, self.skipped, spacing=0)
+        main = column(self.header, self.tour, self.banner, self._pages, self.skipped, spacing=0)
         main.setStretchFactor(self._pages, 1)
         self.setCentralWidget(
             frame(column(row(self.rail, main, spacing=0), self.status, spacing=0))
@@ -70,9 +73,12 @@ class Window(QMainWindow):
         self.status.skipped.toggled.connect(self.skipped.setVisible)
         state.jobs.failed.connect(self.banner.say)
         state.jobs.retried.connect(self.banner.hide)
+        state.told.connect(self.banner.tell)
+        state.lost.connect(self._offer_relink)
+        state.collection_changed.connect(self.banner.hide)
         state.workspace_wanted.connect(self.show_workspace)
         state.collection_changed.connect(self._name_collection)
-        state.subject_changed.connect(self.banner.hide)
+        state.subject_changed.connect(self._clear_error)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self.set_theme(state.preferences.get("theme", "system"))
         self.resize(self.screen().availableSize().boundedTo(_SIZE))
@@ -85,22 +91,50 @@ class Window(QMainWindow):
         if folder is not None:
             state.open_folder(folder)
         elif recent:
-            state.open_folder(Path(recent[0]), state.preferences.get("query"))
+            state.open_folder(Path(recent[0]))
             self.show_workspace(state.preferences.get("workspace", "Search"))
         else:
             state.open_demo()
+        if not recent and not state.preferences.get("toured"):
+            self.tour.begin()
+
+    def workspace(self, name: str) -> QWidget:
+        """It is imported and built when it is first wanted, which keeps the start quick."""
+        if name not in self._workspaces:
+            module = import_module(f"lookalike_gui.{name.lower()}.workspace")
+            self._workspaces[name] = getattr(module, f"{name}Workspace")(self.state)
+            self._pages.addWidget(self._workspaces[name])
+            self.state.theme.dress(self._workspaces[name])
+        return self._workspaces[name]
 
     def show_workspace(self, name: str) -> None:
-        if name in self.workspaces:
+        if name in _ICONS:
             self._workspace = name
-            self._pages.setCurrentWidget(self.workspaces[name])
+            self._pages.setCurrentWidget(self.workspace(name))
             self.rail.buttons[name].setChecked(True)
-            self.workspaces[name].setFocus()
+            self.workspace(name).setFocus()
+
+    def show_settings(self) -> None:
+        if self.state.collection is not None:
+            SettingsDialog(self, self.state, self.state.collection).open()
+
+    def undo(self) -> None:
+        (self.state.undo_settings if self._workspace == "Tune" else self.state.undo)()
+
+    def _offer_relink(self, folder: str) -> None:
+        message = (
+            f"{folder} is not there now. You can still search it; connect its drive for the rest."
+        )
+        self.banner.tell(message, ("It has moved…", self.intake.choose_moved_folder))
+
+    def _clear_error(self) -> None:
+        if self.banner.property("role") == "banner":
+            self.banner.hide()
 
     def focus_filter(self) -> None:
         self.show_workspace("Search")
-        self.search.query.text.setFocus()
-        self.search.query.text.selectAll()
+        self.search.filters.text.setFocus()
+        self.search.filters.text.selectAll()
 
     def set_theme(self, choice: str) -> None:
         self.state.theme.apply(choice, self)
@@ -113,8 +147,9 @@ class Window(QMainWindow):
         self.banner.say(explain(error))
 
     def _name_collection(self) -> None:
-        if collection := self.state.collection:
-            self.setWindowTitle(f"{displayable(collection.folder.name)} - Lookalike")
+        collection = self.state.collection
+        name = f"{displayable(collection.folder.name)} - " if collection else ""
+        self.setWindowTitle(f"{name}Lookalike")
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if can_take(event.mimeData()) and event.source() is None:
@@ -130,7 +165,6 @@ class Window(QMainWindow):
     def closeEvent(self, event: QCloseEvent) -> None:
         geometry = bytes(self.saveGeometry().data()).hex()
         self.state.preferences.put(geometry=geometry, workspace=self._workspace)
-        self.state.remember_subject()
         self.hide()  # at once, even if a job takes a moment to notice
         self.state.close()
         event.accept()

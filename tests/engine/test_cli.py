@@ -8,6 +8,7 @@ import pytest
 
 import lookalike
 from lookalike import cli
+from lookalike.images.layout import Layout
 from tests.pictures import save, texture
 
 
@@ -120,3 +121,53 @@ def test_sample_saves_the_picture_that_it_judged(ask, run, folder, tmp_path):
     before = image.read_bytes()
     assert run("sample", image, "--out", image)[0] == 1
     assert image.read_bytes() == before
+
+
+def test_recognise_agrees_with_the_api(ask, collection):
+    options = ["--train", 2, "--trials", 3, "--method", "pca", "--shift=-2,1", "--angle", 5]
+    found = ask("recognise", collection.folder, *options)["methods"]
+    expected = lookalike.recognise(
+        collection, train=2, trials=3, methods=["pca"], shift=(-2, 1), angle=5
+    )["pca"]
+    assert [found["pca"][key] for key in ("mean", "best", "worst")] == [
+        expected.mean,
+        expected.best,
+        expected.worst,
+    ]
+    assert len(ask("filters", collection.folder)["filters"]) == 21
+
+
+def test_labels_are_loaded_suggested_accepted_and_listed(ask, folder, tmp_path):
+    save(texture("moss", 50), folder / "new.png")
+    (labels := tmp_path / "labels.csv").write_text("File;Label;Group\nrust0.png;rust;A\nx.png;y;\n")
+    assert ask("index", folder, "--labels", labels)["labels"]["unmatched"] == ["x.png"]
+    assert ask("suggest", folder, "--accept", 0.5, "--out", tmp_path / "out.csv")["accepted"] == 1
+    assert "new.png,moss," in (tmp_path / "out.csv").read_text("utf-8")
+    listed = {item["id"]: (item["label"], item["group"]) for item in ask("items", folder)["items"]}
+    assert (listed["new.png"], listed["rust/rust0.png"]) == (("moss", None), ("rust", "A"))
+
+
+def test_a_refined_search_is_saved_exported_and_forgotten(ask, run, folder, tmp_path):
+    options = ["--aspect", "texture", "--turns", "--less", "down/down1.png", "--within", "down"]
+    found = ask("search", folder, "down/down0.png", *options, "--save", "mine")
+    assert len(found["hits"]) == 4
+    assert ask("searches", folder) == {"searches": ["mine"]}
+    assert ask("search", folder, "--saved", "mine", "--out", tmp_path / "sheet.png") == found
+    assert lookalike.read_image(tmp_path / "sheet.png").shape[1] > 4 * 192
+    assert (
+        "one of your images"
+        in run("search", folder, "--saved", "mine", "--out", folder / "down/down3.png")[2]
+    )
+    moved = folder.rename(tmp_path / "moved")
+    ask("relink", folder, moved)
+    assert [c["folder"] for c in ask("collections")["collections"]] == [str(moved.resolve())]
+    assert "--yes" in run("forget", moved)[2]
+    ask("forget", moved, "--yes")
+    assert ask("collections") == {"collections": []}
+
+
+def test_index_takes_the_collections_settings(ask, folder):
+    ask("index", folder, "--native", "--margin", "0,0,14,4", "--intensity", "0,4095.5")
+    with lookalike.Collection.open(folder) as collection:
+        assert collection.layout == Layout((1, 1), True, (0, 0, 14, 4), (0, 4095.5))
+    assert ask("tune", folder, "--ranking")["held_out_map"] == 1

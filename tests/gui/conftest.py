@@ -2,9 +2,11 @@ import gc
 import threading
 
 import pytest
-from PySide6.QtCore import QEvent, Qt
-from PySide6.QtWidgets import QApplication, QFileDialog
+from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtGui import QAction
+from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog
 
+from lookalike_gui.widgets.cells import tool_area
 from lookalike_gui.window import Window
 
 
@@ -75,6 +77,64 @@ class User:
         self._monkeypatch.setattr(QFileDialog, "getExistingDirectory", lambda *_: str(path))
         for name in ("getOpenFileName", "getSaveFileName"):
             self._monkeypatch.setattr(QFileDialog, name, lambda *_: (str(path), ""))
+        self._monkeypatch.setattr(QFileDialog, "getOpenFileNames", lambda *_: ([str(path)], ""))
+
+    @property
+    def dialog(self):
+        return [one for one in self.window.findChildren(QDialog) if one.isVisible()][-1]
+
+    def type(self, box, text):
+        self.qtbot.keySequence(box, "Ctrl+A")
+        self.qtbot.keyClicks(box, text)
+
+    def confirm(self):
+        self.click(self.dialog.confirm)
+        self.window.activateWindow()
+        self.settle()
+
+    def name(self, text):
+        self.type(self.dialog.findChild(QComboBox).lineEdit(), text)
+        self.confirm()
+
+    def tick(self, box):
+        self.click(box, QPoint(8, box.height() // 2))
+
+    def open_tab(self, workspace, title):
+        self.visit(workspace)
+        tabs = self.window.workspace(workspace)
+        index = [tabs.tabText(n) for n in range(tabs.count())].index(title)
+        self.click(tabs.tabBar(), tabs.tabBar().tabRect(index).center())
+        return tabs.currentWidget()
+
+    def use_tool(self, grid, row, place):
+        grid.scrollTo(index := grid.model().index(row))
+        self.click(grid.viewport(), tool_area(grid.visualRect(index), place).center())
+
+    def drag(self, picture, *shares, wait=True):
+        """Through places that are shares of the picture's width and height."""
+        area, left = picture.area(), Qt.MouseButton.LeftButton
+        points = [
+            QPoint(round(area.x() + x * area.width()), round(area.y() + y * area.height()))
+            for x, y in shares
+        ]
+        self.qtbot.mousePress(picture, left, pos=points[0])
+        for point in points[1:]:
+            self.qtbot.mouseMove(picture, point)
+        self.qtbot.mouseRelease(picture, left, pos=points[-1])
+        if wait:
+            self.settle()
+
+    def pick(self, button, text):
+        """From a button's menu, which would block if it were really opened."""
+        button.menu().aboutToShow.emit()
+        self._trigger(button.menu().actions(), text)
+
+    def menu(self, text):
+        self._trigger(self.window.menuBar().findChildren(QAction), text)
+
+    def _trigger(self, actions, text):
+        next(a for a in actions if a.text().replace("&", "").startswith(text)).trigger()
+        self.settle()
 
 
 @pytest.fixture
@@ -84,7 +144,7 @@ def user(qtbot, monkeypatch):
     person.quit()
     gc.collect()
     gc.enable()  # the window had turned it off
-    assert not [thread for thread in threading.enumerate() if thread.name == "lookalike-job"]
+    assert not [thread for thread in threading.enumerate() if "lookalike-job" in thread.name]
     assert not [widget for widget in QApplication.topLevelWidgets() if isinstance(widget, Window)]
 
 

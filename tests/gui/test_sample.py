@@ -17,12 +17,12 @@ def page(user, window, monkeypatch):
     monkeypatch.setattr(board, "FRAME_SECONDS", 0)
     user.click_cell(window.search.grid, 0)
     user.visit("Sample")
-    return window.sample.samples
+    return window.workspace("Sample").samples
 
 
 def test_without_an_image_it_offers_the_next_step(user, window):
     user.visit("Sample")
-    user.click(window.sample.samples.view.button)
+    user.click(window.workspace("Sample").samples.view.button)
     assert window.search.isVisible()
 
 
@@ -95,7 +95,7 @@ def test_export_and_search_with_a_sample(user, window, page, tmp_path):
 
 def test_dragging_the_toy_moves_its_samples(user, window):
     user.visit("Sample")
-    tabs, toy = window.sample.tabBar(), window.sample.toy
+    tabs, toy = window.workspace("Sample").tabBar(), window.workspace("Sample").toy
     user.click(tabs, tabs.tabRect(1).center())
     before, view = toy.toy.code, toy.plot.view
     at = view.mapFromScene(toy.cross.scenePos())

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 from lookalike.collection import indexing
 from lookalike.collection.searching import Searcher
 from lookalike_gui import state
-from lookalike_gui.widgets.cells import Cell, preview_button
+from lookalike_gui.widgets.cells import Cell, tool_area
 from lookalike_gui.widgets.pictures import from_qimage, to_qimage
 from tests.pictures import save, texture, write_textures
 
@@ -68,7 +68,7 @@ def test_back_forward_and_all_images(user, window):
 
 def test_the_magnifier_and_arrows_preview_and_enter_searches(user, window):
     search, grid = window.search, window.search.grid
-    user.click(grid.viewport(), preview_button(grid.visualRect(grid.model().index(1))).center())
+    user.click(grid.viewport(), tool_area(grid.visualRect(grid.model().index(1)), 0).center())
     assert (window.state.subject, search.details.name.text()) == (None, "across1.png")
     user.press("Right")
     assert search.details.name.text() == "across2.png"
@@ -96,17 +96,17 @@ def test_filters_narrow_the_grid_and_keep_true_ranks(user, window):
     user.qtbot.keyClicks(QApplication.focusWidget(), "3.PNG")
     assert len(shown(window)) == 4
     user.click_cell(search.grid, 0)
-    user.choose(search.query.label, "rust")
+    user.choose(search.filters.label, "rust")
     assert shown(window) == ["rust/rust3.png"]
     assert search.grid.cells[0].rank > 5
-    user.qtbot.keyClicks(search.query.text, "x")
+    user.qtbot.keyClicks(search.filters.text, "x")
     user.click(search.view.button)
     assert len(shown(window)) == 23
 
 
 def test_the_slider_and_shortcut_resize_thumbnails(user, window):
     grid, before = window.search.grid, window.search.grid.gridSize().width()
-    user.qtbot.keyClick(window.search.query.size, Qt.Key.Key_End)
+    user.qtbot.keyClick(window.search.filters.side, Qt.Key.Key_End)
     largest = grid.gridSize().width()
     for _ in range(3):
         user.press("Ctrl+-")
@@ -156,14 +156,14 @@ def test_a_dropped_folder_opens_and_a_bad_file_is_explained_in_place(user, windo
 
 
 def test_a_late_answer_to_an_older_click_is_dropped(user, window, monkeypatch):
-    release, rank = threading.Event(), Searcher.rank
+    release, rank = threading.Event(), Searcher.rankings
 
-    def slow_for_across(self, query):
-        if query.label == "across":
+    def slow_for_across(self, query, progress):
+        if query.image.label == "across":
             release.wait(60)
-        return rank(self, query)
+        return rank(self, query, progress)
 
-    monkeypatch.setattr(Searcher, "rank", slow_for_across)
+    monkeypatch.setattr(Searcher, "rankings", slow_for_across)
     user.click_cell(window.search.grid, 0, wait=False)
     user.click_cell(window.search.grid, 18)
     release.set()
@@ -206,7 +206,7 @@ def test_a_stopped_search_leaves_no_older_results_behind(user, window, monkeypat
 
     user.click_cell(window.search.grid, 0)
     with monkeypatch.context() as patched:
-        patched.setattr("lookalike.collection.collection.complete_features", endless)
+        patched.setattr("lookalike.collection.finder.complete_features", endless)
         user.qtbot.keyClick(window.search.query.method, Qt.Key.Key_End)
         user.until(lambda: window.status.button.text() == "Stop")
         user.click(window.status.button)

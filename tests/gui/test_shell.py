@@ -32,7 +32,7 @@ def test_a_later_start_returns_to_where_the_user_was(user, folder):
     window.set_theme("dark")
     window = user.launch()
     assert window.state.subject.item.id == "down/down1.png"
-    assert window.tune.isVisible()
+    assert window.workspace("Tune").isVisible()
     assert window.state.theme.choice == "dark"
     assert fingerprint(folder) == before
 
@@ -59,7 +59,7 @@ def test_a_missing_folder_is_a_notice_and_the_collection_stays(user, window, tmp
 
 
 def test_an_unforeseen_error_is_a_sentence_and_is_logged(user, window, monkeypatch, caplog):
-    monkeypatch.setattr(Searcher, "rank", lambda *_: 1 / 0)
+    monkeypatch.setattr(Searcher, "rankings", lambda *_: 1 / 0)
     user.click_cell(window.search.grid, 0)
     assert "lookalike.log" in window.search.view.detail.text()
     assert "ZeroDivisionError" in caplog.text
@@ -109,6 +109,8 @@ def test_themes_are_painted_and_readable(user, window, index, name):
 
 
 def test_the_window_fits_a_small_screen_and_its_controls_have_names(window):
+    for name in window.rail.buttons:
+        window.show_workspace(name)
     assert window.minimumSizeHint().width() <= 1280
     assert window.minimumSizeHint().height() <= 680
     for kind in (QComboBox, QSlider, QSpinBox):

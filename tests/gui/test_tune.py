@@ -23,15 +23,8 @@ def short_ica(monkeypatch):
 def page(user, window):
     user.click_cell(window.search.grid, 6)
     user.visit("Tune")
-    user.click(window.tune.curves.view.button)
-    return window.tune.curves
-
-
-def open_tab(user, index):
-    user.visit("Tune")
-    bar = user.window.tune.tabBar()
-    user.click(bar, bar.tabRect(index).center())
-    return user.window.tune.currentWidget()
+    user.click(window.workspace("Tune").curves.view.button)
+    return window.workspace("Tune").curves
 
 
 def position(plot, transform, dimension):
@@ -41,10 +34,6 @@ def position(plot, transform, dimension):
 
 def names(plot):
     return [series.name for series in plot.series]
-
-
-def tick(user, box):
-    user.click(box, QPoint(8, box.height() // 2))
 
 
 def test_one_button_draws_five_banded_curves_under_their_hull(page):
@@ -64,7 +53,7 @@ def test_curves_appear_before_the_end_and_stop_keeps_them(user, window, monkeypa
             check()
 
     monkeypatch.setattr("lookalike.transforms.fast_ica", until_cancelled)
-    page = open_tab(user, 0)
+    page = user.open_tab("Tune", "Curves")
     user.click(page.button, wait=False)
     user.until(lambda: len(page.plot.series) == 4)
     user.click(page.button)  # it says Stop
@@ -79,7 +68,7 @@ def test_measure_recall_and_hiding_redraw_without_a_new_run(user, page):
     np.testing.assert_allclose(page.plot.series[0].y, 100 * run.chart(recall=1).curves["dct"].mean)
     user.choose(controls.measure_box, "Probability of error")
     assert min(page.plot.series[-1].y) == 0
-    tick(user, controls.curves["dct"])
+    user.tick(controls.curves["dct"])
     assert "DCT" not in names(page.plot)
     assert page.point.settings.transform != "dct"
     assert page.runs.runs == [run]
@@ -115,8 +104,8 @@ def test_use_this_changes_search_persists_and_is_undone(user, window, page, fold
     window = user.launch()
     assert window.search.query.features.text() == "Using PCA, 5 features"
     assert window.search.grid.cells == after
-    assert [run.number for run in window.tune.curves.runs.runs] == [1]
-    user.click(window.tune.curves.point.undo)
+    assert [run.number for run in window.workspace("Tune").curves.runs.runs] == [1]
+    user.click(window.workspace("Tune").curves.point.undo)
     assert window.search.grid.cells == before
 
 
@@ -137,7 +126,7 @@ def test_runs_are_overlaid_and_deleted(user, page):
 
 def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp_path):
     window = user.launch(save(texture("moss", 0), tmp_path / "f/moss.png").parent)
-    page = open_tab(user, 0)
+    page = user.open_tab("Tune", "Curves")
     user.click(page.button)
     assert "at least two different images" in window.banner.text.text()
     save(texture("rust", 0), tmp_path / "f/rust.png")
@@ -149,7 +138,7 @@ def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp
 
 def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):
     user.click_cell(window.search.grid, 0)
-    page, collection = open_tab(user, 1), window.state.collection
+    page, collection = user.open_tab("Tune", "Compare methods"), window.state.collection
     user.click(page.button)
     assert names(page.plot) == [entry.title for entry in METHODS.values()]
     expected = lookalike.evaluate(collection, methods=["histogram"])["histogram"]
@@ -166,7 +155,7 @@ def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):
 
 def test_inspect_follows_the_image_and_the_chosen_features(user, tmp_path):
     window = user.launch(write_textures(tmp_path / "f", each=1))
-    page = open_tab(user, 2)
+    page = user.open_tab("Tune", "Inspect a model")
     user.click(page.view.button)
     user.click_cell(window.search.grid, 2)
     user.visit("Tune")
@@ -177,7 +166,7 @@ def test_inspect_follows_the_image_and_the_chosen_features(user, tmp_path):
 
 
 def test_the_slider_recomputes_why_curves_bend(user, window):
-    page = open_tab(user, 3)
+    page = user.open_tab("Tune", "Why curves bend")
     user.qtbot.keyClick(page.slider, Qt.Key.Key_Home)
     user.settle()
     np.testing.assert_allclose(page.plot.series[1].y, 100 * tradeoff(SAMPLE_SIZES[0]).actual)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from lookalike.cli import finding, sampling, studying
+from lookalike.cli import finding, keeping, recognising, sampling, studying
 from lookalike.cli.output import printable
 from lookalike.errors import LookalikeError
 
@@ -17,12 +17,20 @@ app = typer.Typer(
 COMMANDS = {
     command.__name__: command
     for command in (
-        finding.demo,
-        finding.index,
+        keeping.demo,
+        keeping.index,
         finding.search,
+        finding.searches,
         studying.tune,
         studying.evaluate,
         sampling.sample,
+        recognising.recognise,
+        recognising.suggest,
+        recognising.filters,
+        keeping.items,
+        keeping.collections,
+        keeping.relink,
+        keeping.forget,
     )
 }
 for _command in COMMANDS.values():

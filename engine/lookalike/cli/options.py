@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -32,16 +32,15 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 def numbers(text: str, separator: str, count: int, usage: str) -> list[int]:
     parts = [part.strip() for part in re.split(separator, text)]
-    if len(parts) != count or not all(re.fullmatch(r"\d{1,9}", part) for part in parts):
+    if len(parts) != count or not all(re.fullmatch(r"-?\d{1,9}", part) for part in parts):
         raise LookalikeError(f"Give {usage}, not {text!r}.")
     return [int(part) for part in parts]
 
 
-def open_folder(folder: Path, tiles: str | None) -> "lookalike.Collection":
-    if tiles is None:
-        return lookalike.Collection.open(folder)
-    rows, columns = numbers(tiles, "[xX×]", 2, "--tiles as rows x columns, such as 3x3")
-    return lookalike.Collection.open(folder, tiles=(rows, columns))
+def open_folder(folder: Path, tiles: str | None, **reading: Any) -> "lookalike.Collection":
+    if tiles is not None:
+        reading["tiles"] = numbers(tiles, "[xX×]", 2, "--tiles as rows x columns, such as 3x3")
+    return lookalike.Collection.open(folder, **reading)
 
 
 @contextmanager
@@ -49,8 +48,10 @@ def indexed(
     folder: Path, tiles: str | None
 ) -> Iterator[tuple["lookalike.Collection", "lookalike.Progress"]]:
     """The folder, up to date; or as it was last indexed, if its drive is away."""
+    from lookalike.collection.scan import is_away
+
     with open_folder(folder, tiles) as collection, progress_bar() as progress:
-        if collection.folder.is_dir() or not collection.items:
+        if not (is_away(collection.folder) and collection.items):
             collection.update(progress=progress)
         yield collection, progress
 

@@ -34,6 +34,9 @@ def tune(
     recall: Annotated[float, typer.Option(metavar="R", help="Measure precision here.")] = 0.3,
     apply: Annotated[bool, typer.Option("--apply", help="Search with the best point.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Only undo the last --apply.")] = False,
+    ranking: Annotated[
+        bool, typer.Option("--ranking", help="Choose among best's options instead.")
+    ] = False,
     transform: Annotated[
         list[str] | None, typer.Option(metavar="T", help="Repeatable (default: all).")
     ] = None,
@@ -56,6 +59,9 @@ def tune(
 
     if undo:
         _undo(folder, tiles, as_json)
+        return
+    if ranking:
+        _tune_ranking(folder, tiles, _split(validation, queries, retrieval), seed, apply, as_json)
         return
     options = TuneOptions(  # made first, so that a mistake is found before any indexing
         recall=recall,
@@ -90,6 +96,31 @@ def tune(
             *(f"{n:8} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()),
             f"Best: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall.",
             f"Held out: {best.held_out_precision:.1%}; default: {best.default_precision:.1%}.",
+            best.verdict,
+            "Search now uses it." if apply else "Add --apply to search with it.",
+        ],
+        as_json=as_json,
+    )
+
+
+def _tune_ranking(
+    folder: Folder, tiles: Tiles, split: "Split | None", seed: int, apply: bool, as_json: bool
+) -> None:
+    with indexed(folder, tiles) as (collection, progress):
+        best = lookalike.tune_ranking(collection, split=split, seed=seed, progress=progress)
+        if apply:
+            collection.apply(best, progress=progress)
+    show(
+        {
+            "tried": [{**asdict(blend), "map": found} for blend, found in best.tried.items()],
+            "best": asdict(best.blend),
+            **{name: getattr(best, name) for name in ("held_out_map", "default_map", "verdict")},
+            "applied": apply,
+        },
+        [
+            *(f"{found:6.1%}  {blend.title}" for blend, found in best.tried.items()),
+            f"Best: {best.blend.title}.",
+            f"Held-out mAP: {best.held_out_map:.1%}; default: {best.default_map:.1%}.",
             best.verdict,
             "Search now uses it." if apply else "Add --apply to search with it.",
         ],

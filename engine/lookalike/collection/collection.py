@@ -2,30 +2,39 @@
 
 import os
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
+from lookalike.collection import library, saved
+from lookalike.collection.cluster import connected
+from lookalike.collection.finder import Finder
 from lookalike.collection.indexing import Update
 from lookalike.collection.items import Catalogue, Hit, Item, Problem, natural_key
-from lookalike.collection.reading import Source
-from lookalike.collection.searching import Searcher, complete_features
+from lookalike.collection.label_files import LabelReport, read_labels
+from lookalike.collection.query import Query
+from lookalike.collection.ranking import Ranking
+from lookalike.collection.reading import Source, read_alike, read_working
+from lookalike.collection.regional import Explanation, Sought
+from lookalike.collection.searching import Searcher
+from lookalike.collection.tables import complete_features
 from lookalike.errors import LookalikeError, require_count
 from lookalike.images.encode import decode_thumbnail
 from lookalike.images.layout import Layout
 from lookalike.images.pixels import Array, Pixels
-from lookalike.images.regions import Region
-from lookalike.jobs import Progress, final
-from lookalike.methods import build_method
-from lookalike.methods.method import Method
+from lookalike.jobs import Cluster, Progress, final, holding, serial_blas
+from lookalike.methods.best import Best
+from lookalike.methods.method import Describer
 from lookalike.methods.mpe import Mpe
 from lookalike.methods.settings import SearchSettings
+from lookalike.methods.switches import Switches
 from lookalike.store.database import DamagedStoreError
 from lookalike.store.home import store_folder
 from lookalike.store.index import IndexStore
+from lookalike.store.labels import Said, SaidOfFiles
 from lookalike.store.user import UserStore, settings_from_json, settings_to_json
 
 _MAX_UNDO = 10
@@ -36,49 +45,51 @@ class Collection:
 
     def __init__(self, folder: Path, layout: Layout, index: IndexStore, user: UserStore) -> None:
         self.folder = folder
-        self._layout, self._index, self.user = layout, index, user
+        self.layout, self._index, self.user = layout, index, user
         # The settings in use come last; those before them are what undo returns to.
         self._history = [settings_from_json(stored) for stored in user.get("search", [])]
         self._history = self._history or [SearchSettings()]
-        self._catalogue = Catalogue(folder, layout)
-        self._searchers: dict[str, Searcher] = {}
-        self._update_lock = threading.Lock()
-        try:
-            self._load()
-        except DamagedStoreError:
-            index.discard()
-
-    def _load(self) -> None:
-        contents = self._index.pictures(self._layout.key)
-        files = self._index.files().values()
-        self._catalogue.put({f.path: contents[f.digest] for f in files if f.digest in contents})
+        self._catalogue, self._finder = Catalogue(folder, layout), Finder(index, layout.key)
+        self._update_lock, self._label_lock = threading.Lock(), threading.Lock()
+        self._show_labels()
+        with suppress(DamagedStoreError):  # it has been emptied, and the next update refills it
+            contents, files = index.pictures(layout.key), index.files().values()
+            self._catalogue.put({f.path: contents[f.digest] for f in files if f.digest in contents})
 
     @classmethod
-    def open(cls, folder: str | os.PathLike[str], *, tiles: tuple[int, int] | None = None) -> Self:
+    def open(
+        cls,
+        folder: str | os.PathLike[str],
+        *,
+        tiles: tuple[int, int] | None = None,
+        native: bool | None = None,
+        margin: tuple[int, int, int, int] | None = None,
+        intensity: str | tuple[float, float] | None = None,
+    ) -> Self:
         """Open a folder with what was indexed of it so far; `update` does the rest.
 
-        `tiles=(rows, columns)` cuts every image up and is remembered: `None` means as before, and
-        `(1, 1)` turns tiling off.
+        The options say how its files are read, and are remembered: `None` means as before.
         """
-        root = Path(os.path.realpath(Path(folder).expanduser()))
+        root = library.resolved(folder)
         if root.is_file():
             raise LookalikeError(f"{folder} is a file. Give the folder that holds your images.")
         if not root.is_dir() and not store_folder(root).is_dir():
             raise LookalikeError(f"There is no folder {folder}. Check its name and its drive.")
-        if tiles is not None and (not isinstance(tiles, tuple | list) or len(tiles) != 2):
-            raise LookalikeError(f"Give tiles as (rows, columns), not {tiles!r}.")
-        asked = None if tiles is None else Layout(*tiles)
+        given = {"tiles": tiles, "native": native, "margin": margin, "intensity": intensity}
+        changes: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
+        Layout(**changes)  # so that a mistake is found before anything is written
+        if not store_folder(root).is_dir():
+            library.follow_move(root)
         with ExitStack() as on_error:
             user = UserStore(store_folder(root))
             on_error.callback(user.close)
             index = IndexStore(store_folder(root))
             on_error.callback(index.close)
-            stored = user.get("layout")
-            layout = Layout(**stored or {})
-            if asked:
-                layout = replace(layout, rows=int(asked.rows), columns=int(asked.columns))
-            if asdict(layout) != stored:
-                user.put(layout=asdict(layout), folder=str(root))
+            before = Layout(**user.get("layout", {}))
+            if (layout := replace(before, **changes)) != before:
+                user.put(layout=asdict(layout), previous_layout=before.key)
+            if root.is_dir() and user.get("folder") != str(root):
+                user.put(folder=str(root))
             collection = cls(root, layout, index, user)
             on_error.pop_all()
         return collection
@@ -86,7 +97,7 @@ class Collection:
     def close(self) -> None:
         self._index.close()
         self.user.close()
-        self._searchers = {}
+        self._finder.forget()
 
     def __enter__(self) -> Self:
         return self
@@ -110,28 +121,49 @@ class Collection:
         """What `best` and `mpe` rank with."""
         return self._history[-1]
 
-    def update(self, *, progress: Progress | None = None) -> int:
-        """Scan, and index what is new or changed. Returns how many items had to be modelled."""
-        return final(self.updating(progress or Progress()))
+    @property
+    def disk_use(self) -> int:
+        """The bytes that Lookalike keeps for this collection."""
+        return library.disk_use(store_folder(self.folder))
+
+    def update(self, *, progress: Progress | None = None, scheduler: str | None = None) -> int:
+        """Scan, and index what is new or changed. Returns how many items had to be modelled.
+
+        `scheduler` is the address of a Dask scheduler whose workers are to do it.
+        """
+        progress = progress or Progress()
+        if scheduler is None:
+            return final(self.updating(progress))
+        with connected(scheduler, self.folder, progress) as cluster:
+            return final(self.updating(progress, cluster))
 
     def search(
         self,
-        query: Source,
+        query: Source | Sequence[Source] | Query,
         *,
         top: int | None = 20,
-        method: str = "best",
-        region: Region | None = None,
         settings: SearchSettings | None = None,
+        progress: Progress | None = None,
+        **options: Any,
     ) -> list[Hit]:
         """The items most like `query`, best first; `top=None` ranks them all.
 
-        `query` is an item, which is left out of its own results, a path or an array. `region` is
-        (x, y, width, height) on it. `settings` stand in for the collection's own, just this once.
+        `query` is an item, which is left out of its own results, a path, an array, or a list of
+        them. The `options`, such as `method` and `region`, are the fields of `Query`. `settings`
+        stand in for the collection's own, just this once.
         """
         if top is not None:
             require_count("number of results", top, 0)
-        ranking = self.searcher(method, Progress(), settings).rank(query, region)
+        ranking = self.rank(Query.of(query, options), progress or Progress(), settings)
         return list(islice(ranking, None if top is None else min(top, len(ranking))))
+
+    def explain(self, query: Source | Query, hit: Item | Hit, **options: Any) -> Explanation:
+        """Heat maps of why `best` matches these two. The `options` are as for `search`."""
+        asked, item = Query.of(query, options), hit.item if isinstance(hit, Hit) else hit
+        best, items = Best.under(self.settings, asked.switches), self._some_items()
+        with serial_blas():
+            sought = Sought.of(asked, best, items, any(one.picture.colour for one in items))
+            return sought.explain(read_working(item, item.layout.max_pixels).pixels)
 
     def apply(self, settings: SearchSettings, *, progress: Progress | None = None) -> None:
         """Refit every model beside the present ones, then search with these from now on.
@@ -151,21 +183,58 @@ class Collection:
             self._switch_to(self._history[:-1], progress)
         return self.settings
 
+    def set_labels(self, labels: Mapping[Item, str | None]) -> None:
+        """In place of their sub-folders' names; None is no label. Fetch `items` again after it."""
+        said = {(i.file, i.part): Said((label or "").strip()) for i, label in labels.items()}
+        self._put_labels(said, labels)
+
+    def load_labels(self, path: str | os.PathLike[str]) -> LabelReport:
+        """From a CSV file. If it is refused, no label changes."""
+        said, report = read_labels(Path(path), items := self._some_items())
+        self._put_labels(said, items)
+        return report
+
+    @property
+    def saved_searches(self) -> list[str]:
+        return sorted(filter(None, self.user.search_names()), key=natural_key)
+
+    def save_search(self, name: str, query: Source | Query, **options: Any) -> None:
+        """Keep a search with its marks, in place of any of that name."""
+        if not name.strip() or not name.isprintable():
+            raise LookalikeError(f"Give the search a name on one line, not {name!r}.")
+        saved.save_search(self.user, name, Query.of(query, options), self._some_items())
+
+    def saved_search(self, name: str) -> Query:
+        return saved.load_search(self.user, name, self._some_items())
+
+    def delete_search(self, name: str) -> None:
+        self.user.delete_search(name)
+
     # What follows serves the window and the studies, and is not part of the public API.
+
+    def _put_labels(self, said: Mapping[tuple[str, str], Said], items: Iterable[Item]) -> None:
+        files = {file for file, _ in said}
+        numbers = self.user.files.numbers(
+            {i.file: i.picture.digest for i in items if i.file in files}
+        )
+        self.user.labels.put((numbers[file], part, one) for (file, part), one in said.items())
+        self._show_labels()
+
+    def restore_labels(self, said: SaidOfFiles) -> None:
+        self.user.labels.restore(said)
+        self._show_labels()
+
+    def _show_labels(self) -> None:
+        with self._label_lock:
+            self._catalogue.relabel(self.user.labels.all())
 
     @property
     def previous_settings(self) -> SearchSettings | None:
         return self._history[-2] if len(self._history) > 1 else None
 
-    @contextmanager
-    def _exclusive(self, progress: Progress) -> Iterator[None]:
+    def _exclusive(self, progress: Progress) -> AbstractContextManager[None]:
         """One job at a time changes which models there are."""
-        while not self._update_lock.acquire(timeout=0.05):
-            progress.report("Waiting for indexing to finish")
-        try:
-            yield
-        finally:
-            self._update_lock.release()
+        return holding(self._update_lock, progress, "Waiting for indexing to finish")
 
     def settled_items(self, progress: Progress) -> Sequence[Item]:
         """The items, once any indexing in progress has ended: a study of a part would mislead."""
@@ -180,48 +249,76 @@ class Collection:
         )
 
     def _switch_to(self, history: list[SearchSettings], progress: Progress) -> None:
-        complete_features(self._index, Mpe(history[-1]), self._catalogue.snapshot(), progress)
+        if items := self._catalogue.snapshot():
+            complete_features(self._index, _indexed(history[-1]), items, progress)
+            self._finder.best(items, Best.under(history[-1], Switches()), progress)
         self.user.put(search=[settings_to_json(settings) for settings in history])
         # Models are kept for one undo, and the default ones because Tune maps them.
         worth_keeping = [*history[-2:], self.settings, SearchSettings()]
-        self._history, self._searchers = history, {}
-        self._index.drop_features("mpe/", [Mpe(settings).key for settings in worth_keeping])
+        self._history = history
+        self._finder.forget()
+        self._index.drop_features("mpe/", [d.key for one in worth_keeping for d in _indexed(one)])
 
-    def updating(self, progress: Progress) -> Iterator[int]:
+    def updating(self, progress: Progress, cluster: Cluster | None = None) -> Iterator[int]:
         """`update` as a job, which yields whenever more items have become searchable."""
         with self._exclusive(progress):
+            self._finder.indexing = True
             try:
-                yield from self._new_update().run(progress)
+                yield from self._update(progress, cluster)
             except DamagedStoreError:
-                self._discard_index()
-                yield from self._new_update().run(progress)
+                self._catalogue.become({})
+                self._finder.forget()
+                yield from self._update(progress, cluster)
+            finally:
+                self._finder.indexing = False
 
-    def _new_update(self) -> Update:
-        method = build_method("best", self.settings)
-        return Update(self.folder, self._layout, method, self._index, self._catalogue)
-
-    def _discard_index(self) -> None:
-        self._index.discard()
-        self._catalogue.become({})
-        self._searchers = {}
+    def _update(self, progress: Progress, cluster: Cluster | None) -> Iterator[int]:
+        describers = _indexed(self.settings)
+        update = Update(self.folder, self.layout, describers, self._index, self._catalogue)
+        layouts = [self.layout.key, self.user.get("previous_layout", "")]
+        layouts.append(Layout(**self.user.get("layout", {})).key)  # another program's, perhaps
+        yield from update.run(progress, layouts, cluster)
+        self.user.files.keep_up({path: file.digest for path, file in self._index.files().items()})
+        self._show_labels()
+        yield update.n_indexed
+        if items := self._catalogue.snapshot():
+            best = Best.under(self.settings, Switches())
+            self._finder.link(self._finder.best(items, best, progress), progress)
 
     def searcher(
-        self, name: str, progress: Progress, settings: SearchSettings | None = None
+        self, query: Query, progress: Progress, settings: SearchSettings | None = None
     ) -> Searcher:
-        """A method over the present items. Its features are computed on first use."""
-        method, items = build_method(name, settings or self.settings), self._some_items()
-        searcher = self._searchers.get(method.key)
-        if searcher is None or searcher.items is not items:
-            complete_features(self._index, method, items, progress)
-            searcher = self._searchers[method.key] = Searcher(self._index, method, items, searcher)
-        return searcher
+        """For the query's method and switches. Their features are computed on first use."""
+        items, settings = self._some_items(), settings or self.settings
+        return self._finder.searcher(query.method, items, settings, query.switches, progress)
 
-    def stored_features(self, method: Method, items: Sequence[Item]) -> list[Array | None]:
-        found = self._index.features(method.key, [item.picture.key for item in items])
+    def rank(
+        self, query: Query, progress: Progress, settings: SearchSettings | None = None
+    ) -> Ranking:
+        return self.searcher(query, progress, settings).rank(query, progress)
+
+    def searcher_among(
+        self, items: Sequence[Item], method: str, settings: SearchSettings, progress: Progress
+    ) -> Searcher:
+        """As if these were the whole collection, so that no others are in its graph."""
+        return Finder(self._index, None).searcher(method, items, settings, Switches(), progress)
+
+    def stored_features(self, describer: Describer, items: Sequence[Item]) -> list[Array | None]:
+        found = self._index.features(describer.key, [item.picture.key for item in items])
         return [found.get(item.picture.key) for item in items]
+
+    def read(self, source: Source, enough_pixels: int) -> Pixels:
+        """Any image, cropped and scaled in intensity as this collection's own are."""
+        return read_alike(source, self._catalogue.snapshot(), enough_pixels).pixels
 
     def thumbnails(self, items: Sequence[Item]) -> Iterator[tuple[Item, Pixels]]:
         found = self._index.thumbnails([item.picture.key for item in items])
         for item in items:
             if item.picture.key in found:
                 yield item, decode_thumbnail(found[item.picture.key])
+
+
+def _indexed(settings: SearchSettings) -> list[Describer]:
+    """What is computed of every picture as it is indexed."""
+    describers = (Mpe(settings), *Best.under(settings, Switches()).describers)
+    return list({describer.key: describer for describer in describers}.values())

@@ -3,13 +3,14 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from pathlib import Path, PurePosixPath
+from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
 from natsort import natsort_keygen, ns
 
 from lookalike.images.layout import Layout
 from lookalike.store.index import PictureRecord
+from lookalike.store.labels import Said, SaidOfFiles
 
 _natural = natsort_keygen(alg=ns.IGNORECASE)
 
@@ -21,13 +22,35 @@ def natural_key(path: str) -> tuple[Any, str]:
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """An image in a collection, or one tile of it. `id`, `label` and `path` are public."""
+    """An image in a collection, or one tile of it. `id`, `label`, `group` and `path` are public."""
 
     id: str
     label: str | None
     path: Path = field(repr=False)
     layout: Layout = field(repr=False)
     picture: PictureRecord = field(repr=False)
+    group: str | None = field(default=None, repr=False)
+    """The specimen that it shows. A split never separates a group."""
+
+    @property
+    def file(self) -> str:
+        """Its file's path within the collection."""
+        return self.id if self.layout.n_tiles == 1 else self.id.rpartition("#")[0]
+
+    @property
+    def part(self) -> str:
+        return _part(self.layout, self.picture)
+
+
+def _part(layout: Layout, picture: PictureRecord) -> str:
+    """What the user's labels and marks know a tile by."""
+    return "" if layout.n_tiles == 1 else "{}x{}/{}".format(*layout.tiles, picture.tile)
+
+
+def within(items: Sequence[Item], label: str | None, folder: str | None) -> list[bool]:
+    """Which items have this label and lie under this sub-folder. None asks for neither."""
+    prefix = f"{PurePath(folder or '').as_posix()}/".removeprefix("./")
+    return [label in (None, item.label) and item.id.startswith(prefix) for item in items]
 
 
 @dataclass(frozen=True)
@@ -54,6 +77,7 @@ class Catalogue:
         self._lock = threading.Lock()
         self._files: dict[str, tuple[tuple[Any, str], list[Item]]] = {}
         self._snapshot: tuple[Item, ...] | None = ()
+        self._said: SaidOfFiles = {}
 
     def snapshot(self) -> tuple[Item, ...]:
         """In natural order. It is the same object for as long as nothing changes."""
@@ -64,14 +88,19 @@ class Catalogue:
             return self._snapshot
 
     def put(self, files: Mapping[str, Sequence[PictureRecord]]) -> None:
-        entries = {
-            path: (natural_key(path), self._items(path, pictures))
-            for path, pictures in files.items()
-        }
         with self._lock:
-            if entries:
-                self._files.update(entries)
+            for path, pictures in files.items():
+                self._files[path] = (natural_key(path), self._items(path, pictures))
                 self._snapshot = None
+
+    def relabel(self, said: SaidOfFiles) -> None:
+        with self._lock:
+            before, self._said = self._said, said
+            for path in (before.keys() | said.keys()) & self._files.keys():
+                if before.get(path) != said.get(path):
+                    order, items = self._files[path]
+                    self._files[path] = (order, self._items(path, [i.picture for i in items]))
+                    self._snapshot = None
 
     def become(self, files: Mapping[str, Sequence[PictureRecord]]) -> None:
         """Hold exactly these, changing nothing that already agrees."""
@@ -85,10 +114,20 @@ class Catalogue:
     def _items(self, path: str, pictures: Sequence[PictureRecord]) -> list[Item]:
         layout, file = self._layout, self._root / path
         label = path.rpartition("/")[0] or None
-        if layout.n_tiles == 1:
-            return [Item(path, label, file, layout, pictures[0])]
-        label = label or PurePosixPath(path).stem
-        return [
-            Item("{}#{},{}".format(path, *divmod(p.tile, layout.columns)), label, file, layout, p)
-            for p in pictures
-        ]
+        if layout.n_tiles > 1:
+            label = label or PurePosixPath(path).stem
+        parts = self._said.get(path, {})
+        of_file, items = _overlaid(Said(label), parts.get("")), []
+        for picture in pictures:
+            name = path
+            if layout.n_tiles > 1:
+                name += "#{},{}".format(*divmod(picture.tile, layout.tiles[1]))
+            own = _overlaid(of_file, parts.get(_part(layout, picture))) if parts else of_file
+            items.append(Item(name, own.label or None, file, layout, picture, own.group or None))
+        return items
+
+
+def _overlaid(under: Said, over: Said | None) -> Said:
+    if over is None:
+        return under
+    return Said(*(old if new is None else new for old, new in zip(under, over, strict=True)))

@@ -1,7 +1,8 @@
 """The pixels of items and of outside images."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+import statistics
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
 from pathlib import Path
 from typing import TypeAlias, TypeVar
@@ -11,7 +12,7 @@ import numpy as np
 from lookalike.collection.items import Item
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.decode import Decoded, decode
-from lookalike.images.layout import working_copy
+from lookalike.images.layout import Layout, working_copy
 from lookalike.images.pixels import Array, Pixels, from_array
 from lookalike.jobs import Progress, run_tasks
 
@@ -33,9 +34,43 @@ def read_source(source: Source, enough_pixels: int) -> Decoded:
     raise LookalikeError(f"An image is an Item, a path or an array, not {type(source).__name__}.")
 
 
+def read_alike(
+    source: Source, items: Sequence[Item], enough_pixels: int, *, crop: bool = True
+) -> Decoded:
+    """Under these items' settings. Only an image of the size of their files has their margin."""
+    if isinstance(source, Item) or not items:
+        return read_source(source, enough_pixels)
+    layout = items[0].layout
+    if isinstance(source, str | os.PathLike):
+        image = layout.whole(Path(source), enough_pixels)
+    else:
+        image = read_source(source, enough_pixels)
+    (height, width), (rows, columns) = layout.inner_shape(image), layout.tiles
+    shapes = ((item.picture.height, item.picture.width) for item in items)
+    if crop and any(layout.margin) and (height // rows, width // columns) in shapes:
+        image = layout.cropped(image)
+    return layout.levelled(image)
+
+
+def read_query(query: Source, items: Sequence[Item], *, crop: bool = True) -> Decoded:
+    """The query, at the scale of the items that it will be compared with."""
+    layout = items[0].layout if items else Layout()
+    if isinstance(query, Item) or not items:
+        return read_working(query, layout.max_pixels)
+    image = read_alike(query, items, layout.n_tiles * layout.max_pixels, crop=crop)
+    # Tiles keep more of their detail than a whole image would, and so must the query.
+    some = items[:: len(items) // 256 + 1]
+    typical = statistics.median(item.picture.height * item.picture.width for item in some)
+    tiles_worth = min(max(image.height * image.width / typical, 1), layout.n_tiles)
+    return _working(query, image, round(layout.max_pixels * tiles_worth))
+
+
 def read_working(source: Source, max_pixels: int) -> Decoded:
     """As it is modelled."""
-    image = read_source(source, max_pixels)
+    return _working(source, read_source(source, max_pixels), max_pixels)
+
+
+def _working(source: Source, image: Decoded, max_pixels: int) -> Decoded:
     try:
         return working_copy(image, max_pixels)
     except ImageError as error:

@@ -31,6 +31,15 @@ class Scan:
     """Prefixes that could not be listed. What was under them is out of reach, not deleted."""
 
 
+def is_away(root: Path) -> bool:
+    """Whether a folder is missing or, like the mount point of a missing drive, empty."""
+    try:
+        with os.scandir(root) as entries:
+            return next(entries, None) is None
+    except OSError:
+        return True
+
+
 def scan(root: Path, progress: Progress) -> Scan:
     """List the images in natural order. Every folder is visited once, however it is linked."""
     result = Scan()

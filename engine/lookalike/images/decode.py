@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from lookalike.errors import ImageError
-from lookalike.images.pixels import Array, Pixels, over_backdrop, scale_samples
+from lookalike.images.pixels import Array, Levels, Pixels, over_backdrop, scale_samples
 
 MAX_PIXELS = 300_000_000
 
@@ -75,11 +75,11 @@ def is_image(path: Path) -> bool:
     return False
 
 
-def decode(path: Path, *, enough_pixels: int | None = None) -> Decoded:
+def decode(path: Path, *, enough_pixels: int | None = None, levels: Levels = None) -> Decoded:
     """Decode the first frame of a file; at a reduced size, if quicker, given `enough_pixels`."""
     try:
         with path.open("rb") as file:
-            return _decode_file(file, enough_pixels)
+            return _decode_file(file, enough_pixels, levels)
     except Exception as error:  # codecs raise nearly anything on a damaged file
         raise ImageError(reason_for(error), str(path)) from error
 
@@ -102,12 +102,12 @@ def reason_for(error: Exception) -> str:
     return f"it is damaged or incomplete ({' '.join(str(error).split())})"
 
 
-def _decode_file(file: BinaryIO, enough_pixels: int | None) -> Decoded:
+def _decode_file(file: BinaryIO, enough_pixels: int | None, levels: Levels) -> Decoded:
     header = file.read(32)
     file.seek(0)
     if not header:
         raise ImageError("the file is empty")
-    if header.startswith(_TIFF_SIGNATURES) and (decoded := _decode_plain_tiff(file)):
+    if header.startswith(_TIFF_SIGNATURES) and (decoded := _decode_plain_tiff(file, levels)):
         return decoded
     try:
         image = Image.open(file, formats=_FORMATS)
@@ -126,9 +126,9 @@ def _decode_file(file: BinaryIO, enough_pixels: int | None) -> Decoded:
         if image.format == "PNG" and header[24] == 16:  # Pillow drops the low byte of colour
             file.seek(0)
             samples = imagecodecs.png_decode(file.read())
-            pixels = _from_bands(samples, image.info.get("icc_profile"))
+            pixels = _from_bands(samples, image.info.get("icc_profile"), levels)
         else:
-            pixels = _from_pillow(image)
+            pixels = _from_pillow(image, levels)
         # Read after loading, because Pillow turns a TIFF itself and then clears the tag.
         orientation = image.getexif().get(ExifTags.Base.Orientation, 1)
     pixels = _upright(pixels, orientation)
@@ -143,7 +143,7 @@ def _check_size(width: int, height: int) -> None:
         raise ImageError(_TOO_LARGE)
 
 
-def _decode_plain_tiff(file: BinaryIO) -> Decoded | None:
+def _decode_plain_tiff(file: BinaryIO, levels: Levels) -> Decoded | None:
     """Grey and RGB TIFFs of any depth, which Pillow would narrow. It gets all other kinds."""
     kinds = tifffile.PHOTOMETRIC
     with tifffile.TiffFile(file) as tiff:
@@ -168,6 +168,7 @@ def _decode_plain_tiff(file: BinaryIO) -> Decoded | None:
         pixels = _from_bands(
             bands[..., : n_colours + has_alpha],
             page.iccprofile,
+            levels,
             white=2**page.bitspersample - 1 if packed else None,
             inverted=page.photometric == kinds.MINISWHITE,
             premultiplied=extra == tifffile.EXTRASAMPLE.ASSOCALPHA,
@@ -179,6 +180,7 @@ def _decode_plain_tiff(file: BinaryIO) -> Decoded | None:
 def _from_bands(
     samples: Array,
     profile: bytes | None,
+    levels: Levels,
     *,
     white: int | None = None,
     inverted: bool = False,
@@ -190,7 +192,7 @@ def _from_bands(
     alpha = bands[..., -1] if bands.shape[2] in (2, 4) else None
     if alpha is not None and colour.dtype != np.uint8:  # hidden colour must not set the range
         colour = np.where((alpha > 0).reshape(*alpha.shape, *[1] * (colour.ndim - 2)), colour, 0)
-    pixels = scale_samples(colour, white)
+    pixels = scale_samples(colour, white, levels)
     if inverted:
         pixels = 255 - pixels
     if profile:
@@ -198,7 +200,7 @@ def _from_bands(
     return pixels if alpha is None else over_backdrop(pixels, alpha, premultiplied=premultiplied)
 
 
-def _from_pillow(image: Image.Image) -> Pixels:
+def _from_pillow(image: Image.Image, levels: Levels) -> Pixels:
     image.load()
     profile = image.info.get("icc_profile")
     if image.mode == "CMYK" and profile:
@@ -212,7 +214,7 @@ def _from_pillow(image: Image.Image) -> Pixels:
         mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
         mode += "A" * image.has_transparency_data
         image = image if image.mode == mode else image.convert(mode)
-    return _from_bands(np.asarray(image), profile)
+    return _from_bands(np.asarray(image), profile, levels)
 
 
 @lru_cache(maxsize=16)

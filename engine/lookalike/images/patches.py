@@ -15,6 +15,8 @@ PATCH_SIZE = PATCH_SIDE**2
 
 # Steps of the R2 low-discrepancy sequence: the inverse powers of the plastic number.
 _R2_STEPS = 1.324717957244746 ** -np.array([[1.0], [2.0]])
+_SPOTS = np.array([[0, 0, 7, 7, 4], [0, 7, 0, 7, 4]])  # a patch's corners and its middle
+_MASKED_CANDIDATES, _FEWEST_MASKED = 16_000, 32
 
 
 def require_patch(height: int, width: int, what: str = "it") -> None:
@@ -75,5 +77,15 @@ def _gather_colour(flat: Array, corners: Array, mix: Array, mid: np.float32, out
                 out[2, n, at] = r_r * red + r_g * green + r_b * blue
 
 
-def spread_patches(pixels: Pixels, count: int) -> Array:
-    return patches_at(pixels, spread_corners(pixels.shape[0], pixels.shape[1], count))
+def spread_patches(pixels: Pixels, count: int, mask: Array | None = None) -> Array:
+    """With a mask, which is stretched over the picture, only those that lie best within it."""
+    height, width = pixels.shape[:2]
+    if mask is None:
+        return patches_at(pixels, spread_corners(height, width, count))
+    corners = spread_corners(height, width, _MASKED_CANDIDATES)
+    spots = corners[:, None] + _SPOTS[..., None]
+    covered = mask[spots[0] * mask.shape[0] // height, spots[1] * mask.shape[1] // width].sum(
+        axis=0
+    )
+    enough = np.sort(covered)[-min(_FEWEST_MASKED, len(covered))]
+    return patches_at(pixels, corners[:, covered >= max(enough, min(covered.max(), 1))][:, :count])

@@ -15,6 +15,8 @@ from lookalike.errors import ImageError
 
 Array: TypeAlias = NDArray[Any]
 Pixels: TypeAlias = NDArray[Any]
+Levels: TypeAlias = tuple[float, float] | None
+"""The samples of a deep image that become black and white, if the user has set them."""
 
 # Mid grey keeps both black and white drawings on a transparent ground visible.
 BACKDROP = 128
@@ -41,8 +43,8 @@ def _float_range(samples: Array) -> tuple[float, float]:
     return min(low, 0), high
 
 
-def scale_samples(samples: Array, white: float | None = None) -> Pixels:
-    """Map samples to 0..255 without clipping; docs/files.md gives the rule.
+def scale_samples(samples: Array, white: float | None = None, levels: Levels = None) -> Pixels:
+    """Map samples to 0..255; docs/files.md gives the rule. Only the user's `levels` can clip.
 
     `white` is the largest possible sample, where the file states it.
     """
@@ -55,11 +57,36 @@ def scale_samples(samples: Array, white: float | None = None) -> Pixels:
     if samples.dtype.kind == "f":
         samples = _without_gaps(samples)
     find_range = _float_range if samples.dtype.kind == "f" else _integer_range
-    low, high = (0, white) if white else find_range(samples)
+    if levels and samples.dtype.itemsize > 1:
+        low, high = levels
+    else:
+        low, high = (0, white) if white else find_range(samples)
     scaled = samples.astype(np.result_type(samples.dtype, np.float32))
     scaled -= low
     scaled /= (high - low) / 255 or 1
-    return scaled.clip(0, 255, out=scaled).astype(np.float32, copy=False)  # rounding only
+    return scaled.clip(0, 255, out=scaled).astype(np.float32, copy=False)
+
+
+def stretched(pixels: Pixels) -> Pixels:
+    """With its darkest sample black and its brightest white."""
+    low, high = float(pixels.min()), float(pixels.max())
+    return _between(pixels, low, high)
+
+
+def more_contrast(pixels: Pixels, amount: float) -> Pixels:
+    """For display: from as it is, at 0, to its middle 98% filling the range, at 1."""
+    if not amount:
+        return pixels
+    step = max(1, max(pixels.shape[:2]) // 128)
+    low, high = np.percentile(pixels[::step, ::step], [1, 99]).tolist()
+    low, high = amount * low, 255 - amount * (255 - high)
+    return _between(pixels, low, high)
+
+
+def _between(pixels: Pixels, low: float, high: float) -> Pixels:
+    if high <= low:
+        return pixels
+    return np.asarray((pixels - np.float32(low)) * np.float32(255 / (high - low))).clip(0, 255)
 
 
 def _without_gaps(samples: Array) -> Array:
@@ -99,13 +126,15 @@ def to_bytes(pixels: Pixels) -> Pixels:
     return pixels if pixels.dtype == np.uint8 else np.rint(pixels).clip(0, 255).astype(np.uint8)
 
 
-def resize(pixels: Pixels, height: int, width: int) -> Pixels:
+def resize(
+    pixels: Pixels, height: int, width: int, kind: Image.Resampling = Image.Resampling.HAMMING
+) -> Pixels:
     if pixels.shape[:2] == (height, width):
         return pixels
     if pixels.ndim == 3 and pixels.dtype != np.uint8:  # Pillow has no float colour mode
-        return np.dstack([resize(pixels[..., band], height, width) for band in range(3)])
+        return np.dstack([resize(pixels[..., band], height, width, kind) for band in range(3)])
     image = Image.fromarray(pixels)
-    return np.asarray(image.resize((width, height), Image.Resampling.HAMMING, reducing_gap=3))
+    return np.asarray(image.resize((width, height), kind, reducing_gap=3))
 
 
 def rescale(pixels: Pixels, factor: float, *, shortest: int = 1) -> Pixels:

@@ -1,10 +1,14 @@
 """Parts of an image."""
 
+from dataclasses import dataclass
+from numbers import Real
 from typing import TypeAlias
+
+import numpy as np
 
 from lookalike.errors import LookalikeError
 from lookalike.images.patches import PATCH_SIDE
-from lookalike.images.pixels import Pixels
+from lookalike.images.pixels import Array, Pixels, fit_within, resize
 
 Region: TypeAlias = tuple[int, int, int, int]
 """x, y, width and height, in pixels of the upright image at full size."""
@@ -13,12 +17,56 @@ Box: TypeAlias = tuple[float, float, float, float]
 """Left, top, right and bottom as shares of the image, so it is scaled along with the image."""
 
 QUARTERS: tuple[Box, ...] = ((0, 0, 0.5, 0.5), (0.5, 0, 1, 0.5), (0, 0.5, 0.5, 1), (0.5, 0.5, 1, 1))
+_MASK_SIDE = 1024
+_MOST_FILTERED_SIDE = 1024
 
 
-def to_box(region: Region, height: int, width: int) -> Box:
-    if len(region) != 4:
+@dataclass(frozen=True, eq=False)
+class Area:
+    """A box, or what was painted. A mask covers the whole image, and the box holds it."""
+
+    box: Box
+    mask: Array | None = None
+
+    @classmethod
+    def of(cls, region: "Region | Array | Area", height: int, width: int) -> "Area":
+        if isinstance(region, Area):
+            return region
+        if isinstance(region, np.ndarray) and region.ndim > 1:
+            return cls.painted(region)
+        return cls(to_box(tuple(region) if np.ndim(region) else (region,), height, width))
+
+    @classmethod
+    def painted(cls, mask: Array) -> "Area":
+        """From a picture whose true or bright pixels count."""
+        grey = np.atleast_3d(mask)[..., :3].mean(axis=2, dtype=np.float32)
+        if not grey.size or not grey.max() > 0:
+            raise LookalikeError("The mask is empty. Paint white on the part to search for.")
+        inside = fit_within(grey, _MASK_SIDE) > grey.max() / 2
+        if not inside.any():
+            raise LookalikeError("The painted part is too thin. Make it larger.")
+        (height, width), (rows, columns) = inside.shape, np.nonzero(inside)
+        left, right = columns.min() / width, (columns.max() + 1) / width
+        top, bottom = rows.min() / height, (rows.max() + 1) / height
+        return cls((float(left), float(top), float(right), float(bottom)), inside)
+
+    def cut(self, pixels: Pixels) -> tuple[Pixels, Array | None]:
+        """The pixels in the box, and which of them were painted."""
+        if self.mask is None:
+            return crop(pixels, self.box), None
+        return crop(pixels, self.box), crop(stretch_mask(self.mask, pixels.shape), self.box)
+
+
+def stretch_mask(mask: Array, shape: tuple[int, ...]) -> Array:
+    return np.asarray(resize(mask.astype(np.uint8) * np.uint8(255), shape[0], shape[1]) > 127)
+
+
+def to_box(region: tuple[object, ...], height: int, width: int) -> Box:
+    numbers = [float(value) for value in region if isinstance(value, Real)]
+    if len(numbers) != 4 or len(region) != 4:
         raise LookalikeError(f"Give the region as (x, y, width, height), not {region!r}.")
-    left, top, right, bottom = *region[:2], region[0] + region[2], region[1] + region[3]
+    left, top = numbers[:2]
+    right, bottom = left + numbers[2], top + numbers[3]
     if not (0 <= left < right <= width and 0 <= top < bottom <= height):
         raise LookalikeError(
             f"The region {','.join(map(str, region))} does not lie inside the {width}x{height} "
@@ -38,3 +86,12 @@ def crop(pixels: Pixels, box: Box | None) -> Pixels:
             f"{bottom - top} pixels, and a patch is {PATCH_SIDE}x{PATCH_SIDE}. Make it larger."
         )
     return pixels[top:bottom, left:right]
+
+
+def central(pixels: Pixels) -> Pixels:
+    """About the middle megapixel, for work on every pixel of a picture at native resolution."""
+    height, width = pixels.shape[:2]
+    most = _MOST_FILTERED_SIDE**2
+    rows = min(height, max(_MOST_FILTERED_SIDE, most // width))
+    columns = min(width, most // rows)
+    return pixels[(height - rows) // 2 :, (width - columns) // 2 :][:rows, :columns]

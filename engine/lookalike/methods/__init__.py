@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from lookalike.errors import look_up
 from lookalike.methods.correlogram import Correlogram
 from lookalike.methods.histogram import Histogram
 from lookalike.methods.method import Method
@@ -17,11 +16,16 @@ from lookalike.methods.spectral import Spectral
 class MethodEntry:
     title: str
     summary: str
-    build: Callable[[SearchSettings], Method]
+    build: Callable[[SearchSettings], Method] | None
+    """None for `best`, which needs the whole collection and so has a searcher of its own."""
 
 
 METHODS = {
-    "best": MethodEntry("Best match", "Lookalike's default, which is the paper's rule", Mpe),
+    "best": MethodEntry(
+        "Best match",
+        "Both ways and at three scales, re-ranked among the collection's neighbours",
+        None,
+    ),
     "mpe": MethodEntry(
         "The paper's rule",
         "Minimum probability of error: the log-likelihood of the query's patches",
@@ -42,7 +46,3 @@ METHODS = {
         lambda _: Mrsar(),
     ),
 }
-
-
-def build_method(name: str, settings: SearchSettings) -> Method:
-    return look_up(METHODS, name, "search method").build(settings)

@@ -7,15 +7,17 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Box
 
 
-class Method(Protocol):
-    """`channels` is 3 if both the query and the collection have colour, and otherwise 1."""
-
+class Describer(Protocol):
     @property
     def key(self) -> str:
         """Names what `describe` returns: features are stored under it."""
 
     def describe(self, pixels: Pixels, box: Box | None = None) -> Array:
-        """The features of a picture or of a box on it, as a two-dimensional float32 array."""
+        """The features of a picture or of a box on it, in two dimensions of float32 or int8."""
+
+
+class Method(Describer, Protocol):
+    """`channels` is 3 if both the query and the collection have colour, and otherwise 1."""
 
     def pack(self, features: Sequence[Array], channels: int) -> Array:
         """A table with one entry for each picture, holding only what `score` needs."""

@@ -15,6 +15,7 @@ from lookalike.mixtures.kernels import VARIANCE_FLOOR
 from lookalike.mixtures.mixture import Mixture, mean_log_likelihoods
 
 QUERY_PATCHES = 256
+ROUNDS = ((8, 6000), (64, 1000))  # patches, and how many mixtures go on
 
 
 def stack_mixtures(features: Sequence[Array], channels: int) -> Mixture:
@@ -34,6 +35,25 @@ def stack_mixtures(features: Sequence[Array], channels: int) -> Mixture:
     return Mixture(weights, means, variances)
 
 
+def shortlisted_likelihoods(samples: Array, table: Array) -> Array:
+    """In a large table, a few patches sort out the mixtures that are worth all of them."""
+    rows, scores = np.arange(len(table)), np.empty(len(table))
+    rounds: list[Array] = []  # the rows that each one dropped
+    for n_samples, n_kept in ROUNDS:
+        if len(rows) > 2 * n_kept:
+            among = table[rows] if rounds else table
+            scores[rows] = mean_log_likelihoods(samples[:, :n_samples], among)
+            order = np.argpartition(-scores[rows], n_kept)
+            rounds.append(rows[order[n_kept:]])
+            rows = np.sort(rows[order[:n_kept]])
+    scores[rows] = mean_log_likelihoods(samples, table[rows] if rounds else table)
+    floor = scores[rows].min()
+    for dropped in reversed(rounds):  # a rough score never passes a better-founded one
+        scores[dropped] -= max(scores[dropped].max() - floor, 0) + 1e-6
+        floor = scores[dropped].min()
+    return scores
+
+
 @dataclass(frozen=True)
 class Mpe:
     settings: SearchSettings
@@ -44,9 +64,12 @@ class Mpe:
         return f"mpe/{self.settings.basis.key}/{self.settings.dimension}/{recipe}"
 
     def describe(self, pixels: Pixels, box: Box | None = None) -> Array:
+        return self.fit(self.settings.recipe.model_patches(pixels, box))
+
+    def fit(self, patches: Array) -> Array:
         settings, recipe = self.settings, self.settings.recipe
         return fit_mixture(
-            settings.basis.coordinates(recipe.model_patches(pixels, box)),
+            settings.basis.coordinates(patches),
             n_components=recipe.components,
             n_steps=recipe.em_steps,
             n_rough_steps=recipe.rough_steps,
@@ -74,4 +97,4 @@ class Mpe:
         return np.reshape(taps, (-1, channels, PATCH_SIDE, PATCH_SIDE))
 
     def score(self, probe: Array, table: Array) -> Array:
-        return mean_log_likelihoods(probe, table)
+        return shortlisted_likelihoods(probe, table)

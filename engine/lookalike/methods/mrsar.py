@@ -7,7 +7,7 @@ from numpy.lib.stride_tricks import sliding_window_view
 
 from lookalike.images.colour import MID_GREY, with_channels
 from lookalike.images.pixels import Array, Pixels
-from lookalike.images.regions import Box, crop
+from lookalike.images.regions import Box, central, crop
 
 SCALES = (1, 2, 3)
 _DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
@@ -43,7 +43,7 @@ def window_features(pixels: Pixels, scale: int) -> Array:
 
 
 def _all_scales(pixels: Pixels) -> Array:
-    return np.hstack([window_features(pixels, scale) for scale in SCALES])
+    return np.hstack([window_features(central(pixels), scale) for scale in SCALES])
 
 
 class Mrsar:

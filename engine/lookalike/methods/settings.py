@@ -1,11 +1,12 @@
 """The settings that Search ranks with."""
 
 from dataclasses import dataclass, field
+from numbers import Real
 
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.images.patches import PATCH_SIZE, lattice_corners, patches_at, spread_patches
 from lookalike.images.pixels import Array, Pixels, resize
-from lookalike.images.regions import Box, crop
+from lookalike.images.regions import Box, central, crop
 from lookalike.transforms import DCT, TRANSFORMS
 from lookalike.transforms.basis import Basis
 
@@ -13,6 +14,7 @@ MAX_DIMENSION = PATCH_SIZE
 MAX_COMPONENTS = 32
 MIN_PATCHES, MAX_PATCHES = 8, 50_000
 MIN_BINS, MAX_BINS = 8, 4096
+MAX_NEIGHBOURS = 12
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,11 +51,41 @@ class Recipe:
     def model_patches(self, pixels: Pixels, box: Box | None) -> Array:
         part = crop(self.sized(pixels), box)
         if self.patches is None:
+            part = central(part)
             return patches_at(part, lattice_corners(part.shape[0], part.shape[1]))
         return spread_patches(part, self.patches)
 
     def query_patches(self, pixels: Pixels, box: Box | None, count: int) -> Array:
         return spread_patches(crop(self.sized(pixels), box), count)
+
+
+@dataclass(frozen=True, kw_only=True)
+class Blend:
+    """How `best` combines its evidence."""
+
+    neighbours: int = 4
+    """How far along an image's list of neighbours the re-ranking reaches; 0 turns it off."""
+    sketch: float = 1.0
+    """The weight of the several-scale sketch beside the mixtures."""
+    robust: bool = True
+    """Whether a part that the other image cannot explain costs only logarithmically."""
+    ignore_lighting: bool = False
+
+    def __post_init__(self) -> None:
+        require_count("number of neighbours", self.neighbours, 0, MAX_NEIGHBOURS)
+        if not (isinstance(self.sketch, Real) and 0 <= self.sketch <= 100):
+            raise LookalikeError(f"The sketch's weight is from 0 to 100, not {self.sketch!r}.")
+
+    @property
+    def title(self) -> str:
+        parts = []
+        if self.neighbours != Blend.neighbours:
+            parts.append(f"{self.neighbours} neighbours" if self.neighbours else "no re-ranking")
+        if self.sketch != Blend.sketch:
+            parts.append(f"coarse scales × {self.sketch:g}" if self.sketch else "finest scale only")
+        parts += ["strict likelihoods"] * (not self.robust)
+        parts += ["lighting ignored"] * self.ignore_lighting
+        return ", ".join(parts) or "the default ranking"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -64,6 +96,7 @@ class SearchSettings:
     dimension: int = 48
     recipe: Recipe = field(default_factory=Recipe)
     histogram_bins: int = 512
+    blend: Blend = field(default_factory=Blend)
     basis: Basis = field(default=DCT, repr=False)
 
     def __post_init__(self) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from lookalike.images.colour import with_channels
 from lookalike.images.pixels import Array, Pixels, to_bytes
-from lookalike.images.regions import Box, crop
+from lookalike.images.regions import Box, central, crop
 from lookalike.methods.vectors import VectorMethod
 from lookalike.representations.spectral import spectral_vector
 from lookalike.spectral.banks import COLOUR_BANK, TEXTURE_BANK, for_channels
@@ -23,7 +23,7 @@ class Spectral(VectorMethod):
 
     def describe(self, pixels: Pixels, box: Box | None = None) -> Array:
         """The colour vector begins with the grey one, so one pass gives both."""
-        rows = np.tile(self.vector(to_bytes(with_channels(crop(pixels, box), 3))), (2, 1))
+        rows = np.tile(self.vector(to_bytes(with_channels(central(crop(pixels, box)), 3))), (2, 1))
         rows[0, _GREY_LENGTH:] = 0
         return rows
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from lookalike.images.colour import with_channels
 from lookalike.images.pixels import Array, Pixels, to_bytes
-from lookalike.images.regions import Box, crop
+from lookalike.images.regions import Box, central, crop
 
 
 class VectorMethod(ABC):
@@ -24,7 +24,9 @@ class VectorMethod(ABC):
         return np.stack([self.probe_features(one, channels) for one in features])
 
     def probe(self, pixels: Pixels, channels: int, box: Box | None = None) -> Array:
-        return self.vector(to_bytes(with_channels(crop(pixels, box), channels))).astype(np.float32)
+        return self.vector(to_bytes(with_channels(central(crop(pixels, box)), channels))).astype(
+            np.float32
+        )
 
     def probe_features(self, features: Array, channels: int) -> Array:
         row: Array = features[int(channels == 3)]

@@ -66,6 +66,13 @@ def statistics(samples: Array, centre: Array | float = 0.0) -> Array:
     return rows
 
 
+def log_likelihoods(samples: Array, mixture: Mixture) -> Array:
+    """Of each sample, under one mixture."""
+    joint = mixture.coefficients() @ statistics(samples)
+    peaks = joint.max(axis=0)
+    return np.asarray(peaks + np.log(np.exp((joint - peaks).clip(-20)).sum(axis=0)))
+
+
 def mean_log_likelihoods(samples: Array, coefficients: Array) -> Array:
     """The samples' mean log-likelihood under each of a stack of mixtures (equation 5)."""
     n_mixtures, n_components, n_statistics = coefficients.shape

@@ -15,6 +15,7 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.spectral.filters import COLOUR_UNIT, TAP_UNIT, Filter
 
 N_BINS = 25
+_REACH = 4  # a filter that reaches no farther is quicker without the Fourier transform
 UNIT = TAP_UNIT * COLOUR_UNIT
 """A response of one grey level."""
 
@@ -52,14 +53,18 @@ def wrapped(taps: Array, shape: tuple[int, ...]) -> Array:
     return folded
 
 
-@lru_cache(maxsize=128)
 def _spectrum(one: Filter, shape: tuple[int, ...]) -> Array:
     return fft.rfft2(wrapped(one.taps, shape))
+
+
+_kept_spectrum = lru_cache(maxsize=128)(_spectrum)
+_MOST_KEPT_PIXELS = 512 * 512
 
 
 def responses(pixels: Pixels, filters: Sequence[Filter]) -> Iterator[Array]:
     """Each filter's, in `UNIT`s. For 8-bit pixels they round to the exact whole numbers."""
     shape, planes, spectra = pixels.shape[:2], {}, {}
+    spectrum = _kept_spectrum if shape[0] * shape[1] <= _MOST_KEPT_PIXELS else _spectrum
     for one in filters:
         if one.colour not in planes:
             weights = one.weights(n_channels(pixels)).astype(np.float64)
@@ -69,7 +74,7 @@ def responses(pixels: Pixels, filters: Sequence[Filter]) -> Iterator[Array]:
             continue
         if one.colour not in spectra:
             spectra[one.colour] = fft.rfft2(planes[one.colour])
-        yield fft.irfft2(spectra[one.colour] * _spectrum(one, shape), shape, overwrite_x=True)
+        yield fft.irfft2(spectra[one.colour] * spectrum(one, shape), shape, overwrite_x=True)
 
 
 @numba.njit(nogil=True, cache=True)
@@ -78,9 +83,43 @@ def _count(response: Array, start: float, table: Array, counts: Array) -> None:
         counts[table[np.uint32(value + start) >> STEP_BITS]] += 1
 
 
+@numba.njit(nogil=True, cache=True)
+def _convolve_and_count(padded: Array, taps: Array, start: int, table: Array, counts: Array) -> None:
+    height, width = padded.shape[0] - 2 * _REACH, padded.shape[1] - 2 * _REACH
+    sums = np.empty(width, np.int32)
+    tallies = np.zeros((4, len(counts)), np.int32)  # so that neighbours in one bin do not queue
+    for y in range(height):
+        sums[:] = start
+        for i in range(taps.shape[0]):
+            for j in range(taps.shape[1]):
+                if tap := np.int32(taps[i, j]):
+                    down, across = taps.shape[0] // 2 - i, taps.shape[1] // 2 - j
+                    row = padded[y + _REACH + down, _REACH + across :]
+                    for x in range(width):
+                        sums[x] += tap * row[x]
+        for x in range(width):
+            tallies[x & 3, table[np.uint32(sums[x]) >> STEP_BITS]] += 1
+    for index in range(len(counts)):
+        counts[index] = tallies[0, index] + tallies[1, index] + tallies[2, index] + tallies[3, index]
+
+
+def _padded(pixels: Pixels, one: Filter) -> Array:
+    plane = np.atleast_3d(pixels) @ one.weights(n_channels(pixels)).astype(np.int32)
+    rows, columns = (np.arange(-_REACH, side + _REACH) for side in plane.shape)
+    return np.asarray(plane.take(rows, 0, mode="wrap").take(columns, 1, mode="wrap"), np.int32)
+
+
 def histograms(pixels: Pixels, filters: Sequence[Filter]) -> Array:
     """(n_filters, N_BINS) counts, of pixels that lie within 0..255."""
     counts = np.zeros((len(filters), N_BINS), np.int32)
-    for one, response, row in zip(filters, responses(pixels, filters), counts, strict=True):
-        _count(response, origin(one) + 0.5, BIN_TABLE, row)
+    large, planes = [], {}
+    for place, one in enumerate(filters):
+        if pixels.dtype != np.uint8 or max(one.taps.shape) > 2 * _REACH + 1:
+            large.append(place)
+            continue
+        if one.colour not in planes:
+            planes[one.colour] = _padded(pixels, one)
+        _convolve_and_count(planes[one.colour], one.taps, origin(one), BIN_TABLE, counts[place])
+    for place, response in zip(large, responses(pixels, [filters[n] for n in large]), strict=True):
+        _count(response, origin(filters[place]) + 0.5, BIN_TABLE, counts[place])
     return counts

@@ -1,13 +1,18 @@
 """A versioned SQLite file that any thread may use."""
 
+import io
 import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from lookalike.errors import StoreError
+from lookalike.images.pixels import Array
 
 _BUSY_SECONDS = 30
 
@@ -23,12 +28,29 @@ def _explained(path: Path) -> Iterator[None]:
     except sqlite3.ProgrammingError as error:
         raise StoreError("The collection is closed. Open it again.") from error
     except (sqlite3.OperationalError, OSError) as error:
+        code = getattr(error, "sqlite_errorcode", None)
+        if code == sqlite3.SQLITE_BUSY:
+            raise StoreError(
+                f"Another program is holding {path}. Close it, and try again."
+            ) from error
+        if isinstance(error, sqlite3.Error) and code in (None, sqlite3.SQLITE_ERROR):
+            raise DamagedStoreError(f"{path} is damaged ({error}).") from error  # a table or a text
         raise StoreError(
             f"Cannot use {path}: {error}. Check that its disk has room and is writable, "
             "or set LOOKALIKE_HOME to another folder."
         ) from error
     except sqlite3.DatabaseError as error:
         raise DamagedStoreError(f"{path} is damaged ({error}).") from error
+
+
+def to_npz(arrays: Mapping[str, Array], *, compress: bool = True) -> bytes:
+    buffer = io.BytesIO()
+    (np.savez_compressed if compress else np.savez)(buffer, allow_pickle=False, **arrays)
+    return buffer.getvalue()
+
+
+def from_npz(data: bytes) -> dict[str, Array]:
+    return dict(np.load(io.BytesIO(data)))
 
 
 def _connect(path: Path) -> sqlite3.Connection:
@@ -76,7 +98,15 @@ class Database:
             raise
 
     def _migrate(self, migrations: Sequence[Sequence[str]]) -> None:
-        self._writer.execute("PRAGMA journal_mode = WAL")
+        # Unlike other statements, this one does not wait for a program that is doing the same.
+        for attempt in reversed(range(100)):
+            try:
+                self._writer.execute("PRAGMA journal_mode = WAL")
+                break
+            except sqlite3.OperationalError as error:
+                if not attempt or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
+                    raise
+                time.sleep(0.05)
         with self.transaction() as connection:
             # Read again under the lock: another program may have got here first.
             for statements in migrations[_version(connection) :]:

@@ -1,7 +1,6 @@
-"""The database of what the user made: settings, learned bases and runs. It is never discarded."""
+"""The database of what the user made: settings, runs, labels, searches. It is never discarded."""
 
 import base64
-import io
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -12,8 +11,10 @@ import numpy as np
 
 from lookalike.images.patches import PATCH_SIZE
 from lookalike.images.pixels import Array
-from lookalike.methods.settings import Recipe, SearchSettings
-from lookalike.store.database import Database
+from lookalike.methods.settings import Blend, Recipe, SearchSettings
+from lookalike.store.database import Database, from_npz, to_npz
+from lookalike.store.files import Files
+from lookalike.store.labels import Labels
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
 
@@ -21,6 +22,14 @@ _MIGRATIONS = [
     [
         "CREATE TABLE settings (name TEXT PRIMARY KEY, json TEXT)",
         "CREATE TABLE runs (number INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT, arrays BLOB)",
+        "CREATE TABLE searches (name TEXT PRIMARY KEY, json TEXT, arrays BLOB)",
+        # What the user says of a file is kept under its number, which follows a rename.
+        """CREATE TABLE files (number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
+            digest TEXT, present INTEGER)""",
+        """CREATE TABLE labels (file INTEGER, part TEXT, label BLOB, specimen BLOB,
+            PRIMARY KEY (file, part))""",
+        """CREATE TABLE suggestions (file INTEGER, part TEXT, label BLOB, confidence REAL,
+            PRIMARY KEY (file, part))""",
     ]
 ]
 
@@ -32,6 +41,7 @@ def settings_to_json(settings: SearchSettings) -> dict[str, Any]:
         "dimension": settings.dimension,
         "recipe": asdict(settings.recipe),
         "histogram_bins": settings.histogram_bins,
+        "blend": asdict(settings.blend),
         "basis": None if settings.basis is DCT else filters,
     }
 
@@ -41,7 +51,12 @@ def settings_from_json(stored: Mapping[str, Any]) -> SearchSettings:
     if stored["basis"]:
         filters = np.frombuffer(base64.b64decode(stored["basis"]), "<f8")
         basis = Basis(filters.reshape(-1, PATCH_SIZE, PATCH_SIZE))
-    return SearchSettings(**{**stored, "recipe": Recipe(**stored["recipe"]), "basis": basis})
+    parts = {
+        "recipe": Recipe(**stored["recipe"]),
+        "blend": Blend(**stored["blend"]),
+        "basis": basis,
+    }
+    return SearchSettings(**{**stored, **parts})
 
 
 def _json(value: object) -> str:
@@ -51,6 +66,7 @@ def _json(value: object) -> str:
 class UserStore:
     def __init__(self, folder: Path) -> None:
         self._database = Database(folder / "user.sqlite", _MIGRATIONS, durable=True)
+        self.files, self.labels = Files(self._database), Labels(self._database)
 
     def close(self) -> None:
         self._database.close()
@@ -67,16 +83,35 @@ class UserStore:
 
     def add_run(self, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
         """Keep a study's result, and return its number."""
-        buffer = io.BytesIO()
-        np.savez_compressed(buffer, allow_pickle=False, **arrays)
+        row = (_json(facts), to_npz(arrays))
         with self._database.transaction() as connection:
-            row = (_json(facts), buffer.getvalue())
             return connection.execute("INSERT INTO runs VALUES (NULL, ?, ?)", row).lastrowid or 0
 
     def runs(self) -> list[tuple[int, dict[str, Any], dict[str, Array]]]:
         rows = self._database.rows("SELECT * FROM runs ORDER BY number")
-        return [(n, json.loads(facts), dict(np.load(io.BytesIO(data)))) for n, facts, data in rows]
+        return [(n, json.loads(facts), from_npz(data)) for n, facts, data in rows]
 
     def delete_run(self, number: int) -> None:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM runs WHERE number = ?", [number])
+
+    def put_search(self, name: str, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
+        row = (name, _json(facts), to_npz(arrays))
+        with self._database.transaction() as connection:
+            connection.execute("REPLACE INTO searches VALUES (?, ?, ?)", row)
+
+    def search_names(self) -> list[str]:
+        return [name for (name,) in self._database.rows("SELECT name FROM searches")]
+
+    def search(self, name: str) -> tuple[dict[str, Any], dict[str, Array]] | None:
+        rows = self._database.rows("SELECT json, arrays FROM searches WHERE name = ?", [name])
+        return (json.loads(rows[0][0]), from_npz(rows[0][1])) if rows else None
+
+    def delete_search(self, name: str) -> None:
+        with self._database.transaction() as connection:
+            connection.execute("DELETE FROM searches WHERE name = ?", [name])
+
+    def holds_work(self) -> bool:
+        """Whether there are labels, named searches or runs, which cannot be computed again."""
+        tables = ("labels", "runs", "searches WHERE name != ''")
+        return any(self._database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)

@@ -8,14 +8,14 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.items import Item
+from lookalike.collection.query import Query
 from lookalike.collection.searching import Searcher
-from lookalike.errors import LookalikeError
+from lookalike.errors import LookalikeError, look_up
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, run_tasks
-from lookalike.methods import METHODS, build_method
+from lookalike.methods import METHODS
 from lookalike.methods.settings import SearchSettings
 from lookalike.studies.metrics import average_precision, precision_at
-from lookalike.studies.specimens import held_out_ranks
 from lookalike.studies.splits import Split, design_from_patterns
 
 RECALL_LEVELS = np.arange(1, 21) / 20
@@ -58,20 +58,20 @@ def evaluating(
 ) -> Iterator[dict[str, Evaluation]]:
     """`evaluate` as a job, which yields after each method."""
     names = [methods] if isinstance(methods, str) else methods or list(METHODS)
-    built = {name: build_method(name, settings or collection.settings) for name in names}
+    titles = {name: look_up(METHODS, name, "search method").title for name in names}
     items = collection.settled_items(progress)
     design = split and design_from_patterns(items, split, len(items))
     results: dict[str, Evaluation] = {}
-    for name, method in built.items():
-        if twin := next((other for other in results if built[other] == method), None):
-            result = results[twin]
-        elif design:
-            result = summarise(held_out_ranks(collection, method, design, progress))
+    queries = [specimen.item for specimen in design.queries] if design else _queries(items)
+    for name, title in titles.items():
+        if design:
+            among = [specimen.item for specimen in design.folds[0].retrieval]
+            searcher = collection.searcher_among(
+                among, name, settings or collection.settings, progress
+            )
         else:
-            queries = _queries(items)  # before any features are computed, as it may refuse
-            searcher = collection.searcher(name, progress, settings)
-            result = summarise(_leave_one_out(searcher, queries, METHODS[name].title, progress))
-        results = results | {name: result}
+            searcher = collection.searcher(Query(queries[0], method=name), progress, settings)
+        results = results | {name: summarise(found_ranks(searcher, queries, title, progress))}
         yield results
 
 
@@ -87,23 +87,32 @@ def summarise(ranks: Sequence[Array]) -> Evaluation:
 
 def _queries(items: Sequence[Item]) -> list[Item]:
     counts = Counter(item.label for item in items)
-    usable = [item for item in items if item.label and counts[item.label] > 1]
+    mates = Counter((item.label, item.group) for item in items)
+    usable = [
+        i
+        for i in items
+        if i.label and counts[i.label] > (mates[i.label, i.group] if i.group else 1)
+    ]
     if not usable or len(counts) < 2:
         raise LookalikeError(
             "Comparing methods needs labels: put the images in two or more sub-folders, with "
-            "several in each."
+            "several in each, or load a CSV. With groups, a label needs two."
         )
     chosen = np.random.default_rng(0).permutation(len(usable))[:MAX_QUERIES]
     return [usable[index] for index in sorted(chosen)]
 
 
-def _leave_one_out(
+def found_ranks(
     searcher: Searcher, queries: Sequence[Item], title: str, progress: Progress
 ) -> list[Array]:
-    labels = np.array([item.label or "" for item in searcher.items])
+    """Where the items with each query's label stand. Those of its own group are left out too."""
+    labels = np.array([item.label or "" for item in searcher.rows.items])
+    groups = np.array([item.group or "" for item in searcher.rows.items])
 
     def ranks_of(query: Item) -> Array:
-        return np.flatnonzero(labels[searcher.rank(query).order] == query.label) + 1
+        order = searcher.rank(Query(query), progress).order
+        order = order[groups[order] != query.group] if query.group else order
+        return np.flatnonzero(labels[order] == query.label) + 1
 
     ranks = []
     for found in run_tasks(ranks_of, queries, progress):

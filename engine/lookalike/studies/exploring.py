@@ -6,8 +6,8 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.items import Item
-from lookalike.collection.reading import Source
-from lookalike.collection.searching import Ranking, read_query
+from lookalike.collection.ranking import Ranking
+from lookalike.collection.reading import Source, read_query
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, serial_blas
 from lookalike.methods.mpe import QUERY_PATCHES, Mpe
@@ -48,4 +48,4 @@ class Explorer:
     def ranking(self, scores: Array, dimension: int, query: Source) -> Ranking:
         ids = [item.id for item in self.items]
         own = ids.index(query.id) if isinstance(query, Item) and query.id in ids else None
-        return Ranking.of(self.items, scores[dimension - 1], own)
+        return Ranking.of(self.items, scores[dimension - 1], [] if own is None else [own])

@@ -3,10 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.stats import norm
 
 from lookalike.images.patches import PATCH_SIDE, lattice_corners, patches_at
 from lookalike.images.pixels import Array, Pixels
+from lookalike.images.regions import central
 from lookalike.jobs import serial_blas
 from lookalike.methods.mpe import Mpe
 from lookalike.methods.settings import SearchSettings
@@ -43,8 +43,13 @@ class Inspection:
         return np.linspace(low - margin, high + margin, _GRID)
 
     def _densities(self, coordinate: int, grid: Array) -> Array:
-        means, variances = self.mixture.means[:, coordinate], self.mixture.variances[:, coordinate]
-        return np.asarray(norm.pdf(grid, means[:, None], np.sqrt(variances[:, None])))
+        means, variances = (
+            self.mixture.means[:, [coordinate]],
+            self.mixture.variances[:, [coordinate]],
+        )
+        return np.asarray(
+            np.exp(-((grid - means) ** 2) / (2 * variances)) / np.sqrt(2 * np.pi * variances)
+        )
 
     def marginal(self, coordinate: int = 0) -> Marginal:
         grid, values = self._axis(coordinate), self.samples[coordinate]
@@ -71,7 +76,7 @@ def inspect(pixels: Pixels, settings: SearchSettings) -> Inspection:
         parameters = Mpe(settings).describe(pixels)
         by_weight = parameters[np.argsort(-parameters[:, 0], kind="stable")]
         mixture = Mixture.from_array(by_weight).marginal(slice(settings.dimension))
-        pixels = settings.recipe.sized(pixels)
+        pixels = central(settings.recipe.sized(pixels))
         corners = lattice_corners(pixels.shape[0], pixels.shape[1])
         samples = settings.basis.coordinates(patches_at(pixels, corners), settings.dimension)
         likeliest = (mixture.coefficients() @ statistics(samples)).argmax(axis=0)

@@ -5,6 +5,7 @@ from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
 
 from lookalike.collection.collection import Collection
+from lookalike.images.pixels import Array
 from lookalike.methods.settings import SearchSettings
 from lookalike.store.user import settings_from_json, settings_to_json
 from lookalike.studies.curves import Chart, Curve, Measure, Ranks
@@ -13,6 +14,16 @@ from lookalike.studies.splits import Split
 from lookalike.transforms.basis import Basis
 
 _FEWEST_TO_JUDGE = 10
+
+
+def verdict_on(gains: Array) -> str:
+    """Whether the held-out queries' gains over the default exceed two standard errors."""
+    gain = Curve.of(gains.reshape(-1, 1))
+    if len(gains) < _FEWEST_TO_JUDGE:
+        return "There are too few images to trust this choice; the default is safer."
+    if abs(gain.mean[0]) <= 2 * gain.error[0]:
+        return "That is within chance: the default serves about as well."
+    return "That is a real gain." if gain.mean[0] > 0 else "The default is better: keep it."
 
 
 @dataclass(frozen=True)
@@ -83,14 +94,8 @@ class Run:
         return float(curve.mean[0]), float(curve.error[0])
 
     def verdict(self, measure: Measure, recall: float) -> str:
-        """Whether the held-out images show a gain of over two standard errors, query by query."""
         chosen, default = (self.held_out[w].values(measure, recall) for w in ("chosen", "default"))
-        gain = Curve.of(chosen - default if measure == "precision" else default - chosen)
-        if len(chosen) < _FEWEST_TO_JUDGE:
-            return "There are too few images to trust this choice; the default is safer."
-        if abs(gain.mean[0]) <= 2 * gain.error[0]:
-            return "That is within chance: the default serves about as well."
-        return "That is a real gain." if gain.mean[0] > 0 else "The default is better: keep it."
+        return verdict_on(chosen - default if measure == "precision" else default - chosen)
 
     @property
     def title(self) -> str:

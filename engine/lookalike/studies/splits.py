@@ -1,7 +1,7 @@
 """Which images a study retrieves, which validate its choice, and which test it."""
 
 import math
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
@@ -83,6 +83,11 @@ def design_from_patterns(items: Sequence[Item], split: Split, max_items: int) ->
         )
     held_out = {*validation, *queries}
     retrieval = [s for s in matching("retrieval", split.retrieval or "*") if s not in held_out]
+    sides = [{s.item.group for s in side} - {None} for side in (validation, queries, retrieval)]
+    if shared := sides[0] & sides[1] | (sides[0] | sides[1]) & sides[2]:
+        raise LookalikeError(
+            f"The patterns separate the group {min(map(str, shared))!r}. Change them."
+        )
     if lacking := {s.label for s in held_out} - {s.label for s in retrieval}:
         raise LookalikeError(
             f"The split leaves nothing to retrieve for the label {min(lacking)!r}."
@@ -109,6 +114,8 @@ def random_design(
             labelled[item.label].append(Specimen(item, item.label))
     by_parts = sum(len(members) > 1 for members in labelled.values()) < 2
     classes = _subsample(_quartered(items) if by_parts else list(labelled.values()), max_items, rng)
+    if not by_parts and any(item.group for item in items):
+        return _grouped_design([s for members in classes for s in members], n_folds, rng)
     # A class of two can spare only one, so such classes take turns to be queried or to validate.
     pairs = [members for members in classes if len(members) == 2]
     asked = [members for members in classes if len(members) > 2] + pairs[::2]
@@ -125,6 +132,46 @@ def random_design(
         for hand, taken in zip(hands, map(set, hands), strict=True)
     ]
     return Design(folds, queries, by_parts)
+
+
+def _grouped_design(
+    specimens: list[Specimen], n_folds: int | None, rng: np.random.Generator
+) -> Design:
+    """Whole groups are held out, but never the last one of any label."""
+    groups: dict[object, list[Specimen]] = defaultdict(list)
+    for specimen in specimens:
+        groups[specimen.item.group or specimen].append(specimen)
+    listed = list(groups.values())
+    waiting = [listed[index] for index in rng.permutation(len(listed))]
+    sizes = Counter(specimen.label for specimen in specimens)
+
+    n_groups = Counter(label for group in listed for label in {s.label for s in group})
+    # A label with two groups can spare only one, so such labels take turns to be queried.
+    unasked = [label for label, count in n_groups.items() if count == 2][1::2]
+
+    def deal(pool: list[Specimen], spared: list[str]) -> Fold:
+        """Groups that are still waiting, until each label has given its share."""
+        left, given = Counter(specimen.label for specimen in pool), Counter[str]()
+        hand: list[Specimen] = []
+        for group in list(waiting):
+            counts = Counter(specimen.label for specimen in group)
+            wanted = any(given[label] < _HELD_OUT_SHARE * sizes[label] for label in counts)
+            if wanted and all(left[x] > count and x not in spared for x, count in counts.items()):
+                waiting.remove(group)
+                hand, left, given = hand + group, left - counts, given + counts
+        taken = set(hand)
+        shuffled = [hand[index] for index in rng.permutation(len(hand))[:_MAX_QUERIES]]
+        return Fold([specimen for specimen in pool if specimen not in taken], shuffled)
+
+    first = deal(specimens, unasked)
+    hands = (deal(first.retrieval, []) for _ in range(n_folds or MAX_FOLDS))
+    folds = [fold for fold in hands if fold.validation]
+    if not (first.validation and folds):
+        raise LookalikeError(
+            "There are too few groups to hold any out: give some label three, or two labels two."
+        )
+    enough = n_folds or math.ceil(_ENOUGH_QUERIES / len(folds[0].validation))
+    return Design(folds[:enough], first.validation)
 
 
 def _quartered(items: Sequence[Item]) -> list[list[Specimen]]:

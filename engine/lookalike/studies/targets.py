@@ -8,11 +8,11 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.items import Item
-from lookalike.collection.reading import Source, map_pixels, read_working
-from lookalike.collection.searching import read_query
+from lookalike.collection.query import Query
+from lookalike.collection.reading import Source, map_pixels, read_alike, read_query
 from lookalike.errors import LookalikeError, require_count
 from lookalike.images.colour import n_channels, with_channels
-from lookalike.images.layout import Layout
+from lookalike.images.layout import REDUCED_PIXELS, working_copy
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, rescale, resize, to_bytes
 from lookalike.images.regions import QUARTERS, crop
@@ -77,7 +77,8 @@ def prepare(
     if options.size is None and items:
         seen = read_query(image, items).pixels
     else:
-        seen = read_working(image, max(Layout.max_pixels, (options.size or 0) ** 2)).pixels
+        most = max(REDUCED_PIXELS, (options.size or 0) ** 2)
+        seen = working_copy(read_alike(image, items, most), most).pixels
     recipe = settings.recipe if entry.measures == "patches" else SearchSettings().recipe
     side = options.side or MAX_SIDE
 
@@ -94,7 +95,7 @@ def prepare(
         representation = _fixed(entry.measures, n_channels(original), settings)
         yardstick, neighbours = 0.0, "its look-alikes"
         if collection is not None and len(items) > 1:
-            ranking = collection.searcher("mpe", progress).rank(image)
+            ranking = collection.rank(Query(image, method="mpe"), progress)
             nearest = [items[index] for index in sorted(ranking.order[:_N_LOOK_ALIKES])]
             codes = measure(
                 collection, nearest, lambda p: representation.encode(fitted(p)), progress

@@ -84,6 +84,7 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
             dimension=preset.fitted_dimension,
             recipe=options.recipe,
             histogram_bins=collection.settings.histogram_bins,
+            blend=collection.settings.blend,
             basis=DCT if preset.reference == "dct" else basis_of(preset.reference),
         )
         run = Run(options, census, reference)

@@ -7,9 +7,14 @@ from lookalike.images.patches import PATCH_SIDE, PATCH_SIZE
 from lookalike.images.pixels import Array
 
 
-def dct_filters() -> Array:
-    """Orthonormal rows in zigzag order, which is by rising frequency."""
-    line = scipy.fft.dct(np.eye(PATCH_SIDE), axis=0, norm="ortho")
+def zigzag() -> Array:
+    """The places of a patch's coefficients, by rising frequency."""
     down, across = np.divmod(np.arange(PATCH_SIZE), PATCH_SIDE)
     diagonal = down + across
-    return np.kron(line, line)[np.lexsort((np.where(diagonal % 2, down, across), diagonal))]
+    return np.lexsort((np.where(diagonal % 2, down, across), diagonal))
+
+
+def dct_filters() -> Array:
+    """Orthonormal rows in zigzag order."""
+    line = scipy.fft.dct(np.eye(PATCH_SIDE), axis=0, norm="ortho")
+    return np.kron(line, line)[zigzag()]

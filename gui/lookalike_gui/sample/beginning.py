@@ -2,20 +2,18 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from lookalike.collection.reading import Source
 from lookalike.studies.generalization import Beginning
 from lookalike_gui.state import State
+from lookalike_gui.widgets.brush import Strokes
 from lookalike_gui.widgets.layout import button, choice, column, labelled, row
 from lookalike_gui.widgets.picker import pick_item
-from lookalike_gui.widgets.pictures import Picture, from_qimage, load_picture
+from lookalike_gui.widgets.pictures import Picture, load_picture
 from lookalike_gui.widgets.text import Text
-
-_MASK_SIDE, _BRUSH = 256, 36
-_ICE = QColor(70, 170, 255)
 
 
 class MaskPainter(Picture):
@@ -25,43 +23,31 @@ class MaskPainter(Picture):
 
     def __init__(self) -> None:
         super().__init__("Picture to start from or freeze")
-        self.strokes = QImage(QSize(_MASK_SIDE, _MASK_SIDE), QImage.Format.Format_ARGB32)
-        self.strokes.fill(0)
-        self._last = QPointF()
+        self.strokes, self._last = Strokes(), QPointF()
         self.setFixedHeight(150)
         self.setCursor(Qt.CursorShape.CrossCursor)
 
     def fill_middle(self) -> None:
-        with QPainter(self.strokes) as painter:
-            painter.setPen(Qt.PenStyle.NoPen)
-            painter.setBrush(_ICE)
-            painter.drawEllipse(QRectF(self.strokes.rect()).center(), *[0.27 * _MASK_SIDE] * 2)
+        self.strokes.line(QPointF(0.5, 0.5), QPointF(0.5, 0.5), width=0.54)
         self._done()
 
     def clear(self) -> None:
-        self.strokes.fill(0)
+        self.strokes.clear()
         self._done()
 
     def _done(self) -> None:
         self.update()
         self.painted.emit()
 
-    def _on_mask(self, event: QMouseEvent) -> QPointF:
-        area = self.area()
-        offset = (event.position() - area.topLeft()) * _MASK_SIDE
-        return QPointF(offset.x() / area.width(), offset.y() / area.height())
-
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._last = self._on_mask(event) + QPointF(0.1, 0)
+        self._last = self.share_at(event.position())
         self.mouseMoveEvent(event)
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        with QPainter(self.strokes) as painter:
-            if event.buttons() & Qt.MouseButton.RightButton:
-                painter.setCompositionMode(QPainter.CompositionMode.CompositionMode_Clear)
-            painter.setPen(QPen(_ICE, _BRUSH, Qt.PenStyle.SolidLine, Qt.PenCapStyle.RoundCap))
-            painter.drawLine(self._last, point := self._on_mask(event))
-        self._last = point
+        start, self._last = self._last, self.share_at(event.position())
+        self.strokes.line(
+            start, self._last, erase=bool(event.buttons() & Qt.MouseButton.RightButton)
+        )
         self.update()
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
@@ -70,8 +56,7 @@ class MaskPainter(Picture):
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
         with QPainter(self) as painter:
-            painter.setOpacity(0.5)
-            painter.drawImage(self.area(), self.strokes)
+            self.strokes.paint(painter, self.area())
 
 
 class BeginningBox(QWidget):
@@ -128,12 +113,12 @@ class BeginningBox(QWidget):
         if source is not None:
             self._state.jobs.start(
                 "start picture",
-                lambda _: load_picture(source, collection, 400),
+                lambda _: load_picture(source, collection, 400, 0),
                 self.painter.set_image,
                 on_error=lambda _: self.painter.set_image(None),  # the lanes say why
             )
 
     def value(self) -> Beginning:
-        mask = from_qimage(self.painter.strokes)[..., 3] > 0
+        mask = self.painter.strokes.mask
         start = self._source if self.start.currentData() == "picture" else None
         return Beginning(start, mask, self._other) if mask.any() else Beginning(start)

@@ -3,12 +3,13 @@
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from lookalike.sampling.run import Sample
+from lookalike_gui.contents import Subject
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.controls import Controls
 from lookalike_gui.sample.details import Details
 from lookalike_gui.sample.stage import Stage
 from lookalike_gui.sample.transport import Transport
-from lookalike_gui.state import State, Subject
+from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace, column, frame, panel
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.text import Line, Text
@@ -20,7 +21,7 @@ class SamplesPage(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._subject: Subject | None = None
+        self._subject = state.subject
         self._query: Subject | None = None
         self._due = True  # what is shown is not of the current image and settings
         self._interrupted = False

@@ -1,86 +1,116 @@
-"""The query, how to rank, and what to show."""
+"""The query, its region and marks, and how to rank."""
 
-from collections.abc import Sequence
+from typing import Any
 
-from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
-from PySide6.QtWidgets import QLineEdit, QSlider
+from PySide6.QtCore import QObject, QSignalBlocker, Signal
+from PySide6.QtWidgets import QButtonGroup, QCheckBox
 
-from lookalike.collection.items import Item
+from lookalike.collection.query import Query
+from lookalike.methods.settings import Blend
+from lookalike.methods.switches import ASPECTS
+from lookalike_gui.search.marks import Marks
+from lookalike_gui.search.refinement import Refiner
+from lookalike_gui.search.region import RegionPicture
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import button, choice, heading, labelled, panel
+from lookalike_gui.widgets.layout import (
+    button,
+    choice,
+    column,
+    frame,
+    heading,
+    icon_button,
+    labelled,
+    panel,
+    row,
+)
 from lookalike_gui.widgets.methods import bins_control, method_choice
 from lookalike_gui.widgets.subject import SubjectCard
-from lookalike_gui.widgets.text import Text, displayable
+from lookalike_gui.widgets.text import Text
+
+_SWITCHES = {
+    "ignore_lighting": ("Ignore lighting", "Ignore brightness and contrast"),
+    "turns": ("Allow turns and mirrors", "Also try the query's quarter turns and mirror images"),
+    "scales": ("Allow other scales", "Also try the query from half to twice its size"),
+}
 
 
 class QueryPanel(QObject):
-    filter_changed = Signal()
+    changed = Signal()
 
-    def __init__(self, state: State, parent: QObject) -> None:
+    def __init__(self, state: State, refiner: Refiner, parent: QObject) -> None:
         super().__init__(parent)
-        self._state = state
-        self._labels: list[str] = []
-        self.card = SubjectCard(
-            state, "Click any image to find its look-alikes, or drop or paste one here."
-        )
+        self._state, self._refiner = state, refiner
+        self.picture = RegionPicture()
+        invitation = "Click any image to find its look-alikes, or drop or paste one here."
+        self.card, self.marks = SubjectCard(state, invitation, self.picture), Marks(state, refiner)
+        self.box = icon_button("selection-drag", "Draw a box on the query")
+        self.brush = icon_button("brush-outline", "Paint on the query; the right button erases")
+        self.whole = button("Whole image", lambda: refiner.set_area(None), "quiet")
+        self.hint = Text("Drag to find a part", "muted")
+        tools = QButtonGroup(self)
+        for tool in (self.box, self.brush):
+            tool.setCheckable(True)
+            tools.addButton(tool)
+        self.box.setChecked(True)
+        self._tools = frame(row(self.box, self.brush, None, self.hint, self.whole, spacing=2))
+        self.hint.setWordWrap(False)
         self.method, self.bins = method_choice("best"), bins_control(state)
+        self.aspect = choice((name, title, "") for name, title in ASPECTS.items())
+        self.aspect.setAccessibleName("What counts")
+        self.switches = {name: QCheckBox(title) for name, (title, _) in _SWITCHES.items()}
+        self._switches = frame(column(self.aspect, *self.switches.values(), spacing=6))
         self.features = Text(role="muted")
-        self.text = QLineEdit(placeholderText="Name contains…", clearButtonEnabled=True)
-        self.text.setAccessibleName("Filter by name")
-        self.label = choice([("", "All labels", "")])
-        self.label.setAccessibleName("Filter by label")
-        self.size = QSlider(Qt.Orientation.Horizontal)
-        self.size.setRange(80, 280)
-        self.size.setSingleStep(20)
-        self.size.setPageStep(40)
-        self.size.setValue(state.preferences.get("thumbnail_size", 120))
+        other = icon_button("image-plus-outline", "Use another image…", state.image_wanted.emit)
         self.widget = panel(
-            heading("Query"),
-            self.card,
-            button("Use another image…", state.image_wanted.emit),
+            row(heading("Query"), None, other),
+            *(self.card, self._tools, self.marks),
             labelled("Rank by", self.method),
-            self.features,
-            self.bins,
-            6,
-            heading("Show"),
-            *(self.text, self.label, labelled("Thumbnail size", self.size)),
-            None,
+            *(self._switches, self.bins, self.features, None),
         )
-        self.text.textChanged.connect(self.filter_changed)
-        self.label.currentIndexChanged.connect(self.filter_changed)
-        self.method.currentIndexChanged.connect(self._show_method)
-        state.settings_changed.connect(self._show_method)
-        state.contents_changed.connect(self._list_labels)
-        state.collection_changed.connect(self.clear_filter)
+        for name, box in self.switches.items():
+            box.setToolTip(_SWITCHES[name][1])
+            box.toggled.connect(self.changed)
+        self.aspect.currentIndexChanged.connect(self.changed)
+        self.method.currentIndexChanged.connect(self.changed)
+        self.brush.toggled.connect(self._take_tool)
+        self.picture.changed.connect(refiner.set_area)
+        for signal in (self.method.currentIndexChanged, state.settings_changed):
+            signal.connect(self._show_method)
+        for signal in (refiner.changed, state.subject_changed):
+            signal.connect(self._show_region)
         self._show_method()
+        self._show_region()
 
-    @property
-    def filtering(self) -> bool:
-        return bool(self.text.text().strip()) or self.label.currentIndex() > 0
+    def options(self) -> dict[str, Any]:
+        """Fields of a `Query`."""
+        now, method = self._refiner.now, self.method.currentData()
+        options = {"method": method, "region": now.area, "more": now.more, "less": now.less}
+        switches = {name: box.isChecked() for name, box in self.switches.items()}
+        return options | (
+            {"aspect": self.aspect.currentData(), **switches} if method == "best" else {}
+        )
 
-    def passing(self, items: Sequence[Item]) -> list[bool]:
-        words, index = self.text.text().casefold().split(), self.label.currentIndex()
-        passes = [index <= 0 or item.label == self._labels[index - 1] for item in items]
-        for word in words:
-            passes = [ok and word in i.id.casefold() for ok, i in zip(passes, items, strict=True)]
-        return passes
+    def take(self, query: Query) -> None:
+        with QSignalBlocker(self):
+            self.method.setCurrentIndex(self.method.findData(query.method))
+            self.aspect.setCurrentIndex(self.aspect.findData(query.aspect))
+            for name, box in self.switches.items():
+                box.setChecked(getattr(query, name))
 
-    def clear_filter(self) -> None:
-        self.text.clear()
-        self.label.setCurrentIndex(0)
+    def _take_tool(self, painting: bool) -> None:
+        self.picture.painting = painting
 
-    def _list_labels(self) -> None:
-        labels, index = self._state.contents.labels, self.label.currentIndex()
-        if labels == self._labels:
-            return
-        chosen, self._labels = self._labels[index - 1] if index > 0 else None, labels
-        with QSignalBlocker(self.label):
-            self.label.clear()
-            self.label.addItems(["All labels", *map(displayable, labels)])
-            self.label.setCurrentIndex(labels.index(chosen) + 1 if chosen in labels else 0)
+    def _show_region(self) -> None:
+        area = self._refiner.now.area
+        self.picture.show_area(area)
+        self._tools.setEnabled(self._state.subject is not None)
+        self.hint.setVisible(area is None)
+        self.whole.setVisible(area is not None)
 
     def _show_method(self) -> None:
-        name = self.method.currentData()
+        name, settings = self.method.currentData(), self._state.search_settings
         self.bins.setVisible(name == "histogram")
+        self._switches.setVisible(name == "best")
         self.features.setVisible(name in ("best", "mpe"))
-        self.features.setText(f"Using {self._state.search_settings.title}")
+        blend = f"; {settings.blend.title}" * (name == "best" and settings.blend != Blend())
+        self.features.setText(f"Using {settings.title}{blend}")

@@ -3,22 +3,32 @@
 from collections.abc import Iterator
 from itertools import compress, islice
 
-from PySide6.QtCore import QTimer
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtGui import QImage
 
-from lookalike.collection.searching import Ranking
+from lookalike.collection.items import Item, within
+from lookalike.collection.query import Query
+from lookalike.collection.ranking import Ranking
+from lookalike.images.regions import Area
 from lookalike.jobs import Progress
+from lookalike_gui.contents import Subject
 from lookalike_gui.search.details import Details
+from lookalike_gui.search.filters import Filters
+from lookalike_gui.search.keeping import Keeping
 from lookalike_gui.search.query_panel import QueryPanel
+from lookalike_gui.search.refinement import Refinement, Refiner
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.cells import Cell, Tool
+from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, icon_button, row
 from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.text import Line, counted
+from lookalike_gui.widgets.text import Line, Text, counted
 
 MAX_RESULTS = 500
 # The grid paints first, and a held arrow key does not load every image that it passes.
 _DETAILS_DELAY_MS = 30
+_FAR = "Nothing here is close to this image. These are only the least unlike it."
 
 
 class SearchWorkspace(Workspace):
@@ -26,34 +36,103 @@ class SearchWorkspace(Workspace):
         super().__init__()
         self._state = state
         self.ranking: Ranking | None = None
+        self._answered: Query | None = None
         self._browsing_scroll = 0
-        self._stale = False  # the collection grew while the running query was under way
+        self._stale = False  # something changed while the running query was under way
         self._fresh = True  # the next answer is to a new question, so it starts at the top
         # Connected before the panels are, so that the search starts before their pictures load.
         state.subject_changed.connect(self._ask_anew)
-        self.query, self.details = QueryPanel(state, self), Details(state, self)
-        self.grid = ThumbnailGrid(state, "Images", side=self.query.size.value(), has_preview=True)
-        self.view = Placeholder(self.grid)
+        self.refiner, self.filters = Refiner(state, self), Filters(state)
+        self.query, self.details = (
+            QueryPanel(state, self.refiner, self),
+            Details(state, self.refiner, self),
+        )
+        self.grid = ThumbnailGrid(state, "Images", side=self.filters.side.value())
+        self.view, self.keeping = Placeholder(self.grid), Keeping(state, self.grid, self.asking)
         self.back = icon_button("arrow-left", "Back", lambda: state.step(-1))
         self.forward = icon_button("arrow-right", "Forward", lambda: state.step(1))
-        self.title = Line(role="strong")
+        self.title, self.far = Line(role="strong"), frame(column(Text(_FAR), margin=8), "note")
         self.everything = button("All images", lambda: state.show(None), "quiet")
-        bar = row(self.back, self.forward, 4, self.title, None, self.everything, 8, spacing=2)
-        middle = column(bar, self.view, spacing=4)
+        bar = row(
+            self.back,
+            self.forward,
+            4,
+            self.title,
+            None,
+            self.everything,
+            self.keeping,
+            8,
+            spacing=2,
+        )
+        middle = column(bar, self.filters, self.far, self.view, spacing=4)
         middle.setContentsMargins(10, 8, 0, 0)
         self.arrange(self.query.widget, frame(middle, "canvas"), self.details.widget)
         self.setFocusProxy(self.grid)
-        self.query.filter_changed.connect(self._fill)
-        self.query.method.currentIndexChanged.connect(self._ask_anew)
-        self.query.size.valueChanged.connect(self._resize_thumbnails)
         self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_DELAY_MS)
+        self._offer_actions()
+        self._connect()
+        self._ask_anew()
+
+    def _offer_actions(self) -> None:
+        grid, mark = self.grid, self.refiner.mark
+        self._tools = [
+            Tool("magnify-plus-outline", "Preview without searching", lambda _: None),
+            Tool("thumb-up-outline", "More like this", lambda item: mark([item], more=True)),
+            Tool("thumb-down-outline", "Less like this", lambda item: mark([item], more=False)),
+        ]
+        self._marking = [
+            grid.offer("More like this", ["+", "="], lambda: mark(grid.picked, more=True)),
+            grid.offer("Less like this", ["-"], lambda: mark(grid.picked, more=False)),
+        ]
+        grid.offer("Set the label…", ["F2"], self._ask_label)
+
+    def _connect(self) -> None:
+        state = self._state
+        self.filters.text_changed.connect(self._fill)
+        self.filters.side.valueChanged.connect(self._resize_thumbnails)
+        for signal in (self.filters.scope_changed, self.query.changed, state.settings_changed):
+            signal.connect(self._ask_anew)
+        self.refiner.changed.connect(self._follow_refinement)
+        self.keeping.opened.connect(self._take)
+        self.details.reasons.overlaid.connect(self._overlay)
         self._details_due.timeout.connect(self._show_details)
         self.grid.selected.connect(self._details_due.start)
+        state.contrast_changed.connect(self._details_due.start)
         state.collection_changed.connect(self._forget)
-        state.settings_changed.connect(self._ask_anew)
         state.contents_changed.connect(self._refresh)
         state.jobs.changed.connect(self._follow_job)
-        self._ask_anew()
+
+    def asking(self) -> Query | None:
+        if (subject := self._state.subject) is None:
+            return None
+        label, folder = self.filters.label.chosen, self.filters.folder.chosen
+        return Query(
+            subject.source, label=label, folder=folder, name=subject.name, **self.query.options()
+        )
+
+    def _take(self, query: Query) -> None:
+        self.query.take(query)
+        with QSignalBlocker(self.filters):
+            self.filters.text.clear()
+            self.filters.label.choose(query.label)
+            self.filters.folder.choose(query.folder)
+        area = query.region if isinstance(query.region, Area) else None
+        self.refiner.put(
+            Subject.of(query.image, query.name), Refinement(area, query.more, query.less)
+        )
+
+    def _ask_label(self) -> None:
+        def put(items: list[Item], label: str) -> None:
+            self._state.change_labels(lambda c: c.set_labels(dict.fromkeys(items, label)))
+
+        if items := self.grid.picked:
+            prompt = f"Label for {counted(len(items), 'image')}; leave it empty for none"
+            labels, current = self._state.contents.labels, items[0].label or ""
+            ask_name(self, "Set the label", prompt, labels, current, lambda name: put(items, name))
+
+    def _overlay(self, on_hit: QImage | None, on_query: QImage | None) -> None:
+        self.details.preview.set_overlay(on_hit)
+        self.query.picture.set_overlay(on_query)
 
     def _resize_thumbnails(self, side: int) -> None:
         self.grid.set_side(side)
@@ -61,7 +140,7 @@ class SearchWorkspace(Workspace):
 
     def _show_details(self) -> None:
         self.details.show_scores(None if self.ranking is None else self.ranking.scores)
-        self.details.show_cell(self.grid.current)
+        self.details.show_cell(self.grid.current, None if self.ranking is None else self._answered)
 
     def _forget(self) -> None:
         self.grid.set_cells([])
@@ -69,14 +148,27 @@ class SearchWorkspace(Workspace):
 
     def _follow_job(self, kind: str) -> None:
         state = self._state
-        ended = kind == "query" and kind not in state.jobs.running
-        if ended and self._fresh and state.subject and state.contents.items:
+        ended = kind not in state.jobs.running
+        if (
+            kind == "query"
+            and ended
+            and self._fresh
+            and not self._stale
+            and state.subject
+            and state.contents.items
+        ):
             self._show([], "", keep_place=False)
             self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
-        elif ended and self._stale:
+        elif kind == "query" and ended and self._stale:
             self._ask()
-        elif kind in ("open", "index") and not self._state.contents.items:
+        elif kind in ("open", "index") and not state.contents.items:
             self._explain_emptiness()
+        elif kind == "index" and ended and state.up_to_date:
+            self._complete()
+
+    def _complete(self) -> None:
+        if self.ranking is not None and self.ranking.provisional and self._state.up_to_date:
+            self._refresh()
 
     def _ask_anew(self) -> None:
         state = self._state
@@ -86,9 +178,18 @@ class SearchWorkspace(Workspace):
         self.back.setEnabled(state.can_step(-1))
         self.forward.setEnabled(state.can_step(1))
         self.everything.setEnabled(state.subject is not None)
+        self.keeping.note_change()
         self._ask()
         if state.subject is None:
             self.grid.scroll_to(self._browsing_scroll)
+
+    def _follow_refinement(self) -> None:
+        """While a box moves, each search may give its first answer before the next one starts."""
+        if self._fresh and "query" in self._state.jobs.running:
+            self._stale = True
+            self.keeping.note_change()
+        else:
+            self._ask_anew()
 
     def _refresh(self) -> None:
         if "query" in self._state.jobs.running:
@@ -97,10 +198,9 @@ class SearchWorkspace(Workspace):
             self._ask()
 
     def _ask(self) -> None:
-        state, method = self._state, self.query.method.currentData()
-        settings = state.search_settings
-        collection, subject, self._stale = state.collection, state.subject, False
-        if collection is None or subject is None or not state.contents.items:
+        state, query, self._stale = self._state, self.asking(), False
+        collection, settings = state.collection, state.search_settings
+        if collection is None or query is None or not state.contents.items:
             state.jobs.cancel("query")
             self.ranking = None
             self._fill(keep_place=not self._fresh)
@@ -108,59 +208,77 @@ class SearchWorkspace(Workspace):
             return
 
         def work(progress: Progress) -> Iterator[Ranking]:
-            yield collection.searcher(method, progress, settings).rank(subject.source)
+            yield from collection.searcher(query, progress, settings).rankings(query, progress)
 
         if self._fresh:
             self.title.setText("Searching…")
-        state.jobs.start("query", work, self._answer, on_error=self._fail)
+        state.jobs.start(
+            "query", work, lambda found: self._answer(query, found), on_error=self._fail
+        )
 
-    def _answer(self, ranking: Ranking) -> None:
+    def _answer(self, query: Query, ranking: Ranking) -> None:
         # The best hit stays selected as better ones arrive; one that the user chose stays too.
         chosen = self.grid.currentIndex().row() > 0 or self.grid.verticalScrollBar().value() > 0
-        self.ranking = ranking
+        self.ranking, self._answered = ranking, query
         self._fill(keep_place=chosen and not self._fresh)
-        self._fresh = False
+        self._fresh = self._stale and query.region is not self.refiner.now.area
+        if self._stale:
+            self._ask()
+        else:
+            self._complete()
 
     def _fail(self, message: str) -> None:
         self.ranking, self._fresh = None, False
         self._show([], "", keep_place=False)
-        self.view.say("This search cannot run", message, ("Go back", lambda: self._state.step(-1)))
+        step = ("Go back", lambda: self._state.step(-1))
+        if self.refiner.now.area is not None:
+            step = ("Search with the whole image", lambda: self.refiner.set_area(None))
+        self.view.say("This search cannot run", message, step)
 
     def _fill(self, *, keep_place: bool = False) -> None:
-        items, ranking = self._state.contents.items, self.ranking
+        items, ranking, filters = self._state.contents.items, self.ranking, self.filters
         if not items:
             self._show([], "", keep_place)
             self._explain_emptiness()
             return
         if ranking is not None:
-            passes = self.query.passing(ranking.items) if self.query.filtering else None
-            places = enumerate(zip(ranking.order.tolist(), ranking.scores.tolist(), strict=True), 1)
+            passes = filters.by_name(ranking.items)
+            places = zip(ranking.order, ranking.ranks, ranking.scores, strict=True)
             found = (
-                Cell(ranking.items[index], rank, score)
-                for rank, (index, score) in places
+                Cell(ranking.items[index], int(rank), float(score))
+                for index, rank, score in places
                 if passes is None or passes[index]
             )
             cells = list(islice(found, MAX_RESULTS))
             count = counted(len(cells), "look-alike")
             title = f"The best {count}" if len(cells) == MAX_RESULTS else f"{count}, best first"
         elif self._state.subject is None:
-            cells = list(map(Cell, compress(items, self.query.passing(items))))
+            shown = list(
+                compress(items, within(items, filters.label.chosen, filters.folder.chosen))
+            )
+            cells = list(map(Cell, compress(shown, filters.by_name(shown) or [True] * len(shown))))
             count = counted(len(items), "image")
-            title = f"{len(cells):,} of {count}" if self.query.filtering else count
+            title = f"{len(cells):,} of {count}" if filters.active else count
         else:
             return  # the answer is on its way
         self._show(cells, title, keep_place)
         if cells:
             self.view.show_content()
-        elif self.query.filtering:
-            self.view.say("No image passes the filter", "", ("Clear it", self.query.clear_filter))
+        elif filters.active:
+            self.view.say("No image passes the filter", "", ("Clear it", filters.clear))
         else:
-            self.view.say("Nothing to compare it with", "This is the collection's only image.")
+            self.view.say("Nothing to compare it with", "The collection has no other image.")
 
     def _show(self, cells: list[Cell], title: str, keep_place: bool) -> None:
+        ranked = self.ranking is not None and bool(cells)
         self.title.setText(title)
+        self.far.setVisible(self.ranking is not None and ranked and not self.ranking.close)
+        self.keeping.export.setEnabled(ranked)
+        self.grid.tools = self._tools[: 3 if ranked else 1]
+        for action in self._marking:
+            action.setEnabled(ranked)
         self.grid.set_cells(cells, keep_place=keep_place)
-        if self.ranking is not None and cells and not keep_place:
+        if ranked and not keep_place:
             self.grid.select(0)
         self._details_due.start()
 

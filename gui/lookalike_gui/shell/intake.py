@@ -1,13 +1,19 @@
-"""Folders and images that come from outside: chosen in a dialog, dropped or pasted."""
+"""Folders, images and labels that come from outside: chosen in a dialog, dropped or pasted."""
 
+from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from lookalike.collection.label_files import LabelReport
+from lookalike.collection.spreadsheets import label_rows, write_csv
 from lookalike.images.decode import SUFFIXES
-from lookalike_gui.state import State, Subject
+from lookalike_gui.contents import Subject
+from lookalike_gui.state import State
+from lookalike_gui.widgets.dialogs import show_table
+from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.pictures import from_qimage
 
 
@@ -25,6 +31,7 @@ class Intake(QObject):
         super().__init__(window)
         self._state, self._window = state, window
         state.folder_wanted.connect(self.choose_folder)
+        state.labels_wanted.connect(self.choose_labels)
         state.image_wanted.connect(self.choose_image)
 
     def choose_folder(self) -> None:
@@ -40,6 +47,33 @@ class Intake(QObject):
         if chosen:
             self._state.preferences.put(image_folder=str(Path(chosen).parent))
             self.take_path(Path(chosen))
+
+    def choose_moved_folder(self) -> None:
+        title = "Where is the collection's folder now?"
+        if self._state.collection and (
+            chosen := QFileDialog.getExistingDirectory(self._window, title)
+        ):
+            self._state.relink(Path(chosen))
+
+    def choose_labels(self) -> None:
+        if (collection := self._state.collection) is not None:
+            start, kinds = str(collection.folder), "Tables (*.csv *.tsv *.txt);;All files (*)"
+            if chosen := QFileDialog.getOpenFileName(self._window, "Load labels", start, kinds)[0]:
+                self._load_labels(Path(chosen))
+
+    def _load_labels(self, path: Path) -> None:
+        def tell(report: LabelReport) -> None:
+            rows = [(name,) for name in report.unmatched]
+            show = partial(
+                show_table, self._window, self._state, "Rows that match no image", ["File"], rows
+            )
+            self._state.told.emit(report.summary, ("Show them", show) if rows else None)
+
+        self._state.change_labels(lambda collection: collection.load_labels(path), tell)
+
+    def export_labels(self) -> None:
+        rows = label_rows(self._state.contents.items)
+        save_as(self._window, self._state, "Labels", "csv", lambda path: write_csv(path, rows))
 
     def paste(self) -> None:
         data = QGuiApplication.clipboard().mimeData()
@@ -62,5 +96,7 @@ class Intake(QObject):
         if path.is_dir():
             self._state.open_folder(path)
             self._state.workspace_wanted.emit("Search")
+        elif path.suffix.lower() in (".csv", ".tsv"):
+            self._load_labels(path)
         else:
             self._state.show(Subject.of(path))

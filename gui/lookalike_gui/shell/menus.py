@@ -5,14 +5,16 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import Qt, QUrl
+from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
-from PySide6.QtWidgets import QMenu, QMessageBox, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from lookalike.collection.demo import demo_credits, demo_folder
 from lookalike.store.home import home
+from lookalike_gui.shell.stores import StoresDialog
 from lookalike_gui.state import State
 from lookalike_gui.theme import CHOICES
+from lookalike_gui.widgets.dialogs import inform
 from lookalike_gui.widgets.text import menu_text
 
 if TYPE_CHECKING:
@@ -22,10 +24,10 @@ _Keys = QKeySequence.StandardKey
 _ABOUT = """Lookalike finds the images in a collection that look like yours. It is free software, \
 under the MIT licence, and builds on two papers:
 
-N. Vasconcelos, Minimum Probability of Error Image Retrieval (2004).
+Nuno Vasconcelos, Minimum Probability of Error Image Retrieval (2004).
 
-X. Liu, A. Srivastava and D. Wang, Intrinsic Generalization Analysis of Low Dimensional \
-Representations (2003)."""
+Xiuwen Liu, Anuj Srivastava and DeLiang Wang, Intrinsic Generalization Analysis of Low \
+Dimensional Representations (2003)."""
 
 
 def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: str | _Keys) -> QAction:
@@ -58,33 +60,46 @@ def recent_menu(state: State, parent: QWidget) -> QMenu:
     return menu
 
 
-def _inform(parent: QWidget, title: str, text: str) -> None:
-    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, parent=parent)
-    box.setTextFormat(Qt.TextFormat.PlainText)
-    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.open()
-
-
 def build_menus(window: "Window") -> None:
-    state, bar, size = window.state, window.menuBar(), window.search.query.size
+    state, bar, size = window.state, window.menuBar(), window.search.filters.side
 
     menu = bar.addMenu("&File")
     _add(menu, "&Open folder…", window.intake.choose_folder, _Keys.Open)
     menu.addMenu(window.recent)
     _add(menu, "Search with an &image…", window.intake.choose_image, "Ctrl+Shift+O")
+    _add(menu, "Sa&ve this search…", window.search.keeping.ask_name, _Keys.Save)
     menu.addSeparator()
-    _add(menu, "&Look for changes", state.update, _Keys.Refresh)
     _add(menu, "&Stop", window.status.stop, "Ctrl+.")
     menu.addSeparator()
     _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     menu = bar.addMenu("&Edit")
-    _add(menu, "&Undo the last change of features", state.undo_settings, _Keys.Undo)
+    _add(menu, "&Undo", window.undo, _Keys.Undo)
     _add(menu, "&Paste image as query", window.intake.paste, _Keys.Paste)
     _add(menu, "&Filter by name", window.focus_filter, _Keys.Find)
 
+    menu = bar.addMenu("&Collection")
+    own = [
+        _add(menu, "&Settings…", window.show_settings, "Ctrl+,"),
+        _add(menu, "Look for &changes", state.update, _Keys.Refresh),
+        menu.addSeparator(),
+        _add(menu, "&Load labels…", window.intake.choose_labels, "Ctrl+L"),
+        _add(menu, "&Export labels…", window.intake.export_labels),
+        menu.addSeparator(),
+        _add(menu, "&Relink a moved folder…", window.intake.choose_moved_folder),
+    ]
+    _add(menu, "&Disk use, and forgetting…", lambda: StoresDialog(window, state).open())
+    own[0].setMenuRole(QAction.MenuRole.NoRole)  # macOS would take it for the program's settings
+
+    def enable() -> None:
+        for action in own:
+            action.setEnabled(state.collection is not None)
+
+    state.collection_changed.connect(enable)
+    enable()
+
     menu = bar.addMenu("&View")
-    for place, name in enumerate(window.workspaces, 1):
+    for place, name in enumerate(window.rail.buttons, 1):
         _add(menu, name, partial(window.show_workspace, name), f"Ctrl+{place}")
     menu.addSeparator()
     _add(menu, "&Back", partial(state.step, -1), "Alt+Left", _Keys.Back)
@@ -105,9 +120,10 @@ def build_menus(window: "Window") -> None:
         group.addAction(action)
 
     menu = bar.addMenu("&Help")
-    _add(menu, "Demo &credits", lambda: _inform(window, "Demo credits", demo_credits()))
+    _add(menu, "Take the &tour", window.tour.begin, _Keys.HelpContents)
+    _add(menu, "Demo &credits", lambda: inform(window, "Demo credits", demo_credits()))
     _add(
         menu, "Show Lookalike's &data", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))
     )
-    about = _add(menu, "&About Lookalike", lambda: _inform(window, "About Lookalike", _ABOUT))
+    about = _add(menu, "&About Lookalike", lambda: inform(window, "About Lookalike", _ABOUT))
     about.setMenuRole(QAction.MenuRole.AboutRole)

@@ -1,6 +1,6 @@
 """The rail of workspaces, and the header that names the collection."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QButtonGroup, QFrame, QMenu, QToolButton
@@ -22,7 +22,7 @@ class Rail(QFrame):
             tab.setCheckable(True)
             tab.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             tab.setIconSize(QSize(24, 24))
-            tab.setMinimumSize(64, 58)
+            tab.setMinimumSize(72, 58)
             tab.clicked.connect(lambda _=False, name=name: state.workspace_wanted.emit(name))
             with_icon(tab, icons[name])
             group.addButton(tab)
@@ -30,7 +30,7 @@ class Rail(QFrame):
 
 
 class Header(QFrame):
-    def __init__(self, state: State, recent: QMenu) -> None:
+    def __init__(self, state: State, recent: QMenu, show_settings: Callable[[], object]) -> None:
         super().__init__()
         self._state = state
         self.setProperty("role", "header")
@@ -42,7 +42,9 @@ class Header(QFrame):
         self.name.setMaximumWidth(420)
         self.counts = Line(role="muted")
         self.open = button("Open folder…", state.folder_wanted.emit)
-        layout = row(self.name, self.counts, None, self.open)
+        self.labels = button("Load labels…", state.labels_wanted.emit, "quiet")
+        self.settings = button("Collection settings…", show_settings, "quiet")
+        layout = row(self.name, self.counts, None, self.labels, self.settings, self.open)
         layout.setContentsMargins(6, 7, 14, 7)
         self.setLayout(layout)
         state.contents_changed.connect(self._describe)
@@ -50,8 +52,11 @@ class Header(QFrame):
 
     def _describe(self) -> None:
         collection, contents = self._state.collection, self._state.contents
+        self.labels.setEnabled(bool(contents.items))
+        self.settings.setEnabled(collection is not None)
         if collection is None:
             self.name.setText("No folder")
+            self.counts.setText("")
             return
         self.name.setText(menu_text(collection.folder.name or str(collection.folder)))
         self.name.setToolTip(plain_tip(str(collection.folder)))

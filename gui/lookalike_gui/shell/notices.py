@@ -1,4 +1,6 @@
-"""Errors and skipped files, shown in the window rather than in dialogs."""
+"""Errors, news and skipped files, shown in the window rather than in dialogs."""
+
+from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame
 
@@ -7,23 +9,40 @@ from lookalike_gui.widgets.layout import button, column, heading, icon_button, r
 from lookalike_gui.widgets.table import Table
 from lookalike_gui.widgets.text import Text
 
+Step = tuple[str, Callable[[], object]] | None
+
 
 class Banner(QFrame):
-    """One error at a time; the next replaces it."""
+    """One message at a time; the next replaces it."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.setProperty("role", "banner")
         self.text = Text()
+        self._step: Step = None
+        self.button = button("", self._act, "quiet")
         self.dismiss = icon_button("close", "Dismiss", self.hide)
-        layout = row(self.text, self.dismiss)
+        layout = row(self.text, self.button, self.dismiss)
+        layout.setStretch(0, 1)
         layout.setContentsMargins(14, 4, 8, 4)
         self.setLayout(layout)
         self.hide()
 
-    def say(self, message: str) -> None:
+    def _act(self) -> None:
+        if self._step is not None:
+            self._step[1]()
+
+    def say(self, message: str, step: Step = None, role: str = "banner") -> None:
+        self._step = step
         self.text.setText(message)
+        self.button.setText(step[0] if step else "")
+        self.button.setVisible(step is not None)
+        self.setProperty("role", role)
+        self.style().polish(self)
         self.show()
+
+    def tell(self, message: str, step: Step = None) -> None:
+        """News that is no error."""
+        self.say(message, step, "news")
 
 
 class SkippedFiles(QFrame):

@@ -4,6 +4,7 @@ from functools import partial
 
 from PySide6.QtGui import QShowEvent
 
+from lookalike.collection.query import Query
 from lookalike.methods import METHODS
 from lookalike.studies.evaluation import Evaluation, evaluating
 from lookalike_gui.state import State
@@ -34,7 +35,7 @@ class ComparePage(Workspace):
         super().__init__()
         self._state = state
         self.button = button(_START, self._press, "primary")
-        self.sides = (method_choice("mpe"), method_choice("histogram"))
+        self.sides = (method_choice("best"), method_choice("mpe"))
         self.results = (Results(state, "Left results"), Results(state, "Right results"))
         self.plot = Plot(state, "Precision against recall", "Recall (%)", "Precision (%)")
         self.plot.add_key((8, -8), columns=2)
@@ -126,7 +127,7 @@ class ComparePage(Workspace):
             state.jobs.start(
                 kind,
                 lambda progress: [
-                    collection.searcher(name, progress, settings).rank(subject.source)
+                    collection.rank(Query(subject.source, method=name), progress, settings)
                 ],
                 partial(results.show_ranking, title),
                 on_error=partial(results.say, title),

@@ -8,8 +8,7 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QGridLayout
 
-from lookalike.collection.reading import read_working
-from lookalike.images.layout import Layout
+from lookalike.collection.reading import read_query
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
 from lookalike.methods.settings import MAX_DIMENSION
@@ -95,7 +94,7 @@ class InspectPage(Workspace):
 
     def _inspect(self) -> None:
         state, self.inspection = self._state, None
-        subject, settings = state.subject, state.search_settings
+        subject, settings, items = state.subject, state.search_settings, state.contents.items
         state.jobs.cancel("inspect")
         if subject is None:
             self.weights.set_series([])
@@ -105,7 +104,7 @@ class InspectPage(Workspace):
             self._features.setText(f"Search uses {settings.title}.")
 
             def work(_: Progress) -> Iterator[Inspection]:
-                yield inspect(read_working(subject.source, Layout.max_pixels).pixels, settings)
+                yield inspect(read_query(subject.source, items).pixels, settings)
 
             state.jobs.start("inspect", work, self._show, on_error=self._fail)
 

@@ -1,5 +1,7 @@
 """The chosen point: its basis functions, using it in Search, and the run's evidence."""
 
+from dataclasses import replace
+
 from PySide6.QtCore import QObject, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
@@ -59,7 +61,8 @@ class PointPanel(QObject):
         self._show_use()
 
     def show_point(self, run: Run, chart: Chart, transform: str, dimension: int, what: str) -> None:
-        self.settings = settings = run.settings_at(transform, dimension)
+        blend = self._state.search_settings.blend  # which may have changed since the run
+        self.settings = settings = replace(run.settings_at(transform, dimension), blend=blend)
         curve = chart.curves[transform]
         is_best = (transform, dimension) == (chart.best.transform, chart.best.dimension)
         self.kind.setText("Best point" if is_best else "Chosen point")

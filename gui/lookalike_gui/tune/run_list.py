@@ -28,7 +28,7 @@ class RunList(QWidget):
         self.list.currentRowChanged.connect(self.changed)
         self.list.itemChanged.connect(self.changed)
         state.collection_changed.connect(self._load)
-        self.hide()
+        self._load()
 
     @property
     def current(self) -> Run | None:
@@ -80,5 +80,5 @@ class RunList(QWidget):
         if (number := run.number) is None:
             self._state.jobs.cancel("tune")
         else:
-            self._state.jobs.in_background(partial(collection.user.delete_run, number))
+            self._state.jobs.in_turn(partial(collection.user.delete_run, number))
         self._fill([other for other in self.runs if other is not run])

@@ -1,4 +1,4 @@
-"""The Tune workspace: four views of which features suit a collection."""
+"""The Tune workspace: which features and options suit a collection."""
 
 from PySide6.QtWidgets import QTabWidget
 
@@ -7,6 +7,7 @@ from lookalike_gui.tune.bend_page import BendPage
 from lookalike_gui.tune.compare_page import ComparePage
 from lookalike_gui.tune.curves_page import CurvesPage
 from lookalike_gui.tune.inspect_page import InspectPage
+from lookalike_gui.tune.ranking_page import RankingPage
 
 
 class TuneWorkspace(QTabWidget):
@@ -15,6 +16,8 @@ class TuneWorkspace(QTabWidget):
         self.curves, self.compare = CurvesPage(state), ComparePage(state)
         self.inspect, self.bend = InspectPage(state), BendPage(state)
         self.addTab(self.curves, "Curves")
+        self.ranking = RankingPage(state)
+        self.addTab(self.ranking, "Ranking options")
         self.addTab(self.compare, "Compare methods")
         self.addTab(self.inspect, "Inspect a model")
         self.addTab(self.bend, "Why curves bend")

@@ -1,18 +1,20 @@
 """How one image is drawn in a grid."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QIcon, QPainter, QPen, QPixmap
 
 from lookalike.collection.items import Item
-from lookalike_gui.state import file_name
+from lookalike_gui.contents import file_name
 from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.pictures import CORNER_RADIUS
 from lookalike_gui.widgets.text import displayable
 
 PADDING = 6
-_BUTTON = 26
+_BUTTON = 24
 _SHADE = QColor(12, 14, 18, 190)
 
 
@@ -20,6 +22,8 @@ class Cell(NamedTuple):
     item: Item
     rank: int | None = None
     score: float | None = None
+    note: tuple[str, str] | None = None
+    """What to write in place of the label and the score."""
 
 
 def format_score(score: float) -> str:
@@ -31,8 +35,17 @@ def caption_height(metrics: QFontMetrics) -> int:
     return 2 * metrics.height() + 4
 
 
-def preview_button(cell: QRect) -> QRect:
-    return QRect(cell.right() - PADDING - _BUTTON - 3, cell.top() + PADDING + 4, _BUTTON, _BUTTON)
+class Tool(NamedTuple):
+    """A button that appears on the cell under the pointer."""
+
+    icon: str
+    tip: str
+    act: Callable[[Item], object]
+
+
+def tool_area(cell: QRect, place: int) -> QRect:
+    top = cell.top() + PADDING + 3 + place * (_BUTTON + 2)
+    return QRect(cell.right() - PADDING - _BUTTON - 2, top, _BUTTON, _BUTTON)
 
 
 class CellPainter:
@@ -41,7 +54,7 @@ class CellPainter:
     def __init__(self, theme: Theme) -> None:
         roles = ("text", "muted", "selected", "hover", "accent", "border")
         self._colours = {role: theme.colour(role) for role in roles}
-        self._magnifier: QIcon = theme.icon("magnify-plus-outline", "text")
+        self._icon: Callable[[str], QIcon] = cache(lambda name: theme.icon(name, "text"))
 
     def paint_ground(self, painter: QPainter, rect: QRect, selected: bool, focused: bool) -> None:
         painter.setPen(QPen(self._colours["accent"], 1.5) if focused else Qt.PenStyle.NoPen)
@@ -78,21 +91,17 @@ class CellPainter:
         painter.setPen(self._colours["text"])
         painter.drawText(area.left(), first, _elided(metrics, name, side))
         painter.setPen(self._colours["muted"])
-        second, free = first + metrics.height(), side
-        if cell.score is not None:
-            score = format_score(cell.score)
-            free -= metrics.horizontalAdvance(score)
-            painter.drawText(area.left() + free, second, score)
-        if cell.item.label:
-            label = _elided(metrics, displayable(cell.item.label), free - 4)
-            painter.drawText(area.left(), second, label)
+        score = "" if cell.score is None else format_score(cell.score)
+        left, right = cell.note or (cell.item.label or "", score)
+        second, free = first + metrics.height(), side - metrics.horizontalAdvance(right)
+        painter.drawText(area.left() + free, second, right)
+        painter.drawText(area.left(), second, _elided(metrics, displayable(left), free - 4))
 
-    def paint_preview_button(self, painter: QPainter, rect: QRect) -> None:
-        area = preview_button(rect)
+    def paint_tool(self, painter: QPainter, area: QRect, tool: Tool) -> None:
         painter.setPen(Qt.PenStyle.NoPen)
         painter.setBrush(self._colours["hover"])
         painter.drawRoundedRect(area, CORNER_RADIUS, CORNER_RADIUS)
-        self._magnifier.paint(painter, area.adjusted(3, 3, -3, -3))
+        self._icon(tool.icon).paint(painter, area.adjusted(3, 3, -3, -3))
 
 
 def _elided(metrics: QFontMetrics, text: str, width: int) -> str:

@@ -1,7 +1,6 @@
 """Saving what the window shows."""
 
-import csv
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
@@ -9,8 +8,6 @@ from PySide6.QtWidgets import QFileDialog, QWidget
 from lookalike.errors import LookalikeError
 from lookalike.images.encode import check_output, writing
 from lookalike_gui.state import State
-
-Rows = Iterable[Sequence[object]]
 
 
 def save_as(
@@ -34,15 +31,3 @@ def save_as(
         state.jobs.failed.emit(str(error))
     else:
         state.preferences.put(export_folder=str(Path(chosen).parent))
-
-
-def _as_text(value: object) -> object:
-    """A leading apostrophe stops a spreadsheet from running a name as a formula."""
-    risky = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
-    return f"'{value}" if risky else value
-
-
-def write_csv(path: Path, rows: Rows) -> None:
-    # The byte-order mark is what makes Excel read UTF-8.
-    with path.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file:
-        csv.writer(file).writerows(map(_as_text, row) for row in rows)

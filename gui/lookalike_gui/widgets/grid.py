@@ -1,12 +1,15 @@
 """A grid of thumbnails that paints and loads only what is on screen."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from pathlib import Path
 
 from PySide6.QtCore import (
     QEvent,
+    QItemSelectionModel,
     QMimeData,
     QModelIndex,
     QPersistentModelIndex,
+    QPoint,
     QSize,
     QStringListModel,
     Qt,
@@ -14,11 +17,14 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import (
+    QAction,
     QContextMenuEvent,
+    QDesktopServices,
     QDrag,
     QGuiApplication,
     QHelpEvent,
     QKeyEvent,
+    QKeySequence,
     QMouseEvent,
     QPainter,
     QResizeEvent,
@@ -34,8 +40,9 @@ from PySide6.QtWidgets import (
 )
 
 from lookalike.collection.items import Item
-from lookalike_gui.state import State, Subject
-from lookalike_gui.widgets.cells import PADDING, Cell, CellPainter, caption_height, preview_button
+from lookalike_gui.contents import Subject
+from lookalike_gui.state import State
+from lookalike_gui.widgets.cells import PADDING, Cell, CellPainter, Tool, caption_height, tool_area
 from lookalike_gui.widgets.text import displayable, plain_tip
 from lookalike_gui.widgets.thumbnails import Thumbnails
 
@@ -63,14 +70,14 @@ class _Delegate(QStyledItemDelegate):
         selected, hovered = bool(state & flags.State_Selected), bool(state & flags.State_MouseOver)
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         if selected or hovered:
-            self._painter.paint_ground(painter, rect, selected, selected and self._grid.hasFocus())
+            self._painter.paint_ground(painter, rect, selected, bool(state & flags.State_HasFocus))
         self._painter.paint(painter, rect, room, cell, self.thumbnails.get(cell.item, room, ratio))
-        if hovered and self._grid.has_preview:
-            self._painter.paint_preview_button(painter, rect)
+        for place, tool in enumerate(self._grid.tools if hovered else ()):
+            self._painter.paint_tool(painter, tool_area(rect, place), tool)
 
 
 class ThumbnailGrid(QListView):
-    """A click or Enter makes an image current. Arrow keys or its magnifier only select it."""
+    """A click or Enter makes an image current. Arrow keys, Ctrl and Shift only select."""
 
     selected = Signal()
     chosen = Signal(object)
@@ -82,14 +89,15 @@ class ThumbnailGrid(QListView):
         name: str,
         *,
         side: int,
-        has_preview: bool = False,
+        columns: int | None = None,
         searches: bool = True,
     ) -> None:
         super().__init__()
         if searches:
             self.chosen.connect(self._query)
         self.cells: Sequence[Cell] = []
-        self.has_preview = has_preview
+        self.tools: Sequence[Tool] = ()
+        self._columns = columns
         self.room = QSize(side, side)  # for the picture in a cell
         self._state, self._side, self._pressed_row = state, side, -1
         # Qt's own model: laying out a Python one calls back once for every row.
@@ -107,15 +115,24 @@ class ThumbnailGrid(QListView):
         self.setDragDropMode(QListView.DragDropMode.DragOnly)
         self.setFrameShape(QFrame.Shape.NoFrame)
         self.setMouseTracking(True)
+        self.setSelectionMode(QListView.SelectionMode.ExtendedSelection)
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.selectionModel().currentChanged.connect(self.selected)
+        self.offer("Copy paths", ["Ctrl+C"], self._copy_paths)
 
     @property
     def current(self) -> Cell | None:
         row = self.currentIndex().row()
         return self.cells[row] if 0 <= row < len(self.cells) else None
+
+    @property
+    def picked(self) -> list[Item]:
+        """The selected items, in the grid's order."""
+        spans = self.selectionModel().selection()
+        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}  # type: ignore[attr-defined]
+        return [self.cells[row].item for row in sorted(rows) if row < len(self.cells)]
 
     def set_cells(self, cells: Sequence[Cell], *, keep_place: bool = False) -> None:
         """Show these; `keep_place` keeps the scroll position and the selected item."""
@@ -133,7 +150,8 @@ class ThumbnailGrid(QListView):
         self.verticalScrollBar().setValue(position)
 
     def select(self, row: int) -> None:
-        self.setCurrentIndex(self._names.index(row))
+        only = QItemSelectionModel.SelectionFlag.ClearAndSelect
+        self.selectionModel().setCurrentIndex(self._names.index(row), only)
 
     def set_side(self, side: int) -> None:
         """Thumbnails are about this large, stretched so that the columns fill the width."""
@@ -141,7 +159,8 @@ class ThumbnailGrid(QListView):
         # Cells take the shape of a typical image, so that photographs leave no bands of nothing.
         shape = min(max(self._state.contents.typical_shape, 0.6), 1.25)
         whole = self.viewport().width() - 2
-        width = whole // max(1, round(whole / (side / shape**0.5 + 2 * PADDING))) - 2 * PADDING
+        columns = self._columns or max(1, round(whole / (side / shape**0.5 + 2 * PADDING)))
+        width = max(whole // columns - 2 * PADDING, 8)
         self.room = QSize(width, round(width * shape))
         size = self.room + QSize(2 * PADDING, 2 * PADDING + caption_height(self.fontMetrics()))
         if size != self.gridSize():
@@ -161,17 +180,22 @@ class ThumbnailGrid(QListView):
             self._state.workspace_wanted.emit(workspace)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
-        index = self.indexAt(point := event.position().toPoint())
-        on_magnifier = self.has_preview and preview_button(self.visualRect(index)).contains(point)
-        is_query = event.button() == Qt.MouseButton.LeftButton and not on_magnifier
-        self._pressed_row = index.row() if is_query else -1
+        is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
+        self._pressed_row = self.indexAt(event.position().toPoint()).row() if is_plain else -1
         super().mousePressEvent(event)
 
     def mouseReleaseEvent(self, event: QMouseEvent) -> None:
         super().mouseReleaseEvent(event)
         row, self._pressed_row = self._pressed_row, -1
-        if row >= 0 and row == self.indexAt(event.position().toPoint()).row():
-            self.chosen.emit(self.cells[row].item)
+        if row >= 0 and row == self.indexAt(point := event.position().toPoint()).row():
+            tool = self._tool_at(point)
+            (tool.act if tool else self.chosen.emit)(self.cells[row].item)
+
+    def _tool_at(self, point: QPoint) -> Tool | None:
+        cell = self.visualRect(self.indexAt(point))
+        return next(
+            (t for n, t in enumerate(self.tools) if tool_area(cell, n).contains(point)), None
+        )
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Ignored: the first click has searched, and another image is under the pointer now."""
@@ -179,14 +203,16 @@ class ThumbnailGrid(QListView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current:
             self.chosen.emit(self.current.item)
+        elif event.matches(QKeySequence.StandardKey.Copy):
+            self._copy_paths()
         else:
             super().keyPressEvent(event)
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         self._pressed_row = -1
-        if self.current:
+        if paths := self._paths():
             drag, data = QDrag(self), QMimeData()
-            data.setUrls([QUrl.fromLocalFile(self.current.item.path)])
+            data.setUrls([QUrl.fromLocalFile(path) for path in paths])
             drag.setMimeData(data)
             drag.exec(Qt.DropAction.CopyAction)  # never a move: the user's files stay put
 
@@ -197,14 +223,33 @@ class ThumbnailGrid(QListView):
         menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         menu.addAction("Find look-alikes", lambda: self._query(item, "Search"))
         menu.addAction("Sample from this image", lambda: self._query(item, "Sample"))
-        menu.addAction("Copy path", lambda: QGuiApplication.clipboard().setText(str(item.path)))
+        menu.addSeparator()
+        menu.addActions(self.actions())
+        menu.addAction(
+            "Show in the file manager",
+            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(item.path.parent)),
+        )
         menu.popup(event.globalPos())
+
+    def offer(self, text: str, keys: Sequence[str], act: Callable[[], object]) -> QAction:
+        """Add to the context menu, with shortcuts that work while the grid has the focus."""
+        action = QAction(text, self)
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
+        action.triggered.connect(lambda: act())
+        self.addAction(action)
+        return action
+
+    def _paths(self) -> list[Path]:
+        return list(dict.fromkeys(item.path for item in self.picked))
+
+    def _copy_paths(self) -> None:
+        QGuiApplication.clipboard().setText("\n".join(map(str, self._paths())))
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (index := self.indexAt(event.pos())).isValid():
-            magnifier = preview_button(self.visualRect(index))
-            previews = self.has_preview and magnifier.contains(event.pos())
-            tip = "Preview without searching" if previews else self.cells[index.row()].item.id
+            tool = self._tool_at(event.pos())
+            tip = tool.tip if tool else self.cells[index.row()].item.id
             QToolTip.showText(event.globalPos(), plain_tip(tip), self)
             return True
         return super().viewportEvent(event)

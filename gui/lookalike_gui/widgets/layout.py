@@ -9,8 +9,10 @@ from PySide6.QtWidgets import (
     QFrame,
     QHBoxLayout,
     QLayout,
+    QMenu,
     QPushButton,
     QScrollArea,
+    QSlider,
     QSpinBox,
     QSplitter,
     QToolButton,
@@ -96,6 +98,24 @@ def icon_button(icon: str, name: str, action: Callable[[], object] | None = None
     widget.setToolTip(name)
     if action is not None:
         widget.clicked.connect(lambda: action())
+    return widget
+
+
+def menu_button(text: str, menu: QMenu, role: str = "") -> QPushButton:
+    widget = QPushButton(text)
+    widget.setProperty("role", role)
+    widget.setProperty("opens", True)
+    widget.setMenu(menu)
+    return widget
+
+
+def slider(name: str, value: int, least: int, most: int, step: int) -> QSlider:
+    widget = QSlider(Qt.Orientation.Horizontal)
+    widget.setRange(least, most)
+    widget.setSingleStep(step)
+    widget.setPageStep(2 * step)
+    widget.setValue(value)
+    widget.setAccessibleName(name)
     return widget
 
 

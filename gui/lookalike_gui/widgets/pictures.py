@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import (
+    QColor,
     QImage,
     QKeyEvent,
     QMouseEvent,
@@ -12,6 +13,7 @@ from PySide6.QtGui import (
     QPaintEvent,
     QPixmap,
     QResizeEvent,
+    QTransform,
     QWheelEvent,
 )
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QSizePolicy, QWidget
@@ -20,9 +22,10 @@ from lookalike.collection.collection import Collection
 from lookalike.collection.items import Item
 from lookalike.collection.reading import Source, read_source
 from lookalike.errors import ImageError
-from lookalike.images.pixels import Pixels, fit_within, to_bytes
+from lookalike.images.pixels import Array, Pixels, fit_within, more_contrast, to_bytes
 
 CORNER_RADIUS = 6
+_HEAT = np.array([(8, 10, 40, 205), (70, 20, 110, 165), (215, 70, 60, 125), (255, 215, 70, 105)])
 
 
 def to_qimage(pixels: Pixels) -> QImage:
@@ -38,15 +41,39 @@ def from_qimage(image: QImage) -> Pixels:
     return np.array(rgba.constBits(), np.uint8).reshape(rgba.height(), rgba.width(), 4)
 
 
-def load_picture(source: Source, collection: Collection | None, side: int) -> Iterator[QImage]:
+def _with_alpha(rgba: Array) -> QImage:
+    data = np.ascontiguousarray(rgba, np.uint8)
+    view = QImage(data.data, data.shape[1], data.shape[0], QImage.Format.Format_RGBA8888)
+    return view.convertToFormat(QImage.Format.Format_ARGB32)
+
+
+def tinted(mask: Array, colour: QColor) -> QImage:
+    return _with_alpha(
+        mask[..., None] * np.array([colour.red(), colour.green(), colour.blue(), 255])
+    )
+
+
+def heat_overlay(heat: Array) -> QImage:
+    """To lay over a picture: dark where the heat is 0, and glowing where it is 1."""
+    stops = np.linspace(0, 1, len(_HEAT))
+    return _with_alpha(np.dstack([np.interp(heat, stops, band) for band in _HEAT.T]))
+
+
+def load_picture(
+    source: Source, collection: Collection | None, side: int, contrast: float
+) -> Iterator[QImage]:
     """A job: an item's thumbnail at once, and then the picture itself if its file is in reach."""
     has_thumbnail = False
     if isinstance(source, Item) and collection is not None:
         for _, thumbnail in collection.thumbnails([source]):
             has_thumbnail = True
-            yield to_qimage(thumbnail)
+            yield to_qimage(more_contrast(thumbnail, contrast))
     try:
-        yield to_qimage(fit_within(read_source(source, side * side // 2).pixels, side))
+        enough = side * side // 2
+        pixels = (
+            collection.read(source, enough) if collection else read_source(source, enough).pixels
+        )
+        yield to_qimage(more_contrast(fit_within(pixels, side), contrast))
     except ImageError:
         if not has_thumbnail:
             raise
@@ -70,7 +97,7 @@ class Picture(QWidget):
 
     def __init__(self, name: str, *, smooth: bool = True) -> None:
         super().__init__()
-        self.image = QImage()
+        self.image, self.overlay = QImage(), QImage()
         self._smooth = smooth
         self.setAccessibleName(name)
         self.setMinimumSize(48, 48)
@@ -79,6 +106,17 @@ class Picture(QWidget):
     def set_image(self, image: QImage | None) -> None:
         self.image = QImage() if image is None else image
         self.update()
+
+    def set_overlay(self, overlay: QImage | None) -> None:
+        self.overlay = QImage() if overlay is None else overlay
+        self.update()
+
+    def share_at(self, point: QPointF) -> QPointF:
+        """A point of the widget, in shares of the picture's width and height."""
+        area = self.area()
+        return QPointF(
+            (point.x() - area.x()) / area.width(), (point.y() - area.y()) / area.height()
+        )
 
     def area(self) -> QRectF:
         """Where the picture lies in the widget."""
@@ -95,6 +133,8 @@ class Picture(QWidget):
         with QPainter(self) as painter:
             smooth = self._smooth or area.width() < image.width()
             paint_rounded(painter, area, image, smooth=smooth)
+            if not self.overlay.isNull():
+                paint_rounded(painter, area, self.overlay)
 
 
 class ZoomView(QGraphicsView):
@@ -106,6 +146,8 @@ class ZoomView(QGraphicsView):
         super().__init__()
         self.setScene(QGraphicsScene(self))
         self._item = self.scene().addPixmap(QPixmap())
+        self._overlay = self.scene().addPixmap(QPixmap())
+        self._overlay.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
         self.zoom = 1.0  # relative to the fitted picture
         self.setAccessibleName(name)
         self.setToolTip("Scroll to zoom, drag to move, double-click to fit")
@@ -123,7 +165,17 @@ class ZoomView(QGraphicsView):
     def set_image(self, image: QImage | None) -> None:
         self._item.setPixmap(QPixmap() if image is None else QPixmap.fromImage(image))
         self.setSceneRect(self._item.pixmap().rect())
+        self._fit_overlay()
         self.set_zoom(1)
+
+    def set_overlay(self, overlay: QImage | None) -> None:
+        self._overlay.setPixmap(QPixmap() if overlay is None else QPixmap.fromImage(overlay))
+        self._fit_overlay()
+
+    def _fit_overlay(self) -> None:
+        size, own = self.image_size, self._overlay.pixmap().size().expandedTo(QSize(1, 1))
+        across, down = size.width() / own.width(), size.height() / own.height()
+        self._overlay.setTransform(QTransform.fromScale(across, down))
 
     def set_zoom(self, zoom: float) -> None:
         if self.image_size.isEmpty():

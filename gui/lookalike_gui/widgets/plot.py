@@ -13,9 +13,10 @@ from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsPathItem, QMenu, QSizePolicy, QToolButton, QWidget
 
+from lookalike.collection.spreadsheets import write_csv
 from lookalike.images.pixels import Array
 from lookalike_gui.state import State
-from lookalike_gui.widgets.export import save_as, write_csv
+from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.key import Key
 from lookalike_gui.widgets.layout import column, icon_button, row
 from lookalike_gui.widgets.text import Line
@@ -54,7 +55,7 @@ class Plot(QWidget):
         self.view = pg.PlotWidget(background=None, enableMenu=False)
         self.view.setAccessibleName(title)
         self.view.setAcceptDrops(False)
-        self.view.setMinimumHeight(110)
+        self.view.setMinimumHeight(100)
         # Its own wish, for 600x480, would make side panels scroll.
         self.view.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Ignored)
         self.item = self.view.getPlotItem()

@@ -4,7 +4,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from lookalike_gui.state import State, Subject
+from lookalike_gui.contents import Subject
+from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column
 from lookalike_gui.widgets.pictures import Picture, load_picture
 from lookalike_gui.widgets.text import Line, Text
@@ -15,11 +16,19 @@ _HEIGHT = 204
 class SubjectCard(QWidget):
     """It loads its picture only while it can be seen."""
 
-    def __init__(self, state: State, invitation: str = "Drop or paste an image here.") -> None:
+    def __init__(
+        self,
+        state: State,
+        invitation: str = "Drop or paste an image here.",
+        picture: Picture | None = None,
+    ) -> None:
         super().__init__()
         self._state, self._kind = state, f"subject {id(self)}"
-        self._loaded: Subject | None = None
-        self.picture, self._invitation = Picture("Current image"), Text(invitation, "drop")
+        self._loaded: tuple[Subject, float] | None = None
+        self.picture, self._invitation = (
+            picture or Picture("Current image"),
+            Text(invitation, "drop"),
+        )
         self._invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         for widget in (self.picture, self._invitation):
             widget.setFixedHeight(_HEIGHT)
@@ -27,7 +36,8 @@ class SubjectCard(QWidget):
         self.setLayout(
             column(self._invitation, self.picture, 4, self.name, self._origin, spacing=3)
         )
-        state.subject_changed.connect(self._follow)
+        for signal in (state.subject_changed, state.contents_changed, state.contrast_changed):
+            signal.connect(self._follow)
         self._follow()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -41,14 +51,13 @@ class SubjectCard(QWidget):
         if subject is None:
             self._origin.setText("")
             return
-        self._origin.setText(
-            (subject.item.label or "No label") if subject.item else "Outside image"
-        )
-        if self.isVisible() and subject is not self._loaded:
-            self._loaded = subject
+        item = subject.item and self._state.contents.by_id.get(subject.item.id, subject.item)
+        self._origin.setText((item.label or "No label") if item else "Outside image")
+        if self.isVisible() and (subject, contrast := self._state.contrast) != self._loaded:
+            self._loaded = (subject, contrast)
             self._state.jobs.start(
                 self._kind,
-                lambda _: load_picture(subject.source, collection, 640),
+                lambda _: load_picture(subject.source, collection, 640, contrast),
                 self.picture.set_image,
                 on_error=lambda _: self.picture.set_image(None),  # the workspace says why
             )

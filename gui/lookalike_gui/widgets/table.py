@@ -6,8 +6,9 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
+from lookalike.collection.spreadsheets import write_csv
 from lookalike_gui.state import State
-from lookalike_gui.widgets.export import save_as, write_csv
+from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.text import displayable, plain_tip
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -57,10 +58,16 @@ class Table(QTableView):
     def rows(self) -> Sequence[Sequence[str]]:
         return self._model.rows
 
-    def set_rows(self, rows: Sequence[Sequence[str]]) -> None:
-        self._model.beginResetModel()
-        self._model.rows = rows
-        self._model.endResetModel()
+    def set_rows(self, rows: Sequence[Sequence[str]], header: Sequence[str] | None = None) -> None:
+        """A table that keeps its shape keeps its selection, so that it can fill live."""
+        model, header = self._model, header or self._model.header
+        if rows and len(rows) == len(model.rows) and header == model.header:
+            model.rows = rows
+            model.dataChanged.emit(model.index(0, 0), model.index(len(rows) - 1, len(header) - 1))
+        else:
+            model.beginResetModel()
+            model.rows, model.header = rows, header
+            model.endResetModel()
 
     def fit_rows(self, count: int) -> None:
         """For a small table: room for all its rows, and any spare width to its first column."""

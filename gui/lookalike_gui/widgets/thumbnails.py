@@ -6,11 +6,12 @@ from PySide6.QtCore import QObject, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPixmap, QPixmapCache
 
 from lookalike.collection.items import Item
+from lookalike.images.pixels import more_contrast
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import paint_rounded, to_qimage
 
-_BATCH = 8
+_BATCH, _MOST_WANTED = 8, 240
 
 
 def _fitted(image: QImage, room: QSize, ratio: float) -> QImage:
@@ -24,8 +25,8 @@ def _fitted(image: QImage, room: QSize, ratio: float) -> QImage:
     return result
 
 
-def _sized(key: str, room: QSize, ratio: float) -> str:
-    return f"{key}/{room.width()}x{room.height()}@{ratio}"
+def _sized(key: str, room: QSize, ratio: float, contrast: float) -> str:
+    return f"{key}/{room.width()}x{room.height()}@{ratio}+{contrast}"
 
 
 class Thumbnails(QObject):
@@ -36,18 +37,20 @@ class Thumbnails(QObject):
         self._state, self._kind = state, f"thumbnails {id(self)}"
         self._wanted: dict[str, Item] = {}
         self._asked: set[str] = set()
-        self._size = (QSize(), 1.0)
+        self._size = (QSize(), 1.0, 0.0)
         self._timer = QTimer(self, singleShot=True, interval=0)
         self._timer.timeout.connect(self._load)
         state.jobs.changed.connect(self._carry_on)
+        state.contrast_changed.connect(self.loaded)
 
     def get(self, item: Item, room: QSize, ratio: float) -> QPixmap | None:
         """The thumbnail at this size; or, while that loads, at its last size if it had one."""
         key, pixmap = item.picture.key, QPixmap()
-        if QPixmapCache.find(_sized(key, room, ratio), pixmap):
+        size = (room, ratio, self._state.contrast)
+        if QPixmapCache.find(_sized(key, *size), pixmap):
             return pixmap
-        if (room, ratio) != self._size:
-            self._size = (room, ratio)
+        if size != self._size:
+            self._size = size
             self._asked.clear()
         if key not in self._asked:
             self._wanted[key] = item
@@ -61,23 +64,25 @@ class Thumbnails(QObject):
                 self._timer.start()
 
     def _load(self) -> None:
-        collection, (room, ratio) = self._state.collection, self._size
+        collection, (room, ratio, contrast) = self._state.collection, self._size
         if collection is None or not self._wanted or self._kind in self._state.jobs.running:
             return
-        items, self._asked = list(self._wanted.values()), set(self._wanted)
-        self._wanted = {}
+        # After a quick scroll, only the last that were asked for are still on screen.
+        wanted, self._wanted = dict(list(self._wanted.items())[-_MOST_WANTED:]), {}
+        items, self._asked = list(wanted.values()), set(wanted)
 
         def work(_: Progress) -> Iterator[dict[str, QImage]]:
             for start in range(0, len(items), _BATCH):
                 found = collection.thumbnails(items[start : start + _BATCH])
                 yield {
-                    i.picture.key: _fitted(to_qimage(pixels), room, ratio) for i, pixels in found
+                    i.picture.key: _fitted(to_qimage(more_contrast(pixels, contrast)), room, ratio)
+                    for i, pixels in found
                 }
 
         def keep(images: dict[str, QImage]) -> None:
             for key, image in images.items():
                 pixmap = QPixmap.fromImage(image)
-                QPixmapCache.insert(_sized(key, room, ratio), pixmap)
+                QPixmapCache.insert(_sized(key, room, ratio, contrast), pixmap)
                 QPixmapCache.insert(key, pixmap)
             if images:
                 self.loaded.emit()

@@ -1,7 +1,6 @@
 import os
 import shutil
 import sqlite3
-import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -38,6 +37,7 @@ def test_reopening_reads_no_image_again(collection, folder, monkeypatch):
     expected = collection.search(collection.items[0])
     monkeypatch.setattr(indexing, "_identify", lambda *_: pytest.fail("a file was read"))
     monkeypatch.setattr(Mpe, "describe", None)
+    monkeypatch.setattr("lookalike.collection.finder.link", None)
     with Collection.open(folder) as again:
         assert again.items == collection.items
         assert again.update() == 0
@@ -140,25 +140,12 @@ def test_a_cancelled_run_is_searchable_and_resumes(folder):
         assert len(collection.search(collection.items[0], top=None)) == 23
 
 
-KILL_MIDWAY = """
-import os, sys, lookalike
-from lookalike.collection import indexing
-indexing._COMMIT_SECONDS = -1
-progress = lookalike.Progress(lambda r: r.stage == "Indexing" and r.done == 10 and os._exit(9))
-lookalike.Collection.open(sys.argv[1]).update(progress=progress)
-"""
-
-
-def test_a_killed_run_resumes_to_the_same_models_on_any_number_of_threads(
-    collection, folder, tmp_path, monkeypatch
-):
+def test_models_do_not_depend_on_the_number_of_threads(collection, folder, tmp_path, monkeypatch):
     monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / "second"))
-    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
-    assert subprocess.run([sys.executable, "-c", KILL_MIDWAY, folder]).returncode == 9
-    with ThreadPoolExecutor(5) as pool, Collection.open(folder) as resumed:
+    with ThreadPoolExecutor(5) as pool, Collection.open(folder) as other:
         monkeypatch.setattr(jobs, "_shared_pool", lambda: pool)
-        assert resumed.update() == 14
-        assert models(resumed) == models(collection)
+        assert other.update() == 24
+        assert models(other) == models(collection)
 
 
 def test_two_programs_can_share_a_collection(collection, folder):

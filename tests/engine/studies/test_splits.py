@@ -1,4 +1,5 @@
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -47,6 +48,29 @@ def test_a_split_is_stratified_seeded_and_its_folds_differ():
     assert first == again
     assert first.queries != other.queries
     assert set(fold.validation) != set(first.folds[1].validation)
+
+
+@given(st.lists(st.integers(6, 30), min_size=2, max_size=8), st.integers(1, 2), st.booleans())
+def test_no_group_is_separated(sizes, each, across_labels):
+    def group(item):
+        return f"{item.label * (not across_labels)}-{int(item.path.stem) // each}"
+
+    items = [replace(item, group=group(item)) for item in items_of(sizes)]
+    design = random_design(items, n_folds=3, max_items=500, seed=1)
+    for fold in design.folds:
+        sides = [fold.retrieval, fold.validation, design.queries]
+        groups = [{specimen.item.group for specimen in side} for side in sides]
+        assert all(sides)
+        assert sum(map(len, groups)) == len(set.union(*groups))
+        assert {s.label for s in sides[1] + sides[2]} <= {s.label for s in fold.retrieval}
+
+
+def test_groups_that_cannot_be_kept_together_are_named():
+    items = [replace(item, group=item.label) for item in items_of([5, 5])]
+    with pytest.raises(LookalikeError, match="too few groups"):
+        random_design(items, n_folds=None, max_items=50, seed=0)
+    with pytest.raises(LookalikeError, match="separate the group 'c0'"):
+        design_from_patterns(items, Split(validation=["*0.png"], queries=["*1.png"]), 50)
 
 
 def test_without_labels_an_images_quarters_are_its_class():

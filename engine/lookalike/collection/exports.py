@@ -1,0 +1,55 @@
+"""Results as a table, or as a contact sheet."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+from PIL import Image, ImageDraw, ImageFont
+
+from lookalike.collection.collection import Collection
+from lookalike.collection.items import Hit
+from lookalike.collection.spreadsheets import write_csv
+from lookalike.errors import LookalikeError
+from lookalike.images.encode import write_png
+
+MAX_SHEET = 500
+_SIDE, _GAP, _CAPTION, _COLUMNS = 192, 14, 36, 6
+
+
+def export_results(
+    collection: Collection, ranked: Sequence[tuple[int, Hit]], path: Path, kind: str
+) -> None:
+    """`kind` is csv or png."""
+    if kind == "csv":
+        rows = [
+            (rank, h.item.id, h.item.label or "", h.score, str(h.item.path)) for rank, h in ranked
+        ]
+        write_csv(path, [("Rank", "File", "Label", "Score", "Full path"), *rows])
+    elif not 0 < len(ranked) <= MAX_SHEET:
+        raise LookalikeError(f"A contact sheet holds 1 to {MAX_SHEET} images, not {len(ranked):,}.")
+    else:
+        write_png(np.asarray(_contact_sheet(collection, ranked)), path)
+
+
+def _contact_sheet(collection: Collection, ranked: Sequence[tuple[int, Hit]]) -> Image.Image:
+    across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
+    size = (min(len(ranked), _COLUMNS) * across + _GAP, -(-len(ranked) // _COLUMNS) * down + _GAP)
+    sheet, font = Image.new("RGB", size, "white"), ImageFont.load_default(13)
+    pen, thumbnails = (
+        ImageDraw.Draw(sheet),
+        dict(collection.thumbnails([h.item for _, h in ranked])),
+    )
+    for place, (rank, hit) in enumerate(ranked):
+        x, y = _GAP + place % _COLUMNS * across, _GAP + place // _COLUMNS * down
+        if (pixels := thumbnails.get(hit.item)) is not None:
+            scale = _SIDE / max(pixels.shape[:2])
+            width, height = (max(1, round(side * scale)) for side in pixels.shape[1::-1])
+            picture = Image.fromarray(pixels).resize((width, height))
+            sheet.paste(picture, (x + (_SIDE - width) // 2, y + _SIDE - height))
+        lines = {"#1b1f27": f"{rank}. {hit.item.id.rpartition('/')[2]}", "#5b6472": hit.item.label}
+        for line, (ink, text) in enumerate(lines.items()):
+            text = "".join(c if c.isprintable() else "?" for c in text or "")
+            while font.getlength(text) > _SIDE:
+                text = text[:-4] + "..."
+            pen.text((x, y + _SIDE + 3 + 16 * line), text, ink, font)
+    return sheet

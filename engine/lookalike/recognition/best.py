@@ -1,0 +1,130 @@
+"""Lookalike's own recogniser: two kernel ridge machines, one of them in Fisher's subspace.
+
+How much the layout counts, and the kernel's width, are chosen by leaving out each training image.
+"""
+
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+import scipy.linalg
+from scipy.special import expit
+
+from lookalike.images.pixels import Array
+from lookalike.recognition.model import Judgement, Training, class_starts, squared_distances
+from lookalike.recognition.rich import blocks
+from lookalike.subspaces.fda import discriminants
+
+# The first is taken if nothing can be validated.
+_LAYOUTS = (
+    {"whole": 1, "bands": 1, "grid": 1},
+    {"whole": 1, "bands": 0, "grid": 0},
+    {"whole": 1, "bands": 6, "grid": 1},
+    {"whole": 1, "bands": 1, "grid": 6},
+)
+_SHARPNESSES = (0.15, 1.0)
+_RIDGE, _FISHER_RIDGE, _FISHER_SHARPNESS, _SHRINKAGE = 1e-3, 0.1, 3, 0.5
+_MOST_VALIDATED = 640
+
+
+def _solve(kernel: Array, ridge: float, right: Array) -> Array:
+    regular = kernel + ridge * np.eye(len(kernel))
+    return scipy.linalg.cho_solve(scipy.linalg.cho_factor(regular, check_finite=False), right)
+
+
+def _indicators(classes: Array) -> Array:
+    return np.asarray(classes[:, None] == np.unique(classes), float)
+
+
+def _distances(gram: Array) -> Array:
+    return np.asarray(np.maximum(np.diag(gram)[:, None] + np.diag(gram) - 2 * gram, 0))
+
+
+def left_out_scores(kernel: Array, ridge: float, targets: Array) -> Array:
+    """What a machine fitted without each image would say of it, in closed form."""
+    inverse = _solve(kernel, ridge, np.eye(len(kernel)))
+    return np.asarray(targets - inverse @ targets / np.diag(inverse)[:, None])
+
+
+def _validated(classes: Array) -> Array:
+    """Enough images to choose by: fewer of each label, down to eight, and then fewer labels."""
+    sizes = np.bincount(classes)
+    places = np.arange(len(classes)) - class_starts(classes)[classes]
+    share = np.minimum(max(_MOST_VALIDATED // len(sizes), 8) / sizes[classes], 1)
+    spaced = np.flatnonzero(np.floor((places + 1) * share) > np.floor(places * share))
+    return spaced[sizes[classes[spaced]] > 1][:_MOST_VALIDATED]
+
+
+def _choose(centred: Array, spreads: list[float], training: Training) -> tuple[Array, float]:
+    """A weight for each block, and the kernel's sharpness."""
+    parts, some = blocks(centred.shape[1]), _validated(training.classes)
+    weighings = [np.array([layout[name] for name, _ in parts], float) for layout in _LAYOUTS]
+    weighings = [weights / weights.sum() / spreads for weights in weighings]
+    targets = _indicators(training.classes[some])
+    if targets.shape[1] < 2:
+        return weighings[0], _SHARPNESSES[0]
+    rows = [centred[some, part].astype(float) for _, part in parts]
+    apart = np.array([_distances(block @ block.T) for block in rows])
+
+    def merit(choice: tuple[Array, float]) -> float:
+        training.check()
+        kernel = np.exp(-choice[1] * np.tensordot(choice[0], apart, 1))
+        scores = left_out_scores(kernel, _RIDGE * choice[1], targets)
+        margins = (scores * targets).sum(axis=1) - np.where(targets, -np.inf, scores).max(axis=1)
+        return float(expit(margins / 0.1).mean())  # a count of errors would be too coarse
+
+    choices: list[tuple[Array, float]] = list(product(weighings, _SHARPNESSES))
+    return max(choices, key=merit)
+
+
+@dataclass(frozen=True)
+class KernelMachines:
+    mean: Array
+    gains: Array
+    vectors: Array
+    sharpness: float
+    weights: Array
+    to_fisher: Array
+    """From products with the training vectors to Fisher's coordinates."""
+    codes: Array
+    fisher_weights: Array
+    classes: Array
+
+    def judge(self, features: Array) -> Judgement:
+        vectors = ((features - self.mean) * self.gains).astype(float)
+        products = vectors @ self.vectors.T
+        squares = np.vecdot(vectors, vectors)[:, None] + np.vecdot(self.vectors, self.vectors)
+        distances = np.maximum(squares - 2 * products, 0)
+        in_fisher = squared_distances(products @ self.to_fisher, self.codes)
+        scores = np.exp(-self.sharpness * distances) @ self.weights
+        scores += np.exp(-in_fisher) @ self.fisher_weights
+        return Judgement.of(scores, distances, self.classes)
+
+
+def fit_best(training: Training) -> KernelMachines:
+    classes, targets = training.classes, _indicators(training.classes)
+    mean = training.features.mean(axis=0, dtype=np.float32)
+    centred, parts = training.features - mean, blocks(len(mean))
+    # Each block is scaled so that two training images are 1 apart in it, on average.
+    spreads = [
+        2 * float(np.square(centred[:, part]).sum(axis=1).mean()) + 1e-6 for _, part in parts
+    ]
+    weights, sharpness = _choose(centred, spreads, training)
+    gains = np.repeat(weights**0.5, [part.stop - part.start for _, part in parts]).astype(
+        np.float32
+    )
+    vectors = (centred * gains).astype(float)
+    gram = vectors @ vectors.T
+    training.check()
+    direct = _solve(np.exp(-sharpness * _distances(gram)), _RIDGE * sharpness, targets)
+    # The Gram matrix's Cholesky factor is the images' coordinates in their own span.
+    factor = scipy.linalg.cholesky(gram + 1e-6 * np.eye(len(gram)), lower=True)
+    training.check()
+    axes = discriminants(factor, classes, shrinkage=_SHRINKAGE).T
+    axes *= (_FISHER_SHARPNESS / (2 * (factor @ axes).var(axis=0).sum())) ** 0.5
+    codes, to_fisher = factor @ axes, scipy.linalg.solve_triangular(factor.T, axes)
+    training.check()
+    in_fisher = _solve(np.exp(-squared_distances(codes, codes)), _FISHER_RIDGE, targets)
+    return KernelMachines(
+        mean, gains, vectors, sharpness, direct, to_fisher, codes, in_fisher, classes
+    )

@@ -1,0 +1,60 @@
+"""The minimum probability of error classifier: one mixture for all of a label's patches."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from lookalike.images.patches import spread_patches
+from lookalike.images.pixels import Array, Pixels
+from lookalike.mixtures.em import fit_mixture
+from lookalike.mixtures.mixture import mean_log_likelihoods
+from lookalike.recognition.model import Judgement, Training, class_starts, squared_distances
+from lookalike.transforms import DCT
+
+_N_PATCHES, _N_SCORED, _DIMENSION = 512, 256, 48
+_N_COMPONENTS, _MOST_PATCHES = 16, 8000
+
+
+def patch_samples(pixels: Pixels) -> Array:
+    """(48, 512). A small picture's patches are repeated, and any prefix is typical."""
+    samples = DCT.coordinates(spread_patches(pixels, _N_PATCHES), _DIMENSION)
+    return samples[:, np.arange(_N_PATCHES) % samples.shape[1]].astype(np.float16)
+
+
+def _spreads(features: Array) -> Array:
+    """A rough likeness, only to find a training image to show beside an answer."""
+    samples = features[..., :_N_SCORED].astype(np.float32)
+    return np.hstack([samples.mean(axis=2) / 100, np.log(samples.std(axis=2) + 1)])
+
+
+@dataclass(frozen=True)
+class ClassMixtures:
+    coefficients: Array
+    spreads: Array
+    classes: Array
+
+    def judge(self, features: Array) -> Judgement:
+        scores = [
+            mean_log_likelihoods(one[:, :_N_SCORED].astype(np.float32), self.coefficients)
+            for one in features
+        ]
+        distances = squared_distances(_spreads(features), self.spreads)
+        return Judgement.of(np.array(scores), distances, self.classes)
+
+
+def fit_class_mixtures(training: Training) -> ClassMixtures:
+    coefficients, spreads = [], []
+    for members in np.split(training.features, class_starts(training.classes)[1:]):
+        training.check()
+        # The images take turns, so that the first patches are typical of them all.
+        pooled = members.transpose(1, 2, 0).reshape(_DIMENSION, -1)[:, :_MOST_PATCHES]
+        mixture = fit_mixture(
+            pooled.astype(np.float32),
+            n_components=_N_COMPONENTS,
+            n_leading=_DIMENSION,
+            n_steps=4,
+            n_rough_steps=8,
+        )
+        coefficients.append(mixture.coefficients())
+        spreads.append(_spreads(members))
+    return ClassMixtures(np.stack(coefficients), np.concatenate(spreads), training.classes)

@@ -1,0 +1,59 @@
+"""What a recogniser learns from, and what it answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from lookalike.images.pixels import Array
+from lookalike.representations.linear import Lesson
+
+DEFAULT_COMPONENTS = 100
+
+
+@dataclass(frozen=True)
+class Training:
+    features: Array
+    classes: Array
+    """Numbered from zero, in rising order, with none empty."""
+    components: int | None = None
+    ratio: float | None = None
+    seed: int = 0
+    check: Callable[[], object] = lambda: None
+
+    @cached_property
+    def lesson(self) -> Lesson:
+        """The subspaces share it, and so they share PCA's K."""
+        components = self.components or (None if self.ratio else DEFAULT_COMPONENTS)
+        vectors = self.features.astype(np.float32)
+        return Lesson(vectors, self.classes, components, self.ratio, self.seed, self.check)
+
+
+class Judgement(NamedTuple):
+    scores: Array
+    """(n_images, n_classes). The highest wins."""
+    nearest: Array
+    """The nearest training image with the winning label."""
+    decisive: Array | None = None
+    """Whether the label would be another without that one (equation 5), where that is known."""
+
+    @classmethod
+    def of(cls, scores: Array, distances: Array, classes: Array) -> "Judgement":
+        """Given the distances to the training images, and their classes."""
+        won = classes == scores.argmax(axis=1)[:, None]
+        return cls(scores, np.where(won, distances, np.inf).argmin(axis=1))
+
+
+class Model(Protocol):
+    def judge(self, features: Array) -> Judgement: ...
+
+
+def squared_distances(these: Array, those: Array) -> Array:
+    squares = np.vecdot(these, these)[:, None] + np.vecdot(those, those)
+    return np.asarray(np.maximum(squares - 2 * (these @ those.T), 0))
+
+
+def class_starts(classes: Array) -> Array:
+    return np.flatnonzero(np.diff(classes, prepend=-1))

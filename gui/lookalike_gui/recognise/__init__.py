@@ -1,0 +1,1 @@
+"""Recognise: which representation names my images best?"""

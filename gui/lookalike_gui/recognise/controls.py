@@ -1,0 +1,114 @@
+"""What the next comparison trains on, and what it varies."""
+
+from collections import Counter
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+
+from lookalike.images.moving import Move
+from lookalike.recognition import RECOGNISERS
+from lookalike.recognition.measures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
+from lookalike.recognition.model import DEFAULT_COMPONENTS
+from lookalike.studies.recognition import MAX_TRIALS, Condition, RecogniseOptions
+from lookalike.studies.trials import SPACINGS
+from lookalike_gui.state import State
+from lookalike_gui.widgets.dimension import DimensionBox
+from lookalike_gui.widgets.layout import Fold, choice, column, heading, labelled, number, row
+
+_TRAIN = 5
+
+
+@dataclass(frozen=True)
+class Variation:
+    title: str
+    axis: str
+    heading: str
+    """Of a column, given its value."""
+    conditions: Callable[[int], dict[float, Condition]]
+    """By their value on the axis, given the number of training images."""
+
+
+VARIATIONS = {
+    "size": Variation(
+        "Training size",
+        "Training images of each label",
+        "{:g} each",
+        lambda train: {(n := round(train ** (step / 3))): Condition(n) for step in range(4)},
+    ),
+    "shift": Variation(
+        "Shift",
+        "Test images shifted right and down (pixels)",
+        "{:g} px",
+        lambda train: {n: Condition(train, Move(n, n)) for n in (0, 2, 4, 8, 16)},
+    ),
+    "angle": Variation(
+        "Angle",
+        "Test images turned (degrees)",
+        "{:g}°",
+        lambda train: {n: Condition(train, Move(degrees=n)) for n in (0, 5, 10, 15, 20)},
+    ),
+}
+
+
+class Controls(QWidget):
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.vary = choice((name, entry.title, entry.axis) for name, entry in VARIATIONS.items())
+        self.train, self.trials = number(_TRAIN, 1, 2000), number(5, 1, MAX_TRIALS)
+        self.methods, boxes = (
+            {name: QCheckBox(r.title) for name, r in RECOGNISERS.items()},
+            QGridLayout(),
+        )
+        for place, (name, box) in enumerate(self.methods.items()):
+            box.setChecked(True)
+            box.setToolTip(RECOGNISERS[name].summary)
+            # Each subspace of the pixels stands beside its twin on spectral histograms.
+            boxes.addWidget(box, *((place % 4, place // 4) if place < 8 else divmod(place, 2)))
+        self.spacing = choice((name, title, "") for name, title in SPACINGS.items())
+        self.dimension, self.select = (
+            DimensionBox(DEFAULT_COMPONENTS),
+            QCheckBox("Choose the filters"),
+        )
+        self.select.setToolTip("Choose the 21 filters inside each training set")
+        self.side, self.seed = number(DEFAULT_SIDE, MIN_SIDE, MAX_SIDE, 32), number(0, 0, 10**6)
+        self.more = Fold(
+            "More settings",
+            labelled(
+                "Pick training images", self.spacing, "Even spacing suits views of a turntable"
+            ),
+            self.dimension,
+            self.select,
+            labelled("Working size", self.side, "Images are reduced to this longer side"),
+            labelled("Seed", self.seed),
+        )
+        counts = row(
+            labelled("Train on", self.train, "Images of each label; all the others are tested"),
+            labelled("Trials", self.trials, "Each trial trains on other images"),
+        )
+        self.setLayout(
+            column(labelled("Vary", self.vary), counts, 4, heading("Methods"), boxes, self.more)
+        )
+        state.contents_changed.connect(self._limit_training)
+        self._limit_training()
+
+    def _limit_training(self) -> None:
+        """A small collection must have some images left to test."""
+        sizes = Counter(item.label for item in self._state.contents.items if item.label)
+        if sizes and self._state.up_to_date:
+            self.train.setMaximum(max(max(sizes.values()) - 1, 1))
+
+    def options(self) -> RecogniseOptions:
+        spacing, (components, ratio) = self.spacing.currentData(), self.dimension.value()
+        return RecogniseOptions(
+            train=self.train.value(),
+            trials=1 if spacing == "even" else self.trials.value(),
+            methods=[name for name, box in self.methods.items() if box.isChecked()],
+            spacing=spacing,
+            components=components,
+            ratio=ratio,
+            select_filters=self.select.isChecked(),
+            size=self.side.value(),
+            seed=self.seed.value(),
+        )

@@ -1,0 +1,218 @@
+"""A table of rates that fills as trials finish, with its plot."""
+
+from dataclasses import dataclass, replace
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QHeaderView
+
+from lookalike.recognition import RECOGNISERS
+from lookalike.studies.outcomes import Recognition
+from lookalike.studies.recognition import Condition, Measurements, Results, recognising
+from lookalike_gui.recognise.controls import VARIATIONS, Controls, Variation
+from lookalike_gui.state import State
+from lookalike_gui.widgets.layout import (
+    Workspace,
+    button,
+    choice,
+    column,
+    frame,
+    heading,
+    labelled,
+    panel,
+)
+from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.starter import Starter
+from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.text import Text
+
+_ABOUT = (
+    "Each method learns from a few images of every label, and names the rest. PCA, ICA, FDA and "
+    "RCA see pixels; their SH twins see histograms of filters, which a shift cannot change."
+)
+_RATES = {
+    "mean": "Mean of the trials",
+    "best": "Best trial",
+    "worst": "Worst trial",
+    "top3": "Among the first three",
+}
+_REDRAW_MS = 200
+
+
+@dataclass(frozen=True)
+class Comparison:
+    variation: Variation
+    names: list[str]
+    conditions: dict[float, Condition]
+    results: Results
+
+    def at(self, name: str, value: float) -> Recognition | None:
+        return self.results.get(self.conditions[value], {}).get(name)
+
+
+def _series(name: str, points: dict[float, float]) -> Series:
+    """Twins share a colour: the one on pixels is dashed."""
+    place, title = list(RECOGNISERS).index(name), RECOGNISERS[name].title
+    line = Series(title, list(points), list(points.values()))
+    if name == "best":
+        return replace(line, role="text", width=3)
+    return replace(
+        line,
+        role=f"series{place % 4 if place < 8 else place - 4}",
+        style=(1, 0, 2)[min(place // 4, 2)],
+    )
+
+
+class RatesPage(Workspace):
+    changed = Signal()
+    mistakes_wanted = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state, self._measurements = state, Measurements()
+        self._comparisons: dict[str, Comparison] = {}
+        self.controls, self.rate = Controls(state), choice((n, t, "") for n, t in _RATES.items())
+        self.table = Table(state, "Recognition rates", ["Method"])
+        self.table.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
+        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.table.verticalHeader().setMinimumSectionSize(1)
+        self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
+        self.plot = Plot(state, "Test images named rightly", "", "Rate (%)")
+        self.plot.add_key_above(6)
+        self.view = Placeholder(frame(column(self.table, self.plot, margin=12)))
+        self.button = Starter(state, "recognise", "Compare the methods", self._start, self.view)
+        self.button.invite("Which representation names your images best?", _ABOUT)
+        self.title, self.about, self.figures, self.census = (
+            Text(role="title"),
+            Text(role="muted"),
+            Text(),
+            Text(role="muted"),
+        )
+        self.mistakes = button("See its mistakes", self.mistakes_wanted.emit)
+        self.export = button("Export the table…", self.table.export)
+        cell = (
+            heading("Selected"),
+            self.title,
+            self.about,
+            self.figures,
+            self.census,
+            self.mistakes,
+        )
+        self._details = frame(column(labelled("Show", self.rate), self.export, 6, *cell))
+        self.arrange(panel(self.button, self.controls, None), self.view, panel(self._details, None))
+        self.setFocusProxy(self.button)
+        self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MS)
+        self._redraw.timeout.connect(self._draw)
+        self.rate.currentIndexChanged.connect(self._draw)
+        self.controls.vary.currentIndexChanged.connect(self._vary)
+        self.table.selectionModel().currentChanged.connect(self._show_cell)
+        state.collection_changed.connect(self._forget)
+        state.jobs.changed.connect(self._follow_job)
+        self._draw()
+
+    @property
+    def comparison(self) -> Comparison | None:
+        return self._comparisons.get(self.controls.vary.currentData())
+
+    @property
+    def selected(self) -> tuple[str, float] | None:
+        """A method, and a value on the axis."""
+        index, shown = self.table.currentIndex(), self.comparison
+        if shown is None or not index.isValid():
+            return None
+        return shown.names[index.row()], list(shown.conditions)[max(index.column() - 1, 0)]
+
+    def _forget(self) -> None:
+        self._comparisons, self._measurements = {}, Measurements()
+        self._draw()
+
+    def _vary(self) -> None:
+        """Once one comparison has been made, another variation runs as soon as it is chosen."""
+        if self._comparisons and self.comparison is None:
+            self._start()
+        self._draw()
+
+    def _start(self) -> None:
+        collection, options, key = (
+            self._state.collection,
+            self.controls.options(),
+            self.controls.vary.currentData(),
+        )
+        if collection is None:
+            return
+        blank = Comparison(
+            VARIATIONS[key], options.names, VARIATIONS[key].conditions(options.train), {}
+        )
+        conditions, measurements = list(blank.conditions.values()), self._measurements
+
+        def keep(results: Results) -> None:
+            self._comparisons[key] = replace(blank, results=results)
+            if not self._redraw.isActive():
+                self._redraw.start()
+
+        self._comparisons.pop(key, None)
+        self._draw()
+        self.button.run(
+            lambda p: recognising(collection, options, conditions, p, measurements), keep
+        )
+
+    def _follow_job(self, kind: str) -> None:
+        if kind == "recognise" and self.comparison is not None:
+            self._draw()
+
+    def _draw(self) -> None:
+        shown, rate = self.comparison, self.rate.currentData()
+        self.button.set_empty(shown is None)
+        self._details.setVisible(shown is not None)
+        if shown is None:
+            self.table.set_rows([])
+            self.changed.emit()
+            return
+        rows, series = [], []
+        for name in shown.names:
+            found = {value: shown.at(name, value) for value in shown.conditions}
+            points = {value: 100 * getattr(one, rate) for value, one in found.items() if one}
+            rows.append(
+                [
+                    RECOGNISERS[name].title,
+                    *(f"{points[v]:.1f}%" if v in points else "" for v in found),
+                ]
+            )
+            series += [_series(name, points)] * bool(points)
+        header = ["Method", *map(shown.variation.heading.format, shown.conditions)]
+        self.table.set_rows(rows, header)
+        self.table.fit_rows(len(rows))
+        self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        if self.plot.labels[0] != shown.variation.axis:
+            self.plot.set_labels(shown.variation.axis, self.plot.labels[1])
+        self.plot.item.getAxis("bottom").setTicks([[(v, f"{v:g}") for v in shown.conditions]])
+        self.plot.set_series(series)
+        if not self.table.currentIndex().isValid():
+            column_ = len(header) - 1 if shown.variation is VARIATIONS["size"] else 1
+            self.table.setCurrentIndex(self.table.model().index(len(rows) - 1, column_))
+        self._show_cell()
+
+    def _show_cell(self) -> None:
+        shown, selected = self.comparison, self.selected
+        if shown is not None and selected is not None and selected[0] in RECOGNISERS:
+            method, found = RECOGNISERS[selected[0]], shown.at(*selected)
+            self.title.setText(f"{method.title}, {shown.variation.heading.format(selected[1])}")
+            self.about.setText(f"{method.summary}.")
+            lines = [
+                f"{title}: {getattr(found, rate):.1%}" for rate, title in _RATES.items() if found
+            ]
+            self.figures.setText("\n".join(lines) or "Not measured yet.")
+            chosen = (
+                f" The first trial's filters: {', '.join(found.filters)}."
+                if found and found.filters
+                else ""
+            )
+            self.census.setText(found.summary + chosen if found else "")
+            self.mistakes.setEnabled(found is not None)
+        self.changed.emit()
+
+    def select(self, name: str) -> None:
+        if (shown := self.comparison) is not None and name in shown.names:
+            self.table.setCurrentIndex(
+                self.table.currentIndex().siblingAtRow(shown.names.index(name))
+            )

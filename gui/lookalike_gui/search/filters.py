@@ -1,0 +1,103 @@
+"""Which images the grid shows, and how."""
+
+from collections.abc import Sequence
+
+from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton, QWidget, QWidgetAction
+
+from lookalike.collection.items import Item
+from lookalike_gui.state import State
+from lookalike_gui.widgets.layout import column, frame, icon_button, labelled, row, slider
+from lookalike_gui.widgets.text import displayable
+
+
+class Scope(QComboBox):
+    """One of some names, or all of them."""
+
+    def __init__(self, name: str, everything: str) -> None:
+        super().__init__()
+        self._names: list[str] = []
+        self.addItem(everything)
+        self.setAccessibleName(name)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(9)
+
+    @property
+    def chosen(self) -> str | None:
+        return self._names[self.currentIndex() - 1] if self.currentIndex() > 0 else None
+
+    def choose(self, name: str | None) -> None:
+        self.setCurrentIndex(self._names.index(name) + 1 if name in self._names else 0)
+
+    def offer(self, names: list[str]) -> None:
+        if names != self._names:
+            chosen, everything, self._names = self.chosen, self.itemText(0), names
+            with QSignalBlocker(self):
+                self.clear()
+                self.addItems([everything, *map(displayable, names)])
+                self.choose(chosen)
+        self.setEnabled(bool(names))
+
+
+class Filters(QWidget):
+    text_changed = Signal()
+    scope_changed = Signal()
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.text = QLineEdit(placeholderText="Name contains…", clearButtonEnabled=True)
+        self.text.setAccessibleName("Filter by name")
+        self.label, self.folder = (
+            Scope("Within a label", "All labels"),
+            Scope("Within a sub-folder", "All folders"),
+        )
+        self.side = slider(
+            "Thumbnail size", state.preferences.get("thumbnail_size", 120), 80, 280, 20
+        )
+        self.contrast = slider("Display contrast", 0, 0, 100, 10)
+        self.side.setFixedWidth(90)
+        self.side.setToolTip("Thumbnail size")
+        self.display = icon_button("contrast-circle", "Display contrast")
+        menu, holder = QMenu(self), QWidgetAction(self)
+        tip = "Only what is shown changes: not the files, and not the search"
+        holder.setDefaultWidget(
+            frame(column(labelled("Display contrast", self.contrast, tip), margin=8))
+        )
+        self.contrast.setMinimumWidth(180)
+        menu.addAction(holder)
+        menu.aboutToShow.connect(self.contrast.setFocus)
+        self.display.setMenu(menu)
+        self.display.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+        self.setLayout(
+            row(6, self.text, self.label, self.folder, 4, self.side, self.display, 6, spacing=6)
+        )
+        self.text.textChanged.connect(self.text_changed)
+        for scope in (self.label, self.folder):
+            scope.currentIndexChanged.connect(self.scope_changed)
+        self.contrast.valueChanged.connect(lambda value: state.set_contrast(value / 100))
+        state.contents_changed.connect(self._list)
+        state.collection_changed.connect(self._reset)
+        self._list()
+
+    @property
+    def active(self) -> bool:
+        return bool(self.text.text().strip() or self.label.chosen or self.folder.chosen)
+
+    def by_name(self, items: Sequence[Item]) -> list[bool] | None:
+        """None if all pass."""
+        words = self.text.text().casefold().split()
+        return [all(map(i.id.casefold().__contains__, words)) for i in items] if words else None
+
+    def clear(self) -> None:
+        self.text.clear()
+        self.label.choose(None)
+        self.folder.choose(None)
+
+    def _reset(self) -> None:
+        with QSignalBlocker(self):
+            self.clear()
+
+    def _list(self) -> None:
+        self.label.offer(self._state.contents.labels)
+        self.folder.offer(self._state.contents.folders)

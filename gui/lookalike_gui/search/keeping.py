@@ -1,0 +1,140 @@
+"""Saved searches, and exporting results."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from PySide6.QtCore import QTimer, Signal
+from PySide6.QtWidgets import QMenu, QWidget
+
+from lookalike.collection.exports import export_results
+from lookalike.collection.items import Hit
+from lookalike.collection.query import Query
+from lookalike.collection.saved import LAST_SEARCH, save_search
+from lookalike.errors import LookalikeError
+from lookalike_gui.state import State
+from lookalike_gui.widgets.dialogs import ask_name
+from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.grid import ThumbnailGrid
+from lookalike_gui.widgets.layout import menu_button, row
+from lookalike_gui.widgets.text import menu_text
+
+_SHEET = 48
+_REMEMBER_MS = 2000
+
+
+class Keeping(QWidget):
+    opened = Signal(object)
+    """A `Query`."""
+
+    def __init__(
+        self, state: State, grid: ThumbnailGrid, asking: Callable[[], Query | None]
+    ) -> None:
+        super().__init__()
+        self._state, self._grid, self._asking, self._name = state, grid, asking, ""
+        self.searches, self.exports = QMenu(self), QMenu(self)
+        self.searches.aboutToShow.connect(self._list)
+        self.exports.addAction("These results as CSV…", partial(self._export, "csv", None))
+        self.exports.addAction(
+            f"A contact sheet of the first {_SHEET}…", partial(self._export, "png", _SHEET)
+        )
+        self.saved = menu_button("Saved", self.searches, "quiet")
+        self.export = menu_button("Export", self.exports, "quiet")
+        self.setLayout(row(self.saved, self.export, spacing=0))
+        self._due = QTimer(self, singleShot=True, interval=_REMEMBER_MS)
+        self._due.timeout.connect(self._remember)
+        self._changed = False
+        state.leaving.connect(self._remember)
+        state.search_found.connect(self.opened)
+        state.collection_changed.connect(self._start_afresh)
+
+    def _start_afresh(self) -> None:
+        self._due.stop()
+        self._changed, self._name = False, ""
+
+    def note_change(self) -> None:
+        """The search is kept a moment after each change, so that not even a crash loses marks."""
+        self._changed = True
+        self._due.start()
+
+    def _remember(self) -> None:
+        collection, items, query = (
+            self._state.collection,
+            self._state.contents.items,
+            self._asking(),
+        )
+        changed, self._changed = self._changed, False
+        if collection is None or not items or not changed:
+            return
+
+        def keep() -> None:
+            with suppress(LookalikeError):  # the search itself says if its image cannot be read
+                if query is None:
+                    collection.delete_search(LAST_SEARCH)
+                else:
+                    save_search(collection.user, LAST_SEARCH, query, items)
+
+        self._state.jobs.in_turn(keep)
+
+    def _list(self) -> None:
+        menu, collection = self.searches, self._state.collection
+        for inner in menu.findChildren(QMenu):
+            inner.deleteLater()
+        menu.clear()
+        menu.addAction("Save this search…", self.ask_name).setEnabled(self._asking() is not None)
+        if collection is not None and (names := collection.saved_searches):
+            menu.addSeparator()
+            for name in names:
+                menu.addAction(menu_text(name), partial(self._open, name))
+            menu.addSeparator()
+            deleting = menu.addMenu("Delete")
+            for name in names:
+                deleting.addAction(menu_text(name), partial(self._delete, name))
+
+    def ask_name(self) -> None:
+        collection, query = self._state.collection, self._asking()
+        if collection is None or query is None:
+            self._state.jobs.failed.emit("There is no search to save. Click an image first.")
+            return
+
+        def save(name: str) -> None:
+            def work() -> None:
+                collection.save_search(name, query)
+                self._state.told.emit(
+                    f"Saved as “{name}”. It is under Saved, above the results.", None
+                )
+
+            self._name = name
+            self._state.jobs.in_turn(work)
+
+        ask_name(
+            self,
+            "Save this search",
+            "Name",
+            collection.saved_searches,
+            self._name or query.name,
+            save,
+        )
+
+    def _open(self, name: str) -> None:
+        if (collection := self._state.collection) is not None:
+            self._name = name
+            self._state.jobs.start(
+                "saved", lambda _: [collection.saved_search(name)], self.opened.emit
+            )
+
+    def _delete(self, name: str) -> None:
+        state = self._state
+        if (collection := state.collection) and (stored := collection.user.search(name)):
+            state.jobs.in_turn(partial(collection.delete_search, name))
+            state.can_undo_with(
+                partial(state.jobs.in_turn, partial(collection.user.put_search, name, *stored))
+            )
+            state.told.emit(f"Deleted the search “{name}”. Edit > Undo brings it back.", None)
+
+    def _export(self, kind: str, limit: int | None) -> None:
+        cells = self._grid.cells[:limit]
+        ranked = [(c.rank, Hit(c.item, c.score)) for c in cells if c.rank and c.score is not None]
+        if (collection := self._state.collection) is not None:
+            write = partial(export_results, collection, ranked, kind=kind)
+            save_as(self, self._state, "Look-alikes", kind, write)

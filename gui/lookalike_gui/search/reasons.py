@@ -1,0 +1,75 @@
+"""Why the selected result matches: a heat map on it, and one on the query."""
+
+from collections.abc import Iterator, Sequence
+
+from PySide6.QtCore import Qt, Signal
+from PySide6.QtGui import QImage
+from PySide6.QtWidgets import QCheckBox, QWidget
+
+from lookalike.collection.items import Item
+from lookalike.collection.query import Query
+from lookalike.jobs import Progress, final
+from lookalike_gui.state import State
+from lookalike_gui.widgets.layout import column, row
+from lookalike_gui.widgets.pictures import Picture, heat_overlay, load_picture
+from lookalike_gui.widgets.text import Line
+
+_TIPS = {
+    "Found here": "Bright where this result's patches are likely under the query's model",
+    "Explains this": "Bright where the query's patches are likely under this result's model",
+}
+
+
+class Reasons(QWidget):
+    overlaid = Signal(object, object)
+    """What to lay over the large pictures of the result and of the query; None for nothing."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self._asked: tuple[Query, Item] | None = None
+        self.maps, halves = [Picture(title) for title in _TIPS], row()
+        for picture, (title, tip) in zip(self.maps, _TIPS.items(), strict=True):
+            caption = Line(title, "muted")
+            caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
+            picture.setToolTip(tip)
+            picture.setFixedHeight(88)
+            halves.addLayout(column(picture, caption, spacing=2), 1)
+        self.large = QCheckBox("Large")
+        self.large.setToolTip("Also lay the heat maps over the large pictures")
+        self.large.toggled.connect(self._announce)
+        self.setLayout(
+            column(row(Line("Why it matches", "heading"), None, self.large), halves, spacing=4)
+        )
+
+    def explain(self, query: Query | None, item: Item | None) -> None:
+        collection, contrast = self._state.collection, self._state.contrast
+        wanted = (query, item) if query and item and query.method == "best" else None
+        self.setVisible(wanted is not None)
+        if wanted is not None and wanted == self._asked:
+            return
+        self._asked = wanted
+        self._state.jobs.cancel("reasons")
+        self._show([(None, None)] * 2)
+        if collection is None or wanted is None:
+            return
+
+        def work(_: Progress) -> Iterator[list[tuple[QImage, QImage]]]:
+            found = collection.explain(*wanted)
+            pairs = ((wanted[1], found.on_hit), (wanted[0].image, found.on_query))
+            yield [
+                (final(load_picture(s, collection, 320, contrast)), heat_overlay(h))
+                for s, h in pairs
+            ]
+
+        # Without its file, there are no patches to explain.
+        self._state.jobs.start("reasons", work, self._show, on_error=lambda _: self.hide())
+
+    def _show(self, pairs: Sequence[tuple[QImage | None, QImage | None]]) -> None:
+        for picture, (image, overlay) in zip(self.maps, pairs, strict=True):
+            picture.set_image(image)
+            picture.set_overlay(overlay)
+        self._announce()
+
+    def _announce(self) -> None:
+        self.overlaid.emit(*(one.overlay if self.large.isChecked() else None for one in self.maps))

@@ -1,0 +1,127 @@
+"""The query's picture, on which a box can be drawn and moved, or a part painted."""
+
+from PySide6.QtCore import QPointF, QRectF, Qt, Signal
+from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
+
+from lookalike.images.regions import Area
+from lookalike_gui.widgets.brush import Strokes
+from lookalike_gui.widgets.pictures import Picture
+
+_GRIP = 9  # pixels
+_STEP = 0.04
+_ARROWS = {
+    Qt.Key.Key_Left: QPointF(-_STEP, 0),
+    Qt.Key.Key_Right: QPointF(_STEP, 0),
+    Qt.Key.Key_Up: QPointF(0, -_STEP),
+    Qt.Key.Key_Down: QPointF(0, _STEP),
+}
+
+
+def _corners(box: QRectF) -> list[QPointF]:
+    return [box.topLeft(), box.topRight(), box.bottomRight(), box.bottomLeft()]
+
+
+class RegionPicture(Picture):
+    """The box is held in shares of the picture."""
+
+    changed = Signal(object, bool)
+    """The `Area` or None, and whether this is the first change of a gesture."""
+
+    def __init__(self) -> None:
+        super().__init__("Query. Arrow keys move a box on it, and with Shift resize it")
+        self.painting = False
+        self.box: QRectF | None = None
+        self._strokes, self._anchor, self._moving, self._begun = Strokes(), QPointF(), False, False
+        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
+        self.setCursor(Qt.CursorShape.CrossCursor)
+        self.setToolTip("Drag to search for a part. Arrow keys move the box; Shift resizes it")
+
+    def show_area(self, area: Area | None) -> None:
+        self.box = None
+        self._strokes.clear()
+        if area is not None and area.mask is not None:
+            self._strokes.set_mask(area.mask)
+        elif area is not None:
+            self.box = QRectF(QPointF(*area.box[:2]), QPointF(*area.box[2:]))
+        self.update()
+
+    def _on_screen(self, box: QRectF) -> QRectF:
+        area = self.area()
+        corner = area.topLeft() + QPointF(box.x() * area.width(), box.y() * area.height())
+        return QRectF(
+            corner.x(), corner.y(), box.width() * area.width(), box.height() * area.height()
+        )
+
+    def _put_box(self, box: QRectF) -> None:
+        """No smaller than a patch or so, and inside the picture."""
+        width, height = (
+            min(max(side, 0.06, 12 / max(pixels, 1)), 1)
+            for side, pixels in (
+                (box.width(), self.image.width()),
+                (box.height(), self.image.height()),
+            )
+        )
+        left, top = min(max(box.left(), 0), 1 - width), min(max(box.top(), 0), 1 - height)
+        self._announce(Area((left, top, left + width, top + height)))
+
+    def _announce(self, area: Area | None) -> None:
+        first, self._begun = not self._begun, True
+        self.changed.emit(area, first)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        point, box = event.position(), self.box
+        self._anchor, self._moving, self._begun = self.share_at(point), False, False
+        if self.painting:
+            self.mouseMoveEvent(event)
+        elif box is not None:
+            gaps = [(corner - point).manhattanLength() for corner in _corners(self._on_screen(box))]
+            if min(gaps) < _GRIP:
+                self._anchor = _corners(box)[(gaps.index(min(gaps)) + 2) % 4]
+            elif box.contains(self._anchor):
+                self._anchor, self._moving = self._anchor - box.topLeft(), True
+
+    def mouseMoveEvent(self, event: QMouseEvent) -> None:
+        point = self.share_at(event.position())
+        if self.painting:
+            erase = bool(event.buttons() & Qt.MouseButton.RightButton)
+            self._strokes.line(self._anchor, point, erase=erase)
+            self._anchor, mask = point, self._strokes.mask
+            self._announce(Area.painted(mask) if mask.any() else None)
+        elif self._moving and self.box is not None:
+            self._put_box(QRectF(point - self._anchor, self.box.size()))
+        elif self._begun or (point - self._anchor).manhattanLength() > 0.03:
+            self._put_box(QRectF(self._anchor, point).normalized() & QRectF(0, 0, 1, 1))
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        self._begun = event.isAutoRepeat()
+        step = _ARROWS.get(Qt.Key(event.key()))
+        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+            self._announce(None)
+        elif step is None:
+            super().keyPressEvent(event)
+        elif self.box is None:
+            self._put_box(QRectF(0.3, 0.3, 0.4, 0.4))
+        elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
+            self._put_box(self.box.adjusted(0, 0, step.x(), step.y()))
+        else:
+            self._put_box(self.box.translated(step))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self.box is not None:
+                box, outside = self._on_screen(self.box), QPainterPath()
+                outside.addRoundedRect(self.area(), 6, 6)
+                outside.addRect(box)
+                painter.fillPath(outside, QColor(0, 0, 0, 120))
+                painter.setPen(QPen(Qt.GlobalColor.white, 1.5))
+                painter.drawRect(box)
+                painter.setBrush(self.palette().accent())
+                for corner in _corners(box):
+                    painter.drawEllipse(corner, 3.5, 3.5)
+            if self.hasFocus():
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.setPen(QPen(self.palette().accent(), 2))
+                painter.drawRoundedRect(self.area().adjusted(1, 1, -1, -1), 6, 6)
+            self._strokes.paint(painter, self.area())

@@ -1,0 +1,50 @@
+"""The collections that Lookalike keeps data for, and forgetting one."""
+
+from PySide6.QtWidgets import QWidget
+
+from lookalike.collection.library import Stored, collections
+from lookalike_gui.state import State
+from lookalike_gui.widgets.dialogs import Dialog
+from lookalike_gui.widgets.layout import button, row
+from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.text import Text
+
+
+class StoresDialog(Dialog):
+    def __init__(self, parent: QWidget, state: State) -> None:
+        super().__init__(parent, "Disk use")
+        self._state = state
+        self._stored: list[Stored] = []
+        self.table = Table(state, "Collections", ["Folder", "Disk use", "Holds"])
+        self.table.setColumnWidth(0, 400)
+        self.forget = button("Forget…", self._ask)
+        self.arrange(self.table, row(self.forget, None))
+        self.resize(740, 380)
+        state.jobs.changed.connect(self._follow_job)
+        self.finished.connect(lambda: state.jobs.cancel("stores"))
+        self._follow_job("forget")
+
+    def _follow_job(self, kind: str) -> None:
+        if kind == "forget" and kind not in self._state.jobs.running:
+            self._state.jobs.start("stores", lambda _: [collections()], self._list)
+
+    def _list(self, stored: list[Stored]) -> None:
+        self._stored = stored
+        holds = ("Only an index", "Labels, searches or runs")
+        self.table.set_rows(
+            [(str(s.folder), f"{s.disk_use / 1e6:,.1f} MB", holds[s.holds_work]) for s in stored]
+        )
+        self.table.selectRow(0)
+        self.forget.setEnabled(bool(stored))
+
+    def _ask(self) -> None:
+        stored, dialog = (
+            self._stored[max(self.table.currentIndex().row(), 0)],
+            Dialog(self, "Forget"),
+        )
+        what = "index, labels, saved searches and runs" if stored.holds_work else "index"
+        text = f"Delete Lookalike's {what} of {stored.folder}? Its images are not touched."
+        dialog.arrange(Text(text), action="Forget it")
+        dialog.cancel.setDefault(True)
+        dialog.accepted.connect(lambda: self._state.forget(stored.folder))
+        dialog.open()

@@ -1,0 +1,85 @@
+"""Small dialogs. None blocks, and each is deleted when it closes."""
+
+from collections.abc import Callable, Sequence
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QComboBox, QDialog, QMessageBox, QWidget
+
+from lookalike_gui.state import State
+from lookalike_gui.widgets.layout import Part, button, column, labelled, row
+from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.text import displayable
+
+
+class Dialog(QDialog):
+    def __init__(self, parent: QWidget, title: str) -> None:
+        super().__init__(parent)
+        self.setWindowTitle(title)
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+
+    def arrange(self, *parts: Part, action: str = "") -> None:
+        """Above a button that accepts and one that cancels; with no action, one that closes."""
+        self.cancel = button("Cancel" if action else "Close", self.reject)
+        self.confirm = button(action, self.accept, "primary")
+        self.confirm.setDefault(bool(action))
+        buttons = row(None, self.cancel, *[self.confirm] * bool(action))
+        self.setLayout(column(*parts, 4, buttons, margin=16, spacing=10))
+
+
+class NameBox(QComboBox):
+    """Choose one of some names, or type another."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._names: dict[str, str] = {}
+        self.setEditable(True)
+        self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+
+    def offer(self, names: Sequence[str], current: str) -> None:
+        self._names = {displayable(name): name for name in names}
+        self.clear()
+        self.addItems(list(self._names))
+        self.setEditText(displayable(current))
+
+    @property
+    def name(self) -> str:
+        return self._names.get(self.currentText(), self.currentText().strip())
+
+
+def ask_name(
+    parent: QWidget,
+    title: str,
+    prompt: str,
+    names: Sequence[str],
+    current: str,
+    then: Callable[[str], object],
+) -> None:
+    dialog, box = Dialog(parent, title), NameBox()
+    box.offer(names, current)
+    box.setMinimumWidth(320)
+    dialog.arrange(labelled(prompt, box), action="Save")
+    dialog.accepted.connect(lambda: then(box.name))
+    dialog.open()
+    box.setFocus()
+    if line := box.lineEdit():
+        line.selectAll()
+
+
+def show_table(
+    parent: QWidget, state: State, title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
+) -> None:
+    dialog, table = Dialog(parent, title), Table(state, title, header)
+    table.set_rows(rows)
+    table.setColumnWidth(0, 300)
+    dialog.arrange(table, row(button("Export CSV…", table.export, "quiet"), None))
+    dialog.resize(600, 420)
+    dialog.open()
+
+
+def inform(parent: QWidget, title: str, text: str) -> None:
+    box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, parent=parent)
+    box.setIconPixmap(parent.windowIcon().pixmap(64))
+    box.setTextFormat(Qt.TextFormat.PlainText)
+    box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    box.open()

@@ -1,0 +1,207 @@
+"""Each fault is tried on real processes."""
+
+import json
+import os
+import shutil
+import sqlite3
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, closing, suppress
+from pathlib import Path
+
+import numpy as np
+import psutil
+import pytest
+
+from lookalike import Collection, LookalikeError, Progress
+from lookalike.store.home import store_folder
+from lookalike.studies.labelling import waiting_suggestions
+from lookalike.studies.runs import kept_runs
+from tests.pictures import write_textures
+
+# It says when indexing starts, and commits after every file so that kills land among the writes.
+INDEXER = """
+import sys, lookalike
+from lookalike.collection import indexing
+indexing._COMMIT_SECONDS = -1
+say = lambda report: report.stage == "Indexing" and print(report.done, flush=True)
+lookalike.Collection.open(sys.argv[1]).update(progress=lookalike.Progress(say))
+"""
+FULL_DISK = """
+import resource, sys
+from lookalike import cli
+resource.setrlimit(resource.RLIMIT_FSIZE, (int(sys.argv[1]),) * 2)
+sys.exit(cli.main(sys.argv[2:]))
+"""
+
+
+@pytest.fixture(autouse=True)
+def importable(monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", os.pathsep.join(sys.path))
+
+
+def python(*arguments, **options):
+    command = [sys.executable, *map(str, arguments)]
+    options = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **options}
+    return subprocess.Popen(command, **options)
+
+
+def command(*arguments):
+    return python("-m", "lookalike.cli", *arguments)
+
+
+def everything_computed(folder):
+    with closing(sqlite3.connect(store_folder(folder.resolve()) / "index.sqlite")) as index:
+        assert index.execute("PRAGMA integrity_check").fetchall() == [("ok",)]
+        return index.execute("SELECT * FROM features ORDER BY kind, key").fetchall()
+
+
+@pytest.fixture
+def many(tmp_path):
+    return write_textures(tmp_path / "many", each=60)
+
+
+@pytest.fixture
+def undisturbed(many, tmp_path, monkeypatch):
+    with monkeypatch.context() as patched:
+        patched.setenv("LOOKALIKE_HOME", str(tmp_path / "undisturbed"))
+        with Collection.open(many) as collection:
+            collection.update()
+        return everything_computed(many)
+
+
+def test_twenty_kills_lose_no_finished_work_and_change_no_model(many, undisturbed):
+    rng, kept = np.random.default_rng(0), 0
+    for _ in range(20):
+        with python("-c", INDEXER, many) as process:
+            finished = [process.stdout.readline() for _ in range(rng.integers(2, 6))]
+            time.sleep(rng.uniform(0, 0.015))
+            process.kill()
+        with Collection.open(many) as collection:
+            assert len(collection.items) >= kept + int(finished[-1] or 0)
+            kept = len(collection.items)
+    with Collection.open(many) as collection:
+        assert collection.update() == 240 - kept
+    assert everything_computed(many) == undisturbed
+
+
+def test_two_programs_index_one_collection_at_once(many, undisturbed):
+    for process in [command("index", many, "--json") for _ in range(2)]:
+        out, error = process.communicate()
+        assert process.returncode == 0, error
+        assert json.loads(out)["items"] == 240
+    assert everything_computed(many) == undisturbed
+
+
+@pytest.fixture
+def labelled(collection):
+    collection.set_labels({collection.items[0]: "mine"})
+    collection.save_search("kept", collection.items[1], less=collection.items[2])
+    collection.close()
+    yield collection.folder
+    with Collection.open(collection.folder) as again:
+        again.update()
+        assert again.items[0].label == "mine"
+        assert again.search(again.saved_search("kept"))[0].item.id.startswith("across")
+
+
+def one_line(process):
+    out, error = process.communicate()
+    assert (process.returncode, out, "Traceback" in error) == (1, "", False), error
+    return error.splitlines()[-1]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on file sizes to stand in")
+def test_a_full_disk_is_a_message(labelled):
+    write_textures(labelled, each=30)
+    assert "disk has room" in one_line(python("-c", FULL_DISK, 200_000, "index", labelled))
+
+
+def test_damage_inside_a_model_is_noticed_and_mended(labelled):
+    with closing(sqlite3.connect(store_folder(labelled) / "index.sqlite")) as index, index:
+        index.execute("UPDATE features SET data = zeroblob(length(data)) WHERE rowid = 7")
+    assert "was damaged" in one_line(command("search", labelled, "down/down0.png"))
+
+
+def test_a_newer_store_is_a_message(labelled):
+    with closing(sqlite3.connect(store_folder(labelled) / "user.sqlite")) as user:
+        user.execute("PRAGMA user_version = 99")
+        assert "newer Lookalike" in one_line(command("index", labelled))
+        user.execute("PRAGMA user_version = 1")
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows does not rename a folder that is being read")
+def test_a_folder_that_vanishes_midway_is_a_message(labelled):
+    write_textures(labelled, each=60)
+    with python("-c", INDEXER, labelled) as process:
+        assert [process.stdout.readline() for _ in range(3)][-1]
+        away = labelled.rename(labelled.with_name("away"))
+        assert "went away during indexing" in process.communicate()[1]
+    with Collection.open(labelled) as offline:
+        assert (len(offline.items) > 24, offline.problems) == (True, [])
+    away.rename(labelled)
+
+
+def end(process):
+    with suppress(psutil.NoSuchProcess):
+        for one in [*psutil.Process(process.pid).children(recursive=True), process]:
+            one.kill()
+    process.wait()
+
+
+def test_dask_gives_the_same_models_though_a_worker_is_killed(many, undisturbed, tmp_path):
+    distributed = pytest.importorskip("distributed")
+    local, found = ["--host", "127.0.0.1", "--no-dashboard"], tmp_path / "scheduler.json"
+    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
+    with ExitStack() as stack:
+
+        def start(role, *arguments):
+            shared = ["--scheduler-file", found, "--dashboard-address", "127.0.0.1:0"]
+            process = python("-m", "dask", role, *local, *shared, *arguments, **quiet)
+            stack.callback(end, process)
+            return process
+
+        start("scheduler", "--port", 0)
+        workers = [start("worker", "--nthreads", 1, "--no-nanny") for _ in range(2)]
+        with distributed.Client(
+            scheduler_file=str(found), timeout=120, set_as_default=False
+        ) as client:
+            client.wait_for_workers(2, timeout=120)
+            address = client.scheduler.address
+        progress = Progress(lambda report: report.done == 60 and end(workers[0]))
+        with Collection.open(many) as collection:
+            assert collection.update(scheduler=address, progress=progress) == 240
+        assert [worker.poll() is None for worker in workers] == [False, True]
+    assert everything_computed(many) == undisturbed
+
+
+def test_an_address_that_is_none_is_a_message(collection):
+    pytest.importorskip("distributed")
+    with pytest.raises(LookalikeError, match="Cannot reach a scheduler"):
+        collection.update(scheduler="nonsense://")
+
+
+def test_a_collection_stored_in_format_1_opens_whole(tmp_path, home):
+    stored = Path(__file__).parents[2] / "stores" / "format-1"
+    folder = Path(shutil.copytree(stored / "images", tmp_path / "images"))
+    shutil.copytree(stored / "store", home / "collections" / "moved")
+    with Collection.open(folder) as collection:
+        assert collection.update() == 0
+        said = [(item.id, item.label, item.group) for item in collection.items]
+        assert said[:2] == [
+            ("across/across0.png", "steel", "S1"),
+            ("across/across1.png", "é", None),
+        ]
+        assert (collection.settings.transform, collection.settings.blend.neighbours) == ("pca", 2)
+        assert collection.layout.margin == (0, 0, 4, 0)
+        query = collection.saved_search("painted")
+        assert [[item.id for item in marks] for marks in (query.more, query.less)] == [
+            ["down/down0.png"],
+            ["across/across2.png"],
+        ]
+        assert (query.turns, query.region.mask.sum()) == (True, 400)
+        assert collection.search(collection.saved_search("item"))[0].item.id.startswith("down")
+        assert [s.label for s in waiting_suggestions(collection)] == ["down"]
+        assert len(kept_runs(collection)) == 1
+        assert collection.undo_apply().transform == "dct"

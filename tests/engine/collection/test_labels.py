@@ -1,0 +1,134 @@
+import shutil
+
+import pytest
+
+from lookalike import Collection, LookalikeError
+from lookalike.collection.spreadsheets import label_rows, write_csv
+from lookalike.store.files import follow
+from tests.pictures import save, texture
+
+NAMES = ["a/Ferrit é.png", "a/2.png", "b/3.png"]
+CLEAN = "file,label,group\na/Ferrit é.png,Stahl ä,S1\na/2.png,Stahl ä,S1\nb/3.png,brass,S2\n"
+EXPECTED = {NAMES[0]: ("Stahl ä", "S1"), NAMES[1]: ("Stahl ä", "S1"), NAMES[2]: ("brass", "S2")}
+
+
+@pytest.fixture
+def small(tmp_path):
+    for seed, name in enumerate(NAMES):
+        save(texture("down", seed, (16, 16)), tmp_path / "f" / name)
+    with Collection.open(tmp_path / "f") as collection:
+        collection.update()
+        yield collection
+
+
+def load(collection, content):
+    path = collection.folder.parent / "labels.csv"
+    path.write_bytes(content if isinstance(content, bytes) else content.encode())
+    return collection.load_labels(path)
+
+
+def said(collection):
+    return {item.id: (item.label, item.group) for item in collection.items}
+
+
+def by_line(change):
+    return "".join(change(n, line) + "\n" for n, line in enumerate(CLEAN.splitlines()))
+
+
+VARIANTS = {
+    "byte-order mark": CLEAN.encode("utf-8-sig"),
+    "UTF-16 with tabs": CLEAN.replace(",", "\t").encode("utf-16"),
+    "Windows-1252": CLEAN.encode("cp1252"),
+    "semicolons and CRLF": "sep=;\r\n" + CLEAN.replace(",", ";").replace("\n", "\r\n"),
+    "blank rows": CLEAN.replace("\n", "\n\n,,\n"),
+    "a title": "Images, by class\nExported today,,\n\n" + CLEAN,
+    "letter case": CLEAN.replace("file,label", "FILE,Label").replace("png", "PNG"),
+    "backslashes from the drive": CLEAN.replace("\na/", "\nC:\\f\\a\\").replace("b/", ".\\b\\"),
+    "bare names": CLEAN.replace("a/", "").replace("b/", ""),
+    "no extensions": CLEAN.replace(".png", ""),
+    "decomposed accents": CLEAN.replace("é", "e\u0301").replace("ä", "a\u0308"),
+    "spaces and quotes": by_line(lambda _, x: ", ".join(f'"{c} "' for c in x.split(","))),
+    "other columns": by_line(lambda n, x: f"{n + 1 if n else ''},{x},{'ok' if n else 'Notes'}"),
+    "other order": by_line(lambda _, x: ",".join(reversed(x.split(",")))),
+    "other headings": CLEAN.replace("file,label,group", "Image name,Phase,Specimen ID"),
+    "repeated": CLEAN + CLEAN,
+}
+
+
+@pytest.mark.parametrize("content", VARIANTS.values(), ids=VARIANTS)
+def test_a_file_as_it_is_really_saved_gives_the_clean_result(small, content):
+    report = load(small, content)
+    assert (report.matched, report.unmatched, said(small)) == (3, [], EXPECTED)
+
+
+def test_rows_that_match_nothing_are_counted_and_two_columns_need_no_header(small):
+    report = load(small, "gone.png,x\n2.png,Steel\n3.png,steel\nlost.png,y\n")
+    assert report.unmatched == ["gone.png", "lost.png"]
+    assert "2 rows match no image: gone.png, lost.png" in report.summary
+    assert "differ only in case" in report.summary
+    assert [item.label for item in small.items] == ["Steel", "a", "steel"]
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (CLEAN + "2.png,iron,S1\n", "Stahl ä on line 3 and iron on line 5"),
+        (CLEAN.replace("brass", "brass, cast"), "line 4 has more cells"),
+        (CLEAN.replace(",Stahl", ',"Stahl', 1), "line 2 cannot be read"),
+        ("file,width,phase\n2.png,4,x\n", "Head one with Label"),
+        ("2.png,x,y\n", "no header"),
+        ("file,label\nother.png,x\n", "no row names an image"),
+        ("", "no row names an image"),
+        (b"PK\x03\x04rest", "Save it as CSV"),
+    ],
+)
+def test_an_unclear_file_names_its_cause_and_changes_nothing(small, content, message):
+    before = said(small)
+    with pytest.raises(LookalikeError, match=message):
+        load(small, content)
+    assert said(small) == before
+
+
+def test_a_name_that_two_files_share_is_not_guessed(small):
+    save(texture("down", 9), small.folder / "b/2.png")
+    small.update()
+    with pytest.raises(LookalikeError, match=r"could be a/2\.png or b/2\.png"):
+        load(small, "file,label\n2.png,x\n")
+
+
+def test_an_export_loads_again_formulas_and_tiles_too(small, tmp_path):
+    with Collection.open(small.folder, tiles=(1, 2)) as tiled:
+        tiled.update()
+        tiled.set_labels({tiled.items[1]: "=1+1"})
+        expected = said(tiled)
+        write_csv(tmp_path / "out.csv", label_rows(tiled.items))
+        assert "'=1+1" in (tmp_path / "out.csv").read_text("utf-8")
+        tiled.set_labels(dict.fromkeys(tiled.items))
+        assert {item.label for item in tiled.items} == {None}
+        tiled.load_labels(tmp_path / "out.csv")
+        assert said(tiled) == expected
+
+
+def test_labels_follow_renames_and_edits_but_not_copies(small):
+    load(small, CLEAN)
+    folder = small.folder
+    shutil.copy(folder / "b/3.png", folder / "b/copy.png")
+    small.update()
+    save(texture("down", 50), folder / "b/3.png")
+    (folder / "a/2.png").rename(folder / "moved.png")
+    (folder / NAMES[0]).rename(folder.parent / "away.png")
+    small.update()
+    assert said(small) == {
+        "b/3.png": ("brass", "S2"),
+        "b/copy.png": ("b", None),
+        "moved.png": ("Stahl ä", "S1"),
+    }
+    (folder.parent / "away.png").rename(folder / "back.png")
+    small.update()
+    assert said(small)["back.png"] == ("Stahl ä", "S1")
+
+
+def test_numbers_follow_contents_when_names_are_swapped_or_copies_move():
+    known = {1: ("a", "x"), 2: ("b", "y"), 3: ("p/c", "z"), 4: ("p/d", "z")}
+    present = {"a": "y", "b": "x", "q/d": "z", "r/c": "z"}
+    assert follow(known, present) == {1: "b", 2: "a", 3: "r/c", 4: "q/d"}
