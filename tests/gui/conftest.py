@@ -1,4 +1,5 @@
 import gc
+import os
 import threading
 
 import pytest
@@ -33,6 +34,12 @@ class User:
             self.window.deleteLater()
             QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
             self.window = None
+
+    def snap(self, name):
+        """Save a picture of this step, if LOOKALIKE_SHOTS names a folder for them."""
+        if folder := os.environ.get("LOOKALIKE_SHOTS"):
+            dialogs = [one for one in self.window.findChildren(QDialog) if one.isVisible()]
+            (dialogs or [self.window])[-1].grab().save(f"{folder}/{name}.png")
 
     def until(self, condition):
         self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)

@@ -6,7 +6,16 @@ from typing import Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Folder, Ratio, Tiles, find_image, indexed, numbers
+from lookalike.cli.options import (
+    AsJson,
+    Components,
+    Folder,
+    Ratio,
+    Tiles,
+    find_image,
+    indexed,
+    numbers,
+)
 from lookalike.cli.output import show
 from lookalike.errors import LookalikeError, look_up
 
@@ -23,7 +32,7 @@ def recognise(
     spacing: Annotated[str, typer.Option(metavar="S", help="random or even.")] = "random",
     shift: Annotated[str, typer.Option(metavar="X,Y", help="Shift the test images.")] = "0,0",
     angle: Annotated[float, typer.Option(metavar="DEGREES", help="Turn the test images.")] = 0,
-    components: Annotated[int | None, typer.Option(metavar="K", help="Default: 100.")] = None,
+    components: Components = None,
     ratio: Ratio = None,
     select_filters: Annotated[
         bool, typer.Option("--select-filters", help="Choose the 21 filters in each trial.")

@@ -10,8 +10,6 @@ from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
 
-import ftfy
-
 from lookalike.collection.items import Item
 from lookalike.collection.spreadsheets import without_guard
 from lookalike.errors import LookalikeError
@@ -89,6 +87,8 @@ class Names:
 
 
 def read_labels(path: Path, items: Sequence[Item]) -> tuple[dict[Target, Said], LabelReport]:
+    import ftfy  # slow to import, and seldom needed
+
     try:
         if path.stat().st_size > MAX_BYTES:
             raise LookalikeError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB")

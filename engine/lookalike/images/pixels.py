@@ -119,6 +119,8 @@ def from_array(array: Array) -> Pixels:
     # What `read_image` returned must come back unchanged, however dark it is.
     on_scale = array.dtype.kind == "f" and colour.min() >= 0 and 1 < colour.max() <= 255
     pixels = scale_samples(colour, 255 if on_scale else None)
+    if on_scale and (pixels == (rounded := to_bytes(pixels))).all():
+        pixels = rounded  # as its file's would be, so that the two are resized alike
     return over_backdrop(pixels, bands[..., -1]) if bands.shape[2] in (2, 4) else pixels
 
 

@@ -4,7 +4,7 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import ndimage
+import scipy  # its submodules load on first use
 
 from lookalike.images.patches import PATCH_SIDE, patches_at
 from lookalike.images.pixels import Array, Pixels
@@ -42,7 +42,7 @@ class Evidence:
 
     def heat(self, window: float) -> Array:
         """From 0 to 1, smoothed over about `window` pixels, in the picture's proportions."""
-        smooth = ndimage.gaussian_filter(self.nats, window / 3.5 / self.stride)
+        smooth = scipy.ndimage.gaussian_filter(self.nats, window / 3.5 / self.stride)
         shape = [math.ceil(side * min(1, _MAP_SIDE / max(self.shape))) for side in self.shape]
         # The lattice covers the patches' middles, which stop short of the picture's edges.
         places = [
@@ -50,7 +50,7 @@ class Evidence:
             for n, side in zip(shape, self.shape, strict=True)
         ]
         grid = np.meshgrid(*places, indexing="ij")
-        nats = ndimage.map_coordinates(smooth, grid, order=1, mode="nearest")
+        nats = scipy.ndimage.map_coordinates(smooth, grid, order=1, mode="nearest")
         return np.asarray(1 / (1 + np.exp(-(nats + 5) / 2.5)), np.float32)
 
     def best_window(self, height: float, width: float) -> tuple[float, tuple[slice, ...]]:
@@ -63,7 +63,7 @@ class Evidence:
             slice(span // 2, n - (span - 1) // 2)
             for span, n in zip(spans, self.nats.shape, strict=True)
         )
-        means = ndimage.uniform_filter(self.nats, spans)[whole]
+        means = scipy.ndimage.uniform_filter(self.nats, spans)[whole]
         corner = np.unravel_index(means.argmax(), means.shape)
         window = tuple(
             slice(at * self.stride, (at + span - 1) * self.stride + PATCH_SIDE)

@@ -10,8 +10,6 @@ import numpy as np
 from lookalike.images.pixels import Array
 from lookalike.representations.linear import Lesson
 
-DEFAULT_COMPONENTS = 100
-
 
 @dataclass(frozen=True)
 class Training:
@@ -26,9 +24,8 @@ class Training:
     @cached_property
     def lesson(self) -> Lesson:
         """The subspaces share it, and so they share PCA's K."""
-        components = self.components or (None if self.ratio else DEFAULT_COMPONENTS)
         vectors = self.features.astype(np.float32)
-        return Lesson(vectors, self.classes, components, self.ratio, self.seed, self.check)
+        return Lesson(vectors, self.classes, self.components, self.ratio, self.seed, self.check)
 
 
 class Judgement(NamedTuple):

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
-from scipy.spatial.distance import cdist
+import scipy  # its submodules load on first use
 
 from lookalike.images.colour import MID_GREY
 from lookalike.images.pixels import Array, Pixels
@@ -51,7 +51,7 @@ class Representation(ABC):
 
     def distances(self, these: Array, those: Array) -> Array:
         """Between two stacks of codes."""
-        return np.asarray(cdist(these, those))
+        return np.asarray(scipy.spatial.distance.cdist(these, those))
 
     def distance(self, this: Array, that: Array) -> float:
         return float(self.distances(this[None], that[None])[0, 0])

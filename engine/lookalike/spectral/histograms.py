@@ -84,7 +84,9 @@ def _count(response: Array, start: float, table: Array, counts: Array) -> None:
 
 
 @numba.njit(nogil=True, cache=True)
-def _convolve_and_count(padded: Array, taps: Array, start: int, table: Array, counts: Array) -> None:
+def _convolve_and_count(
+    padded: Array, taps: Array, start: int, table: Array, counts: Array
+) -> None:
     height, width = padded.shape[0] - 2 * _REACH, padded.shape[1] - 2 * _REACH
     sums = np.empty(width, np.int32)
     tallies = np.zeros((4, len(counts)), np.int32)  # so that neighbours in one bin do not queue
@@ -92,7 +94,8 @@ def _convolve_and_count(padded: Array, taps: Array, start: int, table: Array, co
         sums[:] = start
         for i in range(taps.shape[0]):
             for j in range(taps.shape[1]):
-                if tap := np.int32(taps[i, j]):
+                tap = np.int32(taps[i, j])
+                if tap != 0:
                     down, across = taps.shape[0] // 2 - i, taps.shape[1] // 2 - j
                     row = padded[y + _REACH + down, _REACH + across :]
                     for x in range(width):
@@ -100,7 +103,9 @@ def _convolve_and_count(padded: Array, taps: Array, start: int, table: Array, co
         for x in range(width):
             tallies[x & 3, table[np.uint32(sums[x]) >> STEP_BITS]] += 1
     for index in range(len(counts)):
-        counts[index] = tallies[0, index] + tallies[1, index] + tallies[2, index] + tallies[3, index]
+        counts[index] = (
+            tallies[0, index] + tallies[1, index] + tallies[2, index] + tallies[3, index]
+        )
 
 
 def _padded(pixels: Pixels, one: Filter) -> Array:

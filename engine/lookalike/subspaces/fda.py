@@ -5,7 +5,7 @@ import scipy.linalg
 
 from lookalike.images.pixels import Array
 
-SHRINKAGE = 0.1
+SHRINKAGE = 0.3
 """The share of its mean eigenvalue that is added: with few samples it is singular, or nearly."""
 
 

@@ -9,7 +9,6 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from lookalike.images.moving import Move
 from lookalike.recognition import RECOGNISERS
 from lookalike.recognition.measures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
-from lookalike.recognition.model import DEFAULT_COMPONENTS
 from lookalike.studies.recognition import MAX_TRIALS, Condition, RecogniseOptions
 from lookalike.studies.trials import SPACINGS
 from lookalike_gui.state import State
@@ -68,7 +67,7 @@ class Controls(QWidget):
             boxes.addWidget(box, *((place % 4, place // 4) if place < 8 else divmod(place, 2)))
         self.spacing = choice((name, title, "") for name, title in SPACINGS.items())
         self.dimension, self.select = (
-            DimensionBox(DEFAULT_COMPONENTS),
+            DimensionBox(),
             QCheckBox("Choose the filters"),
         )
         self.select.setToolTip("Choose the 21 filters inside each training set")

@@ -46,6 +46,10 @@ class MistakesPage(Workspace):
         self.condition, self.matrix = Text(role="muted"), Matrix(state)
         self.worst = Table(state, "Most confused", ["True", "Named", "×"])
         self.worst.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.worst.horizontalHeader().setStretchLastSection(False)
+        self.worst.horizontalHeader().setSectionResizeMode(
+            2, QHeaderView.ResizeMode.ResizeToContents
+        )
         self.pairs = ThumbnailGrid(
             state,
             "Test images, each before its nearest training image",
@@ -82,7 +86,7 @@ class MistakesPage(Workspace):
                 self.worst,
             )
         )
-        sides = row(Line("Test image", "muted"), Line("Nearest in training", "muted"))
+        sides = row(Line("Test image", "muted"), Line("Nearest trained", "muted"))
         self._right = frame(column(self.title, sides, self.pairs, self.sample))
         self.arrange(panel(self._left), self.view, panel(self._right))
         self.setFocusProxy(self.matrix)
@@ -162,13 +166,14 @@ class MistakesPage(Workspace):
             return
         owed = found.extrinsic(case.nearest, case.trial)
         self.owed_title.setText(
-            f"Named {case.named} only because of {file_name(case.nearest)}, in trial "
-            f"{case.trial + 1}: {counted(len(owed), 'image')}, {sum(c.right for c in owed)} rightly"
+            f"In trial {case.trial + 1}, {counted(len(owed), 'image')} would not be named "
+            f"{case.named} without {file_name(case.nearest)}"
+            + (f"; {sum(c.right for c in owed)} of them rightly are." if owed else ".")
         )
         self.owed.set_cells(
             [Cell(c.item, note=(c.item.label or "", "✓" if c.right else "✗")) for c in owed]
         )
-        self.owed.show()
+        self.owed.setVisible(bool(owed))
 
     def _sample(self) -> None:
         if self.pairs.current is not None:

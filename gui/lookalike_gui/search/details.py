@@ -1,11 +1,12 @@
 """The selected image: a preview to zoom, its facts, why it matches, and where its score stands."""
 
-import pyqtgraph as pg
+from typing import TYPE_CHECKING
+
 from PySide6.QtCore import QObject
 
 from lookalike.collection.items import Item
 from lookalike.collection.query import Query
-from lookalike.images.pixels import Array
+from lookalike.collection.ranking import Ranking
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.search.reasons import Reasons
 from lookalike_gui.search.refinement import Refiner
@@ -13,11 +14,12 @@ from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell, format_score
 from lookalike_gui.widgets.layout import button, column, icon_button, panel, row
 from lookalike_gui.widgets.pictures import ZoomView, load_picture
-from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Line, Text
 
+if TYPE_CHECKING:
+    from lookalike_gui.search.scores import ScorePlot
+
 _PREVIEW_SIDE = 3000
-_PLOTTED_RANKS = 60
 
 
 class Details(QObject):
@@ -25,7 +27,7 @@ class Details(QObject):
         super().__init__(parent)
         self._state = state
         self._item: Item | None = None
-        self._scores: Array | None = None
+        self.plot: ScorePlot | None = None
         self._previewed: tuple[str, float] | None = None
         self.preview = ZoomView("Preview")
         self.preview.setMinimumHeight(140)
@@ -37,20 +39,13 @@ class Details(QObject):
         )
         self._refiner = refiner
         self.query_button = button("Find its look-alikes", self._query)
-        self.plot = Plot(state, "Score by rank", "Rank", "Score")
-        self.plot.setToolTip("A cliff in this curve is where the true look-alikes end")
-        self.plot.setFixedHeight(142)
-        self._marker = pg.ScatterPlotItem(size=9, pen=None)
-        self._marker.setZValue(1)
-        self.plot.item.addItem(self._marker, ignoreBounds=True)
+        self._room = column()
         self.widget = panel(
             self.preview,
             column(self.name, self.facts, spacing=2),
             row(self.query_button, self.more, self.less, spacing=4),
-            *(self.reasons, self.plot),
+            *(self.reasons, self._room),
         )
-        state.theme.changed.connect(lambda: self._marker.setBrush(state.theme.colour("series1")))
-        self.show_scores(None)
         self.show_cell(None, None)
 
     def _query(self) -> None:
@@ -61,12 +56,15 @@ class Details(QObject):
         if self._item is not None:
             self._refiner.mark([self._item], more=more)
 
-    def show_scores(self, scores: Array | None) -> None:
-        self.plot.setVisible(scores is not None)
-        if scores is not None and scores is not self._scores:
-            self._scores = scores
-            shown = scores[:_PLOTTED_RANKS]
-            self.plot.set_series([Series("Score", range(1, len(shown) + 1), shown, role="accent")])
+    def show_scores(self, ranking: Ranking | None) -> None:
+        if self.plot is None and ranking is not None:
+            from lookalike_gui.search.scores import ScorePlot  # pyqtgraph is slow to import
+
+            self.plot = ScorePlot(self._state)
+            self._room.addWidget(self.plot)
+            self._state.theme.dress(self.plot)
+        if self.plot is not None:
+            self.plot.show_scores(ranking)
 
     def show_cell(self, cell: Cell | None, query: Query | None) -> None:
         self.query_button.setEnabled(cell is not None)
@@ -77,8 +75,8 @@ class Details(QObject):
         self.facts.setText(
             _facts(cell) if cell else "An image's magnifier, or the arrow keys, preview it here."
         )
-        points = [(cell.rank, cell.score)] if cell and cell.rank else []
-        self._marker.setData(pos=points)
+        if self.plot is not None:
+            self.plot.mark(cell)
         item, collection = cell.item if cell else None, self._state.collection
         self._item, contrast = item, self._state.contrast
         wanted = (item.picture.key, contrast) if item else None

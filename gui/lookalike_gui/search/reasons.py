@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage
-from PySide6.QtWidgets import QCheckBox, QWidget
+from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
 from lookalike.collection.items import Item
 from lookalike.collection.query import Query
@@ -35,6 +35,7 @@ class Reasons(QWidget):
             picture.setToolTip(tip)
             picture.setFixedHeight(88)
             halves.addLayout(column(picture, caption, spacing=2), 1)
+        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self.large = QCheckBox("Large")
         self.large.setToolTip("Also lay the heat maps over the large pictures")
         self.large.toggled.connect(self._announce)

@@ -139,7 +139,7 @@ class SearchWorkspace(Workspace):
         self._state.preferences.put(thumbnail_size=side)
 
     def _show_details(self) -> None:
-        self.details.show_scores(None if self.ranking is None else self.ranking.scores)
+        self.details.show_scores(self.ranking)
         self.details.show_cell(self.grid.current, None if self.ranking is None else self._answered)
 
     def _forget(self) -> None:

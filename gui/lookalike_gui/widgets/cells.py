@@ -27,7 +27,7 @@ class Cell(NamedTuple):
 
 
 def format_score(score: float) -> str:
-    digits = 0 if abs(score) >= 1000 else 1 if abs(score) >= 10 else 3
+    digits = 0 if abs(score) >= 1000 else 1 if abs(score) >= 100 else 2 if abs(score) >= 1 else 3
     return f"{score:,.{digits}f}".replace("-", "−")
 
 

@@ -10,11 +10,11 @@ from lookalike_gui.widgets.layout import choice, column, labelled, number
 class DimensionBox(QWidget):
     changed = Signal()
 
-    def __init__(self, count: int = DEFAULT_COMPONENTS) -> None:
+    def __init__(self) -> None:
         super().__init__()
         tip = "Keep the components whose eigenvalue is at least this share of the largest"
         self.rule = choice([("count", "This many", ""), ("ratio", "By eigenvalue ratio", tip)])
-        self.count = number(count, 1, MAX_COMPONENTS, 5)
+        self.count = number(DEFAULT_COMPONENTS, 1, MAX_COMPONENTS, 5)
         self.count.setAccessibleName("Number of components")
         self.ratio = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=1, singleStep=0.005)
         self.ratio.setValue(0.01)

@@ -1,7 +1,7 @@
 """The current image, with its name."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QShowEvent
+from PySide6.QtGui import QImage, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from lookalike_gui.contents import Subject
@@ -43,6 +43,12 @@ class SubjectCard(QWidget):
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()
 
+    def _show(self, image: QImage) -> None:
+        """A wide picture leaves its spare height to the controls below."""
+        fitted = round(self.width() * image.height() / max(image.width(), 1))
+        self.picture.setFixedHeight(min(max(fitted, _HEIGHT // 2), _HEIGHT))
+        self.picture.set_image(image)
+
     def _follow(self) -> None:
         subject, collection = self._state.subject, self._state.collection
         self._invitation.setVisible(subject is None)
@@ -58,6 +64,6 @@ class SubjectCard(QWidget):
             self._state.jobs.start(
                 self._kind,
                 lambda _: load_picture(subject.source, collection, 640, contrast),
-                self.picture.set_image,
+                self._show,
                 on_error=lambda _: self.picture.set_image(None),  # the workspace says why
             )

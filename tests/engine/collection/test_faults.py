@@ -135,7 +135,7 @@ def test_a_newer_store_is_a_message(labelled):
 def test_a_folder_that_vanishes_midway_is_a_message(labelled):
     write_textures(labelled, each=60)
     with python("-c", INDEXER, labelled) as process:
-        assert [process.stdout.readline() for _ in range(3)][-1]
+        assert any(int(line) > 40 for line in process.stdout)
         away = labelled.rename(labelled.with_name("away"))
         assert "went away during indexing" in process.communicate()[1]
     with Collection.open(labelled) as offline:
@@ -201,7 +201,7 @@ def test_a_collection_stored_in_format_1_opens_whole(tmp_path, home):
             ["across/across2.png"],
         ]
         assert (query.turns, query.region.mask.sum()) == (True, 400)
-        assert collection.search(collection.saved_search("item"))[0].item.id.startswith("down")
+        assert collection.search(collection.saved_search("item"))[1].item.label == "down"
         assert [s.label for s in waiting_suggestions(collection)] == ["down"]
         assert len(kept_runs(collection)) == 1
         assert collection.undo_apply().transform == "dct"

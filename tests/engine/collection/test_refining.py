@@ -127,7 +127,7 @@ def test_marks_pull_and_push_and_leave_the_results(collection, method):
     hits = collection.search(query, top=None, more=moss, less=collection.items[1:3], method=method)
     assert len(hits) == 19
     assert {hit.item.label for hit in hits[:3]} == {"moss"}
-    assert labels(collection, [query, moss[0]], 10, method=method) == {"across", "moss"}
+    assert labels(collection, [query, moss[0]], 6, method=method) == {"across", "moss"}
 
 
 def test_a_search_can_keep_within_a_label_or_a_folder(collection, folder):

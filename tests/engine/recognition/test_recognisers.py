@@ -74,8 +74,8 @@ def test_the_closed_form_is_refitting_without_each_image():
 def test_selection_starts_with_the_filters_that_tell_labels_apart():
     rng, classes = np.random.default_rng(0), np.repeat(np.arange(4), 8)
     histograms = rng.normal(size=(32, 40, 5)).astype(np.float32)
-    histograms[:, 7] += 4 * (classes % 2)[:, None]
-    histograms[:, 31] += 4 * (classes // 2)[:, None]
+    histograms[:, 7] += 4 * classes.clip(max=2)[:, None]
+    histograms[:, 31] += 4 * (classes == 3)[:, None]
     chosen = select_filters(histograms, classes, lambda: None)
     assert set(chosen[:2]) == {7, 31}
     assert len(set(chosen)) == BANK_SIZE == len(set(default_bank()))
@@ -97,7 +97,7 @@ def test_a_move_clips_nothing_and_carries_the_picture_as_asked(right, down, degr
     picture, move = np.zeros((24, 40), np.uint8), Move(right, down, degrees)
     picture[1:-1, 1:-1] = 200
     found = moved(picture, move, padding_for([move], 24, 40))
-    assert found.sum() == pytest.approx(picture.sum(), rel=0.02)
+    assert int(found.sum()) == pytest.approx(int(picture.sum()), rel=0.02)
     middle = (np.array(found.shape) - 1) / 2
     np.testing.assert_allclose(ndimage.center_of_mass(found) - middle, [down, right], atol=0.1)
 

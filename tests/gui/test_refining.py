@@ -1,0 +1,165 @@
+from pathlib import Path
+
+import numpy as np
+from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QContextMenuEvent, QDesktopServices, QGuiApplication
+from PySide6.QtWidgets import (
+    QApplication,
+    QCheckBox,
+    QComboBox,
+    QMenu,
+    QPushButton,
+    QSlider,
+    QSpinBox,
+)
+
+from lookalike_gui.contents import Subject
+from lookalike_gui.widgets.grid import ThumbnailGrid
+from lookalike_gui.widgets.pictures import from_qimage
+from tests.gui.test_search import shown, top_labels
+from tests.pictures import fingerprint, texture
+
+
+def show_halves(user):
+    user.window.state.show(Subject(np.hstack([texture("rust", 70), texture("moss", 70)]), "halves"))
+    user.settle()
+    return user.window.search
+
+
+def test_results_follow_a_box_while_it_moves_and_undo_takes_it_back(user, window):
+    picture = show_halves(user).query.picture
+    user.drag(picture, (0.05, 0.1), (0.2, 0.5), (0.4, 0.9))
+    assert top_labels(window) == {"rust"}
+    area = picture.area()
+    start, end = (
+        QPointF(area.x() + x * area.width(), area.center().y()).toPoint() for x in (0.2, 0.75)
+    )
+    user.qtbot.mousePress(picture, Qt.MouseButton.LeftButton, pos=start)
+    user.qtbot.mouseMove(picture, end)
+    user.settle()
+    assert top_labels(window) == {"moss"}
+    user.qtbot.mouseRelease(picture, Qt.MouseButton.LeftButton, pos=end)
+    user.press("Ctrl+Z")
+    assert top_labels(window) == {"rust"}
+
+
+def test_a_part_is_painted_or_boxed_with_the_keys(user, window):
+    query = show_halves(user).query
+    user.click(query.brush)
+    user.drag(query.picture, (0.7, 0.2), (0.8, 0.5), (0.7, 0.8))
+    assert window.search.refiner.now.area.mask is not None
+    assert top_labels(window) == {"moss"}
+    user.click(query.whole)
+    query.picture.setFocus()
+    for _ in range(8):
+        user.qtbot.keyClick(query.picture, Qt.Key.Key_Left)
+    user.settle()
+    assert top_labels(window) == {"rust"}
+
+
+def test_marks_are_made_taken_back_and_undone(user, window):
+    search = window.search
+    user.click_cell(search.grid, 0)
+    plain = shown(window)
+    user.use_tool(search.grid, plain.index("moss/moss2.png"), 1)
+    assert "moss" in {cell.item.label for cell in search.grid.cells[:8]}
+    user.press("-")
+    now = search.refiner.now
+    hits = window.state.collection.search(
+        window.state.subject.item, top=None, more=now.more, less=now.less
+    )
+    assert shown(window) == [hit.item.id for hit in hits]
+    assert len(hits) == 21
+    user.click(search.query.marks.chips[0])
+    assert "moss/moss2.png" in shown(window)
+    for _ in range(3):
+        user.press("Ctrl+Z")
+    assert shown(window) == plain
+
+
+def test_a_query_like_nothing_is_said_to_be(user, window):
+    user.click_cell(window.search.grid, 0)
+    assert not window.search.far.isVisible()
+    window.state.show(
+        Subject(np.random.default_rng(0).integers(0, 256, (64, 64, 3), np.uint8), "noise")
+    )
+    user.settle()
+    assert window.search.far.isVisible()
+
+
+def test_several_images_are_labelled_copied_and_shown(user, window, monkeypatch):
+    grid, opened = window.search.grid, []
+    monkeypatch.setattr(QDesktopServices, "openUrl", opened.append)
+    for keys in ("Home", "Right", "Shift+Right", "Ctrl+C"):
+        user.press(keys)
+    paths = [str(item.path) for item in window.state.contents.items[1:3]]
+    assert QGuiApplication.clipboard().text().splitlines() == paths
+    QGuiApplication.clipboard().clear()
+    user.press("F2")
+    user.name("<b>mine")
+    assert [cell.item.label for cell in grid.cells[:4]] == [
+        "across",
+        "<b>mine",
+        "<b>mine",
+        "across",
+    ]
+    user.press("Ctrl+Z")
+    assert window.header.counts.text() == "24 images, 4 labels"
+    point = grid.visualRect(grid.currentIndex()).center()
+    QApplication.sendEvent(
+        grid.viewport(), QContextMenuEvent(QContextMenuEvent.Reason.Mouse, point, point)
+    )
+    menu = grid.findChild(QMenu)
+    menu.actions()[-1].trigger()
+    menu.close()
+    assert Path(opened[0].toLocalFile()) == window.state.collection.folder / "across"
+
+
+def test_display_contrast_changes_the_pictures_and_not_the_results(user, window):
+    user.click_cell(window.search.grid, 12)
+    cells, picture = window.search.grid.cells, window.search.query.picture
+    before = from_qimage(picture.image).std()
+    user.qtbot.keyClick(window.search.filters.contrast, Qt.Key.Key_End)
+    user.settle()
+    assert from_qimage(picture.image)[..., 1].max() == 255
+    assert from_qimage(picture.image).std() != before
+    assert window.search.grid.cells == cells
+
+
+def test_the_open_collection_is_forgotten_after_a_question(user, window, folder, home):
+    before = fingerprint(folder)
+    user.menu("Disk use")
+    assert user.dialog.table.rows[0][1].endswith("MB")
+    user.click(user.dialog.forget)
+    user.confirm()
+    assert (user.dialog.table.rows, window.state.collection, shown(window)) == ([], None, [])
+    assert (list((home / "collections").iterdir()), fingerprint(folder)) == ([], before)
+
+
+def test_tiles_are_set_in_the_window(user, window):
+    user.click(window.header.settings)
+    user.type(user.dialog.tiles["Columns"], "2")
+    user.confirm()
+    assert shown(window)[:2] == ["across/across0.png#0,0", "across/across0.png#0,1"]
+
+
+def test_the_tour_comes_once_and_visits_every_workspace(user, folder):
+    window, visited = user.launch(folder), set()
+    while window.tour.isVisible():
+        visited |= {name for name, tab in window.rail.buttons.items() if tab.isChecked()}
+        user.click(window.tour.next)
+    assert visited == set(window.rail.buttons)
+    assert not user.launch().tour.isVisible()
+
+
+def test_every_control_in_every_view_can_take_the_keyboard(user, window):
+    user.click_cell(window.search.grid, 0)
+    for name in window.rail.buttons:
+        window.workspace(name)
+    chain, widget = set(), window
+    while (widget := widget.nextInFocusChain()) is not window:
+        chain.add(widget)
+    for kind in (QPushButton, QCheckBox, QComboBox, QSlider, QSpinBox, ThumbnailGrid):
+        for control in window.findChildren(kind):
+            assert control in chain or control.window() is not window
+            assert control.focusPolicy() & Qt.FocusPolicy.TabFocus

@@ -1,0 +1,176 @@
+"""A seeded random walk through the window, in a process of its own.
+
+    python -m tests.gui.walk FOLDER ACTIONS [SEED]
+
+It prints how much memory it held at each tenth of the way. FOLDER is for its own images.
+"""
+
+import faulthandler
+import gc
+import json
+import logging
+import random
+import sys
+import time
+from pathlib import Path
+
+import psutil
+from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtTest import QTest
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QDialog,
+    QFileDialog,
+    QSlider,
+    QTabBar,
+)
+
+from lookalike import Progress
+from lookalike_gui.recognise.matrix import Matrix
+from lookalike_gui.widgets.grid import ThumbnailGrid
+from lookalike_gui.window import Window, prepare_application
+from tests.pictures import save, texture, write_textures
+
+LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+HANG_SECONDS = 180
+
+
+def wait(milliseconds):
+    loop = QEventLoop()
+    QTimer.singleShot(milliseconds, loop.quit)
+    loop.exec()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+
+
+class Walker:
+    def __init__(self, root, seed):
+        self.rng, self.window, self.n_checked = random.Random(seed), None, 0
+        self.folders = [write_textures(root / "a"), write_textures(root / "b", 3, ["moss", "down"])]
+        self.folders.append(save(texture("rust", 9), root / "c/alone.png").parent)
+        self.restart()
+
+    def restart(self):
+        if self.window is not None:
+            self.window.close()
+            self.window.deleteLater()
+        self.window = Window()
+        self.window.resize(1280, 720)
+        self.window.show()
+        self.window.start(None if self.window.state.recent_folders() else self.folders[0])
+
+    def any_of(self, kind):
+        found = [w for w in self.window.findChildren(kind) if w.isVisible() and w.isEnabled()]
+        # A button with a menu would wait for a choice.
+        return self.rng.choice([w for w in found if not getattr(w, "menu", bool)()] or [None])
+
+    def somewhere(self, widget):
+        return QPoint(self.rng.randrange(widget.width()), self.rng.randrange(widget.height()))
+
+    def press_button(self):
+        if button := self.any_of(QAbstractButton):
+            button.click()
+
+    def click_image(self):
+        if grid := self.any_of(ThumbnailGrid):
+            QTest.mouseClick(grid.viewport(), LEFT, PLAIN, self.somewhere(grid.viewport()))
+
+    def click_elsewhere(self):
+        if widget := self.any_of(self.rng.choice([QTabBar, Matrix, QSlider])):
+            QTest.mouseClick(widget, LEFT, PLAIN, self.somewhere(widget))
+
+    def choose(self):
+        if (box := self.any_of(QComboBox)) and box.count():
+            box.setCurrentIndex(self.rng.randrange(box.count()))
+
+    def drag(self):
+        if (picture := self.window.search.query.picture).isVisible():
+            QTest.mousePress(picture, LEFT, PLAIN, self.somewhere(picture))
+            for _ in range(3):
+                QTest.mouseMove(picture, self.somewhere(picture))
+            QTest.mouseRelease(picture, LEFT, PLAIN, self.somewhere(picture))
+
+    def visit(self):
+        self.window.show_workspace(self.rng.choice([*self.window.rail.buttons, "Search"]))
+
+    def switch_collection(self):
+        self.window.state.open_folder(self.rng.choice([*self.folders, self.folders[0]]))
+
+    def change_files(self):
+        path = self.folders[0] / f"extra{self.rng.randrange(3)}.png"
+        path.unlink() if path.exists() else save(texture("down", self.rng.randrange(99)), path)
+        self.window.state.update()
+
+    def cancel(self):
+        self.window.status.stop()
+
+    def undo(self):
+        self.window.undo()
+
+    def check(self):
+        """Once it is quiet, the grid must hold the answer to what the controls ask."""
+        state, search = self.window.state, self.window.search
+        for _ in range(2):
+            state.jobs.cancel(*{"tune", "sample", "recognise", "compare", "ranking"})
+            wait(5)
+            while set(state.jobs.running) - {"sample"}:
+                wait(5)
+        ids = [cell.item.id for cell in search.grid.cells]
+        assert set(ids) <= set(state.contents.by_id), "images of another collection"
+        if search.ranking is not None and state.up_to_date and search.view.showing_content:
+            expected = state.collection.rank(search.asking(), Progress(), state.search_settings)
+            assert ids == [hit.item.id for hit in expected], "a stale result"
+            self.n_checked += 1
+
+    def step(self):
+        actions = {
+            self.press_button: 25,
+            self.click_image: 20,
+            self.click_elsewhere: 12,
+            self.choose: 10,
+            self.visit: 10,
+            self.drag: 5,
+            self.check: 5,
+            self.cancel: 4,
+            self.undo: 3,
+            self.switch_collection: 3,
+            self.change_files: 2,
+            self.restart: 1,
+        }
+        [action] = self.rng.choices(list(actions), list(actions.values()))
+        action()
+        wait(self.rng.choice([0, 0, 2, 10, 40]))
+        for dialog in self.window.findChildren(QDialog):
+            dialog.reject()
+
+
+def main(root, n_actions, seed=0):
+    faults, memory = [], []
+    sys.excepthook = lambda *error: (faults.append(error), sys.__excepthook__(*error))
+    logging.basicConfig()
+    logging.getLogger("lookalike_gui.jobs").addFilter(lambda record: faults.append(record) or True)
+    QFileDialog.getExistingDirectory = lambda *_: ""
+    QFileDialog.getOpenFileName = QFileDialog.getSaveFileName = lambda *_: ("", "")
+    QFileDialog.getOpenFileNames = lambda *_: ([], "")
+    prepare_application(application := QApplication([]))
+    walker, began = Walker(Path(root), int(seed)), time.monotonic()
+    for step in range(1, int(n_actions) + 1):
+        faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
+        walker.step()
+        assert not faults, f"a fault at action {step}"
+        if step % (int(n_actions) // 10) == 0:
+            gc.collect()
+            memory.append(round(psutil.Process().memory_info().rss / 1e6))
+    windows = sum(isinstance(w, Window) for w in application.topLevelWidgets())
+    walker.window.close()
+    seconds = round(time.monotonic() - began)
+    print(
+        json.dumps(
+            {"MB": memory, "checked": walker.n_checked, "windows": windows, "seconds": seconds}
+        )
+    )
+
+
+if __name__ == "__main__":
+    main(*sys.argv[1:])
