@@ -5,7 +5,7 @@ import threading
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt
 from PySide6.QtGui import QAction
-from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog
+from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QSpinBox
 
 from lookalike_gui.widgets.cells import tool_area
 from lookalike_gui.window import Window
@@ -48,6 +48,7 @@ class User:
         for _ in range(2):  # the first round lets timers start their jobs
             self.qtbot.wait(50)
             self.until(lambda: not self.window.state.jobs.running)
+        self.until(self.window.state.jobs.after_saving(lambda: None).done)
 
     def click(self, widget, position=None, *, wait=True):
         assert widget.isVisible()
@@ -93,6 +94,8 @@ class User:
     def type(self, box, text):
         self.qtbot.keySequence(box, "Ctrl+A")
         self.qtbot.keyClicks(box, text)
+        if isinstance(box, QSpinBox):
+            box.interpretText()  # as leaving it would
 
     def confirm(self):
         self.click(self.dialog.confirm)

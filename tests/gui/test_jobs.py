@@ -56,6 +56,7 @@ def test_micrographs(user, tmp_path):
     user.use_tool(search.grid, 1, 2)
     user.use_tool(search.grid, shown(window).index(rejected[1]), 2)
     assert not set(rejected) & set(shown(window))
+    assert {cell.item.label for cell in search.grid.cells[:10]} == {"down"}
     user.snap("micrographs 4")
 
     curves = user.open_tab("Tune", "Curves")
@@ -82,7 +83,8 @@ def test_micrographs(user, tmp_path):
     assert window.header.counts.text() == "64 images, 2 labels"
     assert (window.state.subject.name, now.area.box) == ("outside.tif", box)
     assert [item.id for item in now.less] == rejected
-    assert (window.state.collection.settings, top_labels(window)) == (applied, {"down"})
+    assert window.state.collection.settings == applied
+    assert window.search.grid.cells[0].item.label == "down"
     assert len(user.open_tab("Tune", "Curves").runs.runs) == 1
 
 
@@ -95,7 +97,7 @@ def test_a_lecture(user, tmp_path):
     curves = user.open_tab("Tune", "Curves")
     user.click(curves.button)
     user.click(curves.controls.settings.toggle)
-    user.type(curves.controls.patches, "64\t")
+    user.type(curves.controls.patches, "64")
     user.click(curves.button)
     user.click(curves.controls.settings.toggle)
     runs = curves.runs.list

@@ -4,8 +4,8 @@ from tests.pictures import save, texture, write_textures
 
 def compare(user):
     page = user.open_tab("Recognise", "Rates")
-    user.type(page.controls.train, "2\t")
-    user.type(page.controls.trials, "2\t")
+    user.type(page.controls.train, "2")
+    user.type(page.controls.trials, "2")
     user.click(page.view.button)
     return page
 

@@ -121,7 +121,7 @@ def test_runs_are_overlaid_and_deleted(user, page):
     assert page.runs.current.number == 2
     assert names(page.plot)[-1] == "Run 1"
     user.click(page.runs.delete)
-    assert [run.number for run in user.launch().tune.curves.runs.runs] == [1]
+    assert [run.number for run in user.launch().workspace("Tune").curves.runs.runs] == [1]
 
 
 def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp_path):
@@ -144,7 +144,7 @@ def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):
     expected = lookalike.evaluate(collection, methods=["histogram"])["histogram"]
     assert page.table.rows[list(METHODS).index("histogram")][1] == f"{expected.map:.1%}"
     user.choose(page.sides[0], "Texture (MRSAR)")
-    for results, method in zip(page.results, ("mrsar", "histogram"), strict=True):
+    for results, method in zip(page.results, ("mrsar", "mpe"), strict=True):
         hits = collection.search(window.state.subject.item, top=None, method=method)
         assert [cell.item for cell in results.grid.cells] == [hit.item for hit in hits]
     hits[0].item.path.unlink()

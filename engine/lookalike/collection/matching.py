@@ -117,7 +117,7 @@ class BestSearcher(Searcher):
 def _diffused(diffusion: Diffusion, query: Survey, more: list[Survey], less: list[Survey]) -> Array:
     def seeds(survey: Survey) -> Array:
         found = seeds_for(survey.distances * diffusion.crowding, survey.scored)
-        found[survey.own] += survey is not query  # a marked image is surer than its neighbours
+        found[survey.own] += bool(more or less)  # an example is surer than its neighbours
         return found
 
     liked = [query, *more]

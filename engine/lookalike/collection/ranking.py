@@ -10,7 +10,7 @@ from lookalike.images.pixels import Array
 
 AGAINST = 0.5
 """The weight of the examples marked less, beside those marked more."""
-_FUSED_RANKS = 20
+_HALF_MERIT_RANK = 20
 
 
 @dataclass(frozen=True)
@@ -50,12 +50,16 @@ class Ranking:
 
 
 def fused(own: Array, more: Sequence[Array], less: Sequence[Array]) -> Array:
-    """Several examples' scores as one. They share no scale, so only their ranks count."""
+    """Several examples' scores as one."""
     if not more and not less:
         return own
+    liked = np.mean([_merits(scores) for scores in (own, *more)], axis=0)
+    return np.asarray(liked - AGAINST * np.mean([_merits(s) for s in less] or [0 * own], axis=0))
 
-    def merit(each: Sequence[Array]) -> Array:
-        ranks = [np.argsort(np.argsort(-scores, kind="stable")) for scores in each]
-        return np.asarray(np.mean([_FUSED_RANKS / (_FUSED_RANKS + rank) for rank in ranks], axis=0))
 
-    return merit([own, *more]) - (AGAINST * merit(less) if less else 0)
+def _merits(scores: Array) -> Array:
+    """Examples share no scale, so each gets 1 at its runner-up and a half at its twentieth."""
+    ordered = np.sort(scores)[::-1]
+    top, middling = (ordered[min(rank, len(scores) - 1)] for rank in (1, _HALF_MERIT_RANK))
+    gaps = (top - scores) / (top - middling + 1e-9)
+    return np.asarray(1 / (1 + gaps.clip(-0.1)))

@@ -67,6 +67,15 @@ def scale_samples(samples: Array, white: float | None = None, levels: Levels = N
     return scaled.clip(0, 255, out=scaled).astype(np.float32, copy=False)
 
 
+def rescaled_by_depth(pixels: Pixels) -> Pixels:
+    """A part of a 16-bit image, scaled as if it had been the whole."""
+    if pixels.dtype == np.uint8:
+        return pixels
+    samples = np.rint(widened := pixels * np.float32(257))
+    is_16_bit = np.abs(widened - samples).max() < 0.05
+    return scale_samples(samples.astype(np.uint16)) if is_16_bit else pixels
+
+
 def stretched(pixels: Pixels) -> Pixels:
     """With its darkest sample black and its brightest white."""
     low, high = float(pixels.min()), float(pixels.max())

@@ -10,6 +10,7 @@ from lookalike.methods.graph import N_NEIGHBOURS, Graph
 _ALPHA = 0.95
 _RADIUS_NEIGHBOURS, _LEAST_RADIUS = 7, 0.1
 _SEED_RANKS = 1.5
+_TIGHT_NEIGHBOURS, _LEAP = 3, 1.5
 
 
 class Diffusion:
@@ -30,6 +31,12 @@ class Diffusion:
         weights = sparse.csr_array((leads + leads.T).multiply(linked))
         weights.eliminate_zeros()
         weights.data = np.exp((weights.data - 2 * N_NEIGHBOURS) / reach)
+        # Ranks alone would link a small, tight group to whatever comes next, however far.
+        tight = graph.distances[:, :_TIGHT_NEIGHBOURS].mean(axis=1) + 1
+        usual = _LEAP * np.sqrt(tight[:, None] * tight[graph.neighbours])
+        trust = np.minimum(usual / (graph.distances + 1), 1) ** 3
+        trusts = sparse.csr_array((trust.ravel(), graph.neighbours.ravel(), starts), (n, n))
+        weights = sparse.csr_array(weights.multiply(trusts.maximum(trusts.T)))
         norms = sparse.diags_array(weights.sum(axis=1) ** -0.5)
         self._system = sparse.csr_array(sparse.eye_array(n) - _ALPHA * (norms @ weights @ norms))
 

@@ -77,7 +77,7 @@ class Cohort:
             training = np.sort(order[places < train])
         test = np.flatnonzero(~np.isin(self.groups, self.groups[training]))
         if not len(test):
-            grouped = self.groups.max() + 1 < len(self.items)
+            grouped = int(self.groups.max()) + 1 < len(self.items)
             raise LookalikeError(
                 f"Training on {train} of each label leaves no image to test: the largest label has "
                 f"{sizes.max()}{', and groups and copies stay together' * grouped}. Train on fewer."

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lookalike.collection.items import Item
 from lookalike.collection.query import Query
@@ -39,12 +40,13 @@ class Details(QObject):
         )
         self._refiner = refiner
         self.query_button = button("Find its look-alikes", self._query)
-        self._room = column()
+        self._room, self._filler = column(), QWidget()
+        self._filler.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.widget = panel(
             self.preview,
             column(self.name, self.facts, spacing=2),
             row(self.query_button, self.more, self.less, spacing=4),
-            *(self.reasons, self._room),
+            *(self.reasons, self._room, self._filler),
         )
         self.show_cell(None, None)
 
@@ -67,7 +69,9 @@ class Details(QObject):
             self.plot.show_scores(ranking)
 
     def show_cell(self, cell: Cell | None, query: Query | None) -> None:
-        self.query_button.setEnabled(cell is not None)
+        for part in (self.preview, self.query_button):
+            part.setVisible(cell is not None)
+        self._filler.setVisible(cell is None)
         for mark in (self.more, self.less):
             mark.setVisible(cell is not None and query is not None)
         self.reasons.explain(query, cell.item if cell else None)

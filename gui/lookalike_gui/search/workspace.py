@@ -38,6 +38,7 @@ class SearchWorkspace(Workspace):
         self.ranking: Ranking | None = None
         self._answered: Query | None = None
         self._browsing_scroll = 0
+        self._opening = True  # the grid takes the keyboard when it first has images
         self._stale = False  # something changed while the running query was under way
         self._fresh = True  # the next answer is to a new question, so it starts at the top
         # Connected before the panels are, so that the search starts before their pictures load.
@@ -144,7 +145,7 @@ class SearchWorkspace(Workspace):
 
     def _forget(self) -> None:
         self.grid.set_cells([])
-        self._browsing_scroll, self._stale = 0, False
+        self._browsing_scroll, self._stale, self._opening = 0, False, True
 
     def _follow_job(self, kind: str) -> None:
         state = self._state
@@ -264,6 +265,9 @@ class SearchWorkspace(Workspace):
         self._show(cells, title, keep_place)
         if cells:
             self.view.show_content()
+            if self._opening and self.isVisible():
+                self.grid.setFocus()
+            self._opening = False
         elif filters.active:
             self.view.say("No image passes the filter", "", ("Clear it", filters.clear))
         else:

@@ -73,6 +73,7 @@ class Plot(QWidget):
         export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.tools.addWidget(export)
         self.body = column(self.tools, self.view, spacing=0)
+        self.body.setStretchFactor(self.view, 1)
         self.setLayout(self.body)
         state.theme.changed.connect(self.restyle)
 

@@ -32,6 +32,9 @@ def test_the_margin_and_the_range_apply_to_files_and_to_queries_like_them(tmp_pa
         np.testing.assert_allclose(pixels_of(collection, 1), expected, atol=1e-3)
         np.testing.assert_allclose(collection.read(outside, 10**6), expected, atol=1e-3)
         assert collection.read(expected, 10**6).shape == (64, 64)
+    with Collection.open(folder, intensity="auto") as collection:
+        collection.update()
+        np.testing.assert_allclose(pixels_of(collection, 1), expected, atol=1)
     with Collection.open(folder, intensity="stretch") as collection:
         assert collection.update() == 2
         assert np.ptp(pixels_of(collection)) == pytest.approx(255)

@@ -114,6 +114,9 @@ def test_diffusion_solves_the_dense_system_written_out():
     for row, (near, distances) in enumerate(zip(linked.neighbours, linked.distances, strict=True)):
         ranks[row, near[np.argsort(distances / radii[near] ** 0.5)]] = np.arange(1, 25)
     weights = np.exp(-(ranks + ranks.T) / 4) * (np.minimum(ranks, ranks.T) <= 8)
+    gallery, tight = gallery_of(np.arange(60))[0], linked.distances[:, :3].mean(axis=1) + 1
+    distances = np.array([gallery.distances(gallery[row], np.arange(60)) for row in range(60)])
+    weights *= np.minimum(1.5 * np.sqrt(np.outer(tight, tight)) / (distances + 1), 1) ** 3
     weights /= np.sqrt(np.outer(*[weights.sum(axis=1)] * 2))
     seeds = np.random.default_rng(0).random(60)
     expected = np.linalg.solve(np.eye(60) - 0.95 * weights, seeds)

@@ -86,7 +86,7 @@ def test_the_dcts_mapped_models_score_as_search_does(collection):
     explorer = Explorer(collection, run)
     for query in (collection.items[0], collection.items[-1]):  # grey, and colour
         ranking = explorer.ranking(explorer.scores(run, "dct", query, Progress()), 48, query)
-        expected = [hit.score for hit in collection.search(query, top=None)]
+        expected = [hit.score for hit in collection.search(query, top=None, method="mpe")]
         np.testing.assert_allclose(ranking.scores, expected, rtol=1e-4)
 
 
