@@ -7,7 +7,12 @@ from pathlib import Path
 from PySide6.QtCore import QEventLoop, QTimer
 from PySide6.QtWidgets import QApplication
 
+import lookalike
+from lookalike.images.encode import write_animation
 from lookalike_gui.window import Window, prepare_application
+
+IMAGES = Path(__file__).parent / "images"
+THEMES = {"Search": "dark", "Tune": "light", "Sample": "dark", "Recognise": "light"}
 
 
 def settle(window):
@@ -27,13 +32,17 @@ def main():
     window.show()
     window.start()
     settle(window)
-    for name, theme in (("Search", "dark"), ("Tune", "light"), ("Sample", "light")):
+    window.tour.dismiss.click()
+    for name, theme in THEMES.items():
         window.set_theme(theme)
         window.show_workspace(name)
-        if name == "Tune":
-            window.tune.curves.button.click()
+        if name in ("Tune", "Recognise"):
+            window.workspace(name).currentWidget().button.click()
         settle(window)
-        window.grab().save(str(Path(__file__).parent / "images" / f"{name.lower()}.png"))
+        window.grab().save(str(IMAGES / f"{name.lower()}.png"))
+    gravel = window.state.contents.by_id["gravel/gravel-06.png"]
+    drawn = lookalike.sample(gravel, sampler="gibbs", steps=24)
+    write_animation(drawn.original, drawn.pictures, IMAGES / "sampler.gif")
     window.close()
 
 

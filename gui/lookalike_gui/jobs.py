@@ -112,9 +112,13 @@ class Jobs(QObject):
         if not self._closed:
             self._saver.submit(run)
 
-    def after_saving(self, action: Callable[[], Result]) -> Future[Result]:
-        """The same, for a job to wait on."""
-        return self._saver.submit(action)
+    def save(self, action: Callable[[], Result], then: Callable[[Result], object]) -> None:
+        """The same, with a result. Its job has a kind of its own, so that no other drops it."""
+        done = self._saver.submit(action)
+        self.start(f"save {id(done)}", lambda _: [done.result()], then)
+
+    def saved_so_far(self) -> Future[None]:
+        return self._saver.submit(lambda: None)
 
     def _spawn(self, action: Callable[[], None]) -> None:
         thread = threading.Thread(target=action, name="lookalike-job")

@@ -5,7 +5,6 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
-from itertools import count
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -48,6 +47,7 @@ class State(QObject):
     """The `Query` that the collection was left on, just after it has opened."""
     told = Signal(str, object)
     """News for the user, and perhaps the name and the action of a next step."""
+    forgotten = Signal()
     folder_wanted = Signal()
     labels_wanted = Signal()
     lost = Signal(str)
@@ -65,8 +65,7 @@ class State(QObject):
         self._position = 0
         self._histogram_bins: int | None = self.preferences.get("histogram_bins")
         self._awaited_id: str | None = None
-        self._undoings: deque[Callable[[], object]] = deque(maxlen=_MAX_HISTORY)
-        self._numbers = count()
+        self._undoings: deque[tuple[str, Callable[[], object]]] = deque(maxlen=_MAX_HISTORY)
         self.contrast: float = 0
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
 
@@ -78,7 +77,7 @@ class State(QObject):
     def open_folder(self, folder: Path, query_id: str | None = None, **reading: Any) -> None:
         """The present collection stays until the new one has opened."""
         self.leaving.emit()
-        saved = self.jobs.after_saving(lambda: None)
+        saved = self.jobs.saved_so_far()
 
         def work(progress: Progress) -> Iterator[tuple[Collection, Contents, Query | None]]:
             progress.report("Opening")
@@ -122,14 +121,13 @@ class State(QObject):
         if self.collection and store_folder(self.collection.folder) == store_folder(folder):
             self._switch_to(None, Contents())
         self.preferences.put(recent=[f for f in self.recent_folders() if f != str(folder)])
-        done = self.jobs.after_saving(lambda: forget(folder))
-        self.jobs.start("forget", lambda _: [done.result()], lambda _: None)
+        self.jobs.save(lambda: forget(folder), lambda _: self.forgotten.emit())
 
     def relink(self, folder: Path) -> None:
         if (collection := self.collection) is not None:
             old = collection.folder
-            done = self.jobs.after_saving(lambda: relink(old, folder))
-            self.jobs.start("relink", lambda _: [done.result()], lambda _: self._moved(old, folder))
+            self.leaving.emit()
+            self.jobs.save(lambda: relink(old, folder), lambda _: self._moved(old, folder))
 
     def _moved(self, old: Path, new: Path) -> None:
         self.preferences.put(recent=[f for f in self.recent_folders() if f != str(old)])
@@ -183,38 +181,43 @@ class State(QObject):
 
     # What the user makes
 
-    def can_undo_with(self, action: Callable[[], object]) -> None:
-        self._undoings.append(action)
+    def can_undo(self, kind: str, action: Callable[[], object]) -> None:
+        self._undoings.append((kind, action))
 
-    def undo(self) -> None:
-        """Of the marks, the region or the labels."""
-        if self._undoings:
-            self._undoings.pop()()
+    def undo(self, *kinds: str) -> None:
+        """The last change of any of these kinds. The region counts among the marks."""
+        for entry in reversed(self._undoings):
+            if (kind := entry[0]) in kinds:
+                self._undoings.remove(entry)
+                entry[1]()
+                if kind != "marks":  # those are in plain sight
+                    self.told.emit(f"Undid the last change to the {kind}.", None)
+                return
 
     def change_labels(
         self,
         change: Callable[[Collection], Result],
         then: Callable[[Result], object] = lambda _: None,
     ) -> None:
-        """Each change is a job of its own kind, so that none cancels another."""
         if (collection := self.collection) is None:
             return
 
-        done = self.jobs.after_saving(
-            lambda: (collection.user.labels.all(), change(collection), Contents.of(collection))
+        def show(done: tuple[SaidOfFiles, Result, Contents]) -> None:
+            self.can_undo("labels", lambda: self._restore_labels(collection, done[0]))
+            self._publish(done[2])
+            then(done[1])
+
+        self.jobs.save(
+            lambda: (collection.user.labels.all(), change(collection), Contents.of(collection)),
+            show,
         )
 
-        def show(before: SaidOfFiles, result: Result, contents: Contents) -> None:
-            self.can_undo_with(lambda: self._restore_labels(before))
-            self._publish(contents)
-            then(result)
+    def _restore_labels(self, collection: Collection, said: SaidOfFiles) -> None:
+        def restore() -> Contents:
+            collection.restore_labels(said)
+            return Contents.of(collection)
 
-        self.jobs.start(
-            f"labels {next(self._numbers)}", lambda _: [done.result()], lambda r: show(*r)
-        )
-
-    def _restore_labels(self, said: SaidOfFiles) -> None:
-        self.change_labels(lambda c: c.restore_labels(said), lambda _: self._undoings.pop())
+        self.jobs.save(restore, self._publish)
 
     # How to rank
 

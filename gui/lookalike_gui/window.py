@@ -28,6 +28,7 @@ from lookalike_gui.shell.status import StatusLine
 from lookalike_gui.shell.tour import Tour
 from lookalike_gui.state import State
 from lookalike_gui.theme import resource
+from lookalike_gui.widgets.focus import controls_of, order_tabs
 from lookalike_gui.widgets.layout import column, frame, row
 from lookalike_gui.widgets.text import displayable
 
@@ -64,10 +65,10 @@ class Window(QMainWindow):
         self.banner, self.skipped, self.status = Banner(), SkippedFiles(state), StatusLine(state)
         main = column(self.header, self.tour, self.banner, self._pages, self.skipped, spacing=0)
         main.setStretchFactor(self._pages, 1)
-        self.setCentralWidget(
-            frame(column(row(self.rail, main, spacing=0), self.status, spacing=0))
-        )
+        self._body = frame(column(row(self.rail, main, spacing=0), self.status, spacing=0))
+        self.setCentralWidget(self._body)
         build_menus(self)
+        order_tabs(self._body)
         self.setWindowTitle("Lookalike")
         self.setAcceptDrops(True)
         self.status.skipped.toggled.connect(self.skipped.setVisible)
@@ -105,21 +106,28 @@ class Window(QMainWindow):
             self._workspaces[name] = getattr(module, f"{name}Workspace")(self.state)
             self._pages.addWidget(self._workspaces[name])
             self.state.theme.dress(self._workspaces[name])
+            order_tabs(self._body)
         return self._workspaces[name]
 
     def show_workspace(self, name: str) -> None:
         if name in _ICONS:
             self._workspace = name
-            self._pages.setCurrentWidget(self.workspace(name))
+            self._pages.setCurrentWidget(page := self.workspace(name))
             self.rail.buttons[name].setChecked(True)
-            self.workspace(name).setFocus()
+            (self.search.grid if name == "Search" else next(controls_of(page))).setFocus()
 
     def show_settings(self) -> None:
         if self.state.collection is not None:
             SettingsDialog(self, self.state, self.state.collection).open()
 
     def undo(self) -> None:
-        (self.state.undo_settings if self._workspace == "Tune" else self.state.undo)()
+        """Only what this workspace shows."""
+        if self._workspace == "Tune":
+            self.state.undo_settings()
+        elif self._workspace == "Search":
+            self.state.undo("marks", "labels", "saved searches")
+        else:
+            self.state.undo("labels", "suggestions")
 
     def _offer_relink(self, folder: str) -> None:
         message = (

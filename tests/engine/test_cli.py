@@ -72,6 +72,8 @@ def test_a_name_cannot_steer_the_terminal(run, tmp_path):
         (["search", "{}", "moss/moss1.png", "--top", "0"], "--top"),
         (["search", "{}", "moss/moss1.png", "--method", "x"], "Choose from"),
         (["search", "{}", "moss/moss1.png", "--region", "1,2"], "X,Y,W,H"),
+        (["index", "~nobody-at-all/" + "x" * 300], "no folder"),
+        (["search", "{}", "x" * 300], "neither a file nor"),
         (["serch"], "serch"),
     ],
 )
@@ -142,6 +144,7 @@ def test_labels_are_loaded_suggested_accepted_and_listed(ask, folder, tmp_path):
     (labels := tmp_path / "labels.csv").write_text("File;Label;Group\nrust0.png;rust;A\nx.png;y;\n")
     assert ask("index", folder, "--labels", labels)["labels"]["unmatched"] == ["x.png"]
     assert ask("suggest", folder, "--accept", 0.5, "--out", tmp_path / "out.csv")["accepted"] == 1
+    assert ask("suggest", folder, folder / "down/down0.png", "--accept", 0)["accepted"] == 0
     assert "new.png,moss," in (tmp_path / "out.csv").read_text("utf-8")
     listed = {item["id"]: (item["label"], item["group"]) for item in ask("items", folder)["items"]}
     assert (listed["new.png"], listed["rust/rust0.png"]) == (("moss", None), ("rust", "A"))

@@ -48,7 +48,7 @@ class User:
         for _ in range(2):  # the first round lets timers start their jobs
             self.qtbot.wait(50)
             self.until(lambda: not self.window.state.jobs.running)
-        self.until(self.window.state.jobs.after_saving(lambda: None).done)
+        self.until(self.window.state.jobs.saved_so_far().done)
 
     def click(self, widget, position=None, *, wait=True):
         assert widget.isVisible()

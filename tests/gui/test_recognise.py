@@ -1,3 +1,5 @@
+from PySide6.QtCore import Qt
+
 import lookalike
 from tests.pictures import save, texture, write_textures
 
@@ -50,7 +52,10 @@ def test_suggestions_are_corrected_accepted_and_outlast_a_restart(user, folder, 
     assert sorted(cell.note[0] for cell in page.grid.cells) == ["down?", "moss?", "moss?"]
     user.click_cell(page.grid, [cell.item.id for cell in page.grid.cells].index("new2.png"))
     user.type(page.label.lineEdit(), "bark")
-    user.click(page.accept)
+    user.qtbot.keyClick(page.label, Qt.Key.Key_Return)
+    user.settle()
+    user.click(page.discard)
+    user.press("Ctrl+Z")
     user.answer_dialogs(tmp_path / "out.csv")
     user.click(page.export)
     assert len((tmp_path / "out.csv").read_text("utf-8").splitlines()) == 3

@@ -152,14 +152,64 @@ def test_the_tour_comes_once_and_visits_every_workspace(user, folder):
     assert not user.launch().tour.isVisible()
 
 
-def test_every_control_in_every_view_can_take_the_keyboard(user, window):
+def test_tab_reaches_every_control_in_every_view(user, window):
     user.click_cell(window.search.grid, 0)
     for name in window.rail.buttons:
-        window.workspace(name)
-    chain, widget = set(), window
-    while (widget := widget.nextInFocusChain()) is not window:
-        chain.add(widget)
-    for kind in (QPushButton, QCheckBox, QComboBox, QSlider, QSpinBox, ThumbnailGrid):
-        for control in window.findChildren(kind):
-            assert control in chain or control.window() is not window
-            assert control.focusPolicy() & Qt.FocusPolicy.TabFocus
+        window.show_workspace(name)
+        tabs = window.workspace(name)
+        for index in range(tabs.count() if name != "Search" else 1):
+            if name != "Search":
+                tabs.setCurrentIndex(index)
+            reached = set()
+            for _ in range(90):
+                user.qtbot.keyClick(QApplication.focusWidget() or window, Qt.Key.Key_Tab)
+                reached.add(QApplication.focusWidget())
+            kinds = (QPushButton, QCheckBox, QComboBox, QSlider, QSpinBox, ThumbnailGrid)
+            controls = [c for kind in kinds for c in window.findChildren(kind)]
+            missed = [c for c in controls if c.isVisible() and c.isEnabled() and c not in reached]
+            assert [c.accessibleName() or c.text() for c in missed] == [], (name, index)
+
+
+def test_marks_wait_for_their_image_follow_its_files_and_undo_apart_from_labels(
+    user, window, folder
+):
+    search = window.search
+    user.click_cell(search.grid, 0)
+    liked, disliked = (cell.item for cell in search.grid.cells[:2])
+    user.press("+")
+    user.use_tool(search.grid, shown(window).index(disliked.id), 2)
+    user.click(search.everything)
+    user.click_cell(search.grid, 0)
+    assert (search.refiner.now.more, search.refiner.now.less) == ([liked], [disliked])
+    user.press("F2")
+    user.name("kept")
+    user.click(search.query.marks.undo)
+    assert (search.refiner.now.less, len(window.state.contents.labels)) == ([], 5)
+    user.use_tool(search.grid, shown(window).index(disliked.id), 2)
+    liked.path.rename(folder / "renamed.png")
+    disliked.path.unlink()
+    user.press("F5")
+    assert ([item.id for item in search.refiner.now.more], search.refiner.now.less) == (
+        ["renamed.png"],
+        [],
+    )
+    assert len(shown(window)) == 21
+
+
+def test_a_replaced_search_comes_back_and_other_tiles_lose_none(user, window):
+    collection, search = window.state.collection, window.search
+    for row in (0, 9):
+        user.click_cell(search.grid, row)
+        user.press("Ctrl+S")
+        assert user.dialog.findChild(QComboBox).currentText() == window.state.subject.name
+        user.name("mine")
+    user.press("Ctrl+Z")
+    assert collection.saved_search("mine").image.id == "across/across0.png"
+    name = window.state.subject.name
+    for rows in ("2", "1"):
+        user.click(window.header.settings)
+        user.type(user.dialog.tiles["Rows"], "20")
+        assert not user.dialog.confirm.isEnabled()
+        user.type(user.dialog.tiles["Rows"], rows)
+        user.confirm()
+    assert window.state.subject.name == name

@@ -1,5 +1,6 @@
 """The commands that search. Heavy imports wait, so that help and mistakes are quick."""
 
+import os
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -14,6 +15,7 @@ from lookalike.cli.options import (
     Folder,
     Tiles,
     find_image,
+    find_item,
     indexed,
     numbers,
     with_bins,
@@ -85,20 +87,22 @@ def search(
         options["region"] = lookalike.read_image(mask)
     lookalike.Query("", **options)  # so that a mistake is found before any indexing
     with indexed(folder, tiles) as (collection, progress):
+        if within and (inner := Path(os.path.realpath(within))).is_relative_to(collection.folder):
+            options["folder"] = inner.relative_to(collection.folder) if inner.exists() else within
         if query is None:
             asked = replace(collection.saved_search(saved or ""), **options)
         else:
             asked = lookalike.Query(find_image(collection, query), **options)
-        liked, disliked = ([find_image(collection, n) for n in each or ()] for each in (more, less))
+        liked, disliked = ([find_item(collection, n) for n in each or ()] for each in (more, less))
         asked = replace(asked, more=[*asked.more, *liked], less=[*asked.less, *disliked])
         ranking = collection.rank(asked, progress, with_bins(collection, bins))
         hits = list(islice(ranking, min(top, len(ranking))))
-        if save is not None:
-            collection.save_search(save, asked)
         if out is not None:
             inputs = map(Path, filter(None, [query, mask, *(more or ()), *(less or ())]))
             check_output(out, [*inputs, *(item.path for item in collection.items)])
             export_results(collection, list(enumerate(hits, 1)), out, out.suffix.lower()[1:])
+        if save is not None:
+            collection.save_search(save, asked)
     listed = [{"id": h.item.id, "label": h.item.label, "score": h.score} for h in hits]
     lines = [f"{rank:3}  {hit.score:10.3f}  {hit.item.id}" for rank, hit in enumerate(hits, 1)]
     lines += ["Nothing here is close to the query."] * (not ranking.close)

@@ -101,13 +101,11 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Delete what Lookalike keeps of a collection. Its images are not touched."""
-    from lookalike.collection.library import resolved
-    from lookalike.store.home import store_folder
+    from lookalike.collection.library import holds_work
 
-    store = store_folder(resolved(folder))
-    if not yes and any(c.holds_work and c.store == store for c in lookalike.collections()):
+    if not yes and holds_work(folder):
         raise LookalikeError(
-            f"{folder} has labels, searches or runs. Add --yes to delete them too."
+            f"{folder} may have labels, searches or runs. Add --yes to delete them."
         )
     lookalike.forget(folder)
     show({"forgotten": str(folder)}, [f"Forgot {folder}."], as_json=as_json)

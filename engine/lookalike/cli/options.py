@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -61,13 +62,22 @@ def with_bins(collection: "lookalike.Collection", bins: int | None) -> "lookalik
     return settings if bins is None else replace(settings, histogram_bins=bins)
 
 
+def find_item(collection: "lookalike.Collection", name: str) -> "Source":
+    """Like `find_image`, but one of the collection's own files is its item."""
+    found = find_image(collection, name)
+    if not isinstance(found, Path) or collection.layout.n_tiles > 1:
+        return found
+    path = found.absolute().parent.resolve() / found.name
+    return next((item for item in collection.items if item.path == path), found)
+
+
 def find_image(collection: "lookalike.Collection", name: str) -> "Source":
     """The file of that name if there is one, and otherwise the item with that id."""
-    if Path(name).is_file():
+    if isfile(name):
         return Path(name)
     for item in collection.items:
         if item.id in (name, name.replace("\\", "/")):
             return item
-    if (collection.folder / name).is_file():  # an image that was cut into tiles, or left out
+    if isfile(collection.folder / name):  # an image that was cut into tiles, or left out
         return collection.folder / name
     raise LookalikeError(f"{name} is neither a file nor the id of an item in {collection.folder}.")

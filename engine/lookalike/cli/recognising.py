@@ -12,7 +12,7 @@ from lookalike.cli.options import (
     Folder,
     Ratio,
     Tiles,
-    find_image,
+    find_item,
     indexed,
     numbers,
 )
@@ -108,18 +108,22 @@ def suggest(
     if accept is not None and not 0 <= accept <= 1:
         raise LookalikeError(f"--accept is a fraction, such as 0.9 for 90%, not {accept:g}.")
     with indexed(folder, tiles) as (collection, progress):
-        wanted = [find_image(collection, name) for name in images] if images else None
+        wanted = [find_item(collection, name) for name in images] if images else None
         if out is not None:
             check_output(out, [*(i.path for i in collection.items), *map(Path, images or ())])
         found = lookalike.suggest_labels(collection, wanted, method=method, progress=progress)
         sure = [] if accept is None else [one for one in found if one.confidence >= accept]
-        accepted = {s.image: s.label for s in sure if isinstance(s.image, lookalike.Item)}
+        accepted = {
+            s.image: s.label
+            for s in sure
+            if isinstance(s.image, lookalike.Item) and not s.image.label
+        }
         collection.set_labels(accepted)
     if out is not None:
         write_csv(out, suggestion_rows(found))
     listed = [{"id": s.name, "label": s.label, "confidence": s.confidence} for s in found]
     lines = [f"{s.confidence:4.0%}  {s.label}  {s.name}" for s in found]
-    lines += [f"Accepted {len(accepted):,}."] * (accept is not None)
+    lines += [f"Accepted {len(accepted):,}; only unlabelled items can be."] * (accept is not None)
     show({"suggestions": listed, "accepted": len(accepted)}, lines, as_json=as_json)
 
 

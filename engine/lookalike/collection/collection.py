@@ -13,12 +13,13 @@ from lookalike.collection import library, saved
 from lookalike.collection.cluster import connected
 from lookalike.collection.finder import Finder
 from lookalike.collection.indexing import Update
-from lookalike.collection.items import Catalogue, Hit, Item, Problem, natural_key
+from lookalike.collection.items import Catalogue, Hit, Item, Lookup, Problem, natural_key
 from lookalike.collection.label_files import LabelReport, read_labels
 from lookalike.collection.query import Query
 from lookalike.collection.ranking import Ranking
-from lookalike.collection.reading import Source, read_alike, read_working
+from lookalike.collection.reading import Source, read_alike, read_query
 from lookalike.collection.regional import Explanation, Sought
+from lookalike.collection.scan import is_away
 from lookalike.collection.searching import Searcher
 from lookalike.collection.tables import complete_features
 from lookalike.errors import LookalikeError, require_count
@@ -71,9 +72,9 @@ class Collection:
         The options say how its files are read, and are remembered: `None` means as before.
         """
         root = library.resolved(folder)
-        if root.is_file():
+        if os.path.isfile(root):
             raise LookalikeError(f"{folder} is a file. Give the folder that holds your images.")
-        if not root.is_dir() and not store_folder(root).is_dir():
+        if not (is_there := os.path.isdir(root)) and not store_folder(root).is_dir():
             raise LookalikeError(f"There is no folder {folder}. Check its name and its drive.")
         given = {"tiles": tiles, "native": native, "margin": margin, "intensity": intensity}
         changes: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
@@ -87,9 +88,12 @@ class Collection:
             on_error.callback(index.close)
             before = Layout(**user.get("layout", {}))
             if (layout := replace(before, **changes)) != before:
+                if is_away(root) and index.files():
+                    raise LookalikeError(f"{folder} is away, so how it is read cannot change now.")
                 user.put(layout=asdict(layout), previous_layout=before.key)
-            if root.is_dir() and user.get("folder") != str(root):
-                user.put(folder=str(root))
+            place = {"folder": str(root), "identity": library.identity(root)} if is_there else {}
+            if any(user.get(name) != value for name, value in place.items()):
+                user.put(**place)
             collection = cls(root, layout, index, user)
             on_error.pop_all()
         return collection
@@ -157,13 +161,13 @@ class Collection:
         ranking = self.rank(Query.of(query, options), progress or Progress(), settings)
         return list(islice(ranking, None if top is None else min(top, len(ranking))))
 
-    def explain(self, query: Source | Query, hit: Item | Hit, **options: Any) -> Explanation:
+    def explain(self, query: Source | Query, hit: Source | Hit, **options: Any) -> Explanation:
         """Heat maps of why `best` matches these two. The `options` are as for `search`."""
         asked, item = Query.of(query, options), hit.item if isinstance(hit, Hit) else hit
         best, items = Best.under(self.settings, asked.switches), self._some_items()
         with serial_blas():
             sought = Sought.of(asked, best, items, any(one.picture.colour for one in items))
-            return sought.explain(read_working(item, item.layout.max_pixels).pixels)
+            return sought.explain(read_query(item, items).pixels)
 
     def apply(self, settings: SearchSettings, *, progress: Progress | None = None) -> None:
         """Refit every model beside the present ones, then search with these from now on.
@@ -185,8 +189,12 @@ class Collection:
 
     def set_labels(self, labels: Mapping[Item, str | None]) -> None:
         """In place of their sub-folders' names; None is no label. Fetch `items` again after it."""
-        said = {(i.file, i.part): Said((label or "").strip()) for i, label in labels.items()}
-        self._put_labels(said, labels)
+        present, said = Lookup(items := self._some_items()), {}
+        for given, label in labels.items():
+            if (item := present.find(given)) is None:
+                raise LookalikeError(f"{given!r} is not one of this collection's items now.")
+            said[item.file, item.part] = Said("" if label is None else str(label).strip())
+        self._put_labels(said, items)
 
     def load_labels(self, path: str | os.PathLike[str]) -> LabelReport:
         """From a CSV file. If it is refused, no label changes."""
@@ -278,7 +286,8 @@ class Collection:
         layouts = [self.layout.key, self.user.get("previous_layout", "")]
         layouts.append(Layout(**self.user.get("layout", {})).key)  # another program's, perhaps
         yield from update.run(progress, layouts, cluster)
-        self.user.files.keep_up({path: file.digest for path, file in self._index.files().items()})
+        digests = {path: file.digest for path, file in self._index.files().items()}
+        self.user.files.keep_up(digests, self._index.problems())
         self._show_labels()
         yield update.n_indexed
         if items := self._catalogue.snapshot():

@@ -104,6 +104,11 @@ class Update:
         found = scan(self._root, progress)
         self._problems.update(found.problems)
         stored = self._store.files()
+        if stored and is_away(self._root):
+            raise LookalikeError(
+                f"The folder {self._root} is empty now. Connect its drive; or, if its images are "
+                "gone for good, forget the collection."
+            )
         modelled = {file[:3] for file in stored.values() if file.digest in self._contents}
         stale = [file for file in found.files if file not in modelled]
         task = partial(describe_file, self._root, self._layout, self._describers)
@@ -138,7 +143,7 @@ class Update:
         gone = {path for path in stored if path not in present and not path.startswith(closed)}
         kept = (f for f in stored.values() if f.path not in gone and f.digest in self._contents)
         self._catalogue.become({file.path: self._contents[file.digest] for file in kept})
-        # An empty folder may be the mount point of a missing drive: its models are worth keeping.
+        # If no image at all is left, they may yet come back, and their models are worth keeping.
         self._store.settle(gone, self._problems, layouts, prune=bool(found.files))
 
     def _new_contents(

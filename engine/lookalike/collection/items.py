@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
@@ -45,6 +46,23 @@ class Item:
 def _part(layout: Layout, picture: PictureRecord) -> str:
     """What the user's labels and marks know a tile by."""
     return "" if layout.n_tiles == 1 else "{}x{}/{}".format(*layout.tiles, picture.tile)
+
+
+class Lookup:
+    """Finds what an item is now, though it was fetched before its file was renamed or edited."""
+
+    def __init__(self, items: Sequence[Item]) -> None:
+        self._by_id = {item.id: item for item in items}
+
+    @cached_property
+    def _by_content(self) -> dict[str, Item]:
+        return {item.picture.key: item for item in self._by_id.values()}
+
+    def find(self, given: object) -> Item | None:
+        if not isinstance(given, Item):
+            return None
+        same = self._by_id.get(given.id)
+        return same if same and same.path == given.path else self._by_content.get(given.picture.key)
 
 
 def within(items: Sequence[Item], label: str | None, folder: str | None) -> list[bool]:

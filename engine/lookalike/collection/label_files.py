@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -39,7 +39,7 @@ class LabelReport:
 
     @property
     def summary(self) -> str:
-        text = f"Labelled {self.matched:,} image{'s' * (self.matched != 1)}."
+        text = f"Loaded labels for {self.matched:,} image{'s' * (self.matched != 1)}."
         if count := len(self.unmatched):
             rows = "1 row matches" if count == 1 else f"{count:,} rows match"
             text += f" {rows} no image: {', '.join(self.unmatched[:3])}{', …' * (count > 3)}"
@@ -49,13 +49,20 @@ class LabelReport:
 class Row(NamedTuple):
     line: int
     cells: list[str]
+    typed: list[str]
+    """Before tidying, which could make two files' names alike."""
+
+    def name(self, column: int) -> str:
+        return without_guard(self.typed[column]) if column < len(self.typed) else ""
 
     def at(self, column: int | None) -> str:
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
 def _tidy(cell: str) -> str:
-    text = unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", "")
+    text = (
+        unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", "").strip("\0")
+    )
     return without_guard(" ".join(text.split()))
 
 
@@ -65,7 +72,11 @@ class Names:
     def __init__(self, items: Sequence[Item]) -> None:
         targets = {item.file: (item.file, "") for item in items}
         targets |= {item.id: (item.file, item.part) for item in items}
-        self._exact = targets
+        self._exact, self._folder = (
+            targets,
+            items[0].path.parents[items[0].file.count("/")].name.casefold(),
+        )
+        self._has_several_roots = False
         self._whole, self._ends = defaultdict(list), defaultdict(list)
         for name, target in targets.items():
             parts = _tidy(name).casefold().split("/")
@@ -76,14 +87,24 @@ class Names:
                     self._ends["/".join([*parts[start:-1], last])].append(target)
 
     def find(self, cell: str) -> list[Target]:
-        name = re.sub(r"[\\/]+", "/", cell).removeprefix("./")
+        root, found = self._split(cell)
+        is_elsewhere = self._has_several_roots and root and root[-1] != self._folder
+        return [] if is_elsewhere else found
+
+    def _split(self, cell: str) -> tuple[tuple[str, ...], list[Target]]:
+        """Any folders that it starts with, above the collection's own, and what it may name."""
+        name = re.sub(r"[\\/]+", "/", _tidy(cell)).removeprefix("./")
         if found := self._exact.get(cell) or self._exact.get(name):
-            return [found]
+            return (), [found]
         if several := self._whole.get(name.casefold()) or self._ends.get(name.casefold()):
-            return several
-        parts = name.casefold().split("/")  # it may start above the collection's folder
-        ends = ("/".join(parts[start:]) for start in range(1, len(parts)))
-        return next((self._whole[end] for end in ends if end in self._whole), [])
+            return (), several
+        parts = tuple(name.casefold().split("/"))
+        splits = ((parts[:n], self._whole.get("/".join(parts[n:]))) for n in range(1, len(parts)))
+        return next(((root, named) for root, named in splits if named), ((), []))
+
+    def learn_roots(self, cells: Iterable[str]) -> None:
+        """Of a file that covers several folders, only the rows for this one count."""
+        self._has_several_roots = len({self._split(cell)[0] for cell in cells} - {()}) > 1
 
 
 def read_labels(path: Path, items: Sequence[Item]) -> tuple[dict[Target, Said], LabelReport]:
@@ -107,7 +128,7 @@ def _rows(text: str, delimiter: str, limit: int | None = None) -> list[Row]:
     try:
         for cells in reader:
             if any(tidy := list(map(_tidy, cells))):
-                rows.append(Row(line, tidy))
+                rows.append(Row(line, tidy, cells))
             if limit is None and reader.line_num > line and cells[-1].count(delimiter):
                 raise csv.Error("a quotation mark is never closed")
             if len(rows) == limit:
@@ -125,7 +146,9 @@ def _find_files(text: str, names: Names) -> tuple[str, int]:
         votes: dict[tuple[str, int], float] = defaultdict(float)
         for delimiter in ",;\t|":
             for row in _rows(text, delimiter, limit):
-                for column, cell in enumerate(row.cells if len(row.cells) > 1 else ()):
+                for column, cell in enumerate(
+                    map(row.name, range(len(row.cells))) if row.cells[1:] else ()
+                ):
                     if found := names.find(cell):
                         # A column of row numbers can look like names without their extensions.
                         votes[delimiter, column] += (
@@ -147,7 +170,7 @@ def _role(heading: str) -> str | None:
     return "file" if set(words) & _HEADINGS["file"] else None
 
 
-def _columns(rows: list[Row], first: int, files: int) -> tuple[int, int, int | None]:
+def _columns(rows: list[Row], first: int, files: int) -> tuple[int, int | None, int | None]:
     """The header's place, or -1 if there is none; the labels' column; and the groups'."""
     used = {c for row in rows[first:] for c, cell in enumerate(row.cells) if cell and c != files}
     for place in reversed(range(first)):
@@ -160,8 +183,8 @@ def _columns(rows: list[Row], first: int, files: int) -> tuple[int, int, int | N
             groups = [c for c in groups if "group" in header.at(c).lower()]
         if not labels and (groups or _role(header.at(files))):
             labels = [c for c in sorted(used) if c not in groups and header.at(c)]
-        if len(labels) == 1 and len(groups) < 2:
-            return place, labels[0], groups[0] if groups else None
+        if (labels or groups) and len(labels) < 2 and len(groups) < 2:
+            return place, labels[0] if labels else None, groups[0] if groups else None
         if labels or groups:
             raise LookalikeError(
                 f"it is not clear which of the columns on line {header.line} "
@@ -180,13 +203,14 @@ def _looks_like_file(cell: str) -> bool:
 def _interpret(text: str, names: Names) -> tuple[dict[Target, Said], LabelReport]:
     delimiter, files = _find_files(text, names)
     rows = _rows(text, delimiter)
-    first = next(place for place, row in enumerate(rows) if names.find(row.at(files)))
+    first = next(place for place, row in enumerate(rows) if names.find(row.name(files)))
+    names.learn_roots(row.name(files) for row in rows)
     header, labels, groups = _columns(rows, first, files)
     said: dict[Target, Said] = {}
     lines: dict[Target, int] = {}
     unmatched = []
     for place, row in enumerate(rows[header + 1 :], header + 1):
-        name, found = row.at(files), names.find(row.at(files))
+        name, found = row.at(files), names.find(row.name(files))
         if not found:
             is_title = header < 0 and place < first and not _looks_like_file(name)
             is_header = name.casefold() == rows[header].at(files).casefold() and header >= 0

@@ -2,15 +2,20 @@
 
 import os
 import shutil
+import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import closing, suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 
 from lookalike.collection.indexing import digest_of
-from lookalike.collection.scan import is_away
+from lookalike.collection.scan import is_away, scan
 from lookalike.errors import LookalikeError, StoreError
-from lookalike.store.home import link_path, store_folder, stores_folder
+from lookalike.jobs import Progress
+from lookalike.store.database import copy_database
+from lookalike.store.home import store_folder, stores_folder
 from lookalike.store.user import UserStore
 
 _N_CHECKED = 16
@@ -23,11 +28,10 @@ class Stored:
     """In bytes."""
     holds_work: bool
     """Whether it has labels, saved searches or runs."""
-    store: Path = field(repr=False)
 
 
 def resolved(folder: str | os.PathLike[str]) -> Path:
-    return Path(os.path.realpath(Path(folder).expanduser()))
+    return Path(os.path.realpath(os.path.expanduser(folder)))
 
 
 def disk_use(store: Path) -> int:
@@ -48,8 +52,19 @@ def _stores() -> Iterator[tuple[Path, Path, UserStore]]:
 
 def collections() -> list[Stored]:
     """The collections that Lookalike keeps data for."""
-    found = [Stored(folder, disk_use(at), user.holds_work(), at) for at, folder, user in _stores()]
+    found = [Stored(folder, disk_use(at), user.holds_work()) for at, folder, user in _stores()]
     return sorted(found, key=lambda stored: stored.folder)
+
+
+def holds_work(folder: str | os.PathLike[str]) -> bool:
+    """Whether forgetting it might lose what the user made, as it might if that cannot be read."""
+    store = store_folder(resolved(folder))
+    with suppress(StoreError):
+        if not (store / "user.sqlite").exists():
+            return False
+        with closing(UserStore(store)) as user:
+            return user.holds_work()
+    return True
 
 
 def forget(folder: str | os.PathLike[str]) -> None:
@@ -59,9 +74,6 @@ def forget(folder: str | os.PathLike[str]) -> None:
         raise LookalikeError(f"Lookalike keeps nothing for {folder}.")
     try:
         shutil.rmtree(store)
-        for link in stores_folder().glob("*.link"):
-            if link.read_bytes() == store.name.encode():
-                link.unlink()
     except OSError as error:
         raise StoreError(
             f"Cannot delete {store}: {error.strerror}. Close any program that has it open."
@@ -73,32 +85,79 @@ def relink(old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
     store, root = store_folder(resolved(old)), resolved(new)
     if not (store / "user.sqlite").is_file():
         raise LookalikeError(f"Lookalike keeps nothing for {old}.")
-    if store_folder(root) != store and store_folder(root).is_dir():
-        raise LookalikeError(f"{new} is a collection of its own already. Forget it first.")
+    if store_folder(root) == store:
+        return
+    if holds_work(root):
+        raise LookalikeError(f"{new} has labels, searches or runs of its own. Forget it first.")
     with closing(UserStore(store)) as user:
-        if not _share_found(user, root):
+        if not _Contents(root).share_of(user):
             raise LookalikeError(f"{new} does not hold the images of {old}. Choose their folder.")
-        _link(root, store)
-        user.put(folder=str(root))
+    if store_folder(root).is_dir():
+        forget(root)
+    _hand_over(store, root, keep_old=False)
 
 
 def follow_move(root: Path) -> None:
-    """If a new folder holds most of the files of a collection that has gone, it is that one."""
-    shares = {at: _share_found(user, root) for at, folder, user in _stores() if is_away(folder)}
-    if shares and max(shares.values()) > 0.5:
-        _link(root, max(shares, key=shares.__getitem__))
+    """If a new folder holds most of the files of a collection that has gone, it carries that on.
+
+    Unless it is the very same folder, it may be a backup of one whose drive is away, and so the old
+    store is kept as well.
+    """
+    contents, best = _Contents(root), None
+    for store, folder, user in _stores():
+        if is_away(folder) and (share := contents.share_of(user)) > 0.5:
+            is_same = user.get("identity") == identity(root)
+            found = (is_same, share, (store / "user.sqlite").stat().st_mtime, store)
+            best = max(best or found, found)
+    if best is not None:
+        _hand_over(best[-1], root, keep_old=not best[0])
 
 
-def _share_found(user: UserStore, root: Path) -> float:
-    files, found = user.files.some(_N_CHECKED), 0
-    for path, digest in files.items():
+def identity(root: Path) -> list[int]:
+    """What a folder keeps when it is moved within its drive."""
+    status = root.stat()
+    return [status.st_dev, status.st_ino]
+
+
+class _Contents:
+    def __init__(self, root: Path) -> None:
+        self._root = root
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        paths = defaultdict(list)
+        for file in scan(self._root, Progress()).files:
+            paths[file.path.rpartition("/")[2]].append(file.path)
+        return paths
+
+    def _has(self, path: str, digest: str) -> bool:
         with suppress(OSError):
-            found += (root / path).is_file() and digest_of(root / path) == digest
-    return found / max(len(files), 1)
+            return digest_of(self._root / path) == digest
+        return False
+
+    def share_of(self, user: UserStore) -> float:
+        """How many of a sample of a collection's files are here, in whatever sub-folder."""
+        files, found = user.files.some(_N_CHECKED), 0
+        for path, digest in files.items():
+            namesakes = self._by_name.get(path.rpartition("/")[2], [])
+            likeliest = sorted(namesakes, key=path.__ne__)[:_N_CHECKED]
+            found += any(self._has(other, digest) for other in likeliest)
+        return found / max(len(files), 1)
 
 
-def _link(root: Path, store: Path) -> None:
+def _hand_over(store: Path, root: Path, *, keep_old: bool) -> None:
+    """By a copy that appears whole or not at all, since the old one may be open."""
     try:
-        link_path(root).write_text(store.name, "ascii")
+        with tempfile.TemporaryDirectory(dir=stores_folder()) as scratch:
+            (copy := Path(scratch) / "store").mkdir()
+            copy_database(store / "user.sqlite", copy / "user.sqlite")
+            with suppress(StoreError):  # it can be computed again
+                copy_database(store / "index.sqlite", copy / "index.sqlite")
+            with closing(UserStore(copy)) as user:
+                user.put(folder=str(root))
+            if not store_folder(root).exists():  # another program may have been quicker
+                copy.rename(store_folder(root))
     except OSError as error:
         raise StoreError(f"Cannot write in {stores_folder()}: {error.strerror}.") from error
+    if not keep_old:
+        shutil.rmtree(store, ignore_errors=True)

@@ -109,8 +109,11 @@ class BestSearcher(Searcher):
         else:
             scores = _diffused(self._diffusion, survey, more, less)
         scores[survey.copies] = scores.max() + np.linspace(1, 0.5, len(survey.copies))
-        has_copy = bool(wanted[np.isin(self.rows.of_items, survey.copies)].any())
-        nearest = survey.distances[survey.scored].min(initial=np.inf)
+        shown = self.rows.of_items[wanted]
+        has_copy, nearest = (
+            bool(np.isin(shown, survey.copies).any()),
+            survey.distances[shown].min(initial=np.inf),
+        )
         yield Scored(scores, has_copy or bool(more) or bool(nearest <= self._limit))
 
 

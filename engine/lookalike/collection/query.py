@@ -40,9 +40,11 @@ class Query:
     def __post_init__(self) -> None:
         look_up(METHODS, self.method, "search method")
         for role in ("more", "less"):
-            given = getattr(self, role)
+            given = () if getattr(self, role) is None else getattr(self, role)
             lone = isinstance(given, Item | str | os.PathLike | np.ndarray)
             object.__setattr__(self, role, (given,) if lone else tuple(given))
+        if self.folder is not None:
+            object.__setattr__(self, "folder", os.fspath(self.folder))
         if len(self.more) + len(self.less) > MAX_EXAMPLES:
             raise LookalikeError(f"A search takes at most {MAX_EXAMPLES} examples. Give fewer.")
         if self.switches != Switches() and self.method != "best":

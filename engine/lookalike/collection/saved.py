@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from lookalike.collection.items import Item
+from lookalike.collection.items import Item, Lookup
 from lookalike.collection.query import Query
 from lookalike.collection.reading import Source, read_query
 from lookalike.errors import LookalikeError
@@ -19,13 +19,14 @@ _PLAIN = ("method", "aspect", "ignore_lighting", "turns", "scales", "label", "fo
 
 
 def save_search(user: UserStore, name: str, query: Query, items: Sequence[Item]) -> None:
-    sources = (query.image, *query.more, *query.less)
-    numbers = user.files.numbers({s.file: s.picture.digest for s in sources if isinstance(s, Item)})
+    present = Lookup(items)
+    own = filter(None, map(present.find, (query.image, *query.more, *query.less)))
+    numbers = user.files.numbers({item.file: item.picture.digest for item in own})
     arrays: dict[str, Array] = {}
 
     def kept(source: Source) -> dict[str, Any]:
-        if isinstance(source, Item):
-            return {"file": numbers[source.file], "part": source.part, "id": source.id}
+        if item := present.find(source):
+            return {"file": numbers[item.file], "part": item.part, "id": item.id}
         array = f"image {len(arrays)}"
         is_main = source is query.image
         arrays[array] = query.read(items)[0] if is_main else read_query(source, items).pixels

@@ -31,11 +31,15 @@ class Scan:
     """Prefixes that could not be listed. What was under them is out of reach, not deleted."""
 
 
+def _is_clutter(entry: os.DirEntry[str]) -> bool:
+    return entry.name.startswith(".") or entry.name.lower() in _CLUTTER
+
+
 def is_away(root: Path) -> bool:
     """Whether a folder is missing or, like the mount point of a missing drive, empty."""
     try:
         with os.scandir(root) as entries:
-            return next(entries, None) is None
+            return all(map(_is_clutter, entries))
     except OSError:
         return True
 
@@ -70,7 +74,7 @@ def scan(root: Path, progress: Progress) -> Scan:
 
 
 def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]) -> None:
-    if entry.name.startswith(".") or entry.name.lower() in _CLUTTER:
+    if _is_clutter(entry):
         return
     try:
         status = entry.stat()

@@ -41,6 +41,12 @@ class Searcher(ABC):
         wanted, narrowed = np.ones(len(items), bool), query.label is not None or query.folder
         if narrowed:
             wanted = np.array(within(items, query.label, query.folder))
+            if not wanted.any():
+                example = next((item for item in items if item.label), items[0])
+                raise LookalikeError(
+                    "No image has that label or lies in that sub-folder. For example, "
+                    f"{example.id} has the label {example.label}."
+                )
         wanted[left_out] = False
         with serial_blas():
             for scores, close in self._score(query, wanted, progress):

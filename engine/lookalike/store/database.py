@@ -75,6 +75,12 @@ def refuse_newer(path: Path, known_version: int) -> None:
         )
 
 
+def copy_database(source: Path, target: Path) -> None:
+    """A sound copy, even while another program is writing."""
+    with _explained(target), closing(_connect(source)) as old, closing(_connect(target)) as new:
+        old.backup(new)
+
+
 class Database:
     """Reads and writes have a connection each, so a query never waits for the indexer.
 

@@ -3,19 +3,21 @@
 import json
 import os
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from pathlib import PurePosixPath
 
 from lookalike.store.database import Database
 
 
 def follow(
-    known: Mapping[int, tuple[str | None, str]], present: Mapping[str, str]
+    known: Mapping[int, tuple[str | None, str]],
+    present: Mapping[str, str],
+    gone: Container[int] = (),
 ) -> dict[int, str]:
     """Which present file each numbered one is now, from paths and digests.
 
     It is the one with its path and content; or else its content, by preference under the same
-    name; or else its path, since it was edited.
+    name; or else, unless it was `gone` already, its path, since it was edited.
     """
     found = {n: path for n, (path, digest) in known.items() if path and present.get(path) == digest}
     free = dict.fromkeys(sorted(present.keys() - found.values()))
@@ -32,8 +34,8 @@ def follow(
                     by_content[digest].remove(path)
                     del free[path]
                     break
-    edited = {n: path for n, (path, _) in known.items() if n not in found and path and path in free}
-    return found | edited
+    unfound = ((n, path) for n, (path, _) in known.items() if n not in found and n not in gone)
+    return found | {n: path for n, path in unfound if path and path in free}
 
 
 class Files:
@@ -42,12 +44,12 @@ class Files:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def keep_up(self, present: Mapping[str, str]) -> None:
-        """Given the digest of every file that there is, by path."""
+    def keep_up(self, present: Mapping[str, str], unreadable: Container[str]) -> None:
+        """Given every file's digest by its path, and the paths of those that have none just now."""
         with self._database.transaction() as connection:
             rows = connection.execute("SELECT * FROM files").fetchall()
             known = {n: (path and os.fsdecode(path), digest) for n, path, digest, _ in rows}
-            found = follow(known, present)
+            found = follow(known, present, {row[0] for row in rows if not row[3]})
             changed = {n: path for n, path in found.items() if known[n] != (path, present[path])}
             displaced = [n for n, (path, _) in known.items() if n not in found and path in present]
             put = connection.executemany
@@ -55,7 +57,8 @@ class Files:
             moves = [(os.fsencode(path), present[path], n) for n, path in changed.items()]
             put("UPDATE files SET path = ?, digest = ? WHERE number = ?", moves)
             if present:  # an empty folder may be a missing drive's mount point
-                flips = [(n in found, n) for n, _, _, was in rows if was != (n in found)]
+                there = {n for n, (path, _) in known.items() if n in found or path in unreadable}
+                flips = [(n in there, n) for n, _, _, was in rows if was != (n in there)]
                 put("UPDATE files SET present = ? WHERE number = ?", flips)
             new = sorted(present.keys() - found.values())
             put(

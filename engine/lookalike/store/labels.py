@@ -48,9 +48,11 @@ class Labels:
         return dict(said)
 
     def put(self, entries: Iterable[tuple[int, str, Said]]) -> None:
-        """All or none."""
+        """All or none. A whole file's label replaces those of its tiles."""
         rows = [(file, part, _blob(said.label), _blob(said.group)) for file, part, said in entries]
         with self._database.transaction() as connection:
+            whole = [(file,) for file, part, label, _ in rows if not part and label is not None]
+            connection.executemany("UPDATE labels SET label = NULL WHERE file = ?", whole)
             connection.executemany(
                 """INSERT INTO labels VALUES (?, ?, ?, ?) ON CONFLICT (file, part) DO UPDATE SET
                 label = coalesce(excluded.label, label),

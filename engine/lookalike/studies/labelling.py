@@ -60,7 +60,7 @@ def suggesting(
         images = [images]
     cohort = Cohort.of(items, MAX_TRAINING)
     wanted = [item for item in items if not item.label] if images is None else list(images)
-    if not wanted:
+    if not wanted and images is None:
         raise LookalikeError("Every image has a label already. Add some that have none.")
     frame, kind = frame_for(cohort.items, DEFAULT_SIDE), recogniser.measures
     features = measure(cohort.items, kind, frame, Move(), progress)

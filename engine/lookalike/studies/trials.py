@@ -54,9 +54,11 @@ class Cohort:
 
     @cached_property
     def groups(self) -> Array:
-        """A number for each item. Copies with one label are a group, if they have no other."""
+        """A number for each item. Copies with one label go together, and so join each other's."""
         numbers: dict[object, int] = {}
-        names = (item.group or (item.label, item.picture.key) for item in self.items)
+        copies = [(item.label, item.picture.key) for item in self.items]
+        joined = {c: item.group for c, item in zip(copies, self.items, strict=True) if item.group}
+        names = (i.group or joined.get(c, c) for c, i in zip(copies, self.items, strict=True))
         return np.array([numbers.setdefault(name, len(numbers)) for name in names])
 
     def split(self, train: int, spacing: str, rng: np.random.Generator) -> tuple[Array, Array]:

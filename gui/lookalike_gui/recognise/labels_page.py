@@ -64,6 +64,7 @@ class LabelsPage(Workspace):
         self.button = Starter(state, "suggest", "Suggest labels", self._start, self.view)
         self.button.invite("Label the images that have none", _ABOUT)
         self.outside = button("Label outside images…", self._label_outside)
+        self._least_title = heading("")
         self.least = slider("Least confidence", 90, 0, 99, 1)
         self.accept_sure = button(
             "", lambda: self._accept({i: s.label for i, s in self._sure().items()})
@@ -73,9 +74,7 @@ class LabelsPage(Workspace):
             button("Export CSV…", self._export),
         )
         self._bulk = frame(
-            column(
-                6, heading("All at once"), self.least, self.accept_sure, self.export, self.discard
-            )
+            column(6, self._least_title, self.least, self.accept_sure, self.export, self.discard)
         )
         self.preview, self.name, self.label = ZoomView("Preview"), Line(role="strong"), NameBox()
         self.accept = button("Accept", self._accept_selected, "primary")
@@ -91,9 +90,11 @@ class LabelsPage(Workspace):
         )
         left = panel(self.button, labelled("Method", self.method), self.outside, self._bulk, None)
         self.arrange(left, self.view, panel(self._one))
-        self.setFocusProxy(self.button)
         self.grid.selected.connect(self._show_selected)
         self.grid.offer("Accept the suggestion", ["A"], self._accept_selected)
+        if line := self.label.lineEdit():
+            line.returnPressed.connect(self._accept_selected)
+            line.returnPressed.connect(self.grid.setFocus)
         self.least.valueChanged.connect(self._count_sure)
         state.collection_changed.connect(lambda: self._show([]))
         state.contents_changed.connect(self._load)
@@ -136,7 +137,8 @@ class LabelsPage(Workspace):
         return {i: s for i, s in self.waiting.items() if s.confidence >= self.least.value() / 100}
 
     def _count_sure(self) -> None:
-        self.accept_sure.setText(f"Accept {len(self._sure()):,} from {self.least.value()}%")
+        self.accept_sure.setText(f"Accept these {len(self._sure()):,}")
+        self._least_title.setText(f"Those at least {self.least.value()}% sure")
         self.accept_sure.setEnabled(bool(self._sure()))
 
     def _show_selected(self) -> None:
@@ -159,8 +161,14 @@ class LabelsPage(Workspace):
 
     def _discard(self) -> None:
         if (collection := self._state.collection) is not None:
-            self._state.jobs.in_turn(partial(keep_suggestions, collection, []))
-            self._show([])
+            before = list(self.waiting.values())
+
+            def keep(suggestions: list[Suggestion]) -> None:
+                self._state.jobs.in_turn(partial(keep_suggestions, collection, suggestions))
+                self._show(suggestions)
+
+            self._state.can_undo("suggestions", lambda: keep(before))
+            keep([])
 
     def _export(self) -> None:
         rows = suggestion_rows(list(self.waiting.values()))

@@ -42,7 +42,7 @@ class MistakesPage(Workspace):
         self._found: Recognition | None = None
         self._cases: list[Case] = []
         self._listed: list[tuple[int, int]] = []
-        self.method = choice((name, one.title, one.summary) for name, one in RECOGNISERS.items())
+        self.method = choice()
         self.condition, self.matrix = Text(role="muted"), Matrix(state)
         self.worst = Table(state, "Most confused", ["True", "Named", "×"])
         self.worst.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
@@ -89,7 +89,6 @@ class MistakesPage(Workspace):
         sides = row(Line("Test image", "muted"), Line("Nearest trained", "muted"))
         self._right = frame(column(self.title, sides, self.pairs, self.sample))
         self.arrange(panel(self._left), self.view, panel(self._right))
-        self.setFocusProxy(self.matrix)
         self.method.activated.connect(lambda: rates.select(self.method.currentData()))
         self.matrix.chosen.connect(self._open)
         self.worst.selectionModel().currentRowChanged.connect(self._open_listed)
@@ -113,7 +112,10 @@ class MistakesPage(Workspace):
                 "Where does a method go wrong?", detail, ("Go to Rates", self._show_rates)
             )
             return
-        self.method.setCurrentIndex(self.method.findData(selected[0]))
+        self.method.clear()
+        for name in shown.names:
+            self.method.addItem(RECOGNISERS[name].title, name)
+        self.method.setCurrentIndex(shown.names.index(selected[0]))
         self.condition.setText(
             f"{shown.variation.title}: {shown.variation.heading.format(selected[1])}. "
             f"{found.mean:.1%} right."

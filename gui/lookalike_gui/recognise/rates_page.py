@@ -36,6 +36,7 @@ _RATES = {
     "worst": "Worst trial",
     "top3": "Among the first three",
 }
+_OUTDATED = "The images or their labels have changed since. Compare again."
 _REDRAW_MS = 200
 
 
@@ -79,7 +80,9 @@ class RatesPage(Workspace):
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.plot = Plot(state, "Test images named rightly", "", "Rate (%)")
         self.plot.add_key_above(6)
-        self.view = Placeholder(frame(column(self.table, self.plot, margin=12)))
+        self.outdated = frame(column(Text(_OUTDATED), margin=8), "note")
+        self.outdated.hide()
+        self.view = Placeholder(frame(column(self.outdated, self.table, self.plot, margin=12)))
         self.button = Starter(state, "recognise", "Compare the methods", self._start, self.view)
         self.button.invite("Which representation names your images best?", _ABOUT)
         self.title, self.about, self.figures, self.census = (
@@ -100,13 +103,13 @@ class RatesPage(Workspace):
         )
         self._details = frame(column(labelled("Show", self.rate), self.export, 6, *cell))
         self.arrange(panel(self.button, self.controls, None), self.view, panel(self._details, None))
-        self.setFocusProxy(self.button)
         self._redraw = QTimer(self, singleShot=True, interval=_REDRAW_MS)
         self._redraw.timeout.connect(self._draw)
         self.rate.currentIndexChanged.connect(self._draw)
         self.controls.vary.currentIndexChanged.connect(self._vary)
         self.table.selectionModel().currentChanged.connect(self._show_cell)
         state.collection_changed.connect(self._forget)
+        state.contents_changed.connect(lambda: self.outdated.setVisible(bool(self._comparisons)))
         state.jobs.changed.connect(self._follow_job)
         self._draw()
 
@@ -140,6 +143,12 @@ class RatesPage(Workspace):
         )
         if collection is None:
             return
+        if not options.methods:
+            self._state.jobs.failed.emit("Tick at least one method to compare.")
+            return
+        if not self.outdated.isHidden():
+            self._comparisons = {}
+            self.outdated.hide()
         blank = Comparison(
             VARIATIONS[key], options.names, VARIATIONS[key].conditions(options.train), {}
         )

@@ -35,7 +35,6 @@ class SamplesPage(Workspace):
         self.view = Placeholder(frame(content))
         left = panel(self.name, Text(_ABOUT, "muted"), self.controls, None)
         self.arrange(left, self.view, panel(self.details))
-        self.setFocusProxy(self.controls.button)
         self.controls.changed.connect(self._outdate)
         self.controls.draw_wanted.connect(self.controls.next_seed)
         self.controls.example_wanted.connect(self._draw)

@@ -90,7 +90,6 @@ class ToyPage(Workspace):
             None,
         )
         self.arrange(left, frame(column(self.plot, margin=12), "canvas"), right)
-        self.setFocusProxy(self.button)
         for control in (*self.pixels, self.angle, self.heat):
             control.valueChanged.connect(self._compute)
         self.cross.sigPositionChanged.connect(self._drag)

@@ -7,6 +7,7 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
+from lookalike.collection.collection import Collection
 from lookalike.collection.exports import export_results
 from lookalike.collection.items import Hit
 from lookalike.collection.query import Query
@@ -43,14 +44,19 @@ class Keeping(QWidget):
         self.setLayout(row(self.saved, self.export, spacing=0))
         self._due = QTimer(self, singleShot=True, interval=_REMEMBER_MS)
         self._due.timeout.connect(self._remember)
-        self._changed = False
+        self._changed = self._has_searched = False
         state.leaving.connect(self._remember)
         state.search_found.connect(self.opened)
         state.collection_changed.connect(self._start_afresh)
+        state.subject_changed.connect(self._follow_subject)
 
     def _start_afresh(self) -> None:
         self._due.stop()
-        self._changed, self._name = False, ""
+        self._changed = self._has_searched = False
+
+    def _follow_subject(self) -> None:
+        self._name = ""
+        self._has_searched |= self._state.subject is not None
 
     def note_change(self) -> None:
         """The search is kept a moment after each change, so that not even a crash loses marks."""
@@ -64,8 +70,8 @@ class Keeping(QWidget):
             self._asking(),
         )
         changed, self._changed = self._changed, False
-        if collection is None or not items or not changed:
-            return
+        if collection is None or not items or not changed or not self._has_searched:
+            return  # one that was kept but could not be opened, as under other tiles, stays
 
         def keep() -> None:
             with suppress(LookalikeError):  # the search itself says if its image cannot be read
@@ -100,11 +106,12 @@ class Keeping(QWidget):
         def save(name: str) -> None:
             def work() -> None:
                 collection.save_search(name, query)
-                self._state.told.emit(
-                    f"Saved as “{name}”. It is under Saved, above the results.", None
-                )
+                hint = "Edit > Undo brings back the one before" if replaced else "It is under Saved"
+                self._state.told.emit(f"Saved as “{name}”. {hint}.", None)
 
             self._name = name
+            if replaced := name in collection.saved_searches:
+                self._allow_undo(collection, name)
             self._state.jobs.in_turn(work)
 
         ask_name(
@@ -117,20 +124,23 @@ class Keeping(QWidget):
         )
 
     def _open(self, name: str) -> None:
-        if (collection := self._state.collection) is not None:
+        def take(query: Query) -> None:
+            self.opened.emit(query)
             self._name = name
-            self._state.jobs.start(
-                "saved", lambda _: [collection.saved_search(name)], self.opened.emit
-            )
+
+        if (collection := self._state.collection) is not None:
+            self._state.jobs.start("saved", lambda _: [collection.saved_search(name)], take)
+
+    def _allow_undo(self, collection: Collection, name: str) -> None:
+        if stored := collection.user.search(name):
+            restore = partial(collection.user.put_search, name, *stored)
+            self._state.can_undo("saved searches", partial(self._state.jobs.in_turn, restore))
 
     def _delete(self, name: str) -> None:
-        state = self._state
-        if (collection := state.collection) and (stored := collection.user.search(name)):
-            state.jobs.in_turn(partial(collection.delete_search, name))
-            state.can_undo_with(
-                partial(state.jobs.in_turn, partial(collection.user.put_search, name, *stored))
-            )
-            state.told.emit(f"Deleted the search “{name}”. Edit > Undo brings it back.", None)
+        if (collection := self._state.collection) is not None:
+            self._allow_undo(collection, name)
+            self._state.jobs.in_turn(partial(collection.delete_search, name))
+            self._state.told.emit(f"Deleted the search “{name}”. Edit > Undo brings it back.", None)
 
     def _export(self, kind: str, limit: int | None) -> None:
         cells = self._grid.cells[:limit]

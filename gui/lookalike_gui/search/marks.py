@@ -27,7 +27,7 @@ class Marks(QWidget):
         self._shown: list[list[int]] = []
         self._grids = [QGridLayout(), QGridLayout()]
         self._titles = [Text("More like", "muted"), Text("Less like", "muted")]
-        self.undo = button("Undo", state.undo, "quiet")
+        self.undo = button("Undo", lambda: state.undo("marks"), "quiet")
         self.clear = button("Clear", refiner.clear_marks, "quiet")
         parts = column(row(heading("Marks"), None, self.undo, self.clear, spacing=0), spacing=2)
         for title, grid in zip(self._titles, self._grids, strict=True):

@@ -63,9 +63,9 @@ class QueryPanel(QObject):
         other = icon_button("image-plus-outline", "Use another image…", state.image_wanted.emit)
         self.widget = panel(
             row(heading("Query"), None, other),
-            *(self.card, self._tools, self.marks),
+            *(self.card, self._tools),
             labelled("Rank by", self.method),
-            *(self._switches, self.bins, self.features, None),
+            *(self._switches, self.bins, self.marks, self.features, None),
         )
         for name, box in self.switches.items():
             box.setToolTip(_SWITCHES[name][1])

@@ -15,8 +15,8 @@ from lookalike_gui.widgets.pictures import Picture, heat_overlay, load_picture
 from lookalike_gui.widgets.text import Line
 
 _TIPS = {
-    "Found here": "Bright where this result's patches are likely under the query's model",
-    "Explains this": "Bright where the query's patches are likely under this result's model",
+    "On this result": "Yellow where this result's patches are likely under the query's model",
+    "On the query": "Yellow where the query's patches are likely under this result's model",
 }
 
 
@@ -40,7 +40,9 @@ class Reasons(QWidget):
         self.large.setToolTip("Also lay the heat maps over the large pictures")
         self.large.toggled.connect(self._announce)
         self.setLayout(
-            column(row(Line("Why it matches", "heading"), None, self.large), halves, spacing=4)
+            column(
+                row(Line("Yellow is what matches", "heading"), None, self.large), halves, spacing=4
+            )
         )
 
     def explain(self, query: Query | None, item: Item | None) -> None:

@@ -6,11 +6,11 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.collection.items import Item
+from lookalike.collection.items import Item, Lookup
 from lookalike.collection.query import MAX_EXAMPLES
 from lookalike.collection.reading import Source
 from lookalike.images.regions import Area
-from lookalike_gui.contents import Subject
+from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.state import State
 
 
@@ -37,28 +37,57 @@ class Refiner(QObject):
     def __init__(self, state: State, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state
-        self._kept: WeakKeyDictionary[Subject, Refinement] = WeakKeyDictionary()
+        self._of_items: dict[str, Refinement] = {}
+        self._of_others: WeakKeyDictionary[Subject, Refinement] = WeakKeyDictionary()
+        state.collection_changed.connect(self._of_items.clear)
+        state.jobs.changed.connect(self._follow_files)
+
+    def _of(self, subject: Subject) -> Refinement:
+        found = (
+            self._of_items.get(subject.item.id) if subject.item else self._of_others.get(subject)
+        )
+        return found or Refinement()
 
     @property
     def now(self) -> Refinement:
-        subject = self._state.subject
-        return (subject and self._kept.get(subject)) or Refinement()
+        return self._of(subject) if (subject := self._state.subject) else Refinement()
 
-    def put(self, subject: Subject, refinement: Refinement) -> None:
+    def put(self, subject: Subject, refinement: Refinement, *, undoable: bool = True) -> None:
         """Make an image current, with this refinement."""
-        current = self._state.subject
-        self._kept[subject] = refinement
+        current, before = self._state.subject, self._of(subject)
+        if undoable:
+            self._state.can_undo("marks", lambda: self.put(subject, before, undoable=False))
+        if subject.item:
+            self._of_items[subject.item.id] = refinement
+        else:
+            self._of_others[subject] = refinement
         self._state.show(subject)
-        if current is not None and self._state.subject is current:  # it is the same item
-            self._kept[current] = refinement
+        if self._state.subject is current:
             self.changed.emit()
 
     def _change(self, refinement: Refinement, *, undoable: bool = True) -> None:
         if (subject := self._state.subject) is not None:
-            if undoable:
-                before = self.now
-                self._state.can_undo_with(lambda: self.put(subject, before))
-            self.put(subject, refinement)
+            self.put(subject, refinement, undoable=undoable)
+
+    def _follow_files(self, kind: str) -> None:
+        """After an update, marks go with their renamed files, and those on deleted ones go."""
+        state, now = self._state, self.now
+        marks = [mark for mark in (*now.more, *now.less) if isinstance(mark, Item)]
+        if (
+            kind != "index"
+            or not state.up_to_date
+            or all(m.id in state.contents.by_id for m in marks)
+        ):
+            return
+        present = Lookup(state.contents.items)
+
+        def followed(sources: Sequence[Source]) -> list[Source]:
+            found = (present.find(s) if isinstance(s, Item) else s for s in sources)
+            return [source for source in found if source is not None]
+
+        if gone := [file_name(mark) for mark in marks if not present.find(mark)]:
+            state.told.emit(f"Marks were taken off images that have gone: {', '.join(gone)}", None)
+        self._change(Refinement(now.area, followed(now.more), followed(now.less)), undoable=False)
 
     def set_area(self, area: Area | None, first: bool = True) -> None:
         if area is not None or self.now.area is not None:

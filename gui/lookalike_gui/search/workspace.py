@@ -68,7 +68,6 @@ class SearchWorkspace(Workspace):
         middle = column(bar, self.filters, self.far, self.view, spacing=4)
         middle.setContentsMargins(10, 8, 0, 0)
         self.arrange(self.query.widget, frame(middle, "canvas"), self.details.widget)
-        self.setFocusProxy(self.grid)
         self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_DELAY_MS)
         self._offer_actions()
         self._connect()
@@ -117,6 +116,10 @@ class SearchWorkspace(Workspace):
             self.filters.text.clear()
             self.filters.label.choose(query.label)
             self.filters.folder.choose(query.folder)
+        if (query.label, query.folder) != (self.filters.label.chosen, self.filters.folder.chosen):
+            self._state.told.emit(
+                "That search's label or sub-folder has gone, so it covers all.", None
+            )
         area = query.region if isinstance(query.region, Area) else None
         self.refiner.put(
             Subject.of(query.image, query.name), Refinement(area, query.more, query.less)

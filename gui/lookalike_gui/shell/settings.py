@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError
 from lookalike.images.layout import MAX_MARGIN, Layout
+from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import fit_within
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
@@ -117,10 +118,18 @@ class SettingsDialog(Dialog):
             self.note.setText(str(error))
             self.confirm.setEnabled(False)
             return
-        self.confirm.setEnabled(layout != self._collection.layout)
+        height = int(self.preview.full.height() - top - bottom) // rows
+        width = int(self.preview.full.width() - left - right) // columns
+        is_known = not self.preview.image.isNull()
+        fits = not is_known or min(height, width) >= PATCH_SIDE
+        self.confirm.setEnabled(fits and layout != self._collection.layout)
+        size = f"{max(width, 0):,} × {max(height, 0):,} pixels{', which is too small' * (not fits)}"
+        lines = [f"This file gives {size}."] * is_known
+        lines.append("A change indexes the collection again; your files are not touched.")
+        if layout.tiles != self._collection.layout.tiles:
+            lines.append("Labels and marks on the present tiles wait until you return to them.")
         self.note.setText(
-            "A change indexes the collection again. Your files, labels and searches stay as they "
-            f"are. Lookalike keeps {self._collection.disk_use / 1e6:,.1f} MB for it now."
+            " ".join([*lines, f"Lookalike keeps {self._collection.disk_use / 1e6:,.1f} MB for it."])
         )
         self.preview.layout_shown = layout
         self.preview.update()
@@ -140,6 +149,7 @@ class SettingsDialog(Dialog):
         def show(loaded: tuple[QImage, QSizeF]) -> None:
             self.preview.full = loaded[1]
             self.preview.set_image(loaded[0])
+            self._follow()
 
         self._state.jobs.start("layout", work, show, on_error=self.note.setText)
 

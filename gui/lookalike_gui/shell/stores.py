@@ -20,13 +20,12 @@ class StoresDialog(Dialog):
         self.forget = button("Forget…", self._ask)
         self.arrange(self.table, row(self.forget, None))
         self.resize(740, 380)
-        state.jobs.changed.connect(self._follow_job)
+        state.forgotten.connect(self._load)
         self.finished.connect(lambda: state.jobs.cancel("stores"))
-        self._follow_job("forget")
+        self._load()
 
-    def _follow_job(self, kind: str) -> None:
-        if kind == "forget" and kind not in self._state.jobs.running:
-            self._state.jobs.start("stores", lambda _: [collections()], self._list)
+    def _load(self) -> None:
+        self._state.jobs.start("stores", lambda _: [collections()], self._list)
 
     def _list(self, stored: list[Stored]) -> None:
         self._stored = stored
@@ -44,7 +43,8 @@ class StoresDialog(Dialog):
         )
         what = "index, labels, saved searches and runs" if stored.holds_work else "index"
         text = f"Delete Lookalike's {what} of {stored.folder}? Its images are not touched."
-        dialog.arrange(Text(text), action="Forget it")
+        dialog.arrange(Text(text), action="Delete the data")
+        dialog.confirm.setProperty("role", "danger")
         dialog.cancel.setDefault(True)
         dialog.accepted.connect(lambda: self._state.forget(stored.folder))
         dialog.open()

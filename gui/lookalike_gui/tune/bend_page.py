@@ -43,7 +43,6 @@ class BendPage(Workspace):
             frame(column(self.plot, margin=12), "canvas"),
             panel(heading("Best point"), self.best, self._errors, 6, Text(_CURVES, "muted"), None),
         )
-        self.setFocusProxy(self.slider)
         self.slider.valueChanged.connect(self._compute)
 
     def showEvent(self, event: QShowEvent) -> None:

@@ -59,7 +59,6 @@ class ComparePage(Workspace):
         )
         right = panel(heading("Overall"), self.table, Text(footnote, "muted"), self._export, None)
         self.arrange(left, frame(middle, "canvas"), right)
-        self.setFocusProxy(self.button)
         for index, box in enumerate(self.sides):
             box.currentIndexChanged.connect(lambda _, index=index: self._search(index))
         state.subject_changed.connect(self._search_both)

@@ -41,7 +41,6 @@ class CurvesPage(Workspace):
         shown = (heading("Show"), self.controls.view, self.runs)
         left = panel(self.button, self.controls.settings, 2, *shown, None)
         self.arrange(left, self.view, self.point.widget)
-        self.setFocusProxy(self.button)
         self._redraw = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS)
         self._redraw.timeout.connect(self._draw)
         self._point_due = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS // 4)

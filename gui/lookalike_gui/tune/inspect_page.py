@@ -83,7 +83,6 @@ class InspectPage(Workspace):
         )
         right = panel(self.weights, Text(_ABOUT, "muted"), self._features, None)
         self.arrange(left, self.view, right)
-        self.setFocusProxy(self.across)
         self.across.valueChanged.connect(self._draw)
         self.up.valueChanged.connect(self._draw)
         state.subject_changed.connect(self._inspect)

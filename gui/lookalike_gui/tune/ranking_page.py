@@ -3,18 +3,20 @@
 from dataclasses import replace
 from functools import partial
 
+from lookalike.methods.settings import Blend
 from lookalike.studies.blending import RankingTuning, tuning_ranking
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import Workspace, button, column, frame, heading, panel, row
+from lookalike_gui.widgets.layout import Workspace, button, column, frame, panel, row
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.starter import Starter
 from lookalike_gui.widgets.table import Table
-from lookalike_gui.widgets.text import Text
+from lookalike_gui.widgets.text import Line, Text
 
 _ABOUT = (
     "Best match weighs coarse scales, forgives what it cannot explain, and re-ranks among "
     "neighbours. This tries other amounts of each on your labels, and ignoring the lighting."
 )
+_METHOD = "Options are tried one at a time, and each that helps is kept for the next."
 
 
 class RankingPage(Workspace):
@@ -27,7 +29,7 @@ class RankingPage(Workspace):
         )
         self.table.setColumnWidth(0, 420)
         tools = row(
-            heading("On the validation images"),
+            Line("On the validation images", "heading"),
             None,
             button("Export CSV…", self.table.export, "quiet"),
         )
@@ -40,11 +42,15 @@ class RankingPage(Workspace):
             button("Undo", state.undo_settings),
         )
         right = panel(self.title, self.evidence, row(self.use, self.undo), self.in_use, None)
-        self.arrange(panel(self.button, Text(_ABOUT, "muted"), None), self.view, right)
-        self.setFocusProxy(self.button)
+        self.arrange(panel(self.button, Text(_METHOD, "muted"), None), self.view, right)
         state.collection_changed.connect(lambda: self._show(None))
+        state.contents_changed.connect(self._outdate)
         state.settings_changed.connect(self._show_use)
         self._show(None)
+
+    def _outdate(self) -> None:
+        if not self.button.running:  # one that runs has waited for the indexer
+            self._show(None)
 
     def _start(self) -> None:
         if (collection := self._state.collection) is not None:
@@ -58,12 +64,14 @@ class RankingPage(Workspace):
         )
         self.button.set_empty(found is None)
         self.title.setText(found.blend.title.capitalize() if found else "")
-        self.evidence.setText(
-            f"On images that took no part, that has a mean average precision of "
-            f"{found.held_out_map:.1%}, and the default {found.default_map:.1%}. {found.verdict}"
-            if found and found.verdict
-            else "At the end, the best is tested on images that took no part."
-        )
+        text = "At the end, the best is tested on images that took no part."
+        if found and found.verdict:
+            text = f"On images that took no part, it has {found.held_out_map:.1%}"
+            if found.blend == Blend():
+                text += ". No option did better."
+            else:
+                text += f", and the default's {found.default_map:.1%}. {found.verdict}"
+        self.evidence.setText(text)
         self._show_use()
 
     def _show_use(self) -> None:

@@ -1,4 +1,5 @@
 import shutil
+from pathlib import Path
 
 import pytest
 
@@ -103,6 +104,8 @@ def test_an_export_loads_again_formulas_and_tiles_too(small, tmp_path):
         expected = said(tiled)
         write_csv(tmp_path / "out.csv", label_rows(tiled.items))
         assert "'=1+1" in (tmp_path / "out.csv").read_text("utf-8")
+        load(tiled, "file,label\n2.png,whole\n")
+        assert [item.label for item in tiled.items[:2]] == ["whole", "whole"]
         tiled.set_labels(dict.fromkeys(tiled.items))
         assert {item.label for item in tiled.items} == {None}
         tiled.load_labels(tmp_path / "out.csv")
@@ -132,3 +135,33 @@ def test_numbers_follow_contents_when_names_are_swapped_or_copies_move():
     known = {1: ("a", "x"), 2: ("b", "y"), 3: ("p/c", "z"), 4: ("p/d", "z")}
     present = {"a": "y", "b": "x", "q/d": "z", "r/c": "z"}
     assert follow(known, present) == {1: "b", 2: "a", 3: "r/c", 4: "q/d"}
+
+
+def test_a_new_file_with_a_deleted_ones_name_starts_afresh(small):
+    load(small, CLEAN)
+    for change in (Path.unlink, lambda path: save(texture("across", 5), path)):
+        change(small.folder / "b/3.png")
+        small.update()
+    assert said(small)["b/3.png"] == ("b", None)
+
+
+def test_an_item_from_before_a_rename_is_labelled_and_a_stranger_refused(small, collection):
+    item = small.items[0]
+    item.path.rename(small.folder / "z.png")
+    small.update()
+    small.set_labels({item: 0})
+    assert said(small)["z.png"] == ("0", None)
+    with pytest.raises(LookalikeError, match="not one of this collection's"):
+        small.set_labels({collection.items[0]: "x"})
+
+
+def test_rows_for_other_folders_or_near_names_label_nothing_wrongly(small):
+    for seed, name in enumerate(["x y.png", "x  y.png"]):
+        save(texture("across", seed), small.folder / name)
+    small.update()
+    report = load(small, "file,group\nf/a/2.png,ours\ng/b/3.png,theirs\nx  y.png,wide\n")
+    assert report.unmatched == ["g/b/3.png"]
+    assert {i.id: i.group for i in small.items if i.group} == {
+        "a/2.png": "ours",
+        "x  y.png": "wide",
+    }

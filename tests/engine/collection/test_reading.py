@@ -1,6 +1,7 @@
 """A collection's settings, and the kinds of file that the decoder's own tests leave out."""
 
 import os
+import shutil
 import tracemalloc
 
 import numpy as np
@@ -131,10 +132,36 @@ def test_every_public_sample_is_indexed_or_too_small(shared_data):
 
 def test_a_moved_folder_is_known_by_its_files(collection, folder):
     collection.set_labels({collection.items[0]: "mine"})
+    collection.close()
     with Collection.open(folder.rename(folder.with_name("moved"))) as moved:
         assert moved.update() == 0
         assert moved.items[0].label == "mine"
     assert [stored.folder for stored in lookalike.collections()] == [moved.folder]
+
+
+def test_a_backup_starts_from_an_absent_originals_work_and_never_harms_it(collection, folder):
+    collection.set_labels({collection.items[0]: "mine"})
+    backup = shutil.copytree(folder, folder.with_name("backup"))
+    (backup / "moss").rename(backup / "renamed")
+    away = folder.rename(folder.with_name("away"))
+    with Collection.open(backup) as copied:
+        assert (copied.update(), copied.items[0].label) == (0, "mine")
+        copied.set_labels({copied.items[0]: "other"})
+    lookalike.forget(backup)
+    with Collection.open(away.rename(folder)) as original:
+        assert (original.update(), original.items[0].label) == (0, "mine")
+
+
+def test_an_empty_mount_point_deletes_nothing(collection, folder):
+    folder.rename(folder.with_name("away"))
+    folder.mkdir()
+    (folder / ".DS_Store").touch()
+    with pytest.raises(LookalikeError, match="Connect its drive"):
+        collection.update()
+    with pytest.raises(LookalikeError, match="is away"):
+        Collection.open(folder, tiles=(2, 2))
+    with Collection.open(folder) as offline:
+        assert len(offline.search(offline.items[0], top=None)) == 23
 
 
 def test_relinking_checks_the_images_and_forgetting_leaves_them_alone(collection, folder, tmp_path):

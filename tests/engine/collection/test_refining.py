@@ -137,7 +137,8 @@ def test_a_search_can_keep_within_a_label_or_a_folder(collection, folder):
     query = collection.items[0]
     assert labels(collection, query, None, label="rust") == {"rust"}
     assert labels(collection, query, None, folder="rust/") == {"rust", "rust/deep"}
-    assert collection.search(query, label="nothing", region=(0, 0, 30, 30)) == []
+    assert collection.search(collection.items[-1], label="rusty", region=(0, 0, 30, 30)) == []
+    assert not collection.rank(Query(query, label="rust"), Progress()).close
 
 
 def test_a_shortlist_gives_the_same_top(collection, monkeypatch):
@@ -170,6 +171,7 @@ def test_a_saved_search_outlives_its_file_and_follows_renames(collection, folder
         ({"turns": True, "method": "mpe"}, "work with the method best"),
         ({"region": np.zeros((9, 9))}, "mask is empty"),
         ({"region": np.ones((9, 9)), "method": "mpe"}, "painted region"),
+        ({"label": "nothing"}, "No image has that label"),
         ({"region": 5}, "x, y, width, height"),
         ({"more": ["a"] * 201}, "at most 200"),
     ],
