@@ -94,6 +94,8 @@ def main():
 
         stalls("indexing", lambda: window.start(folder))
         measure_clicks(window)
+        for name in ("Tune", "Sample", "Recognise"):
+            print(f"Building {name}, on its first visit: {timed(window.workspace, name)[0]:.2f} s")
         window.show_workspace("Tune")
         pause(0.5)
         stalls("a sweep", lambda: click(window.workspace("Tune").curves.button))

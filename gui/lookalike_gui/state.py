@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -163,6 +164,10 @@ class State(QObject):
             self.contents = contents
             self.contents_changed.emit()
         self._show_awaited()
+        if complete and contents.items and self.subject is None and (collection := self.collection):
+            # A search that nobody sees loads the models, so that the first click need not.
+            warm = partial(collection.rank, Query(contents.items[0]))
+            self.jobs.start("warm", lambda p: [warm(p)], lambda _: None, on_error=lambda _: None)
 
     def _show_awaited(self) -> None:
         if item := self.contents.by_id.get(self._awaited_id or ""):

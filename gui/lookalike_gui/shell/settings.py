@@ -127,7 +127,7 @@ class SettingsDialog(Dialog):
         lines = [f"This file gives {size}."] * is_known
         lines.append("A change indexes the collection again; your files are not touched.")
         if layout.tiles != self._collection.layout.tiles:
-            lines.append("Labels and marks on the present tiles wait until you return to them.")
+            lines.append("Marks, and labels of single tiles, wait until you return to these tiles.")
         self.note.setText(
             " ".join([*lines, f"Lookalike keeps {self._collection.disk_use / 1e6:,.1f} MB for it."])
         )

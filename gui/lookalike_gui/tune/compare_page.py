@@ -22,11 +22,11 @@ from lookalike_gui.widgets.layout import (
 from lookalike_gui.widgets.methods import bins_control, method_choice
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.starter import Starter
 from lookalike_gui.widgets.subject import SubjectCard
 from lookalike_gui.widgets.table import Table
 from lookalike_gui.widgets.text import Text
 
-_START = "Compare all methods"
 _ABOUT = "Every labelled image searches for the others with its label, under each method."
 
 
@@ -34,13 +34,14 @@ class ComparePage(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.button = button(_START, self._press, "primary")
         self.sides = (method_choice("best"), method_choice("mpe"))
         self.results = (Results(state, "Left results"), Results(state, "Right results"))
         self.plot = Plot(state, "Precision against recall", "Recall (%)", "Precision (%)")
         self.plot.add_key((8, -8), columns=2)
         self.plot.item.setRange(xRange=(0, 100), yRange=(0, 100))
         self.view = Placeholder(self.plot)
+        self.button = Starter(state, "compare", "Compare all methods", self._start, self.view)
+        self.button.invite("Which method finds more?", _ABOUT)
         self.table = Table(state, "Methods compared", ["Method", "mAP", "First"])
         self.table.fit_rows(len(METHODS))
         footnote = "mAP is mean average precision; First, how often the first result is right."
@@ -64,7 +65,6 @@ class ComparePage(Workspace):
         state.subject_changed.connect(self._search_both)
         state.settings_changed.connect(self._outdate)
         state.contents_changed.connect(self._follow_contents)
-        state.jobs.changed.connect(self._follow_job)
         self._outdate()
 
     def showEvent(self, event: QShowEvent) -> None:
@@ -76,26 +76,13 @@ class ComparePage(Workspace):
         self._search_both()
 
     def _follow_contents(self) -> None:
-        if "compare" not in self._state.jobs.running:  # one that runs has waited for the indexer
+        if not self.button.running:  # one that runs has waited for the indexer
             self._outdate()
 
-    def _follow_job(self, kind: str) -> None:
-        if kind == "compare":
-            running = kind in self._state.jobs.running
-            self.button.setText("Stop" if running else _START)
-            if not self.table.rows:
-                step = None if running else (_START, self._press)
-                self.view.say("Comparing…" if running else "Which method finds more?", _ABOUT, step)
-
-    def _press(self) -> None:
-        state = self._state
-        if "compare" in state.jobs.running:
-            state.jobs.cancel("compare")
-        elif state.collection is None:
-            state.folder_wanted.emit()
-        else:
-            work = partial(evaluating, state.collection, None, None, state.search_settings)
-            state.jobs.start("compare", work, self._show)
+    def _start(self) -> None:
+        if (collection := self._state.collection) is not None:
+            work = partial(evaluating, collection, None, None, self._state.search_settings)
+            self.button.run(work, self._show)
 
     def _show(self, results: dict[str, Evaluation]) -> None:
         titled = {METHODS[name].title: result for name, result in results.items()}
@@ -107,10 +94,7 @@ class ComparePage(Workspace):
                 for style, (title, r) in enumerate(titled.items())
             ]
         )
-        if results:
-            self.view.show_content()
-        else:
-            self._follow_job("compare")
+        self.button.set_empty(not results)
 
     def _search_both(self) -> None:
         for index in (0, 1):

@@ -20,7 +20,7 @@ def controls_of(widget: QWidget) -> Iterator[QWidget]:
     if isinstance(widget, QTabWidget | QSplitter):
         if isinstance(widget, QTabWidget):
             # As its bar's stand-in, it would send Tab back there from wherever it is in the order.
-            widget.setFocusProxy(None)
+            widget.setFocusProxy(None)  # type: ignore[arg-type]
             widget.setFocusPolicy(Qt.FocusPolicy.NoFocus)
             yield widget.tabBar()
         for page in filter(None, map(widget.widget, range(widget.count()))):
