@@ -10,7 +10,7 @@ from lookalike.collection.reading import Source
 from lookalike.studies.generalization import Beginning
 from lookalike_gui.state import State
 from lookalike_gui.widgets.brush import Strokes
-from lookalike_gui.widgets.layout import button, choice, column, labelled, row
+from lookalike_gui.widgets.layout import button, choice, column, labelled, menu_button, row
 from lookalike_gui.widgets.picker import pick_item
 from lookalike_gui.widgets.pictures import Picture, load_picture
 from lookalike_gui.widgets.text import Text
@@ -69,12 +69,11 @@ class BeginningBox(QWidget):
         self._other: Source | None = None
         self.start = choice([("noise", "Noise", ""), ("picture", "This picture", "")])
         self.painter = MaskPainter()
-        self.picture = button("Change the picture", lambda: None)
         menu = QMenu(self)
         menu.addAction("The original", lambda: self.use(None))
         menu.addAction("From the collection…", lambda: pick_item(self, state, self.use))
         menu.addAction("From a file…", self._ask)
-        self.picture.setMenu(menu)
+        self.picture = menu_button("Change the picture", menu)
         self.middle = button("Middle", self.painter.fill_middle)
         self.clear = button("Clear", self.painter.clear)
         self.middle.setToolTip("Freeze the middle")

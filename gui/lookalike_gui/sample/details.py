@@ -1,5 +1,6 @@
 """The selected sample: its verdict, its code, and what can be done with it."""
 
+import time
 from collections.abc import Iterator
 from functools import partial
 from pathlib import Path
@@ -18,10 +19,11 @@ from lookalike_gui.sample.code_view import CodeView
 from lookalike_gui.sample.stage import Stage, verdict
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import save_as
-from lookalike_gui.widgets.layout import button, column, frame, row
+from lookalike_gui.widgets.layout import button, column, frame, menu_button, row
 from lookalike_gui.widgets.text import Text
 
 _KIND = "sample's code"
+_REST_SECONDS = 0.2
 _MEANINGS = {
     "Matched": "{name} cannot tell it from {whose}, however it looks to you.",
     "Sampling…": "The picture is being drawn towards the code of {whose}.",
@@ -57,11 +59,10 @@ class Details(QWidget):
             "The quick sampler lands among the matching pictures; only Gibbs draws from equation 4"
         )
         self.query = button("Use as query", lambda: self.query_wanted.emit(board.chosen))
-        self.export = button("Export", lambda: None)
         menu = QMenu(self)
         menu.addAction("Picture (PNG)…", self._export_picture)
         menu.addAction("Animation (GIF)…", self._export_animation)
-        self.export.setMenu(menu)
+        self.export = menu_button("Export", menu)
         self.code = CodeView(state)
         actions = row(self.query, self.export)
         self.setLayout(
@@ -104,7 +105,7 @@ class Details(QWidget):
         if self._inspected is not None and sample.image is self._inspected.image:
             return
         self._inspected, cards = sample, self._stage.reconstructions
-        examples = self._board.shown if cards else []
+        examples, rest = self._board.shown if cards else [], _REST_SECONDS * self._board.running
 
         def work(_: Progress) -> Iterator[tuple[Array, list[Marginal], list[Pixels | None]]]:
             representation = sample.target.representation
@@ -113,6 +114,7 @@ class Details(QWidget):
                 marginals = sample.target.marginals and representation.marginals(sample.image)
                 pictures = [one.target.reconstruct(one.image) for one in examples]
             yield code, marginals, pictures
+            time.sleep(rest)  # so that its plot is not painted with every frame
 
         def show(result: tuple[Array, list[Marginal], list[Pixels | None]]) -> None:
             self.code.show_code(sample.target, *result[:2])

@@ -1,6 +1,8 @@
 """Under the pictures: pause and step, the sliders of time and temperature, and their plots."""
 
-from PySide6.QtCore import QSignalBlocker, Qt
+from itertools import cycle
+
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
 
 from lookalike.sampling.run import Run
@@ -11,6 +13,7 @@ from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Text
 
 _NOTCHES = 100
+_PLOT_MS = 100
 
 
 def _slider(name: str, tip: str) -> QSlider:
@@ -45,6 +48,10 @@ class Transport(QWidget):
         time = (Text("Time", "muted", wrap=False), self.time)
         heat = (self._heat_name, self.heat, self.hold)
         self.setLayout(column(row(self.play, self.step, 4, *time, 4, *heat), plots, spacing=4))
+        # During a run the plots take turns: painted together, and with every frame, they stall.
+        turns = cycle((self.distance, self.temperature))
+        self._plot_due = QTimer(self, singleShot=True, interval=_PLOT_MS)
+        self._plot_due.timeout.connect(lambda: self._plot(next(turns)))
         self.time.valueChanged.connect(board.go_to)
         self.heat.valueChanged.connect(lambda notch: board.heat(1 - notch / _NOTCHES))
         for signal in (self.hold.toggled, self.heat.sliderPressed, self.heat.sliderReleased):
@@ -74,7 +81,10 @@ class Transport(QWidget):
             self.time.setValue(last if board.moment is None else board.moment)
         runs = (board.runs[board.selected], *board.runs)
         self._show_heat(next((run for run in runs if run.temperature is not None), None))
-        self._plot()
+        if not board.running:
+            self._plot(self.distance, self.temperature)
+        elif not self._plot_due.isActive():
+            self._plot_due.start()
 
     def _show_heat(self, run: Run | None) -> None:
         for widget in (self._heat_name, self.heat, self.hold):
@@ -85,7 +95,9 @@ class Transport(QWidget):
             with QSignalBlocker(self.heat):
                 self.heat.setValue(round(_NOTCHES * (1 - run.cooled)) if run else 0)
 
-    def _plot(self) -> None:
+    def _plot(self, *plots: Plot) -> None:
+        if not self._board.runs:
+            return
         distances: list[Series] = []
         samples, temperatures = iter(self._board.shown), []
         for style, lane in enumerate(self._board.lanes):
@@ -101,6 +113,8 @@ class Transport(QWidget):
                     temperatures.append(Series(name, [*known], [*known.values()], style))
         end = max(10, *(sample.n_steps for sample in self._board.latest))
         real = Series("Real neighbours", [0, end], [1, 1], 2, "muted", 1.5, in_key=False)
-        self.distance.set_series([*distances, real])
-        self.temperature.set_series(temperatures)
-        self.temperature.item.setXRange(0, end)
+        if self.distance in plots:
+            self.distance.set_series([*distances, real])
+        if self.temperature in plots:
+            self.temperature.set_series(temperatures)
+            self.temperature.item.setXRange(0, end)
