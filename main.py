@@ -79,7 +79,9 @@ def run_tests(arguments: list[str]) -> int:
     if advice := missing_libraries(x11=False):
         print(f"{advice}\nUntil then, the window's tests are left out.", file=sys.stderr)
         arguments = ["-p", "no:pytest-qt", "--ignore", "tests/gui", *arguments]
-    return subprocess.run([sys.executable, "-m", "pytest", *arguments], cwd=ROOT).returncode
+    spread = ["--numprocesses", str(min(os.cpu_count() or 1, 4)), "--dist", "worksteal"]
+    command = [sys.executable, "-m", "pytest", *spread, *arguments]
+    return subprocess.run(command, cwd=ROOT).returncode
 
 
 def run(arguments: list[str]) -> int:
