@@ -67,6 +67,7 @@ class State(QObject):
         self._histogram_bins: int | None = self.preferences.get("histogram_bins")
         self._awaited_id: str | None = None
         self._undoings: deque[tuple[str, Callable[[], object]]] = deque(maxlen=_MAX_HISTORY)
+        self.jobs.changed.connect(self._follow_indexing)
         self.contrast: float = 0
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
 
@@ -106,10 +107,11 @@ class State(QObject):
         self.update()
 
     def _switch_to(self, collection: Collection | None, contents: Contents) -> None:
+        self.up_to_date = True
         self.jobs.cancel(*(kind for kind in self.jobs.running if kind != "open"))
         if self.collection is not None:
             self.jobs.in_turn(self.collection.close)
-        self.collection, self.contents, self.up_to_date = collection, contents, True
+        self.collection, self.contents = collection, contents
         self._history, self._position, self._awaited_id = [None], 0, None
         self._undoings.clear()
         self.collection_changed.emit()
@@ -156,7 +158,20 @@ class State(QObject):
             yield Contents.of(collection), True
 
         self.up_to_date = False
+        self.jobs.cancel("listing")
         self.jobs.start("index", work, lambda result: self._publish(*result))
+
+    def _follow_indexing(self, kind: str) -> None:
+        """One that was paused or failed may have got further than its last listing."""
+        stopped = kind == "index" and kind not in self.jobs.running and not self.up_to_date
+        if stopped and (collection := self.collection):
+
+            def work(progress: Progress) -> Iterator[Contents]:
+                with suppress(LookalikeError):  # it has no items
+                    collection.settled_items(Progress(lambda _: progress.check()))  # quietly
+                yield Contents.of(collection)
+
+            self.jobs.start("listing", work, self._publish, on_error=lambda _: None)
 
     def _publish(self, contents: Contents, complete: bool | None = None) -> None:
         self.up_to_date = self.up_to_date if complete is None else complete

@@ -191,9 +191,10 @@ def test_the_finished_part_is_searchable_and_indexing_pauses_and_resumes(user, f
         user.until(lambda: window.search.ranking)
         assert len(shown(window)) == 17
         assert window.status.button.text() == "Pause"
-        user.click(window.status.button)
+        user.click(window.status.button, wait=False)
     finally:
         release.set()
+    user.settle()
     assert window.status.button.text() == "Resume"
     user.click(window.status.button)
     assert len(shown(window)) == 23

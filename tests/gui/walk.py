@@ -117,7 +117,13 @@ class Walker:
             while set(state.jobs.running) - {"sample"}:
                 wait(5)
         ids = [cell.item.id for cell in search.grid.cells]
-        assert set(ids) <= set(state.contents.by_id), "images of another collection"
+        assert set(ids) <= set(state.contents.by_id), (
+            "stale images",
+            set(ids) - set(state.contents.by_id),
+            state.up_to_date,
+            search.ranking is None,
+            search.title.text(),
+        )
         if search.ranking is not None and state.up_to_date and search.view.showing_content:
             expected = state.collection.rank(search.asking(), Progress(), state.search_settings)
             assert ids == [hit.item.id for hit in expected], "a stale result"

@@ -39,6 +39,7 @@ class SearchWorkspace(Workspace):
         self._answered: Query | None = None
         self._browsing_scroll = 0
         self._opening = True  # the grid takes the keyboard when it first has images
+        self._unanswered = False  # what is shown is not the answer to the last question
         self._stale = False  # something changed while the running query was under way
         self._fresh = True  # the next answer is to a new question, so it starts at the top
         # Connected before the panels are, so that the search starts before their pictures load.
@@ -153,14 +154,8 @@ class SearchWorkspace(Workspace):
     def _follow_job(self, kind: str) -> None:
         state = self._state
         ended = kind not in state.jobs.running
-        if (
-            kind == "query"
-            and ended
-            and self._fresh
-            and not self._stale
-            and state.subject
-            and state.contents.items
-        ):
+        if kind == "query" and ended and self._unanswered and not self._stale and state.subject:
+            self.ranking, self._unanswered = None, False
             self._show([], "", keep_place=False)
             self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
         elif kind == "query" and ended and self._stale:
@@ -205,6 +200,7 @@ class SearchWorkspace(Workspace):
         state, query, self._stale = self._state, self.asking(), False
         collection, settings = state.collection, state.search_settings
         if collection is None or query is None or not state.contents.items:
+            self._unanswered = False
             state.jobs.cancel("query")
             self.ranking = None
             self._fill(keep_place=not self._fresh)
@@ -214,6 +210,7 @@ class SearchWorkspace(Workspace):
         def work(progress: Progress) -> Iterator[Ranking]:
             yield from collection.searcher(query, progress, settings).rankings(query, progress)
 
+        self._unanswered = True
         if self._fresh:
             self.title.setText("Searching…")
         state.jobs.start(
@@ -223,7 +220,7 @@ class SearchWorkspace(Workspace):
     def _answer(self, query: Query, ranking: Ranking) -> None:
         # The best hit stays selected as better ones arrive; one that the user chose stays too.
         chosen = self.grid.currentIndex().row() > 0 or self.grid.verticalScrollBar().value() > 0
-        self.ranking, self._answered = ranking, query
+        self.ranking, self._answered, self._unanswered = ranking, query, False
         self._fill(keep_place=chosen and not self._fresh)
         self._fresh = self._stale and query.region is not self.refiner.now.area
         if self._stale:
@@ -232,7 +229,7 @@ class SearchWorkspace(Workspace):
             self._complete()
 
     def _fail(self, message: str) -> None:
-        self.ranking, self._fresh = None, False
+        self.ranking, self._fresh, self._unanswered = None, False, False
         self._show([], "", keep_place=False)
         step = ("Go back", lambda: self._state.step(-1))
         if self.refiner.now.area is not None:

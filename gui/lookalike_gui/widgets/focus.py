@@ -4,15 +4,7 @@ from collections.abc import Iterator
 from itertools import pairwise
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QLayout, QScrollArea, QSplitter, QTabWidget, QWidget
-
-
-def _in_layout(layout: QLayout) -> Iterator[QWidget]:
-    for item in filter(None, map(layout.itemAt, range(layout.count()))):
-        if inner := item.layout():
-            yield from _in_layout(inner)
-        elif widget := item.widget():
-            yield from controls_of(widget)
+from PySide6.QtWidgets import QScrollArea, QSplitter, QTabWidget, QWidget
 
 
 def controls_of(widget: QWidget) -> Iterator[QWidget]:
@@ -29,8 +21,11 @@ def controls_of(widget: QWidget) -> Iterator[QWidget]:
         yield from controls_of(content)
     elif widget.focusPolicy() & Qt.FocusPolicy.TabFocus:
         yield widget
-    elif layout := widget.layout():
-        yield from _in_layout(layout)
+    else:
+        # A layout adopts its widgets in order. PySide's wrappers of its items would outlive them.
+        for child in widget.children():
+            if isinstance(child, QWidget) and not child.isWindow():
+                yield from controls_of(child)
 
 
 def order_tabs(widget: QWidget) -> None:

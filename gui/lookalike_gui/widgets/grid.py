@@ -130,8 +130,7 @@ class ThumbnailGrid(QListView):
     @property
     def picked(self) -> list[Item]:
         """The selected items, in the grid's order."""
-        spans = self.selectionModel().selection()
-        rows = {row for span in spans for row in range(span.top(), span.bottom() + 1)}  # type: ignore[attr-defined]
+        rows = [index.row() for index in self.selectedIndexes()]
         return [self.cells[row].item for row in sorted(rows) if row < len(self.cells)]
 
     def set_cells(self, cells: Sequence[Cell], *, keep_place: bool = False) -> None:
