@@ -77,7 +77,6 @@ def _candidates(
     gallery: Gallery, rows: Array, progress: Progress
 ) -> Iterator[list[tuple[int, Array | None]]]:
     """Batches of rows, each with those near it by sketch, or with None to look through all."""
-    batches = [rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH)]
     if len(rows) * len(gallery) <= _MOST_COMPARISONS:
         step = max(1, min(_BATCH, 500_000 // len(gallery)))
         for start in range(0, len(rows), step):
@@ -91,7 +90,8 @@ def _candidates(
         part = sketches[start : start + _BATCH]
         index.add(np.arange(start, start + len(part)), part, threads=WORKERS)
         progress.report("Preparing to link neighbours", start, len(sketches))
-    for batch in batches:
+    for start in range(0, len(rows), _BATCH):
+        batch = rows[start : start + _BATCH]
         found: Any = index.search(sketches[batch], _N_APPROXIMATE, threads=WORKERS)
         lists = [found] if len(batch) == 1 else list(found)
         # Among many equal sketches the index can return too few.

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QDoubleSpinBox, QWidget
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError
-from lookalike.images.layout import MAX_MARGIN, Layout
+from lookalike.images.layout import MAX_MARGIN, MAX_TILES, Layout
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import fit_within
 from lookalike.jobs import Progress
@@ -65,7 +65,7 @@ class SettingsDialog(Dialog):
             s: number(n, 0, MAX_MARGIN, 4) for s, n in zip(sides, now.margin, strict=True)
         }
         self.tiles = {
-            s: number(n, 1, 10_000) for s, n in zip(("Rows", "Columns"), now.tiles, strict=True)
+            s: number(n, 1, MAX_TILES) for s, n in zip(("Rows", "Columns"), now.tiles, strict=True)
         }
         self.native = QCheckBox("Native resolution")
         self.native.setChecked(now.native)
