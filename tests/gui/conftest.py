@@ -3,7 +3,7 @@ import os
 import threading
 
 import pytest
-from PySide6.QtCore import QEvent, QPoint, Qt
+from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QSpinBox
 
@@ -42,13 +42,19 @@ class User:
             (dialogs or [self.window])[-1].grab().save(f"{folder}/{name}.png")
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=120_000)
+        self.qtbot.waitUntil(lambda: bool(condition()), timeout=300_000)
 
     def settle(self):
-        for _ in range(2):  # the first round lets timers start their jobs
-            self.qtbot.wait(50)
-            self.until(lambda: not self.window.state.jobs.running)
-        self.until(self.window.state.jobs.saved_so_far().done)
+        """Until nothing is left to happen, however slow the machine."""
+        for _ in range(2):  # what a job showed last is painted after it, which asks for thumbnails
+            self.until(self.window.state.jobs.saved_so_far().done)
+            self.qtbot.wait(10)
+            self.until(lambda: not self._busy())
+
+    def _busy(self):
+        """Timers start jobs. The slow one, which only stores the last search, is not waited for."""
+        timers = [t for t in self.window.findChildren(QTimer) if t.isSingleShot() and t.isActive()]
+        return self.window.state.jobs.running or any(t.interval() < 1000 for t in timers)
 
     def click(self, widget, position=None, *, wait=True):
         assert widget.isVisible()

@@ -3,6 +3,8 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 from xml.etree import ElementTree
 
@@ -12,6 +14,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QSlider, QSpinBox
 
+from lookalike import Progress
 from lookalike.collection.searching import Searcher
 from lookalike_gui.theme import ROLES
 from tests.pictures import fingerprint, save, texture
@@ -135,9 +138,20 @@ def test_a_plot_exports_png_svg_and_csv(user, window, tmp_path):
     assert "Cannot write" in window.banner.text.text()
 
 
-def test_closing_during_work_leaves_a_store_that_opens(user, folder):
-    window = user.launch(folder, wait=False)
-    user.until(lambda: "index" in window.state.jobs.running)
+def test_closing_during_work_leaves_a_store_that_opens(user, folder, monkeypatch):
+    report, halfway = Progress.report, threading.Event()
+
+    def held_halfway(self, stage, done=0, total=0):
+        while (stage, done) == ("Indexing", 12) and not self.cancelled:
+            halfway.set()
+            time.sleep(0.01)
+        report(self, stage, done, total)
+
+    with monkeypatch.context() as patched:
+        patched.setattr(Progress, "report", held_halfway)
+        user.launch(folder, wait=False)
+        user.until(halfway.is_set)
+        user.quit()
     assert len(user.launch(folder).search.grid.cells) == 24
 
 

@@ -10,5 +10,5 @@ def test_a_random_walk_meets_no_crash_hang_or_stale_result(tmp_path, monkeypatch
     result = subprocess.run(command, capture_output=True, text=True)
     assert result.returncode == 0, result.stderr
     report = json.loads(result.stdout)
-    assert report["checked"] > 20
+    assert report["checked"] == 100
     assert report["windows"] == 1  # those that were closed have been freed

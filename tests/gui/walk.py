@@ -3,6 +3,7 @@
     python -m tests.gui.walk FOLDER ACTIONS [SEED]
 
 It prints how much memory it held at each tenth of the way. FOLDER is for its own images.
+The seed fixes the kinds of action. What each one meets depends on how far the jobs have got.
 """
 
 import faulthandler
@@ -27,7 +28,7 @@ from PySide6.QtWidgets import (
     QTabBar,
 )
 
-from lookalike import Progress
+from lookalike import Progress, Query
 from lookalike_gui.recognise.matrix import Matrix
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.window import Window, prepare_application
@@ -35,6 +36,7 @@ from tests.pictures import save, texture, write_textures
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 HANG_SECONDS = 180
+CHECK_EVERY = 20
 
 
 def wait(milliseconds):
@@ -46,7 +48,8 @@ def wait(milliseconds):
 
 class Walker:
     def __init__(self, root, seed):
-        self.rng, self.window, self.n_checked = random.Random(seed), None, 0
+        self.plan, self.rng = random.Random(seed), random.Random(f"{seed} details")
+        self.window, self.n_checked = None, 0
         self.folders = [write_textures(root / "a"), write_textures(root / "b", 3, ["moss", "down"])]
         self.folders.append(save(texture("rust", 9), root / "c/alone.png").parent)
         self.restart()
@@ -108,14 +111,27 @@ class Walker:
     def undo(self):
         self.window.undo()
 
-    def check(self):
-        """Once it is quiet, the grid must hold the answer to what the controls ask."""
-        state, search = self.window.state, self.window.search
-        for _ in range(2):
-            state.jobs.cancel(*{"tune", "sample", "recognise", "compare", "ranking"})
+    def settle(self):
+        jobs = self.window.state.jobs
+        jobs.cancel("tune", "sample", "recognise", "compare", "ranking")
+        wait(5)
+        while set(jobs.running) - {"sample"}:
             wait(5)
-            while set(state.jobs.running) - {"sample"}:
-                wait(5)
+
+    def check(self):
+        """If the walk has left no search to check, it starts one, so that every check counts."""
+        if not self.compare():
+            state = self.window.state
+            state.open_folder(self.rng.choice(self.folders[:2]))
+            self.settle()
+            self.window.search.keeping.opened.emit(Query(self.rng.choice(state.contents.items)))
+            assert self.compare(), "no answer"
+        self.n_checked += 1
+
+    def compare(self):
+        """Once it is quiet, the grid must hold the answer to what the controls ask, if any."""
+        state, search = self.window.state, self.window.search
+        self.settle()
         ids = [cell.item.id for cell in search.grid.cells]
         assert set(ids) <= set(state.contents.by_id), (
             "stale images",
@@ -124,10 +140,11 @@ class Walker:
             search.ranking is None,
             search.title.text(),
         )
-        if search.ranking is not None and state.up_to_date and search.view.showing_content:
-            expected = state.collection.rank(search.asking(), Progress(), state.search_settings)
-            assert ids == [hit.item.id for hit in expected], "a stale result"
-            self.n_checked += 1
+        if search.ranking is None or not state.up_to_date or not search.view.showing_content:
+            return False
+        expected = state.collection.rank(search.asking(), Progress(), state.search_settings)
+        assert ids == [hit.item.id for hit in expected], "a stale result"
+        return True
 
     def step(self):
         actions = {
@@ -137,16 +154,15 @@ class Walker:
             self.choose: 10,
             self.visit: 10,
             self.drag: 5,
-            self.check: 5,
             self.cancel: 4,
             self.undo: 3,
             self.switch_collection: 3,
             self.change_files: 2,
             self.restart: 1,
         }
-        [action] = self.rng.choices(list(actions), list(actions.values()))
+        [action] = self.plan.choices(list(actions), list(actions.values()))
         action()
-        wait(self.rng.choice([0, 0, 2, 10, 40]))
+        wait(self.plan.choice([0, 0, 2, 10, 40]))
         for dialog in self.window.findChildren(QDialog):
             dialog.reject()
 
@@ -164,6 +180,8 @@ def main(root, n_actions, seed=0):
     for step in range(1, int(n_actions) + 1):
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)
         walker.step()
+        if step % CHECK_EVERY == 0:
+            walker.check()
         assert not faults, f"a fault at action {step}"
         if step % (int(n_actions) // 10) == 0:
             gc.collect()

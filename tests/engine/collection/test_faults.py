@@ -20,12 +20,17 @@ from lookalike.studies.labelling import waiting_suggestions
 from lookalike.studies.runs import kept_runs
 from tests.pictures import write_textures
 
-# It says when indexing starts, and commits after every file so that kills land among the writes.
+# It commits after every file, so that kills land among the writes. It says how far it is, and
+# goes no further than a given count until it has read a line.
 INDEXER = """
 import sys, lookalike
 from lookalike.collection import indexing
 indexing._COMMIT_SECONDS = -1
-say = lambda report: report.stage == "Indexing" and print(report.done, flush=True)
+def say(report):
+    if report.stage == "Indexing":
+        print(report.done, flush=True)
+        if report.done == int(sys.argv[2]):
+            input()
 lookalike.Collection.open(sys.argv[1]).update(progress=lookalike.Progress(say))
 """
 FULL_DISK = """
@@ -74,12 +79,12 @@ def undisturbed(many, tmp_path, monkeypatch):
 def test_twenty_kills_lose_no_finished_work_and_change_no_model(many, undisturbed):
     rng, kept = np.random.default_rng(0), 0
     for _ in range(20):
-        with python("-c", INDEXER, many) as process:
+        with python("-c", INDEXER, many, 11, stdin=subprocess.PIPE) as process:
             finished = [process.stdout.readline() for _ in range(rng.integers(2, 6))]
             time.sleep(rng.uniform(0, 0.015))
             process.kill()
         with Collection.open(many) as collection:
-            assert len(collection.items) >= kept + int(finished[-1] or 0)
+            assert len(collection.items) >= kept + int(finished[-1])
             kept = len(collection.items)
     with Collection.open(many) as collection:
         assert collection.update() == 240 - kept
@@ -134,10 +139,10 @@ def test_a_newer_store_is_a_message(labelled):
 @pytest.mark.skipif(os.name == "nt", reason="Windows does not rename a folder that is being read")
 def test_a_folder_that_vanishes_midway_is_a_message(labelled):
     write_textures(labelled, each=60)
-    with python("-c", INDEXER, labelled) as process:
-        assert any(int(line) > 40 for line in process.stdout)
+    with python("-c", INDEXER, labelled, 40, stdin=subprocess.PIPE) as process:
+        assert any(int(line) == 40 for line in process.stdout)
         away = labelled.rename(labelled.with_name("away"))
-        assert "went away during indexing" in process.communicate()[1]
+        assert "went away during indexing" in process.communicate("\n")[1]
     with Collection.open(labelled) as offline:
         assert (len(offline.items) > 24, offline.problems) == (True, [])
     away.rename(labelled)
