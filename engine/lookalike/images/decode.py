@@ -19,6 +19,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
 
 from lookalike.errors import ImageError
+from lookalike.images.deep import deep_samples
 from lookalike.images.pixels import Array, Levels, Pixels, over_backdrop, scale_samples
 
 MAX_PIXELS = 300_000_000
@@ -38,6 +39,7 @@ SUFFIXES = frozenset(
 )
 _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
+_AVIF_BRANDS = (b"ftypavif", b"ftypavis")
 
 # Pillow's own limit is lower than ours, and `_check_size` speaks for both.
 Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
@@ -114,6 +116,8 @@ def _decode_file(file: BinaryIO, enough_pixels: int | None, levels: Levels) -> D
     except UnidentifiedImageError:
         if header[4:12] in _HEIC_BRANDS and "HEIF" not in _FORMATS:
             raise ImageError('HEIC needs the "heic" extra: pip install pillow-heif') from None
+        if header[4:12] in (*_HEIC_BRANDS, *_AVIF_BRANDS):
+            raise EOFError("its list of contents does not fit the file") from None
         raise
     with image:
         _check_size(*image.size)
@@ -123,10 +127,9 @@ def _decode_file(file: BinaryIO, enough_pixels: int | None, levels: Levels) -> D
             factor = math.sqrt(enough_pixels / (image.width * image.height))
             image.draft(None, (math.ceil(image.width * factor), math.ceil(image.height * factor)))
         drafted = image.size != full_size
-        if image.format == "PNG" and header[24] == 16:  # Pillow drops the low byte of colour
-            file.seek(0)
-            samples = imagecodecs.png_decode(file.read())
-            pixels = _from_bands(samples, image.info.get("icc_profile"), levels)
+        if deep := deep_samples(image, file):
+            profile = image.info.get("icc_profile")
+            pixels = _from_bands(deep.samples, profile, levels, white=deep.white)
         else:
             pixels = _from_pillow(image, levels)
         # Read after loading, because Pillow turns a TIFF itself and then clears the tag.
@@ -192,6 +195,8 @@ def _from_bands(
     alpha = bands[..., -1] if bands.shape[2] in (2, 4) else None
     if alpha is not None and colour.dtype != np.uint8:  # hidden colour must not set the range
         colour = np.where((alpha > 0).reshape(*alpha.shape, *[1] * (colour.ndim - 2)), colour, 0)
+    if alpha is not None and white:
+        alpha = alpha / np.float32(white)
     pixels = scale_samples(colour, white, levels)
     if inverted:
         pixels = 255 - pixels

@@ -1,5 +1,7 @@
+import io
 import struct
 import zlib
+from functools import partial
 
 import imagecodecs
 import numpy as np
@@ -81,10 +83,61 @@ def test_a_dark_widened_image_stays_dark(tmp_path):
     np.testing.assert_allclose(read_image(path), GREY // 8, atol=1e-3)
 
 
-def test_16_bit_colour_png_keeps_its_low_byte(tmp_path):
-    samples = np.random.default_rng(0).integers(65536, size=(9, 9, 3), dtype=np.uint16)
-    (tmp_path / "deep.png").write_bytes(imagecodecs.png_encode(samples))
-    np.testing.assert_allclose(read_image(tmp_path / "deep.png"), samples / 257, atol=1e-4)
+def netpbm(samples, white, *, plain=False):
+    height, width, bands = samples.shape
+    header = f"P{(5 if bands == 1 else 6) - 3 * plain}\n# a remark\n{width} {height}\n{white}\n"
+    if plain:
+        return (header + " ".join(map(str, samples.flat))).encode()
+    return header.encode() + samples.astype(">u2").tobytes()
+
+
+def heic(samples, white):
+    pillow_heif, file = pytest.importorskip("pillow_heif"), io.BytesIO()
+    mode, size = "RGBA"[: samples.shape[2]] + ";16", samples.shape[1::-1]
+    lossless = {"quality": -1, "chroma": 444, "matrix_coefficients": 0}
+    pillow_heif.encode(mode, size, (samples << 6).tobytes(), file, **lossless)
+    return file.getvalue()
+
+
+ENCODERS = {
+    "png": lambda samples, white: imagecodecs.png_encode(samples),
+    "ppm": netpbm,
+    "plain ppm": partial(netpbm, plain=True),
+    "avif": lambda s, white: imagecodecs.avif_encode(s, 100, bitspersample=white.bit_length()),
+    "heic": heic,
+}
+
+
+@pytest.mark.parametrize(
+    ("kind", "white", "bands"),
+    [
+        ("png", 65535, 3),
+        ("ppm", 65535, 3),
+        ("ppm", 4095, 3),
+        ("ppm", 1000, 1),
+        ("plain ppm", 4095, 3),
+        ("avif", 1023, 3),
+        ("avif", 4095, 3),
+        ("avif", 1023, 1),
+        ("avif", 1023, 4),
+        ("heic", 1023, 3),
+        ("heic", 1023, 4),
+    ],
+)
+def test_deep_files_keep_every_bit_or_are_said_to_be_cut_short(tmp_path, kind, white, bands):
+    samples = np.random.default_rng(0).integers(white + 1, size=(64, 72, bands), dtype=np.uint16)
+    (path := tmp_path / "deep").write_bytes(data := ENCODERS[kind](samples, white))
+    cover = samples[..., 3:] / white if bands == 4 else 1
+    expected = samples[..., :3] / white * 255 * cover + 128 * (1 - cover)
+    np.testing.assert_allclose(read_image(path), expected.squeeze(), atol=1e-3)
+    path.write_bytes(data[: len(data) * 2 // 3])
+    with pytest.raises(ImageError, match="damaged or incomplete"):
+        read_image(path)
+
+
+def test_12_bits_in_a_16_bit_colour_ppm_fill_the_range(tmp_path):
+    (tmp_path / "deep.ppm").write_bytes(netpbm(DEEP["12 in 16"](COLOUR), 65535))
+    np.testing.assert_allclose(read_image(tmp_path / "deep.ppm"), COLOUR, atol=0.05)
 
 
 def test_planar_inverted_and_paged_tiffs(tmp_path):
