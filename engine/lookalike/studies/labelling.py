@@ -4,14 +4,16 @@ import os
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import islice
 
 import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.items import Item
-from lookalike.collection.reading import Source, read_query
+from lookalike.collection.reading import Source, map_pixels, read_query
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.moving import Move
+from lookalike.images.pixels import Array, Pixels
 from lookalike.jobs import Progress, final, run_tasks, serial_blas
 from lookalike.recognition import RECOGNISERS
 from lookalike.recognition.confidence import confidences, fit_sharpness
@@ -71,17 +73,19 @@ def suggesting(
     [model] = run_tasks(recogniser.fit, [training], progress)
     calibrate = partial(fit_sharpness, recogniser.fit, groups=cohort.groups)
     [sharpness] = run_tasks(calibrate, [training], progress)
-    for start in range(0, len(wanted), _AT_ONCE):
-        some = wanted[start : start + _AT_ONCE]
-        rows = run_tasks(
-            lambda image: MEASURES[kind](
-                frame.picture(read_query(image, items).pixels, Move()), frame
-            ),
-            some,
-            progress,
-        )
+
+    def measured(pixels: Pixels) -> Array:
+        return MEASURES[kind](frame.picture(pixels, Move()), frame)
+
+    rows: Iterator[Array]
+    if len(own := [image for image in wanted if isinstance(image, Item)]) == len(wanted):
+        rows = map_pixels(measured, own, progress)  # tiles share a read
+    else:
+        rows = run_tasks(lambda image: measured(read_query(image, items).pixels), wanted, progress)
+    while batch := list(islice(rows, _AT_ONCE)):
+        some = wanted[len(found) : len(found) + len(batch)]
         with serial_blas():
-            scores = model.judge(np.stack(list(rows))).scores
+            scores = model.judge(np.stack(batch)).scores
         labels = [cohort.labels[number] for number in scores.argmax(axis=1)]
         found += map(Suggestion, some, labels, confidences(scores, sharpness).tolist())
         progress.report("Labelling", len(found), len(wanted))

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 import lookalike
 from lookalike import Collection, LookalikeError, Progress
+from lookalike.images.layout import Layout
 from lookalike.images.moving import Move
 from lookalike.jobs import final
 from lookalike.recognition import RECOGNISERS
@@ -173,3 +174,14 @@ def test_the_rankings_options_are_chosen_by_labels_and_applied(tmp_path):
     with Collection.open(tmp_path / "f") as collection:
         assert collection.settings.blend.ignore_lighting
         assert lookalike.evaluate(collection, methods=["best"])["best"].map == 1
+
+
+def test_suggestions_read_a_tiled_file_once(folder, monkeypatch):
+    with lookalike.Collection.open(folder, tiles=(2, 2)) as collection:
+        collection.update()
+        tiles, read, decode = collection.items[:4], [], Layout.decode
+        collection.set_labels(dict.fromkeys(tiles))
+        monkeypatch.setattr(Layout, "decode", lambda s, p, **k: read.append(p) or decode(s, p, **k))
+        found = lookalike.suggest_labels(collection)
+    assert [(one.image.id, one.label) for one in found] == [(t.id, "across") for t in tiles]
+    assert read.count(tiles[0].path) == 1
