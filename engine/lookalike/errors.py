@@ -19,6 +19,10 @@ class ImageError(LookalikeError):
         self.reason = reason
 
 
+class LabelsNeededError(LookalikeError):
+    """A study needs more labels than the collection has."""
+
+
 class StoreError(LookalikeError):
     """Lookalike's own data cannot be read or written."""
 

@@ -35,6 +35,7 @@ class Job:
     report: Report | None = None
     stage_start: tuple[float, int] = (0, 0)
     error: str | None = None
+    cause: type[Exception] | None = None
     ended: bool = False
     progress: Progress = field(init=False)
 
@@ -86,19 +87,20 @@ class Jobs(QObject):
         *,
         on_error: Callable[[str], object] | None = None,
         every_result: bool = False,
-    ) -> None:
+    ) -> Job:
         """Unless `every_result` is set, a busy window skips to the newest result."""
+        job = Job(kind, on_result, on_error, deque(maxlen=None if every_result else 1))
         if self._closed:
-            return
+            return job
         if kind == self._failed_kind:
             self._failed_kind = None
             self.retried.emit()
         if older := self.running.pop(kind, None):
             older.progress.cancel()
-        results: deque[Result] = deque(maxlen=None if every_result else 1)
-        job = self.running[kind] = Job(kind, on_result, on_error, results)
+        self.running[kind] = job
         self._spawn(lambda: self._run(job, work))
         self.changed.emit(kind)
+        return job
 
     def in_turn(self, action: Callable[[], object]) -> None:
         """For saving what the user made: these run in order, and are never cancelled."""
@@ -147,7 +149,7 @@ class Jobs(QObject):
         except Cancelled:
             return
         except Exception as error:
-            job.error = explain(error)
+            job.error, job.cause = explain(error), type(error)
         job.ended = True
         self._posted.emit(job)
 

@@ -125,15 +125,15 @@ def test_runs_are_overlaid_and_deleted(user, page):
 
 
 def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp_path):
-    window = user.launch(save(texture("moss", 0), tmp_path / "f/moss.png").parent)
+    user.launch(save(texture("moss", 0), tmp_path / "f/moss.png").parent)
     page = user.open_tab("Tune", "Curves")
     user.click(page.button)
-    assert "at least two different images" in window.banner.text.text()
+    assert "at least two different images" in page.view.detail.text()
     save(texture("rust", 0), tmp_path / "f/rust.png")
     user.press("F5")
     user.click(page.button)
     assert "four quarters" in page.point.census.text()
-    assert not window.banner.isVisible()
+    assert page.view.showing_content
 
 
 def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):

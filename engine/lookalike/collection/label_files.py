@@ -179,8 +179,7 @@ def _columns(rows: list[Row], first: int, files: int) -> tuple[int, int | None, 
         labels, groups = ([c for c in roles if roles[c] == role] for role in ("label", "group"))
         if _looks_like_file(header.at(files)) or not any(header.at(c) for c in used):
             continue
-        if groups and [c for c in groups if "group" in header.at(c).lower()]:
-            groups = [c for c in groups if "group" in header.at(c).lower()]
+        groups = [c for c in groups if "group" in header.at(c).lower()] or groups
         if not labels and (groups or _role(header.at(files))):
             labels = [c for c in sorted(used) if c not in groups and header.at(c)]
         if (labels or groups) and len(labels) < 2 and len(groups) < 2:

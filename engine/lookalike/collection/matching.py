@@ -47,9 +47,9 @@ class BestSearcher(Searcher):
         self._diffusion: Diffusion | None = None
         self._limit = np.inf
 
-    def use(self, graph: Graph | None) -> None:
+    def use(self, graph: Graph) -> None:
         reach = self.best.settings.blend.neighbours
-        if graph is not None and len(graph.keys) > 1:
+        if len(graph.keys) > 1:
             self._diffusion = Diffusion(graph, reach) if reach else None
             self._limit = usual_limit(graph)
         self.provisional = False

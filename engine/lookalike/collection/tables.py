@@ -11,6 +11,7 @@ from lookalike.collection.reading import Source, map_items
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, holding
+from lookalike.methods.graph import rows_among
 from lookalike.methods.method import Describer
 from lookalike.store.index import Batch, IndexStore
 
@@ -108,8 +109,8 @@ class Table:
             keys, before = self._inherited[channels]
             if np.array_equal(keys, self._keys):
                 return before
-            places = np.searchsorted(keys, self._keys).clip(max=len(keys) - 1)
-            table, wanted = before[places], np.flatnonzero(keys[places] != self._keys)
+            places = rows_among(keys, self._keys)
+            table, wanted = before[places], np.flatnonzero(places < 0)
         else:
             first = self._read(np.array([0]), channels)
             table = np.empty((len(self._keys), *first.shape[1:]), first.dtype)

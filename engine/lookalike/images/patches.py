@@ -77,6 +77,11 @@ def _gather_colour(flat: Array, corners: Array, mix: Array, mid: np.float32, out
                 out[2, n, at] = r_r * red + r_g * green + r_b * blue
 
 
+def in_colour(patches: Array) -> Array:
+    """Grey patches with no chroma, or colour ones as they are."""
+    return patches if len(patches) == 3 else np.concatenate([patches, 0 * patches, 0 * patches])
+
+
 def spread_patches(pixels: Pixels, count: int, mask: Array | None = None) -> Array:
     """With a mask, which is stretched over the picture, only those that lie best within it."""
     height, width = pixels.shape[:2]

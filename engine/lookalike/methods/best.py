@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.images.patches import spread_patches
+from lookalike.images.patches import in_colour, spread_patches
 from lookalike.images.pixels import Array, Pixels
 from lookalike.methods.copies import Layouts
 from lookalike.methods.method import Describer, shared_channels
@@ -67,9 +67,8 @@ class Best:
 
     def coordinates(self, patches: Array, channels: int) -> Array:
         kept = self._kept(channels)
-        if len(patches) < channels:
-            patches = np.concatenate([patches, 0 * patches, 0 * patches])
-        return self.settings.basis.coordinates(patches[:channels], kept.stop)[kept]
+        planes = in_colour(patches) if channels == 3 else patches[:1]
+        return self.settings.basis.coordinates(planes, kept.stop)[kept]
 
     def pack_mixtures(self, features: Sequence[Array], channels: int) -> Array:
         return pairs.pack(stack_mixtures(features, channels).marginal(self._kept(channels)))

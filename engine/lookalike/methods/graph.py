@@ -27,14 +27,19 @@ class Graph:
     distances: Array
 
 
+def rows_among(keys: Array, sought: Array) -> Array:
+    """Where each stands among these sorted keys, or -1."""
+    rows = np.searchsorted(keys, sought).clip(max=len(keys) - 1)
+    return np.where(keys[rows] == sought, rows, -1)
+
+
 def link(gallery: Gallery, keys: Array, earlier: Graph | None, progress: Progress) -> Graph:
     """In a large collection, only new pictures and those that lost a neighbour search again."""
     shape = (len(keys), min(N_NEIGHBOURS, len(keys) - 1))
     graph = Graph(keys, np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32))
     is_new = np.ones(len(keys), bool)
     if earlier and len(keys) > EXACT_SIZE and earlier.neighbours.shape[1] == N_NEIGHBOURS:
-        now = np.searchsorted(keys, earlier.keys).clip(max=len(keys) - 1)
-        now[keys[now] != earlier.keys] = -1
+        now = rows_among(keys, earlier.keys)
         kept = now >= 0
         graph.neighbours[now[kept]] = now[earlier.neighbours[kept]]
         graph.distances[now[kept]] = earlier.distances[kept]

@@ -10,7 +10,7 @@ import math
 import numba
 import numpy as np
 
-from lookalike.images.patches import PATCH_SIDE, spread_patches
+from lookalike.images.patches import PATCH_SIDE, in_colour, spread_patches
 from lookalike.images.pixels import Array, Pixels, resize
 from lookalike.images.regions import Box, crop
 from lookalike.spectral.summaries import (
@@ -75,16 +75,12 @@ def _at_one_scale(patches: Array) -> tuple[list[Array], list[Array], Array]:
     )
 
 
-def _in_colour(patches: Array) -> Array:
-    return patches if len(patches) == 3 else np.concatenate([patches, 0 * patches, 0 * patches])
-
-
 def sketch(pixels: Pixels, mask: Array | None = None) -> Array:
     texture: list[Array] = []
     brightness: list[Array] = []
     colour: list[Array] = []
     for count in _N_PATCHES:
-        patches = _in_colour(spread_patches(pixels, count, mask))
+        patches = in_colour(spread_patches(pixels, count, mask))
         if not texture:
             spots = patches[:, :, _SPOTS].reshape(3, -1)
         own = _at_one_scale(patches)

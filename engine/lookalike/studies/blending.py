@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.errors import LookalikeError, require_count
+from lookalike.errors import LabelsNeededError, require_count
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final
 from lookalike.methods.settings import Blend, SearchSettings
@@ -59,7 +59,7 @@ def tuning_ranking(
     else:
         design = random_design(items, n_folds=None, max_items=_MAX_ITEMS, seed=seed)
     if design.by_parts:
-        raise LookalikeError(
+        raise LabelsNeededError(
             "Choosing among the ranking's options needs labels: put the images in sub-folders, or "
             "load a CSV."
         )

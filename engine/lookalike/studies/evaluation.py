@@ -10,7 +10,7 @@ from lookalike.collection.collection import Collection
 from lookalike.collection.items import Item
 from lookalike.collection.query import Query
 from lookalike.collection.searching import Searcher
-from lookalike.errors import LookalikeError, look_up
+from lookalike.errors import LabelsNeededError, look_up
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, run_tasks
 from lookalike.methods import METHODS
@@ -94,7 +94,7 @@ def _queries(items: Sequence[Item]) -> list[Item]:
         if i.label and counts[i.label] > (mates[i.label, i.group] if i.group else 1)
     ]
     if not usable or len(counts) < 2:
-        raise LookalikeError(
+        raise LabelsNeededError(
             "Comparing methods needs labels: put the images in two or more sub-folders, with "
             "several in each, or load a CSV. With groups, a label needs two."
         )

@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from lookalike.collection.items import Item, natural_key
-from lookalike.errors import LookalikeError
+from lookalike.errors import LabelsNeededError, LookalikeError
 from lookalike.images.pixels import Array
 
 MAX_TRAINING, MAX_IMAGES = 4000, 8000
@@ -37,7 +37,7 @@ class Cohort:
                 members[item.label].append(item)
         labels = sorted(members, key=natural_key)
         if len(labels) < 2:
-            raise LookalikeError(
+            raise LabelsNeededError(
                 "Recognition needs two or more labels: put images in sub-folders, or load a CSV."
             )
         if len(labels) > limit // 2:

@@ -10,7 +10,7 @@ from lookalike.images.moving import Move
 from lookalike.recognition import RECOGNISERS
 from lookalike.recognition.measures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
 from lookalike.studies.recognition import MAX_TRIALS, Condition, RecogniseOptions
-from lookalike.studies.trials import SPACINGS
+from lookalike.studies.trials import MAX_TRAINING, SPACINGS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dimension import DimensionBox
 from lookalike_gui.widgets.layout import Fold, choice, column, heading, labelled, number, row
@@ -55,7 +55,7 @@ class Controls(QWidget):
         super().__init__()
         self._state = state
         self.vary = choice((name, entry.title, entry.axis) for name, entry in VARIATIONS.items())
-        self.train, self.trials = number(_TRAIN, 1, 2000), number(5, 1, MAX_TRIALS)
+        self.train, self.trials = number(_TRAIN, 1, MAX_TRAINING // 2), number(5, 1, MAX_TRIALS)
         self.methods, boxes = (
             {name: QCheckBox(r.title) for name, r in RECOGNISERS.items()},
             QGridLayout(),

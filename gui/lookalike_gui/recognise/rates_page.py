@@ -203,7 +203,7 @@ class RatesPage(Workspace):
 
     def _show_cell(self) -> None:
         shown, selected = self.comparison, self.selected
-        if shown is not None and selected is not None and selected[0] in RECOGNISERS:
+        if shown is not None and selected is not None:
             method, found = RECOGNISERS[selected[0]], shown.at(*selected)
             self.title.setText(f"{method.title}, {shown.variation.heading.format(selected[1])}")
             self.about.setText(f"{method.summary}.")

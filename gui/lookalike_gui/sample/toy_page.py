@@ -2,9 +2,8 @@
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSlider
 
 from lookalike.images.colour import MID_GREY
 from lookalike.sampling.toy import Toy, two_pixels
@@ -19,6 +18,7 @@ from lookalike_gui.widgets.layout import (
     number,
     panel,
     row,
+    slider,
 )
 from lookalike_gui.widgets.pictures import Picture, to_qimage
 from lookalike_gui.widgets.plot import Plot, Series
@@ -36,13 +36,6 @@ _MORAL = (
 )
 
 
-def _slider(value: int, most: int) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal)
-    slider.setMaximum(most)
-    slider.setValue(value)
-    return slider
-
-
 def _swatch(name: str) -> Picture:
     picture = Picture(name, smooth=False)
     picture.setFixedSize(76, 48)
@@ -55,7 +48,7 @@ class ToyPage(Workspace):
         self._state, self._seed = state, 0
         self.toy: Toy | None = None
         self.pixels = number(190, 0, 255, 5), number(100, 0, 255, 5)
-        self.angle, self.heat = _slider(35, 180), _slider(25, 100)
+        self.angle, self.heat = slider("Direction", 35, 0, 180), slider("Temperature", 25, 0, 100)
         self.plot = Plot(state, "All images of two pixels", "First pixel", "Second pixel")
         self.plot.add_key_above(2)
         box = self.plot.item.getViewBox()

@@ -2,25 +2,18 @@
 
 from itertools import cycle
 
-from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtWidgets import QCheckBox, QSlider, QWidget
+from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from lookalike.sampling.run import Run
 from lookalike_gui.sample.board import Board
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import button, column, row
+from lookalike_gui.widgets.layout import button, column, row, slider
 from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Text
 
 _NOTCHES = 100
 _PLOT_MS = 100
-
-
-def _slider(name: str, tip: str) -> QSlider:
-    slider = QSlider(Qt.Orientation.Horizontal)
-    slider.setAccessibleName(name)
-    slider.setToolTip(tip)
-    return slider
 
 
 class Transport(QWidget):
@@ -30,9 +23,9 @@ class Transport(QWidget):
         self.play = button("Pause", self._play_or_pause)
         self.play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Continue") + 28)
         self.step = button("Step", lambda: board.play(one_step=True))
-        self.time = _slider("Time", "Go back through the run")
-        self.heat = _slider("Temperature", "Equation 4's T. The hotter, the looser the match")
-        self.heat.setRange(0, _NOTCHES)
+        self.time = slider("Time", 0, 0, _NOTCHES, tip="Go back through the run")
+        tip = "Equation 4's T. The hotter, the looser the match"
+        self.heat = slider("Temperature", 0, 0, _NOTCHES, tip=tip)
         self.heat.setFixedWidth(110)
         self.hold = QCheckBox("Hold")
         self.hold.setToolTip("Keep drawing at this temperature")

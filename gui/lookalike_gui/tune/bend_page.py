@@ -1,12 +1,10 @@
 """Why the curve bends: Bayes error, actual error and Theorem 4's bound (Fig. 1)."""
 
-from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QSlider
 
 from lookalike.studies.tradeoff import N_TRIALS, Tradeoff, tradeoff
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, panel
+from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, panel, slider
 from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Text, counted
 
@@ -28,10 +26,7 @@ class BendPage(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.slider = QSlider(Qt.Orientation.Horizontal)
-        self.slider.setRange(0, len(SAMPLE_SIZES) - 1)
-        self.slider.setPageStep(3)
-        self.slider.setValue(SAMPLE_SIZES.index(20))
+        self.slider = slider("Samples", SAMPLE_SIZES.index(20), 0, len(SAMPLE_SIZES) - 1)
         self._size, self.best, self._errors = Text(role="strong"), Text(role="title"), Text()
         labels = ("Features kept (dimension)", "Probability of error (%)")
         self.plot = Plot(state, "Error against dimension", *labels, zoomable=True)

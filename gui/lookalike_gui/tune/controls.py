@@ -1,7 +1,7 @@
 """What the chart shows, and how the next run is made."""
 
-from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QSlider
+from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from lookalike.methods.settings import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
 from lookalike.studies.curves import Measure
@@ -9,7 +9,7 @@ from lookalike.studies.options import PRESETS, TuneOptions
 from lookalike.studies.splits import MAX_FOLDS
 from lookalike.transforms import ORDERS, TRANSFORMS
 from lookalike.transforms.wavelet import COMMON_FAMILIES
-from lookalike_gui.widgets.layout import Fold, choice, column, labelled, number
+from lookalike_gui.widgets.layout import Fold, choice, column, labelled, number, slider
 from lookalike_gui.widgets.text import Text
 
 _MEASURES = [
@@ -25,11 +25,8 @@ class Controls(QObject):
         super().__init__(parent)
         self.measure_box = choice(_MEASURES)
         self.measure_box.setAccessibleName("Measure")
-        self.recall_slider = QSlider(Qt.Orientation.Horizontal)
-        self.recall_slider.setRange(1, 100)
-        self.recall_slider.setValue(round(100 * TuneOptions.recall))
-        self.recall_slider.setAccessibleName("Recall")
-        self.recall_slider.setToolTip("Recall: how many of a query's look-alikes must be found")
+        tip = "Recall: how many of a query's look-alikes must be found"
+        self.recall_slider = slider("Recall", round(100 * TuneOptions.recall), 1, 100, tip=tip)
         self._recall_label = Text(role="muted")
         self.curves = {name: QCheckBox(entry.title) for name, entry in TRANSFORMS.items()}
         boxes = QGridLayout()

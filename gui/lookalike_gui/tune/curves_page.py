@@ -1,5 +1,7 @@
 """One button, the curves as they form, and the best features applied."""
 
+from functools import partial
+
 from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
@@ -11,10 +13,10 @@ from lookalike_gui.tune.controls import Controls
 from lookalike_gui.tune.point_panel import PointPanel
 from lookalike_gui.tune.preview import Preview
 from lookalike_gui.tune.run_list import RunList
-from lookalike_gui.widgets.layout import Workspace, button, column, frame, heading, panel
+from lookalike_gui.widgets.layout import Workspace, column, frame, heading, panel
 from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.starter import Starter
 
-_START = "Find the best features"
 _ABOUT = (
     "Lookalike searches with some of your images, measuring each patch in five ways and keeping "
     "from 1 to 64 features. Too few cannot tell images apart; too many cannot be learned."
@@ -27,7 +29,6 @@ class CurvesPage(Workspace):
         super().__init__()
         self._state = state
         self._picked: tuple[str, int] | None = None  # None follows the best point
-        self.button = button(_START, self._press, "primary")
         self.controls, self.runs = Controls(self), RunList(state)
         self.plot, self.preview = CurvesPlot(state), Preview(state)
         self.point = PointPanel(state, self)
@@ -38,6 +39,8 @@ class CurvesPage(Workspace):
         halves.setStretchFactor(0, 1)
         halves.setSizes([400, 180])
         self.view = Placeholder(halves)
+        self.button = Starter(state, "tune", "Find the best features", self._start, self.view)
+        self.button.invite("Which features suit this collection?", _ABOUT)
         shown = (heading("Show"), self.controls.view, self.runs)
         left = panel(self.button, self.controls.settings, 2, *shown, None)
         self.arrange(left, self.view, self.point.widget)
@@ -60,22 +63,14 @@ class CurvesPage(Workspace):
         self._picked = None
         self.preview.clear("")
 
-    def _press(self) -> None:
-        jobs, collection = self._state.jobs, self._state.collection
-        if "tune" in jobs.running:
-            jobs.cancel("tune")
-        elif collection is None:
-            self._state.folder_wanted.emit()
-        else:
-            options = self.controls.options()
+    def _start(self) -> None:
+        if (collection := self._state.collection) is not None:
             self._forget()
-            jobs.start(
-                "tune", lambda progress: tuning(collection, options, progress), self.runs.put_newest
-            )
+            work = partial(tuning, collection, self.controls.options())
+            self.button.run(work, self.runs.put_newest)
 
     def _follow_job(self, kind: str) -> None:
-        if kind == "tune":
-            self.button.setText("Stop" if kind in self._state.jobs.running else _START)
+        if kind == "tune" and self.runs.current is not None:
             self._draw()
 
     def _pick(self, transform: str, dimension: int) -> None:
@@ -84,7 +79,7 @@ class CurvesPage(Workspace):
             self._show_point()
 
     def _draw_soon(self) -> None:
-        if "tune" not in self._state.jobs.running or not self.view.showing_content:
+        if not self.button.running or not self.view.showing_content:
             self._draw()
         elif not self._redraw.isActive():
             self._redraw.start()
@@ -92,18 +87,15 @@ class CurvesPage(Workspace):
     def _draw(self) -> None:
         if not self.isVisible():
             return
-        run, running = self.runs.current, "tune" in self._state.jobs.running
+        run, running = self.runs.current, self.button.running
         measure, recall, shown = self.controls.measure, self.controls.recall, self.controls.shown
         chart = run.chart(measure, recall, shown) if run else None
+        self.button.set_empty(chart is None)
         if run is None or chart is None:
             self.point.clear()
             self.plot.chart = None
-            if running:
-                self.view.say("Getting ready", "The first curve appears in a moment.")
-            elif run is not None:
+            if run is not None and not running:
                 self.view.say("Every curve is hidden", "Tick a transform on the left.")
-            else:
-                self.view.say("Which features suit this collection?", _ABOUT, (_START, self._press))
             return
         others = {
             other.name: overlay
@@ -112,7 +104,6 @@ class CurvesPage(Workspace):
         }
         self.plot.show_chart(chart, measure, recall, others)
         self.point.show_evidence(run, measure, recall, running=running)
-        self.view.show_content()
         if running:  # after the plot has painted: with both cores busy, the two together stall
             self._point_due.start()
         else:
@@ -129,7 +120,7 @@ class CurvesPage(Workspace):
             return
         self.plot.mark(*point)
         self.point.show_point(run, chart, *point, self.controls.measure)
-        if self._picked is None and run.number is None and "tune" in self._state.jobs.running:
+        if self._picked is None and run.number is None and self.button.running:
             self.preview.clear("Click a curve, or wait for the end of the run.")
         else:
             self.preview.show_point(run, *point)

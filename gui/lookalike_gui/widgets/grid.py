@@ -202,8 +202,6 @@ class ThumbnailGrid(QListView):
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current:
             self.chosen.emit(self.current.item)
-        elif event.matches(QKeySequence.StandardKey.Copy):
-            self._copy_paths()
         else:
             super().keyPressEvent(event)
 

@@ -109,13 +109,14 @@ def menu_button(text: str, menu: QMenu, role: str = "") -> QPushButton:
     return widget
 
 
-def slider(name: str, value: int, least: int, most: int, step: int) -> QSlider:
+def slider(name: str, value: int, least: int, most: int, step: int = 1, tip: str = "") -> QSlider:
     widget = QSlider(Qt.Orientation.Horizontal)
     widget.setRange(least, most)
     widget.setSingleStep(step)
-    widget.setPageStep(2 * step)
+    widget.setPageStep(max(2 * step, (most - least) // 10))
     widget.setValue(value)
     widget.setAccessibleName(name)
+    widget.setToolTip(tip)
     return widget
 
 

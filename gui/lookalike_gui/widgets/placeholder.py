@@ -8,6 +8,9 @@ from PySide6.QtWidgets import QStackedWidget, QWidget
 from lookalike_gui.widgets.layout import button, column, frame, row
 from lookalike_gui.widgets.text import Text
 
+Step = tuple[str, Callable[[], object]]
+"""A button's text, and what it does."""
+
 
 class Placeholder(QStackedWidget):
     def __init__(self, content: QWidget) -> None:
@@ -26,9 +29,7 @@ class Placeholder(QStackedWidget):
         if self._action is not None:
             self._action()
 
-    def say(
-        self, title: str, detail: str = "", step: tuple[str, Callable[[], object]] | None = None
-    ) -> None:
+    def say(self, title: str, detail: str = "", step: Step | None = None) -> None:
         self.title.setText(title)
         self.detail.setText(detail)
         text, self._action = step or ("", None)

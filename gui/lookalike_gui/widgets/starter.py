@@ -5,9 +5,10 @@ from typing import TypeVar
 
 from PySide6.QtWidgets import QPushButton
 
+from lookalike.errors import LabelsNeededError
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
-from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.placeholder import Placeholder, Step
 
 Result = TypeVar("Result")
 
@@ -25,6 +26,7 @@ class Starter(QPushButton):
             view,
         )
         self._invitation, self._problem, self._empty = ("", ""), "", True
+        self._remedy: Step | None = None
         self.setProperty("role", "primary")
         self.clicked.connect(self._press)
         state.jobs.changed.connect(self._follow_job)
@@ -45,8 +47,15 @@ class Starter(QPushButton):
     def run(
         self, work: Callable[[Progress], Iterable[Result]], show: Callable[[Result], object]
     ) -> None:
+        def fail(message: str) -> None:
+            load_labels = ("Load labels…", self._state.labels_wanted.emit)
+            self._problem = message
+            self._remedy = load_labels if job.cause is LabelsNeededError else None
+            if not self._empty:
+                self._state.jobs.failed.emit(message)
+
         self._problem = ""
-        self._state.jobs.start(self._kind, work, show, on_error=self._fail)
+        job = self._state.jobs.start(self._kind, work, show, on_error=fail)
 
     def _press(self) -> None:
         if self.running:
@@ -55,11 +64,6 @@ class Starter(QPushButton):
             self._state.folder_wanted.emit()
         else:
             self._start()
-
-    def _fail(self, message: str) -> None:
-        self._problem = message
-        if not self._empty:
-            self._state.jobs.failed.emit(message)
 
     def _forget_problem(self) -> None:
         self._problem = ""
@@ -76,9 +80,6 @@ class Starter(QPushButton):
         elif self.running:
             self._view.say("Getting ready", "The first results appear in a moment.")
         elif self._problem:
-            step = (
-                ("Load labels…", self._state.labels_wanted.emit) if "CSV" in self._problem else None
-            )
-            self._view.say("This cannot run yet", self._problem, step)
+            self._view.say("This cannot run yet", self._problem, self._remedy)
         else:
             self._view.say(*self._invitation, (self._text, self._press))
