@@ -80,7 +80,7 @@ def rescaled(factor):
 CHANGES = {
     "turns": {"turned": np.rot90, "mirrored": np.fliplr},
     "ignore_lighting": {"dimmed to 60%": lambda pixels: np.rint(pixels * 0.6).astype(np.uint8)},
-    "scales": {"rescaled by 0.7": rescaled(0.7), "rescaled by 1.4": rescaled(1.4)},
+    "scales": {f"rescaled by {factor}": rescaled(factor) for factor in (0.5, 0.6, 0.7, 1.4)},
 }
 
 
@@ -90,7 +90,8 @@ def report_switches(data):
         pictures = list(map_pixels(np.array, items, Progress()))
 
         def mean_precision(change, **switch):
-            searcher = collection.searcher(Query(items[0], **switch), Progress())
+            searcher = collection.searcher(first := Query(items[0], **switch), Progress())
+            searcher.rank(first, Progress())  # it may compute features, which no task can
 
             def one(index):
                 ranking = searcher.rank(Query(change(pictures[index]), **switch), Progress())

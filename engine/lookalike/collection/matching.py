@@ -1,6 +1,9 @@
 """The searcher of `best`: whole images on the neighbour graph, and regions."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -11,15 +14,19 @@ from lookalike.collection.ranking import AGAINST, fused
 from lookalike.collection.reading import Source, read_query
 from lookalike.collection.regional import Sought, region_scores
 from lookalike.collection.searching import Scored, Searcher
-from lookalike.collection.tables import Rows, Table
+from lookalike.collection.tables import Rows, Table, complete_features
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
 from lookalike.methods.best import Best, Gallery, Portrait
 from lookalike.methods.copies import Layouts, copies_among, pack_layouts
 from lookalike.methods.diffusion import Diffusion, seeds_for, usual_limit
 from lookalike.methods.graph import Graph
-from lookalike.methods.switches import View
+from lookalike.methods.method import Describer
+from lookalike.methods.switches import ENLARGEMENTS, Reduced, View
 from lookalike.store.index import IndexStore
+
+# Reduced pictures triple the models. In a larger collection the query is enlarged instead.
+MOST_REDUCED = 30_000
 
 
 class Survey(NamedTuple):
@@ -38,12 +45,18 @@ class BestSearcher(Searcher):
     ) -> None:
         """Every item must have features. It is provisional until it is given its graph."""
         self.rows, self.best, self.provisional = rows, best, True
+        self._store, self._has_reduced = store, False
+        # By how much the pictures were reduced. A table loads nothing until it is used.
+        self._describers: dict[float, Sequence[Describer]] = {1: best.describers}
+        for factor in ENLARGEMENTS if len(rows) <= MOST_REDUCED else ():
+            self._describers[factor] = [Reduced(one, factor) for one in best.describers[:2]]
         packs = (best.pack_mixtures, best.pack_sketches, pack_layouts)
-        inherited = earlier._tables if earlier else [None] * 3
-        self._tables: list[Table] = [
-            Table(store, describer.key, rows, pack, before)
-            for describer, pack, before in zip(best.describers, packs, inherited, strict=True)
-        ]
+        inherited = earlier._tables if earlier else {}
+        self._tables: dict[str, Table] = {
+            one.key: Table(store, one.key, rows, pack, inherited.get(one.key))
+            for describers in self._describers.values()
+            for one, pack in zip(describers, packs, strict=False)
+        }
         self._diffusion: Diffusion | None = None
         self._limit = np.inf
 
@@ -57,34 +70,52 @@ class BestSearcher(Searcher):
     def channels(self, colour: bool = True) -> int:
         return self.best.channels(colour, self.rows.has_colour)
 
-    def gallery(self, channels: int, progress: Progress) -> Gallery:
-        return Gallery(self.best, *(table.get(channels, progress) for table in self._tables[:2]))
+    def gallery(self, channels: int, progress: Progress, factor: float = 1) -> Gallery:
+        """Of the pictures reduced by a factor. Ask for those from a job first, not from a task."""
+        if factor != 1 and not self._has_reduced:
+            reduced = [one for factor in ENLARGEMENTS for one in self._describers[factor]]
+            complete_features(self._store, reduced, self.rows.items, progress)
+            self._has_reduced = True
+        tables = (self._tables[one.key] for one in self._describers[factor][:2])
+        return Gallery(self.best, *(table.get(channels, progress) for table in tables))
 
     def _portraits(
-        self, source: Source, views: list[View], progress: Progress
-    ) -> tuple[list[tuple[Portrait, Array]], int]:
+        self, source: Source, views: set[View], progress: Progress
+    ) -> tuple[dict[View, tuple[Portrait, Array]], int]:
         """Each view's portrait and layout. An item as it is needs no file: the store has both."""
         if isinstance(source, Item) and len(views) == 1:
-            mixture, sketch, layout = (table.stored(source) for table in self._tables)
+            mixture, sketch, layout = (
+                self._tables[one.key].stored(source) for one in self.best.describers
+            )
             if mixture is not None and sketch is not None and layout is not None:
                 channels = self.channels(source.picture.colour)
-                return [(self.best.portrait(mixture, sketch, channels), layout[0])], channels
-        pixels, found = read_query(source, self.rows.items).pixels, []
+                return {
+                    View(): (self.best.portrait(mixture, sketch, channels), layout[0])
+                }, channels
+        pixels, found = read_query(source, self.rows.items).pixels, {}
         channels = self.channels(pixels.ndim == 3)
         for view in views:
             progress.check()
             seen = view.of(pixels)
             portrait = self.best.portray(self.best.lit(seen), channels)
-            found.append((portrait, Layouts().describe(seen)[0]))
+            found[view] = portrait, Layouts().describe(seen)[0]
         return found, channels
 
     def _survey(self, source: Source, views: list[View], progress: Progress) -> Survey:
-        found, channels = self._portraits(source, views, progress)
-        gallery, layouts = self.gallery(channels, progress), self._tables[2].get(channels, progress)
-        distances, scored = gallery.survey([portrait for portrait, _ in found])
-        unscaled = (
-            layout for view, (_, layout) in zip(views, found, strict=True) if view.scale == 1
-        )
+        # Enlarging the query cannot bring back its detail, so the pictures are reduced instead.
+        tried: dict[float, list[View]] = defaultdict(list)
+        for view in views:
+            factor = view.scale if view.scale in self._describers else 1
+            tried[factor].append(replace(view, scale=view.scale / factor))
+        found, channels = self._portraits(source, set().union(*tried.values()), progress)
+        surveys = [
+            self.gallery(channels, progress, factor).survey([found[view][0] for view in each])
+            for factor, each in tried.items()
+        ]
+        distances = reduce(np.minimum, (distances for distances, _ in surveys))
+        scored = reduce(np.union1d, (scored for _, scored in surveys))
+        layouts = self._tables[Layouts.key].get(channels, progress)
+        unscaled = (found[view][1] for view in views if view.scale == 1)
         copies = [row for layout in unscaled for row in copies_among(layout, layouts).tolist()]
         position = self.rows.position(source)
         own = [] if position is None else [int(self.rows.of_items[position])]

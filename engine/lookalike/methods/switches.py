@@ -9,11 +9,12 @@ from lookalike.errors import look_up
 from lookalike.images.colour import MID_GREY, with_channels
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, resize
-from lookalike.images.regions import Box, central
+from lookalike.images.regions import Box, central, crop
 from lookalike.methods.method import Describer
 
 ASPECTS = {"both": "Colour and texture", "texture": "Texture only", "colour": "Colour only"}
-_SCALES = (1, 2**-0.5, 2**0.5, 0.5, 2)
+ENLARGEMENTS = (2**0.5, 2)
+_SCALES = (1, 2**-0.5, 0.5, *ENLARGEMENTS)
 _EVEN_SPREAD, _LEAST_SPREAD = 48, 2
 
 
@@ -81,3 +82,18 @@ class Evened:
 
     def describe(self, pixels: Pixels, box: Box | None = None) -> Array:
         return self.inner.describe(evened(pixels), box)
+
+
+@dataclass(frozen=True)
+class Reduced:
+    """Another describer's features, of pictures made smaller by a factor."""
+
+    inner: Describer
+    factor: float
+
+    @property
+    def key(self) -> str:
+        return f"{self.inner.key}/reduced{self.factor:.2f}"
+
+    def describe(self, pixels: Pixels, box: Box | None = None) -> Array:
+        return self.inner.describe(View(scale=1 / self.factor).of(crop(pixels, box)))

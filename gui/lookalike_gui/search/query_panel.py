@@ -30,7 +30,7 @@ from lookalike_gui.widgets.text import Text
 _SWITCHES = {
     "ignore_lighting": ("Ignore lighting", "Ignore brightness and contrast"),
     "turns": ("Allow turns and mirrors", "Also try the query's quarter turns and mirror images"),
-    "scales": ("Allow other scales", "Also try the query from half to twice its size"),
+    "scales": ("Allow other scales", "Also find it at half to twice its size"),
 }
 
 

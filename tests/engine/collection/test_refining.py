@@ -1,7 +1,9 @@
 import numpy as np
 import pytest
+from PIL import Image
 
 from lookalike import Collection, LookalikeError, Progress, Query
+from lookalike.collection import matching
 from lookalike.images.pixels import resize
 from lookalike.methods import best
 from tests.pictures import save, texture
@@ -100,6 +102,25 @@ def test_other_scales_are_found_when_allowed(tmp_path):
         ]
     assert gaps[1] < gaps[0] / 3
     assert scaled > plain
+
+
+def test_a_small_query_is_compared_with_reduced_pictures(tmp_path, monkeypatch):
+    """Enlarged, it would have no fine detail, and look like the smooth ones."""
+
+    def grains(seed, *, smooth=False):
+        fine = np.random.default_rng(seed).integers(0, 256, (128, 128), np.uint8)
+        return resize(resize(fine, 64, 64), 128, 128) if smooth else fine
+
+    for seed in range(4):
+        save(grains(seed), tmp_path / f"f/sharp/{seed}.png")
+        save(grains(seed + 4, smooth=True), tmp_path / f"f/smooth/{seed}.png")
+    query = resize(grains(9), 64, 64, Image.Resampling.LANCZOS)
+    for most, expected in ((7, "smooth"), (8, "sharp")):
+        monkeypatch.setattr(matching, "MOST_REDUCED", most)
+        with Collection.open(tmp_path / "f") as collection:
+            collection.update()
+            hits = collection.search(query, scales=True, top=4)
+        assert {hit.item.label for hit in hits} == {expected}
 
 
 @pytest.mark.parametrize("options", [{"quality": 15}, {"quality": 95}, {"format": "WEBP"}])
