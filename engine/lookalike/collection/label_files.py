@@ -5,7 +5,7 @@ import io
 import re
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 from typing import NamedTuple
@@ -18,12 +18,14 @@ from lookalike.store.labels import Said
 
 MAX_BYTES = 64 * 2**20
 _SAMPLED_ROWS = 2000
+_FILE_WORDS = {"file", "filename", "filepath", "path", "image", "picture", "photo"}
 _HEADINGS = {
-    "file": {"file", "filename", "filepath", "path", "image", "picture", "photo", "name", "id"},
+    "file": _FILE_WORDS | {"name", "id"},
     "label": {"label", "labels", "class", "classname", "category", "tag"},
     "group": {"group", "groups", "specimen", "sample", "subject", "patient", "batch"},
+    "note": {"note", "notes", "comment", "comments", "remark", "remarks"},
 }
-_FILLERS = {"name", "id", "image", "file", "no", "number"}
+_FILLERS = {"name", "id", "image", "file", "no", "number", "code"}
 
 Target = tuple[str, str]
 """A file's path in the collection, and a tile's part or nothing."""
@@ -129,8 +131,6 @@ def _rows(text: str, delimiter: str, limit: int | None = None) -> list[Row]:
         for cells in reader:
             if any(tidy := list(map(_tidy, cells))):
                 rows.append(Row(line, tidy, cells))
-            if limit is None and reader.line_num > line and cells[-1].count(delimiter):
-                raise csv.Error("a quotation mark is never closed")
             if len(rows) == limit:
                 break
             line = reader.line_num + 1
@@ -140,34 +140,85 @@ def _rows(text: str, delimiter: str, limit: int | None = None) -> list[Row]:
     return rows
 
 
+class Candidate(NamedTuple):
+    """A column in which some cells name images."""
+
+    delimiter: str
+    column: int
+    found: dict[int, list[Target]]  # by line
+    is_numbers: bool
+    above: list[str]
+    """Its cells before the first of those. One may be its heading."""
+
+    @property
+    def coverage(self) -> float:
+        return sum(1 / len(each) for each in set(map(tuple, self.found.values())))
+
+    @property
+    def merit(self) -> tuple[bool, bool, int, float]:
+        """Row numbers and numbered labels can look like names without their extensions."""
+        headings = [cell for cell in self.above if cell and not _looks_like_file(cell)]
+        words = {word for cell in headings for word in _words(cell)}
+        plainness = bool(words) + bool(words & _HEADINGS["file"]) + bool(words & _FILE_WORDS)
+        return "label" not in map(_role, headings), not self.is_numbers, plainness, self.coverage
+
+
+def _candidates(text: str, names: Names, limit: int) -> Iterator[Candidate]:
+    for delimiter in ",;\t|":
+        rows = [row for row in _rows(text, delimiter, limit) if row.cells[1:]]
+        found: dict[int, dict[int, list[Target]]] = defaultdict(dict)
+        for row in rows:
+            for column in range(len(row.cells)):
+                if targets := names.find(row.name(column)):
+                    found[column][row.line] = targets
+        for column, lines in found.items():
+            is_numbers = all(row.at(column).isdigit() for row in rows if row.line in lines)
+            first = min(lines)
+            above = [row.at(column) for row in rows if row.line < first]
+            yield Candidate(delimiter, column, lines, is_numbers, above)
+
+
 def _find_files(text: str, names: Names) -> tuple[str, int]:
-    """The delimiter and the column under which most cells name images."""
+    """The delimiter, and the column that names the images."""
     for limit in (_SAMPLED_ROWS, len(text)):
-        votes: dict[tuple[str, int], float] = defaultdict(float)
-        for delimiter in ",;\t|":
-            for row in _rows(text, delimiter, limit):
-                for column, cell in enumerate(
-                    map(row.name, range(len(row.cells))) if row.cells[1:] else ()
-                ):
-                    if found := names.find(cell):
-                        # A column of row numbers can look like names without their extensions.
-                        votes[delimiter, column] += (
-                            1 + (not cell.isdigit()) + ("." in cell)
-                        ) / len(found)
-        if votes:
-            return max(votes, key=votes.__getitem__)
+        if candidates := list(_candidates(text, names, limit)):
+            enough = max(one.coverage for one in candidates) / 2
+            likely = (one for one in candidates if one.coverage >= enough)
+            best, *others = sorted(likely, key=lambda one: one.merit, reverse=True)
+            if others and others[0].merit == best.merit and others[0].found != best.found:
+                raise LookalikeError(
+                    f"columns {best.column + 1} and {others[0].column + 1} could both name the "
+                    "images. Head the right one, and only that one, with File"
+                )
+            return best.delimiter, best.column
     raise LookalikeError(
         "no row names an image of this collection. It needs a column of file names and one of "
         "labels, with commas, semicolons or tabs between them"
     )
 
 
+def _check_quotes(text: str, rows: list[Row], delimiter: str, files: int, names: Names) -> None:
+    """A cell may have several lines, but not because it has swallowed the rows that follow."""
+    is_odd = text.count('"') % 2
+    for row in rows:
+        for line in (line for cell in row.typed for line in re.split(r"[\r\n]", cell)[1:]):
+            cells = line.split(delimiter)
+            if is_odd or (len(cells) > max(files, 1) and names.find(cells[files])):
+                raise LookalikeError(
+                    f"line {row.line} cannot be read (a quotation mark is never closed)"
+                )
+
+
+def _words(heading: str) -> set[str]:
+    return set(re.findall(r"[a-z]+", re.sub(r"\(.*\)|(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
+
+
 def _role(heading: str) -> str | None:
-    words = re.findall(r"[a-z]+", re.sub(r"\(.*\)|(?<=[a-z])(?=[A-Z])", " ", heading).lower())
-    for role in ("label", "group"):
-        if set(words) & _HEADINGS[role] and set(words) <= _HEADINGS[role] | _FILLERS:
+    words = _words(heading)
+    for role in ("label", "group", "note"):
+        if words & _HEADINGS[role] and words <= _HEADINGS[role] | _FILLERS:
             return role
-    return "file" if set(words) & _HEADINGS["file"] else None
+    return "file" if words & _HEADINGS["file"] else None
 
 
 def _columns(rows: list[Row], first: int, files: int) -> tuple[int, int | None, int | None]:
@@ -181,7 +232,8 @@ def _columns(rows: list[Row], first: int, files: int) -> tuple[int, int | None, 
             continue
         groups = [c for c in groups if "group" in header.at(c).lower()] or groups
         if not labels and (groups or _role(header.at(files))):
-            labels = [c for c in sorted(used) if c not in groups and header.at(c)]
+            others = (c for c in sorted(used) if c not in groups and roles.get(c) != "note")
+            labels = [c for c in others if header.at(c)]
         if (labels or groups) and len(labels) < 2 and len(groups) < 2:
             return place, labels[0] if labels else None, groups[0] if groups else None
         if labels or groups:
@@ -202,6 +254,7 @@ def _looks_like_file(cell: str) -> bool:
 def _interpret(text: str, names: Names) -> tuple[dict[Target, Said], LabelReport]:
     delimiter, files = _find_files(text, names)
     rows = _rows(text, delimiter)
+    _check_quotes(text, rows, delimiter, files, names)
     first = next(place for place, row in enumerate(rows) if names.find(row.name(files)))
     names.learn_roots(row.name(files) for row in rows)
     header, labels, groups = _columns(rows, first, files)
@@ -235,7 +288,12 @@ def _interpret(text: str, names: Names) -> tuple[dict[Target, Said], LabelReport
         if any(new):
             said[found[0]] = Said(new.label or old.label, new.group or old.group)
             lines[found[0]] = row.line
-    return said, LabelReport(len(said), unmatched, _case_notes(list(said.values())))
+    notes = _case_notes(list(said.values()))
+    if labels is None:
+        notes.append("It has only groups; for labels, head a column with Label.")
+    elif header >= 0 and _role(heading := rows[header].at(labels)) != "label":
+        notes.append(f"They are from the column {heading}.")
+    return said, LabelReport(len(said), unmatched, notes)
 
 
 def _case_notes(said: Sequence[Said]) -> list[str]:

@@ -53,6 +53,10 @@ VARIANTS = {
     "other order": by_line(lambda _, x: ",".join(reversed(x.split(",")))),
     "other headings": CLEAN.replace("file,label,group", "Image name,Phase,Specimen ID"),
     "repeated": CLEAN + CLEAN,
+    "notes of two lines": by_line(
+        lambda n, x: x + (',"dim,\nor, so, it seems"' if n else ",Notes")
+    ),
+    "a group's code": CLEAN.replace("group", "Specimen code"),
 }
 
 
@@ -60,6 +64,33 @@ VARIANTS = {
 def test_a_file_as_it_is_really_saved_gives_the_clean_result(small, content):
     report = load(small, content)
     assert (report.matched, report.unmatched, said(small)) == (3, [], EXPECTED)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        ",id,label\n2,3,7\n3,2,8\n",
+        '"","id","label"\n"2",3,7\n"3",2,8\n',
+        "row,image,label\n2,3,7\n3,2,8\n",
+        "id,image,label\n2,3,7\n3,2,8\n",
+        "id,Bild,label\n2,3.png,7\n3,2.png,8\n",
+        "Image,Label,Nearest\ngone.png,9,Ferrit é.png\n3.png,7,2.png\n2.png,8,3.png\n",
+    ],
+)
+def test_the_header_decides_between_columns_that_look_like_names(small, content):
+    load(small, content)
+    assert [item.label for item in small.items] == ["8", "a", "7"]
+
+
+def test_numbered_labels_are_not_taken_for_names(small):
+    load(small, "label,id\n2,3\n3,2\n")
+    assert [item.label for item in small.items] == ["3", "a", "2"]
+
+
+def test_notes_are_no_labels_and_a_guessed_column_is_named(small):
+    assert "only groups" in load(small, "file,sample,notes\n2.png,S1,blurry\n").summary
+    assert said(small)["a/2.png"] == ("a", "S1")
+    assert "from the column Phase" in load(small, "file,Phase,notes\n2.png,x,blurry\n").summary
 
 
 def test_rows_that_match_nothing_are_counted_and_two_columns_need_no_header(small):
@@ -76,6 +107,9 @@ def test_rows_that_match_nothing_are_counted_and_two_columns_need_no_header(smal
         (CLEAN + "2.png,iron,S1\n", "Stahl ä on line 3 and iron on line 5"),
         (CLEAN.replace("brass", "brass, cast"), "line 4 has more cells"),
         (CLEAN.replace(",Stahl", ',"Stahl', 1), "line 2 cannot be read"),
+        (CLEAN.replace(",Stahl", ',"Stahl'), "line 2 cannot be read"),
+        (CLEAN.replace(",brass", ',"brass'), "line 4 cannot be read"),
+        ("left,right,label\n2,3,x\n3,2,y\n", "columns 1 and 2 could both"),
         ("file,width,phase\n2.png,4,x\n", "Head one with Label"),
         ("2.png,x,y\n", "no header"),
         ("file,label\nother.png,x\n", "no row names an image"),
