@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 import lookalike
@@ -174,3 +175,34 @@ def test_index_takes_the_collections_settings(ask, folder):
     with lookalike.Collection.open(folder) as collection:
         assert collection.layout == Layout((1, 1), True, (0, 0, 14, 4), (0, 4095.5))
     assert ask("tune", folder, "--ranking")["held_out_map"] == 1
+
+
+def test_only_its_own_pictures_are_replaced(run, folder, tmp_path):
+    theirs, draw = save(texture("moss", 0), tmp_path / "a.png"), ["--size", 16, "--steps", 2]
+    before, image = theirs.read_bytes(), folder / "down/down0.png"
+    for command in (["sample", image], ["items", folder], ["search", folder, image]):
+        assert "one of your images" in run(*command, "--out", theirs)[2]
+        assert "must end in" in run(*command, "--out", tmp_path / "a.xlsx")[2]
+    assert theirs.read_bytes() == before
+    outputs = ["--out", tmp_path / "b.png", "--animation", tmp_path / "b.gif"]
+    assert [run("sample", image, *draw, *outputs)[0] for _ in range(2)] == [0, 0]
+
+
+@pytest.mark.parametrize("paint", [(255, 255, 255), (255, 0, 0), (0, 0, 0)])
+def test_a_mask_may_be_painted_on_a_transparent_layer(ask, folder, tmp_path, paint):
+    image = save(np.hstack([texture("rust", 9), texture("moss", 9)]), tmp_path / "both.png")
+    layer = np.zeros((64, 128, 4), np.uint8)
+    layer[8:56, 72:120] = (*paint, 255)
+    masks = save(layer, tmp_path / "layer.png"), save(layer[..., 3], tmp_path / "plain.png")
+    painted, plain = (ask("search", folder, image, "--mask", mask) for mask in masks)
+    assert (painted, plain["hits"][0]["label"]) == (plain, "moss")
+    for mask in (masks[0], layer):
+        drawn = lookalike.sample(image, frozen=mask, steps=2)
+        assert (drawn.image == drawn.original)[8:56, 72:120].all()
+        assert (drawn.image == drawn.original)[:, :64].mean() < 0.5
+
+
+@pytest.mark.parametrize("flags", [["--undo", "--apply"], ["--ranking", "--recall", "0.5"]])
+def test_tune_ignores_no_flag(run, folder, flags):
+    status, _, error = run("tune", folder, *flags)
+    assert (status, error.split()[1]) == (1, flags[0])

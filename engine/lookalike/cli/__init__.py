@@ -13,6 +13,7 @@ app = typer.Typer(
     help="Find the images in a folder that look like yours.",
     add_completion=False,
     rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
 COMMANDS = {
     command.__name__: command

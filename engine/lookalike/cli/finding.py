@@ -14,6 +14,7 @@ from lookalike.cli.options import (
     Bins,
     Folder,
     Tiles,
+    check_out,
     find_image,
     find_item,
     indexed,
@@ -68,14 +69,14 @@ def search(
 ) -> None:
     """List the images in a folder that look most like the query."""
     from lookalike.collection.exports import export_results
-    from lookalike.images.encode import check_output
+    from lookalike.images.decode import read_mask
 
     if (query is None) == (saved is None):
         raise LookalikeError("Give a QUERY, or else the name of a search after --saved.")
     if region is not None and mask is not None:
         raise LookalikeError("Give --region or --mask, not both.")
-    if out is not None and out.suffix.lower() not in (".csv", ".png"):
-        raise LookalikeError(f"--out must end in .csv or .png, not {out.name!r}.")
+    inputs = map(Path, filter(None, [query, mask, *(more or ()), *(less or ())]))
+    check_out(out, "csv", "png", inputs=inputs)
     given = {"method": method, "aspect": aspect, "label": label, "folder": within}
     switches = {"ignore_lighting": ignore_lighting, "turns": turns, "scales": scales}
     options: dict[str, Any] = {name: v for name, v in (given | switches).items() if v}
@@ -84,7 +85,7 @@ def search(
             numbers(region, ",", 4, "--region as X,Y,W,H, such as 10,20,64,64")
         )
     elif mask is not None:
-        options["region"] = lookalike.read_image(mask)
+        options["region"] = read_mask(mask)
     lookalike.Query("", **options)  # so that a mistake is found before any indexing
     with indexed(folder, tiles) as (collection, progress):
         if within and (inner := Path(os.path.realpath(within))).is_relative_to(collection.folder):
@@ -98,8 +99,6 @@ def search(
         ranking = collection.rank(asked, progress, with_bins(collection, bins))
         hits = list(islice(ranking, min(top, len(ranking))))
         if out is not None:
-            inputs = map(Path, filter(None, [query, mask, *(more or ()), *(less or ())]))
-            check_output(out, [*inputs, *(item.path for item in collection.items)])
             export_results(collection, list(enumerate(hits, 1)), out, out.suffix.lower()[1:])
         if save is not None:
             collection.save_search(save, asked)

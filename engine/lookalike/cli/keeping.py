@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Folder, Tiles, indexed, numbers, open_folder
+from lookalike.cli.options import AsJson, Folder, Tiles, check_out, indexed, numbers, open_folder
 from lookalike.cli.output import progress_bar, show
 from lookalike.errors import LookalikeError
 
@@ -73,12 +73,11 @@ def items(
 ) -> None:
     """List a folder's items, with their labels and groups."""
     from lookalike.collection.spreadsheets import label_rows, write_csv
-    from lookalike.images.encode import check_output
 
+    check_out(out, "csv")
     with indexed(folder, tiles) as (collection, _):
         found = collection.items
     if out is not None:
-        check_output(out, [item.path for item in found])
         write_csv(out, label_rows(found))
     listed = [{"id": item.id, "label": item.label, "group": item.group} for item in found]
     lines = ("  ".join(filter(None, entry.values())) for entry in listed)

@@ -1,7 +1,7 @@
 """Arguments that several commands share."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
 from os.path import isfile
@@ -55,6 +55,19 @@ def indexed(
         if not (is_away(collection.folder) and collection.items):
             collection.update(progress=progress)
         yield collection, progress
+
+
+def check_out(path: Path | None, *kinds: str, inputs: Iterable[Path] = ()) -> None:
+    """Nobody is asked before a file is replaced, so of images only Lookalike's own may be."""
+    from lookalike.images.decode import is_image
+    from lookalike.images.encode import check_output, is_own
+
+    if path is None:
+        return
+    is_theirs = isfile(path) and path.stat().st_size and is_image(path) and not is_own(path)
+    check_output(path, [path] if is_theirs else inputs)
+    if path.suffix.lower()[1:] not in kinds:
+        raise LookalikeError(f"{path} must end in .{' or .'.join(kinds)}.")
 
 
 def with_bins(collection: "lookalike.Collection", bins: int | None) -> "lookalike.SearchSettings":

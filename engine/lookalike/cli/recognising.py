@@ -12,6 +12,7 @@ from lookalike.cli.options import (
     Folder,
     Ratio,
     Tiles,
+    check_out,
     find_item,
     indexed,
     numbers,
@@ -100,17 +101,15 @@ def suggest(
 ) -> None:
     """Suggest labels for images, learned from a folder's labelled ones."""
     from lookalike.collection.spreadsheets import write_csv
-    from lookalike.images.encode import check_output
     from lookalike.recognition import RECOGNISERS
     from lookalike.studies.labelling import suggestion_rows
 
     look_up(RECOGNISERS, method, "recognition method")
+    check_out(out, "csv")
     if accept is not None and not 0 <= accept <= 1:
         raise LookalikeError(f"--accept is a fraction, such as 0.9 for 90%, not {accept:g}.")
     with indexed(folder, tiles) as (collection, progress):
         wanted = [find_item(collection, name) for name in images] if images else None
-        if out is not None:
-            check_output(out, [*(i.path for i in collection.items), *map(Path, images or ())])
         found = lookalike.suggest_labels(collection, wanted, method=method, progress=progress)
         sure = [] if accept is None else [one for one in found if one.confidence >= accept]
         accepted = {

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Components, Ratio, Tiles, find_image, indexed
+from lookalike.cli.options import AsJson, Components, Ratio, Tiles, check_out, find_image, indexed
 from lookalike.cli.output import progress_bar, show
 from lookalike.errors import LookalikeError
 
@@ -41,7 +41,7 @@ def sample(
     as_json: AsJson = False,
 ) -> None:
     """Draw an image that a representation cannot tell from yours."""
-    from lookalike.images.encode import check_output, write_animation, write_png
+    from lookalike.images.encode import write_animation, write_png
     from lookalike.studies.targets import TargetOptions
 
     # Made first, so that a mistake is found before any indexing.
@@ -54,16 +54,15 @@ def sample(
     )
     if collection is None and tiles is not None:
         raise LookalikeError("--tiles cuts up a collection: give --collection too.")
+    inputs = [Path(image), *filter(None, (start, frozen, frozen_from))]
+    check_out(out, "png", inputs=inputs)
+    check_out(animation, "gif", inputs=inputs)
     with ExitStack() as stack:
         opened = None
         if collection is None:
             progress = stack.enter_context(progress_bar())
         else:
             opened, progress = stack.enter_context(indexed(collection, tiles))
-        inputs = [Path(image), *filter(None, (start, frozen, frozen_from))]
-        inputs += [item.path for item in opened.items] if opened else []
-        for path in filter(None, (out, animation)):
-            check_output(path, inputs)
         drawn = lookalike.sample(
             find_image(opened, image) if opened else Path(image),
             representation=representation,

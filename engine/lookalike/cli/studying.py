@@ -57,12 +57,6 @@ def tune(
     """Find the transform and dimension that suit a folder."""
     from lookalike.studies.options import TuneOptions
 
-    if undo:
-        _undo(folder, tiles, as_json)
-        return
-    if ranking:
-        _tune_ranking(folder, tiles, _split(validation, queries, retrieval), seed, apply, as_json)
-        return
     options = TuneOptions(  # made first, so that a mistake is found before any indexing
         recall=recall,
         transforms=transform or TuneOptions.transforms,
@@ -76,6 +70,16 @@ def tune(
         max_items=max_items,
         seed=seed,
     )
+    if undo:
+        if apply or ranking or options != TuneOptions():
+            raise LookalikeError("--undo tunes nothing. Leave out the other flags.")
+        _undo(folder, tiles, as_json)
+        return
+    if ranking:
+        if options != TuneOptions(split=options.split, seed=seed):
+            raise LookalikeError("--ranking takes only a split, --seed and --apply.")
+        _tune_ranking(folder, tiles, options.split, seed, apply, as_json)
+        return
     with indexed(folder, tiles) as (collection, progress):
         best = lookalike.tune(collection, progress=progress, **vars(options))
         if apply:

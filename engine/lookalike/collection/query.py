@@ -75,4 +75,12 @@ class Query:
         if self.region is None:
             return read_query(self.image, items).pixels, None
         image = read_query(self.image, items, crop=isinstance(self.region, Area))
-        return image.pixels, Area.of(self.region, image.height, image.width)
+        margin = (0, 0, 0, 0)  # an item comes cropped; a region on a tile is on the tile
+        if isinstance(self.image, Item) and self.image.layout.n_tiles == 1:
+            margin = self.image.layout.margin
+        top, right, bottom, left = margin
+        height, width = image.height + top + bottom, image.width + left + right
+        area = Area.of(self.region, height, width)
+        if any(margin) and area is not self.region:
+            area = area.inside((left / width, top / height, 1 - right / width, 1 - bottom / height))
+        return image.pixels, area

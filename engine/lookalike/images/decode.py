@@ -16,7 +16,7 @@ import imagecodecs
 import numpy as np
 import tifffile
 from numpy.typing import NDArray
-from PIL import ExifTags, Image, ImageCms, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
 
 from lookalike.errors import ImageError
 from lookalike.images.deep import deep_samples
@@ -64,6 +64,16 @@ class Decoded:
 def read_image(path: str | os.PathLike[str]) -> NDArray[np.float32]:
     """Read an image as float32, (H, W) or (H, W, 3), 0..255, upright and at full size."""
     return decode(Path(path)).pixels.astype(np.float32, order="C")
+
+
+def read_mask(path: Path) -> Pixels:
+    """A picture whose bright pixels count. On a transparent layer, those that were painted are."""
+    pixels = decode(path).pixels
+    with suppress(OSError), Image.open(path, formats=_FORMATS) as image:
+        if image.has_transparency_data:
+            alpha = np.asarray(ImageOps.exif_transpose(image).convert("RGBA").getchannel("A"))
+            return alpha if np.ptp(alpha) else pixels
+    return pixels
 
 
 def is_image(path: Path) -> bool:

@@ -2,11 +2,12 @@
 
 import io
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import numpy as np
 from PIL import Image
+from PIL.PngImagePlugin import PngInfo
 
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Pixels, area_factor, fit_within, rescale, to_bytes
@@ -14,6 +15,7 @@ from lookalike.images.pixels import Pixels, area_factor, fit_within, rescale, to
 _THUMBNAIL_PIXELS = 192 * 192
 _THUMBNAIL_SIDE = 320
 _ANIMATION_SIDE, _ANIMATION_FRAMES = 256, 50
+_STAMP = "Made by Lookalike"
 
 
 def encode_thumbnail(pixels: Pixels) -> bytes:
@@ -37,6 +39,13 @@ def check_output(path: Path, images: Iterable[Path]) -> None:
             raise LookalikeError(f"{path} is one of your images. Save under another name.")
 
 
+def is_own(path: Path) -> bool:
+    """Whether it is a picture that Lookalike wrote."""
+    with suppress(OSError), Image.open(path, formats=["PNG", "GIF"]) as image:
+        return image.info.get("comment") in (_STAMP, _STAMP.encode())
+    return False
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[None]:
     try:
@@ -48,7 +57,8 @@ def writing(path: Path) -> Iterator[None]:
 
 def write_png(pixels: Pixels, path: Path) -> None:
     with writing(path):
-        Image.fromarray(to_bytes(pixels)).save(path, "PNG")
+        (text := PngInfo()).add_text("comment", _STAMP)
+        Image.fromarray(to_bytes(pixels)).save(path, "PNG", pnginfo=text)
 
 
 def write_animation(original: Pixels, pictures: Sequence[Pixels], path: Path) -> None:
@@ -62,4 +72,5 @@ def write_animation(original: Pixels, pictures: Sequence[Pixels], path: Path) ->
     )
     durations = [80] * len(rest) + [2000]
     with writing(path):
-        first.save(path, "GIF", save_all=True, append_images=rest, duration=durations, loop=0)
+        timing = {"duration": durations, "loop": 0}
+        first.save(path, "GIF", save_all=True, append_images=rest, comment=_STAMP, **timing)

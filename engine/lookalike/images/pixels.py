@@ -20,6 +20,7 @@ Levels: TypeAlias = tuple[float, float] | None
 
 # Mid grey keeps both black and white drawings on a transparent ground visible.
 BACKDROP = 128
+_OVERSHOOT = 1.5  # sharpening or resizing takes an array on 0..1 a little past 1
 _SENSOR_DEPTHS = (8, 10, 12, 14, 16)
 
 
@@ -126,11 +127,13 @@ def from_array(array: Array) -> Pixels:
     bands = np.atleast_3d(array)
     colour = bands[..., :3] if bands.shape[2] >= 3 else bands[..., 0]
     # What `read_image` returned must come back unchanged, however dark it is.
-    on_scale = array.dtype.kind == "f" and colour.min() >= 0 and 1 < colour.max() <= 255
+    on_scale = array.dtype.kind == "f" and colour.min() >= 0 and _OVERSHOOT < colour.max() <= 255
     pixels = scale_samples(colour, 255 if on_scale else None)
     if on_scale and (pixels == (rounded := to_bytes(pixels))).all():
         pixels = rounded  # as its file's would be, so that the two are resized alike
-    return over_backdrop(pixels, bands[..., -1]) if bands.shape[2] in (2, 4) else pixels
+    if bands.shape[2] in (1, 3):
+        return pixels
+    return over_backdrop(pixels, scale_samples(bands[..., -1]) / np.float32(255))
 
 
 def to_bytes(pixels: Pixels) -> Pixels:

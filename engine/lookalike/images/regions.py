@@ -39,7 +39,7 @@ class Area:
     @classmethod
     def painted(cls, mask: Array) -> "Area":
         """From a picture whose true or bright pixels count."""
-        grey = np.atleast_3d(mask)[..., :3].mean(axis=2, dtype=np.float32)
+        grey = mask_levels(mask)
         if not grey.size or not grey.max() > 0:
             raise LookalikeError("The mask is empty. Paint white on the part to search for.")
         inside = fit_within(grey, _MASK_SIDE) > grey.max() / 2
@@ -50,11 +50,29 @@ class Area:
         top, bottom = rows.min() / height, (rows.max() + 1) / height
         return cls((float(left), float(top), float(right), float(bottom)), inside)
 
+    def inside(self, frame: Box) -> "Area":
+        """The same part, on the picture that is left when the image is cropped to `frame`."""
+        corner, far = np.reshape(frame, (2, 2))
+        corners = ((np.reshape(self.box, (2, 2)) - corner) / (far - corner)).clip(0, 1)
+        if (corners[0] >= corners[1]).any():
+            raise LookalikeError("The region lies in the margin that is cropped off. Move it.")
+        if self.mask is None:
+            return Area(tuple(corners.ravel().tolist()))
+        left, top, right, bottom = (round(edge * _MASK_SIDE) for edge in frame)
+        return Area.painted(stretch_mask(self.mask, (_MASK_SIDE,) * 2)[top:bottom, left:right])
+
     def cut(self, pixels: Pixels) -> tuple[Pixels, Array | None]:
         """The pixels in the box, and which of them were painted."""
         if self.mask is None:
             return crop(pixels, self.box), None
         return crop(pixels, self.box), crop(stretch_mask(self.mask, pixels.shape), self.box)
+
+
+def mask_levels(mask: Array) -> Array:
+    """Its brightness; or its opacity, if it was painted on a transparent layer."""
+    bands = np.atleast_3d(mask)
+    is_layer = bands.size and bands.shape[2] == 4 and bands[..., 3].min() < bands[..., 3].max()
+    return np.asarray(bands[..., slice(3, 4) if is_layer else slice(3)].mean(2, np.float32))
 
 
 def stretch_mask(mask: Array, shape: tuple[int, ...]) -> Array:

@@ -4,14 +4,16 @@ import os
 import time
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
+from pathlib import Path
 
 import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.reading import Source, read_source
 from lookalike.errors import LookalikeError, require_count
-from lookalike.images.colour import with_channels
+from lookalike.images.decode import read_mask
 from lookalike.images.pixels import Array, Pixels, resize, to_bytes
+from lookalike.images.regions import mask_levels
 from lookalike.jobs import Progress, final, serial_blas
 from lookalike.sampling.chain import Start
 from lookalike.sampling.run import MAX_STEPS, Run, Sample, advancing
@@ -95,7 +97,11 @@ def _read_like(original: Pixels, source: Source) -> Pixels:
 def _read_mask(original: Pixels, source: Source | None) -> Array:
     if source is None:
         return np.zeros(original.shape[:2], bool)
-    grey = with_channels(read_source(source, original.size).pixels, 1).astype(np.float32)
+    if isinstance(source, str | os.PathLike):
+        source = read_mask(Path(source))
+    elif not isinstance(source, np.ndarray) or source.ndim not in (2, 3) or not source.size:
+        source = read_source(source, original.size).pixels  # an item, or else a clear error
+    grey = mask_levels(source)
     # Against its own brightest, so that masks of 0 and 1 serve too.
     frozen: Array = resize(grey, *original.shape[:2]) > grey.max() * 0.51
     if frozen.all():

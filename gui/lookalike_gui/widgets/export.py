@@ -21,6 +21,8 @@ def save_as(
     if not chosen:
         return
     images = [item.path for item in state.contents.items]
+    if state.collection is not None:
+        images += [state.collection.folder / one.path for one in state.contents.problems]
     if state.subject and isinstance(state.subject.source, Path):
         images.append(state.subject.source)
     try:

@@ -250,6 +250,10 @@ def test_arrays_are_taken_on_their_natural_scale():
     for array in (GREY, GREY.astype(float), GREY / 255, GREY[..., None], GREY.astype(np.int64)):
         np.testing.assert_allclose(from_array(array), GREY, atol=1e-3)
     np.testing.assert_allclose(from_array(GREY / 100), GREY / 100, atol=1e-5)
+    np.testing.assert_allclose(from_array(GREY / 250), GREY, atol=1e-3)
+    layer = np.dstack([COLOUR, GREY])
+    for array in (layer.astype(int), layer.astype(np.uint16) * 257, layer / 255, layer * 1.0):
+        np.testing.assert_allclose(from_array(array), from_array(layer), atol=0.51)
     with pytest.raises(LookalikeError, match="shape"):
         from_array(np.zeros((3, 40, 56)))
 
