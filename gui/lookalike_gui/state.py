@@ -143,6 +143,7 @@ class State(QObject):
         """Index what is new or changed. It also resumes a paused run."""
         if (collection := self.collection) is None:
             return
+        settings = collection.settings
 
         def work(progress: Progress) -> Iterator[tuple[Contents, bool]]:
             due = 0.0
@@ -157,9 +158,16 @@ class State(QObject):
                     due = began + max(_PUBLISH_SECONDS, 20 * (time.monotonic() - began))
             yield Contents.of(collection), True
 
+        def show(result: tuple[Contents, bool]) -> None:
+            nonlocal settings
+            self._publish(*result)
+            if collection.settings != settings:  # another program has applied some
+                settings = collection.settings
+                self.settings_changed.emit()
+
         self.up_to_date = False
         self.jobs.cancel("listing")
-        self.jobs.start("index", work, lambda result: self._publish(*result))
+        self.jobs.start("index", work, show)
 
     def _follow_indexing(self, kind: str) -> None:
         """One that was paused or failed may have got further than its last listing."""

@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
@@ -47,9 +47,7 @@ class Collection:
     def __init__(self, folder: Path, layout: Layout, index: IndexStore, user: UserStore) -> None:
         self.folder = folder
         self.layout, self._index, self.user = layout, index, user
-        # The settings in use come last; those before them are what undo returns to.
-        self._history = [settings_from_json(stored) for stored in user.get("search", [])]
-        self._history = self._history or [SearchSettings()]
+        self._history = self._stored_history()
         self._catalogue, self._finder = Catalogue(folder, layout), Finder(index, layout.key)
         self._update_lock, self._label_lock = threading.Lock(), threading.Lock()
         self._show_labels()
@@ -175,13 +173,13 @@ class Collection:
         If it is cancelled or fails, the present settings stay.
         """
         plain = settings_from_json(settings_to_json(settings))
-        with self._exclusive(progress := progress or Progress()):
+        with self._changing(progress := progress or Progress()):
             if plain != self.settings:
                 self._switch_to([*self._history[-_MAX_UNDO:], plain], progress)
 
     def undo_apply(self, *, progress: Progress | None = None) -> SearchSettings:
         """Go back to the settings before the last `apply`, and return them."""
-        with self._exclusive(progress := progress or Progress()):
+        with self._changing(progress := progress or Progress()):
             if self.previous_settings is None:
                 raise LookalikeError("No settings have been applied, so there is nothing to undo.")
             self._switch_to(self._history[:-1], progress)
@@ -191,9 +189,12 @@ class Collection:
         """In place of their sub-folders' names; None is no label. Fetch `items` again after it."""
         present, said = Lookup(items := self._some_items()), {}
         for given, label in labels.items():
+            if not isinstance(given, Item):
+                raise LookalikeError(f"Labels are set on items, as from `items`, not {given!r}.")
             if (item := present.find(given)) is None:
                 raise LookalikeError(f"{given!r} is not one of this collection's items now.")
-            said[item.file, item.part] = Said("" if label is None else str(label).strip())
+            is_missing = label is None or label != label  # NaN, as from a table's empty cell
+            said[item.file, item.part] = Said("" if is_missing else str(label).strip())
         self._put_labels(said, items)
 
     def load_labels(self, path: str | os.PathLike[str]) -> LabelReport:
@@ -244,6 +245,17 @@ class Collection:
         """One job at a time changes which models there are."""
         return holding(self._update_lock, progress, "Waiting for indexing to finish")
 
+    @contextmanager
+    def _changing(self, progress: Progress) -> Iterator[None]:
+        """It starts from the stored settings, which another program may have changed."""
+        with self._exclusive(progress):
+            self._history = self._stored_history()
+            yield
+
+    def _stored_history(self) -> list[SearchSettings]:
+        """The settings in use come last; those before them are what undo returns to."""
+        return list(map(settings_from_json, self.user.get("search", []))) or [SearchSettings()]
+
     def settled_items(self, progress: Progress) -> Sequence[Item]:
         """The items, once any indexing in progress has ended: a study of a part would mislead."""
         with self._exclusive(progress):
@@ -252,6 +264,11 @@ class Collection:
     def _some_items(self) -> Sequence[Item]:
         if items := self._catalogue.snapshot():
             return items
+        if problems := self.problems:
+            raise LookalikeError(
+                f"No image in {self.folder} can be used. For example, {problems[0].path} was "
+                f"skipped: {problems[0].reason}."
+            )
         raise LookalikeError(
             f"No images in {self.folder} are indexed. Check that it holds some, and update it."
         )
@@ -269,7 +286,7 @@ class Collection:
 
     def updating(self, progress: Progress, cluster: Cluster | None = None) -> Iterator[int]:
         """`update` as a job, which yields whenever more items have become searchable."""
-        with self._exclusive(progress):
+        with self._changing(progress):
             self._finder.indexing = True
             try:
                 yield from self._update(progress, cluster)

@@ -83,9 +83,10 @@ class Update:
         self._root, self._layout, self._describers = root, layout, describers
         self._store, self._catalogue = store, catalogue
         described = set.intersection(*(store.described(one.key) for one in describers))
+        self._pictures = store.pictures(layout.key)
         self._contents = {
             digest: pictures
-            for digest, pictures in store.pictures(layout.key).items()
+            for digest, pictures in self._pictures.items()
             if all(picture.key in described for picture in pictures)
         }
         self._waiting: dict[str, list[FileRecord]] = {}  # files by the content being computed
@@ -138,8 +139,10 @@ class Update:
 
     def _settle(self, found: Scan, layouts: Sequence[str]) -> None:
         """Forget the files that are gone. The store is read again: another program may share it."""
-        present = {file.path for file in found.files} - self._problems.keys()
         closed, stored = tuple(found.closed_folders), self._store.files()
+        # A file that only this layout cannot use keeps what was computed for the one before.
+        unsuited = {f[:3] for f in stored.values() if f.digest not in self._pictures}
+        present = {f.path for f in found.files if f.path not in self._problems or f in unsuited}
         gone = {path for path in stored if path not in present and not path.startswith(closed)}
         kept = (f for f in stored.values() if f.path not in gone and f.digest in self._contents)
         self._catalogue.become({file.path: self._contents[file.digest] for file in kept})

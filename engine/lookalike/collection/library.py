@@ -90,7 +90,8 @@ def relink(old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
     if holds_work(root):
         raise LookalikeError(f"{new} has labels, searches or runs of its own. Forget it first.")
     with closing(UserStore(store)) as user:
-        if not _Contents(root).share_of(user):
+        contents = _Contents(root)
+        if not contents.share_of(user) and not contents.has_renamed(user):
             raise LookalikeError(f"{new} does not hold the images of {old}. Choose their folder.")
     if store_folder(root).is_dir():
         forget(root)
@@ -130,10 +131,16 @@ class _Contents:
             paths[file.path.rpartition("/")[2]].append(file.path)
         return paths
 
-    def _has(self, path: str, digest: str) -> bool:
+    def _digest(self, path: str) -> str | None:
         with suppress(OSError):
-            return digest_of(self._root / path) == digest
-        return False
+            return digest_of(self._root / path)
+        return None
+
+    def has_renamed(self, user: UserStore) -> bool:
+        """Whether any of a sample of the files here is a collection's, under whatever name."""
+        known = set(user.files.some(-1).values())
+        paths = [path for namesakes in self._by_name.values() for path in namesakes]
+        return any(self._digest(path) in known for path in paths[:: len(paths) // _N_CHECKED + 1])
 
     def share_of(self, user: UserStore) -> float:
         """How many of a sample of a collection's files are here, in whatever sub-folder."""
@@ -141,7 +148,7 @@ class _Contents:
         for path, digest in files.items():
             namesakes = self._by_name.get(path.rpartition("/")[2], [])
             likeliest = sorted(namesakes, key=path.__ne__)[:_N_CHECKED]
-            found += any(self._has(other, digest) for other in likeliest)
+            found += any(self._digest(other) == digest for other in likeliest)
         return found / max(len(files), 1)
 
 

@@ -84,6 +84,6 @@ class Files:
         return {number: os.fsdecode(path) for number, path in rows if path}
 
     def some(self, count: int) -> dict[str, str]:
-        """Some paths and their digests, to know the folder by if it is moved."""
+        """Some paths and their digests, or all for -1, to know the folder by if it is moved."""
         query = "SELECT path, digest FROM files WHERE present ORDER BY digest LIMIT ?"
         return {os.fsdecode(path): digest for path, digest in self._database.rows(query, [count])}

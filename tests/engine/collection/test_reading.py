@@ -179,3 +179,47 @@ def test_relinking_checks_the_images_and_forgetting_leaves_them_alone(collection
     lookalike.forget(part)
     assert (lookalike.collections(), fingerprint(part)) == ([], before)
     assert list((tmp_path / "home/collections").iterdir()) == []
+
+
+def test_a_region_means_the_same_pixels_on_an_item_and_on_its_file(tmp_path):
+    path = save(np.vstack([texture("down", seed) for seed in range(3)]), tmp_path / "f/a.png")
+    (mask := np.zeros((192, 64), bool))[128:176, 16:] = True
+    with Collection.open(path.parent, margin=(64, 0, 0, 8)) as collection:
+        collection.update()
+        items, expected = collection.items, texture("down", 2)[:48, 16:]
+        for image in (items[0], path):
+            for region in ((16, 128, 48, 48), mask):
+                pixels, area = lookalike.Query(image, region=region).read(items)
+                np.testing.assert_array_equal(area.cut(pixels)[0], expected)
+        with pytest.raises(LookalikeError, match="lies in the margin"):
+            collection.search(items[0], region=(0, 0, 64, 64))
+
+
+def test_a_setting_that_skips_every_file_is_named_and_costs_no_model(collection):
+    with Collection.open(collection.folder, margin=(200, 0, 0, 0)) as mistaken:
+        mistaken.update()
+        with pytest.raises(LookalikeError, match="for the margin"):
+            mistaken.search(texture("down", 0))
+    with Collection.open(collection.folder, margin=(0, 0, 0, 0)) as again:
+        assert (again.update(), len(again.items), again.problems) == (0, 24, [])
+
+
+def test_settings_that_another_program_applied_are_seen_and_kept(collection):
+    with Collection.open(collection.folder) as other:
+        other.apply(lookalike.SearchSettings(dimension=10))
+        collection.update()
+        assert collection.settings.dimension == 10
+        collection.apply(lookalike.SearchSettings(dimension=20))
+        assert other.undo_apply().dimension == 10
+
+
+def test_a_folder_whose_files_were_renamed_too_is_relinked(collection, tmp_path):
+    collection.set_labels({collection.items[0]: "mine", collection.items[1]: float("nan")})
+    collection.close()
+    moved = collection.folder.rename(tmp_path / "moved")
+    for path in list(moved.glob("*/*.png")):
+        path.rename(path.with_stem(f"new {path.stem}"))
+    lookalike.relink(collection.folder, moved)
+    with Collection.open(moved) as again:
+        assert again.update() == 0
+        assert [item.label for item in again.items[:3]] == ["mine", None, "across"]
