@@ -212,15 +212,16 @@ class State(QObject):
     def can_undo(self, kind: str, action: Callable[[], object]) -> None:
         self._undoings.append((kind, action))
 
-    def undo(self, *kinds: str) -> None:
-        """The last change of any of these kinds. The region counts among the marks."""
+    def undo(self, *kinds: str) -> bool:
+        """The last change of these kinds, if there is one. The region counts among the marks."""
         for entry in reversed(self._undoings):
             if (kind := entry[0]) in kinds:
                 self._undoings.remove(entry)
                 entry[1]()
-                if kind != "marks":  # those are in plain sight
+                if kind not in ("marks", "features"):  # those speak for themselves
                     self.told.emit(f"Undid the last change to the {kind}.", None)
-                return
+                return True
+        return False
 
     def change_labels(
         self,
@@ -262,14 +263,26 @@ class State(QObject):
 
     def apply_settings(self, settings: SearchSettings) -> None:
         if (collection := self.collection) is not None:
-            self._change_settings(lambda progress: collection.apply(settings, progress=progress))
+            self._change_settings(
+                lambda progress: collection.apply(settings, progress=progress),
+                lambda _: self.can_undo("features", self.undo_settings),
+            )
 
     def undo_settings(self) -> None:
         if (collection := self.collection) is not None:
-            self._change_settings(lambda progress: collection.undo_apply(progress=progress))
+            self._change_settings(
+                lambda progress: collection.undo_apply(progress=progress),
+                lambda back: self.told.emit(f"Search uses {back.title} again.", None),
+            )
 
-    def _change_settings(self, change: Callable[[Progress], object]) -> None:
-        self.jobs.start("apply", lambda p: [change(p)], lambda _: self.settings_changed.emit())
+    def _change_settings(
+        self, change: Callable[[Progress], Result], then: Callable[[Result], object]
+    ) -> None:
+        def show(result: Result) -> None:
+            self.settings_changed.emit()
+            then(result)
+
+        self.jobs.start("apply", lambda progress: [change(progress)], show)
 
     # The current image
 

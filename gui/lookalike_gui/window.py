@@ -39,6 +39,7 @@ _ICONS = {
     "Recognise": "tag-check-outline",
 }
 _SIZE = QSize(1440, 860)
+_FRAME = QSize(8, 40)  # room for the title bar, whose size is unknown until the window is shown
 
 
 def prepare_application(application: QApplication) -> None:
@@ -79,10 +80,10 @@ class Window(QMainWindow):
         state.collection_changed.connect(self.banner.hide)
         state.workspace_wanted.connect(self.show_workspace)
         state.collection_changed.connect(self._name_collection)
-        state.subject_changed.connect(self._clear_error)
+        state.subject_changed.connect(self.banner.move_on)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self.set_theme(state.preferences.get("theme", "system"))
-        self.resize(self.screen().availableSize().boundedTo(_SIZE))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(_SIZE))
         self.restoreGeometry(QByteArray(bytes.fromhex(state.preferences.get("geometry", ""))))
         self.show_workspace("Search")
 
@@ -123,21 +124,16 @@ class Window(QMainWindow):
     def undo(self) -> None:
         """Only what this workspace shows."""
         if self._workspace == "Tune":
-            self.state.undo_settings()
+            if not self.state.undo("runs", "features"):
+                self.state.undo_settings()  # those of an earlier day
         elif self._workspace == "Search":
             self.state.undo("marks", "labels", "saved searches")
         else:
             self.state.undo("labels", "suggestions")
 
     def _offer_relink(self, folder: str) -> None:
-        message = (
-            f"{folder} is not there now. You can still search it; connect its drive for the rest."
-        )
+        message = f"{folder} is not there now. Plain searches work; connect its drive for the rest."
         self.banner.tell(message, ("It has moved…", self.intake.choose_moved_folder))
-
-    def _clear_error(self) -> None:
-        if self.banner.property("role") == "banner":
-            self.banner.hide()
 
     def focus_filter(self) -> None:
         self.show_workspace("Search")

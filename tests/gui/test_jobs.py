@@ -41,7 +41,8 @@ def test_micrographs(user, tmp_path):
     user.answer_dialogs(labels)
     user.click(window.header.labels)
     assert (
-        window.banner.text.text() == "Loaded labels for 24 images. 1 row matches no image: lost.tif"
+        window.banner.text.text() == "Loaded labels for 24 images. They are from the column Phase. "
+        "1 row matches no image: lost.tif"
     )
     user.snap("micrographs 3")
     user.click(window.banner.dismiss)

@@ -86,6 +86,9 @@ def test_the_preview_zooms_and_fits(user, window):
     )
     QApplication.sendEvent(view.viewport(), wheel)
     assert view.transform().m11() == pytest.approx(fitted * 1.25**2)
+    hint = view.sizeHint()
+    view.set_zoom(8)
+    assert view.sizeHint() == hint
     user.qtbot.mouseDClick(view.viewport(), Qt.MouseButton.LeftButton)
     assert view.transform().m11() == pytest.approx(fitted)
 

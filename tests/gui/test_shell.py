@@ -14,7 +14,7 @@ from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QSlider, QSpinBox
 
-from lookalike import Progress
+from lookalike import Collection, Progress
 from lookalike.collection.searching import Searcher
 from lookalike_gui.theme import ROLES
 from tests.pictures import fingerprint, save, texture
@@ -59,6 +59,18 @@ def test_a_missing_folder_is_a_notice_and_the_collection_stays(user, window, tmp
     assert len(window.search.grid.cells) == 24
     user.click(window.banner.dismiss)
     assert not window.banner.isVisible()
+
+
+def test_a_search_that_needs_a_missing_folder_offers_to_find_it(user, window, folder, tmp_path):
+    with Collection.open(save(texture("moss", 40), tmp_path / "other/a.png").parent) as other:
+        other.update()
+        other.set_labels({other.items[0]: "theirs"})
+    user.click_cell(window.search.grid, 0)
+    folder.rename(tmp_path / "moved")
+    user.tick(window.search.query.switches["turns"])
+    user.answer_dialogs(other.folder)
+    user.click(window.banner.button)
+    assert "does not hold the images" in window.banner.text.text()
 
 
 def test_an_unforeseen_error_is_a_sentence_and_is_logged(user, window, monkeypatch, caplog):
@@ -133,6 +145,12 @@ def test_a_plot_exports_png_svg_and_csv(user, window, tmp_path):
     assert "Rank" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
     rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
     assert [float(row["Score"]) for row in rows] == [c.score for c in window.search.grid.cells]
+    user.answer_dialogs(tmp_path / "bare")
+    for expected in (f"Exported to {tmp_path / 'bare.png'}.", "exists"):
+        plot.export_menu.actions()[0].trigger()
+        assert expected in window.banner.text.text()
+    user.click_cell(window.search.grid, 1)
+    assert not window.banner.isVisible()
     user.answer_dialogs(tmp_path / "missing" / "a.png")
     plot.export_menu.actions()[0].trigger()
     assert "Cannot write" in window.banner.text.text()

@@ -4,6 +4,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 
 import lookalike
 from lookalike.methods import METHODS
+from lookalike.studies.runs import kept_runs
 from lookalike.studies.tradeoff import tradeoff
 from lookalike.subspaces import ica
 from lookalike_gui.tune.bend_page import SAMPLE_SIZES
@@ -109,7 +110,7 @@ def test_use_this_changes_search_persists_and_is_undone(user, window, page, fold
     assert window.search.grid.cells == before
 
 
-def test_runs_are_overlaid_and_deleted(user, page):
+def test_runs_are_overlaid_and_deleted(user, page, folder, tmp_path):
     user.click(page.controls.settings.toggle)
     page.controls.patches.selectAll()
     user.qtbot.keyClicks(page.controls.patches, "64\r")
@@ -120,8 +121,20 @@ def test_runs_are_overlaid_and_deleted(user, page):
     user.click(runs.viewport(), runs.visualItemRect(runs.item(1)).topLeft() + QPoint(12, 10))
     assert page.runs.current.number == 2
     assert names(page.plot)[-1] == "Run 1"
+    user.click(page.point.use)
+    applied = user.window.state.collection.settings
     user.click(page.runs.delete)
-    assert [run.number for run in user.launch().workspace("Tune").curves.runs.runs] == [1]
+    user.press("Ctrl+Z")
+    assert user.window.state.collection.settings == applied
+    assert [run.number for run in kept_runs(user.window.state.collection)] == [1, 2]
+    user.press("Ctrl+Z")
+    assert user.window.banner.text.text() == "Search uses DCT, 48 features again."
+    user.click(page.runs.delete)
+    user.window.state.open_folder(write_textures(tmp_path / "other", each=1))
+    user.settle()
+    assert page.controls.options().patches == 2000
+    user.launch(folder)
+    assert [run.number for run in user.open_tab("Tune", "Curves").runs.runs] == [1]
 
 
 def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp_path):
@@ -163,6 +176,13 @@ def test_inspect_follows_the_image_and_the_chosen_features(user, tmp_path):
     assert sum(bar.y[1] for bar in page.weights.series) == pytest.approx(100)
     user.qtbot.keyClick(page.up, Qt.Key.Key_Up)
     np.testing.assert_array_equal(page.density.grid[2], page.inspection.joint(0, 2)[2])
+    user.settle()
+    window.set_theme("dark")
+    axis = page.histogram.item.getAxis("left")
+    assert (axis.range[1] < 1, axis.autoSIPrefixScale) == (
+        True,
+        1,
+    )  # ticks are not in thousandths
 
 
 def test_the_slider_recomputes_why_curves_bend(user, window):

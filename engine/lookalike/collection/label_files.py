@@ -41,11 +41,12 @@ class LabelReport:
 
     @property
     def summary(self) -> str:
-        text = f"Loaded labels for {self.matched:,} image{'s' * (self.matched != 1)}."
+        loaded = f"Loaded labels for {self.matched:,} image{'s' * (self.matched != 1)}."
+        text = " ".join([loaded, *self.notes])
         if count := len(self.unmatched):
             rows = "1 row matches" if count == 1 else f"{count:,} rows match"
             text += f" {rows} no image: {', '.join(self.unmatched[:3])}{', …' * (count > 3)}"
-        return " ".join([text, *self.notes])
+        return text
 
 
 class Row(NamedTuple):

@@ -87,12 +87,12 @@ def relink(old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
         raise LookalikeError(f"Lookalike keeps nothing for {old}.")
     if store_folder(root) == store:
         return
-    if holds_work(root):
-        raise LookalikeError(f"{new} has labels, searches or runs of its own. Forget it first.")
     with closing(UserStore(store)) as user:
         contents = _Contents(root)
         if not contents.share_of(user) and not contents.has_renamed(user):
             raise LookalikeError(f"{new} does not hold the images of {old}. Choose their folder.")
+    if holds_work(root):
+        raise LookalikeError(f"{new} has labels, searches or runs of its own. Forget it first.")
     if store_folder(root).is_dir():
         forget(root)
     _hand_over(store, root, keep_old=False)

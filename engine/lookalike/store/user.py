@@ -81,11 +81,13 @@ class UserStore:
         with self._database.transaction() as connection:
             connection.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
-    def add_run(self, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> int:
-        """Keep a study's result, and return its number."""
-        row = (_json(facts), to_npz(arrays))
+    def add_run(
+        self, number: int | None, facts: Mapping[str, Any], arrays: Mapping[str, Array]
+    ) -> int:
+        """Keep a tuning's result, and return its number. None takes the next one."""
+        row = (number, _json(facts), to_npz(arrays))
         with self._database.transaction() as connection:
-            return connection.execute("INSERT INTO runs VALUES (NULL, ?, ?)", row).lastrowid or 0
+            return connection.execute("INSERT INTO runs VALUES (?, ?, ?)", row).lastrowid or 0
 
     def runs(self) -> list[tuple[int, dict[str, Any], dict[str, Array]]]:
         rows = self._database.rows("SELECT * FROM runs ORDER BY number")

@@ -121,7 +121,7 @@ def keep(collection: Collection, run: Run) -> Run:
     arrays = {f"basis {name}": basis.filters for name, basis in run.bases.items()}
     arrays |= {f"ranks {name}": found.ranks for name, found in run.ranks.items()}
     arrays |= {f"held-out {name}": found.ranks for name, found in run.held_out.items()}
-    return replace(run, number=collection.user.add_run(facts, arrays))
+    return replace(run, number=collection.user.add_run(run.number, facts, arrays))
 
 
 def kept_runs(collection: Collection) -> list[Run]:

@@ -14,6 +14,7 @@ from lookalike.studies.trials import MAX_TRAINING, SPACINGS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dimension import DimensionBox
 from lookalike_gui.widgets.layout import Fold, choice, column, heading, labelled, number, row
+from lookalike_gui.widgets.text import Text
 
 _TRAIN = 5
 
@@ -26,6 +27,7 @@ class Variation:
     """Of a column, given its value."""
     conditions: Callable[[int], dict[float, Condition]]
     """By their value on the axis, given the number of training images."""
+    note: str = ""
 
 
 VARIATIONS = {
@@ -40,6 +42,7 @@ VARIATIONS = {
         "Test images shifted right and down (pixels)",
         "{:g} px",
         lambda train: {n: Condition(train, Move(n, n)) for n in (0, 2, 4, 8, 16)},
+        "Pixels suffer on aligned images, such as faces. Textures have no alignment to lose.",
     ),
     "angle": Variation(
         "Angle",
@@ -86,11 +89,17 @@ class Controls(QWidget):
             labelled("Train on", self.train, "Images of each label; all the others are tested"),
             labelled("Trials", self.trials, "Each trial trains on other images"),
         )
-        self.setLayout(
-            column(labelled("Vary", self.vary), counts, 4, heading("Methods"), boxes, self.more)
-        )
+        self._note = Text(role="muted")
+        vary = column(labelled("Vary", self.vary), self._note, spacing=3)
+        self.setLayout(column(vary, counts, 4, heading("Methods"), boxes, self.more))
+        self.vary.currentIndexChanged.connect(self._explain)
+        self._explain()
         state.contents_changed.connect(self._limit_training)
         self._limit_training()
+
+    def _explain(self) -> None:
+        self._note.setText(note := VARIATIONS[self.vary.currentData()].note)
+        self._note.setVisible(bool(note))
 
     def _limit_training(self) -> None:
         """A small collection must have some images left to test."""

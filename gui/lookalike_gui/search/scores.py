@@ -14,7 +14,7 @@ class ScorePlot(Plot):
     def __init__(self, state: State) -> None:
         super().__init__(state, "Score by rank", "Rank", "Score")
         self._ranking: Ranking | None = None
-        self.setToolTip("A cliff in this curve is where the true look-alikes end")
+        self.setToolTip("A cliff is where the true look-alikes end. Scores hold for one search")
         self.setFixedHeight(142)
         self._marker = pg.ScatterPlotItem(size=9, pen=None)
         self._marker.setZValue(1)

@@ -9,6 +9,8 @@ from PySide6.QtGui import QImage
 from lookalike.collection.items import Item, within
 from lookalike.collection.query import Query
 from lookalike.collection.ranking import Ranking
+from lookalike.collection.scan import is_away
+from lookalike.errors import LookalikeError
 from lookalike.images.regions import Area
 from lookalike.jobs import Progress
 from lookalike_gui.contents import Subject
@@ -117,14 +119,14 @@ class SearchWorkspace(Workspace):
             self.filters.text.clear()
             self.filters.label.choose(query.label)
             self.filters.folder.choose(query.folder)
-        if (query.label, query.folder) != (self.filters.label.chosen, self.filters.folder.chosen):
-            self._state.told.emit(
-                "That search's label or sub-folder has gone, so it covers all.", None
-            )
         area = query.region if isinstance(query.region, Area) else None
         self.refiner.put(
             Subject.of(query.image, query.name), Refinement(area, query.more, query.less)
         )
+        if (query.label, query.folder) != (self.filters.label.chosen, self.filters.folder.chosen):
+            self._state.told.emit(
+                "That search's label or sub-folder has gone, so it covers all.", None
+            )
 
     def _ask_label(self) -> None:
         def put(items: list[Item], label: str) -> None:
@@ -208,7 +210,12 @@ class SearchWorkspace(Workspace):
             return
 
         def work(progress: Progress) -> Iterator[Ranking]:
-            yield from collection.searcher(query, progress, settings).rankings(query, progress)
+            try:
+                yield from collection.searcher(query, progress, settings).rankings(query, progress)
+            except LookalikeError:
+                if is_away(collection.folder):
+                    state.lost.emit(str(collection.folder))
+                raise
 
         self._unanswered = True
         if self._fresh:

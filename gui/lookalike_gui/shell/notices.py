@@ -1,15 +1,12 @@
 """Errors, news and skipped files, shown in the window rather than in dialogs."""
 
-from collections.abc import Callable
-
 from PySide6.QtWidgets import QFrame
 
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, heading, icon_button, row
+from lookalike_gui.widgets.placeholder import Step
 from lookalike_gui.widgets.table import Table
 from lookalike_gui.widgets.text import Text
-
-Step = tuple[str, Callable[[], object]] | None
 
 
 class Banner(QFrame):
@@ -18,7 +15,7 @@ class Banner(QFrame):
     def __init__(self) -> None:
         super().__init__()
         self.text = Text()
-        self._step: Step = None
+        self._step: Step | None = None
         self.button = button("", self._act, "quiet")
         self.dismiss = icon_button("close", "Dismiss", self.hide)
         layout = row(self.text, self.button, self.dismiss)
@@ -31,7 +28,7 @@ class Banner(QFrame):
         if self._step is not None:
             self._step[1]()
 
-    def say(self, message: str, step: Step = None, role: str = "banner") -> None:
+    def say(self, message: str, step: Step | None = None, role: str = "banner") -> None:
         self._step = step
         self.text.setText(message)
         self.button.setText(step[0] if step else "")
@@ -40,7 +37,12 @@ class Banner(QFrame):
         self.style().polish(self)
         self.show()
 
-    def tell(self, message: str, step: Step = None) -> None:
+    def move_on(self) -> None:
+        """The user has turned to another image, so only what offers a next step is still wanted."""
+        if self._step is None:
+            self.hide()
+
+    def tell(self, message: str, step: Step | None = None) -> None:
         """News that is no error."""
         self.say(message, step, "news")
 

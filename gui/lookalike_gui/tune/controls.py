@@ -58,7 +58,7 @@ class Controls(QObject):
         self.preset.currentIndexChanged.connect(self._follow_preset)
         self.measure_box.currentIndexChanged.connect(self._follow_view)
         self.recall_slider.valueChanged.connect(self._follow_view)
-        self._follow_preset()
+        self.reset()
         self._follow_view()
 
     @property
@@ -85,6 +85,14 @@ class Controls(QObject):
             folds=self.folds.value() or None,
             seed=self.seed.value(),
         )
+
+    def reset(self) -> None:
+        """Folded away, one collection's experiment would go unseen into the next one's runs."""
+        self.preset.setCurrentIndex(0)
+        self.wavelet.setCurrentText(TuneOptions.wavelet)
+        for count in (self.folds, self.seed):
+            count.setValue(0)
+        self._follow_preset()
 
     def _follow_preset(self) -> None:
         preset = PRESETS[self.preset.currentData()]

@@ -52,6 +52,7 @@ class CurvesPage(Workspace):
         self.controls.view_changed.connect(self._draw)
         self.runs.changed.connect(self._draw_soon)
         state.collection_changed.connect(self._forget)
+        state.collection_changed.connect(self.controls.reset)
         state.subject_changed.connect(self._draw)
         state.contents_changed.connect(self._draw_soon)
         state.jobs.changed.connect(self._follow_job)

@@ -27,12 +27,13 @@ _ABOUT = (
     "Each Gaussian takes charge of one kind of patch."
 )
 _FIRST_FEATURE = "With the DCT, feature 1 is a patch's brightness, so this is nearly a histogram."
+_DENSITY = "Density over two features (log scale)"
 _DECADES = 4  # of density, from the darkest colour to the brightest
 
 
 class DensityPlot(Plot):
     def __init__(self, state: State) -> None:
-        super().__init__(state, "Density over two features (log scale)", "", "")
+        super().__init__(state, _DENSITY, "", "")
         self.grid: tuple[Array, Array, Array] | None = None
         self._image = pg.ImageItem(axisOrder="row-major", colorMap=pg.colormap.get("magma"))
         self.item.addItem(self._image)
@@ -160,7 +161,8 @@ class InspectPage(Workspace):
                 Series("Model", marginal.grid, marginal.density, role="text"),
             ]
         )
-        self.density.setVisible(across != up)  # a feature has no density against itself
+        self.density.view.setVisible(across != up)  # a feature has no density against itself
+        self.density.title.setText(_DENSITY if across != up else "Choose two different features")
         if across != up:
             self.density.set_labels(f"Feature {across}", f"Feature {up}")
             self.density.show_density(*self.inspection.joint(across - 1, up - 1))

@@ -1,11 +1,13 @@
 """The collection's kept runs: one is shown, and any others can be overlaid."""
 
+import math
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from lookalike.studies.runs import Run, kept_runs
+from lookalike.collection.collection import Collection
+from lookalike.studies.runs import Run, keep, kept_runs
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, heading, icon_button, row
 
@@ -81,4 +83,10 @@ class RunList(QWidget):
             self._state.jobs.cancel("tune")
         else:
             self._state.jobs.in_turn(partial(collection.user.delete_run, number))
+            self._state.can_undo("runs", partial(self._restore, collection, run))
+            self._state.told.emit(f"Deleted {run.name}. Edit > Undo brings it back.", None)
         self._fill([other for other in self.runs if other is not run])
+
+    def _restore(self, collection: Collection, run: Run) -> None:
+        self._state.jobs.in_turn(partial(keep, collection, run))
+        self._fill(sorted([*self.runs, run], key=lambda one: -(one.number or math.inf)))

@@ -25,11 +25,17 @@ def save_as(
         images += [state.collection.folder / one.path for one in state.contents.problems]
     if state.subject and isinstance(state.subject.source, Path):
         images.append(state.subject.source)
+    # Not every system's dialog adds the extension.
+    is_complete = chosen.lower().endswith(f".{suffix}")
+    path = Path(chosen if is_complete else f"{chosen}.{suffix}")
     try:
-        check_output(Path(chosen), images)
-        with writing(Path(chosen)):
-            write(Path(chosen))
+        check_output(path, images)
+        with writing(path):
+            if not is_complete and path.exists():
+                raise LookalikeError(f"{path} exists. To replace it, type its extension too.")
+            write(path)
     except LookalikeError as error:
         state.jobs.failed.emit(str(error))
     else:
-        state.preferences.put(export_folder=str(Path(chosen).parent))
+        state.preferences.put(export_folder=str(path.parent))
+        state.told.emit(f"Exported to {path}.", None)

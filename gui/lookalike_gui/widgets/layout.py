@@ -106,6 +106,8 @@ def menu_button(text: str, menu: QMenu, role: str = "") -> QPushButton:
     widget.setProperty("role", role)
     widget.setProperty("opens", True)
     widget.setMenu(menu)
+    # The menu takes the event by which the button would learn that the pointer has left.
+    menu.aboutToHide.connect(lambda: widget.setAttribute(Qt.WidgetAttribute.WA_UnderMouse, False))
     return widget
 
 

@@ -158,6 +158,9 @@ class ZoomView(QGraphicsView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setAcceptDrops(False)
 
+    def sizeHint(self) -> QSize:
+        return self.minimumSize()  # Qt's grows with the zoom, and would push its neighbours away
+
     @property
     def image_size(self) -> QSize:
         return self._item.pixmap().size()

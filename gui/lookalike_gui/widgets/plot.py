@@ -61,6 +61,8 @@ class Plot(QWidget):
         self.item = self.view.getPlotItem()
         self.item.setMouseEnabled(zoomable, zoomable)
         self.item.hideButtons()
+        for side in ("bottom", "left"):  # once: on an axis with a label, this call rescales it
+            self.item.getAxis(side).enableAutoSIPrefix(False)
         self.item.layout.setContentsMargins(0, 8, 10, 2)
         self.tools = row(self.title, None, spacing=2)
         if zoomable:
@@ -105,7 +107,6 @@ class Plot(QWidget):
         theme = self.state.theme
         for side, label in zip(("bottom", "left"), self.labels, strict=True):
             axis = self.item.getAxis(side)
-            axis.enableAutoSIPrefix(False)
             axis.setPen(theme.colour("disabled"))
             axis.setTextPen(theme.colour("muted"))
             axis.setStyle(maxTickLevel=1, tickLength=4)
