@@ -7,6 +7,7 @@ from concurrent.futures import ProcessPoolExecutor
 from multiprocessing import get_context
 
 import numpy as np
+from PIL import Image
 
 import lookalike
 from benchmarks.common import parser, peak_memory, scratch_home, timed
@@ -22,10 +23,22 @@ def apart(function, *arguments):
         return pool.submit(function, *arguments).result()
 
 
-def index(folder):
+def place(photograph, folder, separate):
+    folder.mkdir(parents=True, exist_ok=True)
+    if not separate:
+        shutil.copy(photograph, folder)
+        return
+    pixels = np.asarray(Image.open(photograph))
+    height, width = np.floor_divide(pixels.shape[:2], TILES)
+    for row, column in np.ndindex(TILES):
+        tile = pixels[row * height :, column * width :][:height, :width]
+        Image.fromarray(tile).save(folder / f"{photograph.stem}-{row}{column}.png")
+
+
+def index(folder, tiles):
     stages = {}
     progress = Progress(lambda report: stages.setdefault(report.stage, time.perf_counter()))
-    with peak_memory() as peak, lookalike.Collection.open(folder, tiles=TILES) as collection:
+    with peak_memory() as peak, lookalike.Collection.open(folder, tiles=tiles) as collection:
         seconds, _ = timed(collection.update, progress=progress)
         linking = time.perf_counter() - min(t for s, t in stages.items() if "link" in s.lower())
     return seconds, linking, peak()
@@ -64,6 +77,7 @@ def top(collection, item, method):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--window", action="store_true", help="also open each in the window")
+    arguments.add_argument("--separate", action="store_true", help="save each tile as a file")
     arguments.add_argument("--most", type=int, default=100_000, help="the largest size to measure")
     options = arguments.parse_args()
     photographs = sorted((options.data / "corel-1k").glob("*/*.jpg"))
@@ -72,9 +86,10 @@ def main():
         with scratch_home() as home:
             folder = home / "photographs"
             for path in photographs[:: len(photographs) * 100 // size]:
-                (folder / path.parent.name).mkdir(parents=True, exist_ok=True)
-                shutil.copy(path, folder / path.parent.name)
-            seconds, linking, index_memory = apart(index, folder)
+                place(path, folder / path.parent.name, options.separate)
+            seconds, linking, index_memory = apart(
+                index, folder, None if options.separate else TILES
+            )
             first, times, held, query_memory = apart(query, folder)
             before = before or times
             print(

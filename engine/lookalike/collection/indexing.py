@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 
-from lookalike.collection.items import Catalogue
+from lookalike.collection.items import Catalogue, natural_key
 from lookalike.collection.scan import Found, Scan, is_away, scan
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.decode import reason_for
@@ -112,6 +112,7 @@ class Update:
             )
         modelled = {file[:3] for file in stored.values() if file.digest in self._contents}
         stale = [file for file in found.files if file not in modelled]
+        stale.sort(key=lambda file: natural_key(file.path))
         task = partial(describe_file, self._root, self._layout, self._describers)
         new = self._new_contents(stale, progress, cluster)
         committed = time.monotonic()

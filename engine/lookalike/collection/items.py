@@ -3,7 +3,7 @@
 import threading
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, lru_cache
 from pathlib import Path, PurePath, PurePosixPath
 from typing import Any
 
@@ -13,12 +13,12 @@ from lookalike.images.layout import Layout
 from lookalike.store.index import PictureRecord
 from lookalike.store.labels import Said, SaidOfFiles
 
-_natural = natsort_keygen(alg=ns.IGNORECASE)
+_natural = lru_cache(maxsize=1024)(natsort_keygen(alg=ns.IGNORECASE))  # folders' names recur
 
 
 def natural_key(path: str) -> tuple[Any, str]:
     """Sorts img2 before img10, folder by folder."""
-    return _natural(path.split("/")), path
+    return tuple(map(_natural, path.split("/"))), path
 
 
 @dataclass(frozen=True, slots=True)
@@ -27,11 +27,15 @@ class Item:
 
     id: str
     label: str | None
-    path: Path = field(repr=False)
+    root: Path = field(repr=False)
     layout: Layout = field(repr=False)
     picture: PictureRecord = field(repr=False)
     group: str | None = field(default=None, repr=False)
     """The specimen that it shows. A split never separates a group."""
+
+    @property
+    def path(self) -> Path:
+        return self.root / self.file
 
     @property
     def file(self) -> str:
@@ -62,7 +66,7 @@ class Lookup:
         if not isinstance(given, Item):
             return None
         same = self._by_id.get(given.id)
-        return same if same and same.path == given.path else self._by_content.get(given.picture.key)
+        return same if same and same.root == given.root else self._by_content.get(given.picture.key)
 
 
 def within(items: Sequence[Item], label: str | None, folder: str | None) -> list[bool]:
@@ -130,7 +134,7 @@ class Catalogue:
         self.put({path: tiles for path, tiles in files.items() if held.get(path) != tiles[0].key})
 
     def _items(self, path: str, pictures: Sequence[PictureRecord]) -> list[Item]:
-        layout, file = self._layout, self._root / path
+        layout, root = self._layout, self._root
         label = path.rpartition("/")[0] or None
         if layout.n_tiles > 1:
             label = label or PurePosixPath(path).stem
@@ -141,7 +145,7 @@ class Catalogue:
             if layout.n_tiles > 1:
                 name += "#{},{}".format(*divmod(picture.tile, layout.tiles[1]))
             own = _overlaid(of_file, parts.get(_part(layout, picture))) if parts else of_file
-            items.append(Item(name, own.label or None, file, layout, picture, own.group or None))
+            items.append(Item(name, own.label or None, root, layout, picture, own.group or None))
         return items
 
 

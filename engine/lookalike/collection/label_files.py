@@ -77,7 +77,7 @@ class Names:
         targets |= {item.id: (item.file, item.part) for item in items}
         self._exact, self._folder = (
             targets,
-            items[0].path.parents[items[0].file.count("/")].name.casefold(),
+            items[0].root.name.casefold(),
         )
         self._has_several_roots = False
         self._whole, self._ends = defaultdict(list), defaultdict(list)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from lookalike.collection.items import natural_key
 from lookalike.errors import LookalikeError
 from lookalike.images.decode import SUFFIXES, is_image, reason_for
 from lookalike.jobs import Progress
@@ -45,7 +44,7 @@ def is_away(root: Path) -> bool:
 
 
 def scan(root: Path, progress: Progress) -> Scan:
-    """List the images in natural order. Every folder is visited once, however it is linked."""
+    """List the images. Every folder is visited once, however it is linked."""
     result = Scan()
     visited = {home()} - {root}
     # Links wait at the back, so that a folder is found under its real name if it has one here.
@@ -69,7 +68,6 @@ def scan(root: Path, progress: Progress) -> Scan:
         for entry in entries:
             progress.report("Looking for images", len(result.files))
             _visit(entry, prefix + entry.name, result, folders)
-    result.files.sort(key=lambda found: natural_key(found.path))
     return result
 
 
@@ -88,5 +86,5 @@ def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]
         return
     if entry.is_dir():
         (folders.append if entry.is_symlink() else folders.appendleft)(path + "/")
-    elif entry.is_file() and is_image(Path(entry.path)):
+    elif entry.is_file() and is_image(entry.path):
         result.files.append(Found(path, status.st_size, status.st_mtime_ns))

@@ -41,7 +41,7 @@ class Rows:
         """Where an image stands among the items, if it is one of them."""
         if not isinstance(source, Item) or (found := self._positions.get(source.id)) is None:
             return None
-        return found if self.items[found].path == source.path else None
+        return found if self.items[found].root == source.root else None
 
     def item(self, row: int) -> Item:
         return self.items[int(self.first_items[row])]

@@ -76,12 +76,13 @@ def read_mask(path: Path) -> Pixels:
     return pixels
 
 
-def is_image(path: Path) -> bool:
+def is_image(path: str | Path) -> bool:
     """Whether a file is meant as an image, by its name or else by its first bytes."""
-    if path.suffix.lower() in SUFFIXES:
+    suffix = os.path.splitext(path)[1]  # noqa: PTH122 (a Path for each file slows a large scan)
+    if suffix.lower() in SUFFIXES:
         return True
     # Camera raw files pass for TIFF, with a small preview as their first page.
-    formats = _SIGNED_FORMATS if path.suffix else [*_SIGNED_FORMATS, "TIFF"]
+    formats = _SIGNED_FORMATS if suffix else [*_SIGNED_FORMATS, "TIFF"]
     with suppress(Exception), Image.open(path, formats=formats):
         return True
     return False

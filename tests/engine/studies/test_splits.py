@@ -18,7 +18,7 @@ def items_of(sizes, *, labelled=True):
         Item(
             name,
             label if labelled else None,
-            Path(name),
+            Path(),
             Layout(),
             PictureRecord(name, name, "", 0, 64, 64, 1, False),
         )
