@@ -1,3 +1,4 @@
+import numpy as np
 from PySide6.QtCore import Qt
 
 import lookalike
@@ -21,6 +22,20 @@ def test_one_button_fills_the_table_with_the_engines_rates(user, window):
     assert page.table.rows[0][2] == f"{expected['pca'].worst:.1%}"
     user.choose(page.controls.vary, "Angle")
     assert list(page.plot.series[0].x) == [0, 5, 10, 15, 20]
+
+
+def test_tables_outlast_a_restart_but_not_a_change_of_labels(user, window):
+    page = user.open_tab("Recognise", "Rates")
+    user.choose(page.controls.vary, "Shift")
+    rows, before = compare(user).table.rows, page.comparison
+    window = user.launch()
+    page = user.open_tab("Recognise", "Rates")
+    assert (page.controls.vary.currentText(), page.table.rows) == ("Shift", rows)
+    for name in ("shfda", "svm"):
+        np.testing.assert_equal(page.comparison.at(name, 4).trials, before.at(name, 4).trials)
+    window.state.collection.set_labels({window.state.contents.items[0]: "down"})
+    user.launch()
+    assert user.open_tab("Recognise", "Rates").comparison is None
 
 
 def test_a_cell_opens_its_images_beside_their_neighbours_and_sends_one_to_sample(user, window):

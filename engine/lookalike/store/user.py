@@ -23,6 +23,7 @@ _MIGRATIONS = [
         "CREATE TABLE settings (name TEXT PRIMARY KEY, json TEXT)",
         "CREATE TABLE runs (number INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT, arrays BLOB)",
         "CREATE TABLE searches (name TEXT PRIMARY KEY, json TEXT, arrays BLOB)",
+        "CREATE TABLE comparisons (axis TEXT PRIMARY KEY, json TEXT, arrays BLOB)",
         # What the user says of a file is kept under its number, which follows a rename.
         """CREATE TABLE files (number INTEGER PRIMARY KEY AUTOINCREMENT, path BLOB UNIQUE,
             digest TEXT, present INTEGER)""",
@@ -96,6 +97,17 @@ class UserStore:
     def delete_run(self, number: int) -> None:
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM runs WHERE number = ?", [number])
+
+    def put_comparison(
+        self, axis: str, facts: Mapping[str, Any], arrays: Mapping[str, Array]
+    ) -> None:
+        row = (axis, _json(facts), to_npz(arrays))
+        with self._database.transaction() as connection:
+            connection.execute("REPLACE INTO comparisons VALUES (?, ?, ?)", row)
+
+    def comparisons(self) -> list[tuple[str, dict[str, Any], dict[str, Array]]]:
+        rows = self._database.rows("SELECT * FROM comparisons")
+        return [(axis, json.loads(facts), from_npz(data)) for axis, facts, data in rows]
 
     def put_search(self, name: str, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
         row = (name, _json(facts), to_npz(arrays))

@@ -116,9 +116,9 @@ class MistakesPage(Workspace):
         for name in shown.names:
             self.method.addItem(RECOGNISERS[name].title, name)
         self.method.setCurrentIndex(shown.names.index(selected[0]))
+        variation = self._rates.variation
         self.condition.setText(
-            f"{shown.variation.title}: {shown.variation.heading.format(selected[1])}. "
-            f"{found.mean:.1%} right."
+            f"{variation.title}: {variation.heading.format(selected[1])}. {found.mean:.1%} right."
         )
         counts, labels = found.confusion, found.labels
         errors = [(row, col) for row, col in np.argwhere(counts).tolist() if row != col]

@@ -1,13 +1,15 @@
 """A table of rates that fills as trials finish, with its plot."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Iterator
+from dataclasses import replace
 
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QHeaderView
 
+from lookalike.jobs import Progress
 from lookalike.recognition import RECOGNISERS
-from lookalike.studies.outcomes import Recognition
-from lookalike.studies.recognition import Condition, Measurements, Results, recognising
+from lookalike.studies.comparisons import Comparison, keep_comparison, kept_comparisons
+from lookalike.studies.recognition import Measurements, recognising
 from lookalike_gui.recognise.controls import VARIATIONS, Controls, Variation
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
@@ -38,17 +40,7 @@ _RATES = {
 }
 _OUTDATED = "The images or their labels have changed since. Compare again."
 _REDRAW_MS = 200
-
-
-@dataclass(frozen=True)
-class Comparison:
-    variation: Variation
-    names: list[str]
-    conditions: dict[float, Condition]
-    results: Results
-
-    def at(self, name: str, value: float) -> Recognition | None:
-        return self.results.get(self.conditions[value], {}).get(name)
+_LOADING = "kept comparisons"
 
 
 def _series(name: str, points: dict[float, float]) -> Series:
@@ -112,6 +104,11 @@ class RatesPage(Workspace):
         state.contents_changed.connect(lambda: self.outdated.setVisible(bool(self._comparisons)))
         state.jobs.changed.connect(self._follow_job)
         self._draw()
+        self._load()
+
+    @property
+    def variation(self) -> Variation:
+        return VARIATIONS[self.controls.vary.currentData()]
 
     @property
     def comparison(self) -> Comparison | None:
@@ -149,25 +146,50 @@ class RatesPage(Workspace):
         if not self.outdated.isHidden():
             self._comparisons = {}
             self.outdated.hide()
-        blank = Comparison(
-            VARIATIONS[key], options.names, VARIATIONS[key].conditions(options.train), {}
-        )
+        blank = Comparison(key, options.names, VARIATIONS[key].conditions(options.train))
         conditions, measurements = list(blank.conditions.values()), self._measurements
 
-        def keep(results: Results) -> None:
-            self._comparisons[key] = replace(blank, results=results)
+        def work(progress: Progress) -> Iterator[Comparison]:
+            for results in recognising(collection, options, conditions, progress, measurements):
+                yield (found := replace(blank, results=results))
+            keep_comparison(collection, found)
+
+        def show(found: Comparison) -> None:
+            self._comparisons[key] = found
             if not self._redraw.isActive():
                 self._redraw.start()
 
         self._comparisons.pop(key, None)
         self._draw()
-        self.button.run(
-            lambda p: recognising(collection, options, conditions, p, measurements), keep
-        )
+        self._state.jobs.cancel(_LOADING)
+        self.button.run(work, show)
 
     def _follow_job(self, kind: str) -> None:
         if kind == "recognise" and self.comparison is not None:
             self._draw()
+        elif kind == "index":
+            self._load()
+
+    def _load(self) -> None:
+        """The tables of an earlier day, once it is known that the images are still the same."""
+        state = self._state
+        collection, contents = state.collection, state.contents
+        if collection is None or not state.up_to_date or self._comparisons or self.button.running:
+            return
+
+        def show(kept: dict[str, Comparison]) -> None:
+            if kept and contents is state.contents:
+                self._comparisons = kept
+                if self.comparison is None:
+                    self.controls.vary.setCurrentIndex(self.controls.vary.findData(min(kept)))
+                self._draw()
+
+        state.jobs.start(
+            _LOADING,
+            lambda _: [kept_comparisons(collection, contents.items)],
+            show,
+            on_error=lambda _: None,  # its labels have gone
+        )
 
     def _draw(self) -> None:
         shown, rate = self.comparison, self.rate.currentData()
@@ -188,16 +210,16 @@ class RatesPage(Workspace):
                 ]
             )
             series += [_series(name, points)] * bool(points)
-        header = ["Method", *map(shown.variation.heading.format, shown.conditions)]
+        header = ["Method", *map(self.variation.heading.format, shown.conditions)]
         self.table.set_rows(rows, header)
         self.table.fit_rows(len(rows))
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
-        if self.plot.labels[0] != shown.variation.axis:
-            self.plot.set_labels(shown.variation.axis, self.plot.labels[1])
+        if self.plot.labels[0] != self.variation.axis:
+            self.plot.set_labels(self.variation.axis, self.plot.labels[1])
         self.plot.item.getAxis("bottom").setTicks([[(v, f"{v:g}") for v in shown.conditions]])
         self.plot.set_series(series)
         if not self.table.currentIndex().isValid():
-            column_ = len(header) - 1 if shown.variation is VARIATIONS["size"] else 1
+            column_ = len(header) - 1 if shown.axis == "size" else 1
             self.table.setCurrentIndex(self.table.model().index(len(rows) - 1, column_))
         self._show_cell()
 
@@ -205,7 +227,7 @@ class RatesPage(Workspace):
         shown, selected = self.comparison, self.selected
         if shown is not None and selected is not None:
             method, found = RECOGNISERS[selected[0]], shown.at(*selected)
-            self.title.setText(f"{method.title}, {shown.variation.heading.format(selected[1])}")
+            self.title.setText(f"{method.title}, {self.variation.heading.format(selected[1])}")
             self.about.setText(f"{method.summary}.")
             lines = [
                 f"{title}: {getattr(found, rate):.1%}" for rate, title in _RATES.items() if found

@@ -16,6 +16,7 @@ import pytest
 
 from lookalike import Collection, LookalikeError, Progress
 from lookalike.store.home import store_folder
+from lookalike.studies.comparisons import kept_comparisons
 from lookalike.studies.labelling import waiting_suggestions
 from lookalike.studies.runs import kept_runs
 from tests.pictures import write_textures
@@ -209,4 +210,6 @@ def test_a_collection_stored_in_format_1_opens_whole(tmp_path, home):
         assert collection.search(collection.saved_search("item"))[1].item.label == "down"
         assert [s.label for s in waiting_suggestions(collection)] == ["down"]
         assert len(kept_runs(collection)) == 1
+        table = kept_comparisons(collection, collection.items)["shift"]
+        assert table.at("shpca", 2).summary.startswith("6 images train and 2 test, in 2 trials")
         assert collection.undo_apply().transform == "dct"
