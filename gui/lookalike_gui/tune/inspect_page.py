@@ -163,6 +163,7 @@ class InspectPage(Workspace):
         )
         self.density.view.setVisible(across != up)  # a feature has no density against itself
         self.density.title.setText(_DENSITY if across != up else "Choose two different features")
+        self.density.setEnabled(across != up)
         if across != up:
             self.density.set_labels(f"Feature {across}", f"Feature {up}")
             self.density.show_density(*self.inspection.joint(across - 1, up - 1))
