@@ -66,8 +66,9 @@ class State(QObject):
         self._position = 0
         self._histogram_bins: int | None = self.preferences.get("histogram_bins")
         self._awaited_id: str | None = None
+        self._announced: SearchSettings | None = None
         self._undoings: deque[tuple[str, Callable[[], object]]] = deque(maxlen=_MAX_HISTORY)
-        self.jobs.changed.connect(self._follow_indexing)
+        self.jobs.changed.connect(self._catch_up)
         self.contrast: float = 0
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
 
@@ -116,6 +117,7 @@ class State(QObject):
         self._undoings.clear()
         self.collection_changed.emit()
         self.subject_changed.emit()
+        self._announced = collection.settings if collection else None
         self.settings_changed.emit()
         self.contents_changed.emit()
 
@@ -143,7 +145,6 @@ class State(QObject):
         """Index what is new or changed. It also resumes a paused run."""
         if (collection := self.collection) is None:
             return
-        settings = collection.settings
 
         def work(progress: Progress) -> Iterator[tuple[Contents, bool]]:
             due = 0.0
@@ -158,34 +159,33 @@ class State(QObject):
                     due = began + max(_PUBLISH_SECONDS, 20 * (time.monotonic() - began))
             yield Contents.of(collection), True
 
-        def show(result: tuple[Contents, bool]) -> None:
-            nonlocal settings
-            self._publish(*result)
-            if collection.settings != settings:  # another program has applied some
-                settings = collection.settings
-                self.settings_changed.emit()
-
         self.up_to_date = False
         self.jobs.cancel("listing")
-        self.jobs.start("index", work, show)
+        self.jobs.start("index", work, lambda result: self._publish(*result))
 
-    def _follow_indexing(self, kind: str) -> None:
-        """One that was paused or failed may have got further than its last listing."""
-        stopped = kind == "index" and kind not in self.jobs.running and not self.up_to_date
-        if stopped and (collection := self.collection):
+    def _catch_up(self, kind: str) -> None:
+        """A job that was stopped, or failed, may have got further than it said."""
+        if kind in self.jobs.running or (collection := self.collection) is None:
+            return
 
-            def work(progress: Progress) -> Iterator[Contents]:
-                with suppress(LookalikeError):  # it has no items
-                    collection.settled_items(Progress(lambda _: progress.check()))  # quietly
-                yield Contents.of(collection)
+        def work(progress: Progress) -> Iterator[Contents]:
+            with suppress(LookalikeError):  # it has no items
+                collection.settled_items(Progress(lambda _: progress.check()))  # quietly
+            yield Contents.of(collection)
 
+        if kind == "index" and not self.up_to_date:
             self.jobs.start("listing", work, self._publish, on_error=lambda _: None)
+        elif kind == "apply":
+            self.jobs.start(
+                "settings", work, lambda _: self._announce_settings(), on_error=lambda _: None
+            )
 
     def _publish(self, contents: Contents, complete: bool | None = None) -> None:
         self.up_to_date = self.up_to_date if complete is None else complete
         if contents != self.contents:
             self.contents = contents
             self.contents_changed.emit()
+        self._announce_settings()
         self._show_awaited()
         if complete and contents.items and self.subject is None and (collection := self.collection):
             # A search that nobody sees loads the models, so that the first click need not.
@@ -279,10 +279,16 @@ class State(QObject):
         self, change: Callable[[Progress], Result], then: Callable[[Result], object]
     ) -> None:
         def show(result: Result) -> None:
-            self.settings_changed.emit()
+            self._announce_settings()
             then(result)
 
         self.jobs.start("apply", lambda progress: [change(progress)], show)
+
+    def _announce_settings(self) -> None:
+        """They also change when another program has applied some."""
+        if self.collection is not None and self.collection.settings != self._announced:
+            self._announced = self.collection.settings
+            self.settings_changed.emit()
 
     # The current image
 

@@ -6,8 +6,10 @@ from PySide6.QtCore import QMimeData, QPoint, QPointF, Qt, QUrl
 from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication, QWheelEvent
 from PySide6.QtWidgets import QApplication
 
+from lookalike import SearchSettings
 from lookalike.collection import indexing
 from lookalike.collection.searching import Searcher
+from lookalike.store.index import IndexStore
 from lookalike_gui import state
 from lookalike_gui.widgets.cells import Cell, tool_area
 from lookalike_gui.widgets.pictures import from_qimage, to_qimage
@@ -217,3 +219,32 @@ def test_a_stopped_search_leaves_no_older_results_behind(user, window, monkeypat
     assert shown(window) == []
     user.click(window.search.view.button)
     assert len(shown(window)) == 23
+
+
+def test_a_search_stopped_between_its_answers_does_not_pass_for_finished(user, window, monkeypatch):
+    rankings = Searcher.rankings
+
+    def unfinished(self, query, progress):
+        yield from rankings(self, query, progress)
+        while True:
+            progress.report("Looking closer")
+
+    monkeypatch.setattr(Searcher, "rankings", unfinished)
+    user.click_cell(window.search.grid, 0, wait=False)
+    user.until(lambda: window.search.ranking and window.status.button.text() == "Stop")
+    user.click(window.status.button)
+    assert window.search.view.title.text() == "The search was stopped"
+
+
+def test_settings_that_were_stopped_too_late_still_reach_the_results(user, window, monkeypatch):
+    stored, release = threading.Event(), threading.Event()
+    monkeypatch.setattr(IndexStore, "drop_features", lambda *_: (stored.set(), release.wait(60)))
+    user.click_cell(window.search.grid, 0)
+    window.state.apply_settings(SearchSettings(dimension=5))
+    user.until(stored.is_set)
+    window.state.jobs.cancel("apply")
+    release.set()
+    user.settle()
+    hits = window.state.collection.search(window.state.subject.item, top=None)
+    assert window.search.query.features.text() == "Using DCT, 5 features"
+    assert [cell.score for cell in window.search.grid.cells] == [hit.score for hit in hits]

@@ -277,6 +277,7 @@ class Collection:
         if items := self._catalogue.snapshot():
             complete_features(self._index, _indexed(history[-1]), items, progress)
             self._finder.best(items, Best.under(history[-1], Switches()), progress)
+        progress.check()
         self.user.put(search=[settings_to_json(settings) for settings in history])
         # Models are kept for one undo, and the default ones because Tune maps them.
         worth_keeping = [*history[-2:], self.settings, SearchSettings()]

@@ -48,10 +48,11 @@ class Searcher(ABC):
                     f"{example.id} has the label {example.label}."
                 )
         wanted[left_out] = False
+        provisional = self.provisional  # a graph that arrives during the scoring may come too late
         with serial_blas():
             for scores, close in self._score(query, wanted, progress):
                 ranking = Ranking.of(items, scores[self.rows.of_items], left_out)
-                ranking = replace(ranking, close=close, provisional=self.provisional)
+                ranking = replace(ranking, close=close, provisional=provisional)
                 yield ranking.only(wanted) if narrowed else ranking
 
     def rank(self, query: Query, progress: Progress) -> Ranking:

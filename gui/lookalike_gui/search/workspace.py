@@ -14,6 +14,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.regions import Area
 from lookalike.jobs import Progress
 from lookalike_gui.contents import Subject
+from lookalike_gui.jobs import Job
 from lookalike_gui.search.details import Details
 from lookalike_gui.search.filters import Filters
 from lookalike_gui.search.keeping import Keeping
@@ -41,7 +42,7 @@ class SearchWorkspace(Workspace):
         self._answered: Query | None = None
         self._browsing_scroll = 0
         self._opening = True  # the grid takes the keyboard when it first has images
-        self._unanswered = False  # what is shown is not the answer to the last question
+        self._job: Job | None = None
         self._stale = False  # something changed while the running query was under way
         self._fresh = True  # the next answer is to a new question, so it starts at the top
         # Connected before the panels are, so that the search starts before their pictures load.
@@ -156,12 +157,12 @@ class SearchWorkspace(Workspace):
     def _follow_job(self, kind: str) -> None:
         state = self._state
         ended = kind not in state.jobs.running
-        if kind == "query" and ended and self._unanswered and not self._stale and state.subject:
-            self.ranking, self._unanswered = None, False
+        if kind == "query" and ended and self._stale:
+            self._ask()
+        elif kind == "query" and ended and self._job and self._job.progress.cancelled:
+            self.ranking = None
             self._show([], "", keep_place=False)
             self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
-        elif kind == "query" and ended and self._stale:
-            self._ask()
         elif kind in ("open", "index") and not state.contents.items:
             self._explain_emptiness()
         elif kind == "index" and ended and state.up_to_date:
@@ -202,7 +203,7 @@ class SearchWorkspace(Workspace):
         state, query, self._stale = self._state, self.asking(), False
         collection, settings = state.collection, state.search_settings
         if collection is None or query is None or not state.contents.items:
-            self._unanswered = False
+            self._job = None
             state.jobs.cancel("query")
             self.ranking = None
             self._fill(keep_place=not self._fresh)
@@ -217,17 +218,16 @@ class SearchWorkspace(Workspace):
                     state.lost.emit(str(collection.folder))
                 raise
 
-        self._unanswered = True
         if self._fresh:
             self.title.setText("Searching…")
-        state.jobs.start(
+        self._job = state.jobs.start(
             "query", work, lambda found: self._answer(query, found), on_error=self._fail
         )
 
     def _answer(self, query: Query, ranking: Ranking) -> None:
         # The best hit stays selected as better ones arrive; one that the user chose stays too.
         chosen = self.grid.currentIndex().row() > 0 or self.grid.verticalScrollBar().value() > 0
-        self.ranking, self._answered, self._unanswered = ranking, query, False
+        self.ranking, self._answered = ranking, query
         self._fill(keep_place=chosen and not self._fresh)
         self._fresh = self._stale and query.region is not self.refiner.now.area
         if self._stale:
@@ -236,7 +236,7 @@ class SearchWorkspace(Workspace):
             self._complete()
 
     def _fail(self, message: str) -> None:
-        self.ranking, self._fresh, self._unanswered = None, False, False
+        self.ranking, self._fresh = None, False
         self._show([], "", keep_place=False)
         step = ("Go back", lambda: self._state.step(-1))
         if self.refiner.now.area is not None:

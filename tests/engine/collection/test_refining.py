@@ -200,3 +200,17 @@ def test_a_saved_search_outlives_its_file_and_follows_renames(collection, folder
 def test_what_cannot_be_asked_says_why(collection, options, message):
     with pytest.raises(LookalikeError, match=message):
         collection.search(collection.items[0], **options)
+
+
+def test_an_answer_scored_before_the_graph_arrived_stays_provisional(collection, monkeypatch):
+    query = Query(collection.items[0])
+    linked = collection.searcher(query, Progress())
+    searcher = matching.BestSearcher(collection._index, linked.best, linked.rows, None)
+    fused = matching.fused
+
+    def link_meanwhile(*scores):
+        collection._finder.link(searcher, Progress())
+        return fused(*scores)
+
+    monkeypatch.setattr(matching, "fused", link_meanwhile)
+    assert [searcher.rank(query, Progress()).provisional for _ in range(2)] == [True, False]
