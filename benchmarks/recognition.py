@@ -15,7 +15,7 @@ from lookalike.jobs import final
 from lookalike.recognition import RECOGNISERS
 from lookalike.spectral.banks import default_bank
 from lookalike.spectral.histograms import edges, histograms
-from lookalike.studies.recognition import Condition, RecogniseOptions, recognising
+from lookalike.studies.recognition.trials import Condition, RecogniseOptions, recognising
 
 EIGHT = ["pca", "ica", "fda", "rca", "shpca", "shica", "shfda", "shrca"]
 # The paper's figures, in per cent. SNoW's and the SVM's are from Yang, Roth and Ahuja (2000).

@@ -17,8 +17,8 @@ from lookalike.jobs import final
 from lookalike.sampling.run import advancing
 from lookalike.spectral import histograms as spectral
 from lookalike.spectral.banks import TEXTURE_BANK
-from lookalike.studies.generalization import Beginning, begin
-from lookalike.studies.targets import TargetOptions, prepare
+from lookalike.studies.generalization.sample import StartOptions, begin
+from lookalike.studies.generalization.targets import TargetOptions, prepare
 
 FIGURE_4 = {
     "brodatz": (0.1, 0.4, 0.7),  # places in the collection
@@ -59,7 +59,7 @@ def trace(target, sampler, seed=0):
     """Seconds and picture after each step of one run on one thread, its preparation included."""
     began = time.perf_counter()
     prepared = prepare(target, TargetOptions(sampler=sampler), None, Progress())
-    run = begin(prepared, sampler, Beginning(), seed)
+    run = begin(prepared, sampler, StartOptions(), seed)
     steps, frames = [(0.0, run.sample.image)], []
     for [sample] in advancing([run], Progress()):
         frames.append(time.perf_counter() - began)
@@ -94,7 +94,7 @@ def report_face(data, save):
     with indexed(data, "orl") as faces:
         target = prepare(faces.items[0], TargetOptions(representation="pca"), faces, Progress())
     for _ in range(2):  # the first loads the kernel
-        [drawn] = final(advancing([begin(target, "gibbs", Beginning(), 0)], Progress()))
+        [drawn] = final(advancing([begin(target, "gibbs", StartOptions(), 0)], Progress()))
     share = drawn.distance / np.linalg.norm(drawn.target.code)
     face, rebuilt = (
         np.sqrt(np.mean(np.square(drawn.image - other.astype(float))))

@@ -12,8 +12,7 @@ from PIL import Image
 import lookalike
 from benchmarks.common import parser, peak_memory, scratch_home, timed
 from lookalike import Progress, Query
-from lookalike.collection.reading import map_pixels
-from lookalike.methods import best, mpe
+from lookalike.ranking import distance, mixture_cues
 
 TILES = (10, 10)
 
@@ -48,7 +47,7 @@ def query(folder):
     """Queries are the pixels of tiles, so they are modelled afresh, as outside images are."""
     with peak_memory() as peak, lookalike.Collection.open(folder) as collection:
         items = collection.items[:: len(collection.items) // 50 + 1]
-        pictures = list(map_pixels(np.array, items, Progress()))
+        pictures = list(map(collection.read_query, items))
         first, times, held = timed(collection.search, pictures[0])[0], {}, {}
         for method in ("best", "mpe"):
             collection.search(pictures[0], method=method)
@@ -58,14 +57,17 @@ def query(folder):
         memory = peak()
         for method in ("best", "mpe"):
             quick = [top(collection, item, method) for item in items]
-            limits = best.SHORTLIST, mpe.ROUNDS
-            best.SHORTLIST, mpe.ROUNDS = len(collection.items), ()
+            limits = distance.SHORTLIST, mixture_cues.ROUNDS
+            distance.SHORTLIST, mixture_cues.ROUNDS = len(collection.items), ()
             whole = [top(collection, item, method) for item in items]
-            best.SHORTLIST, mpe.ROUNDS = limits
+            distance.SHORTLIST, mixture_cues.ROUNDS = limits
             pairs = list(zip(quick, whole, strict=True))
             held[method] = [
                 np.mean([np.isin(exact[:20], found[:count]).mean() for found, exact in pairs])
-                for count in (best.SHORTLIST if method == "best" else mpe.ROUNDS[-1][1], 20)
+                for count in (
+                    distance.SHORTLIST if method == "best" else mixture_cues.ROUNDS[-1][1],
+                    20,
+                )
             ]
     return first, times, held, memory
 

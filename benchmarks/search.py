@@ -8,7 +8,6 @@ from PIL import Image
 import lookalike
 from benchmarks.common import indexed, milliseconds, parser, scratch_home, timed
 from lookalike import Progress, Query
-from lookalike.collection.reading import map_pixels
 from lookalike.jobs import run_tasks
 from lookalike.studies.metrics import average_precision
 
@@ -37,7 +36,7 @@ def report_mosaics(data):
             rows, firsts, lasts = [], [], []
             for texture in [four[place] for place in (0, 3) for four in contents]:
                 query = Query(cut(texture, PATCH, DIVIDE, 640), region=(0, 0, PATCH, PATCH))
-                rankings = collection.searcher(query, Progress()).rankings(query, Progress())
+                rankings = collection.rankings(query, Progress())
                 (first, rough), (second, ranking) = (timed(next, rankings) for _ in range(2))
                 firsts, lasts = [*firsts, first], [*lasts, first + second]
                 hits = [next(iter(one)) for one in (rough, ranking)]
@@ -87,14 +86,13 @@ CHANGES = {
 def report_switches(data):
     with indexed(data, "brodatz") as collection:
         items = collection.items[4::9]
-        pictures = list(map_pixels(np.array, items, Progress()))
+        pictures = list(map(collection.read_query, items))
 
         def mean_precision(change, **switch):
-            searcher = collection.searcher(first := Query(items[0], **switch), Progress())
-            searcher.rank(first, Progress())  # it may compute features, which no task can
+            collection.search(items[0], **switch)  # it may compute features, on every core
 
             def one(index):
-                ranking = searcher.rank(Query(change(pictures[index]), **switch), Progress())
+                ranking = collection.rank(Query(change(pictures[index]), **switch), Progress())
                 others = [hit.item for hit in ranking if hit.item != items[index]]
                 found = [other.label == items[index].label for other in others]
                 return average_precision(np.flatnonzero(found) + 1)
@@ -117,9 +115,7 @@ def report_copies(data):
             items, counts = collection.items[::10], {}
             for quality in (90, 50, 20):
                 counts[quality] = 0
-                for item, pixels in zip(
-                    items, map_pixels(np.array, items, Progress()), strict=True
-                ):
+                for item, pixels in zip(items, map(collection.read_query, items), strict=True):
                     Image.fromarray(pixels).save(file := io.BytesIO(), "JPEG", quality=quality)
                     first = collection.search(np.asarray(Image.open(file)), top=1)[0].item
                     counts[quality] += first.picture.key == item.picture.key

@@ -15,9 +15,7 @@ from threadpoolctl import threadpool_limits
 
 import lookalike
 from benchmarks.common import milliseconds, parser, scratch_home, timed
-from lookalike.collection.reading import read_working
-from lookalike.jobs import WORKERS
-from lookalike.methods.mpe import Mpe, stack_mixtures
+from lookalike.jobs import WORKERS, Progress
 from lookalike.transforms.dct import dct_filters
 
 # scikit-learn's own limit is 100 steps. With 15 it is about three times quicker, so a harder rival.
@@ -78,9 +76,8 @@ def as_sklearn(weights, means, variances):
 def compare_queries(folder):
     with scratch_home(), lookalike.Collection.open(folder) as collection:
         collection.update()
-        items, method = collection.items, Mpe(collection.settings)
-        stack = stack_mixtures(collection.stored_features(method, items), 3)
-        stack = stack.marginal(slice(collection.settings.dimension))
+        items, mixtures = collection.items, collection.settings.mixtures
+        stack = mixtures.leading(collection.features.get(mixtures, items, Progress()), 3)
         parts = zip(stack.weights, stack.means, stack.variances, strict=True)
         models = [as_sklearn(*(np.array(array, float) for array in part)) for part in parts]
         collection.search(items[0], method="mpe")
@@ -90,8 +87,8 @@ def compare_queries(folder):
             seconds, hits = timed(collection.search, query.path, method="mpe")
             ours.append(seconds)
             bests.append(timed(collection.search, query.path)[0])
-            pixels = read_working(query, query.layout.max_pixels).pixels
-            patches = np.array(method.probe(pixels, 3).T, float, order="C")
+            pixels = collection.read_query(query)
+            patches = np.array(mixtures.query_samples(pixels, 3).T, float, order="C")
             with threadpool_limits(1):
                 seconds, scores = timed(lambda x: [model.score(x) for model in models], patches)
             theirs.append(seconds)

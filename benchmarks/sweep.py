@@ -8,17 +8,16 @@ import numpy as np
 
 from benchmarks.common import SPLITS, indexed, parser, peak_memory, timed
 from lookalike import Progress, SearchSettings
-from lookalike.collection.reading import read_working
+from lookalike.features.mixtures import stack_mixtures
 from lookalike.images.patches import spread_patches
 from lookalike.jobs import serial_blas
-from lookalike.methods.mpe import Mpe, stack_mixtures
 from lookalike.mixtures import kernels
 from lookalike.mixtures.embedded import EmbeddedMixtures
-from lookalike.studies.options import TuneOptions
-from lookalike.studies.specimens import held_out_ranks
 from lookalike.studies.splits import Design, design_from_patterns
-from lookalike.studies.sweep import SWEEP_PATCHES
-from lookalike.studies.tuning import tuning
+from lookalike.studies.tuning.feature_design import tuning
+from lookalike.studies.tuning.options import TuneOptions
+from lookalike.studies.tuning.specimens import held_out_ranks
+from lookalike.studies.tuning.sweep import SWEEP_PATCHES
 from lookalike.transforms import DCT
 
 
@@ -54,9 +53,11 @@ def full_dimension_alone(whiteners, spans, offsets, constants, samples):
 
 def compare_passes(collection, basis):
     items = collection.items[:784]
-    mixtures = stack_mixtures(collection.stored_features(Mpe(collection.settings), items), 1)
+    mixtures = stack_mixtures(
+        collection.features.get(collection.settings.mixtures, items, Progress()), 1
+    )
     mapped = EmbeddedMixtures.from_diagonal(mixtures, basis.matrix_from(DCT, 1, 64))
-    pixels = read_working(items[0], items[0].layout.max_pixels).pixels
+    pixels = collection.read_query(items[0])
     samples = basis.coordinates(spread_patches(pixels, SWEEP_PATCHES))
     alone = (*vars(mapped).values(), samples)
     with serial_blas():
@@ -91,7 +92,7 @@ def main():
         (fold,) = design_from_patterns(collection.items, options.split, 1200).folds
         validate, points = Design([fold], fold.validation), (8, 24, 40, 56)
         refits = [
-            Mpe(SearchSettings(transform="pca", dimension=d, basis=run.bases["pca"]))
+            SearchSettings(transform="pca", dimension=d, basis=run.bases["pca"]).mixtures
             for d in points
         ]
         each = statistics.mean(

@@ -44,3 +44,29 @@ def micrograph(kind, seed):
     bar = np.zeros((16, 64), np.uint16)
     bar[4:12, 4:60:3] = 65535
     return np.vstack([texture(kind, seed).astype(np.uint16) * 16, bar])
+
+
+def retouch(path):
+    """Edit a picture so that its bytes change, and its look does not."""
+    pixels = np.array(Image.open(path))
+    pixels[0, 0] += 37
+    save(pixels, path, format="PNG")
+
+
+def swap(one, other):
+    spare = one.rename(one.with_name(".spare"))
+    other.rename(one)
+    spare.rename(other)
+
+
+def item(collection, name):
+    return next(one for one in collection.items if one.id == name)
+
+
+def label(collection, names):
+    return collection.set_labels({item(collection, name): text for name, text in names.items()})
+
+
+def labels(collection):
+    """Those that do not come from a sub-folder."""
+    return {i.id: i.label for i in collection.items if i.label != (i.id.rpartition("/")[0] or None)}

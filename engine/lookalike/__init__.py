@@ -9,51 +9,57 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lookalike.collection.collection import Collection as Collection
-    from lookalike.collection.items import Hit as Hit
-    from lookalike.collection.items import Item as Item
-    from lookalike.collection.items import Problem as Problem
     from lookalike.collection.library import collections as collections
     from lookalike.collection.library import forget as forget
     from lookalike.collection.library import relink as relink
-    from lookalike.collection.query import Query as Query
+    from lookalike.collection.scan import Problem as Problem
+    from lookalike.collection.work import Doubt as Doubt
     from lookalike.errors import LookalikeError as LookalikeError
+    from lookalike.features.mixtures import Recipe as Recipe
     from lookalike.images.decode import read_image as read_image
+    from lookalike.images.items import Item as Item
     from lookalike.jobs import Cancelled as Cancelled
     from lookalike.jobs import Progress as Progress
-    from lookalike.methods.settings import Blend as Blend
-    from lookalike.methods.settings import Recipe as Recipe
-    from lookalike.methods.settings import SearchSettings as SearchSettings
-    from lookalike.studies.blending import tune_ranking as tune_ranking
-    from lookalike.studies.evaluation import evaluate as evaluate
-    from lookalike.studies.generalization import sample as sample
-    from lookalike.studies.labelling import suggest_labels as suggest_labels
-    from lookalike.studies.recognition import recognise as recognise
+    from lookalike.plugins import register_features as register_features
+    from lookalike.ranking.settings import Blend as Blend
+    from lookalike.ranking.settings import SearchSettings as SearchSettings
+    from lookalike.search.query import Query as Query
+    from lookalike.search.ranking import Hit as Hit
+    from lookalike.store.history import Change as Change
+    from lookalike.studies.generalization.sample import sample as sample
+    from lookalike.studies.recognition.suggestions import suggest_labels as suggest_labels
+    from lookalike.studies.recognition.trials import recognise as recognise
+    from lookalike.studies.retrieval.blend_choice import tune_ranking as tune_ranking
+    from lookalike.studies.retrieval.evaluation import evaluate as evaluate
     from lookalike.studies.splits import Split as Split
-    from lookalike.studies.tuning import tune as tune
+    from lookalike.studies.tuning.feature_design import tune as tune
 
 _HOMES = {
-    "Blend": "methods.settings",
+    "Blend": "ranking.settings",
     "Cancelled": "jobs",
+    "Change": "store.history",
     "Collection": "collection.collection",
-    "Hit": "collection.items",
-    "Item": "collection.items",
+    "Doubt": "collection.work",
+    "Hit": "search.ranking",
+    "Item": "images.items",
     "LookalikeError": "errors",
-    "Problem": "collection.items",
+    "Problem": "collection.scan",
     "Progress": "jobs",
-    "Query": "collection.query",
-    "Recipe": "methods.settings",
-    "SearchSettings": "methods.settings",
+    "Query": "search.query",
+    "Recipe": "features.mixtures",
+    "SearchSettings": "ranking.settings",
     "Split": "studies.splits",
     "collections": "collection.library",
-    "evaluate": "studies.evaluation",
+    "evaluate": "studies.retrieval.evaluation",
     "forget": "collection.library",
     "read_image": "images.decode",
-    "recognise": "studies.recognition",
+    "recognise": "studies.recognition.trials",
+    "register_features": "plugins",
     "relink": "collection.library",
-    "sample": "studies.generalization",
-    "suggest_labels": "studies.labelling",
-    "tune": "studies.tuning",
-    "tune_ranking": "studies.blending",
+    "sample": "studies.generalization.sample",
+    "suggest_labels": "studies.recognition.suggestions",
+    "tune": "studies.tuning.feature_design",
+    "tune_ranking": "studies.retrieval.blend_choice",
 }
 __all__ = list(_HOMES)
 
@@ -61,6 +67,7 @@ __all__ = list(_HOMES)
 def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    import_module(f"{__name__}.plugins").load_plugins()
     return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 

@@ -19,6 +19,10 @@ class ImageError(LookalikeError):
         self.reason = reason
 
 
+class OutOfDateError(LookalikeError):
+    """A file is no longer what was indexed, so the collection needs an update."""
+
+
 class LabelsNeededError(LookalikeError):
     """A study needs more labels than the collection has."""
 

@@ -20,6 +20,7 @@ Result = TypeVar("Result")
 # Past 8 threads the interpreter lock, not the cores, sets the pace.
 WORKERS = min(os.cpu_count() or 1, 8)
 _POLL_SECONDS = 0.05
+_WORKER_NAME = "lookalike-worker"
 
 
 class Cancelled(Exception):
@@ -36,7 +37,11 @@ class Report:
 
 
 class Progress:
-    """Given to long work, which reports through it and stops when any thread cancels it."""
+    """Given to long work, which reports through it and stops when any thread cancels it.
+
+    Args:
+        on_report: Called with each `Report`, on the thread that does the work.
+    """
 
     def __init__(self, on_report: Callable[[Report], object] | None = None) -> None:
         self._on_report = on_report
@@ -47,6 +52,7 @@ class Progress:
         return self._cancelled.is_set()
 
     def cancel(self) -> None:
+        """Make the work raise `Cancelled` at its next check."""
         self._cancelled.set()
 
     def check(self) -> None:
@@ -93,11 +99,11 @@ def _shared_pool() -> Executor:
     # Having once freed a large block, glibc stops handing each task's arrays back to the system
     # and faulting them in again, which was a third of the time of indexing. Harmless elsewhere.
     np.empty(2**24, np.uint8)
-    return ThreadPoolExecutor(WORKERS, thread_name_prefix="lookalike-worker")
+    return ThreadPoolExecutor(WORKERS, thread_name_prefix=_WORKER_NAME)
 
 
 class Cluster(NamedTuple):
-    """What can stand in for the pool."""
+    """An executor on other machines, which stands in for the thread pool."""
 
     executor: Executor
     n_threads: int
@@ -113,8 +119,11 @@ def run_tasks(
     """Yield `function(task)` for each task, in order, computed on the pool.
 
     Only a few tasks are queued at a time, which bounds memory and lets other jobs interleave.
-    Never call this from a task: a worker must not wait on another worker.
+    Called from a task, it computes them itself, since a worker must not wait on another worker.
     """
+    if threading.current_thread().name.startswith(_WORKER_NAME):
+        yield from map(function, tasks)
+        return
     pool, width = cluster or (_shared_pool(), WORKERS)
     pending: deque[Future[Result]] = deque()
 

@@ -11,7 +11,7 @@ from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from lookalike.store.home import log_path
+from lookalike.home import log_path
 from lookalike_gui import preflight
 
 if TYPE_CHECKING:

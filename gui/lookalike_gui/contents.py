@@ -5,8 +5,10 @@ from pathlib import Path, PurePosixPath
 from statistics import median
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.items import Item, Problem, natural_key
-from lookalike.collection.reading import Source
+from lookalike.collection.scan import Problem
+from lookalike.collection.work import Doubt
+from lookalike.images.items import Item, natural_key
+from lookalike.images.sources import Source
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +21,11 @@ class Subject:
     @property
     def item(self) -> Item | None:
         return self.source if isinstance(self.source, Item) else None
+
+    def same_as(self, other: "Subject | None") -> bool:
+        if other and self.item and other.item:
+            return self.item.identity == other.item.identity
+        return self is other
 
     @classmethod
     def of(cls, source: Source, name: str = "") -> "Subject":
@@ -41,6 +48,7 @@ class Contents:
     by_id: dict[str, Item] = field(default_factory=dict)
     typical_shape: float = 1.0  # height over width
     folders: list[str] = field(default_factory=list)
+    doubts: list[Doubt] = field(default_factory=list)
 
     @classmethod
     def of(cls, collection: Collection) -> "Contents":
@@ -51,6 +59,5 @@ class Contents:
         by_id = {item.id: item for item in items}
         inner = {PurePosixPath(folder) for folder in {name.rpartition("/")[0] for name in by_id}}
         folders = {str(folder) for path in inner for folder in (path, *path.parents)} - {"."}
-        return cls(
-            items, labels, collection.problems, by_id, shape, sorted(folders, key=natural_key)
-        )
+        ordered = sorted(folders, key=natural_key)
+        return cls(items, labels, collection.problems, by_id, shape, ordered, collection.doubts)

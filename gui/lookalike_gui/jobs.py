@@ -12,14 +12,14 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Qt, Signal
 
 from lookalike.errors import LookalikeError
+from lookalike.home import log_path
 from lookalike.jobs import Cancelled, Progress, Report
-from lookalike.store.home import log_path
 
 Result = TypeVar("Result")
 
 
 def explain(error: BaseException) -> str:
-    """A sentence for the user. The details of anything unforeseen go to the log."""
+    """Make a sentence for the user. The details of anything unforeseen go to the log."""
     if isinstance(error, LookalikeError):
         return str(error)
     logging.getLogger(__name__).error("Unexpected error", exc_info=error)
@@ -69,15 +69,20 @@ class Jobs(QObject):
     retried = Signal()
     """The kind of job that failed last has begun again, so its message is out of date."""
     _posted = Signal(object)
+    _saved = Signal()
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
         self.running: dict[str, Job] = {}
         self._threads: list[threading.Thread] = []
         self._saver = ThreadPoolExecutor(1, "lookalike-job")
+        self._saves: deque[tuple[Future[Any], Callable[[Any], object], Callable[[], object]]] = (
+            deque()
+        )
         self._closed = False
         self._failed_kind: str | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
+        self._saved.connect(self._deliver_saves, Qt.ConnectionType.QueuedConnection)
 
     def start(
         self,
@@ -102,22 +107,29 @@ class Jobs(QObject):
         self.changed.emit(kind)
         return job
 
-    def in_turn(self, action: Callable[[], object]) -> None:
-        """For saving what the user made: these run in order, and are never cancelled."""
-
-        def run() -> None:
-            try:
-                action()
-            except Exception as error:
-                self.failed.emit(explain(error))
-
+    def save(
+        self,
+        action: Callable[[], Result],
+        then: Callable[[Result], object] = lambda _: None,
+        otherwise: Callable[[], object] = lambda: None,
+    ) -> None:
+        """Save what the user made. These run and call back in order, and are never cancelled."""
         if not self._closed:
-            self._saver.submit(run)
+            self._saves.append((future := self._saver.submit(action), then, otherwise))
+            future.add_done_callback(lambda _: self._saved.emit())
 
-    def save(self, action: Callable[[], Result], then: Callable[[Result], object]) -> None:
-        """The same, with a result. Its job has a kind of its own, so that no other drops it."""
-        done = self._saver.submit(action)
-        self.start(f"save {id(done)}", lambda _: [done.result()], then)
+    @property
+    def saving(self) -> bool:
+        return bool(self._saves)
+
+    def _deliver_saves(self) -> None:
+        while self._saves and self._saves[0][0].done():
+            future, then, otherwise = self._saves.popleft()
+            if error := future.exception():
+                otherwise()
+                self.failed.emit(explain(error))
+            else:
+                then(future.result())
 
     def saved_so_far(self) -> Future[None]:
         return self._saver.submit(lambda: None)
@@ -133,12 +145,16 @@ class Jobs(QObject):
                 job.progress.cancel()
                 self.changed.emit(kind)
 
-    def shut_down(self) -> None:
+    def shut_down(self) -> list[str]:
+        """Stop every job, finish every save, and return the messages of saves that failed."""
         self._closed = True
         self.cancel(*self.running)
         for thread in self._threads:
             thread.join()
         self._saver.shutdown()
+        errors = [future.exception() for future, _, _ in self._saves]
+        self._saves.clear()
+        return list(dict.fromkeys(explain(error) for error in errors if error))
 
     def _run(self, job: Job, work: Callable[[Progress], Iterable[Any]]) -> None:
         try:

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtCore import QSettings
 
-from lookalike.store.home import home
+from lookalike.home import home
 
 
 class Preferences:

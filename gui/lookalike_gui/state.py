@@ -1,7 +1,6 @@
 """What the workspaces share: one collection and one current image."""
 
 import time
-from collections import deque
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import replace
@@ -14,18 +13,18 @@ from PySide6.QtCore import QObject, Signal
 from lookalike.collection.collection import Collection
 from lookalike.collection.demo import demo_folder, demo_query, make_demo
 from lookalike.collection.library import forget, relink
-from lookalike.collection.query import Query
-from lookalike.collection.saved import LAST_SEARCH
+from lookalike.collection.saved_searches import LAST_SEARCH
 from lookalike.collection.scan import is_away
 from lookalike.errors import LookalikeError
 from lookalike.jobs import Progress
-from lookalike.methods.settings import SearchSettings
-from lookalike.store.home import store_folder
-from lookalike.store.labels import SaidOfFiles
+from lookalike.ranking.settings import SearchSettings
+from lookalike.search.query import Query
+from lookalike.tables.label_files import LabelReport
 from lookalike_gui.contents import Contents, Subject
 from lookalike_gui.jobs import Jobs
 from lookalike_gui.preferences import Preferences
 from lookalike_gui.theme import Theme
+from lookalike_gui.undo import Undo
 
 Result = TypeVar("Result")
 
@@ -49,10 +48,13 @@ class State(QObject):
     told = Signal(str, object)
     """News for the user, and perhaps the name and the action of a next step."""
     forgotten = Signal()
+    merged = Signal()
     folder_wanted = Signal()
     labels_wanted = Signal()
     lost = Signal(str)
     """The collection's folder is not where it was."""
+    stores_found = Signal(object)
+    """A list of other `Stored` collections that hold work on these pictures."""
     image_wanted = Signal()
     workspace_wanted = Signal(str)
 
@@ -67,7 +69,7 @@ class State(QObject):
         self._histogram_bins: int | None = self.preferences.get("histogram_bins")
         self._awaited_id: str | None = None
         self._announced: SearchSettings | None = None
-        self._undoings: deque[tuple[str, Callable[[], object]]] = deque(maxlen=_MAX_HISTORY)
+        self.undo = Undo(self)
         self.jobs.changed.connect(self._catch_up)
         self.contrast: float = 0
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
@@ -111,10 +113,10 @@ class State(QObject):
         self.up_to_date = True
         self.jobs.cancel(*(kind for kind in self.jobs.running if kind != "open"))
         if self.collection is not None:
-            self.jobs.in_turn(self.collection.close)
+            self.jobs.save(self.collection.close)
         self.collection, self.contents = collection, contents
         self._history, self._position, self._awaited_id = [None], 0, None
-        self._undoings.clear()
+        self.undo.clear()
         self.collection_changed.emit()
         self.subject_changed.emit()
         self._announced = collection.settings if collection else None
@@ -123,7 +125,7 @@ class State(QObject):
 
     def forget(self, folder: Path) -> None:
         """Delete a collection's data, closing it first if it is open."""
-        if self.collection and store_folder(self.collection.folder) == store_folder(folder):
+        if self.collection and self.collection.folder == folder:
             self._switch_to(None, Contents())
         self.preferences.put(recent=[f for f in self.recent_folders() if f != str(folder)])
         self.jobs.save(lambda: forget(folder), lambda _: self.forgotten.emit())
@@ -141,7 +143,7 @@ class State(QObject):
     def recent_folders(self) -> list[str]:
         return list(self.preferences.get("recent", []))
 
-    def update(self) -> None:
+    def update(self, *, rebuild: bool = False) -> None:
         """Index what is new or changed. It also resumes a paused run."""
         if (collection := self.collection) is None:
             return
@@ -152,12 +154,14 @@ class State(QObject):
                 self.lost.emit(str(collection.folder))
                 yield Contents.of(collection), True
                 return
-            for n_indexed in collection.updating(progress):
+            for n_indexed in collection.updating(progress, rebuild=rebuild):
                 if n_indexed and (began := time.monotonic()) >= due:
                     yield Contents.of(collection), False
                     # The larger the collection, the dearer each listing and the rarer it comes.
                     due = began + max(_PUBLISH_SECONDS, 20 * (time.monotonic() - began))
             yield Contents.of(collection), True
+            if others := collection.other_stores:
+                self.stores_found.emit(others)
 
         self.up_to_date = False
         self.jobs.cancel("listing")
@@ -184,6 +188,7 @@ class State(QObject):
         self.up_to_date = self.up_to_date if complete is None else complete
         if contents != self.contents:
             self.contents = contents
+            self._follow_files()
             self.contents_changed.emit()
         self._announce_settings()
         self._show_awaited()
@@ -192,16 +197,29 @@ class State(QObject):
             warm = partial(collection.rank, Query(contents.items[0]))
             self.jobs.start("warm", lambda p: [warm(p)], lambda _: None, on_error=lambda _: None)
 
+    def _follow_files(self) -> None:
+        """Keep the current and earlier images with their pictures, through renames and edits."""
+        current = self.subject
+        for place, subject in enumerate(self._history):
+            old = subject and subject.item
+            new = old and self.collection and self.collection.find(old)
+            if old and new and (new.id, new.picture) != (old.id, old.picture):
+                self._history[place] = Subject.of(new)
+        if self.subject is not current:
+            self.subject_changed.emit()
+
     def _show_awaited(self) -> None:
         if item := self.contents.by_id.get(self._awaited_id or ""):
             self.show(Subject.of(item))
 
-    def close(self) -> None:
+    def close(self) -> list[str]:
+        """Finish saving, and return the messages of whatever could not be saved."""
         self.leaving.emit()
-        self.jobs.shut_down()
+        failures = self.jobs.shut_down()
         self.preferences.save()
         if self.collection is not None:
             self.collection.close()
+        return failures
 
     def set_contrast(self, amount: float) -> None:
         self.contrast = amount
@@ -209,44 +227,46 @@ class State(QObject):
 
     # What the user makes
 
-    def can_undo(self, kind: str, action: Callable[[], object]) -> None:
-        self._undoings.append((kind, action))
-
-    def undo(self, *kinds: str) -> bool:
-        """The last change of these kinds, if there is one. The region counts among the marks."""
-        for entry in reversed(self._undoings):
-            if (kind := entry[0]) in kinds:
-                self._undoings.remove(entry)
-                entry[1]()
-                if kind not in ("marks", "features"):  # those speak for themselves
-                    self.told.emit(f"Undid the last change to the {kind}.", None)
-                return True
-        return False
-
     def change_labels(
         self,
+        text: str,
         change: Callable[[Collection], Result],
         then: Callable[[Result], object] = lambda _: None,
     ) -> None:
+        """Save a change that returns a `Change`, a `LabelReport` or None, as a step to undo."""
         if (collection := self.collection) is None:
             return
+        last: int | None = None  # the number of the step's latest change; only the saver uses it
 
-        def show(done: tuple[SaidOfFiles, Result, Contents]) -> None:
-            self.can_undo("labels", lambda: self._restore_labels(collection, done[0]))
-            self._publish(done[2])
-            then(done[1])
+        def make() -> Result:
+            nonlocal last
+            made = change(collection)
+            last = made.change if isinstance(made, LabelReport) else getattr(made, "number", None)
+            return made
 
-        self.jobs.save(
-            lambda: (collection.user.labels.all(), change(collection), Contents.of(collection)),
-            show,
+        def reverse() -> None:
+            nonlocal last
+            last = last and collection.undo(last).number
+
+        def save(action: Callable[[], Any], then: Callable[[Any], object]) -> None:
+            def show(done: tuple[Any, Contents]) -> None:
+                if collection is self.collection:
+                    self._publish(done[1])
+                    then(done[0])
+
+            self.jobs.save(lambda: (action(), Contents.of(collection)), show, withdraw)
+
+        def finish(made: Result) -> None:
+            if last is None:
+                withdraw()
+            then(made)
+
+        withdraw = self.undo.record(
+            text,
+            lambda: save(reverse, lambda _: self.told.emit(f"Undone: {text}.", None)),
+            lambda: save(reverse, lambda _: self.told.emit(f"Done again: {text}.", None)),
         )
-
-    def _restore_labels(self, collection: Collection, said: SaidOfFiles) -> None:
-        def restore() -> Contents:
-            collection.restore_labels(said)
-            return Contents.of(collection)
-
-        self.jobs.save(restore, self._publish)
+        save(make, finish)
 
     # How to rank
 
@@ -263,26 +283,39 @@ class State(QObject):
 
     def apply_settings(self, settings: SearchSettings) -> None:
         if (collection := self.collection) is not None:
-            self._change_settings(
-                lambda progress: collection.apply(settings, progress=progress),
-                lambda _: self.can_undo("features", self.undo_settings),
-            )
+            self._change_settings(collection, settings.plain, forward=True)
 
     def undo_settings(self) -> None:
-        if (collection := self.collection) is not None:
-            self._change_settings(
-                lambda progress: collection.undo_apply(progress=progress),
-                lambda back: self.told.emit(f"Search uses {back.title} again.", None),
-            )
+        """Go back to the settings before, even if these were applied on an earlier day."""
+        if (collection := self.collection) is not None and collection.previous_settings:
+            self._change_settings(collection, collection.previous_settings, forward=False)
 
     def _change_settings(
-        self, change: Callable[[Progress], Result], then: Callable[[Result], object]
+        self, collection: Collection, new: SearchSettings, *, forward: bool
     ) -> None:
-        def show(result: Result) -> None:
-            self._announce_settings()
-            then(result)
+        # Each step names the settings that it leads to, so a later one may cancel an earlier.
+        def go(settings: SearchSettings, forward: bool, then: Callable[[], object]) -> None:
+            def work(progress: Progress) -> Iterator[None]:
+                if forward:
+                    collection.apply(settings, progress=progress)
+                else:
+                    collection.return_to(settings, progress)
+                yield
 
-        self.jobs.start("apply", lambda progress: [change(progress)], show)
+            def show(_: None) -> None:
+                self._announce_settings()
+                if not forward:
+                    self.told.emit(f"Search uses {settings.title} again.", None)
+                then()
+
+            self.jobs.start("apply", work, show)
+
+        if (old := collection.settings) != new:
+            steps = (
+                partial(go, old, not forward, lambda: None),
+                partial(go, new, forward, lambda: None),
+            )
+            go(new, forward, partial(self.undo.record, "change of features", *steps))
 
     def _announce_settings(self) -> None:
         """They also change when another program has applied some."""
@@ -299,15 +332,7 @@ class State(QObject):
     def show(self, subject: Subject | None) -> None:
         """Make an image current; None goes back to the whole collection."""
         self._awaited_id = None
-        current = self.subject
-        same_item = (
-            subject
-            and current
-            and subject.item
-            and current.item
-            and subject.item.id == current.item.id
-        )
-        if subject is not current and not same_item:
+        if not (subject.same_as(self.subject) if subject else self.subject is None):
             self._history = [*self._history[: self._position + 1], subject][-_MAX_HISTORY:]
             self._move_to(len(self._history) - 1)
 

@@ -16,11 +16,13 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
 
+from lookalike.plugins import load_plugins
 from lookalike_gui.collector import Collector
 from lookalike_gui.jobs import explain
 from lookalike_gui.search.workspace import SearchWorkspace
+from lookalike_gui.shell.decisions import Decisions
 from lookalike_gui.shell.intake import Intake, can_take
-from lookalike_gui.shell.menus import build_menus, recent_menu
+from lookalike_gui.shell.menus import ViewCommands, build_menus, recent_menu
 from lookalike_gui.shell.navigation import Header, Rail
 from lookalike_gui.shell.notices import Banner, SkippedFiles
 from lookalike_gui.shell.settings import SettingsDialog
@@ -28,6 +30,7 @@ from lookalike_gui.shell.status import StatusLine
 from lookalike_gui.shell.tour import Tour
 from lookalike_gui.state import State
 from lookalike_gui.theme import resource
+from lookalike_gui.widgets.dialogs import inform, warn
 from lookalike_gui.widgets.focus import controls_of, order_tabs
 from lookalike_gui.widgets.layout import column, frame, row
 from lookalike_gui.widgets.text import displayable
@@ -56,6 +59,7 @@ def prepare_application(application: QApplication) -> None:
 class Window(QMainWindow):
     def __init__(self) -> None:
         super().__init__()
+        load_plugins()  # before any list of methods is filled
         state = self.state = State(self)
         Collector(state.jobs)
         self.intake, self.recent = Intake(state, self), recent_menu(state, self)
@@ -68,7 +72,18 @@ class Window(QMainWindow):
         main.setStretchFactor(self._pages, 1)
         self._body = frame(column(row(self.rail, main, spacing=0), self.status, spacing=0))
         self.setCentralWidget(self._body)
-        build_menus(self)
+        view = ViewCommands(
+            list(_ICONS),
+            *(self.show_workspace, self.show_settings, self.set_theme, self.focus_filter),
+            *(
+                self.search.saved.ask_name,
+                self.search.filters.grow,
+                self.status.stop,
+                self.tour.begin,
+            ),
+        )
+        self.decisions = Decisions(state, self)
+        build_menus(self, state, self.intake, self.decisions, self.recent, view)
         order_tabs(self._body)
         self.setWindowTitle("Lookalike")
         self.setAcceptDrops(True)
@@ -99,9 +114,11 @@ class Window(QMainWindow):
             state.open_demo()
         if not recent and not state.preferences.get("toured"):
             self.tour.begin()
+        if failures := load_plugins():
+            inform(self, "Plug-ins", "\n\n".join(failures))
 
     def workspace(self, name: str) -> QWidget:
-        """It is imported and built when it is first wanted, which keeps the start quick."""
+        """Import and build a workspace when it is first wanted, which keeps the start quick."""
         if name not in self._workspaces:
             module = import_module(f"lookalike_gui.{name.lower()}.workspace")
             self._workspaces[name] = getattr(module, f"{name}Workspace")(self.state)
@@ -113,6 +130,7 @@ class Window(QMainWindow):
     def show_workspace(self, name: str) -> None:
         if name in _ICONS:
             self._workspace = name
+            self.state.undo.use(name)
             self._pages.setCurrentWidget(page := self.workspace(name))
             self.rail.buttons[name].setChecked(True)
             (self.search.grid if name == "Search" else next(controls_of(page))).setFocus()
@@ -120,16 +138,6 @@ class Window(QMainWindow):
     def show_settings(self) -> None:
         if self.state.collection is not None:
             SettingsDialog(self, self.state, self.state.collection).open()
-
-    def undo(self) -> None:
-        """Only what this workspace shows."""
-        if self._workspace == "Tune":
-            if not self.state.undo("runs", "features"):
-                self.state.undo_settings()  # those of an earlier day
-        elif self._workspace == "Search":
-            self.state.undo("marks", "labels", "saved searches")
-        else:
-            self.state.undo("labels", "suggestions")
 
     def _offer_relink(self, folder: str) -> None:
         message = f"{folder} is not there now. Plain searches work; connect its drive for the rest."
@@ -170,5 +178,6 @@ class Window(QMainWindow):
         geometry = bytes(self.saveGeometry().data()).hex()
         self.state.preferences.put(geometry=geometry, workspace=self._workspace)
         self.hide()  # at once, even if a job takes a moment to notice
-        self.state.close()
+        if failures := self.state.close():
+            warn(self, "Not everything was saved", "\n\n".join(failures))
         event.accept()

@@ -3,7 +3,13 @@ import pytest
 from scipy.linalg import subspace_angles
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from lookalike.representations.linear import Lesson, learn_fda, learn_ica, learn_pca, learn_rca
+from lookalike.representations.linear import (
+    TrainingVectors,
+    learn_fda,
+    learn_ica,
+    learn_pca,
+    learn_rca,
+)
 from lookalike.subspaces.fda import discriminants
 
 RNG = np.random.default_rng(0)
@@ -19,11 +25,14 @@ def test_unshrunk_discriminants_are_scikit_learns():
 
 def test_the_ratio_keeps_the_eigenvalues_above_it():
     values = np.linalg.eigvalsh(np.cov(SAMPLES.T))
-    assert Lesson(SAMPLES, CLASSES, ratio=0.01).n_components == (values > values[-1] / 100).sum()
+    assert (
+        TrainingVectors(SAMPLES, CLASSES, ratio=0.01).n_components
+        == (values > values[-1] / 100).sum()
+    )
 
 
 def test_all_share_pcas_dimension_and_ica_its_span():
-    lesson = Lesson(SAMPLES, CLASSES, 5)
-    pca, ica, rca, fda = (f(lesson).basis for f in (learn_pca, learn_ica, learn_rca, learn_fda))
+    training = TrainingVectors(SAMPLES, CLASSES, 5)
+    pca, ica, rca, fda = (f(training).basis for f in (learn_pca, learn_ica, learn_rca, learn_fda))
     assert [len(basis) for basis in (pca, ica, rca, fda)] == [5, 5, 5, 3]
     assert subspace_angles(pca.T, ica.T).max() == pytest.approx(0, abs=1e-5)

@@ -54,7 +54,8 @@ class User:
     def _busy(self):
         """Timers start jobs. The slow one, which only stores the last search, is not waited for."""
         timers = [t for t in self.window.findChildren(QTimer) if t.isSingleShot() and t.isActive()]
-        return self.window.state.jobs.running or any(t.interval() < 1000 for t in timers)
+        jobs = self.window.state.jobs
+        return jobs.running or jobs.saving or any(t.interval() < 1000 for t in timers)
 
     def click(self, widget, position=None, *, wait=True):
         assert widget.isVisible()

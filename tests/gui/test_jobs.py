@@ -70,7 +70,7 @@ def test_micrographs(user, tmp_path):
     assert applied == curves.point.settings
     user.visit("Search")
     user.answer_dialogs(tmp_path / "hits.csv")
-    user.pick(search.keeping.export, "These results")
+    user.pick(search.saved.export, "These results")
     exported = csv.DictReader((tmp_path / "hits.csv").read_text("utf-8-sig").splitlines())
     assert [row["File"] for row in exported] == shown(window)
     box = search.refiner.now.area.box
@@ -172,7 +172,7 @@ def test_a_texture_library(user, tmp_path):
     user.answer_dialogs(moved)
     user.click(window.banner.button)
     assert window.state.collection.folder == moved.resolve()
-    user.pick(window.search.keeping.saved, "Streaks")
+    user.pick(window.search.saved.button, "Streaks")
     assert shown(window) == expected
     assert window.search.query.aspect.currentText() == "Texture only"
     user.snap("library 4")

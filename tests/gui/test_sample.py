@@ -68,7 +68,7 @@ def test_gibbs_continues_a_quick_sample(user, page):
 
 def test_painting_freezes(user, page):
     user.click(page.controls.start_fold.toggle)
-    user.click(page.controls.beginning.painter)
+    user.click(page.controls.start_box.painter)
     for card in page.stage.cards:
         np.testing.assert_array_equal(shown(card)[30:34, 30:34], texture("across", 0)[30:34, 30:34])
 

@@ -8,7 +8,8 @@ from PySide6.QtWidgets import QApplication
 
 from lookalike import SearchSettings
 from lookalike.collection import indexing
-from lookalike.collection.searching import Searcher
+from lookalike.collection.collection import Collection
+from lookalike.store.features import FeatureStore
 from lookalike.store.index import IndexStore
 from lookalike_gui import state
 from lookalike_gui.widgets.cells import Cell, tool_area
@@ -161,14 +162,14 @@ def test_a_dropped_folder_opens_and_a_bad_file_is_explained_in_place(user, windo
 
 
 def test_a_late_answer_to_an_older_click_is_dropped(user, window, monkeypatch):
-    release, rank = threading.Event(), Searcher.rankings
+    release, rank = threading.Event(), Collection.rankings
 
-    def slow_for_across(self, query, progress):
+    def slow_for_across(self, query, progress, settings):
         if query.image.label == "across":
             release.wait(60)
-        return rank(self, query, progress)
+        return rank(self, query, progress, settings)
 
-    monkeypatch.setattr(Searcher, "rankings", slow_for_across)
+    monkeypatch.setattr(Collection, "rankings", slow_for_across)
     user.click_cell(window.search.grid, 0, wait=False)
     user.click_cell(window.search.grid, 18)
     release.set()
@@ -179,13 +180,13 @@ def test_a_late_answer_to_an_older_click_is_dropped(user, window, monkeypatch):
 def test_the_finished_part_is_searchable_and_indexing_pauses_and_resumes(user, folder, monkeypatch):
     release, accept = threading.Event(), indexing.Update._accept
 
-    def held_at_rust(self, described):
-        if described.file.path.startswith("rust"):
+    def held_at_rust(self, extracted, files):
+        if extracted.path.name.startswith("rust"):
             release.wait(60)
-        accept(self, described)
+        accept(self, extracted, files)
 
     monkeypatch.setattr(indexing.Update, "_accept", held_at_rust)
-    monkeypatch.setattr(indexing, "_COMMIT_SECONDS", -1)
+    monkeypatch.setattr("lookalike.store.features._COMMIT_SECONDS", -1)
     monkeypatch.setattr(state, "_PUBLISH_SECONDS", 0)
     window = user.launch(folder, wait=False)
     try:
@@ -194,7 +195,7 @@ def test_the_finished_part_is_searchable_and_indexing_pauses_and_resumes(user, f
         )
         user.click_cell(window.search.grid, 0, wait=False)
         user.until(lambda: window.search.ranking)
-        assert len(shown(window)) == 17
+        assert len(shown(window)) == 18  # the file that is held has been stored
         assert window.status.button.text() == "Pause"
         user.click(window.status.button, wait=False)
     finally:
@@ -212,7 +213,7 @@ def test_a_stopped_search_leaves_no_older_results_behind(user, window, monkeypat
 
     user.click_cell(window.search.grid, 0)
     with monkeypatch.context() as patched:
-        patched.setattr("lookalike.collection.finder.complete_features", endless)
+        patched.setattr(FeatureStore, "ensure", endless)
         user.qtbot.keyClick(window.search.query.method, Qt.Key.Key_End)
         user.until(lambda: window.status.button.text() == "Stop")
         user.click(window.status.button)
@@ -222,14 +223,14 @@ def test_a_stopped_search_leaves_no_older_results_behind(user, window, monkeypat
 
 
 def test_a_search_stopped_between_its_answers_does_not_pass_for_finished(user, window, monkeypatch):
-    rankings = Searcher.rankings
+    rankings = Collection.rankings
 
-    def unfinished(self, query, progress):
-        yield from rankings(self, query, progress)
+    def unfinished(self, query, progress, settings):
+        yield from rankings(self, query, progress, settings)
         while True:
             progress.report("Looking closer")
 
-    monkeypatch.setattr(Searcher, "rankings", unfinished)
+    monkeypatch.setattr(Collection, "rankings", unfinished)
     user.click_cell(window.search.grid, 0, wait=False)
     user.until(lambda: window.search.ranking and window.status.button.text() == "Stop")
     user.click(window.status.button)

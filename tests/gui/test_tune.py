@@ -3,9 +3,9 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 
 import lookalike
-from lookalike.methods import METHODS
-from lookalike.studies.runs import kept_runs
-from lookalike.studies.tradeoff import tradeoff
+from lookalike.ranking.methods import METHODS
+from lookalike.studies.tuning.runs import kept_runs
+from lookalike.studies.tuning.tradeoff import tradeoff
 from lookalike.subspaces import ica
 from lookalike_gui.tune.bend_page import SAMPLE_SIZES
 from tests.pictures import save, texture, write_textures

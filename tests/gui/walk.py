@@ -109,13 +109,13 @@ class Walker:
         self.window.status.stop()
 
     def undo(self):
-        self.window.undo()
+        self.rng.choice([self.window.state.undo.undo] * 2 + [self.window.state.undo.redo])()
 
     def settle(self):
         jobs = self.window.state.jobs
         jobs.cancel("tune", "sample", "recognise", "compare", "ranking")
         wait(5)
-        while set(jobs.running) - {"sample"}:
+        while set(jobs.running) - {"sample"} or jobs.saving:
             wait(5)
 
     def check(self):
@@ -124,7 +124,7 @@ class Walker:
             state = self.window.state
             state.open_folder(self.rng.choice(self.folders[:2]))
             self.settle()
-            self.window.search.keeping.opened.emit(Query(self.rng.choice(state.contents.items)))
+            self.window.search.saved.opened.emit(Query(self.rng.choice(state.contents.items)))
             assert self.compare(), "no answer"
         self.n_checked += 1
 

@@ -5,9 +5,10 @@ from collections.abc import Sequence
 
 import typer
 
-from lookalike.cli import finding, keeping, recognising, sampling, studying
+from lookalike.cli import collections, recognition, retrieval, sampling, search, work
 from lookalike.cli.output import printable
 from lookalike.errors import LookalikeError
+from lookalike.plugins import load_plugins
 
 app = typer.Typer(
     help="Find the images in a folder that look like yours.",
@@ -18,20 +19,24 @@ app = typer.Typer(
 COMMANDS = {
     command.__name__: command
     for command in (
-        keeping.demo,
-        keeping.index,
-        finding.search,
-        finding.searches,
-        studying.tune,
-        studying.evaluate,
+        collections.demo,
+        collections.index,
+        search.search,
+        search.searches,
+        retrieval.tune,
+        retrieval.evaluate,
         sampling.sample,
-        recognising.recognise,
-        recognising.suggest,
-        recognising.filters,
-        keeping.items,
-        keeping.collections,
-        keeping.relink,
-        keeping.forget,
+        recognition.recognise,
+        recognition.suggest,
+        recognition.filters,
+        collections.items,
+        collections.collections,
+        collections.relink,
+        collections.forget,
+        work.history,
+        work.undo,
+        work.doubts,
+        work.merge,
     )
 }
 for _command in COMMANDS.values():
@@ -41,6 +46,7 @@ for _command in COMMANDS.values():
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake is one line on standard error, and a non-zero status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
+    load_plugins()
     try:
         return app(arguments or ["--help"], prog_name="lookalike", standalone_mode=False) or 0
     except LookalikeError as error:

@@ -1,9 +1,9 @@
 """Arguments that several commands share."""
 
 import re
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,11 +11,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 import lookalike
-from lookalike.cli.output import progress_bar
+from lookalike.cli.output import printable, progress_bar
 from lookalike.errors import LookalikeError
 
 if TYPE_CHECKING:
-    from lookalike.collection.reading import Source
+    from lookalike.images.sources import Source
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of images.")]
 Tiles = Annotated[
@@ -46,15 +46,32 @@ def open_folder(folder: Path, tiles: str | None, **reading: Any) -> "lookalike.C
 
 @contextmanager
 def indexed(
-    folder: Path, tiles: str | None
+    folder: Path, tiles: str | None, *, quietly: bool = False
 ) -> Iterator[tuple["lookalike.Collection", "lookalike.Progress"]]:
-    """The folder, up to date; or as it was last indexed, if its drive is away."""
+    """Open the folder, up to date; or as it was last indexed, if its drive is away."""
     from lookalike.collection.scan import is_away
 
     with open_folder(folder, tiles) as collection, progress_bar() as progress:
         if not (is_away(collection.folder) and collection.items):
             collection.update(progress=progress)
+        if not quietly:
+            tell_notices(collection)
         yield collection, progress
+
+
+def tell_notices(collection: "lookalike.Collection") -> None:
+    """Say on standard error what about the user's work needs a decision."""
+    found = [
+        f"{other.folder} holds work on these pictures too. To bring it in, run: lookalike merge"
+        for other in collection.other_stores
+    ]
+    if doubts := collection.doubts:
+        count = len({doubt.was for doubt in doubts})
+        found.append(
+            f"It is not clear where the work on {count:,} files belongs. See: lookalike doubts"
+        )
+    for notice in found:
+        print(printable(notice, sys.stderr), file=sys.stderr)
 
 
 def check_out(path: Path | None, *kinds: str, inputs: Iterable[Path] = ()) -> None:
@@ -68,11 +85,6 @@ def check_out(path: Path | None, *kinds: str, inputs: Iterable[Path] = ()) -> No
     check_output(path, [path] if is_theirs else inputs)
     if path.suffix.lower()[1:] not in kinds:
         raise LookalikeError(f"{path} must end in .{' or .'.join(kinds)}.")
-
-
-def with_bins(collection: "lookalike.Collection", bins: int | None) -> "lookalike.SearchSettings":
-    settings = collection.settings
-    return settings if bins is None else replace(settings, histogram_bins=bins)
 
 
 def find_item(collection: "lookalike.Collection", name: str) -> "Source":

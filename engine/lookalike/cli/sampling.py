@@ -42,7 +42,7 @@ def sample(
 ) -> None:
     """Draw an image that a representation cannot tell from yours."""
     from lookalike.images.encode import write_animation, write_png
-    from lookalike.studies.targets import TargetOptions
+    from lookalike.studies.generalization.targets import TargetOptions
 
     # Made first, so that a mistake is found before any indexing.
     TargetOptions(

@@ -1,59 +1,56 @@
-"""A folder of images, and its index."""
+"""A folder of images: opening it, keeping its index current, and searching it."""
 
 import os
 import threading
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, Self
 
-from lookalike.collection import library, saved
-from lookalike.collection.cluster import connected
-from lookalike.collection.finder import Finder
+from lookalike.collection import library
 from lookalike.collection.indexing import Update
-from lookalike.collection.items import Catalogue, Hit, Item, Lookup, Problem, natural_key
-from lookalike.collection.label_files import LabelReport, read_labels
-from lookalike.collection.query import Query
-from lookalike.collection.ranking import Ranking
-from lookalike.collection.reading import Source, read_alike, read_query
-from lookalike.collection.regional import Explanation, Sought
-from lookalike.collection.scan import is_away
-from lookalike.collection.searching import Searcher
-from lookalike.collection.tables import complete_features
-from lookalike.errors import LookalikeError, require_count
-from lookalike.images.encode import decode_thumbnail
+from lookalike.collection.scan import Problem, is_away
+from lookalike.collection.work import Work
+from lookalike.dask_cluster import connected
+from lookalike.errors import LookalikeError, OutOfDateError, require_count
+from lookalike.features.extractor import Extractor, Thumbnails
+from lookalike.images.items import Item, Listing, natural_key
 from lookalike.images.layout import Layout
-from lookalike.images.pixels import Array, Pixels
-from lookalike.jobs import Cluster, Progress, final, holding, serial_blas
-from lookalike.methods.best import Best
-from lookalike.methods.method import Describer
-from lookalike.methods.mpe import Mpe
-from lookalike.methods.settings import SearchSettings
-from lookalike.methods.switches import Switches
-from lookalike.store.database import DamagedStoreError
-from lookalike.store.home import store_folder
-from lookalike.store.index import IndexStore
-from lookalike.store.labels import Said, SaidOfFiles
+from lookalike.images.pixels import Pixels
+from lookalike.images.sources import Source, read_alike, read_query
+from lookalike.jobs import Cluster, Progress, final, holding
+from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, PAPERS_METHOD, find_method
+from lookalike.ranking.settings import SearchSettings
+from lookalike.ranking.switches import Switches
+from lookalike.search.explanation import Explanation, explain
+from lookalike.search.pipeline import rankings
+from lookalike.search.query import Query
+from lookalike.search.ranking import Hit, Ranking
+from lookalike.search.searcher import Searchers
+from lookalike.store.database import CorruptStoreError, DamagedStoreError
+from lookalike.store.features import FeatureStore
+from lookalike.store.folders import disk_use, find_store, owner_of, same_folder
 from lookalike.store.user import UserStore, settings_from_json, settings_to_json
 
 _MAX_UNDO = 10
+_MOST_UPDATES = 8  # that one search may need, while files keep changing under it
 
 
-class Collection:
+class Collection(Work):
     """Made by `Collection.open`. One thread may search while another updates."""
 
-    def __init__(self, folder: Path, layout: Layout, index: IndexStore, user: UserStore) -> None:
-        self.folder = folder
-        self.layout, self._index, self.user = layout, index, user
-        self._history = self._stored_history()
-        self._catalogue, self._finder = Catalogue(folder, layout), Finder(index, layout.key)
-        self._update_lock, self._label_lock = threading.Lock(), threading.Lock()
-        self._show_labels()
-        with suppress(DamagedStoreError):  # it has been emptied, and the next update refills it
-            contents, files = index.pictures(layout.key), index.files().values()
-            self._catalogue.put({f.path: contents[f.digest] for f in files if f.digest in contents})
+    def __init__(
+        self, folder: Path, layout: Layout, features: FeatureStore, user: UserStore
+    ) -> None:
+        super().__init__(folder, layout, user)
+        self.features, self._searchers = features, Searchers(features)
+        self._applied = self._stored_settings()
+        self._update_lock, self._indexing = threading.Lock(), False
+        with suppress(DamagedStoreError):  # the next update mends it, or says how to
+            pictures = features.index.pictures(layout.key)
+            self._catalogue.show(user.files.all().values(), pictures, only=True)
 
     @classmethod
     def open(
@@ -67,39 +64,44 @@ class Collection:
     ) -> Self:
         """Open a folder with what was indexed of it so far; `update` does the rest.
 
-        The options say how its files are read, and are remembered: `None` means as before.
+        The options say how its files are read, and are remembered: None means as before.
+
+        Args:
+            folder: The folder of images, which is only ever read.
+            tiles: The rows and columns that each image is cut into.
+            native: Whether images keep their full resolution.
+            margin: The pixels to crop off the top, right, bottom and left.
+            intensity: "auto", "stretch", or the values of black and white in deep images.
         """
         root = library.resolved(folder)
         if os.path.isfile(root):
             raise LookalikeError(f"{folder} is a file. Give the folder that holds your images.")
-        if not (is_there := os.path.isdir(root)) and not store_folder(root).is_dir():
+        store, is_there = find_store(root), os.path.isdir(root)
+        if not is_there and store is None:
             raise LookalikeError(f"There is no folder {folder}. Check its name and its drive.")
         given = {"tiles": tiles, "native": native, "margin": margin, "intensity": intensity}
         changes: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
         Layout(**changes)  # so that a mistake is found before anything is written
-        if not store_folder(root).is_dir():
-            library.follow_move(root)
+        store = store or library.store_for_new_folder(root)
         with ExitStack() as on_error:
-            user = UserStore(store_folder(root))
-            on_error.callback(user.close)
-            index = IndexStore(store_folder(root))
-            on_error.callback(index.close)
+            user = on_error.enter_context(closing(UserStore(store)))
+            features = on_error.enter_context(closing(FeatureStore(store)))
             before = Layout(**user.get("layout", {}))
             if (layout := replace(before, **changes)) != before:
-                if is_away(root) and index.files():
+                if is_away(root) and features.index.files():
                     raise LookalikeError(f"{folder} is away, so how it is read cannot change now.")
                 user.put(layout=asdict(layout), previous_layout=before.key)
-            place = {"folder": str(root), "identity": library.identity(root)} if is_there else {}
-            if any(user.get(name) != value for name, value in place.items()):
-                user.put(**place)
-            collection = cls(root, layout, index, user)
+            if not is_away(root) and user.get("identity") != library.identity(root):
+                user.put(identity=library.identity(root))
+            collection = cls(root, layout, features, user)
             on_error.pop_all()
         return collection
 
     def close(self) -> None:
-        self._index.close()
+        """Release the collection's files. Leaving a `with` block does it too."""
+        self._searchers.clear()
+        self.features.close()
         self.user.close()
-        self._finder.forget()
 
     def __enter__(self) -> Self:
         return self
@@ -108,36 +110,38 @@ class Collection:
         self.close()
 
     @property
-    def items(self) -> list[Item]:
-        """What can be searched now, in natural order."""
-        return list(self._catalogue.snapshot())
-
-    @property
     def problems(self) -> list[Problem]:
         """What the last finished update left out, and why."""
-        reasons = self._index.problems()
+        reasons = self.features.index.problems()
         return [Problem(path, reasons[path]) for path in sorted(reasons, key=natural_key)]
 
     @property
     def settings(self) -> SearchSettings:
-        """What `best` and `mpe` rank with."""
-        return self._history[-1]
+        """What searches rank with."""
+        return self._applied[-1]
 
     @property
     def disk_use(self) -> int:
         """The bytes that Lookalike keeps for this collection."""
-        return library.disk_use(store_folder(self.folder))
+        return disk_use(self.user.folder)
 
-    def update(self, *, progress: Progress | None = None, scheduler: str | None = None) -> int:
-        """Scan, and index what is new or changed. Returns how many items had to be modelled.
+    def update(
+        self,
+        *,
+        progress: Progress | None = None,
+        scheduler: str | None = None,
+        rebuild: bool = False,
+    ) -> int:
+        """Scan the folder, index what is new or changed, and return how many items were modelled.
 
-        `scheduler` is the address of a Dask scheduler whose workers are to do it.
+        Args:
+            progress: Reports on the work, and can cancel it.
+            scheduler: The address of a Dask scheduler whose workers are to do it.
+            rebuild: Whether to compute everything again. Labels and other work are left alone.
         """
         progress = progress or Progress()
-        if scheduler is None:
-            return final(self.updating(progress))
-        with connected(scheduler, self.folder, progress) as cluster:
-            return final(self.updating(progress, cluster))
+        with connected(scheduler, self.folder, progress) if scheduler else nullcontext() as cluster:
+            return final(self.updating(progress, cluster, rebuild=rebuild))
 
     def search(
         self,
@@ -148,11 +152,15 @@ class Collection:
         progress: Progress | None = None,
         **options: Any,
     ) -> list[Hit]:
-        """The items most like `query`, best first; `top=None` ranks them all.
+        """Return the items most like a query, best first.
 
-        `query` is an item, which is left out of its own results, a path, an array, or a list of
-        them. The `options`, such as `method` and `region`, are the fields of `Query`. `settings`
-        stand in for the collection's own, just this once.
+        Args:
+            query: An item, which is left out of its own results; a path; an array; a list of
+                these, which count alike; or a `Query`.
+            top: How many to return. None ranks them all.
+            settings: These stand in for the collection's own, just this once.
+            progress: Reports on any features that have to be computed, and can cancel that.
+            **options: Fields of `Query`, such as `method` and `region`.
         """
         if top is not None:
             require_count("number of results", top, 0)
@@ -160,192 +168,193 @@ class Collection:
         return list(islice(ranking, None if top is None else min(top, len(ranking))))
 
     def explain(self, query: Source | Query, hit: Source | Hit, **options: Any) -> Explanation:
-        """Heat maps of why `best` matches these two. The `options` are as for `search`."""
-        asked, item = Query.of(query, options), hit.item if isinstance(hit, Hit) else hit
-        best, items = Best.under(self.settings, asked.switches), self._some_items()
-        with serial_blas():
-            sought = Sought.of(asked, best, items, any(one.picture.colour for one in items))
-            return sought.explain(read_query(item, items).pixels)
+        """Return heat maps of why the query's method matches two images.
+
+        Args:
+            query: An image or a `Query`.
+            hit: One of its results, or any other image.
+            **options: Fields of `Query`.
+        """
+        listing, image = self._listing(), hit.item if isinstance(hit, Hit) else hit
+        asked = Query.of(query, options).among(listing)
+        distance = find_method(asked.method).distance(asked.under(self.settings), asked.switches)
+        return explain(distance, listing, asked, listing.find(image) or image)
 
     def apply(self, settings: SearchSettings, *, progress: Progress | None = None) -> None:
-        """Refit every model beside the present ones, then search with these from now on.
+        """Refit every model beside the present ones, then search with these settings from now on.
 
-        If it is cancelled or fails, the present settings stay.
+        Args:
+            settings: The new settings. If this is cancelled or fails, the present ones stay.
+            progress: Reports on the work, and can cancel it.
         """
         plain = settings_from_json(settings_to_json(settings))
         with self._changing(progress := progress or Progress()):
             if plain != self.settings:
-                self._switch_to([*self._history[-_MAX_UNDO:], plain], progress)
+                self._switch_to([*self._applied[-_MAX_UNDO:], plain], progress)
 
     def undo_apply(self, *, progress: Progress | None = None) -> SearchSettings:
-        """Go back to the settings before the last `apply`, and return them."""
+        """Go back to the settings before the last `apply`, and return them.
+
+        Args:
+            progress: Reports on the work, and can cancel it.
+        """
         with self._changing(progress := progress or Progress()):
             if self.previous_settings is None:
                 raise LookalikeError("No settings have been applied, so there is nothing to undo.")
-            self._switch_to(self._history[:-1], progress)
+            self._switch_to(self._applied[:-1], progress)
         return self.settings
-
-    def set_labels(self, labels: Mapping[Item, str | None]) -> None:
-        """In place of their sub-folders' names; None is no label. Fetch `items` again after it."""
-        present, said = Lookup(items := self._some_items()), {}
-        for given, label in labels.items():
-            if not isinstance(given, Item):
-                raise LookalikeError(f"Labels are set on items, as from `items`, not {given!r}.")
-            if (item := present.find(given)) is None:
-                raise LookalikeError(f"{given!r} is not one of this collection's items now.")
-            is_missing = label is None or label != label  # NaN, as from a table's empty cell
-            said[item.file, item.part] = Said("" if is_missing else str(label).strip())
-        self._put_labels(said, items)
-
-    def load_labels(self, path: str | os.PathLike[str]) -> LabelReport:
-        """From a CSV file. If it is refused, no label changes."""
-        said, report = read_labels(Path(path), items := self._some_items())
-        self._put_labels(said, items)
-        return report
-
-    @property
-    def saved_searches(self) -> list[str]:
-        return sorted(filter(None, self.user.search_names()), key=natural_key)
-
-    def save_search(self, name: str, query: Source | Query, **options: Any) -> None:
-        """Keep a search with its marks, in place of any of that name."""
-        if not name.strip() or not name.isprintable():
-            raise LookalikeError(f"Give the search a name on one line, not {name!r}.")
-        saved.save_search(self.user, name, Query.of(query, options), self._some_items())
-
-    def saved_search(self, name: str) -> Query:
-        return saved.load_search(self.user, name, self._some_items())
-
-    def delete_search(self, name: str) -> None:
-        self.user.delete_search(name)
 
     # What follows serves the window and the studies, and is not part of the public API.
 
-    def _put_labels(self, said: Mapping[tuple[str, str], Said], items: Iterable[Item]) -> None:
-        files = {file for file, _ in said}
-        numbers = self.user.files.numbers(
-            {i.file: i.picture.digest for i in items if i.file in files}
-        )
-        self.user.labels.put((numbers[file], part, one) for (file, part), one in said.items())
-        self._show_labels()
-
-    def restore_labels(self, said: SaidOfFiles) -> None:
-        self.user.labels.restore(said)
-        self._show_labels()
-
-    def _show_labels(self) -> None:
-        with self._label_lock:
-            self._catalogue.relabel(self.user.labels.all())
-
     @property
     def previous_settings(self) -> SearchSettings | None:
-        return self._history[-2] if len(self._history) > 1 else None
+        return self._applied[-2] if len(self._applied) > 1 else None
 
-    def _exclusive(self, progress: Progress) -> AbstractContextManager[None]:
-        """One job at a time changes which models there are."""
-        return holding(self._update_lock, progress, "Waiting for indexing to finish")
+    def return_to(self, settings: SearchSettings, progress: Progress) -> None:
+        """Undo every `apply` since these settings were in use, or else apply them."""
+        with self._changing(progress):
+            places = [n for n, one in enumerate(self._applied, 1) if one == settings]
+            applied = self._applied[: places[-1]] if places else [*self._applied, settings]
+            self._switch_to(applied, progress)
+
+    def _stored_settings(self) -> list[SearchSettings]:
+        """Read the settings in use, after those that undoing returns to."""
+        return list(map(settings_from_json, self.user.get("search", []))) or [SearchSettings()]
 
     @contextmanager
     def _changing(self, progress: Progress) -> Iterator[None]:
-        """It starts from the stored settings, which another program may have changed."""
-        with self._exclusive(progress):
-            self._history = self._stored_history()
+        """Be the one job that changes the index, starting from what another program applied."""
+        with holding(self._update_lock, progress, "Waiting for indexing to finish"):
+            self._applied = self._stored_settings()
             yield
 
-    def _stored_history(self) -> list[SearchSettings]:
-        """The settings in use come last; those before them are what undo returns to."""
-        return list(map(settings_from_json, self.user.get("search", []))) or [SearchSettings()]
-
     def settled_items(self, progress: Progress) -> Sequence[Item]:
-        """The items, once any indexing in progress has ended: a study of a part would mislead."""
-        with self._exclusive(progress):
-            return self._some_items()
+        """Return the items once any indexing has ended, since a study of a part would mislead."""
+        with holding(self._update_lock, progress, "Waiting for indexing to finish"):
+            return self._listing().items
 
-    def _some_items(self) -> Sequence[Item]:
-        if items := self._catalogue.snapshot():
-            return items
-        if problems := self.problems:
+    def _listing(self) -> Listing:
+        if not self._catalogue.listing().items and (problems := self.problems):
             raise LookalikeError(
                 f"No image in {self.folder} can be used. For example, {problems[0].path} was "
                 f"skipped: {problems[0].reason}."
             )
-        raise LookalikeError(
-            f"No images in {self.folder} are indexed. Check that it holds some, and update it."
-        )
+        return super()._listing()
 
-    def _switch_to(self, history: list[SearchSettings], progress: Progress) -> None:
-        if items := self._catalogue.snapshot():
-            complete_features(self._index, _indexed(history[-1]), items, progress)
-            self._finder.best(items, Best.under(history[-1], Switches()), progress)
+    def _switch_to(self, applied: list[SearchSettings], progress: Progress) -> None:
+        try:
+            self._prepare(applied[-1], progress)
+        except OutOfDateError:
+            final(self._update(progress, None))
+            self._prepare(applied[-1], progress)
         progress.check()
-        self.user.put(search=[settings_to_json(settings) for settings in history])
+        self.user.put(search=[settings_to_json(settings) for settings in applied])
         # Models are kept for one undo, and the default ones because Tune maps them.
-        worth_keeping = [*history[-2:], self.settings, SearchSettings()]
-        self._history = history
-        self._finder.forget()
-        self._index.drop_features("mpe/", [d.key for one in worth_keeping for d in _indexed(one)])
+        kept = [
+            e.key for s in (*applied[-2:], self.settings, SearchSettings()) for e in _indexed(s)
+        ]
+        self._applied = applied
+        self.features.index.drop_features("mpe/", kept)
 
-    def updating(self, progress: Progress, cluster: Cluster | None = None) -> Iterator[int]:
-        """`update` as a job, which yields whenever more items have become searchable."""
+    def _prepare(self, settings: SearchSettings, progress: Progress) -> None:
+        """Make ready all that the default method needs, so that no query has to wait for it."""
+        if (listing := self._catalogue.listing()).items:
+            self.features.ensure(_indexed(settings), listing.items, progress)
+            searcher = self._searchers.get(DEFAULT_METHOD, settings, Switches(), listing.rows)
+            searcher.lasting = True
+            searcher.prepare(listing, progress)
+
+    def updating(
+        self, progress: Progress, cluster: Cluster | None = None, *, rebuild: bool = False
+    ) -> Iterator[int]:
+        """Run `update` as a job, which yields as more items become searchable."""
         with self._changing(progress):
-            self._finder.indexing = True
+            self._indexing = True
             try:
-                yield from self._update(progress, cluster)
-            except DamagedStoreError:
-                self._catalogue.become({})
-                self._finder.forget()
-                yield from self._update(progress, cluster)
+                if rebuild:
+                    with suppress(DamagedStoreError):  # first, while the old thumbnails are there
+                        final(self._update(progress, cluster))
+                    self._searchers.clear()
+                    with suppress(CorruptStoreError):
+                        self.features.clear()
+                try:
+                    yield from self._update(progress, cluster)
+                except CorruptStoreError:
+                    yield from self._update(progress, cluster)
+                with suppress(OutOfDateError):  # another program has seen newer changes
+                    self._prepare(self.settings, progress)
             finally:
-                self._finder.indexing = False
+                self._indexing = False
 
     def _update(self, progress: Progress, cluster: Cluster | None) -> Iterator[int]:
-        describers = _indexed(self.settings)
-        update = Update(self.folder, self.layout, describers, self._index, self._catalogue)
         layouts = [self.layout.key, self.user.get("previous_layout", "")]
         layouts.append(Layout(**self.user.get("layout", {})).key)  # another program's, perhaps
+        if (owner := owner_of(self.user.folder)) and not same_folder(owner, self.folder):
+            raise LookalikeError(f"This collection has moved to {owner}. Open it there.")
+        stores = self.features, self.user, self._catalogue
+        update = Update(self.folder, self.layout, _indexed(self.settings), *stores)
         yield from update.run(progress, layouts, cluster)
-        digests = {path: file.digest for path, file in self._index.files().items()}
-        self.user.files.keep_up(digests, self._index.problems())
-        self._show_labels()
         yield update.n_indexed
-        if items := self._catalogue.snapshot():
-            best = Best.under(self.settings, Switches())
-            self._finder.link(self._finder.best(items, best, progress), progress)
 
-    def searcher(
+    def ranker(
+        self,
+        query: Query,
+        progress: Progress,
+        settings: SearchSettings | None = None,
+        among: Sequence[Item] | None = None,
+    ) -> Callable[[Query], Iterator[Ranking]]:
+        """Prepare a query's method and switches, and return a function that runs such queries.
+
+        With `among`, it ranks as if those were the whole collection.
+        """
+        listing = self._listing() if among is None else Listing(among)
+        searchers = self._searchers if among is None else Searchers(self.features)
+        settings = query.under(settings or self.settings)
+        searcher = searchers.get(query.method, settings, query.switches, listing.rows)
+        # While indexing, no query waits for a graph that would soon be out of date.
+        is_passing = self._indexing and among is None
+        searcher.lasting |= among is None and not is_passing
+        searcher.prepare(listing, progress, link=not is_passing)
+        return lambda one: rankings(searcher, listing, one.among(listing), progress)
+
+    def rankings(
         self, query: Query, progress: Progress, settings: SearchSettings | None = None
-    ) -> Searcher:
-        """For the query's method and switches. Their features are computed on first use."""
-        items, settings = self._some_items(), settings or self.settings
-        return self._finder.searcher(query.method, items, settings, query.switches, progress)
+    ) -> Iterator[Ranking]:
+        """Run a query as a job. If a file that it needs has changed, update first."""
+        for attempts_left in reversed(range(_MOST_UPDATES)):
+            try:
+                yield from self.ranker(query, progress, settings)(query)
+                return
+            except OutOfDateError:
+                if not attempts_left or is_away(self.folder):
+                    raise
+                before = self._catalogue.listing()
+                self.update(progress=progress)
+                if attempts_left < _MOST_UPDATES - 1 and self._catalogue.listing() is before:
+                    raise
 
     def rank(
         self, query: Query, progress: Progress, settings: SearchSettings | None = None
     ) -> Ranking:
-        return self.searcher(query, progress, settings).rank(query, progress)
-
-    def searcher_among(
-        self, items: Sequence[Item], method: str, settings: SearchSettings, progress: Progress
-    ) -> Searcher:
-        """As if these were the whole collection, so that no others are in its graph."""
-        return Finder(self._index, None).searcher(method, items, settings, Switches(), progress)
-
-    def stored_features(self, describer: Describer, items: Sequence[Item]) -> list[Array | None]:
-        found = self._index.features(describer.key, [item.picture.key for item in items])
-        return [found.get(item.picture.key) for item in items]
+        return final(self.rankings(query, progress, settings))
 
     def read(self, source: Source, enough_pixels: int) -> Pixels:
-        """Any image, cropped and scaled in intensity as this collection's own are."""
-        return read_alike(source, self._catalogue.snapshot(), enough_pixels).pixels
+        """Read any image, cropped and scaled in intensity as this collection's own are."""
+        listing = self._catalogue.listing()
+        return read_alike(listing.find(source) or source, listing.items, enough_pixels).pixels
+
+    def read_query(self, source: Source) -> Pixels:
+        """Read any image at the size at which it is searched with."""
+        listing = self._catalogue.listing()
+        return read_query(listing.find(source) or source, listing.items).pixels
 
     def thumbnails(self, items: Sequence[Item]) -> Iterator[tuple[Item, Pixels]]:
-        found = self._index.thumbnails([item.picture.key for item in items])
-        for item in items:
-            if item.picture.key in found:
-                yield item, decode_thumbnail(found[item.picture.key])
+        found = self.features.thumbnails([item.picture.key for item in items])
+        return ((item, found[item.picture.key]) for item in items if item.picture.key in found)
 
 
-def _indexed(settings: SearchSettings) -> list[Describer]:
-    """What is computed of every picture as it is indexed."""
-    describers = (Mpe(settings), *Best.under(settings, Switches()).describers)
-    return list({describer.key: describer for describer in describers}.values())
+def _indexed(settings: SearchSettings) -> list[Extractor]:
+    """List what is computed of every picture as it is indexed."""
+    methods = (METHODS[name] for name in (DEFAULT_METHOD, PAPERS_METHOD))
+    extractors = [Thumbnails(), *(one for m in methods for one in m.extractors(settings))]
+    return list({one.key: one for one in extractors}.values())

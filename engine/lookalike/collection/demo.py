@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from lookalike.errors import StoreError
+from lookalike.home import home
 from lookalike.images.decode import decode
 from lookalike.images.encode import write_png
 from lookalike.jobs import Progress, run_tasks
-from lookalike.store.home import home
 
 _CREDITS = "CREDITS.txt"
 

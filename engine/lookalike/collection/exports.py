@@ -7,10 +7,10 @@ import numpy as np
 from PIL import Image, ImageDraw, ImageFont
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.items import Hit
-from lookalike.collection.spreadsheets import write_csv
 from lookalike.errors import LookalikeError
 from lookalike.images.encode import write_png
+from lookalike.search.ranking import Hit
+from lookalike.tables.spreadsheets import write_csv
 
 MAX_SHEET = 500
 _SIDE, _GAP, _CAPTION, _COLUMNS = 192, 14, 36, 6

@@ -1,189 +1,201 @@
 """Bring the index up to date with the folder, computing only what is new."""
 
-import hashlib
-import time
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+import os
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing
 from functools import partial
 from pathlib import Path
 
-from lookalike.collection.items import Catalogue, natural_key
-from lookalike.collection.scan import Found, Scan, is_away, scan
+from lookalike.collection.catalogue import Catalogue
+from lookalike.collection.identity import match_files
+from lookalike.collection.scan import Scan, is_away, scan
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.images.decode import reason_for
-from lookalike.images.encode import encode_thumbnail
+from lookalike.features.extractor import Extractor
+from lookalike.images.items import natural_key
 from lookalike.images.layout import Layout
-from lookalike.images.pixels import Array
-from lookalike.jobs import Cluster, Progress, run_tasks, serial_blas
-from lookalike.methods.method import Describer
-from lookalike.store.index import Batch, FileRecord, IndexStore, PictureRecord
+from lookalike.images.likeness import look_the_same
+from lookalike.images.sources import CHANGING, digested
+from lookalike.jobs import Cluster, Progress, run_tasks
+from lookalike.store.extraction import Extracted, Request
+from lookalike.store.features import FeatureStore
+from lookalike.store.files import KnownFile, Matching, Presence
+from lookalike.store.index import FileRecord, Stamp
+from lookalike.store.user import UserStore
 
-# Finished work is stored this often, which is also the most that a crash can lose.
-_COMMIT_SECONDS = 0.25
-
-
-@dataclass
-class Described:
-    """What one task made of one file: all of its tiles, or the reason for none."""
-
-    file: FileRecord
-    pictures: list[PictureRecord] = field(default_factory=list)
-    thumbnails: dict[str, bytes] = field(default_factory=dict)
-    features: dict[tuple[str, str], Array] = field(default_factory=dict)
-    problem: str | None = None
+_MOST_SCANS = 6
+_MOST_COMPARED_TILES = 9
 
 
-@serial_blas()
-def describe_file(
-    root: Path, layout: Layout, describers: Sequence[Describer], file: FileRecord
-) -> Described:
-    """The indexing task. It touches no store, so any executor can run it."""
-    result = Described(file)
+def _identify(root: Path, stamp: Stamp) -> FileRecord | tuple[Stamp, str]:
+    """Digest a file, or say why it cannot be read."""
     try:
-        image = layout.decode(root / file.path)
-        status = (root / file.path).stat()
-        if (status.st_size, status.st_mtime_ns) != (file.size, file.modified):
-            raise ImageError("it changed while it was being read")
-        for index in range(layout.n_tiles):
-            tile = layout.picture(image, index)
-            key = f"{file.digest}/{layout.key}/{index}"
-            shape = (tile.height, tile.width, tile.frames, tile.pixels.ndim == 3)
-            result.pictures.append(PictureRecord(key, file.digest, layout.key, index, *shape))
-            result.thumbnails[key] = encode_thumbnail(tile.pixels)
-            result.features |= {(one.key, key): one.describe(tile.pixels) for one in describers}
-    except (ImageError, OSError, MemoryError) as error:
-        return Described(file, problem=reason_for(error))
-    return result
-
-
-def digest_of(path: Path) -> str:
-    with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()[:32]
-
-
-def _identify(root: Path, found: Found) -> FileRecord | tuple[str, str]:
-    """The file with its content's digest, or its path and why it has none."""
-    try:
-        return FileRecord(*found, digest_of(root / found.path))
-    except OSError as error:
-        return found.path, reason_for(error)
+        with digested(root / stamp.path) as (file, digest):
+            status = os.fstat(file.fileno())
+    except ImageError as error:
+        return stamp, error.reason
+    return FileRecord(stamp, digest, str(status.st_ino or ""))
 
 
 class Update:
-    """One pass over a folder."""
+    """One pass over a folder.
+
+    A file whose path and content are both new is listed as soon as it is modelled. Any other
+    change waits until two scans in a row agree, and is then made in one transaction.
+    """
 
     def __init__(
         self,
         root: Path,
         layout: Layout,
-        describers: Sequence[Describer],
-        store: IndexStore,
+        extractors: Sequence[Extractor],
+        features: FeatureStore,
+        user: UserStore,
         catalogue: Catalogue,
     ) -> None:
-        self._root, self._layout, self._describers = root, layout, describers
-        self._store, self._catalogue = store, catalogue
-        described = set.intersection(*(store.described(one.key) for one in describers))
-        self._pictures = store.pictures(layout.key)
-        self._contents = {
-            digest: pictures
-            for digest, pictures in self._pictures.items()
-            if all(picture.key in described for picture in pictures)
+        self._root, self._layout, self._extractors = root, layout, extractors
+        self._features, self._index, self._user = features, features.index, user
+        self._catalogue = catalogue
+        self._records = self._index.files()
+        described = set.intersection(*(self._index.described(one.key) for one in extractors))
+        self._modelled = {
+            digest
+            for digest, pictures in self._index.pictures(layout.key).items()
+            if len(pictures) == layout.n_tiles and all(one.key in described for one in pictures)
         }
-        self._waiting: dict[str, list[FileRecord]] = {}  # files by the content being computed
-        self._batch = Batch()
-        self._n_done = 0
-        self._problems: dict[str, str] = {}
+        self._problems: dict[Stamp, str] = {}
         self.n_indexed = 0
 
     def run(
         self, progress: Progress, layouts: Sequence[str], cluster: Cluster | None
     ) -> Iterator[int]:
-        """Yield how many items were modelled so far, each time more have become searchable.
+        """Yield how many items were modelled so far, as more become searchable.
 
         At the end, what was computed for any but these `layouts` is dropped.
         """
+        found, unsettled = self._scan(progress), {}
+        for _ in range(_MOST_SCANS):
+            yield from self._model(found, progress, cluster)
+            known = self._user.files.all()
+            if not (matching := self._match(known, found)).files:
+                break
+            before, found = found, self._scan(progress)
+            if found == before and self._user.files.apply(matching, known):
+                break
+        else:
+            unsettled = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
+        problems = {s.path: self._problems[s] for s in found.files if s in self._problems}
+        self._index.put_problems(found.problems | problems | unsettled)
+        files = self._user.files.all().values()
+        # If no image at all is left, they may yet come back, and their models are worth keeping.
+        if found.files and not unsettled:
+            gone = self._records.keys() - {stamp.path for stamp in found.files}
+            self._index.prune(gone, {file.digest for file in files if file.presence}, layouts)
+        self._catalogue.relabel(self._user.labels.all)
+        self._catalogue.show(files, self._index.pictures(self._layout.key), only=True)
+
+    def _scan(self, progress: Progress) -> Scan:
         found = scan(self._root, progress)
-        self._problems.update(found.problems)
-        stored = self._store.files()
-        if stored and is_away(self._root):
+        if self._records and is_away(self._root):
             raise LookalikeError(
                 f"The folder {self._root} is empty now. Connect its drive; or, if its images are "
                 "gone for good, forget the collection."
             )
-        modelled = {file[:3] for file in stored.values() if file.digest in self._contents}
-        stale = [file for file in found.files if file not in modelled]
-        stale.sort(key=lambda file: natural_key(file.path))
-        task = partial(describe_file, self._root, self._layout, self._describers)
-        new = self._new_contents(stale, progress, cluster)
-        committed = time.monotonic()
+        return found
+
+    def _record(self, stamp: Stamp) -> FileRecord | None:
+        record = self._records.get(stamp.path)
+        return record if record and record.stamp == stamp else None
+
+    def _model(self, found: Scan, progress: Progress, cluster: Cluster | None) -> Iterator[int]:
+        """Digest the files whose stamps have changed, and model each new content once."""
+        stale = [
+            stamp
+            for stamp in found.files
+            if stamp not in self._problems
+            and not ((record := self._record(stamp)) and record.digest in self._modelled)
+        ]
+        stale.sort(key=lambda stamp: natural_key(stamp.path))
+        waiting: dict[str, list[FileRecord]] = {}  # files by the content being modelled
+        asked: dict[Path, FileRecord] = {}
+        unsaved: list[FileRecord] = []
+        tiles, n_done = dict.fromkeys(range(self._layout.n_tiles), self._extractors), 0
+
+        def requests() -> Iterator[Request]:
+            nonlocal n_done
+            for file in run_tasks(partial(_identify, self._root), stale, progress, cluster=cluster):
+                if not isinstance(file, FileRecord):
+                    self._note_problem(*file)
+                    continue
+                unsaved.append(file)
+                self._records[file.stamp.path] = file
+                if file.digest in self._modelled:
+                    n_done += 1
+                    progress.report("Indexing", n_done, len(stale))
+                elif file.digest in waiting:
+                    waiting[file.digest].append(file)
+                else:
+                    waiting[file.digest], asked[self._root / file.stamp.path] = [file], file
+                    yield Request(self._root / file.stamp.path, self._layout, tiles)
+
+        def publish(batch: list[Extracted]) -> None:
+            sound = [one for one in batch if one.digest == asked[one.path].digest]
+            self._index.put_files(unsaved)
+            unsaved.clear()
+            new = self._user.files.add_strangers(asked[one.path] for one in sound)
+            self._catalogue.show(new, {one.digest: one.pictures for one in sound}, only=False)
+
         progress.report("Indexing", 0, len(stale))
         try:
-            for described in run_tasks(task, new, progress, cluster=cluster):
-                self._accept(described)
-                if time.monotonic() - committed > _COMMIT_SECONDS:
-                    self._commit()
-                    committed = time.monotonic()
+            with closing(
+                self._features.extracting(requests(), progress, cluster, publish)
+            ) as results:
+                for extracted in results:
+                    files = waiting.pop(asked[extracted.path].digest)
+                    self._accept(extracted, files)
+                    n_done += len(files)
                     yield self.n_indexed
-                progress.report("Indexing", self._n_done, len(stale))
+                    progress.report("Indexing", n_done, len(stale))
         finally:
-            self._commit()
-        self._settle(found, layouts)
+            self._index.put_files(unsaved)
 
-    def _note_problem(self, path: str, reason: str) -> None:
-        """Every file fails when its drive goes, and that is no fault of theirs."""
-        if is_away(self._root):
+    def _accept(self, extracted: Extracted, files: list[FileRecord]) -> None:
+        if extracted.digest == files[0].digest:
+            self._modelled.add(extracted.digest)
+            self.n_indexed += len(extracted.pictures)
+        else:
+            for file in files:
+                self._note_problem(file.stamp, extracted.problem or CHANGING)
+
+    def _note_problem(self, stamp: Stamp, reason: str) -> None:
+        if is_away(self._root):  # every file fails when its drive goes, through no fault of its own
             raise LookalikeError(
                 f"The folder {self._root} went away during indexing. What was finished is kept: "
                 "connect its drive, and go on."
             )
-        self._problems[path] = reason
+        self._problems[stamp] = reason
 
-    def _settle(self, found: Scan, layouts: Sequence[str]) -> None:
-        """Forget the files that are gone. The store is read again: another program may share it."""
-        closed, stored = tuple(found.closed_folders), self._store.files()
-        # A file that only this layout cannot use keeps what was computed for the one before.
-        unsuited = {f[:3] for f in stored.values() if f.digest not in self._pictures}
-        present = {f.path for f in found.files if f.path not in self._problems or f in unsuited}
-        gone = {path for path in stored if path not in present and not path.startswith(closed)}
-        kept = (f for f in stored.values() if f.path not in gone and f.digest in self._contents)
-        self._catalogue.become({file.path: self._contents[file.digest] for file in kept})
-        # If no image at all is left, they may yet come back, and their models are worth keeping.
-        self._store.settle(gone, self._problems, layouts, prune=bool(found.files))
+    def _match(self, known: Mapping[int, KnownFile], found: Scan) -> Matching:
+        """Match a scan. A file that cannot be used takes part only if its bytes are known."""
+        digests = self._modelled | {file.digest for file in known.values()}
+        records = {
+            r.stamp.path: r for r in map(self._record, found.files) if r and r.digest in digests
+        }
+        paths, closed = (
+            {s.path for s in found.files} | found.problems.keys(),
+            tuple(found.closed_folders),
+        )
 
-    def _new_contents(
-        self, stale: list[Found], progress: Progress, cluster: Cluster | None
-    ) -> Iterator[FileRecord]:
-        """One file for each content without a model. Renamed files and copies need none."""
-        for file in run_tasks(partial(_identify, self._root), stale, progress, cluster=cluster):
-            if not isinstance(file, FileRecord):
-                self._note_problem(*file)
-                self._n_done += 1
-            elif file.digest in self._contents:
-                self._batch.files.append(file)
-                self._n_done += 1
-                progress.report("Indexing", self._n_done, len(stale))
-            elif file.digest in self._waiting:
-                self._waiting[file.digest].append(file)
-            else:
-                self._waiting[file.digest] = [file]
-                yield file
+        def unseen(file: KnownFile) -> Presence:
+            if file.path.startswith(closed):
+                return Presence(file.presence)
+            # With no image at all, this may be the mount point of a missing drive.
+            return Presence.UNREADABLE if file.path in paths or not paths else Presence.GONE
 
-    def _accept(self, described: Described) -> None:
-        files = self._waiting.pop(described.file.digest)
-        self._n_done += len(files)
-        if described.problem:
-            for file in files:
-                self._note_problem(file.path, described.problem)
-            return
-        self._contents[described.file.digest] = described.pictures
-        self._batch.files += files
-        self._batch.pictures += described.pictures
-        self._batch.thumbnails |= described.thumbnails
-        self._batch.features |= described.features
-        self.n_indexed += len(described.pictures)
+        return match_files(known, records, unseen, self._user.files.with_work(), self._look_alike)
 
-    def _commit(self) -> None:
-        batch, self._batch = self._batch, Batch()
-        if batch.files:
-            self._store.write(batch)
-            self._catalogue.put({file.path: self._contents[file.digest] for file in batch.files})
+    def _look_alike(self, *digests: str) -> bool:
+        tiles = range(0, self._layout.n_tiles, -(-self._layout.n_tiles // _MOST_COMPARED_TILES))
+        pairs = [[f"{digest}/{self._layout.key}/{tile}" for digest in digests] for tile in tiles]
+        found = self._features.thumbnails([key for pair in pairs for key in pair])
+        votes = [a in found and b in found and look_the_same(found[a], found[b]) for a, b in pairs]
+        return 2 * sum(votes) > len(votes)

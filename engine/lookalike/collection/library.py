@@ -1,21 +1,27 @@
 """All the collections that have a store: listing them, forgetting one, and following a move."""
 
 import os
-import shutil
-import tempfile
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator, Mapping
 from contextlib import closing, suppress
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 
-from lookalike.collection.indexing import digest_of
 from lookalike.collection.scan import is_away, scan
-from lookalike.errors import LookalikeError, StoreError
+from lookalike.errors import ImageError, LookalikeError, StoreError
+from lookalike.images.sources import digested
 from lookalike.jobs import Progress
 from lookalike.store.database import copy_database
-from lookalike.store.home import store_folder, stores_folder
+from lookalike.store.folders import (
+    all_stores,
+    delete_store,
+    disk_use,
+    find_store,
+    new_store,
+    same_folder,
+    set_owner,
+)
 from lookalike.store.user import UserStore
 
 _N_CHECKED = 16
@@ -23,6 +29,8 @@ _N_CHECKED = 16
 
 @dataclass(frozen=True)
 class Stored:
+    """A collection that Lookalike keeps data for."""
+
     folder: Path
     disk_use: int
     """In bytes."""
@@ -34,93 +42,158 @@ def resolved(folder: str | os.PathLike[str]) -> Path:
     return Path(os.path.realpath(os.path.expanduser(folder)))
 
 
-def disk_use(store: Path) -> int:
-    total = 0
-    for file in store.glob("*"):
-        with suppress(OSError):  # SQLite's side files come and go
-            total += file.stat().st_size
-    return total
+def _readable_stores() -> Iterator[tuple[Path, UserStore]]:
+    """Open each store that can be read, and give it after its collection's folder."""
+    for store, folder in all_stores().items():
+        with suppress(StoreError), closing(UserStore(store, migrate=False)) as user:
+            user.holds_work()  # so that a damaged one is passed over here
+            yield folder, user
 
 
-def _stores() -> Iterator[tuple[Path, Path, UserStore]]:
-    """Each one that can be read, with its collection's folder."""
-    for file in sorted(stores_folder().glob("*/user.sqlite")):
-        with suppress(StoreError), closing(UserStore(file.parent)) as user:
-            if folder := user.get("folder"):
-                yield file.parent, Path(folder), user
+def store_of(folder: str | os.PathLike[str]) -> Path:
+    if (store := find_store(resolved(folder))) is None:
+        raise LookalikeError(f"Lookalike keeps nothing for {folder}.")
+    return store
 
 
 def collections() -> list[Stored]:
-    """The collections that Lookalike keeps data for."""
-    found = [Stored(folder, disk_use(at), user.holds_work()) for at, folder, user in _stores()]
+    """List the collections that Lookalike keeps data for."""
+    found = [
+        Stored(at, disk_use(user.folder), user.holds_work()) for at, user in _readable_stores()
+    ]
     return sorted(found, key=lambda stored: stored.folder)
 
 
 def holds_work(folder: str | os.PathLike[str]) -> bool:
-    """Whether forgetting it might lose what the user made, as it might if that cannot be read."""
-    store = store_folder(resolved(folder))
-    with suppress(StoreError):
-        if not (store / "user.sqlite").exists():
-            return False
-        with closing(UserStore(store)) as user:
-            return user.holds_work()
+    """Say whether forgetting it might lose work, as it might if the store cannot be read."""
+    if (store := find_store(resolved(folder))) is None:
+        return False
+    with suppress(StoreError), closing(UserStore(store, migrate=False)) as user:
+        return user.holds_work()
     return True
 
 
 def forget(folder: str | os.PathLike[str]) -> None:
-    """Delete all that Lookalike keeps of a collection, labels and searches too, but no image."""
-    store = store_folder(resolved(folder))
-    if not store.is_dir():
-        raise LookalikeError(f"Lookalike keeps nothing for {folder}.")
-    try:
-        shutil.rmtree(store)
-    except OSError as error:
-        raise StoreError(
-            f"Cannot delete {store}: {error.strerror}. Close any program that has it open."
-        ) from error
+    """Delete all that Lookalike keeps of a collection, labels and searches too, but no image.
+
+    Args:
+        folder: The collection's folder, which need not exist any more.
+    """
+    delete_store(store_of(folder))
 
 
 def relink(old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
-    """Say that a collection's folder is now at `new`. Nothing has to be indexed again."""
-    store, root = store_folder(resolved(old)), resolved(new)
-    if not (store / "user.sqlite").is_file():
-        raise LookalikeError(f"Lookalike keeps nothing for {old}.")
-    if store_folder(root) == store:
+    """Say where a collection's folder has gone. Nothing has to be indexed again.
+
+    Args:
+        old: Where the folder was.
+        new: Where it is now. It must hold some of the collection's images.
+    """
+    store, root = store_of(old), resolved(new)
+    if (other := find_store(root)) == store:
         return
     with closing(UserStore(store)) as user:
-        contents = _Contents(root)
-        if not contents.share_of(user) and not contents.has_renamed(user):
+        contents, files = _Contents(root), user.files
+        digests = {*files.sample(-1).values(), *files.sample(-1, gone=True).values()}
+        if not contents.share_of(files.sample(_N_CHECKED)) and not contents.has_any(digests):
             raise LookalikeError(f"{new} does not hold the images of {old}. Choose their folder.")
     if holds_work(root):
-        raise LookalikeError(f"{new} has labels, searches or runs of its own. Forget it first.")
-    if store_folder(root).is_dir():
-        forget(root)
-    _hand_over(store, root, keep_old=False)
+        raise LookalikeError(
+            f"{new} has labels, searches or runs of its own. Merge the two, or forget it first."
+        )
+    if other is not None:
+        delete_store(other)
+    _move(store, resolved(old), root)
 
 
-def follow_move(root: Path) -> None:
-    """If a new folder holds most of the files of a collection that has gone, it carries that on.
+def _move(store: Path, old: Path, new: Path) -> None:
+    """Give a store to another folder. The old one is remembered, as this may be only its clone."""
+    with closing(UserStore(store)) as user:
+        user.put(former_folders=[*user.get("former_folders", []), str(old)])
+    set_owner(store, new)
 
-    Unless it is the very same folder, it may be a backup of one whose drive is away, and so the old
-    store is kept as well.
+
+def store_for_new_folder(root: Path) -> Path:
+    """Make a folder's store, carrying on any collection whose pictures have come here.
+
+    The very same folder takes its store along. Any other may be a backup, so it gets a copy.
     """
-    contents, best = _Contents(root), None
-    for store, folder, user in _stores():
-        if is_away(folder) and (share := contents.share_of(user)) > 0.5:
-            is_same = user.get("identity") == identity(root)
-            found = (is_same, share, (store / "user.sqlite").stat().st_mtime, store)
-            best = max(best or found, found)
-    if best is not None:
-        _hand_over(best[-1], root, keep_old=not best[0])
+    contents, candidates = _Contents(root), []
+    for folder, user in _readable_stores():
+        files = user.files.sample(_N_CHECKED)
+        if (share := contents.share_of(files)) > 0.5:
+            has_left = not _is_in(folder, files)
+            is_same = has_left and user.get("identity") == identity(root)
+            if not has_left and str(root) not in user.get("former_folders", []):
+                continue
+        elif (share := contents.share_of(user.files.sample(_N_CHECKED, gone=True))) > 0.5:
+            is_same = False  # its folder was filled with other pictures
+        else:
+            continue
+        used = (user.folder / "user.sqlite").stat().st_mtime
+        candidates.append((is_same, share, used, user.folder, folder))
+    if not candidates:
+        return new_store(root)
+    is_same, _, _, old, folder = max(candidates)
+    if is_same:
+        _move(old, folder, root)
+        return old
+    if not (store := new_store(root)).joinpath("user.sqlite").exists():
+        with suppress(LookalikeError):  # it can be computed again
+            copy_database(old / "index.sqlite", store / "index.sqlite")
+        copy_database(old / "user.sqlite", store / "user.sqlite")
+        with closing(UserStore(store)) as user:
+            user.put(former_folders=[], merged={old.name: user.work_digest()})
+    return store
+
+
+def other_stores(root: Path, user: UserStore) -> list[Stored]:
+    """List the stores of missing folders that fit this one too, and hold work that it lacks."""
+    found, digests = [], cache(lambda: set(user.files.sample(-1).values()))
+    for folder, other in _readable_stores():
+        if other.folder != user.folder and (is_away(folder) or same_folder(folder, root)):
+            theirs = list(other.files.sample(_N_CHECKED).values())
+            if other.holds_work() and 2 * sum(one in digests() for one in theirs) > len(theirs):
+                shared = (
+                    user.get("merged", {}).get(other.folder.name),
+                    other.get("merged", {}).get(user.folder.name),
+                )
+                if other.work_digest() not in shared:
+                    found.append(Stored(folder, disk_use(other.folder), True))
+    return found
+
+
+def merge_into(user: UserStore, folder: str | os.PathLike[str]) -> int | None:
+    """Bring in another collection's work, and return the number of the change of labels."""
+    if (store := store_of(folder)) == user.folder:
+        raise LookalikeError(f"{folder} is this collection. Name the other one.")
+    with closing(UserStore(store)) as other:
+        if not set(other.files.sample(-1).values()) & set(user.files.sample(-1).values()):
+            raise LookalikeError(f"{folder} has none of this collection's images.")
+        change = user.take_work(other, f"merged from {resolved(folder)}")
+        user.put(merged=user.get("merged", {}) | {store.name: other.work_digest()})
+    return change
 
 
 def identity(root: Path) -> list[int]:
-    """What a folder keeps when it is moved within its drive."""
+    """Return what a folder keeps when it is moved within its drive. A cloned drive shares it."""
     status = root.stat()
     return [status.st_dev, status.st_ino]
 
 
+def _digest(path: Path) -> str | None:
+    with suppress(ImageError), digested(path) as (_, digest):
+        return digest
+    return None
+
+
+def _is_in(folder: Path, files: Mapping[str, str]) -> bool:
+    return 2 * sum(_digest(folder / path) == digest for path, digest in files.items()) > len(files)
+
+
 class _Contents:
+    """The files under a folder, which are read only as they are asked about."""
+
     def __init__(self, root: Path) -> None:
         self._root = root
 
@@ -131,40 +204,18 @@ class _Contents:
             paths[file.path.rpartition("/")[2]].append(file.path)
         return paths
 
-    def _digest(self, path: str) -> str | None:
-        with suppress(OSError):
-            return digest_of(self._root / path)
-        return None
-
-    def has_renamed(self, user: UserStore) -> bool:
-        """Whether any of a sample of the files here is a collection's, under whatever name."""
-        known = set(user.files.some(-1).values())
+    def has_any(self, digests: Container[str]) -> bool:
+        """Say whether any of a sample of the files here has one of these contents."""
         paths = [path for namesakes in self._by_name.values() for path in namesakes]
-        return any(self._digest(path) in known for path in paths[:: len(paths) // _N_CHECKED + 1])
+        return any(
+            _digest(self._root / p) in digests for p in paths[:: len(paths) // _N_CHECKED + 1]
+        )
 
-    def share_of(self, user: UserStore) -> float:
-        """How many of a sample of a collection's files are here, in whatever sub-folder."""
-        files, found = user.files.some(_N_CHECKED), 0
+    def share_of(self, files: Mapping[str, str]) -> float:
+        """Say what share of some files is here under the same name, in whatever sub-folder."""
+        found = 0
         for path, digest in files.items():
             namesakes = self._by_name.get(path.rpartition("/")[2], [])
             likeliest = sorted(namesakes, key=path.__ne__)[:_N_CHECKED]
-            found += any(self._digest(other) == digest for other in likeliest)
+            found += any(_digest(self._root / other) == digest for other in likeliest)
         return found / max(len(files), 1)
-
-
-def _hand_over(store: Path, root: Path, *, keep_old: bool) -> None:
-    """By a copy that appears whole or not at all, since the old one may be open."""
-    try:
-        with tempfile.TemporaryDirectory(dir=stores_folder()) as scratch:
-            (copy := Path(scratch) / "store").mkdir()
-            copy_database(store / "user.sqlite", copy / "user.sqlite")
-            with suppress(StoreError):  # it can be computed again
-                copy_database(store / "index.sqlite", copy / "index.sqlite")
-            with closing(UserStore(copy)) as user:
-                user.put(folder=str(root))
-            if not store_folder(root).exists():  # another program may have been quicker
-                copy.rename(store_folder(root))
-    except OSError as error:
-        raise StoreError(f"Cannot write in {stores_folder()}: {error.strerror}.") from error
-    if not keep_old:
-        shutil.rmtree(store, ignore_errors=True)

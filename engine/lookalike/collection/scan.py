@@ -4,27 +4,29 @@ import os
 from collections import deque
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
 
 from lookalike.errors import LookalikeError
+from lookalike.home import home
 from lookalike.images.decode import SUFFIXES, is_image, reason_for
 from lookalike.jobs import Progress
-from lookalike.store.home import home
+from lookalike.store.index import Stamp
 
 # What network drives, archivers and Windows leave beside a user's files.
 _CLUTTER = {"@eadir", "#recycle", "__macosx", "thumbs.db", "$recycle.bin"}
 _WINDOWS_HIDDEN = 0x2
 
 
-class Found(NamedTuple):
+@dataclass(frozen=True)
+class Problem:
+    """A file or folder that was left out. `path` is relative to the collection, like an id."""
+
     path: str
-    size: int
-    modified: int
+    reason: str
 
 
 @dataclass
 class Scan:
-    files: list[Found] = field(default_factory=list)
+    files: list[Stamp] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
     closed_folders: list[str] = field(default_factory=list)
     """Prefixes that could not be listed. What was under them is out of reach, not deleted."""
@@ -35,7 +37,7 @@ def _is_clutter(entry: os.DirEntry[str]) -> bool:
 
 
 def is_away(root: Path) -> bool:
-    """Whether a folder is missing or, like the mount point of a missing drive, empty."""
+    """Say whether a folder is missing or, like the mount point of a missing drive, empty."""
     try:
         with os.scandir(root) as entries:
             return all(map(_is_clutter, entries))
@@ -87,4 +89,4 @@ def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]
     if entry.is_dir():
         (folders.append if entry.is_symlink() else folders.appendleft)(path + "/")
     elif entry.is_file() and is_image(entry.path):
-        result.files.append(Found(path, status.st_size, status.st_mtime_ns))
+        result.files.append(Stamp(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))

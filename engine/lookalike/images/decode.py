@@ -4,8 +4,9 @@ import io
 import logging
 import math
 import os
-import warnings
-from contextlib import suppress
+import struct
+from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
@@ -17,6 +18,7 @@ import numpy as np
 import tifffile
 from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageCms, ImageOps, UnidentifiedImageError
+from PIL.ImageFile import ImageFile
 
 from lookalike.errors import ImageError
 from lookalike.images.deep import deep_samples
@@ -41,9 +43,6 @@ _TIFF_SIGNATURES = (b"II*\0", b"MM\0*", b"II+\0", b"MM\0+")
 _HEIC_BRANDS = (b"ftypheic", b"ftypheix", b"ftyphevc", b"ftypmif1", b"ftypmsf1")
 _AVIF_BRANDS = (b"ftypavif", b"ftypavis")
 
-# Pillow's own limit is lower than ours, and `_check_size` speaks for both.
-Image.MAX_IMAGE_PIXELS = max(Image.MAX_IMAGE_PIXELS or 0, MAX_PIXELS)
-warnings.filterwarnings("ignore", category=Image.DecompressionBombWarning)
 # A damaged file is reported once, as an error; the libraries' remarks on it are only logged.
 for _library in ("tifffile", "imagecodecs", "PIL"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
@@ -62,14 +61,18 @@ class Decoded:
 
 
 def read_image(path: str | os.PathLike[str]) -> NDArray[np.float32]:
-    """Read an image as float32, (H, W) or (H, W, 3), 0..255, upright and at full size."""
+    """Read an image as float32, (H, W) or (H, W, 3), 0..255, upright and at full size.
+
+    Args:
+        path: A file in any of the formats that Lookalike reads.
+    """
     return decode(Path(path)).pixels.astype(np.float32, order="C")
 
 
 def read_mask(path: Path) -> Pixels:
     """A picture whose bright pixels count. On a transparent layer, those that were painted are."""
     pixels = decode(path).pixels
-    with suppress(OSError), Image.open(path, formats=_FORMATS) as image:
+    with suppress(OSError), path.open("rb") as file, open_image(file, _FORMATS) as image:
         if image.has_transparency_data:
             alpha = np.asarray(ImageOps.exif_transpose(image).convert("RGBA").getchannel("A"))
             return alpha if np.ptp(alpha) else pixels
@@ -83,18 +86,37 @@ def is_image(path: str | Path) -> bool:
         return True
     # Camera raw files pass for TIFF, with a small preview as their first page.
     formats = _SIGNED_FORMATS if suffix else [*_SIGNED_FORMATS, "TIFF"]
-    with suppress(Exception), Image.open(path, formats=formats):
+    with suppress(Exception), Path(path).open("rb") as file, open_image(file, formats):
         return True
     return False
 
 
-def decode(path: Path, *, enough_pixels: int | None = None, levels: Levels = None) -> Decoded:
+def open_image(file: BinaryIO, formats: Sequence[str]) -> ImageFile:
+    """Open a file as `Image.open` does, but without Pillow's limit on pixels.
+
+    That limit is lower than `MAX_PIXELS`, and it belongs to the program that imports Lookalike.
+    """
+    Image.init()
+    file.seek(0)
+    prefix = file.read(16)
+    for factory, accepts in (Image.OPEN[name] for name in formats):
+        if accepts is None or accepts(prefix) is True:
+            file.seek(0)
+            with suppress(SyntaxError, IndexError, TypeError, struct.error):  # another format
+                return factory(file, "")
+    raise UnidentifiedImageError
+
+
+def decode(
+    source: Path | BinaryIO, *, enough_pixels: int | None = None, levels: Levels = None
+) -> Decoded:
     """Decode the first frame of a file; at a reduced size, if quicker, given `enough_pixels`."""
+    name = str(source) if isinstance(source, Path) else source.name
     try:
-        with path.open("rb") as file:
+        with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
             return _decode_file(file, enough_pixels, levels)
     except Exception as error:  # codecs raise nearly anything on a damaged file
-        raise ImageError(reason_for(error), str(path)) from error
+        raise ImageError(reason_for(error), name) from error
 
 
 def reason_for(error: Exception) -> str:
@@ -103,7 +125,7 @@ def reason_for(error: Exception) -> str:
         case ImageError():
             return error.reason
         case Image.DecompressionBombError() | Image.DecompressionBombWarning():
-            return _TOO_LARGE
+            return "it is larger than this program's limit, PIL.Image.MAX_IMAGE_PIXELS"
         case UnidentifiedImageError():
             return "it is not an image in a format that Lookalike reads"
         case MemoryError():
@@ -123,7 +145,7 @@ def _decode_file(file: BinaryIO, enough_pixels: int | None, levels: Levels) -> D
     if header.startswith(_TIFF_SIGNATURES) and (decoded := _decode_plain_tiff(file, levels)):
         return decoded
     try:
-        image = Image.open(file, formats=_FORMATS)
+        image = open_image(file, _FORMATS)
     except UnidentifiedImageError:
         if header[4:12] in _HEIC_BRANDS and "HEIF" not in _FORMATS:
             raise ImageError('HEIC needs the "heic" extra: pip install pillow-heif') from None

@@ -1,8 +1,9 @@
 """Pictures that Lookalike itself writes: thumbnails, PNG files and animations."""
 
 import io
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+import os
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -10,7 +11,9 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from lookalike.errors import LookalikeError
+from lookalike.images.decode import open_image
 from lookalike.images.pixels import Pixels, area_factor, fit_within, rescale, to_bytes
+from lookalike.writing import writing
 
 _THUMBNAIL_PIXELS = 192 * 192
 _THUMBNAIL_SIDE = 320
@@ -27,38 +30,30 @@ def encode_thumbnail(pixels: Pixels) -> bytes:
 
 
 def decode_thumbnail(data: bytes) -> Pixels:
-    return np.asarray(Image.open(io.BytesIO(data), formats=["JPEG"]))
+    return np.asarray(open_image(io.BytesIO(data), ["JPEG"]))
 
 
 def check_output(path: Path, images: Iterable[Path]) -> None:
     """Refuse to write over one of the user's images, under whatever name, or into no folder."""
-    with writing(path):
-        if not path.parent.is_dir():
-            raise LookalikeError(f"Cannot write {path}: its folder does not exist.")
-        if path.exists() and any(one.exists() and path.samefile(one) for one in set(images)):
-            raise LookalikeError(f"{path} is one of your images. Save under another name.")
+    if not os.path.isdir(path.parent):
+        raise LookalikeError(f"Cannot write {path}: its folder does not exist.")
+    exists = os.path.exists
+    if exists(path) and any(exists(one) and path.samefile(one) for one in set(images)):
+        raise LookalikeError(f"{path} is one of your images. Save under another name.")
 
 
 def is_own(path: Path) -> bool:
     """Whether it is a picture that Lookalike wrote."""
-    with suppress(OSError), Image.open(path, formats=["PNG", "GIF"]) as image:
+    with suppress(OSError), path.open("rb") as file:
+        image = open_image(file, ["PNG", "GIF"])
         return image.info.get("comment") in (_STAMP, _STAMP.encode())
     return False
 
 
-@contextmanager
-def writing(path: Path) -> Iterator[None]:
-    try:
-        yield
-    except OSError as error:
-        reason = error.strerror or error
-        raise LookalikeError(f"Cannot write {path}: {reason}. Choose another place.") from error
-
-
 def write_png(pixels: Pixels, path: Path) -> None:
-    with writing(path):
+    with writing(path) as scratch:
         (text := PngInfo()).add_text("comment", _STAMP)
-        Image.fromarray(to_bytes(pixels)).save(path, "PNG", pnginfo=text)
+        Image.fromarray(to_bytes(pixels)).save(scratch, "PNG", pnginfo=text)
 
 
 def write_animation(original: Pixels, pictures: Sequence[Pixels], path: Path) -> None:
@@ -71,6 +66,6 @@ def write_animation(original: Pixels, pictures: Sequence[Pixels], path: Path) ->
         for picture in kept
     )
     durations = [80] * len(rest) + [2000]
-    with writing(path):
+    with writing(path) as scratch:
         timing = {"duration": durations, "loop": 0}
-        first.save(path, "GIF", save_all=True, append_images=rest, comment=_STAMP, **timing)
+        first.save(scratch, "GIF", save_all=True, append_images=rest, comment=_STAMP, **timing)

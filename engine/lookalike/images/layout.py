@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from numbers import Real
 from pathlib import Path
-from typing import Any
+from typing import Any, BinaryIO
 
 from lookalike.errors import ImageError, LookalikeError, require_count
 from lookalike.images.colour import drop_absent_colour
@@ -68,15 +68,15 @@ class Layout:
         intensity = f" at {self.intensity}" * (self.intensity != "auto")
         return "{}x{}@{}".format(*self.tiles, self.max_pixels) + margin + intensity
 
-    def whole(self, path: Path, enough_pixels: int) -> Decoded:
+    def whole(self, file: Path | BinaryIO, enough_pixels: int) -> Decoded:
         """A file with its margin still on, at no more than the size that is needed."""
         levels = None if isinstance(self.intensity, str) else self.intensity
         return decode(
-            path, enough_pixels=None if any(self.margin) else enough_pixels, levels=levels
+            file, enough_pixels=None if any(self.margin) else enough_pixels, levels=levels
         )
 
-    def decode(self, path: Path, *, pixels_per_tile: int | None = None) -> Decoded:
-        image = self.whole(path, self.n_tiles * (pixels_per_tile or self.max_pixels))
+    def decode(self, file: Path | BinaryIO, *, pixels_per_tile: int | None = None) -> Decoded:
+        image = self.whole(file, self.n_tiles * (pixels_per_tile or self.max_pixels))
         return self.levelled(self.cropped(image))
 
     def inner_shape(self, image: Decoded) -> tuple[int, int]:
@@ -97,7 +97,7 @@ class Layout:
         return Decoded(pixels, height, width, image.frames)
 
     def levelled(self, image: Decoded) -> Decoded:
-        """It follows cropping, so that an information bar does not set the range."""
+        """Stretch the intensities if asked to. Crop first, or an information bar sets the range."""
         return (
             replace(image, pixels=stretched(image.pixels)) if self.intensity == "stretch" else image
         )

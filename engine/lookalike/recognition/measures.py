@@ -2,18 +2,20 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
+from lookalike.features.extractor import Computed, Extractor
 from lookalike.images.colour import with_channels
 from lookalike.images.moving import Move, moved, padding_for
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, rescale, resize, to_bytes
 from lookalike.recognition.class_mixtures import patch_samples
 from lookalike.recognition.rich import rich_vector
-from lookalike.representations.spectral import spectral_vector
 from lookalike.spectral.banks import CANDIDATES, default_bank, for_channels
+from lookalike.spectral.filters import Filter
+from lookalike.spectral.histograms import spectral_vector
 
 MIN_SIDE, DEFAULT_SIDE, MAX_SIDE = 16, 256, 512
 _MOST_VALUES = 64 * 64 * 3  # in a vector of pixels
@@ -52,10 +54,32 @@ class Frame:
         return max(1, int(height * factor)), max(1, int(width * factor))
 
 
-MEASURES: dict[str, Callable[[Pixels, Frame], Array]] = {
-    "pixels": lambda p, frame: np.ravel(resize(p, *frame.pixel_shape)),
-    "filters": lambda p, frame: spectral_vector(p, for_channels(default_bank(), frame.channels)),
-    "candidates": lambda p, frame: spectral_vector(p, for_channels(CANDIDATES, frame.channels)),
-    "patches": lambda p, _: patch_samples(p),
-    "rich": lambda p, _: rich_vector(p),
-}
+@dataclass(frozen=True)
+class Measure:
+    """What some recognisers are given of an image."""
+
+    name: str
+    function: Callable[[Pixels, Frame], Array]
+    needs_shape: bool = False
+    candidates: "Measure | None" = None
+    """The same for all the filters that there are to choose from."""
+    stored: Extractor | None = None
+    """What gives it for a picture as Search sees it, if that will do and is worth keeping."""
+
+    def extractor(self, frame: Frame, move: Move) -> Extractor:
+        if self.stored and frame.side == DEFAULT_SIDE and set(frame.moves) <= {Move()}:
+            return self.stored
+        frame = frame if self.needs_shape else replace(frame, shape=None)
+        key = f"recognition/{self.name}/{frame}/{move}"
+        return Computed(key, lambda pixels: self.function(frame.picture(pixels, move), frame))
+
+
+def _spectra(bank: Callable[[], tuple[Filter, ...]]) -> Callable[[Pixels, Frame], Array]:
+    return lambda pixels, frame: spectral_vector(pixels, for_channels(bank(), frame.channels))
+
+
+PIXELS = Measure("pixels", lambda p, frame: np.ravel(resize(p, *frame.pixel_shape)), True)
+ALL_FILTERS = Measure("candidates", _spectra(lambda: CANDIDATES))
+FILTERS = Measure("filters", _spectra(default_bank), candidates=ALL_FILTERS)
+PATCHES = Measure("patches", lambda pixels, _: patch_samples(pixels))
+RICH = Measure("rich", lambda pixels, _: rich_vector(pixels))

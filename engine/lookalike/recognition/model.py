@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from lookalike.images.pixels import Array
-from lookalike.representations.linear import Lesson
+from lookalike.representations.linear import TrainingVectors
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,12 @@ class Training:
     check: Callable[[], object] = lambda: None
 
     @cached_property
-    def lesson(self) -> Lesson:
-        """The subspaces share it, and so they share PCA's K."""
+    def shared_vectors(self) -> TrainingVectors:
+        """What the subspaces learn from. They share it, and so they share PCA's K."""
         vectors = self.features.astype(np.float32)
-        return Lesson(vectors, self.classes, self.components, self.ratio, self.seed, self.check)
+        return TrainingVectors(
+            vectors, self.classes, self.components, self.ratio, self.seed, self.check
+        )
 
 
 class Judgement(NamedTuple):
@@ -38,7 +40,7 @@ class Judgement(NamedTuple):
 
     @classmethod
     def of(cls, scores: Array, distances: Array, classes: Array) -> "Judgement":
-        """Given the distances to the training images, and their classes."""
+        """Judge by scores, given the distances to the training images and their classes."""
         won = classes == scores.argmax(axis=1)[:, None]
         return cls(scores, np.where(won, distances, np.inf).argmin(axis=1))
 

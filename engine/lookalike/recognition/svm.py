@@ -36,9 +36,9 @@ class Svm:
 def fit_svm(training: Training) -> Svm:
     from sklearn.svm import SVC  # a second to import, and only needed here
 
-    lesson = training.lesson
-    centred = lesson.vectors - lesson.mean
+    shared = training.shared_vectors
+    centred = shared.vectors - shared.mean
     scale = float(np.vecdot(centred, centred).mean()) ** 0.5 or 1.0
     centred /= np.float32(scale)
     machine = SVC(C=_HARDNESS, kernel="precomputed").fit(centred @ centred.T, training.classes)
-    return Svm(machine, lesson.mean, scale, centred, training.classes)
+    return Svm(machine, shared.mean, scale, centred, training.classes)

@@ -45,7 +45,7 @@ class Subspace:
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingVectors:
     """What subspaces are learned from. Several can share one, and so its principal components."""
 
     vectors: Array  # (n_images, n_values)
@@ -79,32 +79,32 @@ class Lesson:
         return min(self.components or DEFAULT_COMPONENTS, len(variances))
 
 
-def learn_pca(lesson: Lesson) -> Subspace:
-    return Subspace(lesson.mean, lesson.principal[1][: lesson.n_components].copy())
+def learn_pca(training: TrainingVectors) -> Subspace:
+    return Subspace(training.mean, training.principal[1][: training.n_components].copy())
 
 
-def learn_ica(lesson: Lesson) -> Subspace:
+def learn_ica(training: TrainingVectors) -> Subspace:
     """Independent coefficients within PCA's span, each scaled by its basis vector's length."""
-    leading = learn_pca(lesson)
-    unmixing = fast_ica(leading.project(lesson.vectors), seed=lesson.seed, check=lesson.check)
+    leading = learn_pca(training)
+    unmixing = fast_ica(leading.project(training.vectors), seed=training.seed, check=training.check)
     unmixing *= np.linalg.norm(np.linalg.inv(unmixing), axis=0)[:, None]
-    return Subspace(lesson.mean, unmixing.astype(np.float32) @ leading.basis)
+    return Subspace(training.mean, unmixing.astype(np.float32) @ leading.basis)
 
 
-def learn_fda(lesson: Lesson) -> Subspace:
-    known = lesson.classes >= 0
-    names, classes = np.unique(lesson.classes[known], return_inverse=True)
+def learn_fda(training: TrainingVectors) -> Subspace:
+    known = training.classes >= 0
+    names, classes = np.unique(training.classes[known], return_inverse=True)
     if len(names) < 2:
         raise LookalikeError("FDA needs at least two labels: put the images in sub-folders.")
-    axes = lesson.principal[1]
-    rows = discriminants((lesson.vectors[known] - lesson.mean) @ axes.T, classes)
-    rows = rows[: lesson.n_components]
+    axes = training.principal[1]
+    rows = discriminants((training.vectors[known] - training.mean) @ axes.T, classes)
+    rows = rows[: training.n_components]
     rows /= np.linalg.norm(rows, axis=1).mean()  # so that codes are in the vectors' own units
-    return Subspace(lesson.mean, rows.astype(np.float32) @ axes)
+    return Subspace(training.mean, rows.astype(np.float32) @ axes)
 
 
-def learn_rca(lesson: Lesson) -> Subspace:
+def learn_rca(training: TrainingVectors) -> Subspace:
     """Uniformly random directions of unit length."""
-    shape = (lesson.n_components, len(lesson.mean))
-    rows = np.random.default_rng(lesson.seed).standard_normal(shape, np.float32)
-    return Subspace(lesson.mean, rows / np.linalg.norm(rows, axis=1, keepdims=True))
+    shape = (training.n_components, len(training.mean))
+    rows = np.random.default_rng(training.seed).standard_normal(shape, np.float32)
+    return Subspace(training.mean, rows / np.linalg.norm(rows, axis=1, keepdims=True))

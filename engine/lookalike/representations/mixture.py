@@ -1,54 +1,58 @@
 """What Search sees of an image: the Gauss mixture of its patches."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Protocol
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from lookalike.features.mixtures import Mixtures
 from lookalike.images.patches import PATCH_SIDE, spread_corners
 from lookalike.images.pixels import Array, Pixels
+from lookalike.mixtures.mixture import mean_log_likelihoods
 from lookalike.representations.representation import Marginal, Representation
 from lookalike.spectral.histograms import LEVEL_EDGES, SIGNED_EDGES
 
 _N_PATCHES = 4000
 
 
-class PatchModel(Protocol):
-    """The search method `mpe`, with its settings."""
-
-    def describe(self, pixels: Pixels) -> Array: ...
-    def pack(self, features: Sequence[Array], channels: int) -> Array: ...
-    def probe(self, pixels: Pixels, channels: int) -> Array: ...
-    def score(self, probe: Array, table: Array) -> Array: ...
-    def filters(self, channels: int) -> Array: ...
-
-
 @dataclass(frozen=True)
 class MixtureRepresentation(Representation):
     """A code is one record: the image's mixture, and the patches that it would search with."""
 
-    model: PatchModel
     channels: int
+    mixtures: Mixtures
     subspace = None
     # EM's fits of one picture and of the same, cropped a little, can differ as real neighbours do.
     match_share = 1.5
 
+    @cached_property
+    def _unstretched(self) -> Mixtures:
+        basis, dimension, recipe = (
+            self.mixtures.basis,
+            self.mixtures.dimension,
+            self.mixtures.recipe,
+        )
+        return Mixtures(basis, dimension, replace(recipe, fixed_size=False))
+
+    def sized(self, pixels: Pixels) -> Pixels:
+        return self.mixtures.recipe.sized(pixels)
+
     def coefficients(self, pixels: Pixels) -> Array:
-        """Of its mixture; see `Mixture.coefficients`."""
-        return np.asarray(self.model.pack([self.model.describe(pixels)], self.channels)[0])
+        """Fit a picture's mixture, and return it as `Mixture.coefficients` does."""
+        fitted = self._unstretched.extract(pixels)
+        return np.asarray(self.mixtures.leading([fitted], self.channels).coefficients()[0])
 
     def vector(self, pixels: Pixels) -> Array:
         code = np.empty(2, object)
         code[0] = self.coefficients(pixels)
-        code[1] = self.model.probe(pixels, self.channels)
+        code[1] = self._unstretched.query_samples(pixels, self.channels)
         return code
 
     def _losses(self, queries: Array, others: Array) -> Array:
         """How much less likely each query's patches are under the others than under its own."""
         table = np.stack(list(others[:, 0]))
-        score = self.model.score
+        score = mean_log_likelihoods
         return np.array([score(probe, own[None]) - score(probe, table) for own, probe in queries])
 
     def distances(self, these: Array, those: Array) -> Array:
@@ -58,7 +62,7 @@ class MixtureRepresentation(Representation):
     @property
     def filters(self) -> Array:
         """(dimension, channels, 8, 8)"""
-        return self.model.filters(self.channels)
+        return self.mixtures.filters(self.channels)
 
     def marginals(self, pixels: Pixels) -> list[Marginal]:
         windows = sliding_window_view(np.atleast_3d(pixels), (PATCH_SIDE,) * 2, axis=(0, 1))

@@ -9,19 +9,17 @@ from lookalike.representations.linear import Subspace
 from lookalike.representations.representation import Representation
 
 
-def pixel_vector(pixels: Pixels) -> Array:
-    return pixels.astype(np.float32).ravel()
-
-
 @dataclass(frozen=True)
 class PixelRepresentation(Representation):
     """For images of the one shape that its subspace was learned on."""
 
-    subspace: Subspace
+    subspace: Subspace | None = None
     match_share = 0.05
 
     def vector(self, pixels: Pixels) -> Array:
-        return pixel_vector(pixels)
+        return pixels.astype(np.float32).ravel()
 
-    def reconstruct(self, pixels: Pixels) -> Pixels:
+    def reconstruct(self, pixels: Pixels) -> Pixels | None:
+        if self.subspace is None:
+            return None
         return self.subspace.reconstruct(self.vector(pixels)).reshape(pixels.shape)

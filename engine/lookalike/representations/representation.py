@@ -41,7 +41,11 @@ class Representation(ABC):
 
     @abstractmethod
     def vector(self, pixels: Pixels) -> Array:
-        """What is measured of an image, before anything that is learned."""
+        """Measure an image, before anything that is learned."""
+
+    def sized(self, pixels: Pixels) -> Pixels:
+        """Stretch a picture as the representation would, before it is sampled."""
+        return pixels
 
     def project(self, vectors: Array) -> Array:
         return self.subspace.project(vectors) if self.subspace else vectors
@@ -50,7 +54,7 @@ class Representation(ABC):
         return self.project(self.vector(pixels))
 
     def distances(self, these: Array, those: Array) -> Array:
-        """Between two stacks of codes."""
+        """Return the (n_these, n_those) distances between two stacks of codes."""
         return np.asarray(scipy.spatial.distance.cdist(these, those))
 
     def distance(self, this: Array, that: Array) -> float:

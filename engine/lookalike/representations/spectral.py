@@ -1,25 +1,13 @@
 """Spectral histograms, whole or in a subspace (Liu, Srivastava and Wang, section III)."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
-
-import numpy as np
 
 from lookalike.images.colour import n_channels
 from lookalike.images.pixels import Array, Pixels
 from lookalike.representations.linear import Subspace
 from lookalike.representations.representation import Marginal, Representation
 from lookalike.spectral.filters import Filter
-from lookalike.spectral.histograms import edges, histograms
-
-
-def _shares(pixels: Pixels, filters: Sequence[Filter]) -> Array:
-    return np.asarray(histograms(pixels, filters) / (pixels.shape[0] * pixels.shape[1]))
-
-
-def spectral_vector(pixels: Pixels, filters: Sequence[Filter]) -> Array:
-    """Square roots of the shares, so that a rare bin counts for as much as its noise allows."""
-    return np.sqrt(_shares(pixels, filters), dtype=np.float32).ravel()
+from lookalike.spectral.histograms import bin_shares, edges, spectral_vector
 
 
 @dataclass(frozen=True)
@@ -35,5 +23,5 @@ class SpectralRepresentation(Representation):
     def marginals(self, pixels: Pixels) -> list[Marginal]:
         return [
             Marginal(one.title, one.kernel(n_channels(pixels)), edges(one), shares)
-            for one, shares in zip(self.filters, _shares(pixels, self.filters), strict=True)
+            for one, shares in zip(self.filters, bin_shares(pixels, self.filters), strict=True)
         ]

@@ -3,6 +3,7 @@
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.colour import n_channels
 from lookalike.representations import REPRESENTATIONS
+from lookalike.representations.linear import Subspace
 from lookalike.representations.mixture import MixtureRepresentation
 from lookalike.representations.pixels import PixelRepresentation
 from lookalike.representations.spectral import SpectralRepresentation
@@ -18,11 +19,7 @@ SAMPLERS = {"gibbs": "Gibbs", "quick": "Quick"}
 
 
 def samplers_for(representation: str) -> tuple[str, ...]:
-    """The default comes first."""
-    measures = look_up(REPRESENTATIONS, representation, "representation").measures
-    if measures == "patches":
-        return ("quick",)
-    return ("quick", "gibbs") if measures == "filters" else ("gibbs", "quick")
+    return look_up(REPRESENTATIONS, representation, "representation").samplers
 
 
 def choose_sampler(representation: str, sampler: str | None) -> str:
@@ -35,9 +32,9 @@ def choose_sampler(representation: str, sampler: str | None) -> str:
 def make_chain(target: Target, sampler: str, start: Start, *, from_noise: bool) -> Chain:
     original = target.original
     match target.representation, sampler:
-        case PixelRepresentation(subspace), "gibbs":
+        case PixelRepresentation(Subspace() as subspace), "gibbs":
             return LinearGibbs(subspace.orthonormal, original, start)
-        case PixelRepresentation(subspace), _:
+        case PixelRepresentation(Subspace() as subspace), _:
             return Quick(towards_coefficients(subspace, original), start)
         case SpectralRepresentation() as spectral, "gibbs":
             return SpectralGibbs(spectral, original, start, guided=from_noise)

@@ -128,3 +128,12 @@ def histograms(pixels: Pixels, filters: Sequence[Filter]) -> Array:
     for place, response in zip(large, responses(pixels, [filters[n] for n in large]), strict=True):
         _count(response, origin(filters[place]) + 0.5, BIN_TABLE, counts[place])
     return counts
+
+
+def bin_shares(pixels: Pixels, filters: Sequence[Filter]) -> Array:
+    return np.asarray(histograms(pixels, filters) / (pixels.shape[0] * pixels.shape[1]))
+
+
+def spectral_vector(pixels: Pixels, filters: Sequence[Filter]) -> Array:
+    """Square roots of the shares, so that a rare bin counts for as much as its noise allows."""
+    return np.sqrt(bin_shares(pixels, filters), dtype=np.float32).ravel()

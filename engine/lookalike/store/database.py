@@ -3,9 +3,9 @@
 import io
 import sqlite3
 import threading
-import time
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -13,12 +13,17 @@ import numpy as np
 
 from lookalike.errors import StoreError
 from lookalike.images.pixels import Array
+from lookalike.writing import writing
 
 _BUSY_SECONDS = 30
 
 
 class DamagedStoreError(StoreError):
-    """The file is not a sound database."""
+    """A statement failed on what the database holds."""
+
+
+class CorruptStoreError(DamagedStoreError):
+    """The file is not a sound database at all."""
 
 
 @contextmanager
@@ -27,20 +32,22 @@ def _explained(path: Path) -> Iterator[None]:
         yield
     except sqlite3.ProgrammingError as error:
         raise StoreError("The collection is closed. Open it again.") from error
-    except (sqlite3.OperationalError, OSError) as error:
+    except (sqlite3.Error, OSError) as error:
         code = getattr(error, "sqlite_errorcode", None)
         if code == sqlite3.SQLITE_BUSY:
             raise StoreError(
                 f"Another program is holding {path}. Close it, and try again."
             ) from error
+        if code == sqlite3.SQLITE_READONLY_DBMOVED:
+            raise StoreError("Another program forgot this collection. Open it again.") from error
+        if code and code & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise CorruptStoreError(f"{path} is damaged ({error}).") from error
         if isinstance(error, sqlite3.Error) and code in (None, sqlite3.SQLITE_ERROR):
             raise DamagedStoreError(f"{path} is damaged ({error}).") from error  # a table or a text
         raise StoreError(
             f"Cannot use {path}: {error}. Check that its disk has room and is writable, "
             "or set LOOKALIKE_HOME to another folder."
         ) from error
-    except sqlite3.DatabaseError as error:
-        raise DamagedStoreError(f"{path} is damaged ({error}).") from error
 
 
 def to_npz(arrays: Mapping[str, Array], *, compress: bool = True) -> bytes:
@@ -61,63 +68,59 @@ def _version(connection: sqlite3.Connection) -> int:
     return int(connection.execute("PRAGMA user_version").fetchone()[0])
 
 
-def refuse_newer(path: Path, known_version: int) -> None:
-    """Raise, having written nothing, if a later Lookalike wrote the file."""
-    with _explained(path):
-        if not path.exists():
-            return
-        with closing(_connect(path)) as connection:
-            version = _version(connection)
-    if version > known_version:
-        raise StoreError(
-            f"{path} is from a newer Lookalike (format {version}; this one reads up to "
-            f"{known_version}). It was left untouched: update Lookalike to open it."
-        )
-
-
 def copy_database(source: Path, target: Path) -> None:
-    """A sound copy, even while another program is writing."""
-    with _explained(target), closing(_connect(source)) as old, closing(_connect(target)) as new:
+    """Make a sound copy, which appears whole or not at all, even while another program writes."""
+    with (
+        writing(target) as scratch,
+        _explained(target),
+        closing(_connect(source)) as old,
+        closing(_connect(scratch)) as new,
+    ):
         old.backup(new)
 
 
 class Database:
-    """Reads and writes have a connection each, so a query never waits for the indexer.
+    """Reads and writes have a connection each, so a query waits only while a write is committed.
 
     `migrations[n]` holds the statements that take format n to n + 1; an empty file is format 0.
+    A `precious` file is copied before it is migrated.
     """
 
-    def __init__(self, path: Path, migrations: Sequence[Sequence[str]], *, durable: bool) -> None:
-        refuse_newer(path, len(migrations))
+    def __init__(
+        self,
+        path: Path,
+        migrations: Sequence[Sequence[str]],
+        *,
+        precious: bool,
+        migrate: bool = True,
+    ) -> None:
         self.path = path
         self._write_lock, self._read_lock = threading.Lock(), threading.Lock()
-        with _explained(path):
-            path.parent.mkdir(parents=True, exist_ok=True)
+        with _explained(path), ExitStack() as on_error:
             self._writer, self._reader = _connect(path), _connect(path)
-        try:
-            with _explained(path):
-                self._writer.execute(f"PRAGMA synchronous = {'FULL' if durable else 'NORMAL'}")
-                if _version(self._writer) < len(migrations):
-                    self._migrate(migrations)
-        except StoreError:
-            self.close()
-            raise
+            on_error.callback(self.close)
+            if (version := _version(self._writer)) > len(migrations):
+                raise StoreError(
+                    f"{path} is from a newer Lookalike (format {version}; this one reads up to "
+                    f"{len(migrations)}). It was left untouched: update Lookalike to open it."
+                )
+            if migrate:
+                # Format 1 used a write-ahead log, which SQLite does not support on network drives.
+                with suppress(sqlite3.OperationalError):  # it is left next time, if it is open now
+                    self._writer.execute("PRAGMA journal_mode = DELETE")
+                self._writer.execute(f"PRAGMA synchronous = {'FULL' if precious else 'NORMAL'}")
+            if migrate and version < len(migrations):
+                self._migrate(migrations, precious)
+            on_error.pop_all()
 
-    def _migrate(self, migrations: Sequence[Sequence[str]]) -> None:
-        # Unlike other statements, this one does not wait for a program that is doing the same.
-        for attempt in reversed(range(100)):
-            try:
-                self._writer.execute("PRAGMA journal_mode = WAL")
-                break
-            except sqlite3.OperationalError as error:
-                if not attempt or error.sqlite_errorcode != sqlite3.SQLITE_BUSY:
-                    raise
-                time.sleep(0.05)
+    def _migrate(self, migrations: Sequence[Sequence[str]], precious: bool) -> None:
         with self.transaction() as connection:
             # Read again under the lock: another program may have got here first.
-            for statements in migrations[_version(connection) :]:
-                for statement in statements:
-                    connection.execute(statement)
+            version = _version(connection)
+            if precious and 0 < version < len(migrations):
+                copy_database(self.path, self.path.with_suffix(f".format-{version}.bak"))
+            for statement in chain(*migrations[version:]):
+                connection.execute(statement)
             connection.execute(f"PRAGMA user_version = {len(migrations)}")
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:

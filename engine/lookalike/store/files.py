@@ -1,89 +1,131 @@
 """A lasting number for each of the user's files. Copies share a content, so that cannot serve."""
 
-import json
 import os
-from collections import defaultdict
-from collections.abc import Container, Iterable, Mapping
-from pathlib import PurePosixPath
+import secrets
+import sqlite3
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, NamedTuple
 
 from lookalike.store.database import Database
+from lookalike.store.history import EDITED, SETTLED, inherit
+from lookalike.store.index import FileRecord
 
 
-def follow(
-    known: Mapping[int, tuple[str | None, str]],
-    present: Mapping[str, str],
-    gone: Container[int] = (),
-) -> dict[int, str]:
-    """Which present file each numbered one is now, from paths and digests.
+class Presence(IntEnum):
+    GONE = 0
+    HERE = 1
+    UNREADABLE = 2
+    """Something is at its path, but cannot be looked at just now."""
 
-    It is the one with its path and content; or else its content, by preference under the same
-    name; or else, unless it was `gone` already, its path, since it was edited.
-    """
-    found = {n: path for n, (path, digest) in known.items() if path and present.get(path) == digest}
-    free = dict.fromkeys(sorted(present.keys() - found.values()))
-    by_content = defaultdict(list)
-    for path in free:
-        by_content[present[path]].append(path)
-    for same_name in (True, False):
-        # Of a file and a copy that was deleted long ago, the one that was seen last goes first.
-        for number in sorted(known.keys() - found.keys(), key=lambda n: (not known[n][0], n)):
-            old, digest = known[number]
-            for path in by_content.get(digest, ()):
-                if not same_name or PurePosixPath(path).name == PurePosixPath(old or "").name:
-                    found[number] = path
-                    by_content[digest].remove(path)
-                    del free[path]
-                    break
-    unfound = ((n, path) for n, (path, _) in known.items() if n not in found and n not in gone)
-    return found | {n: path for n, path in unfound if path and path in free}
+
+class KnownFile(NamedTuple):
+    """A file as it was last seen. It stays known when it goes, in case it comes back."""
+
+    number: int
+    path: str
+    digest: str
+    presence: int = Presence.HERE
+    inode: str = ""
+    heir: int | None = None
+    """An edited version, which stands in for it while it is gone."""
+
+    @classmethod
+    def new(cls, record: FileRecord) -> "KnownFile":
+        # At random, so that no two collections, nor two copies of one, give out the same number.
+        return cls(secrets.randbits(62), record.stamp.path, record.digest, inode=record.inode)
+
+
+@dataclass
+class Matching:
+    """What a scan changes among the known files."""
+
+    files: dict[int, KnownFile] = field(default_factory=dict)
+    doubts: list[tuple[int, int]] = field(default_factory=list)
+    """A file with work that has gone, and a new one that may or may not be the same picture."""
+
+
+def known_files(rows: Iterable[Any]) -> dict[int, KnownFile]:
+    return {n: KnownFile(n, os.fsdecode(path or b""), *rest) for n, path, *rest in rows}
+
+
+def put_files(connection: sqlite3.Connection, files: Iterable[KnownFile]) -> None:
+    rows = [(one.number, os.fsencode(one.path), *one[2:]) for one in files]
+    connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
 class Files:
-    """Rows are never deleted: a file that comes back gets its labels and marks back."""
-
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def keep_up(self, present: Mapping[str, str], unreadable: Container[str]) -> None:
-        """Given every file's digest by its path, and the paths of those that have none just now."""
+    def all(self) -> dict[int, KnownFile]:
+        return known_files(self._database.rows("SELECT * FROM files"))
+
+    def add_strangers(self, records: Iterable[FileRecord]) -> list[KnownFile]:
+        """Number those whose path and content are both unknown: no scan could find them a past."""
+        known = """SELECT * FROM files WHERE digest = ? UNION
+            SELECT * FROM files WHERE path = ? AND present"""
+        numbered = []
         with self._database.transaction() as connection:
-            rows = connection.execute("SELECT * FROM files").fetchall()
-            known = {n: (path and os.fsdecode(path), digest) for n, path, digest, _ in rows}
-            found = follow(known, present, {row[0] for row in rows if not row[3]})
-            changed = {n: path for n, path in found.items() if known[n] != (path, present[path])}
-            displaced = [n for n, (path, _) in known.items() if n not in found and path in present]
-            put = connection.executemany
-            put("UPDATE files SET path = NULL WHERE number = ?", zip([*changed, *displaced]))
-            moves = [(os.fsencode(path), present[path], n) for n, path in changed.items()]
-            put("UPDATE files SET path = ?, digest = ? WHERE number = ?", moves)
-            if present:  # an empty folder may be a missing drive's mount point
-                there = {n for n, (path, _) in known.items() if n in found or path in unreadable}
-                flips = [(n in there, n) for n, _, _, was in rows if was != (n in there)]
-                put("UPDATE files SET present = ? WHERE number = ?", flips)
-            new = sorted(present.keys() - found.values())
-            put(
-                "INSERT INTO files VALUES (NULL, ?, ?, 1)",
-                [(os.fsencode(p), present[p]) for p in new],
-            )
+            for record in records:
+                new = KnownFile.new(record)
+                rows = connection.execute(known, (new.digest, os.fsencode(new.path)))
+                if not (found := known_files(rows).values()):
+                    put_files(connection, [new])
+                # Another program may have numbered it already.
+                numbered += [one for one in found or [new] if one[1:4] == new[1:4]]
+        return numbered
 
-    def numbers(self, digests: Mapping[str, str]) -> dict[str, int]:
-        """By path. A file that is still being indexed gets its number now."""
+    def apply(self, matching: Matching, before: Mapping[int, KnownFile]) -> bool:
+        """Make a scan's changes in one transaction, unless another program has made others."""
         with self._database.transaction() as connection:
-            numbers = {}
-            for path, digest in digests.items():
-                find = "SELECT number FROM files WHERE path = ?", [os.fsencode(path)]
-                if not (row := connection.execute(*find).fetchone()):
-                    add = "INSERT INTO files VALUES (NULL, ?, ?, 1)", (os.fsencode(path), digest)
-                    row = (connection.execute(*add).lastrowid,)
-                numbers[path] = row[0]
-            return numbers
+            if known_files(connection.execute("SELECT * FROM files")) != before:
+                return False
+            put_files(connection, matching.files.values())
+            connection.executemany("REPLACE INTO doubts VALUES (?, ?)", matching.doubts)
+            changed = (f for f in matching.files.values() if f.heir != before.get(f.number, f).heir)
+            inherit(connection, [(f.number, f.heir) for f in changed if f.heir], EDITED)
+        return True
 
-    def paths(self, numbers: Iterable[int]) -> dict[int, str]:
-        query = "SELECT number, path FROM files WHERE number IN (SELECT value FROM json_each(?))"
-        rows = self._database.rows(query, [json.dumps(list(numbers))])
-        return {number: os.fsdecode(path) for number, path in rows if path}
+    def doubts(self) -> list[tuple[int, str, int]]:
+        """List each gone file's number and last path, with the number of a file that may be it."""
+        rows = self._database.rows(
+            """SELECT old.number, old.path, new.number FROM doubts
+            JOIN files old ON old.number = file JOIN files new ON new.number = candidate
+            WHERE NOT old.present AND new.present"""
+        )
+        return [(number, os.fsdecode(path), candidate) for number, path, candidate in rows]
 
-    def some(self, count: int) -> dict[str, str]:
-        """Some paths and their digests, or all for -1, to know the folder by if it is moved."""
-        query = "SELECT path, digest FROM files WHERE present ORDER BY digest LIMIT ?"
-        return {os.fsdecode(path): digest for path, digest in self._database.rows(query, [count])}
+    def settle(self, pairs: Sequence[tuple[int, int]], *, same: bool) -> int | None:
+        """End some doubts. Return the number of the change to the labels, if there was one."""
+        with self._database.transaction() as connection:
+            accepted, doubt = [], "DELETE FROM doubts WHERE file = ? {} candidate = ?"
+            for pair in pairs:
+                if connection.execute(doubt.format("AND"), pair).rowcount and same:
+                    connection.execute(doubt.format("OR"), pair)
+                    connection.execute("UPDATE files SET heir = ? WHERE number = ?", pair[::-1])
+                    accepted.append(pair)
+            return inherit(connection, accepted, SETTLED)
+
+    def with_work(self) -> dict[int, object]:
+        """Say what work hangs on each file that has any, in a form that can be compared."""
+        marked = "SELECT value FROM searches, json_tree(searches.json) WHERE key = 'file'"
+        work: dict[int, Any] = {number: [] for (number,) in self._database.rows(marked)}
+        query = """SELECT file, part, label, specimen FROM labels
+            WHERE coalesce(label, specimen) NOT NULL ORDER BY file, part"""
+        for number, *rest in self._database.rows(query):
+            work.setdefault(number, []).append(rest)
+        return work
+
+    def sample(self, count: int, *, gone: bool = False) -> dict[str, str]:
+        """Return some paths and their digests, or all for -1, to know a moved folder by.
+
+        With `gone`, they are of files with work that have left the collection.
+        """
+        query = "SELECT number, path, digest FROM files WHERE (present = 0) = ? ORDER BY digest"
+        rows = self._database.rows(f"{query} LIMIT ?", [gone, -1 if gone else count])
+        if gone and rows:
+            work = self.with_work()
+            rows = [row for row in rows if row[0] in work][: None if count < 0 else count]
+        return {os.fsdecode(path or b""): digest for _, path, digest in rows}

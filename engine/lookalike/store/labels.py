@@ -1,88 +1,67 @@
-"""The user's labels, and apart from them the suggestions that wait to be accepted.
-
-A *part* names a tile, or is empty for a whole file. Labels are stored as a file name is, since
-they can come from one.
-"""
+"""The user's labels, and apart from them the suggestions that wait to be accepted."""
 
 import os
+import sqlite3
 from collections import defaultdict
-from collections.abc import Iterable
-from typing import Any, NamedTuple, TypeAlias
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, TypeAlias
 
+from lookalike.errors import LookalikeError
 from lookalike.store.database import Database
+from lookalike.store.history import Assignment, record, to_blob, to_text
 
 
-class Said(NamedTuple):
-    """None leaves a thing as it would be otherwise, and an empty label is no label."""
+class Annotation(NamedTuple):
+    """None leaves a field as it would be otherwise, and an empty label is no label."""
 
     label: str | None = None
     group: str | None = None
 
 
-SaidOfFiles: TypeAlias = dict[str, dict[str, Said]]
-"""By path and then by part."""
-
-
-def _blob(text: str | None) -> bytes | None:
-    return None if text is None else os.fsencode(text)
-
-
-def _text(blob: bytes | None) -> str | None:
-    return None if blob is None else os.fsdecode(blob)
+Annotations: TypeAlias = dict[int, dict[str, Annotation]]
+"""By the file's number, and then by part."""
 
 
 class Labels:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def _joined(self, columns: str, table: str) -> list[Any]:
-        return self._database.rows(
-            f"SELECT path, part, {columns} FROM {table} JOIN files ON file = number "
-            "WHERE path NOT NULL"
-        )
+    def all(self) -> Annotations:
+        found: Annotations = defaultdict(dict)
+        query = "SELECT file, part, label, specimen FROM labels"
+        for file, part, label, group in self._database.rows(query):
+            found[file][part] = Annotation(to_text(label), to_text(group))
+        return dict(found)
 
-    def all(self) -> SaidOfFiles:
-        said: SaidOfFiles = defaultdict(dict)
-        for path, part, label, group in self._joined("label, specimen", "labels"):
-            said[os.fsdecode(path)][part] = Said(_text(label), _text(group))
-        return dict(said)
-
-    def put(self, entries: Iterable[tuple[int, str, Said]]) -> None:
-        """All or none. A whole file's label replaces those of its tiles."""
-        rows = [(file, part, _blob(said.label), _blob(said.group)) for file, part, said in entries]
+    def assign(self, assignments: Sequence[Assignment], source: str) -> int | None:
+        """Write all of them or none, and return the number of the change if there was one."""
         with self._database.transaction() as connection:
-            whole = [(file,) for file, part, label, _ in rows if not part and label is not None]
-            connection.executemany("UPDATE labels SET label = NULL WHERE file = ?", whole)
-            connection.executemany(
-                """INSERT INTO labels VALUES (?, ?, ?, ?) ON CONFLICT (file, part) DO UPDATE SET
-                label = coalesce(excluded.label, label),
-                specimen = coalesce(excluded.specimen, specimen)""",
-                rows,
-            )
+            here = {file: _here(connection, file) for file in {one.file for one in assignments}}
+            return record(connection, (a._replace(file=here[a.file]) for a in assignments), source)
 
-    def restore(self, said: SaidOfFiles) -> None:
-        """Go back to what `all` returned."""
-        rows = [
-            (part, _blob(one.label), _blob(one.group), os.fsencode(path))
-            for path, parts in said.items()
-            for part, one in parts.items()
-        ]
-        with self._database.transaction() as connection:
-            connection.execute(
-                "DELETE FROM labels WHERE file IN (SELECT number FROM files WHERE path NOT NULL)"
-            )
-            connection.executemany(
-                "INSERT INTO labels SELECT number, ?, ?, ? FROM files WHERE path = ?", rows
-            )
-
-    def suggestions(self) -> dict[tuple[str, str], tuple[str, float]]:
-        """A label and a confidence, by path and part."""
-        rows = self._joined("label, confidence", "suggestions")
-        return {(os.fsdecode(p), part): (os.fsdecode(x), c) for p, part, x, c in rows}
+    def suggestions(self) -> dict[tuple[int, str], tuple[str, float]]:
+        """Return a label and a confidence, by file and part."""
+        rows = self._database.rows("SELECT * FROM suggestions")
+        return {(file, part): (os.fsdecode(label), sure) for file, part, label, sure in rows}
 
     def put_suggestions(self, entries: Iterable[tuple[int, str, str, float]]) -> None:
-        """In place of all the earlier ones."""
-        rows = [(file, part, _blob(label), confidence) for file, part, label, confidence in entries]
+        """Store suggestions in place of all the earlier ones."""
+        rows = [(file, part, to_blob(label), sure) for file, part, label, sure in entries]
         with self._database.transaction() as connection:
             connection.execute("DELETE FROM suggestions")
-            connection.executemany("INSERT INTO suggestions VALUES (?, ?, ?, ?)", rows)
+            connection.executemany("REPLACE INTO suggestions VALUES (?, ?, ?, ?)", rows)
+
+
+def _here(connection: sqlite3.Connection, number: int) -> int:
+    """Return the number of a file, or of the heir that stands in for it, if either is there."""
+    rows = connection.execute(
+        """WITH RECURSIVE line AS (SELECT * FROM files WHERE number = ?
+            UNION SELECT files.* FROM files, line
+            WHERE files.number = line.heir AND NOT line.present)
+        SELECT number, present, path FROM line""",
+        [number],
+    ).fetchall()
+    if not rows or not rows[-1][1]:
+        name = os.fsdecode(rows[0][2]) if rows else "That image"
+        raise LookalikeError(f"{name} is not one of this collection's items now. No label changed.")
+    return int(rows[-1][0])

@@ -1,6 +1,7 @@
 """The database of what the user made: settings, runs, labels, searches. It is never discarded."""
 
 import base64
+import hashlib
 import json
 from collections.abc import Mapping
 from dataclasses import asdict
@@ -9,12 +10,15 @@ from typing import Any
 
 import numpy as np
 
+from lookalike.features.mixtures import Recipe
 from lookalike.images.patches import PATCH_SIZE
 from lookalike.images.pixels import Array
-from lookalike.methods.settings import Blend, Recipe, SearchSettings
+from lookalike.ranking.settings import Blend, SearchSettings
 from lookalike.store.database import Database, from_npz, to_npz
 from lookalike.store.files import Files
+from lookalike.store.history import History
 from lookalike.store.labels import Labels
+from lookalike.store.merging import merge_work
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
 
@@ -31,7 +35,25 @@ _MIGRATIONS = [
             PRIMARY KEY (file, part))""",
         """CREATE TABLE suggestions (file INTEGER, part TEXT, label BLOB, confidence REAL,
             PRIMARY KEY (file, part))""",
-    ]
+    ],
+    [
+        # A file that has gone keeps its last path, which another may have now.
+        "ALTER TABLE files RENAME TO format_1_files",
+        """CREATE TABLE files (number INTEGER PRIMARY KEY, path BLOB, digest TEXT, present INTEGER,
+            inode TEXT, heir INTEGER)""",
+        """INSERT INTO files SELECT number, coalesce(path, x''), digest,
+            present AND path NOT NULL, '', NULL FROM format_1_files""",
+        "DROP TABLE format_1_files",
+        "CREATE INDEX files_by_path ON files (path)",
+        "CREATE INDEX files_by_digest ON files (digest)",
+        "CREATE TABLE doubts (file INTEGER, candidate INTEGER, PRIMARY KEY (file, candidate))",
+        "ALTER TABLE labels ADD COLUMN time REAL DEFAULT 0",
+        """CREATE TABLE changes (number INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, source BLOB,
+            undone INTEGER, undoes INTEGER)""",
+        """CREATE TABLE edits (change INTEGER, file INTEGER, part TEXT, field TEXT, old BLOB,
+            new BLOB)""",
+        "CREATE INDEX edits_by_change ON edits (change)",
+    ],
 ]
 
 
@@ -60,14 +82,19 @@ def settings_from_json(stored: Mapping[str, Any]) -> SearchSettings:
     return SearchSettings(**{**stored, **parts})
 
 
-def _json(value: object) -> str:
+def to_json(value: object) -> str:
     return json.dumps(value, default=lambda number: number.item())  # a caller's numpy scalars
 
 
 class UserStore:
-    def __init__(self, folder: Path) -> None:
-        self._database = Database(folder / "user.sqlite", _MIGRATIONS, durable=True)
+    def __init__(self, folder: Path, *, migrate: bool = True) -> None:
+        """Without `migrate`, only what every format holds can be read."""
+        self.folder = folder
+        self._database = Database(
+            folder / "user.sqlite", _MIGRATIONS, precious=True, migrate=migrate
+        )
         self.files, self.labels = Files(self._database), Labels(self._database)
+        self.history = History(self._database)
 
     def close(self) -> None:
         self._database.close()
@@ -78,7 +105,7 @@ class UserStore:
 
     def put(self, **values: object) -> None:
         """Store the values together or not at all."""
-        rows = [(name, _json(value)) for name, value in values.items()]
+        rows = [(name, to_json(value)) for name, value in values.items()]
         with self._database.transaction() as connection:
             connection.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
@@ -86,7 +113,7 @@ class UserStore:
         self, number: int | None, facts: Mapping[str, Any], arrays: Mapping[str, Array]
     ) -> int:
         """Keep a tuning's result, and return its number. None takes the next one."""
-        row = (number, _json(facts), to_npz(arrays))
+        row = (number, to_json(facts), to_npz(arrays))
         with self._database.transaction() as connection:
             return connection.execute("INSERT INTO runs VALUES (?, ?, ?)", row).lastrowid or 0
 
@@ -101,7 +128,7 @@ class UserStore:
     def put_comparison(
         self, axis: str, facts: Mapping[str, Any], arrays: Mapping[str, Array]
     ) -> None:
-        row = (axis, _json(facts), to_npz(arrays))
+        row = (axis, to_json(facts), to_npz(arrays))
         with self._database.transaction() as connection:
             connection.execute("REPLACE INTO comparisons VALUES (?, ?, ?)", row)
 
@@ -110,7 +137,7 @@ class UserStore:
         return [(axis, json.loads(facts), from_npz(data)) for axis, facts, data in rows]
 
     def put_search(self, name: str, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-        row = (name, _json(facts), to_npz(arrays))
+        row = (name, to_json(facts), to_npz(arrays))
         with self._database.transaction() as connection:
             connection.execute("REPLACE INTO searches VALUES (?, ?, ?)", row)
 
@@ -126,6 +153,19 @@ class UserStore:
             connection.execute("DELETE FROM searches WHERE name = ?", [name])
 
     def holds_work(self) -> bool:
-        """Whether there are labels, named searches or runs, which cannot be computed again."""
+        """Say whether there are labels, named searches or runs, which cannot be computed again."""
         tables = ("labels", "runs", "searches WHERE name != ''")
         return any(self._database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
+
+    def work_digest(self) -> str:
+        """Return a short text that changes whenever that work does."""
+        queries = (
+            "SELECT file, part, label, specimen FROM labels ORDER BY 1, 2",
+            "SELECT name, json FROM searches WHERE name != '' ORDER BY 1",
+            "SELECT number FROM runs",
+        )
+        return hashlib.sha256(ascii(list(map(self._database.rows, queries))).encode()).hexdigest()
+
+    def take_work(self, other: "UserStore", source: str) -> int | None:
+        """Merge in another store's work. Return the number of the change of labels, if any."""
+        return merge_work(self._database, other._database, source)

@@ -8,8 +8,8 @@ from fnmatch import fnmatchcase
 
 import numpy as np
 
-from lookalike.collection.items import Item
 from lookalike.errors import LookalikeError
+from lookalike.images.items import Item
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.regions import QUARTERS, Box
 
@@ -53,7 +53,13 @@ class Design:
 
 @dataclass(frozen=True, kw_only=True)
 class Split:
-    """A split given by shell patterns on item ids. With no `retrieval`, it takes all the rest."""
+    """A split of a collection, given by shell patterns on item ids.
+
+    Args:
+        validation: The items that choose among settings.
+        queries: The items that test the choice, and take no part in it.
+        retrieval: The items that both search. The default is all the other labelled ones.
+    """
 
     validation: Sequence[str]
     queries: Sequence[str]

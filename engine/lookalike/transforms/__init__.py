@@ -19,7 +19,7 @@ _LEAST_PATCHES = 256
 
 
 @dataclass(frozen=True)
-class Lesson:
+class TrainingPatches:
     """What a transform may use to make one channel's filters."""
 
     patches: Array  # (n_patches, 64), of full rank
@@ -32,7 +32,7 @@ class Lesson:
 class Transform:
     title: str
     summary: str
-    filters: Callable[[Lesson], Array]
+    filters: Callable[[TrainingPatches], Array]
     """Any invertible (64, 64) matrix, with a filter in each row."""
     has_frequencies: bool = False
     """Whether the rows come by rising frequency. If not, they are ordered by variance."""
@@ -45,8 +45,8 @@ class Transform:
         def learn_channel(own: Array) -> Array:
             if not len(own):
                 return dct_filters()
-            lesson = Lesson(_full_rank(own, seed), wavelet, seed, progress.check)
-            filters = np.array(self.filters(lesson))
+            training = TrainingPatches(_full_rank(own, seed), wavelet, seed, progress.check)
+            filters = np.array(self.filters(training))
             # Unit basis functions: whitened ones would have no variance to order by or to floor.
             filters *= np.linalg.norm(np.linalg.inv(filters), axis=0)[:, None]
             if order == "frequency" and self.has_frequencies:
@@ -78,5 +78,6 @@ TRANSFORMS = {
     ),
 }
 
+REFERENCE = "dct"
 DCT = Basis(np.stack([dct_filters()] * 3))
 """The reference basis. It needs no training, so models stay valid as a collection grows."""

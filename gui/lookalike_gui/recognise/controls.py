@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 from lookalike.images.moving import Move
 from lookalike.recognition import RECOGNISERS
 from lookalike.recognition.measures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
-from lookalike.studies.recognition import MAX_TRIALS, Condition, RecogniseOptions
-from lookalike.studies.trials import MAX_TRAINING, SPACINGS
+from lookalike.studies.recognition.cohort import MAX_TRAINING, SPACINGS
+from lookalike.studies.recognition.trials import MAX_TRIALS, Condition, RecogniseOptions
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dimension import DimensionBox
 from lookalike_gui.widgets.layout import Fold, choice, column, heading, labelled, number, row

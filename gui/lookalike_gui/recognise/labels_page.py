@@ -7,16 +7,17 @@ from pathlib import Path
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog
 
-from lookalike.collection.items import Item
-from lookalike.collection.spreadsheets import write_csv
+from lookalike import Change
+from lookalike.images.items import Item
 from lookalike.recognition import RECOGNISERS
-from lookalike.studies.labelling import (
+from lookalike.studies.recognition.suggestions import (
     Suggestion,
     keep_suggestions,
     suggesting,
     suggestion_rows,
     waiting_suggestions,
 )
+from lookalike.tables.spreadsheets import write_csv
 from lookalike_gui.contents import file_name
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
@@ -112,7 +113,8 @@ class LabelsPage(Workspace):
     def _start(self) -> None:
         if (collection := self._state.collection) is not None:
             self.button.run(
-                partial(suggesting, collection, None, self.method.currentData()), self._show
+                partial(suggesting, collection, None, self.method.currentData()),
+                lambda _: self._load(),  # without those that were accepted meanwhile
             )
 
     def _show(self, suggestions: Sequence[Suggestion]) -> None:
@@ -157,17 +159,24 @@ class LabelsPage(Workspace):
             self._accept({item: name if corrected else self.waiting[item].label for item in picked})
 
     def _accept(self, labels: dict[Item, str]) -> None:
-        self._state.change_labels(lambda collection: collection.set_labels(labels))
+        def tell(change: Change | None) -> None:
+            if kept := len(labels) - (len(change.edits) if change else 0):
+                note = f"{counted(kept, 'image')} had been labelled meanwhile, and kept that label."
+                self._state.told.emit(note, None)
+
+        self._state.change_labels("accepting labels", lambda one: one.accept_labels(labels), tell)
 
     def _discard(self) -> None:
         if (collection := self._state.collection) is not None:
             before = list(self.waiting.values())
 
             def keep(suggestions: list[Suggestion]) -> None:
-                self._state.jobs.in_turn(partial(keep_suggestions, collection, suggestions))
+                self._state.jobs.save(partial(keep_suggestions, collection, suggestions))
                 self._show(suggestions)
 
-            self._state.can_undo("suggestions", lambda: keep(before))
+            self._state.undo.record(
+                "discarding suggestions", lambda: keep(before), lambda: keep([])
+            )
             keep([])
 
     def _export(self) -> None:

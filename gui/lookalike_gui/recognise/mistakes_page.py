@@ -7,9 +7,9 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView
 
-from lookalike.collection.spreadsheets import write_csv
 from lookalike.recognition import RECOGNISERS
-from lookalike.studies.outcomes import Case, Recognition
+from lookalike.studies.recognition.outcomes import Case, Recognition
+from lookalike.tables.spreadsheets import write_csv
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.recognise.matrix import Matrix
 from lookalike_gui.recognise.rates_page import RatesPage

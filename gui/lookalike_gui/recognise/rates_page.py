@@ -8,8 +8,8 @@ from PySide6.QtWidgets import QHeaderView
 
 from lookalike.jobs import Progress
 from lookalike.recognition import RECOGNISERS
-from lookalike.studies.comparisons import Comparison, keep_comparison, kept_comparisons
-from lookalike.studies.recognition import Measurements, recognising
+from lookalike.studies.recognition.comparisons import Comparison, keep_comparison, kept_comparisons
+from lookalike.studies.recognition.trials import Measurements, recognising
 from lookalike_gui.recognise.controls import VARIATIONS, Controls, Variation
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
@@ -47,11 +47,11 @@ def _series(name: str, points: dict[float, float]) -> Series:
     """Twins share a colour: the one on pixels is dashed."""
     place, title = list(RECOGNISERS).index(name), RECOGNISERS[name].title
     line = Series(title, list(points), list(points.values()))
-    if name == "best":
+    if RECOGNISERS[name].is_own:
         return replace(line, role="text", width=3)
     return replace(
         line,
-        role=f"series{place % 4 if place < 8 else place - 4}",
+        role=f"series{place % 4 if place < 8 else (place - 4) % 6}",
         style=(1, 0, 2)[min(place // 4, 2)],
     )
 

@@ -6,15 +6,15 @@ from dataclasses import dataclass, field
 
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.collection.reading import Source
 from lookalike.errors import LookalikeError
+from lookalike.images.sources import Source
 from lookalike.jobs import Progress
 from lookalike.representations import REPRESENTATIONS
 from lookalike.sampling.run import Run, Sample, advancing
 from lookalike.sampling.target import Target
-from lookalike.studies.examples import EXAMPLES, example_runs
-from lookalike.studies.generalization import Beginning, begin
-from lookalike.studies.targets import TargetOptions, prepare
+from lookalike.studies.generalization.examples import EXAMPLES, example_runs
+from lookalike.studies.generalization.sample import StartOptions, begin
+from lookalike.studies.generalization.targets import TargetOptions, prepare
 from lookalike_gui.state import State
 
 # Frames are held to this pace: on a small image a run would be over before anyone saw it.
@@ -26,7 +26,7 @@ _KEPT_TARGETS = 4
 @dataclass(frozen=True)
 class Request:
     lanes: Sequence[TargetOptions]
-    beginning: Beginning
+    start_options: StartOptions
     n_samples: int
     seed: int
     example: str | None = None
@@ -105,7 +105,7 @@ class Board(QObject):
                 seeds = range(request.seed, request.seed + request.n_samples)
                 sampler = str(options.sampler)
                 return Lane(
-                    title, target, [begin(target, sampler, request.beginning, s) for s in seeds]
+                    title, target, [begin(target, sampler, request.start_options, s) for s in seeds]
                 )
             except LookalikeError as error:
                 return Lane(title, problem=str(error))

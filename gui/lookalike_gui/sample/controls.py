@@ -7,10 +7,10 @@ from PySide6.QtWidgets import QWidget
 
 from lookalike.representations import REPRESENTATIONS
 from lookalike.sampling.samplers import SAMPLERS, samplers_for
-from lookalike.studies.examples import EXAMPLES
-from lookalike.studies.targets import MAX_SIDE, MIN_SIDE, TargetOptions, largest_side
-from lookalike_gui.sample.beginning import BeginningBox
+from lookalike.studies.generalization.examples import EXAMPLES
+from lookalike.studies.generalization.targets import MAX_SIDE, MIN_SIDE, TargetOptions, largest_side
 from lookalike_gui.sample.board import Request
+from lookalike_gui.sample.start_box import StartBox
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dimension import DimensionBox
 from lookalike_gui.widgets.layout import Fold, button, choice, column, heading, labelled, number
@@ -60,7 +60,7 @@ class Controls(QWidget):
         self.first = LaneBox("Representation", "pca")
         self.second = LaneBox("Beside", "spectral", optional=True)
         self.button = button("Draw again", self.draw_wanted.emit, "primary")
-        self.beginning, self.dimension = BeginningBox(state), DimensionBox()
+        self.start_box, self.dimension = StartBox(state), DimensionBox()
         self.side = number(0, 0, MAX_SIDE, 32)
         self.side.setSpecialValueText("Automatic")
         self.count, self.seed = number(3, 1, 4), number(0, 0, 10**6)
@@ -68,7 +68,7 @@ class Controls(QWidget):
             name: button(title, partial(self.example_wanted.emit, name))
             for name, title in EXAMPLES.items()
         }
-        self.start_fold = Fold("Start and freeze", self.beginning)
+        self.start_fold = Fold("Start and freeze", self.start_box)
         self.more_fold = Fold(
             "More settings",
             self.dimension,
@@ -79,7 +79,7 @@ class Controls(QWidget):
         examples = column(heading("Examples"), *self.examples.values(), spacing=4)
         parts = (self.first, self.second, self.button, self.start_fold, self.more_fold, examples)
         self.setLayout(column(*parts))
-        for box in (self.first, self.second, self.beginning, self.dimension):
+        for box in (self.first, self.second, self.start_box, self.dimension):
             box.changed.connect(self.changed)
         for spin in (self.side, self.count, self.seed):
             spin.valueChanged.connect(self.changed)
@@ -105,9 +105,9 @@ class Controls(QWidget):
             if box.representation.currentData()
         ]
         if example:  # they are about linear codes
-            linear = [pair for pair in chosen if REPRESENTATIONS[pair[0]].measures == "pixels"]
+            linear = [pair for pair in chosen if REPRESENTATIONS[pair[0]].is_linear]
             chosen = linear[:1] or [("pca", "gibbs")]
         lanes = [self._options(*pair) for pair in chosen]
         return Request(
-            lanes, self.beginning.value(), self.count.value(), self.seed.value(), example
+            lanes, self.start_box.value(), self.count.value(), self.seed.value(), example
         )

@@ -133,6 +133,6 @@ class Details(QWidget):
 
             def write(path: Path) -> None:
                 job = partial(write_animation, sample.original, sample.pictures, path)
-                self._state.jobs.in_turn(job)
+                self._state.jobs.save(job)
 
             save_as(self, self._state, "Sample", "gif", write)

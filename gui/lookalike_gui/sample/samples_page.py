@@ -83,7 +83,7 @@ class SamplesPage(Workspace):
     def _draw(self, example: str | None = None) -> None:
         self._due = False
         if self._subject is not None:
-            self.controls.beginning.set_original(self._subject.source)
+            self.controls.start_box.set_original(self._subject.source)
             self.board.draw(self._subject.source, self.controls.request(example))
 
     def _follow_board(self) -> None:

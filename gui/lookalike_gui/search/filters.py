@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from PySide6.QtCore import QSignalBlocker, Signal
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton, QWidget, QWidgetAction
 
-from lookalike.collection.items import Item
+from lookalike.images.items import Item
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, frame, icon_button, labelled, row, slider
 from lookalike_gui.widgets.text import displayable
@@ -88,6 +88,9 @@ class Filters(QWidget):
         """None if all pass."""
         words = self.text.text().casefold().split()
         return [all(map(i.id.casefold().__contains__, words)) for i in items] if words else None
+
+    def grow(self, steps: int) -> None:
+        self.side.setValue(self.side.value() + 40 * steps)
 
     def clear(self) -> None:
         self.text.clear()

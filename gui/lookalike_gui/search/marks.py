@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
-from lookalike.collection.reading import Source
+from lookalike.images.sources import Source
 from lookalike.jobs import Progress
 from lookalike_gui.contents import Subject
 from lookalike_gui.search.refinement import Refiner
@@ -27,7 +27,7 @@ class Marks(QWidget):
         self._shown: list[list[int]] = []
         self._grids = [QGridLayout(), QGridLayout()]
         self._titles = [Text("More like", "muted"), Text("Less like", "muted")]
-        self.undo = button("Undo", lambda: state.undo("marks"), "quiet")
+        self.undo = button("Undo", refiner.step_back, "quiet")
         self.clear = button("Clear", refiner.clear_marks, "quiet")
         parts = column(row(heading("Marks"), None, self.undo, self.clear, spacing=0), spacing=2)
         for title, grid in zip(self._titles, self._grids, strict=True):

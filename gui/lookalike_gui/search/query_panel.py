@@ -5,9 +5,10 @@ from typing import Any
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
 from PySide6.QtWidgets import QButtonGroup, QCheckBox
 
-from lookalike.collection.query import Query
-from lookalike.methods.settings import Blend
-from lookalike.methods.switches import ASPECTS
+from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, Option
+from lookalike.ranking.settings import Blend
+from lookalike.ranking.switches import ASPECTS
+from lookalike.search.query import Query
 from lookalike_gui.search.marks import Marks
 from lookalike_gui.search.refinement import Refiner
 from lookalike_gui.search.region import RegionPicture
@@ -54,7 +55,7 @@ class QueryPanel(QObject):
         self.box.setChecked(True)
         self._tools = frame(row(self.box, self.brush, None, self.hint, self.whole, spacing=2))
         self.hint.setWordWrap(False)
-        self.method, self.bins = method_choice("best"), bins_control(state)
+        self.method, self.bins = method_choice(DEFAULT_METHOD), bins_control(state)
         self.aspect = choice((name, title, "") for name, title in ASPECTS.items())
         self.aspect.setAccessibleName("What counts")
         self.switches = {name: QCheckBox(title) for name, (title, _) in _SWITCHES.items()}
@@ -86,11 +87,15 @@ class QueryPanel(QObject):
         now, method = self._refiner.now, self.method.currentData()
         options = {"method": method, "region": now.area, "more": now.more, "less": now.less}
         switches = {name: box.isChecked() for name, box in self.switches.items()}
-        return options | (
-            {"aspect": self.aspect.currentData(), **switches} if method == "best" else {}
-        )
+        if Option.BINS in METHODS[method].options:
+            options["bins"] = self._state.search_settings.histogram_bins
+        if Option.SWITCHES in METHODS[method].options:
+            options |= {"aspect": self.aspect.currentData(), **switches}
+        return options
 
     def take(self, query: Query) -> None:
+        if query.bins is not None:
+            self._state.set_histogram_bins(query.bins)
         with QSignalBlocker(self):
             self.method.setCurrentIndex(self.method.findData(query.method))
             self.aspect.setCurrentIndex(self.aspect.findData(query.aspect))
@@ -108,9 +113,11 @@ class QueryPanel(QObject):
         self.whole.setVisible(area is not None)
 
     def _show_method(self) -> None:
-        name, settings = self.method.currentData(), self._state.search_settings
-        self.bins.setVisible(name == "histogram")
-        self._switches.setVisible(name == "best")
-        self.features.setVisible(name in ("best", "mpe"))
-        blend = f"; {settings.blend.title}" * (name == "best" and settings.blend != Blend())
+        options, settings = METHODS[self.method.currentData()].options, self._state.search_settings
+        self.bins.setVisible(Option.BINS in options)
+        self._switches.setVisible(Option.SWITCHES in options)
+        self.features.setVisible(Option.FEATURES in options)
+        blend = f"; {settings.blend.title}" * (
+            Option.BLEND in options and settings.blend != Blend()
+        )
         self.features.setText(f"Using {settings.title}{blend}")

@@ -6,9 +6,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
-from lookalike.collection.items import Item
-from lookalike.collection.query import Query
+from lookalike.images.items import Item
 from lookalike.jobs import Progress, final
+from lookalike.ranking.methods import METHODS, Option
+from lookalike.search.query import Query
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, row
 from lookalike_gui.widgets.pictures import Picture, heat_overlay, load_picture
@@ -47,7 +48,8 @@ class Reasons(QWidget):
 
     def explain(self, query: Query | None, item: Item | None) -> None:
         collection, contrast = self._state.collection, self._state.contrast
-        wanted = (query, item) if query and item and query.method == "best" else None
+        has_maps = query and Option.HEAT_MAPS in METHODS[query.method].options
+        wanted = (query, item) if query and item and has_maps else None
         self.setVisible(wanted is not None)
         if wanted is not None and wanted == self._asked:
             return

@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.collection.items import Item, Lookup
-from lookalike.collection.query import MAX_EXAMPLES
-from lookalike.collection.reading import Source
+from lookalike.images.items import Item
 from lookalike.images.regions import Area
+from lookalike.images.sources import Source
+from lookalike.search.query import MAX_EXAMPLES
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.state import State
 
@@ -19,13 +19,14 @@ class Refinement:
     area: Area | None = None
     more: Sequence[Source] = ()
     less: Sequence[Source] = ()
+    earlier: "Refinement | None" = None
 
     def without(self, sources: Sequence[Source]) -> "Refinement":
         def stays(mark: Source) -> bool:
-            named = isinstance(mark, Item) and mark.id in ids
+            named = isinstance(mark, Item) and mark.identity in ids
             return not named and not any(mark is source for source in sources)
 
-        ids = {source.id for source in sources if isinstance(source, Item)}
+        ids = {source.identity for source in sources if isinstance(source, Item)}
         return replace(
             self, more=list(filter(stays, self.more)), less=list(filter(stays, self.less))
         )
@@ -37,14 +38,16 @@ class Refiner(QObject):
     def __init__(self, state: State, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state
-        self._of_items: dict[str, Refinement] = {}
+        self._of_items: dict[tuple[int, str], Refinement] = {}
         self._of_others: WeakKeyDictionary[Subject, Refinement] = WeakKeyDictionary()
         state.collection_changed.connect(self._of_items.clear)
         state.jobs.changed.connect(self._follow_files)
 
     def _of(self, subject: Subject) -> Refinement:
         found = (
-            self._of_items.get(subject.item.id) if subject.item else self._of_others.get(subject)
+            self._of_items.get(subject.item.identity)
+            if subject.item
+            else self._of_others.get(subject)
         )
         return found or Refinement()
 
@@ -56,9 +59,18 @@ class Refiner(QObject):
         """Make an image current, with this refinement."""
         current, before = self._state.subject, self._of(subject)
         if undoable:
-            self._state.can_undo("marks", lambda: self.put(subject, before, undoable=False))
+            # Whatever is there when it is undone comes back, since a drag goes on from here.
+            states = [before]
+
+            def swap() -> None:
+                states.append(self._of(subject))
+                self.put(subject, states.pop(0), undoable=False)
+
+            self._state.undo.record(
+                "marks" if before.area is refinement.area else "region", swap, swap
+            )
         if subject.item:
-            self._of_items[subject.item.id] = refinement
+            self._of_items[subject.item.identity] = refinement
         else:
             self._of_others[subject] = refinement
         self._state.show(subject)
@@ -67,19 +79,22 @@ class Refiner(QObject):
 
     def _change(self, refinement: Refinement, *, undoable: bool = True) -> None:
         if (subject := self._state.subject) is not None:
-            self.put(subject, refinement, undoable=undoable)
+            earlier = self.now if undoable else self.now.earlier
+            self.put(subject, replace(refinement, earlier=earlier), undoable=undoable)
+
+    def step_back(self) -> None:
+        """Take back this image's last mark or region, whatever else has been done since."""
+        if (subject := self._state.subject) is not None:
+            self.put(subject, self.now.earlier or Refinement())
 
     def _follow_files(self, kind: str) -> None:
         """After an update, marks go with their renamed files, and those on deleted ones go."""
         state, now = self._state, self.now
         marks = [mark for mark in (*now.more, *now.less) if isinstance(mark, Item)]
-        if (
-            kind != "index"
-            or not state.up_to_date
-            or all(m.id in state.contents.by_id for m in marks)
-        ):
+        if kind != "index" or not state.up_to_date or (present := state.collection) is None:
             return
-        present = Lookup(state.contents.items)
+        if all(present.find(mark) == mark for mark in marks):
+            return
 
         def followed(sources: Sequence[Source]) -> list[Source]:
             found = (present.find(s) if isinstance(s, Item) else s for s in sources)

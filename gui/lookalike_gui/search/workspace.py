@@ -6,20 +6,21 @@ from itertools import compress, islice
 from PySide6.QtCore import QSignalBlocker, QTimer
 from PySide6.QtGui import QImage
 
-from lookalike.collection.items import Item, within
-from lookalike.collection.query import Query
-from lookalike.collection.ranking import Ranking
 from lookalike.collection.scan import is_away
 from lookalike.errors import LookalikeError
+from lookalike.images.items import Item, within
 from lookalike.images.regions import Area
 from lookalike.jobs import Progress
+from lookalike.search.query import Query
+from lookalike.search.ranking import Ranking
 from lookalike_gui.contents import Subject
 from lookalike_gui.jobs import Job
 from lookalike_gui.search.details import Details
 from lookalike_gui.search.filters import Filters
-from lookalike_gui.search.keeping import Keeping
+from lookalike_gui.search.model import Phase, SearchModel
 from lookalike_gui.search.query_panel import QueryPanel
 from lookalike_gui.search.refinement import Refinement, Refiner
+from lookalike_gui.search.saved_searches import SavedSearches
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell, Tool
 from lookalike_gui.widgets.dialogs import ask_name
@@ -38,13 +39,10 @@ class SearchWorkspace(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.ranking: Ranking | None = None
-        self._answered: Query | None = None
+        self.model = SearchModel(self._run)
         self._browsing_scroll = 0
         self._opening = True  # the grid takes the keyboard when it first has images
         self._job: Job | None = None
-        self._stale = False  # something changed while the running query was under way
-        self._fresh = True  # the next answer is to a new question, so it starts at the top
         # Connected before the panels are, so that the search starts before their pictures load.
         state.subject_changed.connect(self._ask_anew)
         self.refiner, self.filters = Refiner(state, self), Filters(state)
@@ -53,7 +51,7 @@ class SearchWorkspace(Workspace):
             Details(state, self.refiner, self),
         )
         self.grid = ThumbnailGrid(state, "Images", side=self.filters.side.value())
-        self.view, self.keeping = Placeholder(self.grid), Keeping(state, self.grid, self.asking)
+        self.view, self.saved = Placeholder(self.grid), SavedSearches(state, self.grid, self.asking)
         self.back = icon_button("arrow-left", "Back", lambda: state.step(-1))
         self.forward = icon_button("arrow-right", "Forward", lambda: state.step(1))
         self.title, self.far = Line(role="strong"), frame(column(Text(_FAR), margin=8), "note")
@@ -65,7 +63,7 @@ class SearchWorkspace(Workspace):
             self.title,
             None,
             self.everything,
-            self.keeping,
+            self.saved,
             8,
             spacing=2,
         )
@@ -97,7 +95,7 @@ class SearchWorkspace(Workspace):
         for signal in (self.filters.scope_changed, self.query.changed, state.settings_changed):
             signal.connect(self._ask_anew)
         self.refiner.changed.connect(self._follow_refinement)
-        self.keeping.opened.connect(self._take)
+        self.saved.opened.connect(self._take)
         self.details.reasons.overlaid.connect(self._overlay)
         self._details_due.timeout.connect(self._show_details)
         self.grid.selected.connect(self._details_due.start)
@@ -106,8 +104,12 @@ class SearchWorkspace(Workspace):
         state.contents_changed.connect(self._refresh)
         state.jobs.changed.connect(self._follow_job)
 
+    @property
+    def ranking(self) -> Ranking | None:
+        return self.model.ranking
+
     def asking(self) -> Query | None:
-        if (subject := self._state.subject) is None:
+        if (subject := self._state.subject) is None or not self._state.contents.items:
             return None
         label, folder = self.filters.label.chosen, self.filters.folder.chosen
         return Query(
@@ -131,7 +133,9 @@ class SearchWorkspace(Workspace):
 
     def _ask_label(self) -> None:
         def put(items: list[Item], label: str) -> None:
-            self._state.change_labels(lambda c: c.set_labels(dict.fromkeys(items, label)))
+            text = f"labelling {counted(len(items), 'image')}"
+            self._state.change_labels(text, lambda c: c.set_labels(dict.fromkeys(items, label)))
+            self.grid.end_selection()
 
         if items := self.grid.picked:
             prompt = f"Label for {counted(len(items), 'image')}; leave it empty for none"
@@ -148,100 +152,92 @@ class SearchWorkspace(Workspace):
 
     def _show_details(self) -> None:
         self.details.show_scores(self.ranking)
-        self.details.show_cell(self.grid.current, None if self.ranking is None else self._answered)
+        self.details.show_cell(
+            self.grid.current, None if self.ranking is None else self.model.answered
+        )
 
     def _forget(self) -> None:
         self.grid.set_cells([])
-        self._browsing_scroll, self._stale, self._opening = 0, False, True
+        self._browsing_scroll, self._opening = 0, True
 
     def _follow_job(self, kind: str) -> None:
         state = self._state
         ended = kind not in state.jobs.running
-        if kind == "query" and ended and self._stale:
-            self._ask()
-        elif kind == "query" and ended and self._job and self._job.progress.cancelled:
-            self.ranking = None
-            self._show([], "", keep_place=False)
-            self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
+        if kind == "query" and ended and self.model.busy and (job := self._job):
+            stopped = Phase.STOPPED if job.progress.cancelled else Phase.ANSWERED
+            self.model.end(Phase.FAILED if job.error else stopped)
+            self._explain_end(job.error or "")
         elif kind in ("open", "index") and not state.contents.items:
             self._explain_emptiness()
-        elif kind == "index" and ended and state.up_to_date:
-            self._complete()
-
-    def _complete(self) -> None:
-        if self.ranking is not None and self.ranking.provisional and self._state.up_to_date:
+        if (
+            kind in ("query", "index")
+            and self.model.phase is Phase.ANSWERED
+            and state.up_to_date
+            and self.ranking is not None
+            and self.ranking.provisional
+        ):
             self._refresh()
 
     def _ask_anew(self) -> None:
         state = self._state
         if self.grid.cells and self.grid.cells[0].rank is None:
             self._browsing_scroll = self.grid.verticalScrollBar().value()
-        self.ranking, self._fresh = None, True
         self.back.setEnabled(state.can_step(-1))
         self.forward.setEnabled(state.can_step(1))
         self.everything.setEnabled(state.subject is not None)
-        self.keeping.note_change()
-        self._ask()
-        if state.subject is None:
+        self.saved.note_change()
+        self.model.ask(self.asking())
+        if self.model.phase is Phase.BROWSING:
+            self._fill()
             self.grid.scroll_to(self._browsing_scroll)
 
     def _follow_refinement(self) -> None:
-        """While a box moves, each search may give its first answer before the next one starts."""
-        if self._fresh and "query" in self._state.jobs.running:
-            self._stale = True
-            self.keeping.note_change()
-        else:
-            self._ask_anew()
+        self.saved.note_change()
+        self.model.adjust(self.asking())
 
     def _refresh(self) -> None:
-        if "query" in self._state.jobs.running:
-            self._stale = True
-        else:
-            self._ask()
+        self.model.refresh(self.asking())
+        if self.model.phase is Phase.BROWSING:
+            self._fill(keep_place=True)
 
-    def _ask(self) -> None:
-        state, query, self._stale = self._state, self.asking(), False
+    def _run(self, query: Query | None) -> None:
+        state = self._state
         collection, settings = state.collection, state.search_settings
-        if collection is None or query is None or not state.contents.items:
-            self._job = None
+        if collection is None or query is None:
             state.jobs.cancel("query")
-            self.ranking = None
-            self._fill(keep_place=not self._fresh)
-            self._fresh = False
             return
 
         def work(progress: Progress) -> Iterator[Ranking]:
             try:
-                yield from collection.searcher(query, progress, settings).rankings(query, progress)
+                yield from collection.rankings(query, progress, settings)
             except LookalikeError:
                 if is_away(collection.folder):
                     state.lost.emit(str(collection.folder))
                 raise
 
-        if self._fresh:
+        if self.ranking is None:
             self.title.setText("Searching…")
-        self._job = state.jobs.start(
-            "query", work, lambda found: self._answer(query, found), on_error=self._fail
-        )
+        self._job = state.jobs.start("query", work, self._answer, on_error=lambda _: None)
 
-    def _answer(self, query: Query, ranking: Ranking) -> None:
+    def _answer(self, ranking: Ranking) -> None:
         # The best hit stays selected as better ones arrive; one that the user chose stays too.
-        chosen = self.grid.currentIndex().row() > 0 or self.grid.verticalScrollBar().value() > 0
-        self.ranking, self._answered = ranking, query
-        self._fill(keep_place=chosen and not self._fresh)
-        self._fresh = self._stale and query.region is not self.refiner.now.area
-        if self._stale:
-            self._ask()
-        else:
-            self._complete()
+        grid, is_first = self.grid, self.model.receive(ranking)
+        chosen = grid.currentIndex().row() > 0 or len(grid.picked) > 1
+        self._fill(keep_place=not is_first and (chosen or grid.verticalScrollBar().value() > 0))
 
-    def _fail(self, message: str) -> None:
-        self.ranking, self._fresh = None, False
+    def _explain_end(self, problem: str) -> None:
+        if self.model.phase not in (Phase.STOPPED, Phase.FAILED):
+            return
         self._show([], "", keep_place=False)
-        step = ("Go back", lambda: self._state.step(-1))
-        if self.refiner.now.area is not None:
+        if self.model.phase is Phase.STOPPED:
+            self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
+        elif self.refiner.now.area is None:
+            self.view.say(
+                "This search cannot run", problem, ("Go back", lambda: self._state.step(-1))
+            )
+        else:
             step = ("Search with the whole image", lambda: self.refiner.set_area(None))
-        self.view.say("This search cannot run", message, step)
+            self.view.say("This search cannot run", problem, step)
 
     def _fill(self, *, keep_place: bool = False) -> None:
         items, ranking, filters = self._state.contents.items, self.ranking, self.filters
@@ -284,7 +280,7 @@ class SearchWorkspace(Workspace):
         ranked = self.ranking is not None and bool(cells)
         self.title.setText(title)
         self.far.setVisible(self.ranking is not None and ranked and not self.ranking.close)
-        self.keeping.export.setEnabled(ranked)
+        self.saved.export.setEnabled(ranked)
         self.grid.tools = self._tools[: 3 if ranked else 1]
         for action in self._marking:
             action.setEnabled(ranked)

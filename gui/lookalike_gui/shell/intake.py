@@ -7,9 +7,9 @@ from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from lookalike.collection.label_files import LabelReport
-from lookalike.collection.spreadsheets import label_rows, write_csv
 from lookalike.images.decode import SUFFIXES
+from lookalike.tables.label_files import LabelReport
+from lookalike.tables.spreadsheets import label_rows, write_csv
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import show_table
@@ -69,7 +69,9 @@ class Intake(QObject):
             )
             self._state.told.emit(report.summary, ("Show them", show) if rows else None)
 
-        self._state.change_labels(lambda collection: collection.load_labels(path), tell)
+        self._state.change_labels(
+            "loading labels", lambda collection: collection.load_labels(path), tell
+        )
 
     def export_labels(self) -> None:
         rows = label_rows(self._state.contents.items)

@@ -1,24 +1,24 @@
 """The menus and their shortcuts."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import NamedTuple
 
 from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from lookalike.collection.demo import demo_credits, demo_folder
-from lookalike.store.home import home
+from lookalike.home import home
+from lookalike_gui.shell.decisions import Decisions
+from lookalike_gui.shell.history import HistoryDialog
+from lookalike_gui.shell.intake import Intake
 from lookalike_gui.shell.stores import StoresDialog
 from lookalike_gui.state import State
 from lookalike_gui.theme import CHOICES
 from lookalike_gui.widgets.dialogs import inform
 from lookalike_gui.widgets.text import menu_text
-
-if TYPE_CHECKING:
-    from lookalike_gui.window import Window
 
 _Keys = QKeySequence.StandardKey
 _ABOUT = """Lookalike finds the images in a collection that look like yours. It is free software, \
@@ -28,6 +28,20 @@ Nuno Vasconcelos, Minimum Probability of Error Image Retrieval (2004).
 
 Xiuwen Liu, Anuj Srivastava and DeLiang Wang, Intrinsic Generalization Analysis of Low \
 Dimensional Representations (2003)."""
+
+
+class ViewCommands(NamedTuple):
+    """What the window lets its menus do."""
+
+    workspaces: Sequence[str]
+    show_workspace: Callable[[str], object]
+    show_settings: Callable[[], object]
+    set_theme: Callable[[str], object]
+    focus_filter: Callable[[], object]
+    save_search: Callable[[], object]
+    grow_thumbnails: Callable[[int], object]
+    stop: Callable[[], object]
+    take_tour: Callable[[], object]
 
 
 def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: str | _Keys) -> QAction:
@@ -60,33 +74,51 @@ def recent_menu(state: State, parent: QWidget) -> QMenu:
     return menu
 
 
-def build_menus(window: "Window") -> None:
-    state, bar, size = window.state, window.menuBar(), window.search.filters.side
+def build_menus(
+    window: QMainWindow,
+    state: State,
+    intake: Intake,
+    decisions: Decisions,
+    recent: QMenu,
+    view: ViewCommands,
+) -> None:
+    bar = window.menuBar()
 
     menu = bar.addMenu("&File")
-    _add(menu, "&Open folder…", window.intake.choose_folder, _Keys.Open)
-    menu.addMenu(window.recent)
-    _add(menu, "Search with an &image…", window.intake.choose_image, "Ctrl+Shift+O")
-    _add(menu, "Sa&ve this search…", window.search.keeping.ask_name, _Keys.Save)
+    _add(menu, "&Open folder…", intake.choose_folder, _Keys.Open)
+    menu.addMenu(recent)
+    _add(menu, "Search with an &image…", intake.choose_image, "Ctrl+Shift+O")
+    _add(menu, "Sa&ve this search…", view.save_search, _Keys.Save)
     menu.addSeparator()
-    _add(menu, "&Stop", window.status.stop, "Ctrl+.")
+    _add(menu, "&Stop", view.stop, "Ctrl+.")
     menu.addSeparator()
     _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     menu = bar.addMenu("&Edit")
-    _add(menu, "&Undo", window.undo, _Keys.Undo)
-    _add(menu, "&Paste image as query", window.intake.paste, _Keys.Paste)
-    _add(menu, "&Filter by name", window.focus_filter, _Keys.Find)
+    undo, redo = (
+        state.undo.createUndoAction(menu, "&Undo"),
+        state.undo.createRedoAction(menu, "&Redo"),
+    )
+    undo.setShortcuts(_Keys.Undo)
+    redo.setShortcuts(_Keys.Redo)
+    menu.addActions([undo, redo])
+    _add(menu, "&Paste image as query", intake.paste, _Keys.Paste)
+    _add(menu, "&Filter by name", view.focus_filter, _Keys.Find)
 
     menu = bar.addMenu("&Collection")
     own = [
-        _add(menu, "&Settings…", window.show_settings, "Ctrl+,"),
+        _add(menu, "&Settings…", view.show_settings, "Ctrl+,"),
         _add(menu, "Look for &changes", state.update, _Keys.Refresh),
+        _add(menu, "Re&build the index", partial(state.update, rebuild=True)),
         menu.addSeparator(),
-        _add(menu, "&Load labels…", window.intake.choose_labels, "Ctrl+L"),
-        _add(menu, "&Export labels…", window.intake.export_labels),
+        _add(menu, "&Load labels…", intake.choose_labels, "Ctrl+L"),
+        _add(menu, "&Export labels…", intake.export_labels),
+        _add(
+            menu, "&History of labels…", lambda: HistoryDialog(window, state).open(), "Ctrl+Shift+H"
+        ),
+        _add(menu, "Files in d&oubt…", decisions.show_doubts),
         menu.addSeparator(),
-        _add(menu, "&Relink a moved folder…", window.intake.choose_moved_folder),
+        _add(menu, "&Relink a moved folder…", intake.choose_moved_folder),
     ]
     _add(menu, "&Disk use, and forgetting…", lambda: StoresDialog(window, state).open())
     own[0].setMenuRole(QAction.MenuRole.NoRole)  # macOS would take it for the program's settings
@@ -99,28 +131,24 @@ def build_menus(window: "Window") -> None:
     enable()
 
     menu = bar.addMenu("&View")
-    for place, name in enumerate(window.rail.buttons, 1):
-        _add(menu, name, partial(window.show_workspace, name), f"Ctrl+{place}")
+    for place, name in enumerate(view.workspaces, 1):
+        _add(menu, name, partial(view.show_workspace, name), f"Ctrl+{place}")
     menu.addSeparator()
     _add(menu, "&Back", partial(state.step, -1), "Alt+Left", _Keys.Back)
     _add(menu, "&Forward", partial(state.step, 1), "Alt+Right", _Keys.Forward)
     _add(menu, "&All images", partial(state.show, None), "Ctrl+0")
     menu.addSeparator()
-    for text, change, keys in (
-        ("&Larger", 40, ("Ctrl++", "Ctrl+=")),
-        ("&Smaller", -40, ("Ctrl+-",)),
-    ):
-        grow = partial(lambda by: size.setValue(size.value() + by), change)
-        _add(menu, f"{text} thumbnails", grow, *keys)
+    _add(menu, "&Larger thumbnails", partial(view.grow_thumbnails, 1), "Ctrl++", "Ctrl+=")
+    _add(menu, "&Smaller thumbnails", partial(view.grow_thumbnails, -1), "Ctrl+-")
     themes, group = menu.addMenu("&Theme"), QActionGroup(window)
     for choice in CHOICES:
-        action = _add(themes, choice.capitalize(), partial(window.set_theme, choice))
+        action = _add(themes, choice.capitalize(), partial(view.set_theme, choice))
         action.setCheckable(True)
         action.setChecked(choice == state.preferences.get("theme", "system"))
         group.addAction(action)
 
     menu = bar.addMenu("&Help")
-    _add(menu, "Take the &tour", window.tour.begin, _Keys.HelpContents)
+    _add(menu, "Take the &tour", view.take_tour, _Keys.HelpContents)
     _add(menu, "Demo &credits", lambda: inform(window, "Demo credits", demo_credits()))
     _add(
         menu, "Show Lookalike's &data", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))

@@ -2,7 +2,7 @@
 
 from PySide6.QtGui import QShowEvent
 
-from lookalike.studies.tradeoff import N_TRIALS, Tradeoff, tradeoff
+from lookalike.studies.tuning.tradeoff import N_TRIALS, Tradeoff, tradeoff
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, panel, slider
 from lookalike_gui.widgets.plot import Plot, Series

@@ -6,8 +6,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from lookalike.methods.settings import MAX_DIMENSION
-from lookalike.studies.curves import Chart, Measure
+from lookalike.ranking.settings import MAX_DIMENSION
+from lookalike.studies.tuning.curves import Chart, Measure
 from lookalike.transforms import TRANSFORMS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.plot import Plot, Series

@@ -4,9 +4,9 @@ from functools import partial
 
 from PySide6.QtGui import QShowEvent
 
-from lookalike.collection.query import Query
-from lookalike.methods import METHODS
-from lookalike.studies.evaluation import Evaluation, evaluating
+from lookalike.ranking.methods import METHODS
+from lookalike.search.query import Query
+from lookalike.studies.retrieval.evaluation import Evaluation, evaluating
 from lookalike_gui.state import State
 from lookalike_gui.tune.results import NO_QUERY, Results
 from lookalike_gui.widgets.layout import (

@@ -3,10 +3,10 @@
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox, QGridLayout
 
-from lookalike.methods.settings import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
-from lookalike.studies.curves import Measure
-from lookalike.studies.options import PRESETS, TuneOptions
+from lookalike.features.mixtures import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
 from lookalike.studies.splits import MAX_FOLDS
+from lookalike.studies.tuning.curves import Measure
+from lookalike.studies.tuning.options import PRESETS, TuneOptions
 from lookalike.transforms import ORDERS, TRANSFORMS
 from lookalike.transforms.wavelet import COMMON_FAMILIES
 from lookalike_gui.widgets.layout import Fold, choice, column, labelled, number, slider

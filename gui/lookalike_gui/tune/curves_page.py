@@ -6,7 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
-from lookalike.studies.tuning import tuning
+from lookalike.studies.tuning.feature_design import tuning
 from lookalike_gui.state import State
 from lookalike_gui.tune.chart import CurvesPlot
 from lookalike_gui.tune.controls import Controls

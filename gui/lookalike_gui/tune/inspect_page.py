@@ -8,11 +8,11 @@ from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QGridLayout
 
-from lookalike.collection.reading import read_query
 from lookalike.images.pixels import Array
+from lookalike.images.sources import read_query
 from lookalike.jobs import Progress
-from lookalike.methods.settings import MAX_DIMENSION
-from lookalike.studies.inspection import Inspection, inspect
+from lookalike.ranking.settings import MAX_DIMENSION
+from lookalike.studies.tuning.inspection import Inspection, inspect
 from lookalike_gui.state import State
 from lookalike_gui.theme import category_colour
 from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, number, panel

@@ -6,9 +6,9 @@ from PySide6.QtCore import QObject, QRect, Qt
 from PySide6.QtGui import QColor, QImage, QPainter
 
 from lookalike.images.pixels import Array
-from lookalike.methods.settings import SearchSettings
-from lookalike.studies.curves import Chart, Measure
-from lookalike.studies.runs import Run
+from lookalike.ranking.settings import SearchSettings
+from lookalike.studies.tuning.curves import Chart, Measure
+from lookalike.studies.tuning.runs import Run
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, frame, heading, panel, row
 from lookalike_gui.widgets.pictures import Picture, to_qimage

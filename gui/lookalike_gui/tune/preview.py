@@ -1,8 +1,8 @@
 """The current image's results at the chosen point of a curve."""
 
 from lookalike.images.pixels import Array
-from lookalike.studies.exploring import Explorer
-from lookalike.studies.runs import Run
+from lookalike.studies.tuning.preview import PointPreview
+from lookalike.studies.tuning.runs import Run
 from lookalike_gui.state import State
 from lookalike_gui.tune.results import NO_QUERY, Results
 
@@ -14,7 +14,7 @@ class Preview(Results):
 
     def __init__(self, state: State) -> None:
         super().__init__(state, _CAPTION)
-        self._explorer: Explorer | None = None
+        self._preview: PointPreview | None = None
         self._made_for: tuple[object, ...] = ()
         self._scores: dict[str, Array | None] = {}  # None while they are being computed
         self._point: tuple[Run, str, int] | None = None
@@ -26,7 +26,7 @@ class Preview(Results):
 
     def clear(self, note: str) -> None:
         self._forget_scores()
-        self._explorer = self._point = None
+        self._preview = self._point = None
         self.say(_CAPTION, note)
 
     def show_point(self, run: Run, transform: str, dimension: int) -> None:
@@ -36,10 +36,10 @@ class Preview(Results):
             self.clear(NO_QUERY)
             return
         made_for = (run.reference, run.options, id(state.contents))
-        if self._explorer is None or made_for != self._made_for:
+        if self._preview is None or made_for != self._made_for:
             self._forget_scores()
-            self._explorer, self._made_for = Explorer(collection, run), made_for
-        explorer, self._point = self._explorer, (run, transform, dimension)
+            self._preview, self._made_for = PointPreview(collection, run), made_for
+        explorer, self._point = self._preview, (run, transform, dimension)
         if (scores := self._scores.get(transform)) is not None:
             n_searched, n_all = len(explorer.items), len(state.contents.items)
             among = f", among {n_searched:,} images" if n_searched < n_all else ""

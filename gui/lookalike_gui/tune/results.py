@@ -4,7 +4,7 @@ from itertools import islice
 
 from PySide6.QtWidgets import QWidget
 
-from lookalike.collection.ranking import Ranking
+from lookalike.search.ranking import Ranking
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.grid import ThumbnailGrid

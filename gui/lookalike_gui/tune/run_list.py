@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from lookalike.collection.collection import Collection
-from lookalike.studies.runs import Run, keep, kept_runs
+from lookalike.studies.tuning.runs import Run, delete_run, keep, kept_runs
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, heading, icon_button, row
 
@@ -30,6 +30,7 @@ class RunList(QWidget):
         self.list.currentRowChanged.connect(self.changed)
         self.list.itemChanged.connect(self.changed)
         state.collection_changed.connect(self._load)
+        state.merged.connect(self._load)
         self._load()
 
     @property
@@ -81,12 +82,19 @@ class RunList(QWidget):
             return
         if (number := run.number) is None:
             self._state.jobs.cancel("tune")
+            self._fill([other for other in self.runs if other is not run])
         else:
-            self._state.jobs.in_turn(partial(collection.user.delete_run, number))
-            self._state.can_undo("runs", partial(self._restore, collection, run))
+            remove = partial(self._remove, collection, number)
+            self._state.undo.record(
+                f"deleting {run.name}", partial(self._restore, collection, run), remove
+            )
             self._state.told.emit(f"Deleted {run.name}. Edit > Undo brings it back.", None)
-        self._fill([other for other in self.runs if other is not run])
+            remove()
+
+    def _remove(self, collection: Collection, number: int) -> None:
+        self._state.jobs.save(partial(delete_run, collection, number))
+        self._fill([other for other in self.runs if other.number != number])
 
     def _restore(self, collection: Collection, run: Run) -> None:
-        self._state.jobs.in_turn(partial(keep, collection, run))
+        self._state.jobs.save(partial(keep, collection, run))
         self._fill(sorted([*self.runs, run], key=lambda one: -(one.number or math.inf)))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QIcon, QPainter, QPen, QPixmap
 
-from lookalike.collection.items import Item
+from lookalike.images.items import Item
 from lookalike_gui.contents import file_name
 from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.pictures import CORNER_RADIUS

@@ -1,9 +1,9 @@
-"""Small dialogs. None blocks, and each is deleted when it closes."""
+"""Small dialogs. Only `warn` blocks, and each is deleted when it closes."""
 
 from collections.abc import Callable, Sequence
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QComboBox, QDialog, QMessageBox, QWidget
+from PySide6.QtWidgets import QComboBox, QCompleter, QDialog, QMessageBox, QWidget
 
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Part, button, column, labelled, row
@@ -33,6 +33,9 @@ class NameBox(QComboBox):
         super().__init__()
         self._names: dict[str, str] = {}
         self.setEditable(True)
+        if completer := self.completer():  # inline, it would turn a typed "iron" into "ironwood"
+            completer.setCompletionMode(QCompleter.CompletionMode.PopupCompletion)
+            completer.setCaseSensitivity(Qt.CaseSensitivity.CaseSensitive)
         self.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
 
@@ -77,9 +80,18 @@ def show_table(
     dialog.open()
 
 
-def inform(parent: QWidget, title: str, text: str) -> None:
+def _message(parent: QWidget, title: str, text: str) -> QMessageBox:
     box = QMessageBox(QMessageBox.Icon.NoIcon, title, text, parent=parent)
     box.setIconPixmap(parent.windowIcon().pixmap(64))
     box.setTextFormat(Qt.TextFormat.PlainText)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-    box.open()
+    return box
+
+
+def inform(parent: QWidget, title: str, text: str) -> None:
+    _message(parent, title, text).open()
+
+
+def warn(parent: QWidget, title: str, text: str) -> None:
+    """Show a message and wait, for when the window is closing."""
+    _message(parent, title, text).exec()

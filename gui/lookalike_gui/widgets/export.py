@@ -1,12 +1,13 @@
 """Saving what the window shows."""
 
+import os
 from collections.abc import Callable
 from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lookalike.errors import LookalikeError
-from lookalike.images.encode import check_output, writing
+from lookalike.images.encode import check_output
 from lookalike_gui.state import State
 
 
@@ -30,10 +31,9 @@ def save_as(
     path = Path(chosen if is_complete else f"{chosen}.{suffix}")
     try:
         check_output(path, images)
-        with writing(path):
-            if not is_complete and path.exists():
-                raise LookalikeError(f"{path} exists. To replace it, type its extension too.")
-            write(path)
+        if not is_complete and os.path.exists(path):
+            raise LookalikeError(f"{path} exists. To replace it, type its extension too.")
+        write(path)
     except LookalikeError as error:
         state.jobs.failed.emit(str(error))
     else:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from PySide6.QtCore import (
     QEvent,
+    QItemSelection,
     QItemSelectionModel,
     QMimeData,
     QModelIndex,
@@ -39,7 +40,7 @@ from PySide6.QtWidgets import (
     QToolTip,
 )
 
-from lookalike.collection.items import Item
+from lookalike.images.items import Item
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import PADDING, Cell, CellPainter, Tool, caption_height, tool_area
@@ -98,6 +99,7 @@ class ThumbnailGrid(QListView):
         self.cells: Sequence[Cell] = []
         self.tools: Sequence[Tool] = ()
         self._columns = columns
+        self._implied = False  # whether the selection is one that the user is not making now
         self.room = QSize(side, side)  # for the picture in a cell
         self._state, self._side, self._pressed_row = state, side, -1
         # Qt's own model: laying out a Python one calls back once for every row.
@@ -134,14 +136,22 @@ class ThumbnailGrid(QListView):
         return [self.cells[row].item for row in sorted(rows) if row < len(self.cells)]
 
     def set_cells(self, cells: Sequence[Cell], *, keep_place: bool = False) -> None:
-        """Show these; `keep_place` keeps the scroll position and the selected item."""
-        kept = self.current.item if keep_place and self.current else None
+        """Show these; `keep_place` keeps the scroll position and the selected items."""
+        current = self.current.item.identity if keep_place and self.current else None
+        picked, implied = {item.identity for item in self.picked if keep_place}, self._implied
         scroll = self.verticalScrollBar().value() if keep_place else 0
         self.cells = cells
         self.set_side(self._side)
         self._names.setStringList([displayable(cell.item.id) for cell in cells])
-        if kept is not None:
-            self.select(next((row for row, c in enumerate(cells) if c.item.id == kept.id), -1))
+        selection, flags = self.selectionModel(), QItemSelectionModel.SelectionFlag
+        ranges = QItemSelection()
+        for row, cell in enumerate(cells if current or picked else ()):
+            if cell.item.identity in picked:
+                ranges.select(self._names.index(row), self._names.index(row))
+            if cell.item.identity == current:
+                selection.setCurrentIndex(self._names.index(row), flags.NoUpdate)
+        selection.select(ranges, flags.Select)
+        self._implied = implied
         self.scroll_to(scroll)
 
     def scroll_to(self, position: int) -> None:
@@ -151,6 +161,11 @@ class ThumbnailGrid(QListView):
     def select(self, row: int) -> None:
         only = QItemSelectionModel.SelectionFlag.ClearAndSelect
         self.selectionModel().setCurrentIndex(self._names.index(row), only)
+        self._implied = True
+
+    def end_selection(self) -> None:
+        """Note that the selection has been acted on, so that the next Ctrl+click starts another."""
+        self._implied = True
 
     def set_side(self, side: int) -> None:
         """Thumbnails are about this large, stretched so that the columns fill the width."""
@@ -180,6 +195,9 @@ class ThumbnailGrid(QListView):
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
+        if self._implied and event.modifiers() & Qt.KeyboardModifier.ControlModifier:
+            self.clearSelection()
+        self._implied = False
         self._pressed_row = self.indexAt(event.position().toPoint()).row() if is_plain else -1
         super().mousePressEvent(event)
 
@@ -203,7 +221,9 @@ class ThumbnailGrid(QListView):
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.current:
             self.chosen.emit(self.current.item)
         else:
+            before = self.selectionModel().selection()
             super().keyPressEvent(event)
+            self._implied &= before == self.selectionModel().selection()
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         self._pressed_row = -1

@@ -2,8 +2,8 @@
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from lookalike.methods import METHODS
-from lookalike.methods.settings import MAX_BINS, MIN_BINS
+from lookalike.ranking.methods import METHODS
+from lookalike.ranking.settings import MAX_BINS, MIN_BINS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import choice, frame, labelled, number
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from lookalike.collection.items import Item
+from lookalike.images.items import Item
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.grid import ThumbnailGrid

@@ -19,10 +19,10 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QSizePolicy, QWidget
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.items import Item
-from lookalike.collection.reading import Source, read_source
 from lookalike.errors import ImageError
+from lookalike.images.items import Item
 from lookalike.images.pixels import Array, Pixels, fit_within, more_contrast, to_bytes
+from lookalike.images.sources import Source, read_source
 
 CORNER_RADIUS = 6
 _HEAT = np.array([(8, 10, 40, 205), (70, 20, 110, 165), (215, 70, 60, 125), (255, 215, 70, 105)])

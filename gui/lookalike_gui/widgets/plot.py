@@ -13,8 +13,9 @@ from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPen
 from PySide6.QtSvg import QSvgGenerator
 from PySide6.QtWidgets import QGraphicsPathItem, QMenu, QSizePolicy, QToolButton, QWidget
 
-from lookalike.collection.spreadsheets import write_csv
 from lookalike.images.pixels import Array
+from lookalike.tables.spreadsheets import write_csv
+from lookalike.writing import writing
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.key import Key
@@ -191,7 +192,8 @@ class Plot(QWidget):
             image = QImage(size * 2, QImage.Format.Format_RGB32)
             self._draw_on(image)
             image.save(buffer, "PNG")  # type: ignore[call-overload]
-        path.write_bytes(buffer.data().data())
+        with writing(path) as scratch:
+            scratch.write_bytes(buffer.data().data())
 
     def _draw_on(self, device: QPaintDevice) -> None:
         area = QRect(0, 0, device.width(), device.height())

@@ -57,7 +57,7 @@ class SubjectCard(QWidget):
         if subject is None:
             self._origin.setText("")
             return
-        item = subject.item and self._state.contents.by_id.get(subject.item.id, subject.item)
+        item = subject.item and ((collection and collection.find(subject.item)) or subject.item)
         self._origin.setText((item.label or "No label") if item else "Outside image")
         if self.isVisible() and (subject, contrast := self._state.contrast) != self._loaded:
             self._loaded = (subject, contrast)

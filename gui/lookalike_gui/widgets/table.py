@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
 
-from lookalike.collection.spreadsheets import write_csv
+from lookalike.tables.spreadsheets import write_csv
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.text import displayable, plain_tip

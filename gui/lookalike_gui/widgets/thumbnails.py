@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from PySide6.QtCore import QObject, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPixmap, QPixmapCache
 
-from lookalike.collection.items import Item
+from lookalike.images.items import Item
 from lookalike.images.pixels import more_contrast
 from lookalike.jobs import Progress
 from lookalike_gui.state import State

@@ -10,8 +10,8 @@ import pytest
 
 from lookalike import Cancelled, Collection, LookalikeError, Progress, jobs
 from lookalike.collection import indexing
-from lookalike.methods.mpe import Mpe
-from lookalike.store.home import store_folder
+from lookalike.collection.library import store_of
+from lookalike.features.mixtures import Mixtures
 from tests.pictures import fingerprint, save, texture
 
 
@@ -20,9 +20,8 @@ def ids(collection):
 
 
 def models(collection):
-    return [
-        m.tobytes() for m in collection.stored_features(Mpe(collection.settings), collection.items)
-    ]
+    mixtures = collection.settings.mixtures
+    return [collection.features.find(mixtures, item).tobytes() for item in collection.items]
 
 
 def test_the_users_folder_is_only_read(folder):
@@ -36,8 +35,8 @@ def test_the_users_folder_is_only_read(folder):
 def test_reopening_reads_no_image_again(collection, folder, monkeypatch):
     expected = collection.search(collection.items[0])
     monkeypatch.setattr(indexing, "_identify", lambda *_: pytest.fail("a file was read"))
-    monkeypatch.setattr(Mpe, "describe", None)
-    monkeypatch.setattr("lookalike.collection.finder.link", None)
+    monkeypatch.setattr(Mixtures, "extract", None)
+    monkeypatch.setattr("lookalike.search.searcher.link_neighbours", None)
     with Collection.open(folder) as again:
         assert again.items == collection.items
         assert again.update() == 0
@@ -160,19 +159,19 @@ def test_two_programs_can_share_a_collection(collection, folder):
 @pytest.mark.parametrize("name", ["index.sqlite", "user.sqlite"])
 def test_a_newer_store_is_refused_untouched(collection, folder, name):
     collection.close()
-    store = store_folder(collection.folder)
+    store = store_of(collection.folder)
     with closing(sqlite3.connect(store / name)) as connection:
         connection.execute("PRAGMA user_version = 99")
-    before = {path: path.read_bytes() for path in store.iterdir()}
+    before = {path: path.read_bytes() for path in store.glob("*.*")}
     with pytest.raises(LookalikeError, match="newer Lookalike"):
         Collection.open(folder, tiles=(2, 2))
-    assert {path: path.read_bytes() for path in store.iterdir()} == before
+    assert {path: path.read_bytes() for path in store.glob("*.*")} == before
 
 
 @pytest.mark.parametrize("kept", [0, 4096])
 def test_a_damaged_index_is_rebuilt(collection, folder, kept):
     collection.close()
-    path = store_folder(collection.folder) / "index.sqlite"
+    path = store_of(collection.folder) / "index.sqlite"
     path.write_bytes(path.read_bytes()[:kept].ljust(path.stat().st_size, b"x"))
     with Collection.open(folder) as reopened:
         assert reopened.update() == 24
@@ -180,7 +179,7 @@ def test_a_damaged_index_is_rebuilt(collection, folder, kept):
 
 def test_damaged_user_data_is_never_discarded(collection, folder):
     collection.close()
-    path = store_folder(collection.folder) / "user.sqlite"
+    path = store_of(collection.folder) / "user.sqlite"
     path.write_bytes(b"precious" * 999)
     with pytest.raises(LookalikeError, match="damaged"):
         Collection.open(folder)

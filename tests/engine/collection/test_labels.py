@@ -4,8 +4,7 @@ from pathlib import Path
 import pytest
 
 from lookalike import Collection, LookalikeError
-from lookalike.collection.spreadsheets import label_rows, write_csv
-from lookalike.store.files import follow
+from lookalike.tables.spreadsheets import label_rows, write_csv
 from tests.pictures import save, texture
 
 NAMES = ["a/Ferrit é.png", "a/2.png", "b/3.png"]
@@ -163,12 +162,6 @@ def test_labels_follow_renames_and_edits_but_not_copies(small):
     (folder.parent / "away.png").rename(folder / "back.png")
     small.update()
     assert said(small)["back.png"] == ("Stahl ä", "S1")
-
-
-def test_numbers_follow_contents_when_names_are_swapped_or_copies_move():
-    known = {1: ("a", "x"), 2: ("b", "y"), 3: ("p/c", "z"), 4: ("p/d", "z")}
-    present = {"a": "y", "b": "x", "q/d": "z", "r/c": "z"}
-    assert follow(known, present) == {1: "b", 2: "a", 3: "r/c", 4: "q/d"}
 
 
 def test_a_new_file_with_a_deleted_ones_name_starts_afresh(small):

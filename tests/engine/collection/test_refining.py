@@ -1,11 +1,13 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 from PIL import Image
 
 from lookalike import Collection, LookalikeError, Progress, Query
-from lookalike.collection import matching
 from lookalike.images.pixels import resize
-from lookalike.methods import best
+from lookalike.ranking.settings import Blend
+from lookalike.search import pipeline
 from tests.pictures import save, texture
 
 
@@ -42,7 +44,7 @@ def mosaics(tmp_path):
 def test_a_box_or_a_painted_part_finds_what_contains_it_and_shows_where(
     mosaics, monkeypatch, shortlist
 ):
-    monkeypatch.setattr("lookalike.collection.regional.SHORTLIST", shortlist)
+    monkeypatch.setattr("lookalike.ranking.regions.SHORTLIST", shortlist)
     query = np.hstack([texture("rust", 70), texture("moss", 70)])
     ring = np.abs(np.hypot(*(np.indices((64, 128)) - [[[32]], [[96]]])) - 20) < 9
     for region in ((66, 0, 60, 64), ring):
@@ -91,14 +93,9 @@ def test_other_scales_are_found_when_allowed(tmp_path):
     with Collection.open(tmp_path / "f") as collection:
         collection.update()
         plain, scaled = (collection.search(query, scales=on)[0].score for on in (False, True))
-        searchers = [
-            collection.searcher(Query(query, scales=on), Progress()) for on in (False, True)
-        ]
+        direct = replace(collection.settings, blend=Blend(neighbours=0))
         gaps = [
-            searcher._survey(
-                query, Query(query, scales=on).switches.views, Progress()
-            ).distances.min()
-            for on, searcher in zip((False, True), searchers, strict=True)
+            -collection.search(query, scales=on, settings=direct)[0].score for on in (False, True)
         ]
     assert gaps[1] < gaps[0] / 3
     assert scaled > plain
@@ -116,7 +113,7 @@ def test_a_small_query_is_compared_with_reduced_pictures(tmp_path, monkeypatch):
         save(grains(seed + 4, smooth=True), tmp_path / f"f/smooth/{seed}.png")
     query = resize(grains(9), 64, 64, Image.Resampling.LANCZOS)
     for most, expected in ((7, "smooth"), (8, "sharp")):
-        monkeypatch.setattr(matching, "MOST_REDUCED", most)
+        monkeypatch.setattr(pipeline, "MOST_REDUCED", most)
         with Collection.open(tmp_path / "f") as collection:
             collection.update()
             hits = collection.search(query, scales=True, top=4)
@@ -164,7 +161,7 @@ def test_a_search_can_keep_within_a_label_or_a_folder(collection, folder):
 
 def test_a_shortlist_gives_the_same_top(collection, monkeypatch):
     expected = set(ids(collection.search(texture("moss", 33), top=6)))
-    monkeypatch.setattr(best, "SHORTLIST", 8)
+    monkeypatch.setattr("lookalike.ranking.distance.SHORTLIST", 8)
     hits = collection.search(texture("moss", 33), top=None)
     assert (len(hits), set(ids(hits[:6]))) == (24, expected)
 
@@ -203,14 +200,15 @@ def test_what_cannot_be_asked_says_why(collection, options, message):
 
 
 def test_an_answer_scored_before_the_graph_arrived_stays_provisional(collection, monkeypatch):
-    query = Query(collection.items[0])
-    linked = collection.searcher(query, Progress())
-    searcher = matching.BestSearcher(collection._index, linked.best, linked.rows, None)
-    fused = matching.fused
+    query, compare = Query(collection.items[0]), pipeline._compare
+    collection._searchers.clear()
+    collection.features.index.graph = lambda _: None
+    collection._indexing = True
+    ranker = collection.ranker(query, Progress())
 
-    def link_meanwhile(*scores):
-        collection._finder.link(searcher, Progress())
-        return fused(*scores)
+    def link_meanwhile(searcher, listing, *rest):
+        searcher.prepare(listing, Progress())
+        return compare(searcher, listing, *rest)
 
-    monkeypatch.setattr(matching, "fused", link_meanwhile)
-    assert [searcher.rank(query, Progress()).provisional for _ in range(2)] == [True, False]
+    monkeypatch.setattr(pipeline, "_compare", link_meanwhile)
+    assert [next(ranker(query)).provisional for _ in range(2)] == [True, False]

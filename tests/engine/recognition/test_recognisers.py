@@ -37,9 +37,7 @@ def test_pca_agrees_with_scikit_learn():
 @pytest.mark.parametrize(("size", "expected"), [({"components": 2}, 2), ({"ratio": 1e-4}, 20)])
 def test_the_subspaces_take_pcas_dimension(size, expected):
     training = Training(*blobs(1), **size)
-    found = {
-        n: len(RECOGNISERS[n].fit(training).subspace.basis) for n in ("pca", "ica", "rca", "fda")
-    }
+    found = {n: RECOGNISERS[n].fit(training).codes.shape[1] for n in ("pca", "ica", "rca", "fda")}
     assert found == {"pca": expected, "ica": expected, "rca": expected, "fda": min(expected, 3)}
 
 
@@ -47,7 +45,7 @@ def test_the_subspaces_take_pcas_dimension(size, expected):
 def test_decisive_images_are_equation_5_written_out(seed):
     (vectors, classes), (tests, _) = blobs(seed, spread=3), blobs(seed + 1, spread=3)
     model = RECOGNISERS["pca"].fit(Training(vectors, classes, 4))
-    found, codes = model.judge(tests), model.subspace.project(tests)
+    found, codes = model.judge(tests), model.project(tests)
 
     def labels(without):
         kept = np.arange(len(classes)) != without

@@ -9,9 +9,9 @@ from lookalike.sampling.run import advancing
 from lookalike.sampling.samplers import samplers_for
 from lookalike.sampling.target import neighbour_distance
 from lookalike.sampling.toy import two_pixels
-from lookalike.studies.examples import example_runs, middle
-from lookalike.studies.generalization import Beginning, begin
-from lookalike.studies.targets import TargetOptions, prepare
+from lookalike.studies.generalization.examples import example_runs, middle
+from lookalike.studies.generalization.sample import StartOptions, begin
+from lookalike.studies.generalization.targets import TargetOptions, prepare
 from tests.pictures import texture
 
 EVERY_WAY = [(name, sampler) for name in REPRESENTATIONS for sampler in samplers_for(name)]
@@ -41,7 +41,7 @@ def test_a_sample_finds_its_own_texture(collection, name, place):
 @pytest.mark.parametrize("sampler", ["quick", "gibbs"])
 def test_seeds_repeat_and_differ_wherever_a_run_was_paused(sampler):
     target = prepare(texture("down", 0, (24, 24)), TargetOptions(), None, Progress())
-    whole, stepped, other = (begin(target, sampler, Beginning(), seed, 6) for seed in (1, 1, 2))
+    whole, stepped, other = (begin(target, sampler, StartOptions(), seed, 6) for seed in (1, 1, 2))
     final(advancing([whole, other], Progress()))
     for step in range(1, 7):
         assert final(advancing([stepped], Progress(), one_step=True))[0].n_steps == step

@@ -9,9 +9,9 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import average_precision_score
 
 import lookalike
-from lookalike.studies.curves import Chart, Point, Ranks
-from lookalike.studies.hull import upper_hull
 from lookalike.studies.metrics import average_precision, precision_at, relevant_ranks
+from lookalike.studies.tuning.curves import Chart, Point, Ranks
+from lookalike.studies.tuning.hull import upper_hull
 
 
 @given(st.integers(0, 999), st.integers(1, 29))

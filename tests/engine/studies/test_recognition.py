@@ -12,9 +12,10 @@ from lookalike.images.layout import Layout
 from lookalike.images.moving import Move
 from lookalike.jobs import final
 from lookalike.recognition import RECOGNISERS
-from lookalike.studies.labelling import waiting_suggestions
-from lookalike.studies.recognition import Condition, RecogniseOptions, recognising
-from lookalike.studies.trials import Cohort
+from lookalike.recognition.measures import PIXELS
+from lookalike.studies.recognition.cohort import Cohort
+from lookalike.studies.recognition.suggestions import waiting_suggestions
+from lookalike.studies.recognition.trials import Condition, RecogniseOptions, recognising
 from tests.engine.studies.test_splits import items_of
 from tests.pictures import save, texture, write_textures
 
@@ -27,7 +28,7 @@ def test_every_method_runs_and_histograms_name_textures_that_pixels_cannot(colle
         assert result.mean <= result.top3
         assert result.confusion.sum() == 2 * 12
         assert np.trace(result.confusion) / 24 == pytest.approx(result.mean)
-        assert result.mean == 1 or RECOGNISERS[name].measures == "pixels"
+        assert result.mean == 1 or RECOGNISERS[name].measure is PIXELS
     assert found["pca"].mean < 0.95
     again = lookalike.recognise(collection, train=3, trials=2, methods="rca")
     assert again["rca"].rates == found["rca"].rates
@@ -184,4 +185,4 @@ def test_suggestions_read_a_tiled_file_once(folder, monkeypatch):
         monkeypatch.setattr(Layout, "decode", lambda s, p, **k: read.append(p) or decode(s, p, **k))
         found = lookalike.suggest_labels(collection)
     assert [(one.image.id, one.label) for one in found] == [(t.id, "across") for t in tiles]
-    assert read.count(tiles[0].path) == 1
+    assert [file.name for file in read].count(str(tiles[0].path)) == 1

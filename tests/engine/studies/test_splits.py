@@ -7,8 +7,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lookalike import Item, LookalikeError, Split
+from lookalike.images.items import PictureRecord
 from lookalike.images.layout import Layout
-from lookalike.store.index import PictureRecord
 from lookalike.studies.splits import design_from_patterns, random_design
 
 

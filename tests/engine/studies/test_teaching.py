@@ -4,8 +4,8 @@ from scipy.integrate import quad, trapezoid
 from scipy.stats import norm
 
 from lookalike import Recipe, SearchSettings
-from lookalike.studies.inspection import inspect
-from lookalike.studies.tradeoff import CLASS_MEAN, errors_of, tradeoff
+from lookalike.studies.tuning.inspection import inspect
+from lookalike.studies.tuning.tradeoff import CLASS_MEAN, errors_of, tradeoff
 from tests.pictures import texture
 
 

@@ -6,13 +6,13 @@ import pytest
 
 import lookalike
 from lookalike import Cancelled, Collection, LookalikeError, Progress, SearchSettings, Split
+from lookalike.features.mixtures import Mixtures
 from lookalike.jobs import final
-from lookalike.methods.mpe import Mpe
-from lookalike.studies.curves import Ranks
-from lookalike.studies.exploring import Explorer
-from lookalike.studies.options import PRESETS, TuneOptions
-from lookalike.studies.runs import Run, kept_runs
-from lookalike.studies.tuning import tuning
+from lookalike.studies.tuning.curves import Ranks
+from lookalike.studies.tuning.feature_design import tuning
+from lookalike.studies.tuning.options import PRESETS, TuneOptions
+from lookalike.studies.tuning.preview import PointPreview
+from lookalike.studies.tuning.runs import Run, kept_runs
 from tests.pictures import save, texture
 
 QUICK = {"transforms": ["dct", "pca"]}
@@ -83,7 +83,7 @@ def test_results_are_partial_first_pool_the_folds_and_are_kept(hard):
 
 def test_the_dcts_mapped_models_score_as_search_does(collection):
     run = final(tuning(collection, TuneOptions(transforms=["dct"]), Progress()))
-    explorer = Explorer(collection, run)
+    explorer = PointPreview(collection, run)
     for query in (collection.items[0], collection.items[-1]):  # grey, and colour
         ranking = explorer.ranking(explorer.scores(run, "dct", query, Progress()), 48, query)
         expected = [hit.score for hit in collection.search(query, top=None, method="mpe")]
@@ -113,7 +113,7 @@ def test_applied_settings_persist_cover_new_files_and_undo(collection, folder, m
         assert again.update() == 0
         assert again.search(query) == collection.search(query) != before
         with monkeypatch.context() as patched:
-            patched.setattr(Mpe, "describe", None)  # undo swaps back, and refits nothing
+            patched.setattr(Mixtures, "extract", None)  # undo swaps back, and refits nothing
             assert again.undo_apply() == SearchSettings()
             assert again.search(query) == before
         with pytest.raises(LookalikeError, match="nothing to undo"):

@@ -1,0 +1,134 @@
+"""The commands that make and look after collections."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli.options import (
+    AsJson,
+    Folder,
+    Tiles,
+    check_out,
+    indexed,
+    numbers,
+    open_folder,
+    tell_notices,
+)
+from lookalike.cli.output import progress_bar, show
+from lookalike.errors import LookalikeError
+
+
+def demo(as_json: AsJson = False) -> None:
+    """Make the demo collection, and print its folder."""
+    from lookalike.collection.demo import make_demo
+
+    with progress_bar() as progress:
+        folder = str(make_demo(progress))
+    show({"folder": folder}, [folder], as_json=as_json)
+
+
+def _intensity(text: str | None) -> str | tuple[float, ...] | None:
+    try:
+        return text and tuple(map(float, text.split(",")))
+    except ValueError:
+        return text and text.strip().lower()
+
+
+def index(
+    folder: Folder,
+    tiles: Tiles = None,
+    native: Annotated[
+        bool | None, typer.Option("--native/--no-native", help="Do not reduce images. Remembered.")
+    ] = None,
+    margin: Annotated[
+        str | None,
+        typer.Option(metavar="T,R,B,L", help="Pixels to crop off each side. Remembered."),
+    ] = None,
+    intensity: Annotated[
+        str | None, typer.Option(metavar="RANGE", help="auto, stretch or LOW,HIGH. Remembered.")
+    ] = None,
+    labels: Annotated[Path | None, typer.Option(metavar="CSV", help="Load labels.")] = None,
+    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on Dask.")] = None,
+    rebuild: Annotated[
+        bool, typer.Option("--rebuild", help="Compute everything again. Your work is left alone.")
+    ] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Index what is new or changed in a folder."""
+    usage = "--margin as top,right,bottom,left, such as 0,0,80,0"
+    sides = None if margin is None else numbers(margin, ",", 4, usage)
+    reading = {"native": native, "margin": sides, "intensity": _intensity(intensity)}
+    with open_folder(folder, tiles, **reading) as collection, progress_bar() as progress:
+        n_indexed = collection.update(progress=progress, scheduler=scheduler, rebuild=rebuild)
+        report = None if labels is None else collection.load_labels(labels)
+        n_items, problems = len(collection.items), collection.problems
+        tell_notices(collection)
+    result = {"items": n_items, "indexed": n_indexed, "problems": [asdict(p) for p in problems]}
+    loaded = {name: getattr(report, name, None) for name in ("matched", "unmatched", "notes")}
+    show(
+        result | ({"labels": loaded} if report else {}),
+        [
+            f"{n_items:,} items, {n_indexed:,} indexed in this run.",
+            *(f"Skipped {problem.path}: {problem.reason}." for problem in problems),
+            *([report.summary] if report else []),
+        ],
+        as_json=as_json,
+    )
+
+
+def items(
+    folder: Folder,
+    out: Annotated[Path | None, typer.Option(metavar="CSV", help="Also save them.")] = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """List a folder's items, with their labels and groups."""
+    from lookalike.tables.spreadsheets import label_rows, write_csv
+
+    check_out(out, "csv")
+    with indexed(folder, tiles) as (collection, _):
+        found = collection.items
+    if out is not None:
+        write_csv(out, label_rows(found))
+    listed = [{"id": item.id, "label": item.label, "group": item.group} for item in found]
+    lines = ("  ".join(filter(None, entry.values())) for entry in listed)
+    show({"items": listed}, lines, as_json=as_json)
+
+
+def collections(as_json: AsJson = False) -> None:
+    """List the collections that Lookalike keeps data for, with their disk use."""
+    found = lookalike.collections()
+    show(
+        {"collections": [{"folder": str(c.folder), "disk_use": c.disk_use} for c in found]},
+        (f"{c.disk_use / 1e6:10,.1f} MB  {c.folder}" for c in found),
+        as_json=as_json,
+    )
+
+
+def forget(
+    folder: Folder,
+    yes: Annotated[bool, typer.Option("--yes", help="Labels, searches and runs too.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Delete what Lookalike keeps of a collection. Its images are not touched."""
+    from lookalike.collection.library import holds_work
+
+    if not yes and holds_work(folder):
+        raise LookalikeError(
+            f"{folder} may have labels, searches or runs. Add --yes to delete them."
+        )
+    lookalike.forget(folder)
+    show({"forgotten": str(folder)}, [f"Forgot {folder}."], as_json=as_json)
+
+
+def relink(
+    old: Annotated[Path, typer.Argument(metavar="OLD", help="Where the folder was.")],
+    new: Annotated[Path, typer.Argument(metavar="NEW", help="Where it is now.")],
+    as_json: AsJson = False,
+) -> None:
+    """Say where a collection's folder has moved to."""
+    lookalike.relink(old, new)
+    show({"folder": str(new)}, [f"The collection is now at {new}."], as_json=as_json)

@@ -1,0 +1,136 @@
+"""The commands that name images."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli.options import (
+    AsJson,
+    Components,
+    Folder,
+    Ratio,
+    Tiles,
+    check_out,
+    find_item,
+    indexed,
+    numbers,
+)
+from lookalike.cli.output import show
+from lookalike.errors import LookalikeError, look_up
+
+Size = Annotated[int, typer.Option(metavar="N", help="Reduce images to this longer side.")]
+
+
+def recognise(
+    folder: Folder,
+    train: Annotated[int, typer.Option(metavar="N", help="Training images of each label.")] = 5,
+    trials: Annotated[int | None, typer.Option(metavar="T", help="Default: 10.")] = None,
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="M", help="Repeatable (default: all).")
+    ] = None,
+    spacing: Annotated[str, typer.Option(metavar="S", help="random or even.")] = "random",
+    shift: Annotated[str, typer.Option(metavar="X,Y", help="Shift the test images.")] = "0,0",
+    angle: Annotated[float, typer.Option(metavar="DEGREES", help="Turn the test images.")] = 0,
+    components: Components = None,
+    ratio: Ratio = None,
+    select_filters: Annotated[
+        bool, typer.Option("--select-filters", help="Choose the 21 filters in each trial.")
+    ] = False,
+    size: Size = 256,
+    seed: Annotated[int, typer.Option(metavar="N", help="Of the splits and the bases.")] = 0,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure how well each representation names a labelled folder's images."""
+    from lookalike.studies.recognition.trials import RecogniseOptions
+
+    right, down = numbers(shift, ",", 2, "--shift as X,Y, such as 2,0")
+    options = RecogniseOptions(  # made first, so that a mistake is found before any indexing
+        train=train,
+        trials=trials,
+        methods=method,
+        spacing=spacing,
+        shift=(right, down),
+        angle=angle,
+        components=components,
+        ratio=ratio,
+        select_filters=select_filters,
+        size=size,
+        seed=seed,
+    )
+    with indexed(folder, tiles) as (collection, progress):
+        results = lookalike.recognise(collection, progress=progress, **vars(options))
+    keys, summary = (
+        ("mean", "best", "worst", "top3", "rates", "filters"),
+        results[options.names[0]].summary,
+    )
+    show(
+        {
+            "methods": {
+                name: {key: getattr(r, key) for key in keys} for name, r in results.items()
+            },
+            "summary": summary,
+        },
+        [
+            summary,
+            f"{'':6}{'mean':>8}{'best':>8}{'worst':>8}{'top 3':>8}",
+            *(
+                f"{n:6}{r.mean:8.1%}{r.best:8.1%}{r.worst:8.1%}{r.top3:8.1%}"
+                for n, r in results.items()
+            ),
+        ],
+        as_json=as_json,
+    )
+
+
+def suggest(
+    folder: Folder,
+    images: Annotated[
+        list[str] | None,
+        typer.Argument(metavar="[IMAGE]...", help="Default: the folder's unlabelled images."),
+    ] = None,
+    method: Annotated[str, typer.Option(metavar="M", help="How to recognise.")] = "best",
+    out: Annotated[Path | None, typer.Option(metavar="CSV", help="Also save them.")] = None,
+    accept: Annotated[
+        float | None, typer.Option(metavar="C", help="Accept those with at least this confidence.")
+    ] = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Suggest labels for images, learned from a folder's labelled ones."""
+    from lookalike.recognition import RECOGNISERS
+    from lookalike.studies.recognition.suggestions import suggestion_rows
+    from lookalike.tables.spreadsheets import write_csv
+
+    look_up(RECOGNISERS, method, "recognition method")
+    check_out(out, "csv")
+    if accept is not None and not 0 <= accept <= 1:
+        raise LookalikeError(f"--accept is a fraction, such as 0.9 for 90%, not {accept:g}.")
+    with indexed(folder, tiles) as (collection, progress):
+        wanted = [find_item(collection, name) for name in images] if images else None
+        found = lookalike.suggest_labels(collection, wanted, method=method, progress=progress)
+        sure = [] if accept is None else [one for one in found if one.confidence >= accept]
+        accepted = {
+            s.image: s.label
+            for s in sure
+            if isinstance(s.image, lookalike.Item) and not s.image.label
+        }
+        change = collection.accept_labels(accepted)
+    n_accepted = len(change.edits) if change else 0
+    if out is not None:
+        write_csv(out, suggestion_rows(found))
+    listed = [{"id": s.name, "label": s.label, "confidence": s.confidence} for s in found]
+    lines = [f"{s.confidence:4.0%}  {s.label}  {s.name}" for s in found]
+    lines += [f"Accepted {n_accepted:,}; only unlabelled items can be."] * (accept is not None)
+    show({"suggestions": listed, "accepted": n_accepted}, lines, as_json=as_json)
+
+
+def filters(folder: Folder, size: Size = 256, tiles: Tiles = None, as_json: AsJson = False) -> None:
+    """Choose the 21 filters that tell a folder's labels apart best."""
+    from lookalike.studies.recognition.trials import choose_filters
+
+    with indexed(folder, tiles) as (collection, progress):
+        names = choose_filters(collection, size, progress)
+    show({"filters": names}, names, as_json=as_json)

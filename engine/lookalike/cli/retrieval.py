@@ -1,0 +1,169 @@
+"""The commands that measure how well a collection is searched."""
+
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli.options import AsJson, Bins, Folder, Tiles, indexed
+from lookalike.cli.output import show
+from lookalike.errors import LookalikeError
+
+if TYPE_CHECKING:
+    from lookalike.studies.splits import Split
+
+Validation, Queries, Retrieval = (
+    typer.Option(metavar="PATTERN", help=f"Ids of the {role}, such as '*#0,0'. Repeatable.")
+    for role in ("images that choose", "held-out queries", "images searched (default: the rest)")
+)
+
+
+def _split(
+    validation: list[str] | None, queries: list[str] | None, retrieval: list[str] | None
+) -> "Split | None":
+    if not (validation or queries or retrieval):
+        return None
+    if not (validation and queries):
+        raise LookalikeError("A split needs both --validation and --queries.")
+    return lookalike.Split(validation=validation, queries=queries, retrieval=retrieval or ())
+
+
+def tune(
+    folder: Folder,
+    recall: Annotated[float, typer.Option(metavar="R", help="Measure precision here.")] = 0.3,
+    apply: Annotated[bool, typer.Option("--apply", help="Search with the best point.")] = False,
+    undo: Annotated[bool, typer.Option("--undo", help="Only undo the last --apply.")] = False,
+    ranking: Annotated[
+        bool, typer.Option("--ranking", help="Choose among best's options instead.")
+    ] = False,
+    transform: Annotated[
+        list[str] | None, typer.Option(metavar="T", help="Repeatable (default: all).")
+    ] = None,
+    preset: Annotated[str, typer.Option(metavar="P", help="default or paper.")] = "default",
+    patches: Annotated[int | None, typer.Option(metavar="N", help="For each image.")] = None,
+    components: Annotated[int | None, typer.Option(metavar="N", help="In each mixture.")] = None,
+    order: Annotated[str | None, typer.Option(metavar="O", help="frequency or variance.")] = None,
+    wavelet: Annotated[str, typer.Option(metavar="W", help="A family of PyWavelets.")] = "db2",
+    folds: Annotated[int | None, typer.Option(metavar="N", help="Validation sets.")] = None,
+    validation: Annotated[list[str] | None, Validation] = None,
+    queries: Annotated[list[str] | None, Queries] = None,
+    retrieval: Annotated[list[str] | None, Retrieval] = None,
+    max_items: Annotated[int | None, typer.Option(metavar="N", help="Sweep no more.")] = None,
+    seed: Annotated[int, typer.Option(metavar="N", help="Of the split and of ICA.")] = 0,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the transform and dimension that suit a folder."""
+    from lookalike.studies.tuning.options import TuneOptions
+
+    options = TuneOptions(  # made first, so that a mistake is found before any indexing
+        recall=recall,
+        transforms=transform or TuneOptions.transforms,
+        preset=preset,
+        patches=patches,
+        components=components,
+        order=order,
+        wavelet=wavelet,
+        folds=folds,
+        split=_split(validation, queries, retrieval),
+        max_items=max_items,
+        seed=seed,
+    )
+    if undo:
+        if apply or ranking or options != TuneOptions():
+            raise LookalikeError("--undo tunes nothing. Leave out the other flags.")
+        _undo(folder, tiles, as_json)
+        return
+    if ranking:
+        if options != TuneOptions(split=options.split, seed=seed):
+            raise LookalikeError("--ranking takes only a split, --seed and --apply.")
+        _tune_ranking(folder, tiles, options.split, seed, apply, as_json)
+        return
+    with indexed(folder, tiles) as (collection, progress):
+        best = lookalike.tune(collection, progress=progress, **vars(options))
+        if apply:
+            collection.apply(best, progress=progress)
+    point = {"transform": best.transform, "dimension": best.dimension, "precision": best.precision}
+    show(
+        {
+            "curves": best.curves,
+            "best": point,
+            "held_out_precision": best.held_out_precision,
+            "default_precision": best.default_precision,
+            "verdict": best.verdict,
+            "summary": best.summary,
+            "applied": apply,
+        },
+        [
+            best.summary,
+            *(f"{n:8} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()),
+            f"Best: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall.",
+            f"Held out: {best.held_out_precision:.1%}; default: {best.default_precision:.1%}.",
+            best.verdict,
+            "Search now uses it." if apply else "Add --apply to search with it.",
+        ],
+        as_json=as_json,
+    )
+
+
+def _tune_ranking(
+    folder: Folder, tiles: Tiles, split: "Split | None", seed: int, apply: bool, as_json: bool
+) -> None:
+    with indexed(folder, tiles) as (collection, progress):
+        best = lookalike.tune_ranking(collection, split=split, seed=seed, progress=progress)
+        if apply:
+            collection.apply(best, progress=progress)
+    show(
+        {
+            "tried": [{**asdict(blend), "map": found} for blend, found in best.tried.items()],
+            "best": asdict(best.blend),
+            **{name: getattr(best, name) for name in ("held_out_map", "default_map", "verdict")},
+            "applied": apply,
+        },
+        [
+            *(f"{found:6.1%}  {blend.title}" for blend, found in best.tried.items()),
+            f"Best: {best.blend.title}.",
+            f"Held-out mAP: {best.held_out_map:.1%}; default: {best.default_map:.1%}.",
+            best.verdict,
+            "Search now uses it." if apply else "Add --apply to search with it.",
+        ],
+        as_json=as_json,
+    )
+
+
+def _undo(folder: Folder, tiles: Tiles, as_json: bool) -> None:
+    with indexed(folder, tiles) as (collection, progress):
+        settings = collection.undo_apply(progress=progress)
+    point = {"transform": settings.transform, "dimension": settings.dimension}
+    show({"settings": point}, [f"Search uses {settings.title} again."], as_json=as_json)
+
+
+def evaluate(
+    folder: Folder,
+    method: Annotated[
+        list[str] | None, typer.Option(metavar="M", help="Repeatable (default: all).")
+    ] = None,
+    bins: Bins = None,
+    validation: Annotated[list[str] | None, Validation] = None,
+    queries: Annotated[list[str] | None, Queries] = None,
+    retrieval: Annotated[list[str] | None, Retrieval] = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Measure each search method on a labelled folder."""
+    from lookalike.ranking.methods import find_method
+
+    for name in method or ():
+        find_method(name)
+    split = _split(validation, queries, retrieval)
+    with indexed(folder, tiles) as (collection, progress):
+        settings = lookalike.Query("", bins=bins).under(collection.settings)
+        results = lookalike.evaluate(
+            collection, methods=method, split=split, settings=settings, progress=progress
+        )
+    show(
+        {"methods": {name: asdict(result) for name, result in results.items()}},
+        (f"{name:12} mAP {r.map:.1%}, first hit right {r.top1:.1%}" for name, r in results.items()),
+        as_json=as_json,
+    )

@@ -1,0 +1,100 @@
+"""The commands that look after the user's work."""
+
+from fnmatch import fnmatchcase
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli.options import AsJson, Folder, Tiles, indexed, open_folder
+from lookalike.cli.output import show
+from lookalike.errors import LookalikeError
+
+
+def _entry(change: "lookalike.Change") -> dict[str, object]:
+    edits = [edit._asdict() for edit in change.edits]
+    return vars(change) | {"time": change.time.isoformat(), "edits": edits}
+
+
+def _line(change: "lookalike.Change") -> str:
+    note = f"({change.source}{'; undone' * change.undone})"
+    return f"{change.number:4}  {change.time:%Y-%m-%d %H:%M}  {change.summary} {note}"
+
+
+def history(
+    folder: Folder,
+    last: Annotated[int | None, typer.Option(metavar="N", min=1, help="Only the newest.")] = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """List the changes to a folder's labels, newest first."""
+    with open_folder(folder, tiles) as collection:
+        changes = collection.history(last)
+    lines = list(map(_line, changes)) or ["No label has been changed."]
+    show({"changes": list(map(_entry, changes))}, lines, as_json=as_json)
+
+
+def undo(
+    folder: Folder,
+    change: Annotated[
+        int | None, typer.Argument(metavar="[CHANGE]", help="Its number. Default: the last.")
+    ] = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Revert one change of labels, wherever no later change has replaced it."""
+    with open_folder(folder, tiles) as collection:
+        made = collection.undo(change)
+    show({"change": _entry(made)}, [_line(made)], as_json=as_json)
+
+
+Same, Different = (
+    typer.Option(metavar="PATTERN", help=f"Files, or OLD=NEW pairs, that are {words}. Repeatable.")
+    for words in ("the pictures that went", "other pictures")
+)
+
+
+def doubts(
+    folder: Folder,
+    same: Annotated[list[str] | None, Same] = None,
+    different: Annotated[list[str] | None, Different] = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """List, or settle, the files that may be pictures whose labels or marks are waiting."""
+    with indexed(folder, tiles, quietly=True) as (collection, _):
+        for is_same, patterns in ((True, same), (False, different)):
+            for pattern in patterns or ():
+                named = [
+                    doubt
+                    for doubt in collection.doubts
+                    if pattern in (doubt.item.file, f"{doubt.was}={doubt.item.file}")
+                    or fnmatchcase(doubt.item.file, pattern)
+                ]
+                if not named:
+                    raise LookalikeError(f"No doubtful file matches {pattern}.")
+                if is_same and len({doubt.item.file for doubt in named}) < len(named):
+                    raise LookalikeError(f"{pattern} could be several files. Name one as OLD=NEW.")
+                collection.settle(named, same=is_same)
+        left = [{"file": d.item.file, "was": d.was, "label": d.label} for d in collection.doubts]
+    lines = [f"{d['file']} may be the old {d['was']} ({d['label'] or 'no label'})" for d in left]
+    advice = "Settle them with --same or --different." if left else "No file is in doubt."
+    show({"doubts": left}, [*lines, advice], as_json=as_json)
+
+
+def merge(
+    folder: Folder,
+    other: Annotated[
+        Path | None, typer.Argument(metavar="[OTHER]", help="Default: those that fit the folder.")
+    ] = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Bring in the labels, searches and runs that are kept for another copy of a folder."""
+    with indexed(folder, tiles, quietly=True) as (collection, _):
+        folders = [other] if other else [stored.folder for stored in collection.other_stores]
+        changes = list(filter(None, map(collection.merge, folders)))
+    lines = [f"Merged {one}." for one in folders] or ["No other collection fits this folder."]
+    result = {"merged": list(map(str, folders)), "changes": list(map(_entry, changes))}
+    show(result, [*lines, *map(_line, changes)], as_json=as_json)

@@ -1,0 +1,154 @@
+"""Matching the files of a whole scan to their past. docs/files.md gives the rules."""
+
+from collections import Counter, defaultdict
+from collections.abc import Callable, Mapping, Sequence
+from itertools import takewhile
+
+from lookalike.store.files import KnownFile, Matching, Presence
+from lookalike.store.index import FileRecord
+
+_MOST_COMPARED = 64  # identical files; more are paired only by their inodes, or in order
+
+
+def _folder(path: str) -> str:
+    return path.rpartition("/")[0]
+
+
+def match_files(
+    known: Mapping[int, KnownFile],
+    found: Mapping[str, FileRecord],
+    unseen: Callable[[KnownFile], Presence],
+    work: Mapping[int, object],
+    look_alike: Callable[[str, str], bool],
+) -> Matching:
+    """Decide which found file each known one is now.
+
+    Args:
+        known: Every file that was ever numbered, by its number.
+        found: The scan's files, by path.
+        unseen: Says what to make of a known file that is none of them.
+        work: What hangs on each known file that has any labels or marks.
+        look_alike: Says whether the contents of two digests show one picture.
+    """
+    matcher = _Matcher(known, found, work)
+    matcher.follow_contents([file for file in known.values() if file.presence])
+    matcher.follow_contents([file for file in known.values() if not file.presence])
+    matcher.follow_paths(look_alike)
+    return matcher.finish(unseen)
+
+
+class _Matcher:
+    def __init__(
+        self,
+        known: Mapping[int, KnownFile],
+        found: Mapping[str, FileRecord],
+        work: Mapping[int, object],
+    ) -> None:
+        self._known, self._found, self._work = known, found, work
+        self._free = dict(found)  # those that no known file has claimed yet
+        self._paths: dict[int, str] = {}  # where each known file is now
+        self._heirs: dict[int, str] = {}
+        self._doubts: list[tuple[int, str]] = []
+        self._moves: Counter[tuple[str, str]] = Counter()  # from one folder to another
+
+    def _claim(self, file: KnownFile, path: str) -> None:
+        self._paths[file.number] = path
+        self._moves[_folder(file.path), _folder(path)] += 1
+        del self._free[path]
+
+    def follow_contents(self, files: Sequence[KnownFile]) -> None:
+        """Give each file the path that has its bytes: its own if it can, or else a free one."""
+        rivals: dict[str, tuple[list[KnownFile], list[str]]] = defaultdict(lambda: ([], []))
+        for file in files:
+            if (record := self._free.get(file.path)) and record.digest == file.digest:
+                self._claim(file, file.path)
+            else:
+                rivals[file.digest][0].append(file)
+        for path, record in sorted(self._free.items()):
+            if record.digest in rivals:
+                rivals[record.digest][1].append(path)
+        # Files with no twin go first, since they show where their folders went.
+        for twins, paths in sorted(rivals.values(), key=lambda pair: len(pair[0]) + len(pair[1])):
+            self._pair(sorted(twins, key=lambda file: file.path), paths)
+
+    def _pair(self, files: list[KnownFile], paths: list[str]) -> None:
+        """Share out identical files' new paths. Where it matters and nothing tells, ask."""
+        by_inode = {self._found[path].inode: path for path in paths}
+        for file in files:
+            if file.inode and (path := by_inode.pop(file.inode, "")):
+                self._claim(file, path)
+        files = [file for file in files if file.number not in self._paths]
+        paths = [path for path in paths if path in self._free]
+        while files and paths:
+            # Those with work choose first, and if there are very many, among a few paths each.
+            some = sorted(files, key=lambda file: file.number not in self._work)[:_MOST_COMPARED]
+            hints = {(f, p): self._hint(f, p) for f in some for p in paths[:_MOST_COMPARED]}
+            (file, path), hint = max(hints.items(), key=lambda entry: entry[1])
+            tied = [other for other in some if hints[other, path] == hint]
+            if any(self._work.get(one.number) != self._work.get(file.number) for one in tied):
+                self._doubts += [(one.number, path) for one in tied if one.number in self._work]
+            else:
+                self._claim(file, path)
+                files.remove(file)
+            paths.remove(path)
+            if len(paths) > _MOST_COMPARED and not any(one.number in self._work for one in some):
+                for file, path in zip(files, paths, strict=False):
+                    self._claim(file, path)
+                return
+
+    def _hint(self, file: KnownFile, path: str) -> tuple[int, bool]:
+        """Say how many names at the end of its path a file keeps, and if others went there too."""
+        pairs = zip(reversed(file.path.split("/")), reversed(path.split("/")), strict=False)
+        shared = list(takewhile(lambda pair: pair[0] == pair[1], pairs))
+        return len(shared), self._moves[_folder(file.path), _folder(path)] > 0
+
+    def follow_paths(self, look_alike: Callable[[str, str], bool]) -> None:
+        """Decide about each path that holds new bytes, by looking at the pictures."""
+        here = [file for file in self._known.values() if file.presence]
+        others = {self._found[path].digest for path in self._paths.values()}
+        replaced = []
+        for file in (file for file in here if file.path in self._free):
+            has_moved = file.number in self._paths
+            if has_moved and file.number not in self._work:
+                continue
+            if not look_alike(file.digest, self._free[file.path].digest):
+                replaced += [file] * (not has_moved)
+            elif has_moved:
+                self._heirs[file.number] = file.path
+            else:
+                self._claim(file, file.path)
+        # An edit can change a picture past knowing. That is believed of one file among neighbours
+        # that stayed, but not of several, nor of a copy of another of the collection's pictures.
+        n_replaced = Counter(_folder(file.path) for file in replaced)
+        n_before = Counter(_folder(file.path) for file in here)
+        n_stayed = Counter(_folder(file.path) for file in here if file.number in self._paths)
+        is_refilled = len(replaced) > 1 and 2 * n_stayed.total() < len(here)
+        for file in replaced:
+            folder = _folder(file.path)
+            is_lone = n_replaced[folder] == 1 and 2 * n_stayed[folder] >= n_before[folder] - 1
+            if is_lone and not is_refilled and self._free[file.path].digest not in others:
+                self._claim(file, file.path)
+            elif file.number in self._work:
+                self._doubts.append((file.number, file.path))
+
+    def finish(self, unseen: Callable[[KnownFile], Presence]) -> Matching:
+        new = {path: KnownFile.new(record) for path, record in self._free.items()}
+        doubts = [(number, new[path].number) for number, path in self._doubts if path in new]
+        matching = Matching({file.number: file for file in new.values()}, doubts)
+        for number, file in self._known.items():
+            if path := self._paths.get(number):
+                heir = new[self._heirs[number]].number if number in self._heirs else file.heir
+                now = KnownFile(
+                    number,
+                    path,
+                    self._found[path].digest,
+                    Presence.HERE,
+                    self._found[path].inode,
+                    heir,
+                )
+            else:
+                is_gone = not file.presence or file.path in self._found
+                now = file._replace(presence=Presence.GONE if is_gone else unseen(file))
+            if now != file:
+                matching.files[number] = now
+        return matching

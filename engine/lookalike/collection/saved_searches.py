@@ -1,0 +1,78 @@
+"""Saved searches. Items are kept by their file's number, and outside images as their pixels."""
+
+import os
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any, TypeAlias
+
+from lookalike.errors import LookalikeError
+from lookalike.images.items import Item, Listing
+from lookalike.images.pixels import Array
+from lookalike.images.regions import Area
+from lookalike.images.sources import Source, read_query
+from lookalike.search.query import MAX_EXAMPLES, Query
+
+LAST_SEARCH = ""
+"""The name under which the window keeps the search that it was left on."""
+_PLAIN = ("method", "aspect", "ignore_lighting", "turns", "scales", "label", "folder", "bins")
+
+StoredSearch: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
+
+
+def pack_search(query: Query, listing: Listing, earlier: StoredSearch | None) -> StoredSearch:
+    """Make a query storable. Marks that an `earlier` search for its image cannot show now stay."""
+    arrays: dict[str, Array] = {}
+
+    def entry(source: Source) -> dict[str, Any]:
+        item = listing.find(source) or source
+        if isinstance(item, Item) and item.root == listing.items[0].root:
+            return {"file": item.number, "part": item.part, "id": item.id}
+        array, is_main = f"image {len(arrays)}", source is query.image
+        items = listing.items
+        arrays[array] = query.read(items)[0] if is_main else read_query(source, items).pixels
+        return {"array": array}
+
+    facts = {field: getattr(query, field) for field in _PLAIN}
+    is_file = isinstance(query.image, str | os.PathLike)
+    facts["name"] = query.name or (Path(str(query.image)).name if is_file else "")
+    facts |= {"image": entry(query.image), "box": None}
+    facts |= {"more": list(map(entry, query.more)), "less": list(map(entry, query.less))}
+    area = query.region if isinstance(query.region, Area | None) else query.read(listing.items)[1]
+    if area is not None:
+        facts["box"] = area.box
+        arrays |= {} if area.mask is None else {"mask": area.mask}
+    if earlier and _subject(earlier[0], listing) == _subject(facts, listing):
+        for role in ("more", "less"):
+            hidden = (one for one in earlier[0][role] if "file" in one and not _item(one, listing))
+            marks = facts["more"] + facts["less"]
+            facts[role] += [one for one in hidden if one not in marks][: MAX_EXAMPLES - len(marks)]
+    return facts, arrays
+
+
+def _item(entry: Mapping[str, Any], listing: Listing) -> Item | None:
+    return listing.with_identity(entry["file"], entry["part"])
+
+
+def _subject(facts: Mapping[str, Any], listing: Listing) -> object:
+    return _item(facts["image"], listing) if "file" in facts["image"] else facts["name"]
+
+
+def unpack_search(stored: StoredSearch, listing: Listing) -> Query:
+    """Make a query again. Marks on images that are not there now are left out."""
+    facts, arrays = stored
+
+    def found(entry: dict[str, Any]) -> Source | None:
+        return arrays[entry["array"]] if "array" in entry else _item(entry, listing)
+
+    if (image := found(facts["image"])) is None:
+        raise LookalikeError(
+            f"That search starts from {facts['image']['id']}, which is not in the collection now. "
+            "Put it back, or return to the tiles that it was saved with."
+        )
+    more, less = (
+        [source for source in map(found, facts[role]) if source is not None]
+        for role in ("more", "less")
+    )
+    region = facts["box"] and Area(tuple(facts["box"]), arrays.get("mask"))
+    plain: dict[str, Any] = {field: facts.get(field) for field in (*_PLAIN, "name")}
+    return Query(image, region=region, more=more, less=less, **plain)

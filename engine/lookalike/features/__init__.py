@@ -1,0 +1,1 @@
+"""Extractors, each of which turns a picture into an array of features."""

@@ -1,0 +1,1 @@
+"""Cues, re-rankers, and the methods that are made of them."""

@@ -1,0 +1,64 @@
+"""Re-ranking on the neighbour graph: what is near many of a query's neighbours rises."""
+
+import numpy as np
+from scipy import sparse
+from scipy.sparse.linalg import cg
+
+from lookalike.images.pixels import Array
+from lookalike.ranking.graph import N_NEIGHBOURS, Graph
+
+_ALPHA = 0.95
+_RADIUS_NEIGHBOURS, _LEAST_RADIUS = 7, 0.1
+_SEED_RANKS = 1.5
+_TIGHT_NEIGHBOURS, _LEAP = 3, 1.5
+
+
+class Diffusion:
+    def __init__(self, graph: Graph, reach: int) -> None:
+        """`reach` is how far along each list of neighbours the links go."""
+        n, width = graph.neighbours.shape
+        radii = graph.distances[:, :_RADIUS_NEIGHBOURS].mean(axis=1) + _LEAST_RADIUS
+        self.crowding: Array = radii**-0.5
+        """Distances to a picture are scaled by it, so that crowded ones are not everyone's hit."""
+        scaled = graph.distances * self.crowding[graph.neighbours]
+        ranks = np.argsort(np.argsort(scaled, axis=1, kind="stable"), axis=1) + 1
+        # Stored as how far a rank is ahead of the list's end, so that one not listed is zero.
+        starts = np.arange(n + 1) * width
+        leads = sparse.csr_array(
+            ((N_NEIGHBOURS + 1.0 - ranks).ravel(), graph.neighbours.ravel(), starts), (n, n)
+        )
+        linked = leads.maximum(leads.T) > N_NEIGHBOURS - 2 * reach
+        weights = sparse.csr_array((leads + leads.T).multiply(linked))
+        weights.eliminate_zeros()
+        weights.data = np.exp((weights.data - 2 * N_NEIGHBOURS) / reach)
+        # Ranks alone would link a small, tight group to whatever comes next, however far.
+        tight = graph.distances[:, :_TIGHT_NEIGHBOURS].mean(axis=1) + 1
+        usual = _LEAP * np.sqrt(tight[:, None] * tight[graph.neighbours])
+        trust = np.minimum(usual / (graph.distances + 1), 1) ** 3
+        trusts = sparse.csr_array((trust.ravel(), graph.neighbours.ravel(), starts), (n, n))
+        weights = sparse.csr_array(weights.multiply(trusts.maximum(trusts.T)))
+        norms = sparse.diags_array(weights.sum(axis=1) ** -0.5)
+        self._system = sparse.csr_array(sparse.eye_array(n) - _ALPHA * (norms @ weights @ norms))
+
+    def spread(self, seeds: Array, rows: Array) -> Array:
+        """Diffuse (n_rows,) seeds among these rows alone; the others get nothing."""
+        system = self._system if len(rows) == len(seeds) else self._system[rows][:, rows]
+        result = np.zeros(len(seeds))
+        result[rows] = cg(system, seeds[rows], rtol=1e-7, maxiter=100)[0]
+        return result
+
+
+def seeds_for(distances: Array, rows: Array) -> Array:
+    """Give the nearest rows weights that fall quickly with the rank among them."""
+    nearest = rows[np.argsort(distances[rows], kind="stable")[:N_NEIGHBOURS]]
+    seeds = np.zeros(len(distances))
+    seeds[nearest] = np.exp(-np.arange(1, len(nearest) + 1) / _SEED_RANKS)
+    return seeds
+
+
+def usual_limit(graph: Graph) -> float:
+    """Find a distance past which few of these pictures have their nearest neighbour."""
+    if len(graph.keys) < 8:
+        return np.inf
+    low, high = np.percentile(np.log(graph.distances[:, 0] + 1), [25, 75])
+    return float(np.exp(high + max(high - low, 0.4)) - 1)

@@ -1,0 +1,84 @@
+"""Cues weighed into one distance, and a collection's matrices under it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TypeAlias
+
+import numpy as np
+
+from lookalike.features.extractor import Extractor
+from lookalike.features.views import evened, evenly_lit, reduced
+from lookalike.images.pixels import Array, Pixels
+from lookalike.ranking.cue import Cue, shared_channels
+
+SHORTLIST = 3000
+
+Descriptors: TypeAlias = Mapping[Cue, Array]
+"""What each cue needs of one picture."""
+
+
+@dataclass(frozen=True, eq=False)
+class Distance:
+    """A weighted sum of cues. The first cue's evidence explains a hit."""
+
+    weights: Mapping[Cue, float]
+    shortlister: Cue | None = None
+    """The cue, of int8 vectors, that picks the rows worth scoring in a large collection."""
+    ignore_lighting: bool = False
+    ignore_colour: bool = False
+
+    @cached_property
+    def key(self) -> str:
+        return " + ".join(f"{w:g} {self.extractor(c).key} {c.key}" for c, w in self.weights.items())
+
+    def extractor(self, cue: Cue, factor: float = 1) -> Extractor:
+        """Say what a cue needs stored, of pictures that are reduced by a factor."""
+        lit = evenly_lit(cue.extractor) if self.evens(cue) else cue.extractor
+        return lit if factor == 1 else reduced(lit, factor)
+
+    def evens(self, cue: Cue) -> bool:
+        return self.ignore_lighting and cue in self.weights
+
+    def lit(self, pixels: Pixels) -> Pixels:
+        return evened(pixels) if self.ignore_lighting else pixels
+
+    def channels(self, query_has_colour: bool, collection_has_colour: bool) -> int:
+        return shared_channels(query_has_colour and not self.ignore_colour, collection_has_colour)
+
+
+@dataclass(frozen=True)
+class Gallery:
+    """Each cue's matrix, with a row for each of a collection's pictures."""
+
+    distance: Distance
+    matrices: Mapping[Cue, Array]
+    channels: int
+
+    def __len__(self) -> int:
+        return len(next(iter(self.matrices.values())))
+
+    def __getitem__(self, row: int) -> Descriptors:
+        return {cue: matrix[row] for cue, matrix in self.matrices.items()}
+
+    def distances(self, one: Descriptors, rows: Array | None = None) -> Array:
+        weights = self.distance.weights.items()
+        return np.asarray(sum(w * c.distances(one[c], self.matrices[c], rows) for c, w in weights))
+
+    def rough_distances(self, one: Descriptors) -> Array:
+        cue = self.distance.shortlister
+        return cue.distances(one[cue], self.matrices[cue], None) if cue else self.distances(one)
+
+    def nearest_view(self, views: Sequence[Descriptors]) -> tuple[Array, Array]:
+        """Return each row's distance to the nearest view, and the rows that were scored in full.
+
+        In a large gallery those are the shortlist, and the others follow in its cue's order.
+        """
+        if self.distance.shortlister is None or len(self) <= 2 * SHORTLIST:
+            return np.min([self.distances(view) for view in views], axis=0), np.arange(len(self))
+        rough = np.min([self.rough_distances(view) for view in views], axis=0)
+        rows = np.sort(np.argpartition(rough, SHORTLIST)[:SHORTLIST])
+        exact = np.min([self.distances(view, rows) for view in views], axis=0)
+        rough += exact.max()
+        rough[rows] = exact
+        return rough, rows

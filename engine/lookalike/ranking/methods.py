@@ -1,0 +1,128 @@
+"""The last of the four roles: the ways to rank. To add one, write a line in `METHODS`."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from enum import Flag, auto
+
+from lookalike.errors import LookalikeError, look_up
+from lookalike.features.extractor import Extractor
+from lookalike.features.histograms import Correlogram, Histogram, SpectralHistograms
+from lookalike.ranking.copies import COPIES_FIRST
+from lookalike.ranking.cue import Cue
+from lookalike.ranking.distance import Distance
+from lookalike.ranking.mixture_cues import Divergence, Likelihood
+from lookalike.ranking.rerankers import DIFFUSION, FEEDBACK, Reranker
+from lookalike.ranking.settings import SearchSettings
+from lookalike.ranking.switches import Switches
+from lookalike.ranking.vector_cues import (
+    Mahalanobis,
+    SketchDistance,
+    Vectors,
+    euclidean,
+    minus_intersection,
+    relative_l1,
+)
+
+
+class Option(Flag):
+    """What a method may support. The window shows a control only for a method that declares it."""
+
+    NONE = 0
+    SWITCHES = auto()
+    """The aspect, ignoring lighting, turns and scales."""
+    CONTAINMENT = auto()
+    """A region, painted or not, is found anywhere in a picture. Without it, a box is cut out."""
+    HEAT_MAPS = auto()
+    """Its evidence is quick enough to show beside every hit."""
+    FEATURES = auto()
+    """It follows the settings' transform, dimension and recipe."""
+    BLEND = auto()
+    BINS = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Method:
+    title: str
+    summary: str
+    distance: Callable[[SearchSettings, Switches], Distance]
+    rerankers: Sequence[Reranker] = (FEEDBACK,)
+    options: Option = Option.NONE
+
+    @classmethod
+    def of_one_cue(
+        cls,
+        title: str,
+        summary: str,
+        cue: Callable[[SearchSettings], Cue],
+        options: Option = Option.NONE,
+    ) -> "Method":
+        return cls(title, summary, lambda s, _: Distance({cue(s): 1}), options=options)
+
+    def cues(self, distance: Distance) -> list[Cue]:
+        return [*distance.weights, *(cue for one in self.rerankers for cue in one.cues)]
+
+    def extractors(self, settings: SearchSettings) -> list[Extractor]:
+        """List what a search with no switches needs stored."""
+        distance = self.distance(settings, Switches())
+        return [distance.extractor(cue) for cue in self.cues(distance)]
+
+
+def _mixtures_and_sketches(settings: SearchSettings, switches: Switches) -> Distance:
+    blend, sketches = settings.blend, SketchDistance(switches.aspect)
+    mixtures = Divergence(settings.mixtures, switches.aspect, robust=blend.robust)
+    return Distance(
+        {mixtures: 1, sketches: blend.sketch},
+        shortlister=sketches,
+        ignore_lighting=bool(switches.ignore_lighting or blend.ignore_lighting),
+        ignore_colour=switches.aspect == "texture",
+    )
+
+
+DEFAULT_METHOD, PAPERS_METHOD = "best", "mpe"
+METHODS = {
+    DEFAULT_METHOD: Method(
+        "Best match",
+        "Both ways and at three scales, re-ranked among the collection's neighbours",
+        _mixtures_and_sketches,
+        (FEEDBACK, DIFFUSION, COPIES_FIRST),
+        Option.SWITCHES | Option.CONTAINMENT | Option.HEAT_MAPS | Option.FEATURES | Option.BLEND,
+    ),
+    PAPERS_METHOD: Method.of_one_cue(
+        "The paper's rule",
+        "Minimum probability of error: the log-likelihood of the query's patches",
+        lambda settings: Likelihood(settings.mixtures),
+        Option.FEATURES | Option.HEAT_MAPS,
+    ),
+    "spectral": Method.of_one_cue(
+        "Spectral histograms",
+        "Histograms of the responses of 21 filters, and of 18 more for colour",
+        lambda _: Vectors(SpectralHistograms(), euclidean),
+    ),
+    "histogram": Method.of_one_cue(
+        "Colour histogram",
+        "Histogram intersection",
+        lambda settings: Vectors(Histogram(settings.histogram_bins), minus_intersection),
+        Option.BINS,
+    ),
+    "correlogram": Method.of_one_cue(
+        "Colour correlogram",
+        "How colours clump, at four distances",
+        lambda _: Vectors(Correlogram(), relative_l1),
+    ),
+    "mrsar": Method.of_one_cue(
+        "Texture (MRSAR)",
+        "A multiresolution autoregressive model of the grey levels, with Mahalanobis distance",
+        lambda _: Mahalanobis(),
+    ),
+}
+
+
+def find_method(name: str) -> Method:
+    return look_up(METHODS, name, "search method")
+
+
+def require_option(name: str, option: Option, what: str) -> None:
+    """Refuse a method that lacks an option. `what` begins the message."""
+    if option not in find_method(name).options:
+        able = " or ".join(other for other, method in METHODS.items() if option in method.options)
+        raise LookalikeError(f"{what} with the method {able}, not {name}.")

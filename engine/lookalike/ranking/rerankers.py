@@ -1,0 +1,106 @@
+"""What a method may do to its scores once the distances are known."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+
+from lookalike.images.pixels import Array
+from lookalike.ranking.cue import Cue
+from lookalike.ranking.diffusion import Diffusion, seeds_for
+from lookalike.ranking.distance import Descriptors, Gallery
+
+_AGAINST = 0.5  # the weight of the examples marked less, beside those marked more
+_HALF_MERIT_RANK = 20
+
+
+class Example(NamedTuple):
+    """One of a query's images, and how far every row is from it."""
+
+    distances: Array
+    scored: Array
+    """The rows that were scored in full, without the example's own."""
+    own: list[int]
+    views: list[Descriptors]
+    """The example at its own scale, in each way that it was turned. A region has none."""
+    gallery: Gallery
+
+
+@dataclass(frozen=True)
+class Neighbourhood:
+    """What a collection's graph says."""
+
+    diffusion: Diffusion | None = None
+    usual_limit: float = np.inf
+    """A distance past which few pictures have their nearest neighbour."""
+
+
+@dataclass(frozen=True)
+class Scores:
+    """A query's answer so far, with all that a re-ranker may consult."""
+
+    values: Array
+    """(n_rows,): higher is better."""
+    query: Example
+    more: Sequence[Example]
+    less: Sequence[Example]
+    shown: Array
+    """The rows that pass the query's filters."""
+    neighbourhood: Neighbourhood
+    close: bool = True
+
+
+class Reranker(NamedTuple):
+    rerank: Callable[[Scores], Scores]
+    cues: tuple[Cue, ...] = ()
+    """Those that it consults, besides the distance's."""
+    needs_graph: bool = False
+
+
+def _feedback(scores: Scores) -> Scores:
+    """Average the examples' merits, less those of the examples that were marked less."""
+    if not scores.more and not scores.less:
+        return scores
+    liked = np.mean([_merits(scores.values), *(_merits(-c.distances) for c in scores.more)], axis=0)
+    against = np.mean([_merits(-one.distances) for one in scores.less] or [0 * liked], axis=0)
+    return replace(scores, values=liked - _AGAINST * against)
+
+
+def _merits(scores: Array) -> Array:
+    """Put an example's scores on a common scale: 1 at its runner-up, a half at its twentieth."""
+    ordered = np.sort(scores)[::-1]
+    top, middling = (ordered[min(rank, len(scores) - 1)] for rank in (1, _HALF_MERIT_RANK))
+    gaps = (top - scores) / (top - middling + 1e-9)
+    return np.asarray(1 / (1 + gaps.clip(-0.1)))
+
+
+def _diffuse(scores: Scores) -> Scores:
+    """Spread from the examples' nearest rows along the graph, and say if any row is close."""
+    query, more, less = scores.query, scores.more, scores.less
+    if not query.views:
+        return scores
+    least = query.distances[scores.shown].min(initial=np.inf)
+    scores = replace(scores, close=bool(more) or bool(least <= scores.neighbourhood.usual_limit))
+    if (diffusion := scores.neighbourhood.diffusion) is None:
+        return scores
+
+    def seeds(example: Example) -> Array:
+        found = seeds_for(example.distances * diffusion.crowding, example.scored)
+        found[example.own] += bool(more or less)  # an example is surer than its neighbours
+        return found
+
+    liked = [query, *more]
+    start = sum(map(seeds, liked), np.zeros(len(query.distances))) / len(liked)
+    if less:
+        start -= _AGAINST * sum(map(seeds, less)) / len(less)
+    reached = np.zeros(len(start), bool)
+    for example in (*liked, *less):
+        reached[example.scored] = reached[example.own] = True
+    spread = diffusion.spread(start, np.flatnonzero(reached))
+    nearest = np.min([example.distances for example in liked], axis=0) * diffusion.crowding
+    # Nearly a logarithm, but it takes any sign. What nothing spread to goes by its distance.
+    return replace(scores, values=np.arcsinh(1e4 * spread) - 0.01 * np.log1p(nearest))
+
+
+FEEDBACK, DIFFUSION = Reranker(_feedback), Reranker(_diffuse, needs_graph=True)

@@ -1,0 +1,113 @@
+"""Everything that a search asks."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from lookalike.errors import LookalikeError
+from lookalike.images.items import Item, Listing
+from lookalike.images.pixels import Array, Pixels
+from lookalike.images.regions import Area, Region
+from lookalike.images.sources import Source, read_query
+from lookalike.ranking.methods import DEFAULT_METHOD, Option, find_method, require_option
+from lookalike.ranking.settings import SearchSettings
+from lookalike.ranking.switches import Switches
+
+MAX_EXAMPLES = 200
+
+
+@dataclass(frozen=True, eq=False)
+class Query:
+    """A search, with all its options.
+
+    Args:
+        image: What to find: an item, a path, or an array on a 0..255 scale.
+        method: The name of the way to rank.
+        region: The part to find, as (x, y, width, height) on the full-size image, or as a mask.
+        more: Images that the results should be more like.
+        less: Images that they should be less like.
+        aspect: What counts: "both", "texture" or "colour".
+        ignore_lighting: Whether brightness and contrast are ignored.
+        turns: Whether quarter turns and mirror images match.
+        scales: Whether half to twice the size matches.
+        label: Only items with this label are returned.
+        folder: Only items under this sub-folder are returned.
+        bins: The colour histogram's bins, in place of the settings' own.
+        name: What to call an image that is not an item.
+    """
+
+    image: Source
+    _: KW_ONLY
+    method: str = DEFAULT_METHOD
+    region: Region | Array | Area | None = None
+    more: Sequence[Source] = ()
+    less: Sequence[Source] = ()
+    aspect: str = "both"
+    ignore_lighting: bool = False
+    turns: bool = False
+    scales: bool = False
+    label: str | None = None
+    folder: str | None = None
+    bins: int | None = None
+    name: str = ""
+
+    def __post_init__(self) -> None:
+        find_method(self.method)
+        if self.bins is not None:
+            SearchSettings(histogram_bins=self.bins)
+        for role in ("more", "less"):
+            given = () if getattr(self, role) is None else getattr(self, role)
+            lone = isinstance(given, Item | str | os.PathLike | np.ndarray)
+            object.__setattr__(self, role, (given,) if lone else tuple(given))
+        if self.folder is not None:
+            object.__setattr__(self, "folder", os.fspath(self.folder))
+        if len(self.more) + len(self.less) > MAX_EXAMPLES:
+            raise LookalikeError(f"A search takes at most {MAX_EXAMPLES} examples. Give fewer.")
+        if self.switches != Switches():
+            require_option(self.method, Option.SWITCHES, "The switches work")
+
+    @classmethod
+    def of(cls, given: "Source | Sequence[Source] | Query", options: Mapping[str, Any]) -> "Query":
+        if isinstance(given, Query):
+            return replace(given, **options)
+        if not isinstance(given, list | tuple):
+            return cls(given, **options)  # type: ignore[arg-type]
+        if not given:
+            raise LookalikeError("Give at least one image to search with.")
+        query = cls(given[0], **options)
+        return replace(query, more=(*given[1:], *query.more))
+
+    def among(self, listing: Listing) -> "Query":
+        """Bring its items up to date, in case their files were renamed since they were fetched."""
+        more, less = ([listing.find(s) or s for s in each] for each in (self.more, self.less))
+        return replace(self, image=listing.find(self.image) or self.image, more=more, less=less)
+
+    def under(self, settings: SearchSettings) -> SearchSettings:
+        return settings if self.bins is None else replace(settings, histogram_bins=self.bins)
+
+    @property
+    def switches(self) -> Switches:
+        return Switches(
+            aspect=self.aspect,
+            ignore_lighting=self.ignore_lighting,
+            turns=self.turns,
+            scales=self.scales,
+        )
+
+    def read(self, items: Sequence[Item]) -> tuple[Pixels, Area | None]:
+        """Read its working pixels, and place on them a region that was given on the whole file."""
+        if self.region is None:
+            return read_query(self.image, items).pixels, None
+        image = read_query(self.image, items, crop=isinstance(self.region, Area))
+        margin = (0, 0, 0, 0)  # an item comes cropped; a region on a tile is on the tile
+        if isinstance(self.image, Item) and self.image.layout.n_tiles == 1:
+            margin = self.image.layout.margin
+        top, right, bottom, left = margin
+        height, width = image.height + top + bottom, image.width + left + right
+        area = Area.of(self.region, height, width)
+        if any(margin) and area is not self.region:
+            area = area.inside((left / width, top / height, 1 - right / width, 1 - bottom / height))
+        return image.pixels, area

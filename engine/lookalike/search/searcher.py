@@ -1,0 +1,99 @@
+"""A method's matrices and neighbour graph, kept for as long as the pictures stay the same."""
+
+import threading
+from collections.abc import Sequence
+
+import numpy as np
+
+from lookalike.images.items import Listing, Rows
+from lookalike.jobs import Progress, holding, serial_blas
+from lookalike.ranking.diffusion import Diffusion, usual_limit
+from lookalike.ranking.distance import Distance, Gallery
+from lookalike.ranking.graph import Graph, link_neighbours
+from lookalike.ranking.methods import Method, find_method
+from lookalike.ranking.rerankers import Neighbourhood
+from lookalike.ranking.settings import SearchSettings
+from lookalike.ranking.switches import Switches
+from lookalike.store.features import FeatureStore, Packing
+
+# A searcher holds about 4 KB a picture. The last one used is kept however large it is.
+_MOST_KEPT_ROWS, _MOST_KEPT = 120_000, 6
+
+
+class Searcher:
+    """One method, over one set of rows. It knows no label and no path, so neither outdates it."""
+
+    def __init__(
+        self, store: FeatureStore, method: Method, distance: Distance, rows: Rows, reach: int
+    ) -> None:
+        self.store, self.method, self.distance, self.rows = store, method, distance, rows
+        self.cues, self._reach = method.cues(distance), reach
+        self._galleries: dict[tuple[int, float], Gallery] = {}
+        self._linking = threading.Lock()
+        self.lasting = False
+        """Whether its rows are a whole, indexed collection's, so that its work is worth storing."""
+        self.neighbourhood = (
+            None if any(r.needs_graph for r in method.rerankers) else Neighbourhood()
+        )
+        """None until it has the graph that it needs. Until then, its rankings are provisional."""
+
+    def galleries(
+        self, listing: Listing, channels: int, progress: Progress, factors: Sequence[float] = (1,)
+    ) -> list[Gallery]:
+        """Return the matrices of the pictures reduced by each factor, computing what is missing."""
+        wanted = {
+            (factor, cue): Packing(self.distance.extractor(cue, factor), cue, channels)
+            for factor in factors
+            if (channels, factor) not in self._galleries
+            for cue in (self.cues if factor == 1 else self.distance.weights)
+        }
+        if wanted:
+            found = self.store.matrices(list(wanted.values()), listing, progress, save=self.lasting)
+            for factor in {factor for factor, _ in wanted}:
+                own = {c: m for (f, c), m in zip(wanted, found, strict=True) if f == factor}
+                self._galleries[channels, factor] = Gallery(self.distance, own, channels)
+        return [self._galleries[channels, factor] for factor in factors]
+
+    def prepare(self, listing: Listing, progress: Progress, *, link: bool = True) -> None:
+        """Load the matrices and the graph. Without `link`, only a graph that is current is used."""
+        channels, keys = self.distance.channels(True, self.rows.has_colour), self.rows.keys
+        [gallery] = self.galleries(listing, channels, progress)
+        if self.neighbourhood is not None or (not link and self._linking.locked()):
+            return
+        with holding(self._linking, progress, "Linking neighbours"), serial_blas():
+            if self.neighbourhood is not None:
+                return
+            name = f"{listing.items[0].layout.key}/{channels}/{self.distance.key}"
+            arrays = self.store.index.graph(name) if self.lasting or not link else None
+            graph = Graph(**arrays) if arrays else None
+            if graph is None or not np.array_equal(graph.keys, keys):
+                if not link:
+                    return
+                graph = link_neighbours(gallery, keys, graph, progress)
+                if self.lasting:
+                    self.store.index.put_graph(name, vars(graph))
+            diffusion = Diffusion(graph, self._reach) if self._reach and len(keys) > 1 else None
+            self.neighbourhood = Neighbourhood(diffusion, usual_limit(graph))
+
+
+class Searchers:
+    """The searchers that were used last."""
+
+    def __init__(self, store: FeatureStore) -> None:
+        self._store, self._lock = store, threading.Lock()
+        self._kept: dict[tuple[Method, str, int], Searcher] = {}
+
+    def get(self, name: str, settings: SearchSettings, switches: Switches, rows: Rows) -> Searcher:
+        method, reach = find_method(name), settings.blend.neighbours
+        distance = method.distance(settings, switches)
+        with self._lock:
+            searcher = self._kept.pop(key := (method, distance.key, reach), None)
+            if searcher is None or searcher.rows.digest != rows.digest:
+                searcher = Searcher(self._store, method, distance, rows, reach)
+            room = max(min(_MOST_KEPT_ROWS // len(rows), _MOST_KEPT), 1)
+            self._kept = dict([*self._kept.items(), (key, searcher)][-room:])
+        return searcher
+
+    def clear(self) -> None:
+        with self._lock:
+            self._kept = {}

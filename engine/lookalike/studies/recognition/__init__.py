@@ -1,0 +1,1 @@
+"""How well each recogniser names labelled images, and labels for the others."""

@@ -1,0 +1,257 @@
+"""Recognition trials (Liu, Srivastava and Wang, section IV)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from lookalike.collection.collection import Collection
+from lookalike.errors import LookalikeError, look_up, require_count
+from lookalike.features.extractor import Extractor, stack_alike
+from lookalike.images.items import Item
+from lookalike.images.moving import Move
+from lookalike.images.pixels import Array
+from lookalike.jobs import Progress, final, run_tasks
+from lookalike.recognition import RECOGNISERS
+from lookalike.recognition.measures import (
+    ALL_FILTERS,
+    DEFAULT_SIDE,
+    MAX_SIDE,
+    MIN_SIDE,
+    Frame,
+    Measure,
+)
+from lookalike.recognition.model import Training
+from lookalike.recognition.selection import select_filters
+from lookalike.representations.linear import check_size
+from lookalike.spectral.banks import CANDIDATES
+from lookalike.spectral.histograms import N_BINS
+from lookalike.studies.recognition.cohort import MAX_TRAINING, SPACINGS, Cohort
+from lookalike.studies.recognition.outcomes import Recognition, Trial
+
+MAX_TRIALS, DEFAULT_TRIALS = 1000, 10
+_JUDGED_AT_ONCE = 512
+_MOST_KEPT_BYTES = 500 * 2**20
+
+
+@dataclass(frozen=True, kw_only=True)
+class RecogniseOptions:
+    """The options of `recognise`, which explains each."""
+
+    train: int = 5
+    trials: int | None = None
+    methods: Sequence[str] | None = None
+    spacing: str = "random"
+    shift: tuple[int, int] = (0, 0)
+    angle: float = 0
+    components: int | None = None
+    ratio: float | None = None
+    select_filters: bool = False
+    size: int = DEFAULT_SIDE
+    seed: int = 0
+
+    def __post_init__(self) -> None:
+        require_count("number of training images", self.train, 1, MAX_TRAINING // 2)
+        require_count("number of trials", self.n_trials, 1, MAX_TRIALS)
+        require_count("working size", self.size, MIN_SIDE, MAX_SIDE)
+        require_count("seed", self.seed, 0)
+        look_up(SPACINGS, self.spacing, "spacing")
+        check_size(self.components, self.ratio)
+        for name in self.names:
+            look_up(RECOGNISERS, name, "recognition method")
+        if not isinstance(self.shift, tuple | list) or len(self.shift) != 2:
+            raise LookalikeError(f"Give the shift as (right, down), not {self.shift!r}.")
+        Move(*self.shift, self.angle)
+
+    @property
+    def names(self) -> list[str]:
+        given = [self.methods] if isinstance(self.methods, str) else self.methods
+        return list(dict.fromkeys(given or RECOGNISERS))
+
+    @property
+    def n_trials(self) -> int:
+        """Evenly spaced images are the same every time."""
+        default = 1 if self.spacing == "even" else DEFAULT_TRIALS
+        return default if self.trials is None else self.trials
+
+
+class Condition(NamedTuple):
+    train: int
+    move: Move = Move()
+
+
+Results = dict[Condition, dict[str, Recognition]]
+
+
+def recognise(
+    collection: Collection, *, progress: Progress | None = None, **options: Any
+) -> dict[str, Recognition]:
+    """Train each method on some images of every label, and see how it names the others.
+
+    Args:
+        collection: An indexed collection with two or more labels.
+        progress: Reports on the work, and can cancel it.
+        **options: `train` images of each label train, chosen by `spacing` ("random" or "even")
+            and `seed`, in each of `trials`. `methods` names the recognisers (default: all).
+            `shift` and `angle` move the test images. `components` or `ratio` sizes the subspaces.
+            `select_filters` chooses the filters inside each training set. Images are reduced to a
+            longer side of `size`.
+    """
+    chosen = RecogniseOptions(**options)
+    condition = Condition(chosen.train, Move(*chosen.shift, chosen.angle))
+    found = final(recognising(collection, chosen, [condition], progress or Progress()))[condition]
+    return {name: found[name] for name in chosen.names}
+
+
+def frame_for(training: Sequence[Item], side: int, moves: Sequence[Move] = ()) -> Frame:
+    shapes = [(item.picture.height, item.picture.width) for item in training]
+    return Frame.of(shapes, any(item.picture.colour for item in training), side, moves)
+
+
+def measured(
+    collection: Collection,
+    items: Sequence[Item],
+    measure: Measure,
+    extractor: Extractor,
+    progress: Progress,
+) -> Array:
+    """Stack these items' measures."""
+    keep = extractor is measure.stored
+    found = collection.features.get(extractor, items, progress, "Measuring images", keep=keep)
+    return stack_alike(found, measure.name)
+
+
+class Measurements:
+    """The most recent ones, so that another trial or another run need not read the images."""
+
+    def __init__(self) -> None:
+        self._kept: dict[tuple[object, ...], Array] = {}
+
+    def of(
+        self,
+        collection: Collection,
+        cohort: Cohort,
+        measure: Measure,
+        extractor: Extractor,
+        progress: Progress,
+    ) -> Array:
+        key = (extractor.key, tuple(item.picture.key for item in cohort.items))
+        kept = dict(self._kept)  # a cancelled job may still be here
+        rows = kept.pop(key, None)
+        kept[key] = (
+            measured(collection, cohort.items, measure, extractor, progress)
+            if rows is None
+            else rows
+        )
+        while len(kept) > 2 and sum(rows.nbytes for rows in kept.values()) > _MOST_KEPT_BYTES:
+            del kept[next(iter(kept))]
+        self._kept = kept
+        return kept[key]
+
+
+def recognising(
+    collection: Collection,
+    options: RecogniseOptions,
+    conditions: Sequence[Condition],
+    progress: Progress,
+    measurements: Measurements | None = None,
+) -> Iterator[Results]:
+    """A job that yields after each trial. All pictures are padded alike, for every move."""
+    progress.report("Choosing images")
+    cohort, measurements = (
+        Cohort.of(collection.settled_items(progress)),
+        measurements or Measurements(),
+    )
+    moves = list(dict.fromkeys(condition.move for condition in conditions))
+    splits = {
+        train: [
+            cohort.split(train, options.spacing, np.random.default_rng([options.seed, number]))
+            for number in range(options.n_trials)
+        ]
+        for train in {condition.train for condition in conditions}
+    }
+    kinds: dict[Measure, list[str]] = {}
+    for name in options.names:
+        kinds.setdefault(RECOGNISERS[name].measure, []).append(name)
+    results: Results = {condition: {} for condition in conditions}
+
+    def tasks(
+        kind: Measure, condition: Condition
+    ) -> Iterator[tuple[int, Array, Array, Array, Array]]:
+        for number, (training, test) in enumerate(splits[condition.train]):
+            frame = frame_for([cohort.items[place] for place in training], options.size, moves)
+            still, moved = (
+                measurements.of(collection, cohort, kind, kind.extractor(frame, move), progress)
+                for move in (Move(), condition.move)
+            )
+            yield number, training, test, still, moved
+
+    done, total = 0, len(kinds) * len(results) * options.n_trials
+    for kind, names in kinds.items():
+        candidates = kind.candidates if options.select_filters else None
+        run = partial(_trial, cohort, options, names, candidates is not None, progress)
+        for condition in dict.fromkeys(conditions):
+            for trials in run_tasks(run, tasks(candidates or kind, condition), progress):
+                row = dict(results[condition])
+                for name, trial in trials.items():
+                    row[name] = Recognition(
+                        cohort, (*(row[name].trials if name in row else ()), trial)
+                    )
+                results, done = results | {condition: row}, done + 1
+                progress.report("Recognising", done, total)
+                yield results
+
+
+def _trial(
+    cohort: Cohort,
+    options: RecogniseOptions,
+    names: Sequence[str],
+    selects: bool,
+    progress: Progress,
+    task: tuple[int, Array, Array, Array, Array],
+) -> dict[str, Trial]:
+    number, places, test, still, moved = task
+    features, classes, columns = still[places], cohort.classes[places], np.arange(still.shape[1])
+    filters: tuple[str, ...] = ()
+    if selects:
+        by_filter = features.reshape(len(features), -1, N_BINS)
+        chosen = select_filters(by_filter[:, : len(CANDIDATES)], classes, progress.check)
+        colours = range(len(CANDIDATES), by_filter.shape[1])
+        columns = columns.reshape(-1, N_BINS)[[*chosen, *colours]].ravel()
+        features, filters = features[:, columns], tuple(CANDIDATES[n].name for n in chosen)
+    size, trials = (options.components, options.ratio), {}
+    training = Training(features, classes, *size, options.seed + number, progress.check)
+    for name in names:
+        model, parts = RECOGNISERS[name].fit(training), []
+        for start in range(0, len(test), _JUDGED_AT_ONCE):
+            progress.check()
+            some = moved[test[start : start + _JUDGED_AT_ONCE]]
+            parts.append(model.judge(some[:, columns] if selects else some))
+        leading = np.concatenate(
+            [np.argsort(-p.scores, axis=1, kind="stable")[:, :3] for p in parts]
+        )
+        owed = [part.decisive for part in parts if part.decisive is not None]
+        trials[name] = Trial(
+            places,
+            test,
+            leading[:, 0].copy(),
+            (leading == cohort.classes[test, None]).any(axis=1),
+            places[np.concatenate([part.nearest for part in parts])],
+            np.concatenate(owed) if owed else None,
+            filters,
+        )
+    return trials
+
+
+def choose_filters(collection: Collection, size: int, progress: Progress) -> list[str]:
+    """Choose the filters with all the labelled images as the training set."""
+    require_count("working size", size, MIN_SIDE, MAX_SIDE)
+    cohort = Cohort.of(collection.settled_items(progress), MAX_TRAINING)
+    frame = replace(frame_for(cohort.items, size), channels=1)
+    rows = measured(
+        collection, cohort.items, ALL_FILTERS, ALL_FILTERS.extractor(frame, Move()), progress
+    )
+    chosen = select_filters(rows.reshape(len(rows), -1, N_BINS), cohort.classes, progress.check)
+    return [CANDIDATES[index].name for index in chosen]

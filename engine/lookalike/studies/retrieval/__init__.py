@@ -1,0 +1,1 @@
+"""How well whole search methods retrieve, and which of their options help."""

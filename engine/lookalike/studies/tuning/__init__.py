@@ -1,0 +1,1 @@
+"""Which transform and dimension retrieve best (Vasconcelos, section IV)."""

@@ -1,0 +1,169 @@
+"""Minimum probability of error feature design (Vasconcelos, section IV)."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from lookalike.collection.collection import Collection
+from lookalike.images.pixels import Array
+from lookalike.jobs import Progress, final, serial_blas
+from lookalike.ranking.settings import SearchSettings
+from lookalike.studies.metrics import relevant_ranks
+from lookalike.studies.splits import Design, design_from_patterns, random_design
+from lookalike.studies.tuning.curves import Chart, Ranks
+from lookalike.studies.tuning.options import PRESETS, TuneOptions
+from lookalike.studies.tuning.runs import Census, Run, keep
+from lookalike.studies.tuning.specimens import (
+    fitted_mixtures,
+    held_out_ranks,
+    query_patches,
+    training_patches,
+)
+from lookalike.studies.tuning.sweep import SWEEP_PATCHES, Sweeper
+from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
+from lookalike.transforms.basis import Basis
+
+_QUERIES_PER_ROUND = 4
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning(SearchSettings):
+    """The best settings, ready for `Collection.apply`, with the evidence for them."""
+
+    precision: float
+    """On the validation images, which chose these settings, so it is a little flattering."""
+    held_out_precision: float
+    """On query images that took no part, with the refitted models that Search would use."""
+    default_precision: float
+    """The same for the default settings."""
+    verdict: str
+    """Whether that difference is more than chance, in a sentence."""
+    curves: dict[str, list[float]] = field(repr=False)
+    """Validation precision at dimensions 1 to 64, by transform."""
+    summary: str = field(repr=False)
+    """Which images were used, in a sentence or two."""
+
+
+def tune(collection: Collection, *, progress: Progress | None = None, **options: Any) -> Tuning:
+    """Find the transform and dimension that retrieve best. It changes no setting.
+
+    Args:
+        collection: An indexed collection. Without labels, each image's quarters are a class.
+        progress: Reports on the work, and can cancel it.
+        **options: Precision is measured at `recall`, for the `transforms` named (default: all).
+            `preset` is "default" or "paper", and `patches`, `components`, `order` and `wavelet`
+            override it. `split`, or else `folds` and `seed`, say which images choose and which
+            test. At most `max_items` are used.
+    """
+    run = final(tuning(collection, TuneOptions(**options), progress or Progress()))
+    recall, choice = run.options.recall, run.choice
+    chart = Chart.of(run.ranks, "precision", recall)
+    return Tuning(
+        **vars(choice),
+        precision=chart.best.value,
+        held_out_precision=run.held_out_value("chosen", "precision", recall)[0],
+        default_precision=run.held_out_value("default", "precision", recall)[0],
+        verdict=run.verdict("precision", recall),
+        curves={name: curve.mean.tolist() for name, curve in chart.curves.items()},
+        summary=run.census.describe(),
+    )
+
+
+def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> Iterator[Run]:
+    """`tune` as a job: it yields whenever a curve gains queries, and last the kept run."""
+    progress.report("Choosing images")
+    items, limit = collection.settled_items(progress), options.item_limit
+    if options.split is not None:
+        design = design_from_patterns(items, options.split, limit)
+    else:
+        design = random_design(items, n_folds=options.folds, max_items=limit, seed=options.seed)
+    first = design.folds[0]
+    census = Census(
+        by_parts=design.by_parts,
+        has_colour=any(specimen.item.picture.colour for specimen in first.retrieval),
+        n_available=len(items),
+        n_images=len(design.items),
+        n_retrieval=len(first.retrieval),
+        n_validation=sum(len(fold.validation) for fold in design.folds),
+        n_queries=len(design.queries),
+    )
+    with serial_blas():
+        basis_of, preset = _learner(collection, design, options, progress), PRESETS[options.preset]
+        reference = SearchSettings(
+            transform=preset.reference,
+            dimension=preset.fitted_dimension,
+            recipe=options.recipe,
+            histogram_bins=collection.settings.histogram_bins,
+            blend=collection.settings.blend,
+            basis=DCT if preset.reference == REFERENCE else basis_of(preset.reference),
+        )
+        run = Run(options, census, reference)
+        for name, ranks in _sweep(collection, design, run, basis_of, progress):
+            run = replace(run, bases=run.bases | {name: basis_of(name)})
+            run = replace(run, ranks=run.ranks | {name: ranks})
+            yield run
+        held_out = {}
+        for which, settings in (("chosen", run.choice), ("default", SearchSettings())):
+            found = held_out_ranks(collection, settings.mixtures, design, progress)
+            held_out[which] = Ranks.stack([ranks[None] for ranks in found])
+    yield keep(collection, replace(run, held_out=held_out))
+
+
+def _learner(
+    collection: Collection, design: Design, options: TuneOptions, progress: Progress
+) -> Callable[[str], Basis]:
+    """Learn each basis as it is first needed, so the DCT's curve does not wait for ICA."""
+
+    @cache
+    def patches() -> list[Array]:
+        return training_patches(
+            collection, design.folds[0].retrieval, options.recipe, options.seed, progress
+        )
+
+    @cache
+    def basis_of(name: str) -> Basis:
+        if name == REFERENCE and options.ordering == "frequency":
+            return DCT
+        training, transform = patches(), TRANSFORMS[name]
+        progress.report(f"Learning the {transform.title} basis")
+        return transform.learn(
+            training,
+            order=options.ordering,
+            wavelet=options.wavelet,
+            seed=options.seed,
+            progress=progress,
+        )
+
+    return basis_of
+
+
+def _sweep(
+    collection: Collection,
+    design: Design,
+    run: Run,
+    basis_of: Callable[[str], Basis],
+    progress: Progress,
+) -> Iterator[tuple[str, Ranks]]:
+    """Each transform in turn scores a few more queries, so that the curves sharpen together."""
+    names = run.options.transforms
+    pool = list(dict.fromkeys(specimen for fold in design.folds for specimen in fold.retrieval))
+    features = fitted_mixtures(collection, run.reference.mixtures, pool, progress)
+    labels, places = np.array([s.label for s in pool]), {s: at for at, s in enumerate(pool)}
+    validation = [specimen for fold in design.folds for specimen in fold.validation]
+    searched: list[Array] = []  # for each query, where its fold's retrieval set is in the pool
+    for fold in design.folds:
+        searched += [np.array([places[s] for s in fold.retrieval])] * len(fold.validation)
+    queries = query_patches(collection, run.reference.recipe, SWEEP_PATCHES, validation, progress)
+    sweeper_of = cache(lambda name: Sweeper(features, run.reference.basis, basis_of(name)))
+    found: dict[str, list[Array]] = {name: [] for name in names}
+    for start in range(0, len(queries), _QUERIES_PER_ROUND):
+        for name in names:
+            batch = queries[start : start + _QUERIES_PER_ROUND]
+            for index, scores in enumerate(sweeper_of(name).scores(batch, progress), start):
+                relevant = labels[searched[index]] == validation[index].label
+                found[name].append(relevant_ranks(scores[:, searched[index]], relevant))
+                progress.report("Tuning", sum(map(len, found.values())), len(queries) * len(names))
+            yield name, Ranks.stack(found[name])

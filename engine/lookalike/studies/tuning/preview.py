@@ -1,0 +1,47 @@
+"""One query's results at any point of a run's curves, quickly enough to follow a drag."""
+
+import threading
+
+import numpy as np
+
+from lookalike.collection.collection import Collection
+from lookalike.features.mixtures import QUERY_PATCHES
+from lookalike.images.items import Listing
+from lookalike.images.pixels import Array
+from lookalike.images.sources import Source
+from lookalike.jobs import Progress, serial_blas
+from lookalike.search.ranking import Ranking
+from lookalike.studies.tuning.runs import Run
+from lookalike.studies.tuning.sweep import Sweeper
+
+
+class PointPreview:
+    """Searches the collection, or as large a sample as the run's, with the run's mapped models."""
+
+    def __init__(self, collection: Collection, run: Run) -> None:
+        items = collection.items
+        chosen = np.random.default_rng(0).permutation(len(items))[: run.options.item_limit]
+        self.items = [items[index] for index in sorted(chosen)]
+        self._listing = Listing(self.items)
+        self._collection, self._reference = collection, run.reference
+        self._lock = threading.Lock()
+        self._features: list[Array] | None = None
+        self._sweepers: dict[str, Sweeper] = {}
+
+    def scores(self, run: Run, transform: str, query: Source, progress: Progress) -> Array:
+        """(n_dimensions, n_items). `run` may be a later state of the one that this was made for."""
+        with self._lock, serial_blas():
+            if self._features is None:
+                mixtures, store = self._reference.mixtures, self._collection.features
+                self._features = store.get(mixtures, self.items, progress, "Fitting models")
+            if transform not in self._sweepers:  # one at a time: each takes over 100 MB
+                basis, reference = run.bases[transform], self._reference.basis
+                self._sweepers = {transform: Sweeper(self._features, reference, basis)}
+            pixels = self._collection.read_query(query)
+            patches = self._reference.recipe.query_patches(pixels, None, QUERY_PATCHES)
+            (scores,) = self._sweepers[transform].scores([patches], progress)
+        return scores
+
+    def ranking(self, scores: Array, dimension: int, query: Source) -> Ranking:
+        own = self._listing.place(query)
+        return Ranking.of(self.items, scores[dimension - 1], [] if own is None else [own])

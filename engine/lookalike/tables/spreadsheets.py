@@ -1,0 +1,37 @@
+"""CSV files that spreadsheets open safely."""
+
+import csv
+from collections.abc import Iterable, Sequence
+from pathlib import Path
+
+from lookalike.images.items import Item
+from lookalike.writing import writing
+
+Table = Iterable[Sequence[object]]
+
+_FORMULA_STARTS = ("=", "+", "-", "@")
+
+
+def _as_text(value: object) -> object:
+    """A leading apostrophe stops a spreadsheet from running a name as a formula."""
+    risky = isinstance(value, str) and value.lstrip().startswith(_FORMULA_STARTS)
+    return f"'{value}" if risky else value
+
+
+def without_guard(cell: str) -> str:
+    """A cell of an exported file, as it was before."""
+    return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
+
+
+def label_rows(items: Iterable[Item]) -> Table:
+    """In the form that labels are loaded from."""
+    return [("File", "Label", "Group"), *((i.id, i.label or "", i.group or "") for i in items)]
+
+
+def write_csv(path: Path, rows: Table) -> None:
+    # The byte-order mark is what makes Excel read UTF-8.
+    with (
+        writing(path) as scratch,
+        scratch.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file,
+    ):
+        csv.writer(file).writerows(map(_as_text, row) for row in rows)

@@ -1,0 +1,33 @@
+"""Writing a file so that it appears whole or not at all."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+
+from lookalike.errors import LookalikeError
+
+
+@contextmanager
+def writing(path: Path) -> Iterator[Path]:
+    """Give a scratch path to write to, which replaces `path` if the block succeeds."""
+    target = Path(os.path.realpath(path))
+    scratch = target.with_name(f".lookalike-{secrets.token_hex(6)}{path.suffix}")
+    try:
+        yield scratch
+        with scratch.open("r+b") as file:
+            os.fsync(file)
+        with suppress(OSError):  # it is new, or its drive has no permissions
+            shutil.copymode(target, scratch)
+        scratch.replace(target)
+    except OSError as error:
+        raise cannot_write(path, error) from error
+    finally:
+        with suppress(OSError):
+            scratch.unlink()
+
+
+def cannot_write(path: Path, error: OSError) -> LookalikeError:
+    return LookalikeError(f"Cannot write {path}: {error.strerror or error}. Choose another place.")

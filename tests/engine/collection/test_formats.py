@@ -1,0 +1,79 @@
+"""What every release stored still opens."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+from lookalike import Collection
+from lookalike.collection.library import store_of
+from lookalike.studies.recognition.comparisons import kept_comparisons
+from lookalike.studies.recognition.suggestions import waiting_suggestions
+from lookalike.studies.tuning.runs import kept_runs
+
+STORES = Path(__file__).parents[2] / "stores"
+
+
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_stored_collection_opens_whole(tmp_path, home, name):
+    stored = STORES / name
+    folder = Path(shutil.copytree(stored / "images", tmp_path / "images"))
+    shutil.copytree(stored / "store", home / "collections" / "moved")
+    with Collection.open(folder) as collection:
+        assert collection.update() == 0
+        said = [(item.id, item.label, item.group) for item in collection.items]
+        assert said[:2] == [
+            ("across/across0.png", "steel", "S1"),
+            ("across/across1.png", "é", None),
+        ]
+        assert (collection.settings.transform, collection.settings.blend.neighbours) == ("pca", 2)
+        assert collection.layout.margin == (0, 0, 4, 0)
+        query = collection.saved_search("painted")
+        assert [[item.id for item in marks] for marks in (query.more, query.less)] == [
+            ["down/down0.png"],
+            ["across/across2.png"],
+        ]
+        assert (query.turns, query.region.mask.sum()) == (True, 400)
+        assert collection.saved_search("item").image.id == "down/down1.png"
+        assert "down" in {
+            h.item.label for h in collection.search(collection.saved_search("item"))[:3]
+        }
+        assert [s.label for s in waiting_suggestions(collection)] == ["down"]
+        assert len(kept_runs(collection)) == 1
+        table = kept_comparisons(collection, collection.items)["shift"]
+        assert table.at("shpca", 2).summary.startswith("6 images train and 2 test, in 2 trials")
+        assert collection.undo_apply().transform == "dct"
+
+
+def test_format_1_is_copied_before_it_is_migrated_and_shows_before_any_update(tmp_path, home):
+    folder = Path(shutil.copytree(STORES / "format-1/images", tmp_path / "images")).resolve()
+    store = Path(shutil.copytree(STORES / "format-1/store", home / "collections" / "any"))
+    with closing(sqlite3.connect(store / "user.sqlite")) as user, user:
+        user.execute(
+            "UPDATE settings SET json = ? WHERE name = 'folder'", [json.dumps(str(folder))]
+        )
+        before = list(user.iterdump())
+    with Collection.open(folder) as collection:
+        assert collection.items[0].label == "steel"
+        assert len(list(collection.thumbnails(collection.items))) == 9
+        assert (collection.update(), collection.history(), store_of(folder)) == (0, [], store)
+    with closing(sqlite3.connect(store / "user.format-1.bak")) as copy:
+        assert (list(copy.iterdump()), copy.execute("PRAGMA user_version").fetchone()) == (
+            before,
+            (1,),
+        )
+
+
+def test_format_2_keeps_its_history_and_its_doubts(tmp_path, home):
+    folder = shutil.copytree(STORES / "format-2/images", tmp_path / "images")
+    shutil.copytree(STORES / "format-2/store", home / "collections" / "moved")
+    with Collection.open(folder) as collection:
+        assert [(one.source, one.undone) for one in collection.history(2)] == [
+            ("undo of 2", False),
+            ("typed", True),
+        ]
+        assert [(one.was, one.label) for one in collection.doubts] == [("za.png", "lost")]
+        assert collection.saved_search("coarse").bins == 27

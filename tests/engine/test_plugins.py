@@ -1,0 +1,122 @@
+import json
+import os
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+import lookalike
+from lookalike import LookalikeError
+from lookalike.ranking.methods import METHODS
+from lookalike.recognition import RECOGNISERS
+from tests.pictures import save, texture
+
+PLUGIN = """
+import numpy as np
+import lookalike
+
+def roughness(pixels):
+    grey = pixels if pixels.ndim == 2 else pixels.mean(axis=2)
+    return [np.abs(np.diff(grey, axis=axis)).mean() for axis in (0, 1)]
+
+print("Loading")
+lookalike.register_features("roughness", roughness)
+"""
+
+
+@pytest.fixture(autouse=True)
+def unregistered():
+    before = [dict(table) for table in (METHODS, RECOGNISERS)]
+    yield
+    for table, entries in zip((METHODS, RECOGNISERS), before, strict=True):
+        table.clear()
+        table.update(entries)
+
+
+def mean_colour(pixels):
+    return np.broadcast_to(pixels.mean(axis=(0, 1)), 3)
+
+
+def test_an_installed_plugin_is_a_method_and_a_broken_one_is_skipped(folder, tmp_path):
+    (site := tmp_path / "site/extra-1.0.dist-info").mkdir(parents=True)
+    (site / "METADATA").write_text("Metadata-Version: 2.1\nName: extra\nVersion: 1.0\n")
+    (site / "entry_points.txt").write_text("[lookalike.plugins]\nbad = broken\ngood = rough\n")
+    (site.parent / "rough.py").write_text(PLUGIN)
+    (site.parent / "broken.py").write_text("import no_such_module")
+    environment = os.environ | {"PYTHONPATH": os.pathsep.join([str(site.parent), *sys.path])}
+    command = [
+        sys.executable,
+        "-m",
+        "lookalike.cli",
+        "evaluate",
+        folder,
+        "--method",
+        "roughness",
+        "--json",
+    ]
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=True)
+    assert (
+        json.loads(done.stdout)["methods"]["roughness"]["top1"] > 0.5
+    )  # it tells the grey ones apart
+    assert done.stderr.count("plug-in bad was skipped (ModuleNotFoundError") == 1
+    script = "import lookalike; lookalike.Query('', method='roughness')"
+    assert not subprocess.run([sys.executable, "-c", script], env=environment).returncode
+
+
+def test_features_rank_by_euclidean_distance_and_recognise(collection):
+    lookalike.register_features("mean", mean_colour)
+    vectors = {i: mean_colour(lookalike.read_image(i.path)) for i in collection.items}
+    query = collection.items[-1]
+    hits = collection.search(query, method="mean", top=None)
+    gaps = [np.linalg.norm(vectors[hit.item] - vectors[query]) for hit in hits]
+    assert [-hit.score for hit in hits] == pytest.approx(gaps) == sorted(gaps)
+    assert "mean" in lookalike.evaluate(collection)
+    for options in ({}, {"shift": (2, 0)}):
+        result = lookalike.recognise(collection, methods=["mean"], train=2, **options)["mean"]
+        assert (result.confusion[2:, 2:] == 40 * np.eye(2)).all()
+    assert (
+        lookalike.suggest_labels(collection, [texture("moss", 9)], method="mean")[0].label == "moss"
+    )
+
+
+def test_features_are_stored_until_their_version_changes(collection, folder):
+    seen = []
+
+    def noting(pixels):
+        seen.append((pixels.dtype, pixels.shape[:2]))
+        pixels[:] = 0  # which must harm nothing else
+        return [len(seen)]
+
+    save(texture("down", 0, (500, 400)), folder / "large.png")
+    for version, n_calls in (("1", 25), ("1", 25), ("2", 50)):
+        lookalike.register_features("noting", noting, version)
+        with lookalike.Collection.open(folder) as again:
+            again.update()
+            again.search(again.items[0], method="noting")
+            lookalike.recognise(again, methods=["noting"], train=2)
+        assert len(seen) == n_calls
+    assert set(seen) == {(np.dtype("float32"), shape) for shape in ((64, 64), (354, 283))}
+
+
+@pytest.mark.parametrize(
+    ("function", "message"),
+    [
+        (lambda pixels: 1 / 0, "plug-in mine failed .ZeroDivisionError"),
+        (lambda pixels: [np.nan], "finite numbers"),
+        (lambda pixels: None, "finite numbers"),
+        (lambda pixels: np.atleast_1d(pixels.mean(axis=(0, 1))), "one length"),
+    ],
+)
+def test_a_faulty_function_is_named(collection, function, message):
+    lookalike.register_features("mine", function)
+    with pytest.raises(LookalikeError, match=message):
+        collection.search(collection.items[0], method="mine")
+    with pytest.raises(LookalikeError, match=message):
+        lookalike.recognise(collection, methods=["mine"], train=2)
+
+
+@pytest.mark.parametrize("name", ["best", "shfda", "", 3])
+def test_a_name_that_is_taken_or_none_is_refused(name):
+    with pytest.raises(LookalikeError, match="name"):
+        lookalike.register_features(name, mean_colour)
