@@ -1,0 +1,116 @@
+"""An encoder as an ONNX graph, for any number of tokens, and back again.
+
+Its inputs are `offsets` (1, n_tokens, width); for images, `patches` (1, n_tokens, n_samples),
+whose projections are added to those; and `kept`, the tokens that the last layer works out.
+Its outputs are `layer1`, `layer2` and so on, before the final normalisation.
+"""
+
+from itertools import count
+from typing import Any
+
+import numpy as np
+import onnx
+from onnx import TensorProto, helper, numpy_helper
+
+from lookalike.images.pixels import Array
+from lookalike.networks.quantise import quantise
+from lookalike.networks.transformer import EPSILON, Block, Encoder, Linear, Norm
+
+_CONTRIB = "com.microsoft"
+_OPSETS, _IR_VERSION = {"": 18, _CONTRIB: 1}, 9
+
+
+class _Builder:
+    def __init__(self, n_heads: int, integer: bool) -> None:
+        self.n_heads, self.integer, self._numbers = n_heads, integer, count()
+        self.nodes: list[onnx.NodeProto] = []
+        self.constants: list[TensorProto] = []
+
+    def constant(self, name: str, array: Array) -> str:
+        self.constants.append(numpy_helper.from_array(np.ascontiguousarray(array), name))
+        return name
+
+    def node(self, kind: str, *inputs: str, output: str = "", **attributes: Any) -> str:
+        output = output or f"value{next(self._numbers)}"
+        self.nodes.append(helper.make_node(kind, inputs, [output], **attributes))
+        return output
+
+    def norm(self, rows: str, name: str, norm: Norm) -> str:
+        gain = self.constant(f"{name}.weight", norm.gain)
+        bias = self.constant(f"{name}.bias", norm.bias)
+        return self.node("LayerNormalization", rows, gain, bias, epsilon=EPSILON)
+
+    def linear(self, rows: str, name: str, linear: Linear) -> str:
+        bias = self.constant(f"{name}.bias", linear.bias)
+        if not self.integer:
+            weight = self.constant(f"{name}.weight", linear.weight)
+            return self.node("Add", self.node("MatMul", rows, weight), bias)
+        integers, steps = quantise(linear.weight)
+        factors = self.constant(f"{name}.weight", integers), self.constant(f"{name}.steps", steps)
+        return self.node("DynamicQuantizeMatMul", rows, *factors, "", bias, domain=_CONTRIB)
+
+    def block(self, tokens: str, name: str, block: Block, is_last: bool) -> str:
+        normal = self.norm(tokens, f"{name}.attention_norm", block.attention_norm)
+        qkv = self.linear(normal, f"{name}.qkv", block.qkv)
+        queries, keys, values = parts = [f"{name}.{part}" for part in "qkv"]
+        self.nodes.append(helper.make_node("Split", [qkv], parts, axis=2, num_outputs=3))
+        if is_last:
+            tokens = self.node("Gather", tokens, "kept", axis=1)
+            queries = self.node("Gather", queries, "kept", axis=1)
+        attended = self.node(
+            "MultiHeadAttention", queries, keys, values, domain=_CONTRIB, num_heads=self.n_heads
+        )
+        tokens = self.node("Add", tokens, self.linear(attended, f"{name}.merge", block.merge))
+        normal = self.norm(tokens, f"{name}.mlp_norm", block.mlp_norm)
+        wide = self.linear(normal, f"{name}.widen", block.widen)
+        wide = self.node("FastGelu", wide, domain=_CONTRIB)
+        narrow = self.linear(wide, f"{name}.narrow", block.narrow)
+        return self.node("Add", tokens, narrow, output=name)
+
+
+def _rows(name: str, width: int, length: str = "n_tokens") -> onnx.ValueInfoProto:
+    return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, length, width])
+
+
+def to_graph(encoder: Encoder, *, integer: bool) -> bytes:
+    """With `integer`, the blocks' weights are stored and multiplied in 8 bits."""
+    builder, width = _Builder(encoder.n_heads, integer), len(encoder.blocks[0].merge.bias)
+    kept = helper.make_tensor_value_info("kept", TensorProto.INT64, ["n_kept"])
+    inputs, outputs, tokens = [_rows("offsets", width), kept], [], "offsets"
+    if encoder.projection is not None:
+        inputs.append(_rows("patches", len(encoder.projection)))
+        projection = builder.constant("projection", encoder.projection)
+        tokens = builder.node("Add", builder.node("MatMul", "patches", projection), tokens)
+    for number, block in enumerate(encoder.blocks, 1):
+        is_last = number == len(encoder.blocks)
+        tokens = builder.block(tokens, f"layer{number}", block, is_last)
+        outputs.append(_rows(tokens, width, "n_kept" if is_last else "n_tokens"))
+    graph = helper.make_graph(builder.nodes, "encoder", inputs, outputs, builder.constants)
+    opsets = [helper.make_opsetid(*opset) for opset in _OPSETS.items()]
+    model = helper.make_model(graph, opset_imports=opsets, ir_version=_IR_VERSION)
+    return bytes(model.SerializeToString())
+
+
+def from_graph(content: bytes) -> Encoder:
+    """The encoder that a graph holds, with its weights as float32."""
+    graph = onnx.load_model_from_string(content).graph
+    constants = {one.name: numpy_helper.to_array(one) for one in graph.initializer}
+
+    def layer(name: str) -> tuple[Array, Array]:
+        weight = constants[f"{name}.weight"] * constants.get(f"{name}.steps", 1)
+        return weight, constants[f"{name}.bias"]
+
+    blocks = [
+        Block(
+            Norm(*layer(f"{output.name}.attention_norm")),
+            Linear(*layer(f"{output.name}.qkv")),
+            Linear(*layer(f"{output.name}.merge")),
+            Norm(*layer(f"{output.name}.mlp_norm")),
+            Linear(*layer(f"{output.name}.widen")),
+            Linear(*layer(f"{output.name}.narrow")),
+        )
+        for output in graph.output
+    ]
+    attention = next(node for node in graph.node if node.op_type == "MultiHeadAttention")
+    n_heads = helper.get_node_attr_value(attention, "num_heads")
+    return Encoder(blocks, n_heads, constants.get("projection"))

@@ -1,0 +1,69 @@
+"""Running an encoder's graph on onnxruntime."""
+
+import math
+import os
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from lookalike.images.pixels import Array
+from lookalike.networks.installed import read_file
+from lookalike.networks.transformer import Linear, Norm
+
+
+class Network:
+    """An encoder and the arrays around it. It works on its caller's thread, and can be shared.
+
+    It takes one image or text at a time: activations are quantised by their range, so in a
+    batch each would depend on the others.
+    """
+
+    def __init__(self, graph: bytes, arrays: Mapping[str, Array]) -> None:
+        # Its makers' builds report to Microsoft from the moment of import, unless this is set.
+        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+        import onnxruntime
+
+        onnxruntime.disable_telemetry_events()
+        options = onnxruntime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        # The graph is fused already, and the fused sum and normalisation is slower than the two.
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self.arrays, self.n_layers = arrays, len(self._session.get_outputs())
+        shapes = {one.name: one.shape for one in self._session.get_inputs()}
+        self.patch_side = math.isqrt(shapes["patches"][2] // 3) if "patches" in shapes else 0
+
+    @classmethod
+    def installed(cls, name: str, part: str) -> "Network":
+        """Load the "images" or "texts" part of a model."""
+        from safetensors.numpy import load
+
+        return cls(read_file(name, f"{part}.onnx"), load(read_file(name, f"{part}.safetensors")))
+
+    def norm(self, name: str) -> Norm:
+        return Norm(self.arrays[f"{name}.weight"], self.arrays[f"{name}.bias"])
+
+    def linear(self, name: str) -> Linear:
+        return Linear(self.arrays[f"{name}.weight"], self.arrays[f"{name}.bias"])
+
+    def run(
+        self,
+        offsets: Array,
+        patches: Array | None,
+        layers: Sequence[int],
+        only: int | None = None,
+    ) -> list[Array]:
+        """Each layer's tokens, (n_tokens, width), under the final normalisation.
+
+        Args:
+            offsets: (n_tokens, width), what each token starts from.
+            patches: (n_tokens, n_samples), or None for a text.
+            layers: Counted from 1.
+            only: The one token that is wanted of the last layer, which saves most of its work.
+        """
+        kept = np.arange(len(offsets)) if only is None else [only]
+        inputs = {"offsets": offsets[None], "kept": np.asarray(kept, np.int64)}
+        if patches is not None:
+            inputs["patches"] = patches[None]
+        outputs = self._session.run([f"layer{layer}" for layer in layers], inputs)
+        return [self.norm("final")(tokens[0]) for tokens in outputs]
