@@ -5,7 +5,7 @@ from pathlib import Path
 
 from huggingface_hub import constants, get_session, hf_hub_url
 from huggingface_hub.errors import OfflineModeIsEnabled
-from huggingface_hub.utils import httpx
+from huggingface_hub.utils import httpx  # type: ignore[attr-defined]
 
 from lookalike.jobs import Progress
 from lookalike.networks.catalogue import MakersFile, Model
@@ -47,7 +47,12 @@ def _append(model: Model, file: MakersFile, path: Path, progress: Progress) -> N
     timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
     with get_session().stream("GET", url, headers=headers, timeout=timeout) as response:
         response.raise_for_status()
-        with path.open("ab" if response.status_code == HTTPStatus.PARTIAL_CONTENT else "wb") as out:
+        resumed = response.status_code == HTTPStatus.PARTIAL_CONTENT
+        # A network's sign-in page must not replace what has arrived so far.
+        expected = str(file.size - had * resumed)
+        if response.headers.get("Content-Length", expected) != expected:
+            raise _failure(model, f"the server sent something other than {file.name}")
+        with path.open("ab" if resumed else "wb") as out:
             for chunk in response.iter_bytes(_CHUNK):
                 out.write(chunk)
                 if out.tell() > file.size:

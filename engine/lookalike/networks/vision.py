@@ -27,6 +27,8 @@ class Summary(NamedTuple):
     """(width,), of the last layer."""
     means: Array
     """(n_layers, width): the mean patch token of each layer that was asked for."""
+    spreads: Array
+    """(n_layers, width): the standard deviations about those means."""
 
 
 class Tokens(NamedTuple):
@@ -47,18 +49,20 @@ class Vision:
         )
 
     def summarise(self, pixels: Pixels, layers: Sequence[int] = (), side: int = SIDE) -> Summary:
-        """The class token of a picture, and the means of its patch tokens.
+        """The class token of a picture, and the means and spreads of its patch tokens.
 
         Args:
             pixels: (height, width) or (height, width, 3), on 0..255.
-            layers: Whose means to give. It is quicker without the last.
+            layers: Whose patch tokens to summarise. It is quicker without the last.
             side: The picture is resized to about this many pixels squared, in its proportions.
         """
         last = self.network.n_layers
         only = None if last in layers else 0
         final, *others = self._run(pixels, self.grid(pixels.shape, side), [last, *layers], only)
-        means = np.array([tokens[1:].mean(axis=0) for tokens in others], np.float32)
-        return Summary(final[0], means.reshape(len(layers), final.shape[1]))
+        means, spreads = np.empty((2, len(layers), final.shape[1]), np.float32)
+        for place, tokens in enumerate(others):
+            means[place], spreads[place] = tokens[1:].mean(axis=0), tokens[1:].std(axis=0)
+        return Summary(final[0], means, spreads)
 
     def tokens(self, pixels: Pixels, layers: Sequence[int], size: int | Grid = SIDE) -> Tokens:
         """Every token of a picture.

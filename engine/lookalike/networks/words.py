@@ -57,6 +57,7 @@ class TextEmbedder:
 
         self._network = network
         self._tokenizer = Tokenizer.from_str(tokenizer.decode()).compile()
+        (self._end,) = self._tokenizer.encode(_END, add_special_tokens=False).ids
 
     def embed(self, text: str) -> Array:
         """A unit vector, (width,), for a text.
@@ -84,9 +85,7 @@ class TextEmbedder:
                 f"The description is too long: only its first {(length - 1) * 100 // len(ids)}% "
                 "can be read. Shorten it."
             )
-        return ids + self._tokenizer.encode(_END, add_special_tokens=False).ids * (
-            length - len(ids)
-        )
+        return ids + [self._end] * (length - len(ids))
 
 
 def _unit(vector: Array) -> Array:

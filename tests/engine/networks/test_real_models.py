@@ -1,0 +1,86 @@
+"""The real weights. `vision`'s tests cannot be skipped if LOOKALIKE_REQUIRE_MODELS is 1."""
+
+import numpy as np
+import pytest
+import skimage.data
+
+from lookalike.errors import LookalikeError
+from lookalike.images.pixels import to_bytes
+from lookalike.networks import vision, words
+from lookalike.networks.gradient import load_coder
+from tests.models import require
+
+CAPTIONS = {
+    "chelsea": "a cat",
+    "coffee": "A cup of coffee!",
+    "astronaut": "an astronaut",
+    "rocket": "a rocket on its launch pad",
+    "brick": "a brick wall",
+}
+PICTURES = [getattr(skimage.data, name)() for name in CAPTIONS]
+
+
+def unit(rows):
+    return np.array(rows) / np.linalg.norm(rows, axis=-1, keepdims=True)
+
+
+def test_a_mirrored_part_finds_its_picture():
+    require("vision")
+    network = vision.load_vision()
+    whole = unit([network.summarise(one).class_token for one in PICTURES])
+    parts = unit([network.summarise(one[40:, :40:-1]).class_token for one in PICTURES])
+    assert whole.shape == (len(PICTURES), vision.WIDTH)
+    assert (parts @ whole.T).diagonal().min() > 0.7
+    assert (parts @ whole.T)[~np.eye(len(PICTURES), dtype=bool)].max() < 0.4
+
+
+def test_integer_products_agree_with_floats():
+    require("vision")
+    coder, network = load_coder(), vision.load_vision()
+    assert (coder.n_layers, network.network.patch_side) == (vision.N_LAYERS, vision.PATCH_SIDE)
+    exact = unit([coder.code(coder.shrink(one, 224), vision.N_LAYERS) for one in PICTURES])
+    rough = unit([network.summarise(one).class_token for one in PICTURES])
+    assert np.vecdot(exact, rough).mean() > 0.985
+
+
+def test_patch_tokens_tell_where_a_texture_is():
+    require("vision")
+    network, brick, grass = vision.load_vision(), skimage.data.brick(), skimage.data.grass()
+    (sought,) = network.summarise(brick[256:, 256:], [9]).means
+    (patches,) = network.tokens(
+        np.hstack([grass[:256, :256], brick[:256, :256]]), [9], (8, 16)
+    ).patches
+    heat = unit(patches) @ unit(sought)
+    assert np.percentile(heat[:, 8:], 10) > np.percentile(heat[:, :8], 90)
+
+
+def test_descent_from_noise_nears_a_code():
+    require("vision")
+    coder = load_coder()
+    original = coder.shrink(PICTURES[0], 56)
+    target = coder.code(original, 12)
+    picture = np.random.default_rng(0).normal(128, 20, original.shape)
+    first = coder.slope(picture, 12, target).loss
+    for _ in range(30):
+        gradient = coder.slope(picture, 12, target).gradient
+        picture = (picture - 3 * gradient / gradient.std()).clip(0, 255)
+    assert coder.slope(to_bytes(picture), 12, target).loss < first / 2
+
+
+def test_words_find_their_pictures():
+    require("words")
+    images = np.array([words.load_image_embedder().embed(one) for one in PICTURES])
+    texts = np.array([words.load_text_embedder().embed(one) for one in CAPTIONS.values()])
+    assert images.shape == texts.shape == (len(PICTURES), words.WIDTH)
+    assert (texts @ images.T).argmax(axis=1).tolist() == list(range(len(PICTURES)))
+
+
+def test_odd_texts_are_read_as_text():
+    require("words")
+    texts = words.load_text_embedder()
+    for text in ("a </s> b <pad> <unk>", "\uff1c/s\uff1e b", "象 🐘", "caf\udce9 \x00 au lait"):
+        ids = texts.token_ids(text)
+        assert 0 not in ids
+        assert set(ids[ids.index(1) :]) == {1}
+    with pytest.raises(LookalikeError, match="too long"):
+        texts.embed("a red bus " * 30)
