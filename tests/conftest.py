@@ -5,8 +5,11 @@ import pytest
 from hypothesis import settings
 
 import lookalike
+from lookalike.networks.installed import models_folder
+from tests.models import require
 from tests.pictures import write_textures
 
+INSTALLED_MODELS = models_folder()
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
@@ -15,7 +18,20 @@ settings.load_profile("quick")
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / "home"))
+    monkeypatch.delenv("LOOKALIKE_MODELS", raising=False)
     return tmp_path / "home"
+
+
+@pytest.fixture
+def installed_models(home, monkeypatch):
+    """This machine's real models, which a test must only read. Other tests have none."""
+    monkeypatch.setenv("LOOKALIKE_MODELS", str(INSTALLED_MODELS))
+
+
+@pytest.fixture
+def vision(installed_models):
+    """List it before `collection` or `window`, so that they are indexed with the network."""
+    require("vision")
 
 
 @pytest.fixture

@@ -65,6 +65,7 @@ def open_demo():
 def demo(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patched:
         patched.setenv("LOOKALIKE_HOME", str(tmp_path_factory.mktemp("home")))
+        patched.delenv("LOOKALIKE_MODELS", raising=False)
         with open_demo() as opened:
             yield opened
 

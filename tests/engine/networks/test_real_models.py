@@ -10,6 +10,8 @@ from lookalike.networks import vision, words
 from lookalike.networks.gradient import load_coder
 from tests.models import require
 
+pytestmark = pytest.mark.usefixtures("installed_models")
+
 CAPTIONS = {
     "chelsea": "a cat",
     "coffee": "A cup of coffee!",

@@ -1,0 +1,45 @@
+"""Features from the pretrained networks."""
+
+import numpy as np
+
+from lookalike.features.extractor import Extractor
+from lookalike.images.pixels import Array, Pixels
+from lookalike.networks import installed, vision, words
+
+LEARNED_STEPS = 200
+"""The int8 steps in a unit of length."""
+_BLOCK_WEIGHTS = np.sqrt([1, 0.5, 10])
+
+
+class Learned(Extractor):
+    """(1, 3 * 384) int8: DINOv2's class token, its layer 9's mean, and its layer 6's spread.
+
+    The first block says what a picture shows, and the other two what it is made of.
+    """
+
+    def __init__(self, side: int = vision.SIDE) -> None:
+        self._side, self.key = side, f"learned/{installed.version('vision')}/{side}"
+
+    @property
+    def unavailable(self) -> str | None:
+        return installed.problem("vision")
+
+    def extract(self, pixels: Pixels) -> Array:
+        summary = vision.load_vision().summarise(pixels, [6, 9], self._side)
+        blocks = np.array([summary.class_token, summary.means[1], summary.spreads[0]])
+        scales = _BLOCK_WEIGHTS * LEARNED_STEPS / (np.linalg.norm(blocks, axis=1) + 1e-9)
+        return np.rint(blocks * scales[:, None]).clip(-127, 127).astype(np.int8).reshape(1, -1)
+
+
+class Meanings(Extractor):
+    """(1, 768) float16: SigLIP's unit vector, whose product with a text's says if they fit."""
+
+    def __init__(self) -> None:
+        self.key = f"meaning/{installed.version('words')}"
+
+    @property
+    def unavailable(self) -> str | None:
+        return installed.problem("words")
+
+    def extract(self, pixels: Pixels) -> Array:
+        return words.load_image_embedder().embed(pixels).astype(np.float16)[None]
