@@ -68,6 +68,8 @@ def set_up(testing: bool) -> str | None:
     target = f"{ROOT}[test]" if testing else str(ROOT)
     if not succeeds(venv_python(), "-m", "pip", "install", "--editable", target):
         return "The install did not finish. Check your connection and run this again to resume."
+    if not succeeds(venv_python(), "-m", "lookalike.cli", "models", "--install", "vision"):
+        print("Lookalike carries on without that model; its window offers it.", file=sys.stderr)
     for done in {False, testing}:
         stamp(done).touch()
     return None

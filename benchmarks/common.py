@@ -28,7 +28,8 @@ RECALL = {"brodatz": 0.3, "coil-100": 0.3, "corel-1k": 0.1}
 
 
 def parser(description):
-    arguments = argparse.ArgumentParser(description=description)
+    epilog = "Pretrained models are used only if LOOKALIKE_MODELS names their folder."
+    arguments = argparse.ArgumentParser(description=description, epilog=epilog)
     arguments.add_argument("data", type=Path, help="the folder that holds " + ", ".join(TILES))
     return arguments
 

@@ -22,7 +22,7 @@ def timed(action, *arguments, **options):
     action(*arguments, **options)
     return time.perf_counter() - start
 
-with lookalike.Collection.open(sys.argv[1] + "/../orl") as warm:  # it loads the kernels
+with lookalike.Collection.open(sys.argv[1] + "/../superalloy/images") as warm:  # it loads kernels
     warm.update()
 with lookalike.Collection.open(sys.argv[1]) as collection:
     found = {"indexing": timed(collection.update)}
@@ -63,13 +63,14 @@ def main():
     arguments = parser(__doc__)
     arguments.add_argument("--revision", default="bbcce92", help="the release to compare with")
     arguments.add_argument("--rounds", type=int, default=3)
+    arguments.add_argument("--models", action="store_true", help="use those in LOOKALIKE_MODELS")
     options = arguments.parse_args()
     archive = subprocess.check_output(["git", "archive", options.revision], cwd=ROOT)
     with tempfile.TemporaryDirectory() as release, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(release, filter="data")
         folder = options.data / "corel-1k"
         rounds = [
-            [measure(one, folder, False) for one in (Path(release), ROOT)]
+            [measure(one, folder, options.models) for one in (Path(release), ROOT)]
             for _ in range(options.rounds)
         ]
     for name in rounds[0][0]:

@@ -1,6 +1,7 @@
 """What `best` adds: regions and heat maps, marks, switches, and copies."""
 
 import io
+from functools import partial
 
 import numpy as np
 from PIL import Image
@@ -8,7 +9,7 @@ from PIL import Image
 import lookalike
 from benchmarks.common import indexed, milliseconds, parser, scratch_home, timed
 from lookalike import Progress, Query
-from lookalike.jobs import run_tasks
+from lookalike.jobs import final, run_tasks
 from lookalike.studies.metrics import average_precision
 
 N_MOSAICS, CROP, PATCH = 200, 128, 64
@@ -37,7 +38,7 @@ def report_mosaics(data):
             for texture in [four[place] for place in (0, 3) for four in contents]:
                 query = Query(cut(texture, PATCH, DIVIDE, 640), region=(0, 0, PATCH, PATCH))
                 rankings = collection.rankings(query, Progress())
-                (first, rough), (second, ranking) = (timed(next, rankings) for _ in range(2))
+                (first, rough), (second, ranking) = timed(next, rankings), timed(final, rankings)
                 firsts, lasts = [*firsts, first], [*lasts, first + second]
                 hits = [next(iter(one)) for one in (rough, ranking)]
                 fours = [contents[int(hit.item.path.stem)] for hit in hits]
@@ -83,22 +84,21 @@ CHANGES = {
 }
 
 
+def precision_of(collection, items, change, **options):
+    """Mean average precision of altered items as outside queries, each without its own original."""
+    collection.search(items[0], **options)  # it may compute features, on every core
+
+    def one(item):
+        hits = collection.search(change(collection.read_query(item)), top=None, **options)
+        found = [hit.item.label == item.label for hit in hits if hit.item != item]
+        return average_precision(np.flatnonzero(found) + 1)
+
+    return np.mean(list(run_tasks(one, items, Progress())))
+
+
 def report_switches(data):
     with indexed(data, "brodatz") as collection:
-        items = collection.items[4::9]
-        pictures = list(map(collection.read_query, items))
-
-        def mean_precision(change, **switch):
-            collection.search(items[0], **switch)  # it may compute features, on every core
-
-            def one(index):
-                ranking = collection.rank(Query(change(pictures[index]), **switch), Progress())
-                others = [hit.item for hit in ranking if hit.item != items[index]]
-                found = [other.label == items[index].label for other in others]
-                return average_precision(np.flatnonzero(found) + 1)
-
-            return np.mean(list(run_tasks(one, range(len(items)), Progress())))
-
+        mean_precision = partial(precision_of, collection, items := collection.items[4::9])
         print(
             f"Switches, mAP of {len(items)} middle tiles; with none, {mean_precision(np.array):.1%}"
         )
@@ -122,7 +122,76 @@ def report_copies(data):
         print(f"Copies, {name}: first of {len(items)}, by JPEG quality: {counts}", flush=True)
 
 
+def turned(degrees):
+    """The largest square that lies within the turned tile, so that no corner is made up."""
+
+    def change(pixels):
+        angle = np.radians(degrees)
+        cut = int(np.ceil(len(pixels) * (1 - 1 / (np.cos(angle) + np.sin(angle))) / 2))
+        whole = np.asarray(Image.fromarray(pixels).rotate(degrees, Image.Resampling.BICUBIC))
+        return whole[cut:-cut, cut:-cut]
+
+    return change
+
+
+def zoomed(pixels):
+    quarter = len(pixels) // 4
+    return rescaled(2)(pixels[quarter:-quarter, quarter:-quarter])
+
+
+def report_poses(data):
+    changes = {
+        "turned by 30 degrees": turned(30),
+        "turned by 45 degrees": turned(45),
+        "zoomed twice": zoomed,
+    }
+    with indexed(data, "brodatz") as collection:
+        items = collection.items[4::9]
+        for name, change in changes.items():
+            rates = [
+                precision_of(collection, items, change, settings=settings)
+                for settings in (collection.settings.without_network, collection.settings)
+            ]
+            print(
+                f"Queries {name}, no switch: mAP {rates[1]:.1%}; {rates[0]:.1%} with no network",
+                flush=True,
+            )
+
+
+def report_boxes(data):
+    with indexed(data, "corel-1k") as collection:
+        for settings in (collection.settings.without_network, collection.settings):
+            found = []
+            for item in collection.items[::20]:
+                height, width = item.picture.height, item.picture.width
+                box = (width // 4, height // 4, width // 2, height // 2)
+                hits = collection.search(item, region=box, top=10, settings=settings)
+                found += [hit.item.label == item.label for hit in hits]
+            print(
+                f"A central box, {settings.blend.title}: {np.mean(found):.1%} of the first ten",
+                flush=True,
+            )
+
+
+def report_words(data):
+    with indexed(data, "corel-1k") as collection:
+        concepts = sorted({item.label for item in collection.items})
+        found = [
+            [
+                hit.item.label == concept
+                for hit in collection.search(words=f"a photo of {concept}", top=100)
+            ]
+            for concept in concepts
+        ]
+    print(
+        f"Words: {np.mean(found, 0)[:10].mean():.1%} of the first 10, {np.mean(found):.1%} of 100"
+    )
+
+
 REPORTS = {
+    "poses": report_poses,
+    "boxes": report_boxes,
+    "words": report_words,
     "mosaics": report_mosaics,
     "marks": report_marks,
     "switches": report_switches,

@@ -34,7 +34,16 @@ def test_an_interrupted_install_is_resumed_and_a_finished_one_kept(commands):
     commands.broken = False
     assert main.set_up(testing=False) is None
     assert main.set_up(testing=False) is None
-    assert commands == ["venv", "pip", "import pip.__main__", "pip"]
+    assert commands == ["venv", "pip", "import pip.__main__", "pip", "lookalike.cli"]
+
+
+def test_set_up_carries_on_without_the_model(commands, monkeypatch, capsys):
+    monkeypatch.setattr(
+        main, "succeeds", lambda *c, run=main.succeeds: run(*c) and "vision" not in c
+    )
+    assert main.set_up(testing=False) is None
+    assert "carries on without" in capsys.readouterr().err
+    assert main.stamp(False).exists()
 
 
 def test_the_tests_add_their_own_needs_once(commands):

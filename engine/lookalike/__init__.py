@@ -52,10 +52,13 @@ _HOMES = {
     "collections": "collection.library",
     "evaluate": "studies.retrieval.evaluation",
     "forget": "collection.library",
+    "install_model": "networks.install:install",
+    "models": "networks.installed:statuses",
     "read_image": "images.decode",
     "recognise": "studies.recognition.trials",
     "register_features": "plugins",
     "relink": "collection.library",
+    "remove_model": "networks.install:remove",
     "sample": "studies.generalization.sample",
     "suggest_labels": "studies.recognition.suggestions",
     "tune": "studies.tuning.feature_design",
@@ -68,7 +71,8 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     import_module(f"{__name__}.plugins").load_plugins()
-    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    module, _, own_name = _HOMES[name].partition(":")
+    return getattr(import_module(f"{__name__}.{module}"), own_name or name)
 
 
 def __dir__() -> list[str]:

@@ -4,6 +4,7 @@ import logging
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
+from dataclasses import replace
 from importlib import import_module, metadata
 from typing import TYPE_CHECKING
 
@@ -45,7 +46,7 @@ def register_features(
     _registered.add(name)
     features = PluginFeatures(name, function, str(version))
     summary, cue = "A plug-in's features, by Euclidean distance", Vectors(features, euclidean)
-    METHODS[name] = Method.of_one_cue(name, summary, lambda _: cue)
+    METHODS[name] = replace(Method.of_one_cue(name, summary, lambda _: cue), vector=features)
     measure = Measure(features.key, lambda pixels, _: features.extract(pixels), stored=features)
     RECOGNISERS[name] = Recogniser(name, summary, measure, fit_euclidean)
 

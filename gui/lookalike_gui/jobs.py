@@ -35,7 +35,7 @@ class Job:
     report: Report | None = None
     stage_start: tuple[float, int] = (0, 0)
     error: str | None = None
-    cause: type[Exception] | None = None
+    exception: Exception | None = None
     ended: bool = False
     progress: Progress = field(init=False)
 
@@ -165,7 +165,7 @@ class Jobs(QObject):
         except Cancelled:
             return
         except Exception as error:
-            job.error, job.cause = explain(error), type(error)
+            job.error, job.exception = explain(error), error.with_traceback(None)
         job.ended = True
         self._posted.emit(job)
 

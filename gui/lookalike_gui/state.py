@@ -17,6 +17,7 @@ from lookalike.collection.saved_searches import LAST_SEARCH
 from lookalike.collection.scan import is_away
 from lookalike.errors import LookalikeError
 from lookalike.jobs import Progress
+from lookalike.networks.install import install, remove
 from lookalike.ranking.settings import SearchSettings
 from lookalike.search.query import Query
 from lookalike.tables.label_files import LabelReport
@@ -49,6 +50,8 @@ class State(QObject):
     """News for the user, and perhaps the name and the action of a next step."""
     forgotten = Signal()
     merged = Signal()
+    models_changed = Signal()
+    """A pretrained model was installed or removed."""
     folder_wanted = Signal()
     labels_wanted = Signal()
     lost = Signal(str)
@@ -111,7 +114,9 @@ class State(QObject):
 
     def _switch_to(self, collection: Collection | None, contents: Contents) -> None:
         self.up_to_date = True
-        self.jobs.cancel(*(kind for kind in self.jobs.running if kind != "open"))
+        self.jobs.cancel(
+            *(kind for kind in self.jobs.running if kind != "open" and not kind.startswith("model"))
+        )
         if self.collection is not None:
             self.jobs.save(self.collection.close)
         self.collection, self.contents = collection, contents
@@ -154,8 +159,9 @@ class State(QObject):
                 self.lost.emit(str(collection.folder))
                 yield Contents.of(collection), True
                 return
-            for n_indexed in collection.updating(progress, rebuild=rebuild):
-                if n_indexed and (began := time.monotonic()) >= due:
+            for n_indexed, is_listed in collection.updating(progress, rebuild=rebuild):
+                began = time.monotonic()
+                if is_listed or (n_indexed and began >= due):
                     yield Contents.of(collection), False
                     # The larger the collection, the dearer each listing and the rarer it comes.
                     due = began + max(_PUBLISH_SECONDS, 20 * (time.monotonic() - began))
@@ -224,6 +230,22 @@ class State(QObject):
     def set_contrast(self, amount: float) -> None:
         self.contrast = amount
         self.contrast_changed.emit()
+
+    # Pretrained models
+
+    def install_model(self, name: str, source: Path | None = None) -> None:
+        self._change_model(name, lambda progress: install(name, source, progress))
+
+    def remove_model(self, name: str) -> None:
+        self._change_model(name, lambda progress: remove(name, progress))
+
+    def _change_model(self, name: str, change: Callable[[Progress], object]) -> None:
+        def announce(_: object) -> None:
+            self.models_changed.emit()
+            self.update()  # first, so that searches do not wait for the network
+            self.settings_changed.emit()
+
+        self.jobs.start(f"model {name}", lambda progress: [change(progress)], announce)
 
     # What the user makes
 

@@ -72,6 +72,12 @@ def test_features_rank_by_euclidean_distance_and_recognise(collection):
     gaps = [np.linalg.norm(vectors[hit.item] - vectors[query]) for hit in hits]
     assert [-hit.score for hit in hits] == pytest.approx(gaps) == sorted(gaps)
     assert "mean" in lookalike.evaluate(collection)
+    tuned = lookalike.tune(collection, transforms=["mean"])
+    assert (list(tuned.curves), tuned.winner, tuned.plain) == (
+        ["mean"],
+        "mean",
+        collection.settings,
+    )
     for options in ({}, {"shift": (2, 0)}):
         result = lookalike.recognise(collection, methods=["mean"], train=2, **options)["mean"]
         assert (result.confusion[2:, 2:] == 40 * np.eye(2)).all()

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 import typer
 
-from lookalike.cli import collections, recognition, retrieval, sampling, search, work
+from lookalike.cli import collections, models, recognition, retrieval, sampling, search, work
 from lookalike.cli.output import printable
 from lookalike.errors import LookalikeError
 from lookalike.plugins import load_plugins
@@ -37,6 +37,7 @@ COMMANDS = {
         work.undo,
         work.doubts,
         work.merge,
+        models.models,
     )
 }
 for _command in COMMANDS.values():

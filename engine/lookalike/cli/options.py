@@ -60,7 +60,9 @@ def indexed(
 
 
 def tell_notices(collection: "lookalike.Collection") -> None:
-    """Say on standard error what about the user's work needs a decision."""
+    """Say on standard error what needs the user's attention."""
+    from lookalike.networks.installed import is_installed, problem
+
     found = [
         f"{other.folder} holds work on these pictures too. To bring it in, run: lookalike merge"
         for other in collection.other_stores
@@ -70,6 +72,8 @@ def tell_notices(collection: "lookalike.Collection") -> None:
         found.append(
             f"It is not clear where the work on {count:,} files belongs. See: lookalike doubts"
         )
+    if is_installed("vision") and (reason := problem("vision")):
+        found.append(reason)
     for notice in found:
         print(printable(notice, sys.stderr), file=sys.stderr)
 

@@ -59,7 +59,7 @@ def tune(
 
     options = TuneOptions(  # made first, so that a mistake is found before any indexing
         recall=recall,
-        transforms=transform or TuneOptions.transforms,
+        transforms=transform or None,
         preset=preset,
         patches=patches,
         components=components,
@@ -93,12 +93,16 @@ def tune(
             "default_precision": best.default_precision,
             "verdict": best.verdict,
             "summary": best.summary,
+            "winner": best.winner,
+            "blend": asdict(best.blend),
             "applied": apply,
         },
         [
             best.summary,
             *(f"{n:8} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()),
-            f"Best: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall.",
+            *[f"Best: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall."]
+            * (best.transform in best.curves),
+            *[f"The highest curve is {best.winner}."] * (best.winner != best.transform),
             f"Held out: {best.held_out_precision:.1%}; default: {best.default_precision:.1%}.",
             best.verdict,
             "Search now uses it." if apply else "Add --apply to search with it.",

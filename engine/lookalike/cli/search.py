@@ -34,6 +34,9 @@ def search(
     query: Annotated[
         str | None, typer.Argument(metavar="QUERY", help="An image file, or an item's id.")
     ] = None,
+    words: Annotated[
+        str | None, typer.Option(metavar="TEXT", help="Describe what to find.")
+    ] = None,
     top: Annotated[int, typer.Option(metavar="K", min=1, help="How many results.")] = 20,
     method: Annotated[str | None, typer.Option(metavar="M", help="Default: best.")] = None,
     region: Annotated[
@@ -70,13 +73,13 @@ def search(
     from lookalike.collection.exports import export_results
     from lookalike.images.decode import read_mask
 
-    if (query is None) == (saved is None):
-        raise LookalikeError("Give a QUERY, or else the name of a search after --saved.")
+    if (query is None) == (saved is None) and (saved is not None or not words):
+        raise LookalikeError("Give a QUERY or --words, or else the name of a search after --saved.")
     if region is not None and mask is not None:
         raise LookalikeError("Give --region or --mask, not both.")
     inputs = map(Path, filter(None, [query, mask, *(more or ()), *(less or ())]))
     check_out(out, "csv", "png", inputs=inputs)
-    given = {"method": method, "aspect": aspect, "label": label, "folder": within}
+    given = {"method": method, "aspect": aspect, "label": label, "folder": within, "words": words}
     switches = {"ignore_lighting": ignore_lighting, "turns": turns, "scales": scales}
     options: dict[str, Any] = {name: v for name, v in (given | switches).items() if v}
     options |= {} if bins is None else {"bins": bins}
@@ -90,10 +93,12 @@ def search(
     with indexed(folder, tiles) as (collection, progress):
         if within and (inner := Path(os.path.realpath(within))).is_relative_to(collection.folder):
             options["folder"] = inner.relative_to(collection.folder) if inner.exists() else within
-        if query is None:
-            asked = replace(collection.saved_search(saved or ""), **options)
+        if saved is not None:
+            asked = replace(collection.saved_search(saved), **options)
         else:
-            asked = lookalike.Query(find_image(collection, query), **options)
+            asked = lookalike.Query(
+                None if query is None else find_image(collection, query), **options
+            )
         liked, disliked = ([find_item(collection, n) for n in each or ()] for each in (more, less))
         asked = replace(asked, more=[*asked.more, *liked], less=[*asked.less, *disliked])
         ranking = collection.rank(asked, progress)

@@ -2,12 +2,12 @@
 
 import os
 import threading
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from itertools import islice
 from pathlib import Path
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from lookalike.collection import library
 from lookalike.collection.indexing import Update
@@ -21,6 +21,8 @@ from lookalike.images.layout import Layout
 from lookalike.images.pixels import Pixels
 from lookalike.images.sources import Source, read_alike, read_query
 from lookalike.jobs import Cluster, Progress, final, holding
+from lookalike.networks.catalogue import MODELS
+from lookalike.networks.installed import MissingModelError
 from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, PAPERS_METHOD, find_method
 from lookalike.ranking.settings import SearchSettings
 from lookalike.ranking.switches import Switches
@@ -28,7 +30,7 @@ from lookalike.search.explanation import Explanation, explain
 from lookalike.search.pipeline import rankings
 from lookalike.search.query import Query
 from lookalike.search.ranking import Hit, Ranking
-from lookalike.search.searcher import Searchers
+from lookalike.search.searcher import Searcher, Searchers
 from lookalike.store.database import CorruptStoreError, DamagedStoreError
 from lookalike.store.features import FeatureStore
 from lookalike.store.folders import disk_use, find_store, owner_of, same_folder
@@ -36,6 +38,14 @@ from lookalike.store.user import UserStore, settings_from_json, settings_to_json
 
 _MAX_UNDO = 10
 _MOST_UPDATES = 8  # that one search may need, while files keep changing under it
+
+
+class Updated(NamedTuple):
+    """How far an update has come."""
+
+    n_indexed: int
+    is_listed: bool = False
+    """Whether every item can be searched now, though the network may still have to see them."""
 
 
 class Collection(Work):
@@ -141,11 +151,11 @@ class Collection(Work):
         """
         progress = progress or Progress()
         with connected(scheduler, self.folder, progress) if scheduler else nullcontext() as cluster:
-            return final(self.updating(progress, cluster, rebuild=rebuild))
+            return final(self.updating(progress, cluster, rebuild=rebuild)).n_indexed
 
     def search(
         self,
-        query: Source | Sequence[Source] | Query,
+        query: Source | Sequence[Source] | Query | None = None,
         *,
         top: int | None = 20,
         settings: SearchSettings | None = None,
@@ -156,7 +166,7 @@ class Collection(Work):
 
         Args:
             query: An item, which is left out of its own results; a path; an array; a list of
-                these, which count alike; or a `Query`.
+                these, which count alike; or a `Query`. With `words`, it may be left out.
             top: How many to return. None ranks them all.
             settings: These stand in for the collection's own, just this once.
             progress: Reports on any features that have to be computed, and can cancel that.
@@ -167,18 +177,28 @@ class Collection(Work):
         ranking = self.rank(Query.of(query, options), progress or Progress(), settings)
         return list(islice(ranking, None if top is None else min(top, len(ranking))))
 
-    def explain(self, query: Source | Query, hit: Source | Hit, **options: Any) -> Explanation:
-        """Return heat maps of why the query's method matches two images.
+    def explain(
+        self,
+        query: Source | Query,
+        hit: Source | Hit,
+        *,
+        progress: Progress | None = None,
+        **options: Any,
+    ) -> Explanation:
+        """Return heat maps of why the query's method matches two images, and each cue's share.
 
         Args:
             query: An image or a `Query`.
             hit: One of its results, or any other image.
+            progress: Can cancel the work.
             **options: Fields of `Query`.
         """
         listing, image = self._listing(), hit.item if isinstance(hit, Hit) else hit
         asked = Query.of(query, options).among(listing)
-        distance = find_method(asked.method).distance(asked.under(self.settings), asked.switches)
-        return explain(distance, listing, asked, listing.find(image) or image)
+        searcher, _ = self._searcher(asked, self.settings, listing, wait=False)
+        return explain(
+            searcher, listing, asked, listing.find(image) or image, progress or Progress()
+        )
 
     def apply(self, settings: SearchSettings, *, progress: Progress | None = None) -> None:
         """Refit every model beside the present ones, then search with these settings from now on.
@@ -259,15 +279,19 @@ class Collection(Work):
     def _prepare(self, settings: SearchSettings, progress: Progress) -> None:
         """Make ready all that the default method needs, so that no query has to wait for it."""
         if (listing := self._catalogue.listing()).items:
-            self.features.ensure(_indexed(settings), listing.items, progress)
+            extractors = _indexed(settings)
+            if not self.features.has(extractors, listing.rows):
+                is_slow = not self.features.has([e for e in extractors if e.is_slow], listing.rows)
+                stage = "Looking at subjects" if is_slow else "Computing features"
+                self.features.ensure(extractors, listing.items, progress, stage=stage)
             searcher = self._searchers.get(DEFAULT_METHOD, settings, Switches(), listing.rows)
             searcher.lasting = True
             searcher.prepare(listing, progress)
 
     def updating(
         self, progress: Progress, cluster: Cluster | None = None, *, rebuild: bool = False
-    ) -> Iterator[int]:
-        """Run `update` as a job, which yields as more items become searchable."""
+    ) -> Iterator[Updated]:
+        """Run `update` as a job, in two stages: the quick features first, and then the slow."""
         with self._changing(progress):
             self._indexing = True
             try:
@@ -278,23 +302,46 @@ class Collection(Work):
                     with suppress(CorruptStoreError):
                         self.features.clear()
                 try:
-                    yield from self._update(progress, cluster)
+                    n_indexed = yield from self._update(progress, cluster)
                 except CorruptStoreError:
-                    yield from self._update(progress, cluster)
+                    n_indexed = yield from self._update(progress, cluster)
                 with suppress(OutOfDateError):  # another program has seen newer changes
+                    slow = [one for one in _indexed(self.settings) if one.is_slow]
+                    if not self.features.has(slow, self._catalogue.listing().rows):
+                        self._prepare(self.settings.without_network, progress)
+                        yield Updated(n_indexed, is_listed=True)
                     self._prepare(self.settings, progress)
             finally:
                 self._indexing = False
 
-    def _update(self, progress: Progress, cluster: Cluster | None) -> Iterator[int]:
+    def _update(self, progress: Progress, cluster: Cluster | None) -> Generator[Updated, None, int]:
         layouts = [self.layout.key, self.user.get("previous_layout", "")]
         layouts.append(Layout(**self.user.get("layout", {})).key)  # another program's, perhaps
         if (owner := owner_of(self.user.folder)) and not same_folder(owner, self.folder):
             raise LookalikeError(f"This collection has moved to {owner}. Open it there.")
         stores = self.features, self.user, self._catalogue
-        update = Update(self.folder, self.layout, _indexed(self.settings), *stores)
-        yield from update.run(progress, layouts, cluster)
-        yield update.n_indexed
+        update = Update(self.folder, self.layout, _indexed(self.settings.without_network), *stores)
+        yield from map(Updated, update.run(progress, layouts, cluster))
+        yield Updated(update.n_indexed)
+        return update.n_indexed
+
+    def _searcher(
+        self, query: Query, settings: SearchSettings, listing: Listing, *, wait: bool
+    ) -> tuple[Searcher, bool]:
+        """Choose a searcher, and say if it does without slow features that are still to come."""
+        method, settings = find_method(query.method), query.under(settings)
+        if reason := method.unavailable:
+            raise MissingModelError(reason, MODELS["vision"])
+        searcher = self._searchers.get(query.method, settings, query.switches, listing.rows)
+        network = searcher.distance.network if searcher.distance.weights else None
+        if not network or self.features.has([network.extractor], listing.rows):
+            return searcher, False
+        if wait and not self._indexing and not is_away(self.folder):
+            return searcher, False
+        early = self._searchers.get(
+            query.method, settings.without_network, query.switches, listing.rows
+        )
+        return early, not is_away(self.folder)
 
     def ranker(
         self,
@@ -302,28 +349,50 @@ class Collection(Work):
         progress: Progress,
         settings: SearchSettings | None = None,
         among: Sequence[Item] | None = None,
+        *,
+        wait: bool = True,
     ) -> Callable[[Query], Iterator[Ranking]]:
         """Prepare a query's method and switches, and return a function that runs such queries.
 
-        With `among`, it ranks as if those were the whole collection.
+        With `among`, it ranks as if those were the whole collection. Without `wait`, the default
+        method leaves out the network until indexing has shown it every picture.
         """
-        listing = self._listing() if among is None else Listing(among)
-        searchers = self._searchers if among is None else Searchers(self.features)
-        settings = query.under(settings or self.settings)
-        searcher = searchers.get(query.method, settings, query.switches, listing.rows)
+        listing, settings = (
+            self._listing() if among is None else Listing(among),
+            settings or self.settings,
+        )
+        if among is None:
+            searcher, is_early = self._searcher(query, settings, listing, wait=wait)
+        else:
+            searcher, is_early = (
+                Searchers(self.features).get(
+                    query.method, query.under(settings), query.switches, listing.rows
+                ),
+                False,
+            )
         # While indexing, no query waits for a graph that would soon be out of date.
         is_passing = self._indexing and among is None
         searcher.lasting |= among is None and not is_passing
         searcher.prepare(listing, progress, link=not is_passing)
-        return lambda one: rankings(searcher, listing, one.among(listing), progress)
+
+        def run(one: Query) -> Iterator[Ranking]:
+            for ranking in rankings(searcher, listing, one.among(listing), progress):
+                yield replace(ranking, provisional=True) if is_early else ranking
+
+        return run
 
     def rankings(
-        self, query: Query, progress: Progress, settings: SearchSettings | None = None
+        self,
+        query: Query,
+        progress: Progress,
+        settings: SearchSettings | None = None,
+        *,
+        wait: bool = True,
     ) -> Iterator[Ranking]:
         """Run a query as a job. If a file that it needs has changed, update first."""
         for attempts_left in reversed(range(_MOST_UPDATES)):
             try:
-                yield from self.ranker(query, progress, settings)(query)
+                yield from self.ranker(query, progress, settings, wait=wait)(query)
                 return
             except OutOfDateError:
                 if not attempts_left or is_away(self.folder):

@@ -55,11 +55,11 @@ class Update:
         self._root, self._layout, self._extractors = root, layout, extractors
         self._features, self._index, self._user = features, features.index, user
         self._catalogue = catalogue
-        self._records = self._index.files()
+        self._records, self._pictures = self._index.files(), self._index.pictures(layout.key)
         described = set.intersection(*(self._index.described(one.key) for one in extractors))
         self._modelled = {
             digest
-            for digest, pictures in self._index.pictures(layout.key).items()
+            for digest, pictures in self._pictures.items()
             if len(pictures) == layout.n_tiles and all(one.key in described for one in pictures)
         }
         self._problems: dict[Stamp, str] = {}
@@ -85,13 +85,13 @@ class Update:
             unsettled = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
         problems = {s.path: self._problems[s] for s in found.files if s in self._problems}
         self._index.put_problems(found.problems | problems | unsettled)
-        files = self._user.files.all().values()
+        files = (known if not matching.files else self._user.files.all()).values()
         # If no image at all is left, they may yet come back, and their models are worth keeping.
         if found.files and not unsettled:
             gone = self._records.keys() - {stamp.path for stamp in found.files}
             self._index.prune(gone, {file.digest for file in files if file.presence}, layouts)
         self._catalogue.relabel(self._user.labels.all)
-        self._catalogue.show(files, self._index.pictures(self._layout.key), only=True)
+        self._catalogue.show(files, self._pictures, only=True)
 
     def _scan(self, progress: Progress) -> Scan:
         found = scan(self._root, progress)
@@ -161,6 +161,7 @@ class Update:
     def _accept(self, extracted: Extracted, files: list[FileRecord]) -> None:
         if extracted.digest == files[0].digest:
             self._modelled.add(extracted.digest)
+            self._pictures[extracted.digest] = extracted.pictures
             self.n_indexed += len(extracted.pictures)
         else:
             for file in files:

@@ -14,7 +14,17 @@ from lookalike.search.query import MAX_EXAMPLES, Query
 
 LAST_SEARCH = ""
 """The name under which the window keeps the search that it was left on."""
-_PLAIN = ("method", "aspect", "ignore_lighting", "turns", "scales", "label", "folder", "bins")
+_PLAIN = (
+    "method",
+    "aspect",
+    "ignore_lighting",
+    "turns",
+    "scales",
+    "label",
+    "folder",
+    "bins",
+    "words",
+)
 
 StoredSearch: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
 
@@ -23,7 +33,9 @@ def pack_search(query: Query, listing: Listing, earlier: StoredSearch | None) ->
     """Make a query storable. Marks that an `earlier` search for its image cannot show now stay."""
     arrays: dict[str, Array] = {}
 
-    def entry(source: Source) -> dict[str, Any]:
+    def entry(source: Source | None) -> dict[str, Any]:
+        if source is None:
+            return {}
         item = listing.find(source) or source
         if isinstance(item, Item) and item.root == listing.items[0].root:
             return {"file": item.number, "part": item.part, "id": item.id}
@@ -54,7 +66,11 @@ def _item(entry: Mapping[str, Any], listing: Listing) -> Item | None:
 
 
 def _subject(facts: Mapping[str, Any], listing: Listing) -> object:
-    return _item(facts["image"], listing) if "file" in facts["image"] else facts["name"]
+    return (
+        _item(facts["image"], listing)
+        if "file" in facts["image"]
+        else (facts["name"], facts.get("words"))
+    )
 
 
 def unpack_search(stored: StoredSearch, listing: Listing) -> Query:
@@ -64,7 +80,8 @@ def unpack_search(stored: StoredSearch, listing: Listing) -> Query:
     def found(entry: dict[str, Any]) -> Source | None:
         return arrays[entry["array"]] if "array" in entry else _item(entry, listing)
 
-    if (image := found(facts["image"])) is None:
+    image = found(facts["image"]) if facts["image"] else None
+    if facts["image"] and image is None:
         raise LookalikeError(
             f"That search starts from {facts['image']['id']}, which is not in the collection now. "
             "Put it back, or return to the tiles that it was saved with."

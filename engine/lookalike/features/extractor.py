@@ -15,6 +15,8 @@ class Extractor(ABC):
 
     key: str
     """The name that its arrays are stored under. It must change whenever they would."""
+    is_slow = False
+    """Whether indexing leaves it to a second stage, so that searching need not wait for it."""
 
     @property
     def unavailable(self) -> str | None:

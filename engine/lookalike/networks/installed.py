@@ -28,6 +28,14 @@ class ModelError(LookalikeError):
     """A model cannot be installed, removed or used."""
 
 
+class MissingModelError(ModelError):
+    """A model is needed, and installing it would help."""
+
+    def __init__(self, message: str, model: Model) -> None:
+        super().__init__(message)
+        self.model = model
+
+
 @dataclass(frozen=True)
 class Status:
     model: Model
@@ -36,6 +44,10 @@ class Status:
     """In bytes, with any unfinished download."""
     problem: str | None
     """Why it cannot be used and what to do about that, or None if it can."""
+
+    @property
+    def name(self) -> str:
+        return self.model.name
 
 
 def models_folder() -> Path:
@@ -79,16 +91,13 @@ def is_installed(name: str) -> bool:
 
 def _unusable(name: str) -> ModelError:
     model, command = model_named(name), f"`lookalike models --install {name}`"
+    size = f"{model.download_size / 1e6:.0f} MB"
+    message = f"is not installed. It adds {model.adds}: run {command} ({size})."
     if is_installed(name):
-        return ModelError(f"The {name} model is damaged. Run {command} to replace it.")
-    if os.path.isdir(model_folder(name)):
-        return ModelError(
-            f"The {name} model is incomplete or from another version. Run {command} to replace it."
-        )
-    return ModelError(
-        f"The {name} model is not installed. It adds {model.adds}: run {command} "
-        f"({model.download_size / 1e6:.0f} MB)."
-    )
+        message = f"is damaged. Run {command} to replace it."
+    elif os.path.isdir(model_folder(name)):
+        message = f"is incomplete or from another version. Run {command} to replace it."
+    return MissingModelError(f"The {name} model {message}", model)
 
 
 def _checksums(name: str) -> dict[str, str]:
@@ -158,5 +167,5 @@ def status(name: str) -> Status:
 
 
 def statuses() -> list[Status]:
-    """The state of every model, installed or not."""
+    """List every model, installed or not."""
     return [status(name) for name in MODELS]

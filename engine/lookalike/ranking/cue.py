@@ -9,7 +9,7 @@ from lookalike.features.extractor import Extractor
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Box, crop
-from lookalike.ranking.evidence import Evidence
+from lookalike.ranking.evidence import Evidence, Part
 
 _WINDOWS_ACROSS = 4
 
@@ -23,6 +23,10 @@ class Cue(ABC):
     extractor: Extractor
     key: str
     """With the extractor's key, it names what `pack` and `distances` return."""
+    title = "Features"
+    """What it goes by, in a user's words."""
+    ignores_size = False
+    """Whether it resizes every picture, so that other scales would tell it nothing."""
     needs_pixels = False
     """Whether an item's stored features are only a stand-in for its file, when it is the query."""
 
@@ -42,14 +46,15 @@ class Cue(ABC):
         """Make the same from a query's pixels, or from a box on them."""
         return self.descriptor(self.extractor.extract(crop(pixels, box)), channels)
 
-    def evidence(self, sought: Array, pixels: Pixels, own: Array, channels: int) -> Evidence:
-        """Find the `sought` features in a picture, whose `own` features are given too.
+    def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
+        """Find where in a picture something is.
 
         By default, each of a few dozen windows is a query, and the map runs from worst to best.
         """
+        pixels, features = picture.pixels, sought.features(self.extractor)
         height, width = pixels.shape[:2]
         side = min(max(max(height, width) // _WINDOWS_ACROSS, 2 * PATCH_SIDE), height, width)
-        stride, matrix = max(side // 2, max(height, width) // 32), self.pack([sought], channels)
+        stride, matrix = max(side // 2, max(height, width) // 32), self.pack([features], channels)
         windows = [
             [pixels[y : y + side, x : x + side] for x in range(0, width - side + 1, stride)]
             for y in range(0, height - side + 1, stride)

@@ -1,5 +1,7 @@
 """Re-ranking on the neighbour graph: what is near many of a query's neighbours rises."""
 
+import math
+
 import numpy as np
 from scipy import sparse
 from scipy.sparse.linalg import cg
@@ -62,3 +64,12 @@ def usual_limit(graph: Graph) -> float:
         return np.inf
     low, high = np.percentile(np.log(graph.distances[:, 0] + 1), [25, 75])
     return float(np.exp(high + max(high - low, 0.4)) - 1)
+
+
+def fitted_reach(graph: Graph, reach: int) -> int:
+    """Lengthen the reach where the lists of neighbours are flat, as in large and loose kinds."""
+    if graph.neighbours.shape[1] < N_NEIGHBOURS:
+        return reach
+    nearest = graph.distances[:, :_TIGHT_NEIGHBOURS].mean(axis=1)
+    rise = max(float(np.log(np.median(graph.distances[:, -1] / nearest))), 1e-3)
+    return min(max(round(reach / rise), math.ceil(0.75 * reach)), N_NEIGHBOURS // 2)

@@ -13,6 +13,8 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.ranking.cue import Cue, shared_channels
 
 SHORTLIST = 3000
+# Added to the two sides of a fusion, so that neither one's zero silences the other.
+SUM_FLOOR, NETWORK_FLOOR = 0.5, 0.05
 
 Descriptors: TypeAlias = Mapping[Cue, Array]
 """What each cue needs of one picture."""
@@ -20,25 +22,39 @@ Descriptors: TypeAlias = Mapping[Cue, Array]
 
 @dataclass(frozen=True, eq=False)
 class Distance:
-    """A weighted sum of cues. The first cue's evidence explains a hit."""
+    """A weighted sum of cues, perhaps fused with a network's distance by a geometric mean."""
 
     weights: Mapping[Cue, float]
     shortlister: Cue | None = None
     """The cue, of int8 vectors, that picks the rows worth scoring in a large collection."""
     ignore_lighting: bool = False
     ignore_colour: bool = False
+    network: Cue | None = None
+    network_weight: float = 0
+
+    @cached_property
+    def cues(self) -> list[Cue]:
+        return [*self.weights, *([self.network] if self.network else [])]
+
+    def combine(self, distances: Mapping[Cue, Array]) -> Array:
+        total = np.asarray(sum(weight * distances[cue] for cue, weight in self.weights.items()))
+        if self.network is None:
+            return total
+        learned, share = 100 * (distances[self.network] + NETWORK_FLOOR), self.network_weight
+        return np.asarray((total.clip(0) + SUM_FLOOR) ** (1 - share) * learned**share, np.float32)
 
     @cached_property
     def key(self) -> str:
-        return " + ".join(f"{w:g} {self.extractor(c).key} {c.key}" for c, w in self.weights.items())
+        weights = {**self.weights, **({self.network: self.network_weight} if self.network else {})}
+        return " + ".join(f"{w:g} {self.extractor(c).key} {c.key}" for c, w in weights.items())
 
     def extractor(self, cue: Cue, factor: float = 1) -> Extractor:
         """Say what a cue needs stored, of pictures that are reduced by a factor."""
         lit = evenly_lit(cue.extractor) if self.evens(cue) else cue.extractor
-        return lit if factor == 1 else reduced(lit, factor)
+        return lit if factor == 1 or cue.ignores_size else reduced(lit, factor)
 
     def evens(self, cue: Cue) -> bool:
-        return self.ignore_lighting and cue in self.weights
+        return self.ignore_lighting and cue in self.cues
 
     def lit(self, pixels: Pixels) -> Pixels:
         return evened(pixels) if self.ignore_lighting else pixels
@@ -62,8 +78,8 @@ class Gallery:
         return {cue: matrix[row] for cue, matrix in self.matrices.items()}
 
     def distances(self, one: Descriptors, rows: Array | None = None) -> Array:
-        weights = self.distance.weights.items()
-        return np.asarray(sum(w * c.distances(one[c], self.matrices[c], rows) for c, w in weights))
+        parts = {c: c.distances(one[c], self.matrices[c], rows) for c in self.distance.cues}
+        return self.distance.combine(parts)
 
     def rough_distances(self, one: Descriptors) -> Array:
         cue = self.distance.shortlister

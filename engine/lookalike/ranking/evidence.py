@@ -1,15 +1,44 @@
 """Where in a picture a cue finds what is sought."""
 
 import math
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 import scipy  # its submodules load on first use
 
+from lookalike.features.extractor import Extractor
+from lookalike.features.views import View
 from lookalike.images.patches import PATCH_SIDE
-from lookalike.images.pixels import Array
+from lookalike.images.pixels import Array, Pixels
+from lookalike.images.regions import Area
 
 _MAP_SIDE = 512
+
+
+@dataclass(frozen=True, eq=False)
+class Part:
+    """A picture, or what was painted of it. It keeps whatever is computed from it."""
+
+    pixels: Pixels
+    mask: Array | None = None
+    known: dict[str, Array] = field(default_factory=dict)
+    """By the extractor's key."""
+
+    def features(self, extractor: Extractor) -> Array:
+        if extractor.key not in self.known:
+            self.known[extractor.key] = (
+                extractor.extract(self.pixels)
+                if self.mask is None
+                else extractor.extract_masked(self.pixels, self.mask)
+            )
+        return self.known[extractor.key]
+
+
+def parts_of(pixels: Pixels, area: Area | None, views: Sequence[View]) -> list[Part]:
+    """Cut out an area, and turn and scale it in each way."""
+    part, mask = area.cut(pixels) if area else (pixels, None)
+    return [Part(view.of(part), None if mask is None else view.turned(mask)) for view in views]
 
 
 @dataclass(frozen=True)
@@ -18,9 +47,9 @@ class Evidence:
 
     nats: Array
     """(n_rows, n_columns): about 0 for a match, and below -10 for none."""
-    stride: int
+    stride: float
     shape: tuple[int, ...]  # the picture's
-    side: int = PATCH_SIDE  # a window's
+    side: float = PATCH_SIDE  # a window's
 
     def heat(self, window: float) -> Array:
         """Make a map from 0 to 1 in the picture's proportions, smoothed over `window` pixels."""
@@ -48,7 +77,7 @@ class Evidence:
         means = scipy.ndimage.uniform_filter(self.nats, spans)[whole]
         corner = np.unravel_index(means.argmax(), means.shape)
         window = tuple(
-            slice(at * self.stride, (at + span - 1) * self.stride + self.side)
+            slice(round(at * self.stride), round((at + span - 1) * self.stride + self.side))
             for at, span in zip(corner, spans, strict=True)
         )
         return float(means.max()), window

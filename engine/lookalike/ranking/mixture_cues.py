@@ -12,7 +12,7 @@ from lookalike.images.regions import Box
 from lookalike.mixtures import pairs
 from lookalike.mixtures.mixture import Mixture, log_likelihoods, mean_log_likelihoods
 from lookalike.ranking.cue import Cue
-from lookalike.ranking.evidence import Evidence
+from lookalike.ranking.evidence import Evidence, Part
 
 ROUNDS = ((8, 6000), (64, 1000))  # patches, and how many mixtures go on
 _KNEE = 10  # nats
@@ -61,14 +61,15 @@ class Likelihood(Cue):
     def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
         return -shortlisted_likelihoods(descriptor, matrix if rows is None else matrix[rows])
 
-    def evidence(self, sought: Array, pixels: Pixels, own: Array, channels: int) -> Evidence:
-        return Divergence(self.extractor).evidence(sought, pixels, own, channels)
+    def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
+        return Divergence(self.extractor).evidence(sought, picture, channels)
 
 
 class Divergence(Cue):
     """The Kullback-Leibler divergences from the query's mixture to a picture's and back, added."""
 
     extractor: Mixtures
+    title = "Fine texture"
 
     def __init__(self, mixtures: Mixtures, aspect: str = "both", *, robust: bool = True) -> None:
         self.extractor, self._aspect, self._knee = mixtures, aspect, _KNEE * robust
@@ -92,9 +93,9 @@ class Divergence(Cue):
         rows = np.arange(len(matrix)) if rows is None else rows
         return np.asarray(pairs.losses(descriptor, matrix, rows, self._knee).sum(axis=0))
 
-    def evidence(self, sought: Array, pixels: Pixels, own: Array, channels: int) -> Evidence:
-        other, own = self.pack([sought, own], channels)
-        return self.likelihood_ratios(pixels, other, own, channels)
+    def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
+        other, own = self.pack([p.features(self.extractor) for p in (sought, picture)], channels)
+        return self.likelihood_ratios(picture.pixels, other, own, channels)
 
     def likelihood_ratios(
         self, pixels: Pixels, other: Array, own: Array, channels: int

@@ -3,50 +3,34 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.errors import ImageError
+from lookalike.features.learned import Learned
 from lookalike.features.mixtures import QUERY_PATCHES
-from lookalike.features.views import View
 from lookalike.images.items import Listing
 from lookalike.images.patches import spread_patches
 from lookalike.images.pixels import Array, Pixels
-from lookalike.images.regions import Area
 from lookalike.images.sources import read_item
 from lookalike.jobs import Progress, run_tasks
 from lookalike.mixtures import pairs
 from lookalike.mixtures.mixture import mean_log_likelihoods
 from lookalike.ranking.cue import Cue
-from lookalike.ranking.distance import SHORTLIST, Gallery
+from lookalike.ranking.distance import NETWORK_FLOOR, SHORTLIST, Gallery
+from lookalike.ranking.evidence import Part
 from lookalike.ranking.mixture_cues import Divergence
+from lookalike.ranking.network_cues import LearnedDistance
 
-_N_LOOKED_AT = 32
+_N_LOOKED_AT, _N_EMBEDDED = 32, 8
+_NETWORK_WEIGHT, _WINDOW_SIDE = 12.5, 112
 _LIKELIHOOD_WEIGHT, _EVIDENCE_WEIGHT = 0.1, 0.5
 # A window of the region's size and a larger one, each with the weight of its sketch.
 _WINDOWS = ((1, 2.0), (1.6, 3.0))
 
 
-class RegionView(NamedTuple):
-    """A region, turned and scaled in one way."""
-
-    pixels: Pixels
-    mask: Array | None
-
-    def features(self, cue: Cue) -> Array:
-        if self.mask is None:
-            return cue.extractor.extract(self.pixels)
-        return cue.extractor.extract_masked(self.pixels, self.mask)
-
-
-def region_views(pixels: Pixels, area: Area | None, views: Sequence[View]) -> list[RegionView]:
-    part, mask = area.cut(pixels) if area else (pixels, None)
-    return [RegionView(v.of(part), None if mask is None else v.turned(mask)) for v in views]
-
-
 def containment_scores(
-    views: Sequence[RegionView],
+    views: Sequence[Part],
     gallery: Gallery,
     listing: Listing,
     shown: Array,
@@ -54,12 +38,18 @@ def containment_scores(
 ) -> Iterator[Array]:
     """Score rows by their stored mixtures, and then again after a look inside the best files.
 
-    The gallery's first two cues are a `Divergence` and a `SketchDistance`.
+    The gallery's summed cues are a `Divergence` and a `SketchDistance`, or else there are none.
     """
-    cue, sketches, *_ = gallery.distance.weights
+    network, weight = gallery.distance.network, _NETWORK_WEIGHT * gallery.distance.network_weight
+    if network and not gallery.distance.weights:
+        yield -_whole_distances(network, views, gallery, progress)
+        return
+    cue, sketches = gallery.distance.weights
     assert isinstance(cue, Divergence)
     matrix, channels = gallery.matrices[cue], gallery.channels
-    sought = [{c: c.descriptor(v.features(c), channels) for c in (cue, sketches)} for v in views]
+    sought = [
+        {c: c.descriptor(v.features(c.extractor), channels) for c in (cue, sketches)} for v in views
+    ]
     scores, best_views = np.zeros(len(matrix)), np.zeros(len(matrix), int)
     near = np.arange(len(matrix))
     is_shown = np.isin(near, shown)
@@ -78,22 +68,55 @@ def containment_scores(
     best_views[near] = np.argmax(fits, axis=0)
     yield (scores := _on_top(scores, near, np.max(fits, axis=0)))
 
+    windows: dict[int, Pixels] = {}
+
     def look_inside(row: int) -> float:
         one, (height, width, *_) = sought[best_views[row]], views[best_views[row]].pixels.shape
         pixels = gallery.distance.lit(read_item(listing.item_at(row)).pixels)
         evidence, score = cue.likelihood_ratios(pixels, one[cue], matrix[row], channels), 0.0
-        for growth, weight in _WINDOWS:
+        for growth, sketch_weight in _WINDOWS:
             nats, window = evidence.best_window(growth * height, growth * width)
+            if network:
+                windows.setdefault(row, pixels[window].copy())
             local = sketches.describe(pixels[window], channels)[None]
-            score -= weight * math.log1p(sketches.distances(one[sketches], local, None)[0])
+            score -= sketch_weight * math.log1p(sketches.distances(one[sketches], local, None)[0])
             score += _EVIDENCE_WEIGHT * nats * (growth == 1)
         return score
 
-    order = np.argsort(-scores, kind="stable")
-    first = order[is_shown[order]][:_N_LOOKED_AT]
-    with suppress(ImageError):  # with a file out of reach, the first ranking stands
+    def leading(scores: Array, count: int) -> Array:
+        order = np.argsort(-scores, kind="stable")
+        return np.asarray(order[is_shown[order]][:count])
+
+    likelihoods, wholes = scores, np.ones(len(scores))
+    if network:
+        wholes = _whole_distances(network, views, gallery, progress) + NETWORK_FLOOR
+        yield (scores := scores - weight * np.log(wholes))
+    with suppress(ImageError):  # with a file out of reach, the last ranking stands
+        first = leading(scores, _N_LOOKED_AT)
         closer = np.array(list(run_tasks(look_inside, first.tolist(), progress)))
-        yield _on_top(scores, first, closer + _LIKELIHOOD_WEIGHT * scores[first])
+        closer += _LIKELIHOOD_WEIGHT * likelihoods[first]
+        yield (scores := _on_top(scores, first, closer - weight * np.log(wholes[first])))
+        if network and len(first):
+            small = LearnedDistance(Learned(_WINDOW_SIDE))
+
+            def compare_window(row: int) -> float:
+                part = views[best_views[row]].features(small.extractor)[0]
+                return float(small.distances(part, small.extractor.extract(windows[row]), None)[0])
+
+            best = np.argsort(-scores[first], kind="stable")[:_N_EMBEDDED]
+            gaps = np.array(list(run_tasks(compare_window, first[best].tolist(), progress)))
+            nearer = np.minimum(gaps + NETWORK_FLOOR, wholes[first[best]])
+            yield _on_top(scores, first[best], closer[best] - weight * np.log(nearer))
+
+
+def _whole_distances(
+    network: Cue, views: Sequence[Part], gallery: Gallery, progress: Progress
+) -> Array:
+    """Measure from the region to whole pictures, which finds those whose subject it is."""
+    features = run_tasks(lambda view: view.features(network.extractor), views, progress)
+    sought = (network.descriptor(one, gallery.channels) for one in features)
+    found = [network.distances(one, gallery.matrices[network], None) for one in sought]
+    return np.asarray(np.min(found, axis=0), np.float64)
 
 
 def _on_top(rough: Array, rows: Array, better: Array) -> Array:

@@ -11,7 +11,7 @@ from lookalike.ranking.cue import Cue
 from lookalike.ranking.diffusion import Diffusion, seeds_for
 from lookalike.ranking.distance import Descriptors, Gallery
 
-_AGAINST = 0.5  # the weight of the examples marked less, beside those marked more
+AGAINST = 0.5  # the weight of the examples marked less, beside those marked more
 _HALF_MERIT_RANK = 20
 
 
@@ -64,7 +64,7 @@ def _feedback(scores: Scores) -> Scores:
         return scores
     liked = np.mean([_merits(scores.values), *(_merits(-c.distances) for c in scores.more)], axis=0)
     against = np.mean([_merits(-one.distances) for one in scores.less] or [0 * liked], axis=0)
-    return replace(scores, values=liked - _AGAINST * against)
+    return replace(scores, values=liked - AGAINST * against)
 
 
 def _merits(scores: Array) -> Array:
@@ -93,7 +93,7 @@ def _diffuse(scores: Scores) -> Scores:
     liked = [query, *more]
     start = sum(map(seeds, liked), np.zeros(len(query.distances))) / len(liked)
     if less:
-        start -= _AGAINST * sum(map(seeds, less)) / len(less)
+        start -= AGAINST * sum(map(seeds, less)) / len(less)
     reached = np.zeros(len(start), bool)
     for example in (*liked, *less):
         reached[example.scored] = reached[example.own] = True

@@ -1,6 +1,6 @@
 """The settings that Search ranks with."""
 
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from numbers import Real
 
 from lookalike.errors import LookalikeError, look_up, require_count
@@ -23,17 +23,21 @@ class Blend:
         sketch: The weight of the several-scale sketch beside the mixtures.
         robust: Whether a part that the other image cannot explain costs only logarithmically.
         ignore_lighting: Whether every search ignores brightness and contrast.
+        learned: The `vision` network's weight, from 0 to 1, if it is installed; 0 turns it off.
     """
 
     neighbours: int = 4
     sketch: float = 1.0
     robust: bool = True
     ignore_lighting: bool = False
+    learned: float = 0.8
 
     def __post_init__(self) -> None:
         require_count("number of neighbours", self.neighbours, 0, MAX_NEIGHBOURS)
         if not (isinstance(self.sketch, Real) and 0 <= self.sketch <= 100):
             raise LookalikeError(f"The sketch's weight is from 0 to 100, not {self.sketch!r}.")
+        if not (isinstance(self.learned, Real) and 0 <= self.learned <= 1):
+            raise LookalikeError(f"The network's weight is from 0 to 1, not {self.learned!r}.")
 
     @property
     def title(self) -> str:
@@ -42,6 +46,8 @@ class Blend:
             parts.append(f"{self.neighbours} neighbours" if self.neighbours else "no re-ranking")
         if self.sketch != Blend.sketch:
             parts.append(f"coarse scales × {self.sketch:g}" if self.sketch else "finest scale only")
+        if self.learned != Blend.learned:
+            parts.append(f"network at {self.learned:.0%}" if self.learned else "no network")
         parts += ["strict likelihoods"] * (not self.robust)
         parts += ["lighting ignored"] * self.ignore_lighting
         return ", ".join(parts) or "the default ranking"
@@ -82,6 +88,10 @@ class SearchSettings:
         return SearchSettings(
             **{one.name: getattr(self, one.name) for one in fields(SearchSettings)}
         )
+
+    @property
+    def without_network(self) -> "SearchSettings":
+        return replace(self, blend=replace(self.blend, learned=0))
 
     @property
     def mixtures(self) -> Mixtures:

@@ -49,7 +49,8 @@ class Vectors(Cue):
         return super().describe(pixels, channels, box)
 
     def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        stack_alike([descriptor, matrix[0]], self.extractor.key)
+        if descriptor.size != matrix[0].size:
+            stack_alike([descriptor, matrix[0]], self.extractor.key)  # which says what is wrong
         return self._metric(descriptor, matrix if rows is None else matrix[rows])
 
 
@@ -68,19 +69,27 @@ class Mahalanobis(Cue):
 
 
 @numba.njit(nogil=True, cache=True, fastmath=True)
-def _squared_distances(one: Array, table: Array, rows: Array, out: Array) -> None:
+def _squared_distances(one: Array, table: Array, rows: Array, unit: int, out: Array) -> None:
     for n in range(len(rows)):
         other, total = table[rows[n]], np.int32(0)
         for d in range(len(one)):
             gap = np.int32(np.int32(one[d]) - np.int32(other[d]))
             total = np.int32(total + gap * gap)
-        out[n] = total / STEPS_PER_UNIT**2
+        out[n] = total / unit
+
+
+def int8_distances(one: Array, matrix: Array, rows: Array | None, unit: int) -> Array:
+    """Measure between int8 vectors, and divide by the squared length that counts as 1."""
+    rows = np.arange(len(matrix)) if rows is None else np.ascontiguousarray(rows, np.int64)
+    out = np.empty(len(rows), np.float32)
+    _squared_distances(np.array(one), matrix, rows, unit, out)
+    return out
 
 
 class SketchDistance(Cue):
     """The squared distance between sketches, which is cheap enough to make a shortlist with."""
 
-    extractor = Sketches()
+    extractor, title = Sketches(), "Coarse texture and colour"
 
     def __init__(self, aspect: str = "both") -> None:
         self._aspect, self.key = aspect, f"squared/{aspect}"
@@ -91,7 +100,4 @@ class SketchDistance(Cue):
         return np.ascontiguousarray(np.concatenate(features)[:, columns])
 
     def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        rows = np.arange(len(matrix)) if rows is None else np.ascontiguousarray(rows, np.int64)
-        out = np.empty(len(rows), np.float32)
-        _squared_distances(np.array(descriptor), matrix, rows, out)
-        return out
+        return int8_distances(descriptor, matrix, rows, STEPS_PER_UNIT**2)

@@ -1,16 +1,23 @@
-"""Why a hit matches a query, as two heat maps."""
+"""Why a hit matches a query: two heat maps, and what each cue gave."""
 
+import math
+from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import permutations
 
 import numpy as np
 
-from lookalike.images.items import Listing
+from lookalike.images.items import Item, Listing
 from lookalike.images.pixels import Array
 from lookalike.images.sources import Source, read_query
-from lookalike.jobs import serial_blas
+from lookalike.jobs import Progress, serial_blas
+from lookalike.ranking.cue import Cue
 from lookalike.ranking.distance import Distance
-from lookalike.ranking.regions import region_views
+from lookalike.ranking.evidence import Part, parts_of
 from lookalike.search.query import Query
+from lookalike.search.searcher import Searcher
+
+_N_TYPICAL = 200
 
 
 @dataclass(frozen=True)
@@ -21,23 +28,69 @@ class Explanation:
     """Where in the hit the query, or its region, is found."""
     on_query: Array
     """What of the query the hit explains."""
+    shares: dict[str, float]
+    """How much of the hit's lead over a typical picture each cue gave, by title. They add to 1."""
 
 
 @serial_blas()
-def explain(distance: Distance, listing: Listing, query: Query, hit: Source) -> Explanation:
-    """Map the first cue's evidence, under the view of the query that is nearest to the hit."""
-    (pixels, area), views = query.read(listing.items), query.switches.views
+def explain(
+    searcher: Searcher, listing: Listing, query: Query, hit: Source, progress: Progress
+) -> Explanation:
+    """Explain a hit under the view of the query that is nearest to it."""
+    distance, views = searcher.distance, query.switches.views
+    pixels, area = query.read(listing.items)
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
-    ours, theirs = distance.lit(pixels), distance.lit(read_query(hit, listing.items).pixels)
-    cue, parts = next(iter(distance.weights)), region_views(ours, area, views)
-    sought, found = [part.features(cue) for part in parts], cue.extractor.extract(theirs)
-    matrix = cue.pack([found], channels)
-    best = int(
-        np.argmin([cue.distances(cue.descriptor(f, channels), matrix, None) for f in sought])
-    )
-    whole = views[best].of(ours)
-    own = cue.extractor.extract(whole) if area else sought[best]
-    window = min(*parts[best].pixels.shape[:2], max(theirs.shape[:2]) / (4 if area else 8))
-    on_query = cue.evidence(found, whole, own, channels).heat(max(whole.shape[:2]) / 8)
-    on_hit = cue.evidence(sought[best], theirs, found, channels).heat(window)
-    return Explanation(on_hit, views[best].turned_back(on_query))
+    ours, theirs = distance.lit(pixels), Part(distance.lit(read_query(hit, listing.items).pixels))
+    parts, first = parts_of(ours, area, views), distance.cues[0]
+    for source, part in ((hit, theirs), (None if area else query.image, parts[0])):
+        for cue in distance.cues if isinstance(source, Item) else ():
+            assert isinstance(source, Item)
+            if (stored := searcher.store.find(distance.extractor(cue), source)) is not None:
+                part.known[cue.extractor.key] = stored
+
+    def measure(cue: Cue, part: Part, matrix: Array, rows: Array | None = None) -> Array:
+        progress.check()
+        return cue.distances(cue.descriptor(part.features(cue.extractor), channels), matrix, rows)
+
+    packed = {cue: cue.pack([theirs.features(cue.extractor)], channels) for cue in distance.cues}
+    best = int(np.argmin([measure(first, part, packed[first]) for part in parts]))
+    sought = parts[best]
+    whole = Part(views[best].of(ours)) if area else sought
+    window = min(*sought.pixels.shape[:2], max(theirs.pixels.shape[:2]) / (4 if area else 8))
+    weights = {first: 1.0}
+    if distance.weights and distance.network:
+        weights = {first: 1 - distance.network_weight, distance.network: distance.network_weight}
+
+    def heat(sought: Part, picture: Part, window: float) -> Array:
+        progress.check()
+        maps = (
+            w * cue.evidence(sought, picture, channels).heat(window) for cue, w in weights.items()
+        )
+        return np.asarray(sum(maps), np.float32).clip(0, 1)
+
+    shares = {first.title: 1.0}
+    if len(distance.cues) > 1:
+        [gallery] = searcher.galleries(listing, channels, progress)
+        rows = np.arange(0, len(gallery), len(gallery) // _N_TYPICAL + 1)
+        found = {cue: measure(cue, sought, packed[cue]) for cue in distance.cues}
+        typical = {
+            c: np.median(measure(c, sought, gallery.matrices[c], rows), keepdims=True)
+            for c in found
+        }
+        shares = _shares(distance, found, typical)
+    on_query = heat(theirs, whole, max(whole.pixels.shape[:2]) / 8)
+    return Explanation(heat(sought, theirs, window), views[best].turned_back(on_query), shares)
+
+
+def _shares(
+    distance: Distance, found: Mapping[Cue, Array], typical: Mapping[Cue, Array]
+) -> dict[str, float]:
+    """Share out the fall in log distance, as Shapley's value does: over every order of the cues."""
+    gains = dict.fromkeys(found, 0.0)
+    for order in permutations(found):
+        now = dict(typical)
+        for cue in order:
+            before, now[cue] = distance.combine(now), found[cue]
+            gains[cue] += math.log((before.item() + 1e-6) / (distance.combine(now).item() + 1e-6))
+    leads = np.clip(list(gains.values()), 1e-12, None)
+    return {cue.title: float(lead / leads.sum()) for cue, lead in zip(gains, leads, strict=True)}

@@ -1,7 +1,7 @@
 """The one path that every query takes, whatever its method."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
 
@@ -11,14 +11,16 @@ from lookalike.errors import ImageError, LookalikeError
 from lookalike.features.views import View
 from lookalike.images.items import Item, Listing, within
 from lookalike.images.pixels import Array
-from lookalike.jobs import Progress, serial_blas
+from lookalike.jobs import Progress, run_tasks, serial_blas
 from lookalike.ranking.distance import Descriptors
+from lookalike.ranking.evidence import parts_of
 from lookalike.ranking.methods import Option, require_option
-from lookalike.ranking.regions import containment_scores, region_views
+from lookalike.ranking.regions import containment_scores
 from lookalike.ranking.rerankers import Example, Neighbourhood, Scores
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
 from lookalike.search.searcher import Searcher
+from lookalike.search.words import with_words, word_scores
 
 # Reduced pictures triple the models. In a larger collection the query is enlarged instead.
 MOST_REDUCED = 30_000
@@ -38,18 +40,33 @@ def rankings(
     neighbourhood = searcher.neighbourhood  # one that arrives during the scoring comes too late
     compare = partial(_compare, searcher, listing, query.switches.views, progress)
     with serial_blas():
+        fit = word_scores(searcher, listing, query.words, progress) if query.words else None
         more, less = ([compare(Query(one)) for one in each] for each in (query.more, query.less))
+        shown = of_items[wanted]
+
+        def ranked(values: Array, close: bool) -> Ranking:
+            ranking = Ranking.of(items, values[of_items], left_out)
+            ranking = ranking if len(shown) == len(ranking) else ranking.only(wanted)
+            return replace(ranking, close=close, provisional=neighbourhood is None)
+
+        examples: Iterable[Example]
         if query.region is not None and Option.CONTAINMENT in searcher.method.options:
-            comparisons = _locate(searcher, listing, query, of_items[wanted], progress)
+            examples = _locate(searcher, listing, query, shown, progress)
+        elif query.image is not None or more:
+            examples = [more.pop(0) if query.image is None else compare(query)]
         else:
-            comparisons = iter([compare(query)])
-        for found in comparisons:
-            values, shown = -found.distances.astype(np.float64), of_items[wanted]
+            assert fit is not None
+            yield ranked(with_words(fit, None, [-one.distances for one in less]), True)
+            return
+        for found in examples:
+            values = -found.distances.astype(np.float64)
             scores = Scores(values, found, more, less, shown, neighbourhood or Neighbourhood())
             for reranker in searcher.method.rerankers:
                 scores = reranker.rerank(scores)
-            ranking = Ranking.of(items, scores.values[of_items], left_out).only(wanted)
-            yield replace(ranking, close=scores.close, provisional=neighbourhood is None)
+            if fit is None:
+                yield ranked(scores.values, scores.close)
+            else:
+                yield ranked(with_words(fit, scores.values, []), True)
 
 
 def _passing(items: Sequence[Item], query: Query) -> Array:
@@ -83,39 +100,51 @@ def _compare(
     scored, place = reduce(np.union1d, (rows for _, rows in found)), listing.place(example.image)
     own = [] if place is None else [int(listing.rows.of_items[place])]
     unscaled = [described[view] for view in views if view.scale == 1]
-    return Example(distances, scored[~np.isin(scored, own)], own, unscaled, galleries[0])
+    return Example(
+        distances, scored[scored != own[0]] if own else scored, own, unscaled, galleries[0]
+    )
 
 
 def _describe(
     searcher: Searcher, listing: Listing, example: Query, views: list[View], progress: Progress
 ) -> tuple[dict[View, Descriptors], int]:
     """Describe each view for every cue, and say how many channels are compared."""
-    distance, item = searcher.distance, example.image
-    stored: tuple[dict[View, Descriptors], int] | None = None
-    if isinstance(item, Item) and example.region is None and len(views) == 1:
-        features = {c: searcher.store.find(distance.extractor(c), item) for c in searcher.cues}
+    distance, item, cues = searcher.distance, example.image, searcher.cues
+
+    def from_store() -> tuple[dict[View, Descriptors], int] | None:
+        if not isinstance(item, Item) or example.region is not None or len(views) > 1:
+            return None
+        features = {cue: searcher.store.find(distance.extractor(cue), item) for cue in cues}
         channels = distance.channels(item.picture.colour, listing.rows.has_colour)
         known = {c: c.descriptor(f, channels) for c, f in features.items() if f is not None}
-        stored = ({View(): known}, channels) if len(known) == len(features) else None
-    if stored and not any(cue.needs_pixels for cue in searcher.cues):
+        return ({View(): known}, channels) if len(known) == len(cues) else None
+
+    if not any(cue.needs_pixels for cue in cues) and (stored := from_store()):
         return stored
     try:
         pixels, area = example.read(listing.items)
     except ImageError:
-        if stored is None:
-            raise
-        return stored
+        if stored := from_store():
+            return stored
+        raise
     if area is not None and area.mask is not None:
         require_option(example.method, Option.CONTAINMENT, "A painted region works")
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
     described: dict[View, Descriptors] = {}
-    for view in views:
+
+    def describe(view: View) -> Descriptors:
         progress.check()
         lit, box = distance.lit(seen := view.of(pixels)), area.box if area else None
-        described[view] = {
+        return {
             cue: cue.describe(lit if distance.evens(cue) else seen, channels, box)
-            for cue in searcher.cues
+            for cue in cues
+            if view.scale == 1 or not cue.ignores_size
         }
+
+    is_worth_spreading = len(views) > 1 and distance.network is not None
+    found = run_tasks(describe, views, progress) if is_worth_spreading else map(describe, views)
+    for view, descriptors in zip(views, found, strict=True):  # those at scale 1 come first
+        described[view] = {**described.get(replace(view, scale=1), {}), **descriptors}
     return described, channels
 
 
@@ -124,7 +153,7 @@ def _locate(
 ) -> Iterator[Example]:
     pixels, area = query.read(listing.items)
     channels = searcher.distance.channels(pixels.ndim == 3, listing.rows.has_colour)
-    views = region_views(searcher.distance.lit(pixels), area, query.switches.views)
+    views = parts_of(searcher.distance.lit(pixels), area, query.switches.views)
     [gallery] = searcher.galleries(listing, channels, progress)
     for scores in containment_scores(views, gallery, listing, shown, progress):
         yield Example(-scores, shown, [], [], gallery)

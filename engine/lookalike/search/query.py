@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,9 @@ class Query:
     """A search, with all its options.
 
     Args:
-        image: What to find: an item, a path, or an array on a 0..255 scale.
+        image: What to find: an item, a path, or an array on a 0..255 scale. It may be left out
+            if there are `words`.
+        words: A description in English of what to find. It needs the `words` model.
         method: The name of the way to rank.
         region: The part to find, as (x, y, width, height) on the full-size image, or as a mask.
         more: Images that the results should be more like.
@@ -39,8 +42,9 @@ class Query:
         name: What to call an image that is not an item.
     """
 
-    image: Source
+    image: Source | None = None
     _: KW_ONLY
+    words: str = ""
     method: str = DEFAULT_METHOD
     region: Region | Array | Area | None = None
     more: Sequence[Source] = ()
@@ -66,13 +70,23 @@ class Query:
             object.__setattr__(self, "folder", os.fspath(self.folder))
         if len(self.more) + len(self.less) > MAX_EXAMPLES:
             raise LookalikeError(f"A search takes at most {MAX_EXAMPLES} examples. Give fewer.")
-        if self.switches != Switches():
+        if self.words is None:
+            object.__setattr__(self, "words", "")
+        if not isinstance(self.words, str):
+            raise LookalikeError(f"Give the words as text, not {self.words!r}.")
+        if self.image is None and (not self.words or self.region is not None):
+            raise LookalikeError("Give an image to search with, or else words and no region.")
+        if self.switches.aspect != Switches.aspect:
+            require_option(self.method, Option.ASPECT, "Texture or colour alone works")
+        if self.ignore_lighting or self.turns or self.scales:
             require_option(self.method, Option.SWITCHES, "The switches work")
 
     @classmethod
-    def of(cls, given: "Source | Sequence[Source] | Query", options: Mapping[str, Any]) -> "Query":
+    def of(
+        cls, given: "Source | Sequence[Source] | Query | None", options: Mapping[str, Any]
+    ) -> "Query":
         if isinstance(given, Query):
-            return replace(given, **options)
+            return replace(given, **options) if options else given
         if not isinstance(given, list | tuple):
             return cls(given, **options)  # type: ignore[arg-type]
         if not given:
@@ -82,13 +96,16 @@ class Query:
 
     def among(self, listing: Listing) -> "Query":
         """Bring its items up to date, in case their files were renamed since they were fetched."""
+        image = listing.find(self.image) or self.image
+        if image is self.image and not self.more and not self.less:
+            return self
         more, less = ([listing.find(s) or s for s in each] for each in (self.more, self.less))
-        return replace(self, image=listing.find(self.image) or self.image, more=more, less=less)
+        return replace(self, image=image, more=more, less=less)
 
     def under(self, settings: SearchSettings) -> SearchSettings:
         return settings if self.bins is None else replace(settings, histogram_bins=self.bins)
 
-    @property
+    @cached_property
     def switches(self) -> Switches:
         return Switches(
             aspect=self.aspect,
@@ -99,6 +116,8 @@ class Query:
 
     def read(self, items: Sequence[Item]) -> tuple[Pixels, Area | None]:
         """Read its working pixels, and place on them a region that was given on the whole file."""
+        if self.image is None:
+            raise LookalikeError("This needs a query with an image, not only words.")
         if self.region is None:
             return read_query(self.image, items).pixels, None
         image = read_query(self.image, items, crop=isinstance(self.region, Area))

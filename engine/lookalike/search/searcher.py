@@ -7,7 +7,7 @@ import numpy as np
 
 from lookalike.images.items import Listing, Rows
 from lookalike.jobs import Progress, holding, serial_blas
-from lookalike.ranking.diffusion import Diffusion, usual_limit
+from lookalike.ranking.diffusion import Diffusion, fitted_reach, usual_limit
 from lookalike.ranking.distance import Distance, Gallery
 from lookalike.ranking.graph import Graph, link_neighbours
 from lookalike.ranking.methods import Method, find_method
@@ -45,7 +45,7 @@ class Searcher:
             (factor, cue): Packing(self.distance.extractor(cue, factor), cue, channels)
             for factor in factors
             if (channels, factor) not in self._galleries
-            for cue in (self.cues if factor == 1 else self.distance.weights)
+            for cue in (self.cues if factor == 1 else self.distance.cues)
         }
         if wanted:
             found = self.store.matrices(list(wanted.values()), listing, progress, save=self.lasting)
@@ -72,7 +72,10 @@ class Searcher:
                 graph = link_neighbours(gallery, keys, graph, progress)
                 if self.lasting:
                     self.store.index.put_graph(name, vars(graph))
-            diffusion = Diffusion(graph, self._reach) if self._reach and len(keys) > 1 else None
+            reach = self._reach if len(keys) > 1 else 0
+            if reach and self.distance.network:
+                reach = fitted_reach(graph, reach)
+            diffusion = Diffusion(graph, reach) if reach else None
             self.neighbourhood = Neighbourhood(diffusion, usual_limit(graph))
 
 

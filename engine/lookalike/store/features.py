@@ -4,6 +4,7 @@ import time
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -13,7 +14,7 @@ import numpy as np
 from lookalike.errors import LookalikeError, OutOfDateError
 from lookalike.features.extractor import Extractor, Thumbnails, stack_alike
 from lookalike.images.encode import decode_thumbnail
-from lookalike.images.items import Item, Listing, rows_among
+from lookalike.images.items import Item, Listing, Rows, rows_among
 from lookalike.images.pixels import Array, Pixels
 from lookalike.jobs import Cluster, Progress, run_tasks
 from lookalike.ranking.cue import Cue
@@ -42,6 +43,7 @@ class Packing(NamedTuple):
 class FeatureStore:
     def __init__(self, folder: Path) -> None:
         self.index, self._matrices = IndexStore(folder), Matrices(folder / "matrices")
+        self._whole: dict[str, str] = {}  # by extractor, the last rows that had all its features
 
     def close(self) -> None:
         self._matrices.release()
@@ -49,6 +51,7 @@ class FeatureStore:
 
     def clear(self) -> None:
         self._matrices.delete()
+        self._whole.clear()
         self.index.clear()
 
     def extracting(
@@ -90,6 +93,16 @@ class FeatureStore:
         requests, missing = _requests(product(extractors, items), known)
         with closing(self.extracting(requests, progress, cluster)) as results:
             deque(_checked(results, missing, stage, progress), maxlen=0)
+
+    def has(self, extractors: Sequence[Extractor], rows: Rows) -> bool:
+        """Say whether these features are stored for every row."""
+        keys = cache(lambda: {key.decode() for key in rows.keys.tolist()})
+        for one in extractors:
+            if self._whole.get(one.key) != rows.digest:
+                if not keys() <= self.index.described(one.key):
+                    return False
+                self._whole[one.key] = rows.digest
+        return True
 
     def find(self, extractor: Extractor, item: Item) -> Array | None:
         return self.index.features(extractor.key, [item.picture.key]).get(item.picture.key)

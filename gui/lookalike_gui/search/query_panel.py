@@ -1,10 +1,13 @@
 """The query, its region and marks, and how to rank."""
 
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QSignalBlocker, Signal
-from PySide6.QtWidgets import QButtonGroup, QCheckBox
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit
 
+from lookalike.networks.catalogue import MODELS
+from lookalike.networks.installed import is_installed, problem
 from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, Option
 from lookalike.ranking.settings import Blend
 from lookalike.ranking.switches import ASPECTS
@@ -61,12 +64,23 @@ class QueryPanel(QObject):
         self.switches = {name: QCheckBox(title) for name, (title, _) in _SWITCHES.items()}
         self._switches = frame(column(self.aspect, *self.switches.values(), spacing=6))
         self.features = Text(role="muted")
+        self.words = QLineEdit(placeholderText="Or describe it: a red bus", clearButtonEnabled=True)
+        self.words.setAccessibleName("Search by words")
+        self.words.returnPressed.connect(lambda: refiner.set_words(self.words.text().strip()))
+        self.words.textChanged.connect(lambda text: None if text else refiner.set_words(""))
+        vision = MODELS["vision"]
+        self.offer = button(
+            "Add search by subject", partial(state.install_model, vision.name, None), "quiet"
+        )
+        self.offer.setToolTip(
+            f"Downloads {vision.title} ({vision.download_size / 1e6:.0f} MB). It adds {vision.adds}"
+        )
         other = icon_button("image-plus-outline", "Use another image…", state.image_wanted.emit)
         self.widget = panel(
             row(heading("Query"), None, other),
-            *(self.card, self._tools),
+            *(self.card, self._tools, self.words),
             labelled("Rank by", self.method),
-            *(self._switches, self.bins, self.marks, self.features, None),
+            *(self._switches, self.bins, self.marks, self.features, self.offer, None),
         )
         for name, box in self.switches.items():
             box.setToolTip(_SWITCHES[name][1])
@@ -79,19 +93,26 @@ class QueryPanel(QObject):
             signal.connect(self._show_method)
         for signal in (refiner.changed, state.subject_changed):
             signal.connect(self._show_region)
+        state.models_changed.connect(self._show_region)
         self._show_method()
         self._show_region()
 
     def options(self) -> dict[str, Any]:
         """Fields of a `Query`."""
         now, method = self._refiner.now, self.method.currentData()
-        options = {"method": method, "region": now.area, "more": now.more, "less": now.less}
+        options = {
+            "method": method,
+            "region": now.area,
+            "more": now.more,
+            "less": now.less,
+            "words": now.words,
+        }
         switches = {name: box.isChecked() for name, box in self.switches.items()}
         if Option.BINS in METHODS[method].options:
             options["bins"] = self._state.search_settings.histogram_bins
-        if Option.SWITCHES in METHODS[method].options:
-            options |= {"aspect": self.aspect.currentData(), **switches}
-        return options
+        if Option.ASPECT in METHODS[method].options:
+            options["aspect"] = self.aspect.currentData()
+        return options | (switches if Option.SWITCHES in METHODS[method].options else {})
 
     def take(self, query: Query) -> None:
         if query.bins is not None:
@@ -108,6 +129,9 @@ class QueryPanel(QObject):
     def _show_region(self) -> None:
         area = self._refiner.now.area
         self.picture.show_area(area)
+        with QSignalBlocker(self.words):
+            self.words.setText(self._refiner.now.words)
+        self.words.setVisible(bool(self.words.text()) or is_installed("words"))
         self._tools.setEnabled(self._state.subject is not None)
         self.hint.setVisible(area is None)
         self.whole.setVisible(area is not None)
@@ -116,6 +140,8 @@ class QueryPanel(QObject):
         options, settings = METHODS[self.method.currentData()].options, self._state.search_settings
         self.bins.setVisible(Option.BINS in options)
         self._switches.setVisible(Option.SWITCHES in options)
+        self.aspect.setVisible(Option.ASPECT in options)
+        self.offer.setVisible(bool(problem("vision")))
         self.features.setVisible(Option.FEATURES in options)
         blend = f"; {settings.blend.title}" * (
             Option.BLEND in options and settings.blend != Blend()

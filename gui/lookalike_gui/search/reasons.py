@@ -10,6 +10,7 @@ from lookalike.images.items import Item
 from lookalike.jobs import Progress, final
 from lookalike.ranking.methods import METHODS, Option
 from lookalike.search.query import Query
+from lookalike_gui.search.shares import Shares
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, row
 from lookalike_gui.widgets.pictures import Picture, heat_overlay, load_picture
@@ -40,37 +41,46 @@ class Reasons(QWidget):
         self.large = QCheckBox("Large")
         self.large.setToolTip("Also lay the heat maps over the large pictures")
         self.large.toggled.connect(self._announce)
-        self.setLayout(
-            column(
-                row(Line("Yellow is what matches", "heading"), None, self.large), halves, spacing=4
-            )
-        )
+        self.shares = Shares(state)
+        top = row(Line("Yellow is what matches", "heading"), None, self.large)
+        self.setLayout(column(top, halves, self.shares, spacing=4))
 
     def explain(self, query: Query | None, item: Item | None) -> None:
         collection, contrast = self._state.collection, self._state.contrast
-        has_maps = query and Option.HEAT_MAPS in METHODS[query.method].options
+        has_maps = (
+            query and query.image is not None and Option.HEAT_MAPS in METHODS[query.method].options
+        )
         wanted = (query, item) if query and item and has_maps else None
         self.setVisible(wanted is not None)
         if wanted is not None and wanted == self._asked:
             return
         self._asked = wanted
         self._state.jobs.cancel("reasons")
-        self._show([(None, None)] * 2)
+        self._show([(None, None)] * 2, {})
         if collection is None or wanted is None:
             return
 
-        def work(_: Progress) -> Iterator[list[tuple[QImage, QImage]]]:
-            found = collection.explain(*wanted)
-            pairs = ((wanted[1], found.on_hit), (wanted[0].image, found.on_query))
-            yield [
+        def work(
+            progress: Progress,
+        ) -> Iterator[tuple[list[tuple[QImage, QImage]], dict[str, float]]]:
+            found, image = collection.explain(*wanted, progress=progress), wanted[0].image
+            assert image is not None
+            pairs = ((wanted[1], found.on_hit), (image, found.on_query))
+            maps = [
                 (final(load_picture(s, collection, 320, contrast)), heat_overlay(h))
                 for s, h in pairs
             ]
+            yield maps, found.shares
 
         # Without its file, there are no patches to explain.
-        self._state.jobs.start("reasons", work, self._show, on_error=lambda _: self.hide())
+        self._state.jobs.start(
+            "reasons", work, lambda found: self._show(*found), on_error=lambda _: self.hide()
+        )
 
-    def _show(self, pairs: Sequence[tuple[QImage | None, QImage | None]]) -> None:
+    def _show(
+        self, pairs: Sequence[tuple[QImage | None, QImage | None]], shares: dict[str, float]
+    ) -> None:
+        self.shares.show_shares(shares)
         for picture, (image, overlay) in zip(self.maps, pairs, strict=True):
             picture.set_image(image)
             picture.set_overlay(overlay)

@@ -1,4 +1,4 @@
-"""The region and the marks that narrow the current image's search. Each image keeps its own."""
+"""The region, marks and words that narrow the current image's search. Each image keeps its own."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -19,6 +19,7 @@ class Refinement:
     area: Area | None = None
     more: Sequence[Source] = ()
     less: Sequence[Source] = ()
+    words: str = ""
     earlier: "Refinement | None" = None
 
     def without(self, sources: Sequence[Source]) -> "Refinement":
@@ -40,10 +41,16 @@ class Refiner(QObject):
         self._state = state
         self._of_items: dict[tuple[int, str], Refinement] = {}
         self._of_others: WeakKeyDictionary[Subject, Refinement] = WeakKeyDictionary()
-        state.collection_changed.connect(self._of_items.clear)
+        self._of_words = Refinement()  # the search that has no image
+        state.collection_changed.connect(self._forget)
         state.jobs.changed.connect(self._follow_files)
 
-    def _of(self, subject: Subject) -> Refinement:
+    def _forget(self) -> None:
+        self._of_items, self._of_words = {}, Refinement()
+
+    def _of(self, subject: Subject | None) -> Refinement:
+        if subject is None:
+            return self._of_words
         found = (
             self._of_items.get(subject.item.identity)
             if subject.item
@@ -53,9 +60,11 @@ class Refiner(QObject):
 
     @property
     def now(self) -> Refinement:
-        return self._of(subject) if (subject := self._state.subject) else Refinement()
+        return self._of(self._state.subject)
 
-    def put(self, subject: Subject, refinement: Refinement, *, undoable: bool = True) -> None:
+    def put(
+        self, subject: Subject | None, refinement: Refinement, *, undoable: bool = True
+    ) -> None:
         """Make an image current, with this refinement."""
         current, before = self._state.subject, self._of(subject)
         if undoable:
@@ -66,10 +75,13 @@ class Refiner(QObject):
                 states.append(self._of(subject))
                 self.put(subject, states.pop(0), undoable=False)
 
+            what = "marks" if before.area is refinement.area else "region"
             self._state.undo.record(
-                "marks" if before.area is refinement.area else "region", swap, swap
+                what if before.words == refinement.words else "words", swap, swap
             )
-        if subject.item:
+        if subject is None:
+            self._of_words = refinement if refinement.words else Refinement()
+        elif subject.item:
             self._of_items[subject.item.identity] = refinement
         else:
             self._of_others[subject] = refinement
@@ -78,14 +90,12 @@ class Refiner(QObject):
             self.changed.emit()
 
     def _change(self, refinement: Refinement, *, undoable: bool = True) -> None:
-        if (subject := self._state.subject) is not None:
-            earlier = self.now if undoable else self.now.earlier
-            self.put(subject, replace(refinement, earlier=earlier), undoable=undoable)
+        earlier = self.now if undoable else self.now.earlier
+        self.put(self._state.subject, replace(refinement, earlier=earlier), undoable=undoable)
 
     def step_back(self) -> None:
         """Take back this image's last mark or region, whatever else has been done since."""
-        if (subject := self._state.subject) is not None:
-            self.put(subject, self.now.earlier or Refinement())
+        self.put(self._state.subject, self.now.earlier or Refinement())
 
     def _follow_files(self, kind: str) -> None:
         """After an update, marks go with their renamed files, and those on deleted ones go."""
@@ -102,7 +112,7 @@ class Refiner(QObject):
 
         if gone := [file_name(mark) for mark in marks if not present.find(mark)]:
             state.told.emit(f"Marks were taken off images that have gone: {', '.join(gone)}", None)
-        self._change(Refinement(now.area, followed(now.more), followed(now.less)), undoable=False)
+        self._change(replace(now, more=followed(now.more), less=followed(now.less)), undoable=False)
 
     def set_area(self, area: Area | None, first: bool = True) -> None:
         if area is not None or self.now.area is not None:
@@ -123,4 +133,11 @@ class Refiner(QObject):
         self._change(self.now.without([source]))
 
     def clear_marks(self) -> None:
-        self._change(Refinement(self.now.area))
+        self._change(replace(self.now, more=(), less=()))
+
+    def set_words(self, words: str) -> None:
+        if words != self.now.words:
+            self._change(replace(self.now, words=words))
+
+    def show_everything(self) -> None:
+        self.put(None, Refinement(), undoable=bool(self._of_words.words))

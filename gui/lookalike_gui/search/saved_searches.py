@@ -59,6 +59,7 @@ class SavedSearches(QWidget):
     def note_change(self) -> None:
         """The search is kept a moment after each change, so that not even a crash loses marks."""
         self._changed = True
+        self._has_searched |= self._asking() is not None
         self._due.start()
 
     def _remember(self) -> None:

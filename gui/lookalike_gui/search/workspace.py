@@ -1,6 +1,7 @@
 """The Search workspace: the whole collection, or the current image's look-alikes."""
 
 from collections.abc import Iterator
+from functools import partial
 from itertools import compress, islice
 
 from PySide6.QtCore import QSignalBlocker, QTimer
@@ -11,6 +12,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.items import Item, within
 from lookalike.images.regions import Area
 from lookalike.jobs import Progress
+from lookalike.networks.installed import MissingModelError
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
 from lookalike_gui.contents import Subject
@@ -55,7 +57,7 @@ class SearchWorkspace(Workspace):
         self.back = icon_button("arrow-left", "Back", lambda: state.step(-1))
         self.forward = icon_button("arrow-right", "Forward", lambda: state.step(1))
         self.title, self.far = Line(role="strong"), frame(column(Text(_FAR), margin=8), "note")
-        self.everything = button("All images", lambda: state.show(None), "quiet")
+        self.everything = button("All images", self.refiner.show_everything, "quiet")
         bar = row(
             self.back,
             self.forward,
@@ -91,6 +93,7 @@ class SearchWorkspace(Workspace):
     def _connect(self) -> None:
         state = self._state
         self.filters.text_changed.connect(self._fill)
+        self.filters.text.returnPressed.connect(self._follow_return)
         self.filters.side.valueChanged.connect(self._resize_thumbnails)
         for signal in (self.filters.scope_changed, self.query.changed, state.settings_changed):
             signal.connect(self._ask_anew)
@@ -109,12 +112,12 @@ class SearchWorkspace(Workspace):
         return self.model.ranking
 
     def asking(self) -> Query | None:
-        if (subject := self._state.subject) is None or not self._state.contents.items:
+        subject = self._state.subject
+        if not (subject or self.refiner.now.words) or not self._state.contents.items:
             return None
         label, folder = self.filters.label.chosen, self.filters.folder.chosen
-        return Query(
-            subject.source, label=label, folder=folder, name=subject.name, **self.query.options()
-        )
+        image, name = (subject.source, subject.name) if subject else (None, self.refiner.now.words)
+        return Query(image, label=label, folder=folder, name=name, **self.query.options())
 
     def _take(self, query: Query) -> None:
         self.query.take(query)
@@ -123,9 +126,8 @@ class SearchWorkspace(Workspace):
             self.filters.label.choose(query.label)
             self.filters.folder.choose(query.folder)
         area = query.region if isinstance(query.region, Area) else None
-        self.refiner.put(
-            Subject.of(query.image, query.name), Refinement(area, query.more, query.less)
-        )
+        subject = None if query.image is None else Subject.of(query.image, query.name)
+        self.refiner.put(subject, Refinement(area, query.more, query.less, query.words))
         if (query.label, query.folder) != (self.filters.label.chosen, self.filters.folder.chosen):
             self._state.told.emit(
                 "That search's label or sub-folder has gone, so it covers all.", None
@@ -184,7 +186,7 @@ class SearchWorkspace(Workspace):
             self._browsing_scroll = self.grid.verticalScrollBar().value()
         self.back.setEnabled(state.can_step(-1))
         self.forward.setEnabled(state.can_step(1))
-        self.everything.setEnabled(state.subject is not None)
+        self.everything.setEnabled(self.asking() is not None)
         self.saved.note_change()
         self.model.ask(self.asking())
         if self.model.phase is Phase.BROWSING:
@@ -192,8 +194,21 @@ class SearchWorkspace(Workspace):
             self.grid.scroll_to(self._browsing_scroll)
 
     def _follow_refinement(self) -> None:
-        self.saved.note_change()
-        self.model.adjust(self.asking())
+        if self._state.subject is None:
+            self._ask_anew()
+        else:
+            self.saved.note_change()
+            self.model.adjust(self.asking())
+
+    def _search_by_words(self) -> None:
+        """Take what was typed in the filter for a description."""
+        words = " ".join(self.filters.text.text().split())
+        self.filters.text.clear()
+        self.refiner.put(None, Refinement(words=words))
+
+    def _follow_return(self) -> None:
+        if self.filters.text.text().strip() and not self.grid.cells:
+            self._search_by_words()
 
     def _refresh(self) -> None:
         self.model.refresh(self.asking())
@@ -202,14 +217,14 @@ class SearchWorkspace(Workspace):
 
     def _run(self, query: Query | None) -> None:
         state = self._state
-        collection, settings = state.collection, state.search_settings
+        collection, settings, wait = state.collection, state.search_settings, state.up_to_date
         if collection is None or query is None:
             state.jobs.cancel("query")
             return
 
         def work(progress: Progress) -> Iterator[Ranking]:
             try:
-                yield from collection.rankings(query, progress, settings)
+                yield from collection.rankings(query, progress, settings, wait=wait)
             except LookalikeError:
                 if is_away(collection.folder):
                     state.lost.emit(str(collection.folder))
@@ -231,6 +246,14 @@ class SearchWorkspace(Workspace):
         self._show([], "", keep_place=False)
         if self.model.phase is Phase.STOPPED:
             self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
+        elif self._job and isinstance(error := self._job.exception, MissingModelError):
+            model = error.model
+            text = f"It adds {model.adds}, and runs on this computer."
+            get = partial(self._state.install_model, model.name)
+            size = f"{model.download_size / 1e6:.0f} MB"
+            self.view.say(
+                f"This needs the {model.name} model", text, (f"Download it ({size})", get)
+            )
         elif self.refiner.now.area is None:
             self.view.say(
                 "This search cannot run", problem, ("Go back", lambda: self._state.step(-1))
@@ -256,7 +279,7 @@ class SearchWorkspace(Workspace):
             cells = list(islice(found, MAX_RESULTS))
             count = counted(len(cells), "look-alike")
             title = f"The best {count}" if len(cells) == MAX_RESULTS else f"{count}, best first"
-        elif self._state.subject is None:
+        elif self.model.phase is Phase.BROWSING:
             shown = list(
                 compress(items, within(items, filters.label.chosen, filters.folder.chosen))
             )
@@ -271,6 +294,13 @@ class SearchWorkspace(Workspace):
             if self._opening and self.isVisible():
                 self.grid.setFocus()
             self._opening = False
+        elif words := filters.text.text().strip():
+            note = "Press Enter to search for pictures that show it instead."
+            self.view.say(
+                f"No name contains “{words}”",
+                note,
+                ("Search by these words", self._search_by_words),
+            )
         elif filters.active:
             self.view.say("No image passes the filter", "", ("Clear it", filters.clear))
         else:

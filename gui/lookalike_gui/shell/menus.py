@@ -14,6 +14,7 @@ from lookalike.home import home
 from lookalike_gui.shell.decisions import Decisions
 from lookalike_gui.shell.history import HistoryDialog
 from lookalike_gui.shell.intake import Intake
+from lookalike_gui.shell.models import ModelsDialog
 from lookalike_gui.shell.stores import StoresDialog
 from lookalike_gui.state import State
 from lookalike_gui.theme import CHOICES
@@ -90,6 +91,7 @@ def build_menus(
     _add(menu, "Search with an &image…", intake.choose_image, "Ctrl+Shift+O")
     _add(menu, "Sa&ve this search…", view.save_search, _Keys.Save)
     menu.addSeparator()
+    _add(menu, "&Models…", lambda: ModelsDialog(window, state).open())
     _add(menu, "&Stop", view.stop, "Ctrl+.")
     menu.addSeparator()
     _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)

@@ -8,6 +8,7 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from lookalike.ranking.settings import MAX_DIMENSION
 from lookalike.studies.tuning.curves import Chart, Measure
+from lookalike.studies.tuning.vectors import curve_sources, curve_title
 from lookalike.transforms import TRANSFORMS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.plot import Plot, Series
@@ -35,7 +36,7 @@ class CurvesPlot(Plot):
         self._fitted: tuple[int, int] | None = None
         self.readout = Line(_HINT, "muted")
         self.body.addWidget(self.readout)
-        self.add_key_above(len(TRANSFORMS) + 1)
+        self.add_key_above(len(TRANSFORMS) + 2)
         self.view.setToolTip("Bands are one standard error either side")
         self._star = pg.ScatterPlotItem(size=17, symbol="star", pen=None)
         self._ring = pg.ScatterPlotItem(size=20, brush=None)
@@ -79,10 +80,10 @@ class CurvesPlot(Plot):
             self._fitting, self._fitted = True, None
         series = [
             Series(
-                TRANSFORMS[name].title,
+                curve_title(name),
                 _DIMENSIONS,
                 100 * curve.mean,
-                style=list(TRANSFORMS).index(name),
+                style=list({**curve_sources(), **chart.curves}).index(name),
                 band=(100 * curve.band[0], 100 * curve.band[1]),
             )
             for name, curve in chart.curves.items()
@@ -97,7 +98,7 @@ class CurvesPlot(Plot):
             self.fit()
         best = chart.best
         self._star.setData(pos=[(best.dimension, 100 * best.value)])
-        name = TRANSFORMS[best.transform].title
+        name = curve_title(best.transform)
         self.best_label.setText(f"Best: {name} at {best.dimension}, {best.value:.1%}")
         # The anchor slides with the point, so that the label never leaves the plot sideways.
         self.best_label.setAnchor((best.dimension / MAX_DIMENSION, 1.3 if rising else -0.3))
@@ -124,7 +125,7 @@ class CurvesPlot(Plot):
         at = self.item.getViewBox().mapSceneToView(scene)
         dimension = min(max(round(at.x()), 1), MAX_DIMENSION)
         values = {name: curve.mean[dimension - 1] for name, curve in chart.curves.items()}
-        readings = (f"{TRANSFORMS[name].title} {value:.1%}" for name, value in values.items())
+        readings = (f"{curve_title(name)} {value:.1%}" for name, value in values.items())
         self.readout.setText(f"At {dimension}:  {'   '.join(readings)}")
         if not event.buttons() & Qt.MouseButton.LeftButton:
             return event.button() == Qt.MouseButton.LeftButton

@@ -4,7 +4,7 @@ from functools import partial
 
 from PySide6.QtGui import QShowEvent
 
-from lookalike.ranking.methods import METHODS
+from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, PAPERS_METHOD
 from lookalike.search.query import Query
 from lookalike.studies.retrieval.evaluation import Evaluation, evaluating
 from lookalike_gui.state import State
@@ -34,7 +34,7 @@ class ComparePage(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.sides = (method_choice("best"), method_choice("mpe"))
+        self.sides = (method_choice(DEFAULT_METHOD), method_choice(PAPERS_METHOD))
         self.results = (Results(state, "Left results"), Results(state, "Right results"))
         self.plot = Plot(state, "Precision against recall", "Recall (%)", "Precision (%)")
         self.plot.add_key((8, -8), columns=2)

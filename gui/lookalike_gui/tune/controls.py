@@ -7,10 +7,11 @@ from lookalike.features.mixtures import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
 from lookalike.studies.splits import MAX_FOLDS
 from lookalike.studies.tuning.curves import Measure
 from lookalike.studies.tuning.options import PRESETS, TuneOptions
-from lookalike.transforms import ORDERS, TRANSFORMS
+from lookalike.studies.tuning.vectors import curve_sources
+from lookalike.transforms import ORDERS
 from lookalike.transforms.wavelet import COMMON_FAMILIES
 from lookalike_gui.widgets.layout import Fold, choice, column, labelled, number, slider
-from lookalike_gui.widgets.text import Text
+from lookalike_gui.widgets.text import Text, menu_text, plain_tip
 
 _MEASURES = [
     ("precision", "Precision", "The share of results that are right, at the recall below"),
@@ -28,11 +29,12 @@ class Controls(QObject):
         tip = "Recall: how many of a query's look-alikes must be found"
         self.recall_slider = slider("Recall", round(100 * TuneOptions.recall), 1, 100, tip=tip)
         self._recall_label = Text(role="muted")
-        self.curves = {name: QCheckBox(entry.title) for name, entry in TRANSFORMS.items()}
+        self.curves = {
+            name: QCheckBox(menu_text(entry.title)) for name, entry in curve_sources().items()
+        }
         boxes = QGridLayout()
-        for place, (name, box) in enumerate(self.curves.items()):
+        for place, box in enumerate(self.curves.values()):
             box.setChecked(True)
-            box.setToolTip(TRANSFORMS[name].summary)
             box.toggled.connect(self.view_changed)
             boxes.addWidget(box, *divmod(place, 2))
         recall = column(self._recall_label, self.recall_slider, spacing=2)
@@ -59,6 +61,7 @@ class Controls(QObject):
         self.measure_box.currentIndexChanged.connect(self._follow_view)
         self.recall_slider.valueChanged.connect(self._follow_view)
         self.reset()
+        self.offer_available()
         self._follow_view()
 
     @property
@@ -72,6 +75,12 @@ class Controls(QObject):
     @property
     def shown(self) -> list[str]:
         return [name for name, box in self.curves.items() if box.isChecked()]
+
+    def offer_available(self) -> None:
+        for name, box in self.curves.items():
+            reason = getattr(source := curve_sources()[name], "unavailable", None)
+            box.setEnabled(not reason)
+            box.setToolTip(plain_tip(reason or source.summary))
 
     def options(self) -> TuneOptions:
         patches = self.patches.value()

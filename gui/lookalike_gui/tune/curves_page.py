@@ -53,6 +53,7 @@ class CurvesPage(Workspace):
         self.runs.changed.connect(self._draw_soon)
         state.collection_changed.connect(self._forget)
         state.collection_changed.connect(self.controls.reset)
+        state.models_changed.connect(self.controls.offer_available)
         state.subject_changed.connect(self._draw)
         state.contents_changed.connect(self._draw_soon)
         state.jobs.changed.connect(self._follow_job)
@@ -117,7 +118,7 @@ class CurvesPage(Workspace):
         if self._picked is not None and self._picked[0] not in chart.curves:
             self._picked = None
         point = self._picked or (chart.best.transform, chart.best.dimension)
-        if point[0] not in run.bases:  # another run has come to the front, and is not drawn yet
+        if point[0] not in run.ranks:  # another run has come to the front, and is not drawn yet
             return
         self.plot.mark(*point)
         self.point.show_point(run, chart, *point, self.controls.measure)

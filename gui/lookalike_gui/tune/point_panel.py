@@ -8,13 +8,16 @@ from PySide6.QtGui import QColor, QImage, QPainter
 from lookalike.images.pixels import Array
 from lookalike.ranking.settings import SearchSettings
 from lookalike.studies.tuning.curves import Chart, Measure
-from lookalike.studies.tuning.runs import Run
+from lookalike.studies.tuning.runs import Run, blended
+from lookalike.studies.tuning.vectors import curve_title
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, frame, heading, panel, row
 from lookalike_gui.widgets.pictures import Picture, to_qimage
-from lookalike_gui.widgets.text import Text
+from lookalike_gui.widgets.text import Text, counted
 
 _ACROSS, _TILE, _GAP = 8, 48, 4
+_BLENDED = "These are principal coordinates. Best match blends in all of them, unless that is off."
+_OWN_METHOD = "These are principal coordinates. To search with them all, choose it under Rank by."
 
 
 def _sheet(functions: Array) -> QImage:
@@ -43,10 +46,13 @@ class PointPanel(QObject):
         self.basis = Picture("Basis functions")
         self.basis.setToolTip("The basis functions: the patterns that each patch is measured by")
         self.basis.setFixedHeight(184)
+        self.note = Text(role="muted")
         self.use = button("Use this", self._use, "primary")
         self.undo = button("Undo", state.undo_settings)
         self.in_use, self.evidence, self.census = Text(role="muted"), Text(), Text(role="muted")
-        self._point = frame(column(self.kind, self.title, self.value, self.basis, spacing=5))
+        self._point = frame(
+            column(self.kind, self.title, self.value, self.basis, self.note, spacing=5)
+        )
         self._evidence = frame(column(heading("Evidence"), self.evidence, self.census, spacing=5))
         buttons = row(self.use, self.undo)
         self.widget = panel(self._point, buttons, self.in_use, 2, self._evidence, None)
@@ -61,18 +67,25 @@ class PointPanel(QObject):
         self._show_use()
 
     def show_point(self, run: Run, chart: Chart, transform: str, dimension: int, what: str) -> None:
-        blend = self._state.search_settings.blend  # which may have changed since the run
-        self.settings = settings = replace(run.settings_at(transform, dimension), blend=blend)
+        current = self._state.collection.settings if self._state.collection else run.reference
+        if transform in run.bases:  # the blend may have changed since the run
+            self.settings = replace(run.settings_at(transform, dimension), blend=current.blend)
+            self.title.setText(self.settings.title)
+        else:
+            self.settings = blended(current, transform)
+            self.title.setText(f"{curve_title(transform)}, {counted(dimension, 'coordinate')}")
         curve = chart.curves[transform]
         is_best = (transform, dimension) == (chart.best.transform, chart.best.dimension)
         self.kind.setText("Best point" if is_best else "Chosen point")
-        self.title.setText(settings.title)
         value, error = curve.mean[dimension - 1], curve.error[dimension - 1]
         self.value.setText(f"{value:.1%} ± {100 * error:.1f} {what}, on {curve.n_queries} searches")
-        drawn = (settings.basis, 3 if run.census.has_colour else 1, dimension)
-        if drawn != self._drawn:
-            self._drawn = drawn
-            self.basis.set_image(_sheet(settings.basis.pictures(*drawn[1:])))
+        basis, channels = run.bases.get(transform), 3 if run.census.has_colour else 1
+        self.basis.setVisible(basis is not None)
+        self.note.setVisible(basis is None)
+        self.note.setText(_BLENDED if self.settings else _OWN_METHOD)
+        if basis is not None and (basis, channels, dimension) != self._drawn:
+            self._drawn = basis, channels, dimension
+            self.basis.set_image(_sheet(basis.pictures(channels, dimension)))
         self._point.show()
         self._show_use()
 
@@ -82,7 +95,7 @@ class PointPanel(QObject):
                 run.held_out_value(w, measure, recall) for w in ("chosen", "default")
             )
             self.evidence.setText(
-                f"At {run.options.recall:.0%} recall this run chose {run.choice.title}. "
+                f"At {run.options.recall:.0%} recall, the patches' best is {run.choice.title}. "
                 f"On images that took no part, that has {chosen[0]:.1%} ± {100 * chosen[1]:.1f} "
                 f"{measure}, and the default {default[0]:.1%}. {run.verdict(measure, recall)}"
             )

@@ -13,8 +13,9 @@ from lookalike_gui.widgets.table import Table
 from lookalike_gui.widgets.text import Line, Text
 
 _ABOUT = (
-    "Best match weighs coarse scales, forgives what it cannot explain, and re-ranks among "
-    "neighbours. This tries other amounts of each on your labels, and ignoring the lighting."
+    "Best match weighs the network and coarse scales, forgives what it cannot explain, and "
+    "re-ranks among neighbours. This tries other amounts of each on your labels, and ignoring the "
+    "lighting."
 )
 _METHOD = "Options are tried one at a time, and each that helps is kept for the next."
 

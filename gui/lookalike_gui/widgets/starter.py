@@ -50,7 +50,7 @@ class Starter(QPushButton):
         def fail(message: str) -> None:
             load_labels = ("Load labels…", self._state.labels_wanted.emit)
             self._problem = message
-            self._remedy = load_labels if job.cause is LabelsNeededError else None
+            self._remedy = load_labels if isinstance(job.exception, LabelsNeededError) else None
             if not self._empty:
                 self._state.jobs.failed.emit(message)
 

@@ -15,7 +15,7 @@ from lookalike import Collection, LookalikeError, Progress, Query
 from lookalike.collection.library import store_of
 from lookalike.features.histograms import Histogram
 from lookalike.images.items import Rows
-from lookalike.ranking.methods import METHODS, Method
+from lookalike.ranking.methods import METHODS, Method, available_methods
 from lookalike.ranking.vector_cues import Vectors, euclidean
 from lookalike.search.searcher import Searcher
 from lookalike.store.database import from_npz
@@ -132,7 +132,7 @@ def test_a_search_survives_updates_on_another_thread(collection, folder):
             retouch(folder / "rust/rust0.png")
             collection.update()
 
-    query, methods = collection.items[0], list(METHODS)
+    query, methods = collection.items[0], list(available_methods())
     with ThreadPoolExecutor(1) as pool:
         churning, n_searches = pool.submit(churn), 0
         while not churning.done() or n_searches < len(methods):

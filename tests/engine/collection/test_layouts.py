@@ -12,7 +12,7 @@ from PIL import Image
 import lookalike
 from lookalike import Collection, LookalikeError
 from lookalike.images.sources import read_item
-from lookalike.ranking.methods import METHODS
+from lookalike.ranking.methods import available_methods
 from tests.pictures import fingerprint, micrograph, save, texture
 
 
@@ -74,7 +74,7 @@ def test_flat_and_tiny_images_score_finitely_under_every_method(folder):
         collection.update()
         for query in (folder / "black.png", folder / "red.png"):
             for options in [
-                *({"method": name} for name in METHODS),
+                *({"method": name} for name in available_methods()),
                 *switches,
                 {"region": (0, 0, 8, 8)},
             ]:

@@ -68,7 +68,7 @@ def test_mrsar_scores_by_full_covariance_mahalanobis_distance():
     assert score("mrsar", query, image, 1) == pytest.approx(-expected, rel=1e-3)
 
 
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name, one in METHODS.items() if not one.vector])
 def test_every_method_puts_a_copy_first_and_copes_with_flat_and_tiny_images(folder, method):
     save(np.zeros((8, 8), np.uint8), folder / "tiny.png")
     save(np.full((30, 9, 3), (200, 9, 9), np.uint8), folder / "flat.png")

@@ -8,6 +8,7 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import LabelsNeededError, require_count
+from lookalike.features.learned import Learned
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final
 from lookalike.ranking.settings import Blend, SearchSettings
@@ -19,6 +20,7 @@ from lookalike.studies.tuning.runs import verdict_on
 
 _MAX_ITEMS = 1200
 _MOST_FOLDS = 4  # each has a graph of its own for every option
+_NETWORK_WEIGHTS = {"learned": (0.0, 0.5, 1.0)}
 _ALTERNATIVES: dict[str, Sequence[Any]] = {
     "sketch": (0.0, 0.3, 3.0),
     "robust": (False,),
@@ -83,7 +85,8 @@ def tuning_ranking(
         return np.array([average_precision(found) for found in ranks])
 
     result = replace(RankingTuning(**vars(settings.plain), tried={}), blend=Blend())
-    for name, values in _ALTERNATIVES.items():
+    alternatives = _ALTERNATIVES if Learned().unavailable else {**_NETWORK_WEIGHTS, **_ALTERNATIVES}
+    for name, values in alternatives.items():
         for blend in (start := result.blend, *(replace(start, **{name: v}) for v in values)):
             if blend not in result.tried:
                 found = float(precisions(blend, design.folds[:_MOST_FOLDS]).mean())

@@ -7,11 +7,11 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.errors import LabelsNeededError
+from lookalike.errors import LabelsNeededError, LookalikeError
 from lookalike.images.items import Item
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, run_tasks
-from lookalike.ranking.methods import METHODS, find_method
+from lookalike.ranking.methods import available_methods, find_method
 from lookalike.ranking.settings import SearchSettings
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
@@ -64,8 +64,10 @@ def evaluating(
     progress: Progress,
 ) -> Iterator[dict[str, Evaluation]]:
     """`evaluate` as a job, which yields after each method."""
-    names = [methods] if isinstance(methods, str) else methods or list(METHODS)
+    names = [methods] if isinstance(methods, str) else methods or list(available_methods())
     titles = {name: find_method(name).title for name in names}
+    if reason := next(filter(None, (find_method(name).unavailable for name in names)), None):
+        raise LookalikeError(reason)
     items = collection.settled_items(progress)
     design = split and design_from_patterns(items, split, len(items))
     results: dict[str, Evaluation] = {}

@@ -3,11 +3,13 @@
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cache
+from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from lookalike.collection.collection import Collection
+from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, serial_blas
 from lookalike.ranking.settings import SearchSettings
@@ -23,6 +25,7 @@ from lookalike.studies.tuning.specimens import (
     training_patches,
 )
 from lookalike.studies.tuning.sweep import SWEEP_PATCHES, Sweeper
+from lookalike.studies.tuning.vectors import vector_of, vector_ranks
 from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
 from lookalike.transforms.basis import Basis
 
@@ -43,6 +46,8 @@ class Tuning(SearchSettings):
     """Whether that difference is more than chance, in a sentence."""
     curves: dict[str, list[float]] = field(repr=False)
     """Validation precision at dimensions 1 to 64, by transform."""
+    winner: str
+    """The curve with the highest point. If that is `learned`, it shows in `blend`."""
     summary: str = field(repr=False)
     """Which images were used, in a sentence or two."""
 
@@ -53,7 +58,8 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
     Args:
         collection: An indexed collection. Without labels, each image's quarters are a class.
         progress: Reports on the work, and can cancel it.
-        **options: Precision is measured at `recall`, for the `transforms` named (default: all).
+        **options: Precision is measured at `recall`, for the `transforms` named (default: all that
+            are available, `learned` and plug-ins among them).
             `preset` is "default" or "paper", and `patches`, `components`, `order` and `wavelet`
             override it. `split`, or else `folds` and `seed`, say which images choose and which
             test. At most `max_items` are used.
@@ -63,7 +69,8 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
     chart = Chart.of(run.ranks, "precision", recall)
     return Tuning(
         **vars(choice),
-        precision=chart.best.value,
+        precision=run.best_point.value,
+        winner=chart.best.transform,
         held_out_precision=run.held_out_value("chosen", "precision", recall)[0],
         default_precision=run.held_out_value("default", "precision", recall)[0],
         verdict=run.verdict("precision", recall),
@@ -74,6 +81,9 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
 
 def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> Iterator[Run]:
     """`tune` as a job: it yields whenever a curve gains queries, and last the kept run."""
+    vectors = [name for name in options.curves if name not in TRANSFORMS]
+    if reason := next(filter(None, (vector_of(name).unavailable for name in vectors)), None):
+        raise LookalikeError(reason)
     progress.report("Choosing images")
     items, limit = collection.settled_items(progress), options.item_limit
     if options.split is not None:
@@ -100,10 +110,18 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
             blend=collection.settings.blend,
             basis=DCT if preset.reference == REFERENCE else basis_of(preset.reference),
         )
-        run = Run(options, census, reference)
-        for name, ranks in _sweep(collection, design, run, basis_of, progress):
-            run = replace(run, bases=run.bases | {name: basis_of(name)})
-            run = replace(run, ranks=run.ranks | {name: ranks})
+        has_transforms = len(vectors) < len(options.curves)
+        run = Run(options, census, reference if has_transforms else collection.settings)
+        mapped = _sweep(collection, design, run, basis_of, progress) if has_transforms else ()
+        plain = ((name, vector_ranks(collection, name, design, progress)) for name in vectors)
+        # Whole images' vectors are stored, so their curves come at once; quarters' take long.
+        for name, ranks in chain(mapped, plain) if design.by_parts else chain(plain, mapped):
+            found_ranks = run.ranks | {name: ranks}
+            run = replace(
+                run,
+                bases=run.bases | ({name: basis_of(name)} if name in TRANSFORMS else {}),
+                ranks={one: found_ranks[one] for one in options.curves if one in found_ranks},
+            )
             yield run
         held_out = {}
         for which, settings in (("chosen", run.choice), ("default", SearchSettings())):
@@ -148,7 +166,7 @@ def _sweep(
     progress: Progress,
 ) -> Iterator[tuple[str, Ranks]]:
     """Each transform in turn scores a few more queries, so that the curves sharpen together."""
-    names = run.options.transforms
+    names = [name for name in run.options.curves if name in TRANSFORMS]
     pool = list(dict.fromkeys(specimen for fold in design.folds for specimen in fold.retrieval))
     features = fitted_mixtures(collection, run.reference.mixtures, pool, progress)
     labels, places = np.array([s.label for s in pool]), {s: at for at, s in enumerate(pool)}

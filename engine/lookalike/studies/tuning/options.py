@@ -6,8 +6,10 @@ from numbers import Real
 
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.features.mixtures import Recipe
+from lookalike.ranking.methods import available_methods
 from lookalike.ranking.settings import MAX_DIMENSION, SearchSettings
 from lookalike.studies.splits import MAX_FOLDS, Split
+from lookalike.studies.tuning.vectors import curve_sources
 from lookalike.transforms import ORDERS, TRANSFORMS
 from lookalike.transforms.wavelet import require_family
 
@@ -52,7 +54,7 @@ class TuneOptions:
     """The options of `tune`. None leaves the choice to the preset or the collection."""
 
     recall: float = 0.3
-    transforms: Sequence[str] = tuple(TRANSFORMS)
+    transforms: Sequence[str] | None = None
     preset: str = "default"
     patches: int | None = None
     components: int | None = None
@@ -66,10 +68,9 @@ class TuneOptions:
     def __post_init__(self) -> None:
         if not (isinstance(self.recall, Real) and 0 < self.recall <= 1):
             raise LookalikeError(f"Recall is a fraction, such as 0.3 for 30%, not {self.recall}.")
-        names = [self.transforms] if isinstance(self.transforms, str) else self.transforms
-        object.__setattr__(self, "transforms", tuple(dict.fromkeys(names)))
-        for name in self.transforms or [""]:
-            look_up(TRANSFORMS, name, "transform")
+        for name in self.curves or [""]:
+            look_up(curve_sources(), name, "transform")
+        object.__setattr__(self, "transforms", self.curves)
         look_up(PRESETS, self.preset, "preset")
         look_up(ORDERS, self.ordering, "order")
         require_family(self.wavelet)
@@ -81,6 +82,14 @@ class TuneOptions:
             raise LookalikeError(
                 "A split given by patterns has one fold. Leave out one of the two."
             )
+
+    @property
+    def curves(self) -> tuple[str, ...]:
+        """The transforms, and the vectors of features, to draw. The default is all that can be."""
+        if self.transforms is None:
+            return (*TRANSFORMS, *(name for name, one in available_methods().items() if one.vector))
+        names = [self.transforms] if isinstance(self.transforms, str) else self.transforms
+        return tuple(dict.fromkeys(names))
 
     @property
     def recipe(self) -> Recipe:

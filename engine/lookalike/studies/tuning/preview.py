@@ -13,6 +13,12 @@ from lookalike.jobs import Progress, serial_blas
 from lookalike.search.ranking import Ranking
 from lookalike.studies.tuning.runs import Run
 from lookalike.studies.tuning.sweep import Sweeper
+from lookalike.studies.tuning.vectors import (
+    PrincipalCoordinates,
+    as_vectors,
+    nested_scores,
+    vector_of,
+)
 
 
 class PointPreview:
@@ -27,10 +33,13 @@ class PointPreview:
         self._lock = threading.Lock()
         self._features: list[Array] | None = None
         self._sweepers: dict[str, Sweeper] = {}
+        self._spaces: dict[str, tuple[PrincipalCoordinates, Array]] = {}
 
     def scores(self, run: Run, transform: str, query: Source, progress: Progress) -> Array:
         """(n_dimensions, n_items). `run` may be a later state of the one that this was made for."""
         with self._lock, serial_blas():
+            if transform not in run.bases:
+                return self._vector_scores(transform, query, progress)
             if self._features is None:
                 mixtures, store = self._reference.mixtures, self._collection.features
                 self._features = store.get(mixtures, self.items, progress, "Fitting models")
@@ -41,6 +50,18 @@ class PointPreview:
             patches = self._reference.recipe.query_patches(pixels, None, QUERY_PATCHES)
             (scores,) = self._sweepers[transform].scores([patches], progress)
         return scores
+
+    def _vector_scores(self, name: str, query: Source, progress: Progress) -> Array:
+        extractor, store = vector_of(name), self._collection.features
+        if name not in self._spaces:
+            vectors = as_vectors(store.get(extractor, self.items, progress, keep=True), name)
+            space = PrincipalCoordinates(vectors)
+            self._spaces[name] = space, space.project(vectors)
+        space, coordinates = self._spaces[name]
+        if (place := self._listing.place(query)) is not None:
+            return nested_scores(coordinates[place], coordinates)
+        vector = as_vectors([extractor.extract(self._collection.read_query(query))], name)
+        return nested_scores(space.project(vector)[0], coordinates)
 
     def ranking(self, scores: Array, dimension: int, query: Source) -> Ranking:
         own = self._listing.place(query)

@@ -6,11 +6,14 @@ from functools import cached_property
 
 from lookalike.collection.collection import Collection
 from lookalike.images.pixels import Array
+from lookalike.ranking.methods import METHODS
 from lookalike.ranking.settings import SearchSettings
 from lookalike.store.user import settings_from_json, settings_to_json
 from lookalike.studies.splits import Split
-from lookalike.studies.tuning.curves import Chart, Curve, Measure, Ranks
+from lookalike.studies.tuning.curves import Chart, Curve, Measure, Point, Ranks
 from lookalike.studies.tuning.options import PRESETS, TuneOptions
+from lookalike.studies.tuning.vectors import curve_sources
+from lookalike.transforms import TRANSFORMS
 from lookalike.transforms.basis import Basis
 
 _FEWEST_TO_JUDGE = 10
@@ -24,6 +27,12 @@ def verdict_on(gains: Array) -> str:
     if abs(gain.mean[0]) <= 2 * gain.error[0]:
         return "That is within chance: the default serves about as well."
     return "That is a real gain." if gain.mean[0] > 0 else "The default is better: keep it."
+
+
+def blended(settings: SearchSettings, curve: str) -> SearchSettings | None:
+    """Make the default method use a vector's curve, if there is a way to."""
+    blend_in = METHODS[curve].blend_in if curve in METHODS else None
+    return replace(settings, blend=blend_in(settings.blend)) if blend_in else None
 
 
 @dataclass(frozen=True)
@@ -80,9 +89,19 @@ class Run:
 
     @cached_property
     def choice(self) -> SearchSettings:
-        """The best point on the validation images, at the recall that the run was asked for."""
-        best = Chart.of(self.ranks, "precision", self.options.recall).best
-        return self.settings_at(best.transform, best.dimension)
+        """The best transform on the validation images, with a vector blended in if one won."""
+        best, winner = self.best_point, Chart.of(self.ranks, "precision", self.options.recall).best
+        settings = (
+            self.settings_at(best.transform, best.dimension) if self.bases else self.reference
+        )
+        return blended(settings, winner.transform) or settings
+
+    @property
+    def best_point(self) -> Point:
+        """The best point of the transforms' curves, or of the others if there are only those."""
+        chart = self.chart(transforms=self.bases or None)
+        assert chart is not None
+        return chart.best
 
     def settings_at(self, transform: str, dimension: int) -> SearchSettings:
         basis = self.bases[transform]
@@ -132,14 +151,20 @@ def kept_runs(collection: Collection) -> list[Run]:
     runs = []
     for number, facts, arrays in collection.user.runs():
         split = facts["options"]["split"]
-        options = TuneOptions(**{**facts["options"], "split": split and Split(**split)})
+        ranks = {
+            k.removeprefix("ranks "): Ranks(a) for k, a in arrays.items() if k.startswith("ranks ")
+        }
+        known = [name for name in ranks if name in curve_sources()] or None  # a plug-in may be gone
+        options = TuneOptions(
+            **{**facts["options"], "transforms": known, "split": split and Split(**split)}
+        )
         runs.append(
             Run(
                 options,
                 Census(**facts["census"]),
                 settings_from_json(facts["reference"]),
-                {name: Basis(arrays[f"basis {name}"]) for name in options.transforms},
-                {name: Ranks(arrays[f"ranks {name}"]) for name in options.transforms},
+                {name: Basis(arrays[f"basis {name}"]) for name in ranks if name in TRANSFORMS},
+                ranks,
                 {name: Ranks(arrays[f"held-out {name}"]) for name in ("chosen", "default")},
                 number,
             )

@@ -1,0 +1,56 @@
+"""The command that manages the pretrained models."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from lookalike.cli.options import AsJson
+from lookalike.cli.output import progress_bar, show
+from lookalike.errors import LookalikeError
+
+
+def models(
+    install: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Download vision or words. Repeatable.")
+    ] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FOLDER", help="Install from the makers' files here."),
+    ] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List, install or remove the pretrained models."""
+    from lookalike.networks import install as installing
+    from lookalike.networks.catalogue import MODELS, WEIGHTS, model_named
+    from lookalike.networks.installed import statuses
+
+    for name in (*(install or ()), *(remove or ())):
+        model_named(name)
+    if source is not None and not install:
+        size = os.path.isfile(weights := source / WEIGHTS) and weights.stat().st_size
+        install = [name for name, one in MODELS.items() if size in {f.size for f in one.files}]
+        if not install:
+            raise LookalikeError(f"{source} holds no {WEIGHTS} of a model that Lookalike uses.")
+    with progress_bar() as progress:
+        for name in remove or ():
+            installing.remove(name, progress)
+        for name in install or ():
+            installing.install(name, source, progress)
+    found = statuses()
+    listed = [
+        {
+            "name": one.name,
+            "title": one.model.title,
+            "installed": one.installed,
+            "disk_use": one.disk_use,
+            "download_size": one.model.download_size,
+            "problem": one.problem,
+        }
+        for one in found
+    ]
+    states = (one.problem or f"Installed; {one.disk_use / 1e6:.0f} MB." for one in found)
+    lines = (f"{m.name:7} {m.model.title}. {state}" for m, state in zip(found, states, strict=True))
+    show({"models": listed}, lines, as_json=as_json)
