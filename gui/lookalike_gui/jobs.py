@@ -93,7 +93,7 @@ class Jobs(QObject):
         on_error: Callable[[str], object] | None = None,
         every_result: bool = False,
     ) -> Job:
-        """Unless `every_result` is set, a busy window skips to the newest result."""
+        """Start a job. Unless `every_result` is set, a busy window skips to the newest result."""
         job = Job(kind, on_result, on_error, deque(maxlen=None if every_result else 1))
         if self._closed:
             return job

@@ -340,7 +340,7 @@ class State(QObject):
             go(new, forward, partial(self.undo.record, "change of features", *steps))
 
     def _announce_settings(self) -> None:
-        """They also change when another program has applied some."""
+        """Signal new settings, which another program may have applied."""
         if self.collection is not None and self.collection.settings != self._announced:
             self._announced = self.collection.settings
             self.settings_changed.emit()

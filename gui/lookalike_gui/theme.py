@@ -65,7 +65,7 @@ _PALETTE = {
 
 
 def category_colour(index: int) -> str:
-    """For things that are told apart on top of a picture, whatever the theme."""
+    """Return a colour that stands out on top of a picture, whatever the theme."""
     return QColor(_CATEGORIES[index % 8]).darker(100 + 45 * (index // 8)).name()
 
 
@@ -87,7 +87,7 @@ class Theme(QObject):
         self._dark = False
 
     def colour(self, role: str, alpha: int = 255) -> QColor:
-        """Of a role; a colour that is written out, as a category's is, stands for itself."""
+        """Return a role's colour. A colour that is written out stands for itself."""
         colour = QColor(role if role.startswith("#") else ROLES[role][self._dark])
         colour.setAlpha(alpha)
         return colour

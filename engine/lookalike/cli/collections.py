@@ -58,6 +58,8 @@ def index(
     as_json: AsJson = False,
 ) -> None:
     """Index what is new or changed in a folder."""
+    from lookalike.networks.installed import is_installed, problem
+
     usage = "--margin as top,right,bottom,left, such as 0,0,80,0"
     sides = None if margin is None else numbers(margin, ",", 4, usage)
     reading = {"native": native, "margin": sides, "intensity": _intensity(intensity)}
@@ -72,8 +74,9 @@ def index(
         result | ({"labels": loaded} if report else {}),
         [
             f"{n_items:,} items, {n_indexed:,} indexed in this run.",
-            *(f"Skipped {problem.path}: {problem.reason}." for problem in problems),
+            *(f"Skipped {one.path}: {one.reason}." for one in problems),
             *([report.summary] if report else []),
+            *([] if is_installed("vision") else [str(problem("vision"))]),
         ],
         as_json=as_json,
     )

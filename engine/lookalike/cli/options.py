@@ -79,7 +79,7 @@ def tell_notices(collection: "lookalike.Collection") -> None:
 
 
 def check_out(path: Path | None, *kinds: str, inputs: Iterable[Path] = ()) -> None:
-    """Nobody is asked before a file is replaced, so of images only Lookalike's own may be."""
+    """Refuse a wrong extension, or the path of an image that Lookalike did not make."""
     from lookalike.images.decode import is_image
     from lookalike.images.encode import check_output, is_own
 
@@ -92,7 +92,7 @@ def check_out(path: Path | None, *kinds: str, inputs: Iterable[Path] = ()) -> No
 
 
 def find_item(collection: "lookalike.Collection", name: str) -> "Source":
-    """Like `find_image`, but one of the collection's own files is its item."""
+    """Find an image as `find_image` does, but return the item for a file in the collection."""
     found = find_image(collection, name)
     if not isinstance(found, Path) or collection.layout.n_tiles > 1:
         return found

@@ -33,7 +33,7 @@ from lookalike.search.ranking import Hit, Ranking
 from lookalike.search.searcher import Searcher, Searchers
 from lookalike.store.database import CorruptStoreError, DamagedStoreError
 from lookalike.store.features import FeatureStore
-from lookalike.store.folders import disk_use, find_store, owner_of, same_folder
+from lookalike.store.folders import claim, disk_use, find_store, owner_of, same_folder
 from lookalike.store.user import UserStore, settings_from_json, settings_to_json
 
 _MAX_UNDO = 10
@@ -96,6 +96,7 @@ class Collection(Work):
         with ExitStack() as on_error:
             user = on_error.enter_context(closing(UserStore(store)))
             features = on_error.enter_context(closing(FeatureStore(store)))
+            claim(store, root)
             before = Layout(**user.get("layout", {}))
             if (layout := replace(before, **changes)) != before:
                 if is_away(root) and features.index.files():

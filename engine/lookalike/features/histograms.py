@@ -31,7 +31,7 @@ class PixelCounts(Extractor):
 
 
 def quantise(pixels: Pixels, n_levels: int) -> Array:
-    """Each pixel's cell, with every axis of grey or of the RGB cube cut into `n_levels`."""
+    """Return each pixel's cell, with each axis of grey or of RGB cut into `n_levels`."""
     levels = (pixels.astype(np.uint16) * n_levels) >> 8
     if pixels.ndim == 2:
         return levels

@@ -68,6 +68,6 @@ _READERS: dict[str | None, Callable[[ImageFile, BinaryIO], Deep | None]] = {
 
 
 def deep_samples(image: ImageFile, file: BinaryIO) -> Deep | None:
-    """Of the file that Pillow has opened as `image`. None if Pillow itself would lose nothing."""
+    """Read a file's samples at full depth, or return None if Pillow would lose nothing."""
     reader = _READERS.get(image.format)
     return reader(image, file) if reader else None

@@ -41,7 +41,7 @@ def spread_corners(height: int, width: int, count: int) -> Array:
 
 @lru_cache(maxsize=8)
 def lattice_corners(height: int, width: int) -> Array:
-    """Every second patch of every second row, shuffled so that every prefix is typical."""
+    """Return (2, n) corners of every second patch, shuffled so that any prefix is typical."""
     every = 2 * np.indices([(side - PATCH_SIDE) // 2 + 1 for side in (height, width)])
     return np.random.default_rng(0).permutation(every.reshape(2, -1), axis=1)
 
@@ -83,7 +83,7 @@ def in_colour(patches: Array) -> Array:
 
 
 def spread_patches(pixels: Pixels, count: int, mask: Array | None = None) -> Array:
-    """With a mask, which is stretched over the picture, only those that lie best within it."""
+    """Cut up to `count` evenly spread patches; with a mask, those that lie best within it."""
     height, width = pixels.shape[:2]
     if mask is None:
         return patches_at(pixels, spread_corners(height, width, count))

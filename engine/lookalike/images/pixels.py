@@ -78,13 +78,13 @@ def rescaled_by_depth(pixels: Pixels) -> Pixels:
 
 
 def stretched(pixels: Pixels) -> Pixels:
-    """With its darkest sample black and its brightest white."""
+    """Stretch a picture so that its darkest sample is black and its brightest white."""
     low, high = float(pixels.min()), float(pixels.max())
     return _between(pixels, low, high)
 
 
 def more_contrast(pixels: Pixels, amount: float) -> Pixels:
-    """For display: from as it is, at 0, to its middle 98% filling the range, at 1."""
+    """Stretch a picture for display. At an amount of 1, its middle 98% fills the range."""
     if not amount:
         return pixels
     step = max(1, max(pixels.shape[:2]) // 128)

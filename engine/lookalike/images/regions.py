@@ -38,7 +38,7 @@ class Area:
 
     @classmethod
     def painted(cls, mask: Array) -> "Area":
-        """From a picture whose true or bright pixels count."""
+        """Make an area from a picture whose true or bright pixels count."""
         grey = mask_levels(mask)
         if not grey.size or not grey.max() > 0:
             raise LookalikeError("The mask is empty. Paint white on the part to search for.")
@@ -69,7 +69,7 @@ class Area:
 
 
 def mask_levels(mask: Array) -> Array:
-    """Its brightness; or its opacity, if it was painted on a transparent layer."""
+    """Return a mask's brightness, or its opacity if it was painted on a transparent layer."""
     bands = np.atleast_3d(mask)
     is_layer = bands.size and bands.shape[2] == 4 and bands[..., 3].min() < bands[..., 3].max()
     return np.asarray(bands[..., slice(3, 4) if is_layer else slice(3)].mean(2, np.float32))

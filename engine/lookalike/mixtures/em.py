@@ -29,7 +29,7 @@ def fit_mixture(
 
 
 def run_em(samples: Array, start: Mixture, n_steps: int) -> Mixture:
-    """At least one step of EM, in the leading coordinates that `start` covers.
+    """Run at least one step of EM, in the leading coordinates that `start` covers.
 
     The last M step covers every coordinate: Theorem 6 maps mixtures only between whole spaces.
     """

@@ -136,7 +136,7 @@ def m_step(sums: Array, parameters: Array) -> None:
 
 @_kernel
 def fill_coefficients(parameters: Array, out: Array) -> None:
-    """For rows `[weight, means, variances]`, what multiplies the statistics in the log-density."""
+    """Turn rows `[weight, means, variances]` into the log-density's factors of the statistics."""
     n_dimensions = parameters.shape[1] // 2
     for k in range(len(parameters)):
         spread = 0.0
@@ -192,7 +192,7 @@ def centred_sums(samples: Array, weights: Array, centre: Array, sums: Array) -> 
 
 @_kernel
 def mean_log_sums(joint: Array, out: Array) -> None:
-    """From (n_mixtures, n_components, n_samples) joint log-densities, each mixture's mean."""
+    """Reduce (n_mixtures, n_components, n_samples) joint log-densities to mean likelihoods."""
     peak, total = np.empty(joint.shape[2], np.float32), np.empty(joint.shape[2], np.float32)
     for i in range(len(joint)):
         _log_sum_parts(joint[i], peak, total)

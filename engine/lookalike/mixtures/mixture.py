@@ -67,7 +67,7 @@ def statistics(samples: Array, centre: Array | float = 0.0) -> Array:
 
 
 def log_likelihoods(samples: Array, mixture: Mixture) -> Array:
-    """Of each sample, under one mixture."""
+    """Return the log-likelihood of each of (n_dimensions, n_samples) under one mixture."""
     joint = mixture.coefficients() @ statistics(samples)
     peaks = joint.max(axis=0)
     return np.asarray(peaks + np.log(np.exp((joint - peaks).clip(-20)).sum(axis=0)))

@@ -18,7 +18,7 @@ Part = tuple[Encoder, dict[str, Array]]
 
 @dataclass(frozen=True)
 class Tensors:
-    """Those in a safetensors file whose names start alike."""
+    """The tensors of a safetensors file whose names share a prefix."""
 
     file: Any
     prefix: str = ""
@@ -48,7 +48,7 @@ class Tensors:
 
 
 def _projection(kernels: Array) -> Array:
-    """From (width, 3, side, side), for patches that are flattened as (side, side, 3)."""
+    """Reorder (width, 3, side, side) weights for patches flattened as (side, side, 3)."""
     return kernels.transpose(2, 3, 1, 0).reshape(-1, len(kernels))
 
 

@@ -32,7 +32,7 @@ def fitted(pixels: Pixels, height: int, width: int) -> Array:
 
 
 def cut(picture: Array, side: int) -> Array:
-    """From (height, width, 3) to (n_patches, side * side * 3), row by row."""
+    """Cut (height, width, 3) into (n_patches, side * side * 3), row by row."""
     rows, columns = len(picture) // side, picture.shape[1] // side
     return picture.reshape(rows, side, columns, -1).swapaxes(1, 2).reshape(rows * columns, -1)
 
@@ -44,7 +44,7 @@ def joined(patches: Array, grid: Grid) -> Array:
 
 
 def resized_positions(positions: Array, grid: Grid) -> Array:
-    """From (side, side, width) to (n_patches, width), by Keys's cubic with no smoothing."""
+    """Resize (side, side, width) to (n_patches, width), by Keys's cubic with no smoothing."""
     for length in grid:
         places = (np.arange(length) + 0.5) * len(positions) / length - 0.5
         taps = np.floor(places).astype(int)[:, None] + np.arange(-1, 3)

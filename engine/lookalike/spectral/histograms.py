@@ -38,7 +38,7 @@ def origin(one: Filter) -> int:
 
 
 def edges(one: Filter) -> Array:
-    """Between its bins, in grey levels."""
+    """Return the edges between a filter's bins, in grey levels."""
     return SIGNED_EDGES if one.signed else LEVEL_EDGES
 
 
@@ -62,7 +62,7 @@ _MOST_KEPT_PIXELS = 512 * 512
 
 
 def responses(pixels: Pixels, filters: Sequence[Filter]) -> Iterator[Array]:
-    """Each filter's, in `UNIT`s. For 8-bit pixels they round to the exact whole numbers."""
+    """Return each filter's responses in `UNIT`s. For 8-bit pixels they round to exact numbers."""
     shape, planes, spectra = pixels.shape[:2], {}, {}
     spectrum = _kept_spectrum if shape[0] * shape[1] <= _MOST_KEPT_PIXELS else _spectrum
     for one in filters:

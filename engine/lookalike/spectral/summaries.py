@@ -52,7 +52,7 @@ def root_joint_histogram(places: Array, shape: tuple[int, int, int]) -> Array:
 
 
 def colour_places(ybr: Array) -> Array:
-    """Of centred YBR in `COLOUR_BINS`, which are finest near grey, where most colours lie."""
+    """Place centred YBR among `COLOUR_BINS`, which are finest near grey, where most colours lie."""
     return np.concatenate([ybr[:1] * (3 / 256) + 1.5, np.arcsinh(ybr[1:] / 8) * 1.7 + 4])
 
 

@@ -47,6 +47,12 @@ def set_owner(store: Path, root: Path) -> None:
         scratch.write_bytes(os.fsencode(root))
 
 
+def claim(store: Path, root: Path) -> None:
+    """Record the folder of a store from format 1, which kept it in its database."""
+    if not os.path.exists(store / _OWNER):
+        set_owner(store, root)
+
+
 def same_folder(one: Path, other: Path) -> bool:
     """Say whether two resolved paths are one folder, as macOS's cases and Unicode forms can be."""
     spellings = {unicodedata.normalize("NFC", str(path).casefold()) for path in (one, other)}
@@ -56,11 +62,11 @@ def same_folder(one: Path, other: Path) -> bool:
 
 
 def find_store(root: Path) -> Path | None:
-    if os.path.exists((first := next(_names(root))) / "user.sqlite") and owner_of(first) in (
-        root,
-        None,
-    ):
-        return first  # if it cannot be read, opening it says why
+    first = next(_names(root))
+    # Format 1 knew a store by this name alone.
+    is_claimed = os.path.exists(first / _OWNER) and owner_of(first) != root
+    if os.path.exists(first / "user.sqlite") and not is_claimed:
+        return first
     fitting = {store: owner for store, owner in all_stores().items() if same_folder(owner, root)}
     return max(fitting, key=lambda store: fitting[store] == root, default=None)
 

@@ -22,7 +22,7 @@ _COLUMNS = {"label": "label", "group": "specimen"}
 
 
 class Assignment(NamedTuple):
-    """None leaves a field as it would be otherwise, and an empty label is no label."""
+    """A new label or group for a file or a tile. None unsets it, and "" is no label."""
 
     file: int
     part: str

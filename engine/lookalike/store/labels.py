@@ -12,7 +12,7 @@ from lookalike.store.history import Assignment, record, to_blob, to_text
 
 
 class Annotation(NamedTuple):
-    """None leaves a field as it would be otherwise, and an empty label is no label."""
+    """What the user gave a file or a tile. None means nothing was given, and "" is no label."""
 
     label: str | None = None
     group: str | None = None

@@ -109,7 +109,7 @@ def design_from_patterns(items: Sequence[Item], split: Split, max_items: int) ->
 def random_design(
     items: Sequence[Item], *, n_folds: int | None, max_items: int, seed: int
 ) -> Design:
-    """Stratified by label. Where labels cannot serve, each image's quarters are its class.
+    """Split at random within each label. Without labels, each image's quarters are its class.
 
     With `n_folds=None`, a small collection gets as many folds as it takes to choose soundly.
     """
@@ -143,7 +143,7 @@ def random_design(
 def _grouped_design(
     specimens: list[Specimen], n_folds: int | None, rng: np.random.Generator
 ) -> Design:
-    """Whole groups are held out, but never the last one of any label."""
+    """Hold out whole groups, but never the last one of any label."""
     groups: dict[object, list[Specimen]] = defaultdict(list)
     for specimen in specimens:
         groups[specimen.item.group or specimen].append(specimen)
@@ -199,7 +199,7 @@ def _quartered(items: Sequence[Item]) -> list[list[Specimen]]:
 def _subsample(
     classes: list[list[Specimen]], limit: int, rng: np.random.Generator
 ) -> list[list[Specimen]]:
-    """At most `limit` specimens: fewer of each class first, and then fewer classes."""
+    """Keep at most `limit` specimens: fewer of each class first, and then fewer classes."""
     sizes = np.array([len(members) for members in classes])
     if sizes.sum() <= limit:
         return classes

@@ -70,7 +70,7 @@ def comon_ica(samples: Array, *, check: Callable[[], object]) -> Array:
 
 
 def best_angles(pairs: Array) -> Array:
-    """For white (n_pairs, 2, n_samples), the turns that maximise Comon's contrast."""
+    """Find the turns of white (n_pairs, 2, n_samples) that maximise Comon's contrast."""
     u, v = pairs[:, 0], pairs[:, 1]
     uu, uv, vv = u * u, u * v, v * v
     products = ((uu, uu), (uu, uv), (uv, uv), (uv, vv), (vv, vv))
@@ -86,7 +86,7 @@ def best_angles(pairs: Array) -> Array:
 
 
 def _disjoint_pairs(count: int) -> list[Array]:
-    """Every pair once, in rounds whose pairs share no member and so can turn together."""
+    """List every pair once, in rounds whose pairs share no member and so can turn together."""
     rounds: dict[int, list[tuple[int, int]]] = {}
     for i in range(count):
         for j in range(i + 1, count):

@@ -105,7 +105,7 @@ class Names:
         return [] if is_elsewhere else found
 
     def _split(self, cell: str) -> tuple[tuple[str, ...], list[Target]]:
-        """Any folders that it starts with, above the collection's own, and what it may name."""
+        """Split a cell into any folders above the collection's own, and the images it may name."""
         name = re.sub(r"[\\/]+", "/", tidy(cell)).removeprefix("./")
         if found := self._exact.get(cell) or self._exact.get(name):
             return (), [found]
@@ -116,7 +116,7 @@ class Names:
         return next(((root, named) for root, named in splits if named), ((), []))
 
     def learn_roots(self, cells: Iterable[str]) -> None:
-        """Of a file that covers several folders, only the rows for this one count."""
+        """Note whether a file covers several folders, so that only this one's rows count."""
         self._has_several_roots = len({self._split(cell)[0] for cell in cells} - {()}) > 1
 
 
@@ -167,7 +167,7 @@ class Candidate(NamedTuple):
 
     @property
     def merit(self) -> tuple[bool, bool, int, float]:
-        """Row numbers and numbered labels can look like names without their extensions."""
+        """How likely it is to name images. Row numbers and numbered labels can look like names."""
         headings = [cell for cell in self.above if cell and not _looks_like_file(cell)]
         words = {word for cell in headings for word in _words(cell)}
         plainness = bool(words) + bool(words & _HEADINGS["file"]) + bool(words & _FILE_WORDS)

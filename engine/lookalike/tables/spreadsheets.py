@@ -24,7 +24,7 @@ def without_guard(cell: str) -> str:
 
 
 def label_rows(items: Iterable[Item]) -> Table:
-    """In the form that labels are loaded from."""
+    """Make a table of items' labels and groups, which can be loaded again."""
     return [("File", "Label", "Group"), *((i.id, i.label or "", i.group or "") for i in items)]
 
 

@@ -85,7 +85,7 @@ class Filters(QWidget):
         return bool(self.text.text().strip() or self.label.chosen or self.folder.chosen)
 
     def by_name(self, items: Sequence[Item]) -> list[bool] | None:
-        """None if all pass."""
+        """Say which items' ids hold the typed words, or return None if nothing is typed."""
         words = self.text.text().casefold().split()
         return [all(map(i.id.casefold().__contains__, words)) for i in items] if words else None
 

@@ -53,7 +53,7 @@ class RegionPicture(Picture):
         )
 
     def _put_box(self, box: QRectF) -> None:
-        """No smaller than a patch or so, and inside the picture."""
+        """Set the box, keeping it inside the picture and no smaller than about a patch."""
         width, height = (
             min(max(side, 0.06, 12 / max(pixels, 1)), 1)
             for side, pixels in (

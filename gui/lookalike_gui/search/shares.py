@@ -18,7 +18,7 @@ class Shares(QWidget):
         self.setFixedHeight(0)
 
     def show_shares(self, shares: dict[str, float]) -> None:
-        """With none, it keeps its height, so that the panel holds still between two results."""
+        """Show shares. With none it keeps its height, so the panel holds still between results."""
         self.shares = shares if len(shares) > 1 else {}
         if shares:
             lines = len(self.shares) * self.fontMetrics().height()

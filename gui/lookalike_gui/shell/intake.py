@@ -18,7 +18,7 @@ from lookalike_gui.widgets.pictures import from_qimage
 
 
 def local_path(data: QMimeData) -> Path | None:
-    """Only files on this machine: a web address is never fetched."""
+    """Return the first file on this machine. A web address is never fetched."""
     return next((Path(url.toLocalFile()) for url in data.urls() if url.isLocalFile()), None)
 
 

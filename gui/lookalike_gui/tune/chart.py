@@ -61,7 +61,7 @@ class CurvesPlot(Plot):
         self._fitting = False
 
     def fit(self) -> None:
-        """In steps of five points, so that the axes hold still while the curves move."""
+        """Fit the range in steps of five points, so the axes hold still while curves move."""
         heights = [height for one in self.series for height in (min(one.y), max(one.y))] or [0, 100]
         low, high = 5 * int(min(heights) // 5) - 5, 5 * int(max(heights) // 5) + 10
         if not self._fitting or (low, high) != self._fitted:

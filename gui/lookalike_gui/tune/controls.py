@@ -96,7 +96,7 @@ class Controls(QObject):
         )
 
     def reset(self) -> None:
-        """Folded away, one collection's experiment would go unseen into the next one's runs."""
+        """Restore the defaults, so that one collection's settings do not carry into the next."""
         self.preset.setCurrentIndex(0)
         self.wavelet.setCurrentText(TuneOptions.wavelet)
         for count in (self.folds, self.seed):

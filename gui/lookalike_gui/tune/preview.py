@@ -10,7 +10,7 @@ _CAPTION = "Results at this point"
 
 
 class Preview(Results):
-    """All dimensions of a transform are scored at once, so a drag along it computes nothing."""
+    """Results at a point. A transform's dimensions are scored together, so a drag is free."""
 
     def __init__(self, state: State) -> None:
         super().__init__(state, _CAPTION)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QScrollArea, QSplitter, QTabWidget, QWidget
 
 
 def controls_of(widget: QWidget) -> Iterator[QWidget]:
-    """As they are read: panel by panel, and down each."""
+    """List a page's controls in reading order: panel by panel, and down each."""
     if isinstance(widget, QTabWidget | QSplitter):
         if isinstance(widget, QTabWidget):
             # As its bar's stand-in, it would send Tab back there from wherever it is in the order.

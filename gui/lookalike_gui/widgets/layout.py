@@ -123,7 +123,7 @@ def slider(name: str, value: int, least: int, most: int, step: int = 1, tip: str
 
 
 def choice(options: Iterable[tuple[str, str, str]] = ()) -> QComboBox:
-    """From (value, title, tooltip) triples. Long titles do not widen it."""
+    """Make a combo box from (value, title, tooltip) triples. Long titles do not widen it."""
     box = QComboBox()
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.setMinimumContentsLength(8)

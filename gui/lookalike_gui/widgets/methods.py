@@ -15,7 +15,7 @@ def method_choice(current: str) -> QComboBox:
 
 
 def bins_control(state: State) -> QWidget:
-    """Every such control shows and changes the same number."""
+    """Make a control of the histogram's bins. All such controls share one number."""
     box = number(state.search_settings.histogram_bins, MIN_BINS, MAX_BINS, 64)
     box.valueChanged.connect(state.set_histogram_bins)
     state.settings_changed.connect(lambda: box.setValue(state.search_settings.histogram_bins))

@@ -84,20 +84,20 @@ class Plot(QWidget):
         self.item.enableAutoRange()
 
     def use_log_scale(self) -> None:
-        """For the vertical axis, with a label at powers of ten alone."""
+        """Make the vertical axis logarithmic, with labels only at powers of ten."""
         self._is_log = True
         powers = [(power, f"{10.0**power:,.{max(0, -power)}f}") for power in range(-6, 10)]
         self.item.getAxis("left").setTicks([powers[::2], powers[1::2]])
 
     def add_key(self, offset: tuple[int, int], columns: int = 1) -> None:
-        """In a corner that the data leaves free. Negative offsets are from the right and bottom."""
+        """Add a key in a corner. Negative offsets are from the right and the bottom."""
         self._key = Key(columns)
         self._key.setParentItem(self.item.getViewBox())
         corner = tuple(int(distance < 0) for distance in offset)
         self._key.anchor(corner, corner, offset)
 
     def add_key_above(self, columns: int) -> None:
-        """For data that may be anywhere."""
+        """Add a key above the plot, where it can cover no data."""
         self._key = Key(columns)
         self.item.layout.removeItem(self.item.titleLabel)
         self.item.layout.addItem(self._key, 0, 1)

@@ -14,7 +14,7 @@ _HEIGHT = 204
 
 
 class SubjectCard(QWidget):
-    """It loads its picture only while it can be seen."""
+    """The current image with its name. It loads its picture only while it can be seen."""
 
     def __init__(
         self,

@@ -70,7 +70,7 @@ class Table(QTableView):
             model.endResetModel()
 
     def fit_rows(self, count: int) -> None:
-        """For a small table: room for all its rows, and any spare width to its first column."""
+        """Make room for all of a small table's rows, and give spare width to its first column."""
         header = self.horizontalHeader()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)

@@ -142,7 +142,7 @@ def test_a_search_survives_updates_on_another_thread(collection, folder):
         churning.result()
 
 
-def test_a_query_never_returns_to_an_earlier_folder(collection):
+def test_a_query_never_returns_to_an_earlier_folder(vision, collection):
     """The order is that of docs/architecture.md."""
     order = [
         "collection",
@@ -153,6 +153,7 @@ def test_a_query_never_returns_to_an_earlier_folder(collection):
         "transforms",
         "mixtures",
         "spectral",
+        "networks",
         "images",
     ]
     root, calls = Path(lookalike.__file__).parent, set()

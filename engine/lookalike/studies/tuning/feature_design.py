@@ -165,7 +165,7 @@ def _sweep(
     basis_of: Callable[[str], Basis],
     progress: Progress,
 ) -> Iterator[tuple[str, Ranks]]:
-    """Each transform in turn scores a few more queries, so that the curves sharpen together."""
+    """Score a few more queries under each transform in turn, so the curves sharpen together."""
     names = [name for name in run.options.curves if name in TRANSFORMS]
     pool = list(dict.fromkeys(specimen for fold in design.folds for specimen in fold.retrieval))
     features = fitted_mixtures(collection, run.reference.mixtures, pool, progress)

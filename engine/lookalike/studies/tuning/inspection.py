@@ -36,7 +36,7 @@ class Inspection:
     """For each pixel, the likeliest component of the patch centred there."""
 
     def _axis(self, coordinate: int) -> Array:
-        """Wide enough for all but the rarest patches, which would squeeze the rest to a spike."""
+        """Make a grid that spans all but the rarest patches, which would squeeze the rest."""
         low, high = np.percentile(self.samples[coordinate], [0.5, 99.5])
         margin = 0.1 * (high - low) + 5
         return np.linspace(low - margin, high + margin, _GRID)

@@ -83,7 +83,7 @@ class Run:
         recall: float | None = None,
         transforms: Names[str] | None = None,
     ) -> Chart | None:
-        """None if it has none of these transforms."""
+        """Chart some of the run's curves, or return None if it has none of them."""
         ranks = {n: r for n, r in self.ranks.items() if transforms is None or n in transforms}
         return Chart.of(ranks, measure, recall or self.options.recall) if ranks else None
 

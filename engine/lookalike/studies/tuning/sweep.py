@@ -40,7 +40,7 @@ class Sweeper:
         return self._mapped[channels]
 
     def scores(self, queries: Sequence[Array], progress: Progress) -> Iterator[Array]:
-        """For each query's (n_channels, n_patches, 64) patches, (n_dimensions, n_mixtures)."""
+        """Yield (n_dimensions, n_mixtures) for each query's (n_channels, n_patches, 64)."""
         tasks = []
         for patches in queries:
             channels = shared_channels(len(patches) == 3, self._has_colour)

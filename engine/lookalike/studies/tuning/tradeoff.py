@@ -33,7 +33,7 @@ class Tradeoff:
 
 
 def tradeoff(n_samples: int, *, seed: int = 0) -> Tradeoff:
-    """With `n_samples` of each class to learn from."""
+    """Compute the errors of a classifier that learns from `n_samples` of each class."""
     # The mean of n samples is itself Gaussian, so it is drawn directly.
     noise = np.random.default_rng(seed).normal(size=(2, N_TRIALS, MAX_DIMENSION))
     estimates = np.array([CLASS_MEAN, -CLASS_MEAN])[:, None] + noise / math.sqrt(n_samples)
