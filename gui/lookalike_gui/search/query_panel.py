@@ -10,7 +10,7 @@ from lookalike.networks.catalogue import MODELS
 from lookalike.networks.installed import is_installed, problem
 from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, Option
 from lookalike.ranking.settings import Blend
-from lookalike.ranking.switches import ASPECTS
+from lookalike.ranking.switches import ASPECTS, Switches
 from lookalike.search.query import Query
 from lookalike_gui.search.marks import Marks
 from lookalike_gui.search.refinement import Refiner
@@ -64,7 +64,7 @@ class QueryPanel(QObject):
         self.switches = {name: QCheckBox(title) for name, (title, _) in _SWITCHES.items()}
         self._switches = frame(column(self.aspect, *self.switches.values(), spacing=6))
         self.features = Text(role="muted")
-        self.words = QLineEdit(placeholderText="Or describe it: a red bus", clearButtonEnabled=True)
+        self.words = QLineEdit(placeholderText="Words, such as a red bus", clearButtonEnabled=True)
         self.words.setAccessibleName("Search by words")
         self.words.returnPressed.connect(lambda: refiner.set_words(self.words.text().strip()))
         self.words.textChanged.connect(lambda text: None if text else refiner.set_words(""))
@@ -89,7 +89,11 @@ class QueryPanel(QObject):
         self.method.currentIndexChanged.connect(self.changed)
         self.brush.toggled.connect(self._take_tool)
         self.picture.changed.connect(refiner.set_area)
-        for signal in (self.method.currentIndexChanged, state.settings_changed):
+        for signal in (
+            self.method.currentIndexChanged,
+            self.aspect.currentIndexChanged,
+            state.settings_changed,
+        ):
             signal.connect(self._show_method)
         for signal in (refiner.changed, state.subject_changed):
             signal.connect(self._show_region)
@@ -146,4 +150,8 @@ class QueryPanel(QObject):
         blend = f"; {settings.blend.title}" * (
             Option.BLEND in options and settings.blend != Blend()
         )
-        self.features.setText(f"Using {settings.title}{blend}")
+        distance = METHODS[self.method.currentData()].distance(
+            settings, Switches(aspect=self.aspect.currentData())
+        )
+        network = " and the vision model" * bool(distance.network)
+        self.features.setText(f"Using {settings.title}{network}{blend}")
