@@ -19,7 +19,7 @@ from lookalike import read_image
 from lookalike.images.pixels import to_bytes
 from lookalike.networks import vision, words
 from lookalike.networks.catalogue import MODELS
-from lookalike.networks.install import install
+from lookalike.networks.install import install_model
 
 N_FIRST, N_VISION_IMAGES = 10, 50
 
@@ -106,7 +106,7 @@ def main():
     arguments.add_argument("--images", type=int, default=1000, help="of Corel's, for words")
     options = arguments.parse_args()
     for name in options.only or REPORTS:
-        install(name)
+        install_model(name)
         with reference(options.python, name) as theirs:
             REPORTS[name](options.data, theirs, options.images)
 

@@ -20,6 +20,9 @@ if TYPE_CHECKING:
     from lookalike.images.items import Item as Item
     from lookalike.jobs import Cancelled as Cancelled
     from lookalike.jobs import Progress as Progress
+    from lookalike.networks.install import install_model as install_model
+    from lookalike.networks.install import remove_model as remove_model
+    from lookalike.networks.installed import models as models
     from lookalike.plugins import register_features as register_features
     from lookalike.ranking.settings import Blend as Blend
     from lookalike.ranking.settings import SearchSettings as SearchSettings
@@ -52,13 +55,13 @@ _HOMES = {
     "collections": "collection.library",
     "evaluate": "studies.retrieval.evaluation",
     "forget": "collection.library",
-    "install_model": "networks.install:install",
-    "models": "networks.installed:statuses",
+    "install_model": "networks.install",
+    "models": "networks.installed",
     "read_image": "images.decode",
     "recognise": "studies.recognition.trials",
     "register_features": "plugins",
     "relink": "collection.library",
-    "remove_model": "networks.install:remove",
+    "remove_model": "networks.install",
     "sample": "studies.generalization.sample",
     "suggest_labels": "studies.recognition.suggestions",
     "tune": "studies.tuning.feature_design",
@@ -71,8 +74,7 @@ def __getattr__(name: str) -> object:
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     import_module(f"{__name__}.plugins").load_plugins()
-    module, _, own_name = _HOMES[name].partition(":")
-    return getattr(import_module(f"{__name__}.{module}"), own_name or name)
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
 
 
 def __dir__() -> list[str]:

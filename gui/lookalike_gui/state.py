@@ -17,7 +17,7 @@ from lookalike.collection.saved_searches import LAST_SEARCH
 from lookalike.collection.scan import is_away
 from lookalike.errors import LookalikeError
 from lookalike.jobs import Progress
-from lookalike.networks.install import install, remove
+from lookalike.networks.install import install_model, remove_model
 from lookalike.ranking.settings import SearchSettings
 from lookalike.search.query import Query
 from lookalike.tables.label_files import LabelReport
@@ -234,10 +234,10 @@ class State(QObject):
     # Pretrained models
 
     def install_model(self, name: str, source: Path | None = None) -> None:
-        self._change_model(name, lambda progress: install(name, source, progress))
+        self._change_model(name, lambda progress: install_model(name, source, progress))
 
     def remove_model(self, name: str) -> None:
-        self._change_model(name, lambda progress: remove(name, progress))
+        self._change_model(name, lambda progress: remove_model(name, progress))
 
     def _change_model(self, name: str, change: Callable[[Progress], object]) -> None:
         def announce(_: object) -> None:

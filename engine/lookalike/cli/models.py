@@ -6,6 +6,7 @@ from typing import Annotated
 
 import typer
 
+import lookalike
 from lookalike.cli.options import AsJson
 from lookalike.cli.output import progress_bar, show
 from lookalike.errors import LookalikeError
@@ -23,9 +24,7 @@ def models(
     as_json: AsJson = False,
 ) -> None:
     """List, install or remove the pretrained models."""
-    from lookalike.networks import install as installing
     from lookalike.networks.catalogue import MODELS, WEIGHTS, model_named
-    from lookalike.networks.installed import statuses
 
     for name in (*(install or ()), *(remove or ())):
         model_named(name)
@@ -36,10 +35,10 @@ def models(
             raise LookalikeError(f"{source} holds no {WEIGHTS} of a model that Lookalike uses.")
     with progress_bar() as progress:
         for name in remove or ():
-            installing.remove(name, progress)
+            lookalike.remove_model(name, progress)
         for name in install or ():
-            installing.install(name, source, progress)
-    found = statuses()
+            lookalike.install_model(name, source, progress)
+    found = lookalike.models()
     listed = [
         {
             "name": one.name,

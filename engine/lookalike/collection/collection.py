@@ -2,7 +2,7 @@
 
 import os
 import threading
-from collections.abc import Callable, Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
 from dataclasses import asdict, replace
 from itertools import islice
@@ -11,26 +11,20 @@ from typing import Any, NamedTuple, Self
 
 from lookalike.collection import library
 from lookalike.collection.indexing import Update
+from lookalike.collection.readiness import Ranker, Readiness, indexed_extractors
 from lookalike.collection.scan import Problem, is_away
 from lookalike.collection.work import Work
 from lookalike.dask_cluster import connected
 from lookalike.errors import LookalikeError, OutOfDateError, require_count
-from lookalike.features.extractor import Extractor, Thumbnails
 from lookalike.images.items import Item, Listing, natural_key
 from lookalike.images.layout import Layout
 from lookalike.images.pixels import Pixels
 from lookalike.images.sources import Source, read_alike, read_query
 from lookalike.jobs import Cluster, Progress, final, holding
-from lookalike.networks.catalogue import MODELS
-from lookalike.networks.installed import MissingModelError
-from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, PAPERS_METHOD, find_method
 from lookalike.ranking.settings import SearchSettings
-from lookalike.ranking.switches import Switches
 from lookalike.search.explanation import Explanation, explain
-from lookalike.search.pipeline import rankings
 from lookalike.search.query import Query
 from lookalike.search.ranking import Hit, Ranking
-from lookalike.search.searcher import Searcher, Searchers
 from lookalike.store.database import CorruptStoreError, DamagedStoreError
 from lookalike.store.features import FeatureStore
 from lookalike.store.folders import claim, disk_use, find_store, owner_of, same_folder
@@ -55,9 +49,9 @@ class Collection(Work):
         self, folder: Path, layout: Layout, features: FeatureStore, user: UserStore
     ) -> None:
         super().__init__(folder, layout, user)
-        self.features, self._searchers = features, Searchers(features)
+        self.features, self._readiness = features, Readiness(folder, features)
         self._applied = self._stored_settings()
-        self._update_lock, self._indexing = threading.Lock(), False
+        self._update_lock = threading.Lock()
         with suppress(DamagedStoreError):  # the next update mends it, or says how to
             pictures = features.index.pictures(layout.key)
             self._catalogue.show(user.files.all().values(), pictures, only=True)
@@ -110,7 +104,7 @@ class Collection(Work):
 
     def close(self) -> None:
         """Release the collection's files. Leaving a `with` block does it too."""
-        self._searchers.clear()
+        self._readiness.searchers.clear()
         self.features.close()
         self.user.close()
 
@@ -196,7 +190,7 @@ class Collection(Work):
         """
         listing, image = self._listing(), hit.item if isinstance(hit, Hit) else hit
         asked = Query.of(query, options).among(listing)
-        searcher, _ = self._searcher(asked, self.settings, listing, wait=False)
+        searcher, _ = self._readiness.searcher(asked, self.settings, listing, wait=False)
         return explain(
             searcher, listing, asked, listing.find(image) or image, progress or Progress()
         )
@@ -271,35 +265,24 @@ class Collection(Work):
         progress.check()
         self.user.put(search=[settings_to_json(settings) for settings in applied])
         # Models are kept for one undo, and the default ones because Tune maps them.
-        kept = [
-            e.key for s in (*applied[-2:], self.settings, SearchSettings()) for e in _indexed(s)
-        ]
+        kept = (*applied[-2:], self.settings, SearchSettings())
         self._applied = applied
-        self.features.index.drop_features("mpe/", kept)
+        self.features.drop("mpe/", [one for each in kept for one in indexed_extractors(each)])
 
     def _prepare(self, settings: SearchSettings, progress: Progress) -> None:
-        """Make ready all that the default method needs, so that no query has to wait for it."""
-        if (listing := self._catalogue.listing()).items:
-            extractors = _indexed(settings)
-            if not self.features.has(extractors, listing.rows):
-                is_slow = not self.features.has([e for e in extractors if e.is_slow], listing.rows)
-                stage = "Looking at subjects" if is_slow else "Computing features"
-                self.features.ensure(extractors, listing.items, progress, stage=stage)
-            searcher = self._searchers.get(DEFAULT_METHOD, settings, Switches(), listing.rows)
-            searcher.lasting = True
-            searcher.prepare(listing, progress)
+        self._readiness.prepare(settings, self._catalogue.listing(), progress)
 
     def updating(
         self, progress: Progress, cluster: Cluster | None = None, *, rebuild: bool = False
     ) -> Iterator[Updated]:
         """Run `update` as a job, in two stages: the quick features first, and then the slow."""
         with self._changing(progress):
-            self._indexing = True
+            self._readiness.is_indexing = True
             try:
                 if rebuild:
                     with suppress(DamagedStoreError):  # first, while the old thumbnails are there
                         final(self._update(progress, cluster))
-                    self._searchers.clear()
+                    self._readiness.searchers.clear()
                     with suppress(CorruptStoreError):
                         self.features.clear()
                 try:
@@ -307,13 +290,14 @@ class Collection(Work):
                 except CorruptStoreError:
                     n_indexed = yield from self._update(progress, cluster)
                 with suppress(OutOfDateError):  # another program has seen newer changes
-                    slow = [one for one in _indexed(self.settings) if one.is_slow]
-                    if not self.features.has(slow, self._catalogue.listing().rows):
+                    if not self._readiness.has_slow_features(
+                        self.settings, self._catalogue.listing()
+                    ):
                         self._prepare(self.settings.without_network, progress)
                         yield Updated(n_indexed, is_listed=True)
                     self._prepare(self.settings, progress)
             finally:
-                self._indexing = False
+                self._readiness.is_indexing = False
 
     def _update(self, progress: Progress, cluster: Cluster | None) -> Generator[Updated, None, int]:
         layouts = [self.layout.key, self.user.get("previous_layout", "")]
@@ -321,28 +305,12 @@ class Collection(Work):
         if (owner := owner_of(self.user.folder)) and not same_folder(owner, self.folder):
             raise LookalikeError(f"This collection has moved to {owner}. Open it there.")
         stores = self.features, self.user, self._catalogue
-        update = Update(self.folder, self.layout, _indexed(self.settings.without_network), *stores)
+        update = Update(
+            self.folder, self.layout, indexed_extractors(self.settings.without_network), *stores
+        )
         yield from map(Updated, update.run(progress, layouts, cluster))
         yield Updated(update.n_indexed)
         return update.n_indexed
-
-    def _searcher(
-        self, query: Query, settings: SearchSettings, listing: Listing, *, wait: bool
-    ) -> tuple[Searcher, bool]:
-        """Choose a searcher, and say if it does without slow features that are still to come."""
-        method, settings = find_method(query.method), query.under(settings)
-        if reason := method.unavailable:
-            raise MissingModelError(reason, MODELS["vision"])
-        searcher = self._searchers.get(query.method, settings, query.switches, listing.rows)
-        network = searcher.distance.network if searcher.distance.weights else None
-        if not network or self.features.has([network.extractor], listing.rows):
-            return searcher, False
-        if wait and not self._indexing and not is_away(self.folder):
-            return searcher, False
-        early = self._searchers.get(
-            query.method, settings.without_network, query.switches, listing.rows
-        )
-        return early, not is_away(self.folder)
 
     def ranker(
         self,
@@ -350,37 +318,12 @@ class Collection(Work):
         progress: Progress,
         settings: SearchSettings | None = None,
         among: Sequence[Item] | None = None,
-        *,
-        wait: bool = True,
-    ) -> Callable[[Query], Iterator[Ranking]]:
-        """Prepare a query's method and switches, and return a function that runs such queries.
-
-        With `among`, it ranks as if those were the whole collection. Without `wait`, the default
-        method leaves out the network until indexing has shown it every picture.
-        """
-        listing, settings = (
-            self._listing() if among is None else Listing(among),
-            settings or self.settings,
-        )
-        if among is None:
-            searcher, is_early = self._searcher(query, settings, listing, wait=wait)
-        else:
-            searcher, is_early = (
-                Searchers(self.features).get(
-                    query.method, query.under(settings), query.switches, listing.rows
-                ),
-                False,
-            )
-        # While indexing, no query waits for a graph that would soon be out of date.
-        is_passing = self._indexing and among is None
-        searcher.lasting |= among is None and not is_passing
-        searcher.prepare(listing, progress, link=not is_passing)
-
-        def run(one: Query) -> Iterator[Ranking]:
-            for ranking in rankings(searcher, listing, one.among(listing), progress):
-                yield replace(ranking, provisional=True) if is_early else ranking
-
-        return run
+    ) -> Ranker:
+        """Prepare a query's method and switches, for all the items or only `among` some."""
+        settings = settings or self.settings
+        if among is not None:
+            return self._readiness.ranker_among(query, settings, among, progress)
+        return self._readiness.ranker(query, settings, self._listing(), progress, wait=True)
 
     def rankings(
         self,
@@ -390,10 +333,14 @@ class Collection(Work):
         *,
         wait: bool = True,
     ) -> Iterator[Ranking]:
-        """Run a query as a job. If a file that it needs has changed, update first."""
+        """Run a query as a job. If a file that it needs has changed, update first.
+
+        Without `wait`, the default method leaves out the network until indexing is complete.
+        """
         for attempts_left in reversed(range(_MOST_UPDATES)):
             try:
-                yield from self.ranker(query, progress, settings, wait=wait)(query)
+                asked = query, settings or self.settings, self._listing(), progress
+                yield from self._readiness.ranker(*asked, wait=wait)(query)
                 return
             except OutOfDateError:
                 if not attempts_left or is_away(self.folder):
@@ -421,10 +368,3 @@ class Collection(Work):
     def thumbnails(self, items: Sequence[Item]) -> Iterator[tuple[Item, Pixels]]:
         found = self.features.thumbnails([item.picture.key for item in items])
         return ((item, found[item.picture.key]) for item in items if item.picture.key in found)
-
-
-def _indexed(settings: SearchSettings) -> list[Extractor]:
-    """List what is computed of every picture as it is indexed."""
-    methods = (METHODS[name] for name in (DEFAULT_METHOD, PAPERS_METHOD))
-    extractors = [Thumbnails(), *(one for m in methods for one in m.extractors(settings))]
-    return list({one.key: one for one in extractors}.values())

@@ -2,12 +2,11 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from PIL import Image
 
-from lookalike.features.extractor import Computed, Extractor
+from lookalike.features.extractor import Extractor
 from lookalike.images.colour import MID_GREY, with_channels
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, resize
@@ -48,13 +47,19 @@ def evened(pixels: Pixels) -> Pixels:
 
 
 def evenly_lit(inner: Extractor) -> Extractor:
-    return Computed(f"{inner.key}/even", partial(_after, evened, inner))
+    return _Changed(inner, evened, "even")
 
 
 def reduced(inner: Extractor, factor: float) -> Extractor:
-    shrink = View(scale=1 / factor).of
-    return Computed(f"{inner.key}/reduced{factor:.2f}", partial(_after, shrink, inner))
+    return _Changed(inner, View(scale=1 / factor).of, f"reduced{factor:.2f}")
 
 
-def _after(change: Callable[[Pixels], Pixels], inner: Extractor, pixels: Pixels) -> Array:
-    return inner.extract(change(pixels))
+class _Changed(Extractor):
+    """Another extractor's features, of pictures that are changed first."""
+
+    def __init__(self, inner: Extractor, change: Callable[[Pixels], Pixels], name: str) -> None:
+        self._inner, self._change = inner, change
+        self.key, self.is_slow = f"{inner.key}/{name}", inner.is_slow
+
+    def extract(self, pixels: Pixels) -> Array:
+        return self._inner.extract(self._change(pixels))

@@ -24,7 +24,7 @@ from lookalike.networks.installed import (
 _POLL_SECONDS = 0.1
 
 
-def install(
+def install_model(
     name: str, source: str | os.PathLike[str] | None = None, progress: Progress | None = None
 ) -> Status:
     """Install a model, or replace a damaged one. A sound one is left as it is.
@@ -43,7 +43,7 @@ def install(
     return status(name)
 
 
-def remove(name: str, progress: Progress | None = None) -> bool:
+def remove_model(name: str, progress: Progress | None = None) -> bool:
     """Delete a model and any unfinished download of it, and say whether there was anything.
 
     Args:

@@ -166,6 +166,6 @@ def status(name: str) -> Status:
     return Status(model_named(name), is_installed(name), sum(sizes), problem(name))
 
 
-def statuses() -> list[Status]:
+def models() -> list[Status]:
     """List every model, installed or not."""
     return [status(name) for name in MODELS]

@@ -54,6 +54,11 @@ class FeatureStore:
         self._whole.clear()
         self.index.clear()
 
+    def drop(self, family: str, keep: Iterable[Extractor]) -> None:
+        """Free the features whose keys start with `family`, but for those of some extractors."""
+        self._whole.clear()
+        self.index.drop_features(family, [one.key for one in keep])
+
     def extracting(
         self,
         requests: Iterable[Request],

@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lookalike.networks.catalogue import MODELS, Model
-from lookalike.networks.installed import Status, statuses
+from lookalike.networks.installed import Status, models
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import button, column, heading, row
@@ -55,13 +55,14 @@ class ModelsDialog(Dialog):
         self.entries = {name: _Entry(state, model) for name, model in MODELS.items()}
         self.arrange(*self.entries.values(), 6, Text(_ABOUT, "muted"))
         self.setMinimumWidth(560)
+        self.cancel.setFocus()  # so that Enter removes nothing
         state.jobs.changed.connect(self._follow_job)
         self.finished.connect(lambda: state.jobs.cancel("statuses"))
         self._follow_job("model")
 
     def _follow_job(self, kind: str) -> None:
         if kind.startswith("model"):  # reading a model to check it takes a moment
-            self._state.jobs.start("statuses", lambda _: [statuses()], self._show)
+            self._state.jobs.start("statuses", lambda _: [models()], self._show)
 
     def _show(self, found: list[Status]) -> None:
         for status in found:

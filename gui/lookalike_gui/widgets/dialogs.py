@@ -21,7 +21,7 @@ class Dialog(QDialog):
         """Above a button that accepts and one that cancels; with no action, one that closes."""
         self.cancel = button("Cancel" if action else "Close", self.reject)
         self.confirm = button(action, self.accept, "primary")
-        self.confirm.setDefault(bool(action))
+        (self.confirm if action else self.cancel).setDefault(True)
         buttons = row(None, self.cancel, *[self.confirm] * bool(action))
         self.setLayout(column(*parts, 4, buttons, margin=16, spacing=10))
 

@@ -201,9 +201,9 @@ def test_what_cannot_be_asked_says_why(collection, options, message):
 
 def test_an_answer_scored_before_the_graph_arrived_stays_provisional(collection, monkeypatch):
     query, compare = Query(collection.items[0]), pipeline._compare
-    collection._searchers.clear()
+    collection._readiness.searchers.clear()
     collection.features.index.graph = lambda _: None
-    collection._indexing = True
+    collection._readiness.is_indexing = True
     ranker = collection.ranker(query, Progress())
 
     def link_meanwhile(searcher, listing, *rest):

@@ -15,15 +15,15 @@ from lookalike.errors import LookalikeError
 from lookalike.jobs import Cancelled, Progress
 from lookalike.networks import convert, download, graph, installed
 from lookalike.networks.catalogue import MODELS, WEIGHTS
-from lookalike.networks.install import install, remove
+from lookalike.networks.install import install_model, remove_model
 from lookalike.networks.installed import (
     ModelError,
     is_installed,
     model_folder,
+    models,
     models_folder,
     problem,
     status,
-    statuses,
 )
 from lookalike.networks.vision import load_vision
 
@@ -81,24 +81,24 @@ def folders():
 
 
 def test_a_missing_model_says_what_it_would_add(home):
-    assert [(one.installed, one.disk_use) for one in statuses()] == [(False, 0)] * 2
+    assert [(one.installed, one.disk_use) for one in models()] == [(False, 0)] * 2
     with pytest.raises(ModelError, match=r"not installed.*by subject.*--install vision"):
         load_vision()
     with pytest.raises(LookalikeError, match="Choose from vision, words"):
-        install("../sound")
-    assert not remove("vision")
+        install_model("../sound")
+    assert not remove_model("vision")
     assert not home.exists()
 
 
 def test_installing_from_a_folder_and_removing(makers, hub, home):
     before = sorted(makers.rglob("*"))
-    found = install("vision", str(makers / "vision"))
+    found = install_model("vision", str(makers / "vision"))
     assert (found.installed, found.problem) == (True, None)
     assert 0 < found.disk_use < MODELS["vision"].download_size
     assert model_folder("vision").parent == home.resolve() / "models"
     assert load_vision() is load_vision()
     assert not hub.starts
-    assert remove("vision")
+    assert remove_model("vision")
     assert not is_installed("vision")
     assert not folders()
     assert sorted(makers.rglob("*")) == before
@@ -108,29 +108,29 @@ def test_installing_from_a_folder_and_removing(makers, hub, home):
 
 def test_models_can_live_elsewhere_even_beside_the_makers_files(makers, monkeypatch):
     monkeypatch.setenv("LOOKALIKE_MODELS", str(makers))
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     assert model_folder("vision").parent == makers
-    remove("vision")
+    remove_model("vision")
     assert (makers / "vision" / WEIGHTS).exists()
 
 
 @pytest.mark.parametrize("source", ["nowhere", "words", f"vision/{WEIGHTS}"])
 def test_a_wrong_folder_is_refused(makers, source):
     with pytest.raises(ModelError, match=r"Fetch it from https://huggingface\.co/facebook"):
-        install("vision", makers / source)
+        install_model("vision", makers / source)
     assert not folders()
 
 
 def test_a_download_reports_its_bytes_and_leaves_only_the_model(hub, monkeypatch):
     monkeypatch.setenv("HF_TOKEN", "not-for-sending")
     reports = []
-    install("words", progress=Progress(reports.append))
+    install_model("words", progress=Progress(reports.append))
     counts = [one.done for one in reports if one.stage.startswith("Downloading")]
     assert counts == sorted(counts)
     assert counts[-1] == MODELS["words"].download_size
     assert folders() == ["lookalike-words"]
     assert not any("Authorization" in headers for headers in hub.headers)
-    install("words")
+    install_model("words")
     assert len(hub.starts) == 2
 
 
@@ -138,25 +138,25 @@ def test_a_download_reports_its_bytes_and_leaves_only_the_model(hub, monkeypatch
 def test_a_cancelled_download_goes_on_where_it_stopped(hub, resumes):
     hub.resumes = resumes
     with pytest.raises(Cancelled):
-        install("vision", progress=cancelling(lambda report: report.done >= 50_000))
+        install_model("vision", progress=cancelling(lambda report: report.done >= 50_000))
     assert (is_installed("vision"), status("vision").disk_use) == (False, 50_000)
-    assert install("vision").problem is None
+    assert install_model("vision").problem is None
     assert hub.starts == [0, 50_000]
 
 
 def test_a_connection_that_keeps_dropping_still_finishes(hub):
     hub.at_once = 100_000
-    assert install("vision").problem is None
+    assert install_model("vision").problem is None
     assert hub.starts == list(range(0, MODELS["vision"].download_size, 100_000))
 
 
 def test_losing_the_network_loses_nothing(hub):
     hub.budget = 70_000
     with pytest.raises(ModelError, match=r"cannot be reached.*--from") as raised:
-        install("vision")
+        install_model("vision")
     assert "\n" not in str(raised.value)
     hub.budget = 10**9
-    assert install("vision").problem is None
+    assert install_model("vision").problem is None
     assert hub.starts[-1] == 70_000
 
 
@@ -173,24 +173,26 @@ def test_a_bad_answer_is_not_kept(hub, fault, value, words):
     usual = getattr(hub, fault)
     setattr(hub, fault, value)
     with pytest.raises(ModelError, match=words):
-        install("vision")
+        install_model("vision")
     assert not is_installed("vision")
     setattr(hub, fault, usual)
-    assert install("vision").problem is None
+    assert install_model("vision").problem is None
 
 
 def test_a_cancelled_conversion_keeps_the_download(hub):
     with pytest.raises(Cancelled):
-        install("vision", progress=cancelling(lambda r: "Converting" in r.stage and r.done == 3))
+        install_model(
+            "vision", progress=cancelling(lambda r: "Converting" in r.stage and r.done == 3)
+        )
     assert folders() == ["lookalike-vision.download"]
-    assert install("vision").problem is None
+    assert install_model("vision").problem is None
     assert hub.starts == [0]
 
 
 def test_what_a_crash_left_is_cleared(makers):
     model_folder("vision", ".new").mkdir(parents=True)
     (model_folder("vision", ".new") / "stray").touch()
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     assert not list(models_folder().rglob("stray"))
 
 
@@ -200,14 +202,14 @@ def test_a_full_disk_is_named(makers, monkeypatch):
 
     monkeypatch.setattr(Path, "write_bytes", write)
     with pytest.raises(ModelError, match="the disk is full"):
-        install("vision", makers / "vision")
+        install_model("vision", makers / "vision")
     assert not folders()
 
 
 @pytest.mark.parametrize("pattern", ["*.onnx", "*.safetensors", "*.json"])
 @pytest.mark.parametrize("harm", ["flipped", "emptied", "deleted"])
 def test_damage_is_noticed_and_mended(makers, pattern, harm):
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     before = load_vision().summarise(PICTURE).class_token
     (path,) = model_folder("vision").glob(pattern)
     content = bytearray(path.read_bytes())
@@ -218,18 +220,18 @@ def test_damage_is_noticed_and_mended(makers, pattern, harm):
     assert "--install vision` to replace it" in problem("vision")
     with pytest.raises(ModelError, match="to replace it"):
         load_vision()
-    assert install("vision", makers / "vision").problem is None
+    assert install_model("vision", makers / "vision").problem is None
     assert np.array_equal(load_vision().summarise(PICTURE).class_token, before)
 
 
 def test_a_model_from_another_version_is_replaced(makers, monkeypatch):
     with monkeypatch.context() as earlier:
         earlier.setattr(installed, "FORMAT", 0)
-        install("vision", makers / "vision")
+        install_model("vision", makers / "vision")
     assert not is_installed("vision")
     with pytest.raises(ModelError, match="another version"):
         load_vision()
-    assert install("vision", makers / "vision").problem is None
+    assert install_model("vision", makers / "vision").problem is None
 
 
 def test_installing_twice_at_once_downloads_once(hub):
@@ -241,16 +243,16 @@ def test_installing_twice_at_once_downloads_once(hub):
 def test_the_wait_for_another_program_can_be_cancelled():
     models_folder().mkdir(parents=True)
     with FileLock(model_folder("vision", ".lock")), pytest.raises(Cancelled):
-        install("vision", progress=cancelling(lambda report: "Waiting" in report.stage))
+        install_model("vision", progress=cancelling(lambda report: "Waiting" in report.stage))
 
 
 def test_faulty_integer_products_give_way_to_floats(makers, monkeypatch):
-    sound = install("vision", makers / "vision").disk_use
+    sound = install_model("vision", makers / "vision").disk_use
     expected = load_vision().summarise(PICTURE).class_token
-    remove("vision")
+    remove_model("vision")
     quantise = graph.quantise
     monkeypatch.setattr(graph, "quantise", lambda w: (quantise(w)[0].clip(0), quantise(w)[1]))
-    assert install("vision", makers / "vision").disk_use > 1.5 * sound
+    assert install_model("vision", makers / "vision").disk_use > 1.5 * sound
     found = load_vision().summarise(PICTURE).class_token
     assert np.corrcoef(found, expected)[0, 1] > convert.LEAST_COSINE
 
@@ -260,7 +262,7 @@ def test_the_heavy_libraries_load_only_when_needed():
 import sys
 sys.path.insert(0, sys.argv[1])
 from lookalike.networks import gradient, install, installed, vision, words
-installed.statuses()
+installed.models()
 assert not {"onnx", "onnxruntime", "huggingface_hub", "tokenizers"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program, Path(lookalike.__file__).parents[1]], check=True)

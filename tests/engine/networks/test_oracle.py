@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from lookalike.errors import LookalikeError
 from lookalike.networks import convert
 from lookalike.networks.gradient import load_coder
-from lookalike.networks.install import install
+from lookalike.networks.install import install_model
 from lookalike.networks.patches import grid_for
 from lookalike.networks.quantise import quantise
 from lookalike.networks.vision import load_vision
@@ -133,7 +133,7 @@ def apart(ours, theirs):
 
 @pytest.mark.parametrize("shape", [(70, 70, 3), (42, 112, 3), (98, 28)])
 def test_vision_matches_the_oracle(makers, tolerance, shape):
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     pixels, grid = noise(*shape), (shape[0] // 14, shape[1] // 14)
     expected, found = dinov2(pixels), load_vision().tokens(pixels, [1, 2, 3], grid)
     assert apart(found.class_tokens, expected[:, 0]) < tolerance
@@ -142,7 +142,7 @@ def test_vision_matches_the_oracle(makers, tolerance, shape):
 
 @pytest.mark.parametrize("layers", [[], [2, 1], [3, 2]])
 def test_a_summary_matches_the_oracle(makers, tolerance, layers):
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     expected = dinov2(pixels := noise(56, 56, 3))
     summary = load_vision().summarise(pixels, layers, side=56)
     assert apart(summary.class_token, expected[-1, 0]) < tolerance
@@ -153,7 +153,7 @@ def test_a_summary_matches_the_oracle(makers, tolerance, layers):
 
 
 def test_words_match_the_oracle(makers, tolerance):
-    install("words", makers / "words")
+    install_model("words", makers / "words")
     image = load_image_embedder().embed(pixels := noise(48, 48, 3))
     text = load_text_embedder().embed("A red bus.")
     assert apart(image, siglip_image(pixels)) < tolerance
@@ -162,7 +162,7 @@ def test_words_match_the_oracle(makers, tolerance):
 
 
 def test_text_stays_text_and_is_never_cut_silently(makers):
-    install("words", makers / "words")
+    install_model("words", makers / "words")
     texts = load_text_embedder()
     assert texts.token_ids("red </s> grey-stone \udc80")[:5] == [4, 10, 7, 8, 1]
     assert texts.token_ids("red " * (TEXT_LENGTH - 1))[-2:] == [4, 1]
@@ -174,7 +174,7 @@ def test_text_stays_text_and_is_never_cut_silently(makers):
 
 def test_any_pixels_are_taken(makers):
     for name in ("vision", "words"):
-        install(name, makers / name)
+        install_model(name, makers / name)
     for embed in (lambda p: load_vision().summarise(p).class_token, load_image_embedder().embed):
         for shape in ((8, 8), (8, 3000), (900, 9), (301, 207)):
             grey = noise(*shape) // 2 + 64
@@ -186,14 +186,14 @@ def test_any_pixels_are_taken(makers):
 
 
 def test_wrong_layers_and_sizes_are_refused(makers):
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     for layers, size in (([0], 56), ([4], 56), ([], 56), ([1], 5), ([1], (0, 3)), ([1], (99, 99))):
         with pytest.raises(LookalikeError, match="whole number"):
             load_vision().tokens(noise(20, 20), layers, size)
 
 
 def test_features_depend_on_nothing_but_the_picture(makers):
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     pictures = [noise(40 + seed, 60, 3, seed=seed) for seed in range(12)]
 
     def embed(pixels):
@@ -225,7 +225,7 @@ def test_quantised_products_cannot_overflow_16_bits():
 
 @pytest.mark.parametrize("layer", [1, 2, 3])
 def test_the_code_matches_the_oracle(makers, tolerance, layer):
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     picture = load_coder().shrink(noise(50, 80, 3), 56)
     assert picture.shape == (42, 70, 3)
     assert apart(load_coder().code(picture, layer), dinov2(picture)[layer - 1, 0]) < tolerance
@@ -234,7 +234,7 @@ def test_the_code_matches_the_oracle(makers, tolerance, layer):
 @pytest.mark.parametrize("loss", ["cosine", "euclidean"])
 @pytest.mark.parametrize(("shape", "layer"), [((28, 42, 3), 3), ((42, 28), 2), ((28, 28, 3), 1)])
 def test_the_gradient_matches_finite_differences(makers, in_float, loss, shape, layer):
-    install("vision", makers / "vision")
+    install_model("vision", makers / "vision")
     picture, target = noise(*shape).astype(float), dinov2(noise(*shape, seed=1))[layer - 1, 0]
 
     def measure(pixels):

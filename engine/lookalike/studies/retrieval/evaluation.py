@@ -1,12 +1,13 @@
 """Leave-one-out retrieval quality of whole search methods."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from lookalike.collection.collection import Collection
+from lookalike.collection.readiness import Ranker
 from lookalike.errors import LabelsNeededError, LookalikeError
 from lookalike.images.items import Item
 from lookalike.images.pixels import Array
@@ -14,7 +15,6 @@ from lookalike.jobs import Progress, final, run_tasks
 from lookalike.ranking.methods import available_methods, find_method
 from lookalike.ranking.settings import SearchSettings
 from lookalike.search.query import Query
-from lookalike.search.ranking import Ranking
 from lookalike.studies.metrics import average_precision, precision_at
 from lookalike.studies.splits import Split, design_from_patterns
 
@@ -107,7 +107,7 @@ def _queries(items: Sequence[Item]) -> list[Item]:
 
 
 def found_ranks(
-    ranker: Callable[[Query], Iterator[Ranking]],
+    ranker: Ranker,
     queries: Sequence[Item],
     title: str,
     progress: Progress,
