@@ -111,12 +111,15 @@ class _Matcher:
             has_moved = file.number in self._paths
             if has_moved and file.number not in self._work:
                 continue
-            if not look_alike(file.digest, self._free[file.path].digest):
-                replaced += [file] * (not has_moved)
-            elif has_moved:
+            is_alike = look_alike(file.digest, self._free[file.path].digest)
+            if has_moved and is_alike:
                 self._heirs[file.number] = file.path
-            else:
+            elif has_moved:  # it is listed only if the old bytes go, as a backup's may
+                self._doubts.append((file.number, file.path))
+            elif is_alike:
                 self._claim(file, file.path)
+            else:
+                replaced.append(file)
         # An edit can change a picture past knowing. That is believed of one file among neighbours
         # that stayed, but not of several, nor of a copy of another of the collection's pictures.
         n_replaced = Counter(_folder(file.path) for file in replaced)

@@ -37,6 +37,12 @@ def test_another_picture_under_a_moved_files_name_inherits_nothing(collection, f
     save(texture("down", 90), folder / A)
     collection.update()
     assert (labels(collection), collection.doubts) == ({"moved.png": "mine"}, [])
+    (folder / "moved.png").unlink()  # so it may have been the backup of a heavy edit
+    collection.update()
+    assert (labels(collection), [(d.item.id, d.label) for d in collection.doubts]) == (
+        {},
+        [(A, "mine")],
+    )
 
 
 @pytest.mark.parametrize("before_updating", ["search", "apply"])

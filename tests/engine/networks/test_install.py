@@ -236,7 +236,7 @@ def test_a_model_from_another_version_is_replaced(makers, monkeypatch):
 
 def test_installing_twice_at_once_downloads_once(hub):
     with ThreadPoolExecutor(3) as pool:
-        assert [one.problem for one in pool.map(install, ["vision"] * 3)] == [None] * 3
+        assert [one.problem for one in pool.map(install_model, ["vision"] * 3)] == [None] * 3
     assert hub.starts == [0]
 
 
