@@ -12,7 +12,7 @@ from benchmarks.common import parser, scratch_home, timed
 from lookalike import Progress
 from lookalike.images.moving import Move
 from lookalike.jobs import final
-from lookalike.recognition import RECOGNISERS
+from lookalike.recognition import RECOGNISERS, available_recognisers
 from lookalike.spectral.banks import default_bank
 from lookalike.spectral.histograms import edges, histograms
 from lookalike.studies.recognition.trials import Condition, RecogniseOptions, recognising
@@ -179,11 +179,11 @@ REPORTS = {
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--only", action="append", choices=REPORTS, help="the default is all")
-    arguments.add_argument("--method", action="append", help="the default is all")
+    arguments.add_argument("--method", action="append", help="the default is all available")
     arguments.add_argument("--trials", type=int, default=100)
     options = arguments.parse_args()
     for name in options.only or REPORTS:
-        REPORTS[name](options.data, options.method or list(RECOGNISERS), options.trials)
+        REPORTS[name](options.data, options.method or available_recognisers(), options.trials)
 
 
 if __name__ == "__main__":

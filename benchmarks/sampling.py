@@ -1,6 +1,8 @@
 """The samplers: how near they get, how fast, and whether their samples find their own texture."""
 
+import shutil
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
@@ -9,11 +11,14 @@ from skimage import data as photographs
 from skimage.transform import downscale_local_mean
 
 import lookalike
-from benchmarks.common import indexed, parser
+from benchmarks.common import TILES, indexed, parser, scratch_home
 from lookalike import Progress
+from lookalike.features.learned import Learned
 from lookalike.images.encode import write_png
 from lookalike.images.pixels import to_bytes
 from lookalike.jobs import final
+from lookalike.ranking.methods import METHODS
+from lookalike.representations import REPRESENTATIONS
 from lookalike.sampling.run import advancing
 from lookalike.spectral import histograms as spectral
 from lookalike.spectral.banks import TEXTURE_BANK
@@ -139,8 +144,69 @@ def report_queries(data):
             )
 
 
+@contextmanager
+def some_kinds(data, name):
+    """Ten of a set's kinds, with nine or ten images of each: few enough to embed in seconds."""
+    with scratch_home() as home:
+        root, part = data / name, home / "part"
+        kinds = sorted(path for path in root.iterdir() if path.is_dir() or path.suffix == ".gif")
+        for kind in kinds[:: len(kinds) // 10][:10]:
+            files = sorted(kind.iterdir()) if kind.is_dir() else [kind]
+            for file in files[:: max(1, len(files) // 10)][:10]:
+                (copy := part / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
+                shutil.copy(file, copy)
+        with lookalike.Collection.open(part, tiles=TILES[name]) as collection:
+            collection.update()
+            collection.features.ensure([Learned()], collection.items, Progress())
+            yield collection
+
+
+def own_rank(collection, picture, item, method):
+    hits = collection.search(picture, top=len(collection.items), method=method)
+    return next(rank for rank, hit in enumerate(hits, 1) if hit.item.label == item.label)
+
+
+def report_learned(data, save):
+    """Two samples from each set at the last layer, and one at the middle one."""
+    if reason := REPRESENTATIONS["learned"].unavailable:
+        print(reason)
+        return
+    for name in TILES:
+        with some_kinds(data, name) as collection:
+            items, rng = collection.items, np.random.default_rng(0)
+            for place, layer in zip(rng.choice(len(items), 3, False), (12, 12, 6), strict=True):
+                item = items[place]
+                drawn = lookalike.sample(
+                    item, representation="learned", collection=collection, layer=layer
+                )
+                ranks = {
+                    method: own_rank(collection, drawn.image, item, method)
+                    for method in ("best", "learned", "mpe")
+                    if method in METHODS
+                }
+                print(
+                    f"Learned, layer {layer}, {name} {item.id}: "
+                    f"{'matched' if drawn.matched else 'NOT matched'} in {drawn.seconds:.1f} s, "
+                    f"from {drawn.start_distance / drawn.neighbour_distance:.1f} to "
+                    f"{drawn.distance / drawn.neighbour_distance:.2f} of neighbours' distance; "
+                    f"rank of its own kind's first among {len(items)}, by search: {ranks}",
+                    flush=True,
+                )
+                save(f"learned-{name}-{place}", np.hstack([drawn.original, drawn.image]))
+
+
+REPORTS = {
+    "textures": lambda _, save: report_textures(save),
+    "face": report_face,
+    "figure4": report_figure_4,
+    "queries": lambda data, _: report_queries(data),
+    "learned": report_learned,
+}
+
+
 def main():
     arguments = parser(__doc__)
+    arguments.add_argument("--only", action="append", choices=REPORTS, help="the default is all")
     arguments.add_argument("--pictures", type=Path, help="a folder to save the samples in")
     options = arguments.parse_args()
 
@@ -148,10 +214,8 @@ def main():
         if options.pictures:
             write_png(pixels, options.pictures / f"{name}.png")
 
-    report_textures(save)
-    report_face(options.data, save)
-    report_figure_4(options.data, save)
-    report_queries(options.data)
+    for name in options.only or REPORTS:
+        REPORTS[name](options.data, save)
 
 
 if __name__ == "__main__":

@@ -18,7 +18,7 @@ from lookalike.cli.options import (
     numbers,
 )
 from lookalike.cli.output import show
-from lookalike.errors import LookalikeError, look_up
+from lookalike.errors import LookalikeError
 
 Size = Annotated[int, typer.Option(metavar="N", help="Reduce images to this longer side.")]
 
@@ -28,7 +28,7 @@ def recognise(
     train: Annotated[int, typer.Option(metavar="N", help="Training images of each label.")] = 5,
     trials: Annotated[int | None, typer.Option(metavar="T", help="Default: 10.")] = None,
     method: Annotated[
-        list[str] | None, typer.Option(metavar="M", help="Repeatable (default: all).")
+        list[str] | None, typer.Option(metavar="M", help="Repeatable (default: all available).")
     ] = None,
     spacing: Annotated[str, typer.Option(metavar="S", help="random or even.")] = "random",
     shift: Annotated[str, typer.Option(metavar="X,Y", help="Shift the test images.")] = "0,0",
@@ -66,6 +66,7 @@ def recognise(
         ("mean", "best", "worst", "top3", "rates", "filters"),
         results[options.names[0]].summary,
     )
+    width = max(6, *map(len, results))
     show(
         {
             "methods": {
@@ -75,9 +76,9 @@ def recognise(
         },
         [
             summary,
-            f"{'':6}{'mean':>8}{'best':>8}{'worst':>8}{'top 3':>8}",
+            f"{'':{width}}{'mean':>8}{'best':>8}{'worst':>8}{'top 3':>8}",
             *(
-                f"{n:6}{r.mean:8.1%}{r.best:8.1%}{r.worst:8.1%}{r.top3:8.1%}"
+                f"{n:{width}}{r.mean:8.1%}{r.best:8.1%}{r.worst:8.1%}{r.top3:8.1%}"
                 for n, r in results.items()
             ),
         ],
@@ -100,11 +101,11 @@ def suggest(
     as_json: AsJson = False,
 ) -> None:
     """Suggest labels for images, learned from a folder's labelled ones."""
-    from lookalike.recognition import RECOGNISERS
+    from lookalike.recognition import usable_recogniser
     from lookalike.studies.recognition.suggestions import suggestion_rows
     from lookalike.tables.spreadsheets import write_csv
 
-    look_up(RECOGNISERS, method, "recognition method")
+    usable_recogniser(method)
     check_out(out, "csv")
     if accept is not None and not 0 <= accept <= 1:
         raise LookalikeError(f"--accept is a fraction, such as 0.9 for 90%, not {accept:g}.")

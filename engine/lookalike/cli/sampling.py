@@ -21,8 +21,11 @@ def sample(
     ] = None,
     components: Components = None,
     ratio: Ratio = None,
-    sampler: Annotated[str | None, typer.Option(metavar="S", help="gibbs or quick.")] = None,
+    sampler: Annotated[
+        str | None, typer.Option(metavar="S", help="gibbs, quick or gradient.")
+    ] = None,
     size: Annotated[int | None, typer.Option(metavar="N", help="The longer side, at most.")] = None,
+    layer: Annotated[int, typer.Option(metavar="N", help="The network's, for learned.")] = 12,
     start: Annotated[
         Path | None, typer.Option(metavar="IMAGE", help="Start from this, not from noise.")
     ] = None,
@@ -51,7 +54,8 @@ def sample(
         components=components,
         ratio=ratio,
         size=size,
-    )
+        layer=layer,
+    ).require_available()
     if collection is None and tiles is not None:
         raise LookalikeError("--tiles cuts up a collection: give --collection too.")
     inputs = [Path(image), *filter(None, (start, frozen, frozen_from))]
@@ -71,6 +75,7 @@ def sample(
             ratio=ratio,
             sampler=sampler,
             size=size,
+            layer=layer,
             start=start,
             frozen=frozen,
             frozen_from=frozen_from,
@@ -89,6 +94,7 @@ def sample(
             f"{drawn.seconds:.1f} s. Saved as {out}.",
             f"Distance {drawn.distance:,.3f}, from {drawn.start_distance:,.3f}; "
             f"{drawn.target.neighbours} are {drawn.neighbour_distance:,.3f} apart.",
+            *filter(None, [drawn.caveat]),
         ],
         as_json=as_json,
     )

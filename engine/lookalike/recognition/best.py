@@ -1,6 +1,7 @@
 """Lookalike's own recogniser: two kernel ridge machines, one of them in Fisher's subspace.
 
-How much the layout counts, and the kernel's width, are chosen by leaving out each training image.
+How much the layout counts, the kernel's width, and then how much the network counts if it is
+installed, are chosen by leaving out each training image.
 """
 
 from dataclasses import dataclass
@@ -11,8 +12,10 @@ import scipy.linalg
 from scipy.special import expit
 
 from lookalike.images.pixels import Array
+from lookalike.recognition.learned import balanced
 from lookalike.recognition.model import Judgement, Training, class_starts, squared_distances
 from lookalike.recognition.rich import blocks
+from lookalike.recognition.ridge import indicators, left_out_scores, solve
 from lookalike.subspaces.fda import discriminants
 
 # The first is taken if nothing can be validated.
@@ -23,27 +26,13 @@ _LAYOUTS = (
     {"whole": 1, "bands": 1, "grid": 6},
 )
 _SHARPNESSES = (0.15, 1.0)
+_SHARES = (0.5, 0.0, 0.25, 0.75)
 _RIDGE, _FISHER_RIDGE, _FISHER_SHARPNESS, _SHRINKAGE = 1e-3, 0.1, 3, 0.5
 _MOST_VALIDATED = 640
 
 
-def _solve(kernel: Array, ridge: float, right: Array) -> Array:
-    regular = kernel + ridge * np.eye(len(kernel))
-    return scipy.linalg.cho_solve(scipy.linalg.cho_factor(regular, check_finite=False), right)
-
-
-def _indicators(classes: Array) -> Array:
-    return np.asarray(classes[:, None] == np.unique(classes), float)
-
-
 def _distances(gram: Array) -> Array:
     return np.asarray(np.maximum(np.diag(gram)[:, None] + np.diag(gram) - 2 * gram, 0))
-
-
-def left_out_scores(kernel: Array, ridge: float, targets: Array) -> Array:
-    """What a machine fitted without each image would say of it, in closed form."""
-    inverse = _solve(kernel, ridge, np.eye(len(kernel)))
-    return np.asarray(targets - inverse @ targets / np.diag(inverse)[:, None])
 
 
 def _validated(classes: Array) -> Array:
@@ -55,12 +44,19 @@ def _validated(classes: Array) -> Array:
     return spaced[sizes[classes[spaced]] > 1][:_MOST_VALIDATED]
 
 
+def _merit(apart: Array, sharpness: float, targets: Array) -> float:
+    """How surely a machine on these squared distances names the images that it is not shown."""
+    scores = left_out_scores(np.exp(-sharpness * apart), _RIDGE * sharpness, targets)
+    margins = (scores * targets).sum(axis=1) - np.where(targets, -np.inf, scores).max(axis=1)
+    return float(expit(margins / 0.1).mean())  # a count of errors would be too coarse
+
+
 def _choose(centred: Array, spreads: list[float], training: Training) -> tuple[Array, float]:
     """A weight for each block, and the kernel's sharpness."""
     parts, some = blocks(centred.shape[1]), _validated(training.classes)
     weighings = [np.array([layout[name] for name, _ in parts], float) for layout in _LAYOUTS]
     weighings = [weights / weights.sum() / spreads for weights in weighings]
-    targets = _indicators(training.classes[some])
+    targets = indicators(training.classes[some])
     if targets.shape[1] < 2:
         return weighings[0], _SHARPNESSES[0]
     rows = [centred[some, part].astype(float) for _, part in parts]
@@ -68,13 +64,53 @@ def _choose(centred: Array, spreads: list[float], training: Training) -> tuple[A
 
     def merit(choice: tuple[Array, float]) -> float:
         training.check()
-        kernel = np.exp(-choice[1] * np.tensordot(choice[0], apart, 1))
-        scores = left_out_scores(kernel, _RIDGE * choice[1], targets)
-        margins = (scores * targets).sum(axis=1) - np.where(targets, -np.inf, scores).max(axis=1)
-        return float(expit(margins / 0.1).mean())  # a count of errors would be too coarse
+        return _merit(np.tensordot(choice[0], apart, 1), choice[1], targets)
 
     choices: list[tuple[Array, float]] = list(product(weighings, _SHARPNESSES))
     return max(choices, key=merit)
+
+
+def _weigh_filters(features: Array, training: Training) -> tuple[Array, Array, float]:
+    """The mean of the rich vectors, a gain for each of their values, and the kernel's sharpness."""
+    mean = features.mean(axis=0, dtype=np.float32)
+    centred, parts = features - mean, blocks(len(mean))
+    # Each block is scaled so that two training images are 1 apart in it, on average.
+    spreads = [
+        2 * float(np.square(centred[:, part]).sum(axis=1).mean()) + 1e-6 for _, part in parts
+    ]
+    weights, sharpness = _choose(centred, spreads, training)
+    gains = np.repeat(weights**0.5, [part.stop - part.start for _, part in parts])
+    return mean, gains.astype(np.float32), sharpness
+
+
+def _choose_share(mean: Array, gains: Array, sharpness: float, training: Training) -> float:
+    """How much of the squared distance is the network's."""
+    some = _validated(training.classes)
+    targets = indicators(training.classes[some])
+    if targets.shape[1] < 2:
+        return _SHARES[0]
+    vectors = ((training.features[some] - mean) * gains).astype(float)
+    own, aid = (_distances(v @ v.T) for v in np.split(vectors, [-training.n_aiding], axis=1))
+
+    def merit(share: float) -> float:
+        training.check()
+        return _merit((1 - share) * own + share * aid, sharpness, targets)
+
+    return max(_SHARES, key=merit)
+
+
+def _weigh(training: Training) -> tuple[Array, Array, float]:
+    """As `_weigh_filters`, for all the features."""
+    n_own = training.features.shape[1] - training.n_aiding
+    mean, gains, sharpness = _weigh_filters(training.features[:, :n_own], training)
+    if training.n_aiding:
+        aid_mean, aid_gains = balanced(training.features[:, n_own:])
+        # A variance of a half puts two images 1 apart, as they are by the filters.
+        mean, gains = np.append(mean, aid_mean), np.append(gains, aid_gains * 0.5**0.5)
+        share = _choose_share(mean, gains, sharpness, training)
+        gains[:n_own] *= (1 - share) ** 0.5
+        gains[n_own:] *= share**0.5
+    return mean, gains, sharpness
 
 
 @dataclass(frozen=True)
@@ -102,21 +138,12 @@ class KernelMachines:
 
 
 def fit_best(training: Training) -> KernelMachines:
-    classes, targets = training.classes, _indicators(training.classes)
-    mean = training.features.mean(axis=0, dtype=np.float32)
-    centred, parts = training.features - mean, blocks(len(mean))
-    # Each block is scaled so that two training images are 1 apart in it, on average.
-    spreads = [
-        2 * float(np.square(centred[:, part]).sum(axis=1).mean()) + 1e-6 for _, part in parts
-    ]
-    weights, sharpness = _choose(centred, spreads, training)
-    gains = np.repeat(weights**0.5, [part.stop - part.start for _, part in parts]).astype(
-        np.float32
-    )
-    vectors = (centred * gains).astype(float)
+    classes, targets = training.classes, indicators(training.classes)
+    mean, gains, sharpness = _weigh(training)
+    vectors = ((training.features - mean) * gains).astype(float)
     gram = vectors @ vectors.T
     training.check()
-    direct = _solve(np.exp(-sharpness * _distances(gram)), _RIDGE * sharpness, targets)
+    direct = solve(np.exp(-sharpness * _distances(gram)), _RIDGE * sharpness, targets)
     # The Gram matrix's Cholesky factor is the images' coordinates in their own span.
     factor = scipy.linalg.cholesky(gram + 1e-6 * np.eye(len(gram)), lower=True)
     training.check()
@@ -124,7 +151,7 @@ def fit_best(training: Training) -> KernelMachines:
     axes *= (_FISHER_SHARPNESS / (2 * (factor @ axes).var(axis=0).sum())) ** 0.5
     codes, to_fisher = factor @ axes, scipy.linalg.solve_triangular(factor.T, axes)
     training.check()
-    in_fisher = _solve(np.exp(-squared_distances(codes, codes)), _FISHER_RIDGE, targets)
+    in_fisher = solve(np.exp(-squared_distances(codes, codes)), _FISHER_RIDGE, targets)
     return KernelMachines(
         mean, gains, vectors, sharpness, direct, to_fisher, codes, in_fisher, classes
     )

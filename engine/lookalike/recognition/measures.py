@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from lookalike.features.extractor import Computed, Extractor
+from lookalike.features.learned import Learned
 from lookalike.images.colour import with_channels
 from lookalike.images.moving import Move, moved, padding_for
 from lookalike.images.patches import PATCH_SIDE
@@ -66,6 +67,11 @@ class Measure:
     stored: Extractor | None = None
     """What gives it for a picture as Search sees it, if that will do and is worth keeping."""
 
+    @property
+    def unavailable(self) -> str | None:
+        """Why it cannot be measured just now, with the remedy; or None if it can."""
+        return self.stored.unavailable if self.stored else None
+
     def extractor(self, frame: Frame, move: Move) -> Extractor:
         if self.stored and frame.side == DEFAULT_SIDE and set(frame.moves) <= {Move()}:
             return self.stored
@@ -83,3 +89,4 @@ ALL_FILTERS = Measure("candidates", _spectra(lambda: CANDIDATES))
 FILTERS = Measure("filters", _spectra(default_bank), candidates=ALL_FILTERS)
 PATCHES = Measure("patches", lambda pixels, _: patch_samples(pixels))
 RICH = Measure("rich", lambda pixels, _: rich_vector(pixels))
+LEARNED = Measure("learned", lambda pixels, _: Learned().extract(pixels), stored=Learned())

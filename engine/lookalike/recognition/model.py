@@ -1,6 +1,6 @@
 """What a recogniser learns from, and what it answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple, Protocol
@@ -20,6 +20,8 @@ class Training:
     ratio: float | None = None
     seed: int = 0
     check: Callable[[], object] = lambda: None
+    n_aiding: int = 0
+    """How many of the features, at the end, come from the recogniser's `aid`."""
 
     @cached_property
     def shared_vectors(self) -> TrainingVectors:
@@ -52,6 +54,14 @@ class Model(Protocol):
 def squared_distances(these: Array, those: Array) -> Array:
     squares = np.vecdot(these, these)[:, None] + np.vecdot(those, those)
     return np.asarray(np.maximum(squares - 2 * (these @ those.T), 0))
+
+
+def end_to_end(measures: Sequence[Array]) -> tuple[Array, int]:
+    """Some images' features from a measure and from any aid, and how many the aid gave."""
+    own, *aids = measures
+    if not aids:
+        return own, 0
+    return np.hstack([own, *aids]), sum(aid.shape[1] for aid in aids)
 
 
 def class_starts(classes: Array) -> Array:

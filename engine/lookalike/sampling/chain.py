@@ -26,6 +26,8 @@ class Chain(ABC):
     """How many steps take it from noise to a sample."""
     warm: float = 0
     """How far cooled it begins, if it is to keep the look of its starting picture."""
+    ends_on_match = False
+    """Whether `n_steps` is only a limit, because its steps are slow and their need varies."""
 
     @property
     @abstractmethod

@@ -26,7 +26,7 @@ class Sample:
     distances: tuple[float, ...] = field(repr=False)
     """Of the starting picture, and then after each step."""
     temperatures: tuple[float | None, ...] = field(repr=False)
-    """In step with the distances. The quick sampler has none."""
+    """In step with the distances. Only the Gibbs sampler has them."""
     frames: tuple[tuple[int, Pixels], ...] = field(repr=False)
     """Steps and their pictures. A long run keeps every second, fourth and so on."""
     seconds: float = 0
@@ -61,7 +61,14 @@ class Sample:
     def sampler_title(self) -> str:
         if self.sampler == "quick":
             return "the quick sampler"
+        if self.sampler == "gradient":
+            return "gradient descent"
         return "Gibbs, from a quick sample" if self.began_quick else "the Gibbs sampler"
+
+    @property
+    def caveat(self) -> str:
+        """What a reader must be told of how it was made, if anything."""
+        return "It is found by gradient, not drawn by Gibbs." if self.sampler == "gradient" else ""
 
     @property
     def n_steps(self) -> int:
@@ -156,7 +163,8 @@ class Run:
             if ended:
                 sample = self._recorded(sample, cooled)
                 if cooled == self.cooled and not (self.held and self.temperature is not None):
-                    self._end = cooled > 1 - 1e-9
+                    early = self._chain.ends_on_match and self._n_steps is None
+                    self._end = cooled > 1 - 1e-9 or (early and sample.matched)
                     self.cooled = min(1, cooled + 1 / self._length)
             seconds = sample.seconds + time.perf_counter() - began
             self.sample = replace(sample, seconds=seconds, finished=ended and self.finished)

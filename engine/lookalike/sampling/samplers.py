@@ -3,11 +3,13 @@
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.colour import n_channels
 from lookalike.representations import REPRESENTATIONS
+from lookalike.representations.learned import LearnedRepresentation
 from lookalike.representations.linear import Subspace
 from lookalike.representations.mixture import MixtureRepresentation
 from lookalike.representations.pixels import PixelRepresentation
 from lookalike.representations.spectral import SpectralRepresentation
 from lookalike.sampling.chain import Chain, Start
+from lookalike.sampling.descent import Descent
 from lookalike.sampling.linear import LinearGibbs
 from lookalike.sampling.patches import PatchMatcher
 from lookalike.sampling.quick import Quick, towards_coefficients
@@ -15,7 +17,11 @@ from lookalike.sampling.ranks import RankMatcher
 from lookalike.sampling.spectral import SpectralGibbs
 from lookalike.sampling.target import Target
 
-SAMPLERS = {"gibbs": "Gibbs", "quick": "Quick"}
+SAMPLERS = {"gibbs": "Gibbs", "quick": "Quick", "gradient": "Gradient"}
+
+
+def _spoken(sampler: str) -> str:
+    return SAMPLERS[sampler] if sampler == "gibbs" else sampler
 
 
 def samplers_for(representation: str) -> tuple[str, ...]:
@@ -25,7 +31,8 @@ def samplers_for(representation: str) -> tuple[str, ...]:
 def choose_sampler(representation: str, sampler: str | None) -> str:
     offered = samplers_for(representation)
     if sampler is not None and look_up(SAMPLERS, sampler, "sampler") and sampler not in offered:
-        raise LookalikeError(f"{representation} has no Gibbs sampler: use the quick one.")
+        asked, usual = _spoken(sampler), _spoken(offered[0])
+        raise LookalikeError(f"{representation} has no {asked} sampler: use the {usual} one.")
     return sampler or offered[0]
 
 
@@ -43,4 +50,6 @@ def make_chain(target: Target, sampler: str, start: Start, *, from_noise: bool) 
             return Quick(RankMatcher(kernels, original), start)
         case MixtureRepresentation() as mixture, "quick":
             return Quick(PatchMatcher(mixture, original), start)
+        case LearnedRepresentation(layer=layer), "gradient":
+            return Descent(target.code, layer, start)
     raise LookalikeError(f"{target.name} has no {sampler} sampler.")

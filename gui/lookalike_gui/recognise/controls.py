@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
 from lookalike.images.moving import Move
-from lookalike.recognition import RECOGNISERS
+from lookalike.recognition import RECOGNISERS, available_recognisers
 from lookalike.recognition.measures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
 from lookalike.studies.recognition.cohort import MAX_TRAINING, SPACINGS
 from lookalike.studies.recognition.trials import MAX_TRIALS, Condition, RecogniseOptions
@@ -63,9 +63,8 @@ class Controls(QWidget):
             {name: QCheckBox(r.title) for name, r in RECOGNISERS.items()},
             QGridLayout(),
         )
-        for place, (name, box) in enumerate(self.methods.items()):
+        for place, box in enumerate(self.methods.values()):
             box.setChecked(True)
-            box.setToolTip(RECOGNISERS[name].summary)
             # Each subspace of the pixels stands beside its twin on spectral histograms.
             boxes.addWidget(box, *((place % 4, place // 4) if place < 8 else divmod(place, 2)))
         self.spacing = choice((name, title, "") for name, title in SPACINGS.items())
@@ -91,11 +90,26 @@ class Controls(QWidget):
         )
         self._note = Text(role="muted")
         vary = column(labelled("Vary", self.vary), self._note, spacing=3)
-        self.setLayout(column(vary, counts, 4, heading("Methods"), boxes, self.more))
+        self.missing = Text(role="muted")
+        self.setLayout(column(vary, counts, 4, heading("Methods"), boxes, self.missing, self.more))
+        self.list_methods()
         self.vary.currentIndexChanged.connect(self._explain)
         self._explain()
         state.contents_changed.connect(self._limit_training)
         self._limit_training()
+
+    def list_methods(self) -> None:
+        """Offer those that are available, and say what the others need."""
+        reasons = {name: RECOGNISERS[name].unavailable for name in self.methods}
+        for name, box in self.methods.items():
+            if box.isEnabled() == bool(reasons[name]):
+                box.setEnabled(not reasons[name])
+                box.setChecked(not reasons[name])
+            box.setToolTip(reasons[name] or RECOGNISERS[name].summary)
+        titles = ", ".join(RECOGNISERS[name].title for name, why in reasons.items() if why)
+        self.missing.setText(f"A model would add {titles}, and help Best.")
+        self.missing.setToolTip("\n".join(dict.fromkeys(filter(None, reasons.values()))))
+        self.missing.setVisible(bool(titles))
 
     def _explain(self) -> None:
         self._note.setText(note := VARIATIONS[self.vary.currentData()].note)
@@ -109,10 +123,13 @@ class Controls(QWidget):
 
     def options(self) -> RecogniseOptions:
         spacing, (components, ratio) = self.spacing.currentData(), self.dimension.value()
+        usable = available_recognisers()  # another program may have removed a model
         return RecogniseOptions(
             train=self.train.value(),
             trials=1 if spacing == "even" else self.trials.value(),
-            methods=[name for name, box in self.methods.items() if box.isChecked()],
+            methods=[
+                name for name, box in self.methods.items() if box.isChecked() and name in usable
+            ],
             spacing=spacing,
             components=components,
             ratio=ratio,

@@ -4,12 +4,13 @@ from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 
+from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QFileDialog
 
 from lookalike import Change
 from lookalike.images.items import Item
-from lookalike.recognition import RECOGNISERS
+from lookalike.recognition import RECOGNISERS, available_recognisers
 from lookalike.studies.recognition.suggestions import (
     Suggestion,
     keep_suggestions,
@@ -55,8 +56,8 @@ class LabelsPage(Workspace):
         super().__init__()
         self._state = state
         self.waiting: dict[Item, Suggestion] = {}
-        self.method = choice((name, one.title, one.summary) for name, one in RECOGNISERS.items())
-        self.method.setCurrentIndex(self.method.findData("best"))
+        self.method = choice()
+        self.list_methods()
         self.grid, self.title = (
             ThumbnailGrid(state, "Suggested labels", side=110, searches=False),
             Line(role="strong"),
@@ -100,6 +101,17 @@ class LabelsPage(Workspace):
         state.collection_changed.connect(lambda: self._show([]))
         state.contents_changed.connect(self._load)
         self._show([])
+
+    def list_methods(self) -> None:
+        """Offer those that are available. The choice stays, or falls back on Lookalike's own."""
+        chosen = self.method.currentData()
+        self.method.clear()
+        for place, name in enumerate(names := available_recognisers()):
+            recogniser = RECOGNISERS[name]
+            self.method.addItem(recogniser.title, name)
+            self.method.setItemData(place, recogniser.summary, Qt.ItemDataRole.ToolTipRole)
+            if name == chosen or (recogniser.is_own and chosen not in names):
+                self.method.setCurrentIndex(place)
 
     def showEvent(self, event: QShowEvent) -> None:
         self._load()

@@ -9,7 +9,6 @@ from PySide6.QtCore import QObject, Signal
 from lookalike.errors import LookalikeError
 from lookalike.images.sources import Source
 from lookalike.jobs import Progress
-from lookalike.representations import REPRESENTATIONS
 from lookalike.sampling.run import Run, Sample, advancing
 from lookalike.sampling.target import Target
 from lookalike.studies.generalization.examples import EXAMPLES, example_runs
@@ -93,7 +92,7 @@ class Board(QObject):
         collection, targets = self._state.collection, self._targets
 
         def lane(options: TargetOptions, progress: Progress) -> Lane:
-            title = REPRESENTATIONS[options.representation].title
+            title = options.title
             try:
                 target = targets.get(options) or prepare(source, options, collection, progress)
                 targets[options] = target

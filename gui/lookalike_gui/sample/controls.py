@@ -13,11 +13,21 @@ from lookalike_gui.sample.board import Request
 from lookalike_gui.sample.start_box import StartBox
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dimension import DimensionBox
-from lookalike_gui.widgets.layout import Fold, button, choice, column, heading, labelled, number
+from lookalike_gui.widgets.layout import (
+    Fold,
+    button,
+    choice,
+    column,
+    frame,
+    heading,
+    labelled,
+    number,
+)
 
 _SAMPLER_TIPS = {
     "gibbs": "Redraws one pixel at a time from equation 4, as the paper does",
     "quick": "Moves the whole picture at once. It finds a match, but does not draw from equation 4",
+    "gradient": "Follows the network's gradient. The sample is found, not drawn by Gibbs",
 }
 
 
@@ -34,10 +44,17 @@ class LaneBox(QWidget):
         self.representation.setMaxVisibleItems(len(entries) + 1)
         self.representation.setCurrentIndex(self.representation.findData(current))
         self.sampler.setAccessibleName(f"{title}: sampler")
-        self.setLayout(column(labelled(title, self.representation), self.sampler, spacing=4))
+        n_layers = max(entry.n_layers for entry in REPRESENTATIONS.values())
+        self.layer = number(n_layers, 1, n_layers)
+        tip = "Early layers keep colour and grain, and late ones the subject"
+        self._layer_row = frame(labelled("Layer", self.layer, tip))
+        self.layer.setAccessibleName(f"{title}: layer")
+        parts = (labelled(title, self.representation), self.sampler, self._layer_row)
+        self.setLayout(column(*parts, spacing=4))
         self._list_samplers()
         self.representation.currentIndexChanged.connect(self._list_samplers)
         self.sampler.currentIndexChanged.connect(self.changed)
+        self.layer.valueChanged.connect(self.changed)
 
     def _list_samplers(self) -> None:
         name = self.representation.currentData()
@@ -47,6 +64,7 @@ class LaneBox(QWidget):
                 self.sampler.addItem(f"{SAMPLERS[sampler]} sampler", sampler)
                 self.sampler.setItemData(index, _SAMPLER_TIPS[sampler], Qt.ItemDataRole.ToolTipRole)
         self.sampler.setVisible(bool(name))
+        self._layer_row.setVisible(bool(name and REPRESENTATIONS[name].n_layers))
         self.changed.emit()
 
 
@@ -87,7 +105,7 @@ class Controls(QWidget):
     def next_seed(self) -> None:
         self.seed.setValue((self.seed.value() + self.count.value()) % self.seed.maximum())
 
-    def _options(self, name: str, sampler: str | None) -> TargetOptions:
+    def _options(self, name: str, sampler: str | None, layer: int) -> TargetOptions:
         side = self.side.value() and min(max(self.side.value(), MIN_SIDE), largest_side(name))
         components, ratio = self.dimension.value() if REPRESENTATIONS[name].learn else (None, None)
         return TargetOptions(
@@ -96,18 +114,19 @@ class Controls(QWidget):
             components=components,
             ratio=ratio,
             size=side or None,
+            layer=layer,
         )
 
     def request(self, example: str | None) -> Request:
         chosen = [
-            (box.representation.currentData(), box.sampler.currentData())
+            (box.representation.currentData(), box.sampler.currentData(), box.layer.value())
             for box in (self.first, self.second)
             if box.representation.currentData()
         ]
         if example:  # they are about linear codes
-            linear = [pair for pair in chosen if REPRESENTATIONS[pair[0]].is_linear]
-            chosen = linear[:1] or [("pca", "gibbs")]
-        lanes = [self._options(*pair) for pair in chosen]
+            linear = [lane for lane in chosen if REPRESENTATIONS[lane[0]].is_linear]
+            chosen = linear[:1] or [("pca", "gibbs", self.first.layer.value())]
+        lanes = [self._options(*lane) for lane in chosen]
         return Request(
             lanes, self.start_box.value(), self.count.value(), self.seed.value(), example
         )

@@ -42,7 +42,7 @@ class Details(QWidget):
         super().__init__()
         self._state, self._board, self._stage = state, board, stage
         self._inspected: Sample | None = None
-        self.word, self._meaning = Text(role="title"), Text(role="muted")
+        self.word, self.meaning = Text(role="title"), Text(role="muted")
         names = ("At the start", "Real neighbours", "This sample")
         self.values = [Text(role="strong", wrap=False) for _ in names]
         self._distances = frame(
@@ -66,7 +66,7 @@ class Details(QWidget):
         self.code = CodeView(state)
         actions = row(self.query, self.export)
         self.setLayout(
-            column(self.word, self._meaning, self._distances, self.gibbs, actions, self.code)
+            column(self.word, self.meaning, self._distances, self.gibbs, actions, self.code)
         )
         self.layout().setStretchFactor(self.code, 1)  # type: ignore[union-attr]
         board.changed.connect(self._follow)
@@ -82,11 +82,12 @@ class Details(QWidget):
         self.word.setText(word)
         self.word.set_role("title" if role == "muted" else role)
         own = any(lane.target is sample.target for lane in board.lanes)
-        name = REPRESENTATIONS[sample.target.name].title
-        name = {"mpe": "Search", "histogram": "A histogram"}.get(sample.target.name, name)
-        self._meaning.setText(
-            _MEANINGS[word].format(name=name, whose="the original" if own else "another image")
+        entry, whose = (
+            REPRESENTATIONS[sample.target.name],
+            "the original" if own else "another image",
         )
+        meaning = _MEANINGS[word].format(name=entry.observer or entry.title, whose=whose)
+        self.meaning.setText(f"{meaning} {sample.caveat}".strip())
         distances = (sample.start_distance, sample.neighbour_distance, sample.distance)
         for label, distance in zip(self.values, distances, strict=True):
             label.setText(_figure(distance))

@@ -2,6 +2,7 @@
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
+from lookalike.representations import REPRESENTATIONS
 from lookalike.sampling.run import Sample
 from lookalike_gui.contents import Subject
 from lookalike_gui.sample.board import Board
@@ -67,6 +68,12 @@ class SamplesPage(Workspace):
 
     def _follow_contents(self) -> None:
         if self._state.up_to_date or self.board.problem:
+            self._forget()
+
+    def follow_models(self) -> None:
+        """Draw again, unless all that is shown is as it would be with any models."""
+        lanes = self.controls.request(None).lanes
+        if any(REPRESENTATIONS[lane.representation].features for lane in lanes):
             self._forget()
 
     def _forget(self) -> None:

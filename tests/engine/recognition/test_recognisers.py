@@ -10,9 +10,9 @@ from sklearn.neighbors import KNeighborsClassifier
 
 from lookalike.images.moving import Move, moved, padding_for
 from lookalike.recognition import RECOGNISERS
-from lookalike.recognition.best import left_out_scores
 from lookalike.recognition.confidence import sharpness_for
 from lookalike.recognition.model import Training
+from lookalike.recognition.ridge import left_out_scores
 from lookalike.recognition.selection import select_filters
 from lookalike.spectral.banks import BANK_SIZE, default_bank
 from tests.pictures import texture

@@ -14,7 +14,12 @@ from lookalike.studies.generalization.sample import StartOptions, begin
 from lookalike.studies.generalization.targets import TargetOptions, prepare
 from tests.pictures import texture
 
-EVERY_WAY = [(name, sampler) for name in REPRESENTATIONS for sampler in samplers_for(name)]
+EVERY_WAY = [
+    (name, sampler)
+    for name, entry in REPRESENTATIONS.items()
+    for sampler in samplers_for(name)
+    if entry.features is None
+]
 
 
 @pytest.mark.parametrize(("name", "sampler"), EVERY_WAY)

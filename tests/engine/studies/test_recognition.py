@@ -22,7 +22,7 @@ from tests.pictures import save, texture, write_textures
 
 def test_every_method_runs_and_histograms_name_textures_that_pixels_cannot(collection):
     found = lookalike.recognise(collection, train=3, trials=2)
-    assert list(found) == list(RECOGNISERS)
+    assert list(found) == [name for name in RECOGNISERS if name != "learned"]
     for name, result in found.items():
         assert 0 <= result.worst <= result.mean <= result.best <= 1
         assert result.mean <= result.top3

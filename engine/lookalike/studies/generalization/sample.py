@@ -15,6 +15,7 @@ from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.images.regions import mask_levels
 from lookalike.images.sources import Source, read_source
 from lookalike.jobs import Progress, final, serial_blas
+from lookalike.networks.vision import N_LAYERS
 from lookalike.sampling.chain import Start
 from lookalike.sampling.run import MAX_STEPS, Run, Sample, advancing
 from lookalike.sampling.target import Target
@@ -41,6 +42,7 @@ def sample(
     ratio: float | None = None,
     sampler: str | None = None,
     size: int | None = None,
+    layer: int = N_LAYERS,
     start: Source | None = None,
     frozen: Source | None = None,
     frozen_from: Source | None = None,
@@ -52,16 +54,18 @@ def sample(
 
     Args:
         image: An item, a path or an array.
-        representation: The name of the code to match, such as "spectral", "mpe" or "pca".
+        representation: The name of the code to match, such as "spectral", "pca" or "learned".
         collection: A collection or its folder, to learn a subspace from and to judge by.
         components: The dimension of a learned subspace.
         ratio: Instead, keep the eigenvalues of at least this share of the largest.
         sampler: "gibbs" or "quick". By default, Gibbs carries on from a quick sample that failed.
+            "learned" has only "gradient": its sample is found by gradient, not drawn by Gibbs.
         size: The picture's longer side, at most.
+        layer: Which of the network's layers gives the code of "learned", from 1 to 12.
         start: An image to start from, in place of noise.
         frozen: A mask of the pixels that never change.
         frozen_from: The image that those pixels hold.
-        steps: How many steps it cools over.
+        steps: How many steps it cools over. By default, the gradient sampler ends once it matches.
         seed: The same seed gives the same sample.
         progress: Reports on the work, and can cancel it.
     """
@@ -72,7 +76,9 @@ def sample(
         components=components,
         ratio=ratio,
         size=size,
+        layer=layer,
     )
+    options.require_available()
     require_count("seed", seed, 0)
     if steps is not None:
         require_count("number of steps", steps, 2, MAX_STEPS)

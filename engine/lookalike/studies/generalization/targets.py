@@ -20,26 +20,26 @@ from lookalike.images.pixels import Array, Pixels, rescale, resize, to_bytes
 from lookalike.images.regions import QUARTERS, crop
 from lookalike.images.sources import Source, read_alike
 from lookalike.jobs import Progress, run_tasks, serial_blas
-from lookalike.ranking.methods import PAPERS_METHOD
+from lookalike.networks.vision import N_LAYERS
 from lookalike.ranking.settings import SearchSettings
-from lookalike.representations import REPRESENTATIONS
+from lookalike.representations import REPRESENTATIONS, Setting
 from lookalike.representations.linear import TrainingVectors, check_size
 from lookalike.representations.representation import Representation
 from lookalike.sampling.samplers import choose_sampler
 from lookalike.sampling.target import Target, neighbour_distance
-from lookalike.search.query import Query
+from lookalike.studies.generalization.neighbours import look_alikes
 
 SMALL_SIDE = 128
 MIN_SIDE, MAX_SIDE = 16, 512
 _MAX_TRAINING_IMAGES = 400
-_N_LOOK_ALIKES = 8
 # Files larger than this are too slow to read by the hundred; their thumbnails stand in.
 _MAX_TRAINING_PIXELS = 1_000_000
 
 
 def largest_side(representation: str) -> int:
     """Return the limit on the working size. A basis of pixels holds the picture many times over."""
-    return 256 if REPRESENTATIONS[representation].is_linear else MAX_SIDE
+    entry = REPRESENTATIONS[representation]
+    return entry.sides[1] if entry.sides else 256 if entry.is_linear else MAX_SIDE
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,10 +49,12 @@ class TargetOptions:
     components: int | None = None
     ratio: float | None = None
     size: int | None = None
+    layer: int = N_LAYERS
 
     def __post_init__(self) -> None:
         object.__setattr__(self, "sampler", choose_sampler(self.representation, self.sampler))
         check_size(self.components, self.ratio)
+        require_count("layer", self.layer, 1, N_LAYERS)
         if self.size is not None:
             most = largest_side(self.representation)
             require_count(f"working size for {self.representation}", self.size, MIN_SIDE, most)
@@ -60,14 +62,28 @@ class TargetOptions:
     @property
     def side(self) -> int | None:
         """None is the size at which Search sees the image, so that a sample can be a query."""
-        slow = self.sampler == "gibbs" or REPRESENTATIONS[self.representation].learn is not None
+        entry = REPRESENTATIONS[self.representation]
+        if entry.sides:
+            return self.size or entry.sides[0]
+        slow = self.sampler == "gibbs" or entry.learn is not None
         return self.size or (SMALL_SIDE if slow else None)
+
+    @property
+    def title(self) -> str:
+        entry = REPRESENTATIONS[self.representation]
+        return f"{entry.title}, layer {self.layer}" if entry.n_layers else entry.title
+
+    def require_available(self) -> None:
+        """Refuse a representation whose model is missing, and say what that would add."""
+        if reason := REPRESENTATIONS[self.representation].unavailable:
+            raise LookalikeError(reason)
 
 
 def prepare(
     image: Source, options: TargetOptions, collection: Collection | None, progress: Progress
 ) -> Target:
     name, entry = options.representation, REPRESENTATIONS[options.representation]
+    options.require_available()
     if entry.learn is not None and collection is None:
         raise LookalikeError(f"{name} is learned from a collection: give its folder.")
     items = collection.items if collection else []
@@ -79,8 +95,8 @@ def prepare(
     else:
         most = max(REDUCED_PIXELS, (options.size or 0) ** 2)
         seen = working_copy(read_alike(image, items, most), most).pixels
-    representation = entry.build(n_channels(seen), settings.mixtures)
     side = options.side or MAX_SIDE
+    representation = entry.build(Setting(n_channels(seen), settings.mixtures, side, options.layer))
 
     def fitted(pixels: Pixels) -> Pixels:
         pixels = representation.sized(pixels)
@@ -95,14 +111,14 @@ def prepare(
             return _learned(original, shaped, representation, options, collection, progress)
         yardstick, neighbours = 0.0, "its look-alikes"
         if collection is not None and len(items) > 1:
-            ranking = collection.rank(Query(image, method=PAPERS_METHOD), progress)
-            nearest = [ranking.items[index] for index in sorted(ranking.order[:_N_LOOK_ALIKES])]
+            nearest = look_alikes(collection, image, entry.features, progress)
             codes = measure(
                 collection, nearest, lambda p: representation.encode(fitted(p)), progress
             )
             yardstick = _apart(representation, [representation.encode(original), *codes])
-        if not yardstick and min(original.shape[:2]) >= 2 * PATCH_SIDE:
-            neighbours, parts = "the image's own quarters", [crop(original, q) for q in QUARTERS]
+        whole = seen if entry.sides else original  # parts that will be resized keep their detail
+        if not yardstick and min(whole.shape[:2]) >= 2 * PATCH_SIDE:
+            neighbours, parts = "the image's own quarters", [crop(whole, q) for q in QUARTERS]
             yardstick = _apart(representation, [representation.encode(part) for part in parts])
     return Target(name, representation, original, yardstick, neighbours)
 

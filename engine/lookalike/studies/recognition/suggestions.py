@@ -8,19 +8,19 @@ from functools import partial
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.errors import LookalikeError, look_up
+from lookalike.errors import LookalikeError
 from lookalike.features.extractor import stack_alike
 from lookalike.images.items import Item
 from lookalike.images.moving import Move
 from lookalike.images.pixels import Array
 from lookalike.images.sources import Source
 from lookalike.jobs import Progress, final, run_tasks, serial_blas
-from lookalike.recognition import RECOGNISERS
+from lookalike.recognition import usable_recogniser
 from lookalike.recognition.confidence import confidences, fit_sharpness
 from lookalike.recognition.measures import DEFAULT_SIDE
-from lookalike.recognition.model import Training
+from lookalike.recognition.model import Training, end_to_end
 from lookalike.studies.recognition.cohort import MAX_TRAINING, Cohort
-from lookalike.studies.recognition.trials import frame_for, measured
+from lookalike.studies.recognition.trials import as_row, frame_for, measured
 
 _AT_ONCE = 256
 
@@ -61,20 +61,21 @@ def suggesting(
     collection: Collection, images: Sequence[Source] | None, method: str, progress: Progress
 ) -> Iterator[list[Suggestion]]:
     """`suggest_labels` as a job. Those for the unlabelled images are kept, to be accepted."""
-    recogniser, items = (
-        look_up(RECOGNISERS, method, "recognition method"),
-        collection.settled_items(progress),
-    )
+    recogniser, items = usable_recogniser(method), collection.settled_items(progress)
     if isinstance(images, Item | str | os.PathLike | np.ndarray):
         images = [images]
     cohort = Cohort.of(items, MAX_TRAINING)
     wanted = [item for item in items if not item.label] if images is None else list(images)
     if not wanted and images is None:
         raise LookalikeError("Every image has a label already. Add some that have none.")
-    kind = recogniser.measure
-    extractor = kind.extractor(frame_for(cohort.items, DEFAULT_SIDE), Move())
-    features = measured(collection, cohort.items, kind, extractor, progress)
-    training = Training(features, cohort.classes, check=progress.check)
+    frame = frame_for(cohort.items, DEFAULT_SIDE)
+    kinds = [(kind, kind.extractor(frame, Move())) for kind in recogniser.measures]
+
+    def inside(items: Sequence[Item], progress: Progress) -> tuple[Array, int]:
+        return end_to_end([measured(collection, items, *kind, progress) for kind in kinds])
+
+    features, n_aiding = inside(cohort.items, progress)
+    training = Training(features, cohort.classes, check=progress.check, n_aiding=n_aiding)
     found: list[Suggestion] = []
     progress.report("Learning the labels")
     # On the pool, so that stopping need not wait for a long factorisation.
@@ -83,15 +84,16 @@ def suggesting(
     [sharpness] = run_tasks(calibrate, [training], progress)
 
     def outside(image: Source) -> Array:
-        row = extractor.extract(collection.read_query(image))
+        pixels = collection.read_query(image)
+        [row], _ = end_to_end([as_row(one.extract(pixels), kind)[None] for kind, one in kinds])
         stack_alike([features[0], row], method)
-        return row
+        return np.asarray(row)
 
     quietly = Progress(lambda _: progress.check())
     while some := wanted[len(found) : len(found) + _AT_ONCE]:
         own = [item for item in (collection.find(i) for i in some if isinstance(i, Item)) if item]
         if len(own) == len(some):
-            rows = measured(collection, own, kind, extractor, quietly)
+            rows, _ = inside(own, quietly)
         else:
             rows = np.stack(list(run_tasks(outside, some, progress)))
         with serial_blas():

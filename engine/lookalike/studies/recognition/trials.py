@@ -14,7 +14,7 @@ from lookalike.images.items import Item
 from lookalike.images.moving import Move
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, run_tasks
-from lookalike.recognition import RECOGNISERS
+from lookalike.recognition import RECOGNISERS, available_recognisers, usable_recogniser
 from lookalike.recognition.measures import (
     ALL_FILTERS,
     DEFAULT_SIDE,
@@ -23,7 +23,7 @@ from lookalike.recognition.measures import (
     Frame,
     Measure,
 )
-from lookalike.recognition.model import Training
+from lookalike.recognition.model import Training, end_to_end
 from lookalike.recognition.selection import select_filters
 from lookalike.representations.linear import check_size
 from lookalike.spectral.banks import CANDIDATES
@@ -60,7 +60,7 @@ class RecogniseOptions:
         look_up(SPACINGS, self.spacing, "spacing")
         check_size(self.components, self.ratio)
         for name in self.names:
-            look_up(RECOGNISERS, name, "recognition method")
+            usable_recogniser(name)
         if not isinstance(self.shift, tuple | list) or len(self.shift) != 2:
             raise LookalikeError(f"Give the shift as (right, down), not {self.shift!r}.")
         Move(*self.shift, self.angle)
@@ -68,7 +68,7 @@ class RecogniseOptions:
     @property
     def names(self) -> list[str]:
         given = [self.methods] if isinstance(self.methods, str) else self.methods
-        return list(dict.fromkeys(given or RECOGNISERS))
+        return list(dict.fromkeys(given or available_recognisers()))
 
     @property
     def n_trials(self) -> int:
@@ -85,6 +85,15 @@ class Condition(NamedTuple):
 Results = dict[Condition, dict[str, Recognition]]
 
 
+class _Task(NamedTuple):
+    number: int
+    training: Array
+    test: Array
+    still: list[Array]
+    """The whole cohort's rows, for each measure."""
+    moved: list[Array]
+
+
 def recognise(
     collection: Collection, *, progress: Progress | None = None, **options: Any
 ) -> dict[str, Recognition]:
@@ -94,10 +103,10 @@ def recognise(
         collection: An indexed collection with two or more labels.
         progress: Reports on the work, and can cancel it.
         **options: `train` images of each label train, chosen by `spacing` ("random" or "even")
-            and `seed`, in each of `trials`. `methods` names the recognisers (default: all).
-            `shift` and `angle` move the test images. `components` or `ratio` sizes the subspaces.
-            `select_filters` chooses the filters inside each training set. Images are reduced to a
-            longer side of `size`.
+            and `seed`, in each of `trials`. `methods` names the recognisers (default: all that
+            are available). `shift` and `angle` move the test images. `components` or `ratio` sizes
+            the subspaces. `select_filters` chooses the filters inside each training set. Images
+            are reduced to a longer side of `size`.
     """
     chosen = RecogniseOptions(**options)
     condition = Condition(chosen.train, Move(*chosen.shift, chosen.angle))
@@ -110,6 +119,11 @@ def frame_for(training: Sequence[Item], side: int, moves: Sequence[Move] = ()) -
     return Frame.of(shapes, any(item.picture.colour for item in training), side, moves)
 
 
+def as_row(features: Array, measure: Measure) -> Array:
+    """One image's measure as recognisers take it. A stored one comes with a second dimension."""
+    return features.ravel() if measure.stored else features
+
+
 def measured(
     collection: Collection,
     items: Sequence[Item],
@@ -120,7 +134,7 @@ def measured(
     """Stack these items' measures."""
     keep = extractor is measure.stored
     found = collection.features.get(extractor, items, progress, "Measuring images", keep=keep)
-    return stack_alike(found, measure.name)
+    return stack_alike([as_row(one, measure) for one in found], measure.name)
 
 
 class Measurements:
@@ -172,28 +186,31 @@ def recognising(
         ]
         for train in {condition.train for condition in conditions}
     }
-    kinds: dict[Measure, list[str]] = {}
+    kinds: dict[tuple[Measure, ...], list[str]] = {}
     for name in options.names:
-        kinds.setdefault(RECOGNISERS[name].measure, []).append(name)
+        kinds.setdefault(RECOGNISERS[name].measures, []).append(name)
     results: Results = {condition: {} for condition in conditions}
 
-    def tasks(
-        kind: Measure, condition: Condition
-    ) -> Iterator[tuple[int, Array, Array, Array, Array]]:
+    def tasks(kind: Sequence[Measure], condition: Condition) -> Iterator[_Task]:
         for number, (training, test) in enumerate(splits[condition.train]):
             frame = frame_for([cohort.items[place] for place in training], options.size, moves)
             still, moved = (
-                measurements.of(collection, cohort, kind, kind.extractor(frame, move), progress)
+                [
+                    measurements.of(collection, cohort, m, m.extractor(frame, move), progress)
+                    for m in kind
+                ]
                 for move in (Move(), condition.move)
             )
-            yield number, training, test, still, moved
+            yield _Task(number, training, test, still, moved)
 
     done, total = 0, len(kinds) * len(results) * options.n_trials
     for kind, names in kinds.items():
-        candidates = kind.candidates if options.select_filters else None
+        candidates = kind[0].candidates if options.select_filters else None
         run = partial(_trial, cohort, options, names, candidates is not None, progress)
         for condition in dict.fromkeys(conditions):
-            for trials in run_tasks(run, tasks(candidates or kind, condition), progress):
+            for trials in run_tasks(
+                run, tasks([candidates] if candidates else kind, condition), progress
+            ):
                 row = dict(results[condition])
                 for name, trial in trials.items():
                     row[name] = Recognition(
@@ -210,10 +227,11 @@ def _trial(
     names: Sequence[str],
     selects: bool,
     progress: Progress,
-    task: tuple[int, Array, Array, Array, Array],
+    task: _Task,
 ) -> dict[str, Trial]:
     number, places, test, still, moved = task
-    features, classes, columns = still[places], cohort.classes[places], np.arange(still.shape[1])
+    features, n_aiding = end_to_end([rows[places] for rows in still])
+    classes, columns = cohort.classes[places], np.arange(features.shape[1])
     filters: tuple[str, ...] = ()
     if selects:
         by_filter = features.reshape(len(features), -1, N_BINS)
@@ -222,12 +240,12 @@ def _trial(
         columns = columns.reshape(-1, N_BINS)[[*chosen, *colours]].ravel()
         features, filters = features[:, columns], tuple(CANDIDATES[n].name for n in chosen)
     size, trials = (options.components, options.ratio), {}
-    training = Training(features, classes, *size, options.seed + number, progress.check)
+    training = Training(features, classes, *size, options.seed + number, progress.check, n_aiding)
     for name in names:
         model, parts = RECOGNISERS[name].fit(training), []
         for start in range(0, len(test), _JUDGED_AT_ONCE):
             progress.check()
-            some = moved[test[start : start + _JUDGED_AT_ONCE]]
+            some, _ = end_to_end([rows[test[start : start + _JUDGED_AT_ONCE]] for rows in moved])
             parts.append(model.judge(some[:, columns] if selects else some))
         leading = np.concatenate(
             [np.argsort(-p.scores, axis=1, kind="stable")[:, :3] for p in parts]

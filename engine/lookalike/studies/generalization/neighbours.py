@@ -1,0 +1,48 @@
+"""The real images that a sample is judged against."""
+
+import numpy as np
+
+from lookalike.collection.collection import Collection
+from lookalike.features.extractor import Extractor
+from lookalike.images.items import Item
+from lookalike.images.sources import Source
+from lookalike.jobs import Progress
+from lookalike.ranking.methods import PAPERS_METHOD
+from lookalike.search.query import Query
+
+_N_LOOK_ALIKES = 8
+_AT_ONCE = 4096
+
+
+def look_alikes(
+    collection: Collection, image: Source, features: Extractor | None, progress: Progress
+) -> list[Item]:
+    """The nearest by these features if all items have them stored, or else by the MPE search."""
+    own = collection.find(image) if isinstance(image, Item) else None
+    contents = {item.picture.key: item for item in collection.items}
+    if features is not None and contents.keys() <= collection.features.index.described(
+        features.key
+    ):
+        others = [item for key, item in contents.items() if not own or key != own.picture.key]
+        if others:
+            return _nearest(collection, image, others, features, progress)
+    ranking = collection.rank(Query(image, method=PAPERS_METHOD), progress)
+    return [ranking.items[index] for index in sorted(ranking.order[:_N_LOOK_ALIKES])]
+
+
+def _nearest(
+    collection: Collection,
+    image: Source,
+    items: list[Item],
+    features: Extractor,
+    progress: Progress,
+) -> list[Item]:
+    wanted, distances = features.extract(collection.read_query(image)).astype(np.float32), []
+    for start in range(0, len(items), _AT_ONCE):
+        progress.check()
+        rows = np.vstack(
+            collection.features.get(features, items[start : start + _AT_ONCE], progress)
+        )
+        distances.append(np.square(rows - wanted).sum(axis=1))
+    order = np.argsort(np.concatenate(distances), kind="stable")
+    return [items[index] for index in sorted(order[:_N_LOOK_ALIKES])]

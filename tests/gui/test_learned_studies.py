@@ -1,0 +1,85 @@
+"""Sample and Recognise, with the network and without it."""
+
+import numpy as np
+import pytest
+
+from lookalike_gui.sample import board
+from lookalike_gui.widgets.text import Text
+from tests.conftest import INSTALLED_MODELS
+from tests.models import require
+from tests.pictures import write_textures
+
+
+@pytest.fixture
+def install(monkeypatch):
+    """Call it to give the window this machine's model, or with False to take that away."""
+
+    def install(wanted=True):
+        monkeypatch.setenv("LOOKALIKE_MODELS", str(INSTALLED_MODELS))
+        require("vision")
+        if not wanted:
+            monkeypatch.delenv("LOOKALIKE_MODELS")
+
+    return install
+
+
+@pytest.fixture
+def folder(tmp_path):
+    return write_textures(tmp_path / "textures", each=3)
+
+
+def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, monkeypatch):
+    monkeypatch.setattr(board, "FRAME_SECONDS", 0)
+    user.click_cell(window.search.grid, 9)
+    user.visit("Sample")
+    page = window.workspace("Sample").samples
+    controls, lane = page.controls, page.controls.first
+    assert not lane.layer.isVisible()
+    user.choose(lane.representation, "Learned")
+    said = [text.text() for text in page.stage.findChildren(Text) if text.isVisible()]
+    assert any("models --install vision" in text for text in said)
+    user.snap("learned-missing")
+    user.click(controls.more_fold.toggle)
+    for box, text in ((controls.side, "56"), (controls.count, "1"), (lane.layer, "8")):
+        user.type(box, text)
+    user.settle()
+    assert lane.layer.isVisible()
+    assert not controls.second.layer.isVisible()
+
+    install()
+    window.workspace("Sample").follow_models()
+    user.settle()
+    user.click(page.stage.cards[0])
+    user.snap("learned-sample")
+    drawn = page.board.chosen
+    assert page.board.lanes[0].title == "Learned, layer 8"
+    assert (drawn.target.representation.layer, drawn.image.shape[:2]) == (8, (56, 56))
+    assert page.details.word.text() == "Matched"
+    assert "found by gradient, not drawn by Gibbs" in page.details.meaning.text()
+    original, sample = page.details.code.plot.series
+    assert np.linalg.norm(original.y - sample.y) == pytest.approx(drawn.distance, abs=1e-4)
+
+
+def test_recognise_offers_learned_only_with_the_model(user, window, install):
+    rates = user.open_tab("Recognise", "Rates")
+    workspace, controls = window.workspace("Recognise"), rates.controls
+    box, methods = controls.methods["learned"], workspace.labels.method
+    assert (box.isEnabled(), box.isChecked(), controls.missing.isVisible()) == (False, False, True)
+    assert "models --install vision" in box.toolTip()
+    assert (methods.findText("Learned"), methods.currentText()) == (-1, "Best")
+    user.snap("learned-recognise-missing")
+
+    install()
+    workspace.follow_models()
+    assert not controls.missing.isVisible()
+    user.type(controls.trials, "1")
+    user.click(rates.view.button)
+    assert [row[0] for row in rates.table.rows[-2:]] == ["Learned", "Best"]
+    assert rates.table.rows[-2][-1] == "100.0%"
+    user.snap("learned-recognise")
+    user.open_tab("Recognise", "Label new images")
+    user.choose(methods, "Learned")
+
+    install(False)
+    workspace.follow_models()
+    assert (box.isChecked(), methods.currentText()) == (False, "Best")
