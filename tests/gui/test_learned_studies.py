@@ -31,16 +31,17 @@ def folder(tmp_path):
 def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, monkeypatch):
     monkeypatch.setattr(board, "FRAME_SECONDS", 0)
     user.click_cell(window.search.grid, 9)
-    user.visit("Sample")
+    user.visit("Sample", wait=False)
     page = window.workspace("Sample").samples
     controls, lane = page.controls, page.controls.first
     assert not lane.layer.isVisible()
+    controls.second.representation.setCurrentIndex(0)  # before any time is spent on that lane
     user.choose(lane.representation, "Learned")
-    said = [text.text() for text in page.stage.findChildren(Text) if text.isVisible()]
+    said = [text.text() for text in page.view.findChildren(Text) if text.isVisible()]
     assert any("models --install vision" in text for text in said)
     user.snap("learned-missing")
     user.click(controls.more_fold.toggle)
-    for box, text in ((controls.side, "56"), (controls.count, "1"), (lane.layer, "8")):
+    for box, text in ((controls.side, "28"), (controls.count, "1"), (lane.layer, "8")):
         user.type(box, text)
     user.settle()
     assert lane.layer.isVisible()
@@ -53,7 +54,7 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
     user.snap("learned-sample")
     drawn = page.board.chosen
     assert page.board.lanes[0].title == "Learned, layer 8"
-    assert (drawn.target.representation.layer, drawn.image.shape[:2]) == (8, (56, 56))
+    assert (drawn.target.representation.layer, drawn.image.shape[:2]) == (8, (28, 28))
     assert page.details.word.text() == "Matched"
     assert "found by gradient, not drawn by Gibbs" in page.details.meaning.text()
     original, sample = page.details.code.plot.series

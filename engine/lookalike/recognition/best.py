@@ -26,7 +26,7 @@ _LAYOUTS = (
     {"whole": 1, "bands": 1, "grid": 6},
 )
 _SHARPNESSES = (0.15, 1.0)
-_SHARES = (0.5, 0.0, 0.25, 0.75)
+_SHARES = (0.75, 0.5, 0.25, 0.0)
 _RIDGE, _FISHER_RIDGE, _FISHER_SHARPNESS, _SHRINKAGE = 1e-3, 0.1, 3, 0.5
 _MOST_VALIDATED = 640
 
@@ -44,11 +44,11 @@ def _validated(classes: Array) -> Array:
     return spaced[sizes[classes[spaced]] > 1][:_MOST_VALIDATED]
 
 
-def _merit(apart: Array, sharpness: float, targets: Array) -> float:
-    """How surely a machine on these squared distances names the images that it is not shown."""
+def _merits(apart: Array, sharpness: float, targets: Array) -> Array:
+    """How surely a machine on these squared distances names each image if it is not shown it."""
     scores = left_out_scores(np.exp(-sharpness * apart), _RIDGE * sharpness, targets)
     margins = (scores * targets).sum(axis=1) - np.where(targets, -np.inf, scores).max(axis=1)
-    return float(expit(margins / 0.1).mean())  # a count of errors would be too coarse
+    return np.asarray(expit(margins / 0.1))  # a count of errors would be too coarse
 
 
 def _choose(centred: Array, spreads: list[float], training: Training) -> tuple[Array, float]:
@@ -64,7 +64,7 @@ def _choose(centred: Array, spreads: list[float], training: Training) -> tuple[A
 
     def merit(choice: tuple[Array, float]) -> float:
         training.check()
-        return _merit(np.tensordot(choice[0], apart, 1), choice[1], targets)
+        return float(_merits(np.tensordot(choice[0], apart, 1), choice[1], targets).mean())
 
     choices: list[tuple[Array, float]] = list(product(weighings, _SHARPNESSES))
     return max(choices, key=merit)
@@ -84,19 +84,22 @@ def _weigh_filters(features: Array, training: Training) -> tuple[Array, Array, f
 
 
 def _choose_share(mean: Array, gains: Array, sharpness: float, training: Training) -> float:
-    """How much of the squared distance is the network's."""
+    """How much of the squared distance is the network's.
+
+    It is the largest share within a standard error of the best. The filters' merit is flattered,
+    since their layout was chosen on the same images.
+    """
     some = _validated(training.classes)
     targets = indicators(training.classes[some])
     if targets.shape[1] < 2:
         return _SHARES[0]
     vectors = ((training.features[some] - mean) * gains).astype(float)
     own, aid = (_distances(v @ v.T) for v in np.split(vectors, [-training.n_aiding], axis=1))
-
-    def merit(share: float) -> float:
-        training.check()
-        return _merit((1 - share) * own + share * aid, sharpness, targets)
-
-    return max(_SHARES, key=merit)
+    training.check()
+    merits = np.array([_merits((1 - s) * own + s * aid, sharpness, targets) for s in _SHARES])
+    losses = merits[merits.mean(axis=1).argmax()] - merits
+    as_good = losses.mean(axis=1) <= losses.std(axis=1) / len(some) ** 0.5
+    return _SHARES[as_good.argmax()]
 
 
 def _weigh(training: Training) -> tuple[Array, Array, float]:

@@ -107,7 +107,7 @@ class Controls(QWidget):
                 box.setChecked(not reasons[name])
             box.setToolTip(reasons[name] or RECOGNISERS[name].summary)
         titles = ", ".join(RECOGNISERS[name].title for name, why in reasons.items() if why)
-        self.missing.setText(f"A model would add {titles}, and help Best.")
+        self.missing.setText(f"The vision model would add {titles}, and can improve Best.")
         self.missing.setToolTip("\n".join(dict.fromkeys(filter(None, reasons.values()))))
         self.missing.setVisible(bool(titles))
 

@@ -95,7 +95,8 @@ class Details(QWidget):
             f"Distances between codes. Real neighbours are {sample.target.neighbours}, each from\n"
             f"its nearest. A sample has matched within {_figure(sample.target.tolerance)}."
         )
-        self.gibbs.setVisible(any(run.can_turn_to_gibbs for run in board.runs))
+        # Beside the words that this sample is not Gibbs's, the button would seem to be about it.
+        self.gibbs.setVisible(not sample.caveat and any(r.can_turn_to_gibbs for r in board.runs))
         self._inspect()
 
     def _inspect(self) -> None:

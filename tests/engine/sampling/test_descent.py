@@ -23,12 +23,12 @@ SMALL = {"representation": "learned", "layer": 6, "size": 28}
 
 def test_the_saved_picture_has_the_code_and_not_the_look(vision, tmp_path, capsys):
     save(texture("rust", 0), original := tmp_path / "rust.png")
-    flags = ["--representation", "learned", "--size", "56", "--out", str(tmp_path / "sample.png")]
+    flags = ["--representation", "learned", "--size", "42", "--out", str(tmp_path / "sample.png")]
     assert cli.main(["sample", str(original), *flags, "--json"]) == 0
     told = json.loads(capsys.readouterr().out)
     assert (told["matched"], told["sampler"]) == (True, "gradient")
     pictures = [
-        np.asarray(Image.open(path).resize((56, 56), Image.Resampling.BICUBIC))
+        np.asarray(Image.open(path).resize((42, 42), Image.Resampling.BICUBIC))
         for path in (original, tmp_path / "sample.png")
     ]
     wanted, found = (load_coder().code(picture, 12) for picture in pictures)
