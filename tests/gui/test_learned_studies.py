@@ -48,7 +48,7 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
     assert not controls.second.layer.isVisible()
 
     install()
-    window.workspace("Sample").follow_models()
+    user.window.state.models_changed.emit()
     user.settle()
     user.click(page.stage.cards[0])
     user.snap("learned-sample")
@@ -71,7 +71,7 @@ def test_recognise_offers_learned_only_with_the_model(user, window, install):
     user.snap("learned-recognise-missing")
 
     install()
-    workspace.follow_models()
+    user.window.state.models_changed.emit()
     assert not controls.missing.isVisible()
     user.type(controls.trials, "1")
     user.click(rates.view.button)
@@ -82,5 +82,5 @@ def test_recognise_offers_learned_only_with_the_model(user, window, install):
     user.choose(methods, "Learned")
 
     install(False)
-    workspace.follow_models()
+    user.window.state.models_changed.emit()
     assert (box.isChecked(), methods.currentText()) == (False, "Best")

@@ -19,8 +19,5 @@ class RecogniseWorkspace(QTabWidget):
         self.setAccessibleName("Views of Recognise")
         self.setUsesScrollButtons(False)
         self.rates.mistakes_wanted.connect(lambda: self.setCurrentWidget(self.mistakes))
-
-    def follow_models(self) -> None:
-        """Call it when a model has been installed or removed, to list the methods again."""
-        self.rates.controls.list_methods()
-        self.labels.list_methods()
+        state.models_changed.connect(self.rates.controls.list_methods)
+        state.models_changed.connect(self.labels.list_methods)

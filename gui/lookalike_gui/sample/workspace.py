@@ -15,7 +15,4 @@ class SampleWorkspace(QTabWidget):
         self.addTab(self.toy, "Why sampling is not reconstruction")
         self.setAccessibleName("Views of Sample")
         self.setUsesScrollButtons(False)
-
-    def follow_models(self) -> None:
-        """Call it when a model has been installed or removed."""
-        self.samples.follow_models()
+        state.models_changed.connect(self.samples.follow_models)
