@@ -129,7 +129,7 @@ def test_a_lecture(user, tmp_path):
 
     rates = user.open_tab("Recognise", "Rates")
     user.choose(rates.controls.vary, "Shift")
-    for name in set(rates.controls.methods) - {"pca", "shpca"}:
+    for name in set(rates.controls.methods) - {"pca", "shpca", "learned"}:
         user.tick(rates.controls.methods[name])
     user.click(rates.button)
     pca, shpca = ([float(cell[:-1]) for cell in row[1:]] for row in rates.table.rows)

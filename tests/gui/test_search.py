@@ -105,7 +105,7 @@ def test_filters_narrow_the_grid_and_keep_true_ranks(user, window):
     user.choose(search.filters.label, "rust")
     assert shown(window) == ["rust/rust3.png"]
     assert search.grid.cells[0].rank > 5
-    user.qtbot.keyClicks(search.filters.text, "x")
+    user.type(search.filters.text, "moss")
     user.click(search.view.button)
     assert len(shown(window)) == 23
 
@@ -164,10 +164,10 @@ def test_a_dropped_folder_opens_and_a_bad_file_is_explained_in_place(user, windo
 def test_a_late_answer_to_an_older_click_is_dropped(user, window, monkeypatch):
     release, rank = threading.Event(), Collection.rankings
 
-    def slow_for_across(self, query, progress, settings):
-        if query.image.label == "across":
+    def slow_for_across(self, *arguments, **options):
+        if arguments[0].image.label == "across":
             release.wait(60)
-        return rank(self, query, progress, settings)
+        return rank(self, *arguments, **options)
 
     monkeypatch.setattr(Collection, "rankings", slow_for_across)
     user.click_cell(window.search.grid, 0, wait=False)
@@ -225,10 +225,10 @@ def test_a_stopped_search_leaves_no_older_results_behind(user, window, monkeypat
 def test_a_search_stopped_between_its_answers_does_not_pass_for_finished(user, window, monkeypatch):
     rankings = Collection.rankings
 
-    def unfinished(self, query, progress, settings):
-        yield from rankings(self, query, progress, settings)
+    def unfinished(self, *arguments, **options):
+        yield from rankings(self, *arguments, **options)
         while True:
-            progress.report("Looking closer")
+            arguments[1].report("Looking closer")
 
     monkeypatch.setattr(Collection, "rankings", unfinished)
     user.click_cell(window.search.grid, 0, wait=False)

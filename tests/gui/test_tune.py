@@ -3,7 +3,7 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 
 import lookalike
-from lookalike.ranking.methods import METHODS
+from lookalike.ranking.methods import available_methods
 from lookalike.studies.tuning.runs import kept_runs
 from lookalike.studies.tuning.tradeoff import tradeoff
 from lookalike.subspaces import ica
@@ -153,9 +153,9 @@ def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):
     user.click_cell(window.search.grid, 0)
     page, collection = user.open_tab("Tune", "Compare methods"), window.state.collection
     user.click(page.button)
-    assert names(page.plot) == [entry.title for entry in METHODS.values()]
+    assert names(page.plot) == [entry.title for entry in available_methods().values()]
     expected = lookalike.evaluate(collection, methods=["histogram"])["histogram"]
-    assert page.table.rows[list(METHODS).index("histogram")][1] == f"{expected.map:.1%}"
+    assert page.table.rows[list(available_methods()).index("histogram")][1] == f"{expected.map:.1%}"
     user.choose(page.sides[0], "Texture (MRSAR)")
     for results, method in zip(page.results, ("mrsar", "mpe"), strict=True):
         hits = collection.search(window.state.subject.item, top=None, method=method)

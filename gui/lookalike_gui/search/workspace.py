@@ -294,7 +294,8 @@ class SearchWorkspace(Workspace):
             if self._opening and self.isVisible():
                 self.grid.setFocus()
             self._opening = False
-        elif words := filters.text.text().strip():
+        elif not any(filters.by_name(items) or [True]):
+            words = filters.text.text().strip()
             note = "Press Enter to search for pictures that show it instead."
             self.view.say(
                 f"No name contains “{words}”",
