@@ -1,4 +1,7 @@
-"""Remake the pictures in the README and the docs, from the demo alone."""
+"""Remake the pictures in the README and the docs, from the demo alone.
+
+Set LOOKALIKE_MODELS to a folder that holds the vision model, as the pictures show it.
+"""
 
 import os
 import tempfile
