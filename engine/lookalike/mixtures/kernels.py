@@ -8,12 +8,12 @@ not notice a change to a callee in another.
 
 import math
 
-import numba
 import numpy as np
 
+from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
 
-_kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 # Added to every variance, on a 0..255 scale. Flat areas would otherwise have infinite density.
 VARIANCE_FLOOR = 2.0

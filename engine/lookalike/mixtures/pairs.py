@@ -6,13 +6,13 @@ and variance. Its *deficit* is how much lower that is under another mixture than
 
 import math
 
-import numba
 import numpy as np
 
+from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
 from lookalike.mixtures.mixture import Mixture
 
-_kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 # A packed component is its weight, its log-density at its mean, its patches' mean log-density
 # under its whole mixture, and then its means and its variances.
