@@ -1,11 +1,14 @@
 """Light and dark themes, from one table of colour roles."""
 
+import weakref
+from collections.abc import Iterator
+from contextlib import contextmanager
 from importlib.resources import files
 from string import Template
 
 import qtawesome
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QGuiApplication, QIcon, QPalette
+from PySide6.QtGui import QColor, QFont, QGuiApplication, QIcon, QPalette
 from PySide6.QtWidgets import QAbstractButton, QApplication, QWidget
 
 # role: (light, dark). The series follow Okabe and Ito's palette, made for colour-blind readers.
@@ -44,6 +47,7 @@ _CATEGORIES = (
     "#8a8f99",
 )
 CHOICES = ("system", "light", "dark")
+_PRESENTING_SCALE = 1.35
 
 _PALETTE = {
     "Window": "panel",
@@ -84,7 +88,20 @@ class Theme(QObject):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.choice = "system"
+        self.presenting = False
+        """Whether text is enlarged for an audience."""
         self._dark = False
+        self._export_ratio: float | None = None
+
+    def font(self) -> QFont:
+        """Return the font of ordinary text, for what a style sheet does not reach."""
+        font = QApplication.font()
+        font.setPointSizeF(font.pointSizeF() * (_PRESENTING_SCALE if self.presenting else 1))
+        return font
+
+    def pen_ratio(self, widget: QWidget) -> float:
+        """Return the device pixels in one of a widget's, in which a plot's pens are measured."""
+        return self._export_ratio or widget.devicePixelRatioF()
 
     def colour(self, role: str, alpha: int = 255) -> QColor:
         """Return a role's colour. A colour that is written out stands for itself."""
@@ -116,8 +133,24 @@ class Theme(QObject):
         sheet = Template(files("lookalike_resources").joinpath("style.qss").read_text("utf-8"))
         colours = {role: self.colour(role).name() for role in ROLES}
         folder = resource("").replace("\\", "/")
-        window.setStyleSheet(sheet.substitute(colours, resources=folder))
+        points = self.font().pointSizeF()
+        sizes = {"title_size": f"{1.4 * points:.1f}pt", "name_size": f"{1.25 * points:.1f}pt"}
+        enlarged = f"QWidget {{ font-size: {points:.1f}pt; }}" * self.presenting
+        window.setStyleSheet(enlarged + sheet.substitute(colours | sizes, resources=folder))
+        self._window = weakref.ref(window)
         self.dress(window)
+
+    @contextmanager
+    def exporting(self, choice: str, pen_ratio: float) -> Iterator[None]:
+        """Take on another look for as long as a picture of the window is being drawn."""
+        before, self._export_ratio, window = self.choice, pen_ratio, self._window()
+        assert window is not None
+        self.apply(choice, window)
+        try:
+            yield
+        finally:
+            self._export_ratio = None
+            self.apply(before, window)
 
     def dress(self, widget: QWidget) -> None:
         """Draw its icons and plots, which a style sheet cannot."""

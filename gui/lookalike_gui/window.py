@@ -12,9 +12,10 @@ from PySide6.QtGui import (
     QDropEvent,
     QGuiApplication,
     QIcon,
+    QKeyEvent,
     QPixmapCache,
 )
-from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QWidget
+from PySide6.QtWidgets import QApplication, QMainWindow, QStackedWidget, QTabWidget, QWidget
 
 from lookalike.plugins import load_plugins
 from lookalike_gui.collector import Collector
@@ -25,6 +26,7 @@ from lookalike_gui.shell.intake import Intake, can_take
 from lookalike_gui.shell.menus import ViewCommands, build_menus, recent_menu
 from lookalike_gui.shell.navigation import Header, Rail
 from lookalike_gui.shell.notices import Banner, SkippedFiles
+from lookalike_gui.shell.presentation import Presentation, ViewBar
 from lookalike_gui.shell.settings import SettingsDialog
 from lookalike_gui.shell.status import StatusLine
 from lookalike_gui.shell.tour import Tour
@@ -32,8 +34,9 @@ from lookalike_gui.state import State
 from lookalike_gui.theme import resource
 from lookalike_gui.widgets.dialogs import inform, warn
 from lookalike_gui.widgets.focus import controls_of, order_tabs
-from lookalike_gui.widgets.layout import column, frame, row
+from lookalike_gui.widgets.layout import Workspace, column, frame, row
 from lookalike_gui.widgets.text import displayable
+from lookalike_gui.widgets.wheel import guard_wheel
 
 _ICONS = {
     "Search": "image-search-outline",
@@ -67,24 +70,36 @@ class Window(QMainWindow):
         self._workspaces: dict[str, QWidget] = {"Search": self.search}
         self._pages.addWidget(self.search)
         self.rail, self.header = Rail(state, _ICONS), Header(state, self.recent, self.show_settings)
-        self.banner, self.skipped, self.status = Banner(), SkippedFiles(state), StatusLine(state)
-        main = column(self.header, self.tour, self.banner, self._pages, self.skipped, spacing=0)
+        self.banner, self.skipped, self.status = (
+            Banner(self._pages),
+            SkippedFiles(state),
+            StatusLine(state),
+        )
+        main = column(self.header, self.tour, self._pages, self.skipped, spacing=0)
         main.setStretchFactor(self._pages, 1)
-        self._body = frame(column(row(self.rail, main, spacing=0), self.status, spacing=0))
+        self.presentation = Presentation(state, self)
+        self.presentation.chrome = (self.rail, self.header)
+        self.view_bar = ViewBar(state, self.presentation, list(_ICONS), self.workspace)
+        bottom = row(self.status, self.view_bar, spacing=0)
+        bottom.setStretch(0, 1)
+        self._body = frame(column(row(self.rail, main, spacing=0), bottom, spacing=0))
         self.setCentralWidget(self._body)
         view = ViewCommands(
             list(_ICONS),
-            *(self.show_workspace, self.show_settings, self.set_theme, self.focus_filter),
-            *(
-                self.search.saved.ask_name,
-                self.search.filters.grow,
-                self.status.stop,
-                self.tour.begin,
-            ),
+            self.show_workspace,
+            self.show_settings,
+            self.set_theme,
+            self.focus_filter,
+            self.search.saved.ask_name,
+            self.search.filters.grow,
+            self.status.stop,
+            self.tour.begin,
+            self.current_view,
+            (self.presentation.left, self.presentation.right, self.presentation.on),
         )
         self.decisions = Decisions(state, self)
         build_menus(self, state, self.intake, self.decisions, self.recent, view)
-        order_tabs(self._body)
+        self._fit_in()
         self.setWindowTitle("Lookalike")
         self.setAcceptDrops(True)
         self.status.skipped.toggled.connect(self.skipped.setVisible)
@@ -124,8 +139,20 @@ class Window(QMainWindow):
             self._workspaces[name] = getattr(module, f"{name}Workspace")(self.state)
             self._pages.addWidget(self._workspaces[name])
             self.state.theme.dress(self._workspaces[name])
-            order_tabs(self._body)
+            self._fit_in()
         return self._workspaces[name]
+
+    def _fit_in(self) -> None:
+        """Make newly built widgets behave like the rest."""
+        order_tabs(self._body)
+        guard_wheel(self._body)
+        self.presentation.arrange()
+
+    def current_view(self) -> tuple[QWidget, str]:
+        page, name = self._pages.currentWidget(), self._workspace
+        if isinstance(page, QTabWidget):
+            page, name = page.currentWidget(), page.tabText(page.currentIndex())
+        return page.middle if isinstance(page, Workspace) else page, name
 
     def show_workspace(self, name: str) -> None:
         if name in _ICONS:
@@ -133,7 +160,9 @@ class Window(QMainWindow):
             self.state.undo.use(name)
             self._pages.setCurrentWidget(page := self.workspace(name))
             self.rail.buttons[name].setChecked(True)
-            (self.search.grid if name == "Search" else next(controls_of(page))).setFocus()
+            shown = (control for control in controls_of(page) if control.isVisibleTo(page))
+            (self.search.grid if name == "Search" else next(shown, page)).setFocus()
+            self.banner.raise_()
 
     def show_settings(self) -> None:
         if self.state.collection is not None:
@@ -163,6 +192,11 @@ class Window(QMainWindow):
         name = f"{displayable(collection.folder.name)} - " if collection else ""
         self.setWindowTitle(f"{name}Lookalike")
 
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:  # which nothing in the window had a use for
+            self.presentation.set_on(False)
+        super().keyPressEvent(event)
+
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
         if can_take(event.mimeData()) and event.source() is None:
             # Accepting a proposed move would let the file manager delete the original.
@@ -175,6 +209,7 @@ class Window(QMainWindow):
         self.intake.take(event.mimeData(), "Dropped image")
 
     def closeEvent(self, event: QCloseEvent) -> None:
+        self.presentation.set_on(False)  # so that the geometry is the ordinary one
         geometry = bytes(self.saveGeometry().data()).hex()
         self.state.preferences.put(geometry=geometry, workspace=self._workspace)
         self.hide()  # at once, even if a job takes a moment to notice

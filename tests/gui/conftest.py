@@ -146,6 +146,11 @@ class User:
         button.menu().aboutToShow.emit()
         self._trigger(button.menu().actions(), text)
 
+    def export(self, button, target="A PNG file"):
+        self.pick(button, "Export as a picture")
+        self.choose(self.dialog.target, target)
+        self.confirm()
+
     def menu(self, text):
         self._trigger(self.window.menuBar().findChildren(QAction), text)
 

@@ -136,7 +136,7 @@ def test_a_lecture(user, tmp_path):
     assert pca[-1] < pca[0] < min(shpca) == max(shpca)
     user.snap("lecture 4")
     user.answer_dialogs(tmp_path / "rates.png")
-    rates.plot.export_menu.actions()[0].trigger()
+    user.export(rates.plot.export_button)
     assert Image.open(tmp_path / "rates.png").width > 800
 
 

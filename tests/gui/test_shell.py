@@ -1,4 +1,3 @@
-import csv
 import os
 import shutil
 import subprocess
@@ -6,11 +5,9 @@ import sys
 import threading
 import time
 from pathlib import Path
-from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from PIL import Image
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QSlider, QSpinBox
 
@@ -131,28 +128,6 @@ def test_the_window_fits_a_small_screen_and_its_controls_have_names(window):
         assert all(control.accessibleName() for control in window.findChildren(kind))
     buttons = [b for b in window.findChildren(QAbstractButton) if b.property("icon_name")]
     assert all(button.accessibleName() or button.text() for button in buttons)
-
-
-def test_a_plot_exports_png_svg_and_csv(user, window, tmp_path):
-    user.click_cell(window.search.grid, 0)
-    plot = window.search.details.plot
-    for action, name in zip(plot.export_menu.actions(), ["a.png", "a.svg", "a.csv"], strict=True):
-        user.answer_dialogs(tmp_path / name)
-        action.trigger()
-    pixels = np.asarray(Image.open(tmp_path / "a.png"))
-    assert (pixels == window.state.theme.colour("accent").getRgb()[:3]).all(axis=2).any()
-    assert "Rank" in "".join(ElementTree.parse(tmp_path / "a.svg").getroot().itertext())
-    rows = list(csv.DictReader((tmp_path / "a.csv").read_text("utf-8-sig").splitlines()))
-    assert [float(row["Score"]) for row in rows] == [c.score for c in window.search.grid.cells]
-    user.answer_dialogs(tmp_path / "bare")
-    for expected in (f"Exported to {tmp_path / 'bare.png'}.", "exists"):
-        plot.export_menu.actions()[0].trigger()
-        assert expected in window.banner.text.text()
-    user.click_cell(window.search.grid, 1)
-    assert not window.banner.isVisible()
-    user.answer_dialogs(tmp_path / "missing" / "a.png")
-    plot.export_menu.actions()[0].trigger()
-    assert "Cannot write" in window.banner.text.text()
 
 
 def test_closing_during_work_leaves_a_store_that_opens(user, folder, monkeypatch):

@@ -22,7 +22,7 @@ from lookalike.tables.spreadsheets import write_csv
 from lookalike_gui.contents import file_name
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
-from lookalike_gui.widgets.dialogs import NameBox, show_table
+from lookalike_gui.widgets.dialogs import NameBox
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import (
@@ -39,6 +39,7 @@ from lookalike_gui.widgets.layout import (
 from lookalike_gui.widgets.pictures import ZoomView, load_picture
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.starter import Starter
+from lookalike_gui.widgets.table import show_table
 from lookalike_gui.widgets.text import Line, counted
 
 _ABOUT = (

@@ -12,9 +12,9 @@ from lookalike.tables.label_files import LabelReport
 from lookalike.tables.spreadsheets import label_rows, write_csv
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
-from lookalike_gui.widgets.dialogs import show_table
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.pictures import from_qimage
+from lookalike_gui.widgets.table import show_table
 
 
 def local_path(data: QMimeData) -> Path | None:

@@ -15,10 +15,12 @@ from lookalike_gui.shell.decisions import Decisions
 from lookalike_gui.shell.history import HistoryDialog
 from lookalike_gui.shell.intake import Intake
 from lookalike_gui.shell.models import ModelsDialog
+from lookalike_gui.shell.shortcuts import ShortcutsDialog
 from lookalike_gui.shell.stores import StoresDialog
 from lookalike_gui.state import State
 from lookalike_gui.theme import CHOICES
 from lookalike_gui.widgets.dialogs import inform
+from lookalike_gui.widgets.export import ExportDialog, copy_picture
 from lookalike_gui.widgets.text import menu_text
 
 _Keys = QKeySequence.StandardKey
@@ -43,6 +45,9 @@ class ViewCommands(NamedTuple):
     grow_thumbnails: Callable[[int], object]
     stop: Callable[[], object]
     take_tour: Callable[[], object]
+    current_view: Callable[[], tuple[QWidget, str]]
+    """The middle of the workspace that is showing, and its name."""
+    switches: Sequence[QAction]
 
 
 def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: str | _Keys) -> QAction:
@@ -90,6 +95,12 @@ def build_menus(
     menu.addMenu(recent)
     _add(menu, "Search with an &image…", intake.choose_image, "Ctrl+Shift+O")
     _add(menu, "Sa&ve this search…", view.save_search, _Keys.Save)
+    _add(
+        menu,
+        "&Export this view…",
+        lambda: ExportDialog(state, *view.current_view()).open(),
+        "Ctrl+E",
+    )
     menu.addSeparator()
     _add(menu, "&Models…", lambda: ModelsDialog(window, state).open())
     _add(menu, "&Stop", view.stop, "Ctrl+.")
@@ -104,6 +115,9 @@ def build_menus(
     undo.setShortcuts(_Keys.Undo)
     redo.setShortcuts(_Keys.Redo)
     menu.addActions([undo, redo])
+    _add(
+        menu, "&Copy this view", lambda: copy_picture(state, view.current_view()[0]), "Ctrl+Shift+C"
+    )
     _add(menu, "&Paste image as query", intake.paste, _Keys.Paste)
     _add(menu, "&Filter by name", view.focus_filter, _Keys.Find)
 
@@ -140,6 +154,8 @@ def build_menus(
     _add(menu, "&Forward", partial(state.step, 1), "Alt+Right", _Keys.Forward)
     _add(menu, "&All images", partial(state.show, None), "Ctrl+0")
     menu.addSeparator()
+    menu.addActions(view.switches)
+    menu.addSeparator()
     _add(menu, "&Larger thumbnails", partial(view.grow_thumbnails, 1), "Ctrl++", "Ctrl+=")
     _add(menu, "&Smaller thumbnails", partial(view.grow_thumbnails, -1), "Ctrl+-")
     themes, group = menu.addMenu("&Theme"), QActionGroup(window)
@@ -151,9 +167,13 @@ def build_menus(
 
     menu = bar.addMenu("&Help")
     _add(menu, "Take the &tour", view.take_tour, _Keys.HelpContents)
+    _add(menu, "&Shortcuts", lambda: ShortcutsDialog(window).open(), "Ctrl+/")
     _add(menu, "Demo &credits", lambda: inform(window, "Demo credits", demo_credits()))
     _add(
         menu, "Show Lookalike's &data", lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(home()))
     )
     about = _add(menu, "&About Lookalike", lambda: inform(window, "About Lookalike", _ABOUT))
     about.setMenuRole(QAction.MenuRole.AboutRole)
+    # A hidden menu bar's shortcuts are dead, and presenting hides it.
+    for menu in bar.findChildren(QMenu):
+        window.addActions([action for action in menu.actions() if action.shortcuts()])

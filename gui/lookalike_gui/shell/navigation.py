@@ -17,16 +17,18 @@ class Rail(QFrame):
         self.setProperty("role", "rail")
         group = QButtonGroup(self)
         self.buttons = {name: QToolButton() for name in icons}
+        width = max(map(self.fontMetrics().horizontalAdvance, icons)) + 12
         for name, tab in self.buttons.items():
             tab.setText(name)
             tab.setCheckable(True)
             tab.setToolButtonStyle(Qt.ToolButtonStyle.ToolButtonTextUnderIcon)
             tab.setIconSize(QSize(24, 24))
-            tab.setMinimumSize(72, 58)
+            tab.setFixedSize(width, 54)
             tab.clicked.connect(lambda _=False, name=name: state.workspace_wanted.emit(name))
             with_icon(tab, icons[name])
             group.addButton(tab)
-        self.setLayout(column(*self.buttons.values(), None, margin=6, spacing=4))
+        self.setLayout(column(*self.buttons.values(), None, margin=4, spacing=2))
+        self.setFixedWidth(width + 9)
 
 
 class Header(QFrame):

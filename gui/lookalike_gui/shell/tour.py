@@ -23,7 +23,7 @@ class Tour(QFrame):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state, self._step = state, 0
-        self.setProperty("role", "news")
+        self.setProperty("role", "tour")
         self.place, self.text = Line(role="strong"), Text()
         self.next = button("", lambda: self._go_to(self._step + 1), "quiet")
         self.dismiss = icon_button("close", "End the tour", lambda: self._go_to(len(STEPS)))

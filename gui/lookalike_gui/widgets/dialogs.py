@@ -5,10 +5,9 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QDialog, QMessageBox, QWidget
 
-from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Part, button, column, labelled, row
-from lookalike_gui.widgets.table import Table
 from lookalike_gui.widgets.text import displayable
+from lookalike_gui.widgets.wheel import guard_wheel
 
 
 class Dialog(QDialog):
@@ -24,6 +23,7 @@ class Dialog(QDialog):
         (self.confirm if action else self.cancel).setDefault(True)
         buttons = row(None, self.cancel, *[self.confirm] * bool(action))
         self.setLayout(column(*parts, 4, buttons, margin=16, spacing=10))
+        guard_wheel(self)
 
 
 class NameBox(QComboBox):
@@ -67,17 +67,6 @@ def ask_name(
     box.setFocus()
     if line := box.lineEdit():
         line.selectAll()
-
-
-def show_table(
-    parent: QWidget, state: State, title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
-) -> None:
-    dialog, table = Dialog(parent, title), Table(state, title, header)
-    table.set_rows(rows)
-    table.setColumnWidth(0, 300)
-    dialog.arrange(table, row(button("Export CSV…", table.export, "quiet"), None))
-    dialog.resize(600, 420)
-    dialog.open()
 
 
 def _message(parent: QWidget, title: str, text: str) -> QMessageBox:

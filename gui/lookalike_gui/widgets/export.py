@@ -1,14 +1,29 @@
-"""Saving what the window shows."""
+"""Saving or copying what the window shows."""
 
 import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtGui import QGuiApplication
+from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton, QWidget
 
 from lookalike.errors import LookalikeError
 from lookalike.images.encode import check_output
+from lookalike.writing import writing
 from lookalike_gui.state import State
+from lookalike_gui.widgets.dialogs import Dialog
+from lookalike_gui.widgets.drawing import Look, as_bytes, as_image
+from lookalike_gui.widgets.full_screen import toggle_full_screen
+from lookalike_gui.widgets.layout import choice, icon_button, labelled, number, row
+
+_TARGETS = {
+    "png": "A PNG file",
+    "svg": "An SVG file",
+    "pdf": "A PDF file",
+    "clipboard": "The clipboard",
+}
+_LEAST_SIDE, _MOST_SIDE = 100, 8000
 
 
 def save_as(
@@ -39,3 +54,73 @@ def save_as(
     else:
         state.preferences.put(export_folder=str(path.parent))
         state.told.emit(f"Exported to {path}.", None)
+
+
+def _as_on_screen(widget: QWidget) -> Look:
+    """Choose a size with the widget's own shape, and enough pixels for a slide."""
+    scale = max(2, 1280 / widget.width())
+    return Look(
+        *(min(round(scale * side), _MOST_SIDE) for side in (widget.width(), widget.height()))
+    )
+
+
+def copy_picture(state: State, widget: QWidget, look: Look | None = None) -> None:
+    image = as_image(state.theme, widget, look or _as_on_screen(widget))
+    QGuiApplication.clipboard().setImage(image)
+    state.told.emit(f"Copied, at {image.width():,} × {image.height():,} pixels.", None)
+
+
+class ExportDialog(Dialog):
+    """Asks where a picture of a widget is to go, how large, and in which theme."""
+
+    def __init__(self, state: State, widget: QWidget, name: str) -> None:
+        super().__init__(widget.window(), "Export as a picture")
+        self._state, self._widget, self._name = state, widget, name
+        self.target = choice((key, title, "") for key, title in _TARGETS.items())
+        last = self.target.findData(state.preferences.get("export_as"))
+        self.target.setCurrentIndex(max(last, 0))
+        self.across, self.down = (
+            number(side, _LEAST_SIDE, _MOST_SIDE, 100) for side in _as_on_screen(widget)[:2]
+        )
+        self.theme = choice([("light", "Light", ""), ("dark", "Dark", "")])
+        tip = "In a PDF, 96 pixels make an inch"
+        size = row(
+            labelled("Width in pixels", self.across, tip),
+            labelled("Height in pixels", self.down, tip),
+        )
+        self.arrange(
+            labelled("To", self.target), size, labelled("Colours", self.theme), action="Export"
+        )
+        self.setMinimumWidth(320)
+
+    def accept(self) -> None:
+        state, widget, name = self._state, self._widget, self._name
+        target = self.target.currentData()
+        for box in (self.across, self.down):
+            box.interpretText()
+        look = Look(self.across.value(), self.down.value(), self.theme.currentData())
+        super().accept()
+        state.preferences.put(export_as=target)
+
+        def write(path: Path) -> None:
+            with writing(path) as scratch:
+                scratch.write_bytes(as_bytes(state.theme, widget, look, target))
+
+        if target == "clipboard":
+            copy_picture(state, widget, look)
+        else:
+            save_as(widget, state, name, target, write)
+
+
+def export_button(state: State, widget: QWidget, name: str | Callable[[], str]) -> QToolButton:
+    """Make a button whose menu exports a plot or a panel, or lets it fill the screen."""
+    title = name if callable(name) else partial(str, name)
+    tool = icon_button("tray-arrow-down", f"Export: {title()}")
+    menu = QMenu(tool)
+    menu.addAction("Fill the screen, or return", partial(toggle_full_screen, widget))
+    menu.addSeparator()
+    menu.addAction("Copy", partial(copy_picture, state, widget))
+    menu.addAction("Export as a picture…", lambda: ExportDialog(state, widget, title()).open())
+    tool.setMenu(menu)
+    tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return tool

@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable
 
-from PySide6.QtCore import QSize, Qt
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QAction
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -60,12 +61,12 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
 def panel(*parts: Part) -> QScrollArea:
     """A side panel, which scrolls if the window is too short for it."""
     area = QScrollArea()
-    area.setWidget(frame(column(*parts, margin=14), "panel"))
+    area.setWidget(frame(column(*parts, margin=12), "panel"))
     area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setMinimumWidth(232)
+    area.setMinimumWidth(204)
     return area
 
 
@@ -98,6 +99,19 @@ def icon_button(icon: str, name: str, action: Callable[[], object] | None = None
     widget.setToolTip(name)
     if action is not None:
         widget.clicked.connect(lambda: action())
+    return widget
+
+
+def action_button(action: QAction) -> QToolButton:
+    """Make an icon button that follows an action, whose `icon_name` property names the icon."""
+    name = action.text().replace("&", "")
+    widget = icon_button(action.property("icon_name"), name, action.trigger)
+    widget.setToolTip(action.toolTip())
+    widget.setCheckable(action.isCheckable())
+    widget.setChecked(action.isChecked())
+    widget.setEnabled(action.isEnabled())
+    action.toggled.connect(widget.setChecked)
+    action.enabledChanged.connect(widget.setEnabled)
     return widget
 
 
@@ -162,10 +176,22 @@ class Fold(QWidget):
 class Workspace(QSplitter):
     """Settings on the left, the picture in the middle, details on the right."""
 
-    def arrange(self, left: QWidget, middle: QWidget, right: QWidget) -> None:
-        for widget in (left, middle, right):
+    fold_changed = Signal()
+    folded = False
+    """Whether the settings are out of sight, so that the middle has to say what they are."""
+
+    def arrange(self, left: QWidget, middle: QWidget, right: QWidget | None = None) -> None:
+        self._left, self.middle, self._right = left, middle, right
+        for widget in filter(None, (left, middle, right)):
             self.addWidget(widget)
         self.setHandleWidth(1)
         self.setChildrenCollapsible(False)
         self.setStretchFactor(1, 1)
         self.setSizes([240, 680, 280])
+
+    def show_panels(self, left: bool, right: bool) -> None:
+        self.folded = not left
+        self._left.setVisible(left)
+        if self._right is not None:
+            self._right.setVisible(right)
+        self.fold_changed.emit()

@@ -1,23 +1,19 @@
-"""A themed plot with a title, a key, and export to PNG, SVG and CSV."""
+"""A themed plot with a title, a key, and export as a picture or a table."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pyqtgraph as pg
-from PySide6.QtCore import QBuffer, QRect, Qt
-from PySide6.QtGui import QImage, QPaintDevice, QPainter, QPen
-from PySide6.QtSvg import QSvgGenerator
-from PySide6.QtWidgets import QGraphicsPathItem, QMenu, QSizePolicy, QToolButton, QWidget
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QPen
+from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy, QWidget
 
 from lookalike.images.pixels import Array
 from lookalike.tables.spreadsheets import write_csv
-from lookalike.writing import writing
 from lookalike_gui.state import State
-from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.export import export_button, save_as
 from lookalike_gui.widgets.key import Key
 from lookalike_gui.widgets.layout import column, icon_button, row
 from lookalike_gui.widgets.text import Line
@@ -68,13 +64,9 @@ class Plot(QWidget):
         self.tools = row(self.title, None, spacing=2)
         if zoomable:
             self.tools.addWidget(icon_button("fit-to-screen-outline", "Show all", self.fit))
-        self.export_menu = QMenu(self)
-        for suffix in ("png", "svg", "csv"):
-            self.export_menu.addAction(f"Export {suffix.upper()}…", partial(self._ask, suffix))
-        export = icon_button("tray-arrow-down", f"Export: {title}")
-        export.setMenu(self.export_menu)
-        export.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
-        self.tools.addWidget(export)
+        self.export_button = export_button(state, self, self.title.text)
+        self.export_button.menu().addAction("Export the numbers as CSV…", self._export_numbers)
+        self.tools.addWidget(self.export_button)
         self.body = column(self.tools, self.view, spacing=0)
         self.body.setStretchFactor(self.view, 1)
         self.setLayout(self.body)
@@ -110,7 +102,8 @@ class Plot(QWidget):
             axis = self.item.getAxis(side)
             axis.setPen(theme.colour("disabled"))
             axis.setTextPen(theme.colour("muted"))
-            axis.setStyle(maxTickLevel=1, tickLength=4)
+            axis.setStyle(maxTickLevel=1, tickLength=4, tickFont=theme.font())
+            axis.label.setFont(theme.font())
             axis.setLabel(label, color=theme.colour("muted").name())
 
     def restyle(self) -> None:
@@ -132,7 +125,7 @@ class Plot(QWidget):
         looks: list[object] = [(s.name, s.style, s.role, s.width, s.band is None) for s in series]
         if looks != self._looks:
             self._looks = looks
-            self._dress(self.devicePixelRatioF())
+            self._dress(self.state.theme.pen_ratio(self))
         for one in series:
             x, y = np.asarray(one.x, float), np.asarray(one.y, float)
             self._lines[one.name].setData(x, np.log10(y.clip(1e-9)) if self._is_log else y)
@@ -162,6 +155,7 @@ class Plot(QWidget):
             self._bands[one.name].setBrush(theme.colour(_role(one), 6 + 44 // len(banded)))
         if self._key is not None:
             entries = [(one.name, self._pen(one, ratio)) for one in self.series if one.in_key]
+            self._key.setFont(theme.font())
             self._key.set_entries(entries, theme.colour("text"), theme.colour("canvas", 215))
 
     def table(self) -> Iterator[Sequence[object]]:
@@ -172,36 +166,8 @@ class Plot(QWidget):
             for values in zip(one.x, one.y, *(one.band or ()), strict=True):
                 yield [one.name, *map(float, values)]
 
-    def _ask(self, suffix: str) -> None:
-        save_as(self, self.state, self.title.text(), suffix, partial(self.export, suffix=suffix))
-
-    def export(self, path: Path, suffix: str) -> None:
-        if suffix == "csv":
-            write_csv(path, self.table())
-            return
-        # Drawn into memory first, because Qt would not say why a file cannot be written.
-        buffer, size = QBuffer(), self.view.size()
-        if suffix == "svg":
-            svg = QSvgGenerator()
-            svg.setOutputDevice(buffer)
-            svg.setResolution(self.logicalDpiX())
-            svg.setSize(size)
-            svg.setViewBox(self.view.rect())
-            self._draw_on(svg)
-        else:
-            image = QImage(size * 2, QImage.Format.Format_RGB32)
-            self._draw_on(image)
-            image.save(buffer, "PNG")  # type: ignore[call-overload]
-        with writing(path) as scratch:
-            scratch.write_bytes(buffer.data().data())
-
-    def _draw_on(self, device: QPaintDevice) -> None:
-        area = QRect(0, 0, device.width(), device.height())
-        self._dress(area.width() / self.view.width())
-        with QPainter(device) as painter:
-            painter.fillRect(area, self.state.theme.colour("canvas"))
-            self.view.render(painter, area, self.view.rect())
-        self._dress(self.devicePixelRatioF())
+    def _export_numbers(self) -> None:
+        save_as(self, self.state, self.title.text(), "csv", lambda to: write_csv(to, self.table()))
 
 
 def _role(series: Series) -> str:

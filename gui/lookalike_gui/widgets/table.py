@@ -4,11 +4,13 @@ from collections.abc import Sequence
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
-from PySide6.QtWidgets import QFrame, QHeaderView, QTableView
+from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
 from lookalike.tables.spreadsheets import write_csv
 from lookalike_gui.state import State
+from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.layout import button, row
 from lookalike_gui.widgets.text import displayable, plain_tip
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -80,3 +82,14 @@ class Table(QTableView):
     def export(self) -> None:
         rows = [self._model.header, *self.rows]
         save_as(self, self._state, self.accessibleName(), "csv", lambda to: write_csv(to, rows))
+
+
+def show_table(
+    parent: QWidget, state: State, title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
+) -> None:
+    dialog, table = Dialog(parent, title), Table(state, title, header)
+    table.set_rows(rows)
+    table.setColumnWidth(0, 300)
+    dialog.arrange(table, row(button("Export CSV…", table.export, "quiet"), None))
+    dialog.resize(600, 420)
+    dialog.open()

@@ -1,0 +1,138 @@
+"""Exporting pictures, presentation mode, and a window in which nothing moves by itself."""
+
+import csv
+import re
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPoint, QPointF, Qt
+from PySide6.QtGui import QAction, QGuiApplication, QWheelEvent
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QSlider
+
+from lookalike_gui.shell.shortcuts import shortcuts
+from lookalike_gui.theme import ROLES
+from lookalike_gui.widgets.pictures import from_qimage
+
+
+def has_colour(pixels, name):
+    return (np.asarray(pixels)[..., :3] == list(bytes.fromhex(name[1:]))).all(axis=2).any()
+
+
+def test_a_plot_exports_light_at_a_chosen_size_from_a_dark_window(user, window, tmp_path):
+    window.set_theme("dark")
+    user.click_cell(window.search.grid, 0)
+    plot = window.search.details.plot
+    before = plot.geometry(), window.search.grid.geometry()
+    for target, name in (
+        ("A PNG file", "a.png"),
+        ("An SVG file", "a.svg"),
+        ("A PDF file", "a.pdf"),
+    ):
+        user.answer_dialogs(tmp_path / name)
+        user.pick(plot.export_button, "Export as a picture")
+        user.choose(user.dialog.target, target)
+        user.type(user.dialog.across, "960")
+        user.type(user.dialog.down, "480")
+        user.confirm()
+    picture = Image.open(tmp_path / "a.png")
+    assert (picture.size, picture.getpixel((959, 479))) == ((960, 480), (255, 255, 255))
+    assert has_colour(picture, ROLES["accent"][0])
+    svg = ElementTree.parse(tmp_path / "a.svg").getroot()
+    assert svg.get("viewBox") == "0 0 960 480"
+    assert "Rank" in "".join(svg.itertext())
+    page = re.search(rb"/MediaBox \[(.*?)]", (tmp_path / "a.pdf").read_bytes())[1]
+    assert list(map(float, page.split())) == [0, 0, 720, 360]
+    assert window.state.theme.choice == "dark"
+    assert "Exported to" in window.banner.text.text()
+    assert (plot.geometry(), window.search.grid.geometry()) == before
+
+
+def test_a_plots_numbers_export_and_failures_are_explained(user, window, tmp_path):
+    user.click_cell(window.search.grid, 0)
+    button = window.search.details.plot.export_button
+    user.answer_dialogs(tmp_path / "bare")
+    for expected in (f"Exported to {tmp_path / 'bare.csv'}.", "exists"):
+        user.pick(button, "Export the numbers")
+        assert expected in window.banner.text.text()
+    rows = list(csv.DictReader((tmp_path / "bare.csv").read_text("utf-8-sig").splitlines()))
+    assert [float(row["Score"]) for row in rows] == [c.score for c in window.search.grid.cells]
+    user.click_cell(window.search.grid, 1)
+    assert not window.banner.isVisible()
+    user.answer_dialogs(tmp_path / "missing" / "a.png")
+    user.export(button)
+    assert "Cannot write" in window.banner.text.text()
+
+
+def test_a_whole_view_goes_to_the_clipboard_and_a_plot_fills_the_screen(user, window):
+    user.click_cell(window.search.grid, 0)
+    user.press("Ctrl+Shift+C")
+    copied = QGuiApplication.clipboard().image()
+    assert copied.size() == window.search.middle.size() * 2
+    assert has_colour(from_qimage(copied), ROLES["selected"][0])
+    plot = window.search.details.plot
+    before = plot.geometry()
+    user.pick(plot.export_button, "Fill the screen")
+    assert plot.size() == plot.screen().size()
+    user.qtbot.keyClick(plot, Qt.Key.Key_Escape)
+    user.settle()
+    assert (plot.window(), plot.geometry(), plot.isVisible()) == (window, before, True)
+
+
+def test_presenting_clears_the_screen_keeps_the_shortcuts_and_is_undone_by_escape(user, window):
+    search = window.search
+    user.click(window.tour.dismiss)
+    user.click(window.view_bar.right)
+    small = search.title.fontMetrics().height()
+    user.press("F11")
+    assert window.isFullScreen()
+    assert search.middle.width() == window.width()
+    assert search.title.fontMetrics().height() > 1.2 * small
+    user.press("Ctrl+4")
+    assert window.workspace("Recognise").isVisible()
+    assert not window.workspace("Recognise").tabBar().isVisible()
+    user.pick(window.view_bar.go, "Recognise: Mistakes")
+    assert window.current_view()[1] == "Mistakes"
+    user.pick(window.view_bar.go, "Search")
+    user.press("Esc")
+    assert not window.isFullScreen()
+    assert (search.query.widget.isVisible(), search.details.widget.isVisible()) == (True, False)
+    assert search.title.fontMetrics().height() == small
+
+
+@pytest.fixture
+def whole_window(user, window):
+    """With every workspace built."""
+    widths = set()
+    for name in window.rail.buttons:
+        user.visit(name, wait=False)
+        user.qtbot.wait(1)
+        widths.add(window.rail.width())
+    assert len(widths) == 1
+    return window
+
+
+def test_the_wheel_changes_no_control_and_every_key_is_on_the_sheet(user, whole_window):
+    for kind, value in (
+        (QComboBox, "currentIndex"),
+        (QAbstractSpinBox, "text"),
+        (QSlider, "value"),
+    ):
+        for control in whole_window.findChildren(kind):
+            before = control.property(value)
+            for turn in (120, -240):
+                wheel = QWheelEvent(
+                    *(QPointF(5, 5), QPointF(5, 5), QPoint(), QPoint(0, turn)),
+                    *(Qt.MouseButton.NoButton, Qt.KeyboardModifier.NoModifier),
+                    *(Qt.ScrollPhase.NoScrollPhase, False),
+                )
+                QApplication.sendEvent(control, wheel)
+                assert control.property(value) == before, control.accessibleName()
+    listed = " ".join(key for keys in shortcuts(whole_window).values() for key in keys)
+    words = listed.replace(", ", " ").split()
+    for action in whole_window.findChildren(QAction):
+        key = action.shortcut().toString(action.shortcut().SequenceFormat.NativeText)
+        assert not key or key in words or key == "Ctrl+,", action.text()
+    user.menu("Shortcuts")
+    assert "Presentation mode" in user.dialog.sheet.toPlainText()
