@@ -59,6 +59,8 @@ class State(QObject):
     stores_found = Signal(object)
     """A list of other `Stored` collections that hold work on these pictures."""
     image_wanted = Signal()
+    viewer_wanted = Signal(object)
+    """The user asks to see an image large."""
     workspace_wanted = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
