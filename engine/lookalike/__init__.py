@@ -37,6 +37,8 @@ if TYPE_CHECKING:
     from lookalike.studies.splits import Split as Split
     from lookalike.studies.tuning.feature_design import tune as tune
 
+__version__ = "0.2.0"
+
 _HOMES = {
     "Blend": "ranking.settings",
     "Cancelled": "jobs",

@@ -2,10 +2,10 @@
 
 from functools import lru_cache
 
-import numba
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
+from lookalike.compiling import compiled
 from lookalike.errors import ImageError
 from lookalike.images.colour import MID_GREY, RGB_TO_YBR
 from lookalike.images.pixels import Array, Pixels
@@ -59,7 +59,7 @@ def patches_at(pixels: Pixels, corners: Array) -> Array:
     return planes
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _gather_colour(flat: Array, corners: Array, mix: Array, mid: np.float32, out: Array) -> None:
     y_r, y_g, y_b = mix[0, 0], mix[0, 1], mix[0, 2]
     b_r, b_g, b_b = mix[1, 0], mix[1, 1], mix[1, 2]

@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from typing import TypeAlias
 
-import numba
 import numpy as np
 
+from lookalike.compiling import compiled
 from lookalike.features.extractor import Extractor, stack_alike
 from lookalike.features.histograms import PixelCounts
 from lookalike.features.mrsar import Mrsar
@@ -68,7 +68,7 @@ class Mahalanobis(Cue):
         return np.asarray(np.linalg.norm(whitened[..., 0].astype(np.float64), axis=1))
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True)
+@compiled(fastmath=True)
 def _squared_distances(one: Array, table: Array, rows: Array, unit: int, out: Array) -> None:
     for n in range(len(rows)):
         other, total = table[rows[n]], np.int32(0)

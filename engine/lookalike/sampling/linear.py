@@ -6,14 +6,14 @@ conditional is a Gaussian over the grey levels, found from the kept residual in 
 
 import math
 
-import numba
 import numpy as np
 
+from lookalike.compiling import compiled
 from lookalike.images.pixels import Array, Pixels
 from lookalike.representations.linear import Subspace
 from lookalike.sampling.chain import Gibbs, Start
 
-_kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 
 # A level this much less likely than the likeliest is never drawn.
 _NEGLIGIBLE = 1e-12

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-import numba
 import numpy as np
 from scipy import fft
 
+from lookalike.compiling import compiled
 from lookalike.images.pixels import Array, Pixels
 from lookalike.sampling.quick import to_planes
 from lookalike.spectral.histograms import wrapped
@@ -16,7 +16,7 @@ _VARIANCE_FLOOR = 300.0
 _RIDGE = 1e-3
 
 
-@numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+@compiled(fastmath=True, error_model="numpy")
 def rank_errors(responses: Array, wanted: Array, weights: Array) -> None:
     """Replace each response by its weighted shortfall. A counting sort finds the ranks."""
     cells, starts = np.empty(responses.shape[1], np.uint16), np.empty(_N_CELLS + 1, np.uint32)

@@ -8,9 +8,9 @@ on the level and the guesses together, and leaves equation 4 exactly invariant.
 import math
 from typing import NamedTuple
 
-import numba
 import numpy as np
 
+from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
 
 N_GUESSES = 4
@@ -19,7 +19,7 @@ N_UNIFORMS = N_GUESSES + 3
 
 _SPREAD = 0.5
 
-_kernel = numba.njit(nogil=True, cache=True, fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, error_model="numpy")
 _u32, _i32, _f32 = np.uint32, np.int32, np.float32
 
 

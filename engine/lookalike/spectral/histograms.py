@@ -6,10 +6,10 @@ The bins are fixed, so nothing is learned and any two images can be compared.
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
-import numba
 import numpy as np
 from scipy import fft
 
+from lookalike.compiling import compiled
 from lookalike.images.colour import n_channels
 from lookalike.images.pixels import Array, Pixels
 from lookalike.spectral.filters import COLOUR_UNIT, TAP_UNIT, Filter
@@ -77,13 +77,13 @@ def responses(pixels: Pixels, filters: Sequence[Filter]) -> Iterator[Array]:
         yield fft.irfft2(spectra[one.colour] * spectrum(one, shape), shape, overwrite_x=True)
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled()
 def _count(response: Array, start: float, table: Array, counts: Array) -> None:
     for value in response.ravel():
         counts[table[np.uint32(value + start) >> STEP_BITS]] += 1
 
 
-@numba.njit(nogil=True, cache=True)
+@compiled()
 def _convolve_and_count(
     padded: Array, taps: Array, start: int, table: Array, counts: Array
 ) -> None:

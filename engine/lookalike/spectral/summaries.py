@@ -1,11 +1,11 @@
 """Summaries of filter responses whose Euclidean distances mean something."""
 
-import numba
 import numpy as np
 
+from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
 
-_kernel = numba.njit(nogil=True, cache=True)
+_kernel = compiled()
 
 
 @_kernel
