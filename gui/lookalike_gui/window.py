@@ -149,9 +149,9 @@ class Window(QMainWindow):
         self.presentation.arrange()
 
     def current_view(self) -> tuple[QWidget, str]:
-        page, name = self._pages.currentWidget(), self._workspace
+        page, name = self.workspace(self._workspace), self._workspace
         if isinstance(page, QTabWidget):
-            page, name = page.currentWidget(), page.tabText(page.currentIndex())
+            name, page = page.tabText(page.currentIndex()), page.currentWidget() or page
         return page.middle if isinstance(page, Workspace) else page, name
 
     def show_workspace(self, name: str) -> None:

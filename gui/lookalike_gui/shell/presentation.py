@@ -55,7 +55,7 @@ class Presentation(QObject):
         """Fold or show the panels and tabs of every workspace that has been built."""
         for workspace in self._window.findChildren(Workspace):
             workspace.show_panels(self.left.isChecked(), self.right.isChecked())
-        for tabs in self._window.centralWidget().findChildren(QTabWidget):
+        for tabs in self._window.findChildren(QTabWidget):
             if isinstance(tabs.widget(0), Workspace):
                 tabs.tabBar().setVisible(not self.on.isChecked())
 

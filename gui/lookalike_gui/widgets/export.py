@@ -59,9 +59,8 @@ def save_as(
 def _as_on_screen(widget: QWidget) -> Look:
     """Choose a size with the widget's own shape, and enough pixels for a slide."""
     scale = max(2, 1280 / widget.width())
-    return Look(
-        *(min(round(scale * side), _MOST_SIDE) for side in (widget.width(), widget.height()))
-    )
+    across, down = (min(round(scale * s), _MOST_SIDE) for s in (widget.width(), widget.height()))
+    return Look(across, down)
 
 
 def copy_picture(state: State, widget: QWidget, look: Look | None = None) -> None:
