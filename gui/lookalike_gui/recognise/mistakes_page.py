@@ -77,7 +77,7 @@ class MistakesPage(Workspace):
         self.view = Placeholder(
             frame(column(tools, self.matrix, self.owed_title, self.owed, margin=12, spacing=4))
         )
-        self._left = frame(
+        self._methods = frame(
             column(
                 labelled("Method", self.method),
                 self.condition,
@@ -87,8 +87,8 @@ class MistakesPage(Workspace):
             )
         )
         sides = row(Line("Test image", "muted"), Line("Nearest trained", "muted"))
-        self._right = frame(column(self.title, sides, self.pairs, self.sample))
-        self.arrange(panel(self._left), self.view, panel(self._right))
+        self._examples = frame(column(self.title, sides, self.pairs, self.sample))
+        self.arrange(panel(self._methods), self.view, panel(self._examples))
         self.method.activated.connect(lambda: rates.select(self.method.currentData()))
         self.matrix.chosen.connect(self._open)
         self.worst.selectionModel().currentRowChanged.connect(self._open_listed)
@@ -104,8 +104,8 @@ class MistakesPage(Workspace):
         if not self.isVisible() or (found is self._found and found is not None):
             return
         self._found = found
-        self._left.setVisible(shown is not None)
-        self._right.setVisible(found is not None)
+        self._methods.setVisible(shown is not None)
+        self._examples.setVisible(found is not None)
         if shown is None or selected is None or found is None:
             detail = "Compare the methods first, and select a rate to see the images behind it."
             self.view.say(
