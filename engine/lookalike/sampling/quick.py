@@ -8,7 +8,6 @@ from collections.abc import Callable
 import numpy as np
 
 from lookalike.images.pixels import Array, Pixels, to_bytes
-from lookalike.representations.linear import Subspace
 from lookalike.sampling.chain import Chain, Start
 
 _MOVES_IN_A_STEP = 3
@@ -46,14 +45,3 @@ class Quick(Chain):
         self._velocity = self._planes - planes
         self._n_moves += 1
         return self._n_moves % _MOVES_IN_A_STEP == 0
-
-
-def towards_coefficients(subspace: Subspace, target: Pixels) -> Callable[[Array], Array]:
-    """A tenth of the smallest change that would give the target's coefficients."""
-    basis, wanted = subspace.orthonormal.basis, np.atleast_3d(target)
-
-    def pull(planes: Array) -> Array:
-        missing = basis @ (wanted - planes.transpose(1, 2, 0)).ravel()
-        return np.reshape(missing / 10 @ basis, wanted.shape).transpose(2, 0, 1)
-
-    return pull

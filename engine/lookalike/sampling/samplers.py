@@ -10,9 +10,10 @@ from lookalike.representations.pixels import PixelRepresentation
 from lookalike.representations.spectral import SpectralRepresentation
 from lookalike.sampling.chain import Chain, Start
 from lookalike.sampling.descent import Descent
+from lookalike.sampling.least_change import LeastChange
 from lookalike.sampling.linear import LinearGibbs
 from lookalike.sampling.patches import PatchMatcher
-from lookalike.sampling.quick import Quick, towards_coefficients
+from lookalike.sampling.quick import Quick
 from lookalike.sampling.ranks import RankMatcher
 from lookalike.sampling.spectral import SpectralGibbs
 from lookalike.sampling.target import Target
@@ -42,7 +43,7 @@ def make_chain(target: Target, sampler: str, start: Start, *, from_noise: bool) 
         case PixelRepresentation(Subspace() as subspace), "gibbs":
             return LinearGibbs(subspace.orthonormal, original, start)
         case PixelRepresentation(Subspace() as subspace), _:
-            return Quick(towards_coefficients(subspace, original), start)
+            return LeastChange(subspace, original, start)
         case SpectralRepresentation() as spectral, "gibbs":
             return SpectralGibbs(spectral, original, start, guided=from_noise)
         case SpectralRepresentation(filters), _:

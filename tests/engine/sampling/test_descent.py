@@ -12,7 +12,6 @@ from lookalike.features.learned import Learned
 from lookalike.jobs import final
 from lookalike.networks.gradient import load_coder
 from lookalike.sampling.run import advancing
-from lookalike.studies.generalization.examples import middle
 from lookalike.studies.generalization.neighbours import look_alikes
 from lookalike.studies.generalization.sample import StartOptions, begin
 from lookalike.studies.generalization.targets import TargetOptions, prepare
@@ -55,7 +54,7 @@ def test_seeds_repeat_and_differ_wherever_a_run_was_paused(vision):
 
 @pytest.mark.parametrize("label", ["down", "moss"])
 def test_start_pictures_and_frozen_pixels(vision, label):
-    picture, mask = texture(label, 0, (28, 28)), middle((28, 28), 0.3)
+    picture, mask = texture(label, 0, (28, 28)), np.pad(np.ones((14, 14), bool), 7)
     drawn = lookalike.sample(picture, frozen=mask, steps=2, **SMALL)
     np.testing.assert_array_equal(drawn.image[mask], picture[mask])
     assert drawn.distance < drawn.start_distance

@@ -1,15 +1,18 @@
 import numpy as np
 import pytest
+from scipy.optimize import LinearConstraint, minimize
 from scipy.spatial.distance import cdist
 
 import lookalike
 from lookalike.jobs import Progress, final
 from lookalike.representations import REPRESENTATIONS
+from lookalike.representations.linear import Subspace
+from lookalike.representations.pixels import PixelRepresentation
 from lookalike.sampling.run import advancing
 from lookalike.sampling.samplers import samplers_for
-from lookalike.sampling.target import neighbour_distance
+from lookalike.sampling.target import Target, neighbour_distance
 from lookalike.sampling.toy import two_pixels
-from lookalike.studies.generalization.examples import example_runs, middle
+from lookalike.studies.generalization.examples import example_runs
 from lookalike.studies.generalization.sample import StartOptions, begin
 from lookalike.studies.generalization.targets import TargetOptions, prepare
 from tests.pictures import texture
@@ -91,8 +94,29 @@ def test_the_examples_part_code_from_picture(collection):
         advancing(example_runs("one picture", target, collection, Progress()), Progress())
     ):
         assert target.distance(sample.image) > 5 * target.tolerance
-        kept = middle(sample.image.shape, 0.18)
-        np.testing.assert_array_equal(sample.image[kept], target.original[kept])
+        assert sample.matched
+        # No picture with that code is nearer than the codes are apart.
+        change = np.linalg.norm(sample.image - target.original.astype(float))
+        assert change < 1.1 * sample.start_distance
+
+
+def test_the_quick_linear_sample_is_the_least_change_and_so_inverts_no_highlight():
+    rng = np.random.default_rng(0)
+    basis = np.linalg.qr(rng.normal(size=(64, 3)) + [2, 0, 0])[0].T
+    start, original = rng.integers([[[120]], [[190]]], 256, (2, 8, 8)).astype(np.uint8)
+    representation = PixelRepresentation(Subspace(np.zeros(64), basis))
+    target = Target("pca", representation, original, 100, "")
+    [sample] = final(advancing([begin(target, "quick", StartOptions(start), 0)], Progress()))
+    begun = start.ravel().astype(float)
+    best = minimize(
+        lambda x: (np.square(x - begun).sum() / 2, x - begun),
+        begun,
+        jac=True,
+        bounds=[(0, 255)] * 64,
+        constraints=LinearConstraint(basis, target.code, target.code),
+    ).x
+    assert (best > 254.9).sum() > 5
+    np.testing.assert_allclose(sample.image.ravel(), best, atol=0.6)
 
 
 def test_neighbour_distance_ignores_copies():
