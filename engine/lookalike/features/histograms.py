@@ -17,7 +17,7 @@ _GREY_LENGTH = len(TEXTURE_BANK) * N_BINS
 
 
 class PixelCounts(Extractor):
-    """Two rows of one length: the picture's vector in grey, and in colour."""
+    """Gives two rows of equal length: the picture's vector in grey, and its vector in colour."""
 
     @abstractmethod
     def count(self, pixels: Pixels) -> Array:
@@ -46,6 +46,10 @@ class Histogram(PixelCounts):
         self._grey_levels = min(bins, 256)
         self._colour_levels: int = round(bins ** (1 / 3))
         self.key = f"histogram/{self._grey_levels}/{self._colour_levels}"
+
+    def n_bins(self, *, colour: bool) -> int:
+        """Return how many bins it really has: a cube for colour, and at most 256 for grey."""
+        return self._colour_levels**3 if colour else self._grey_levels
 
     def count(self, pixels: Pixels) -> Array:
         cells = quantise(pixels, self._grey_levels if pixels.ndim == 2 else self._colour_levels)

@@ -1,6 +1,6 @@
 """Recognition trials (Liu, Srivastava and Wang, section IV)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any, NamedTuple
@@ -38,7 +38,7 @@ _MOST_KEPT_BYTES = 500 * 2**20
 
 @dataclass(frozen=True, kw_only=True)
 class RecogniseOptions:
-    """The options of `recognise`, which explains each."""
+    """The options of `recognise`. Its docstring explains each of them."""
 
     train: int = 5
     trials: int | None = None
@@ -72,12 +72,14 @@ class RecogniseOptions:
 
     @property
     def n_trials(self) -> int:
-        """Evenly spaced images are the same every time."""
+        """The number of trials. Even spacing picks the same images each time, so it gets one."""
         default = 1 if self.spacing == "even" else DEFAULT_TRIALS
         return default if self.trials is None else self.trials
 
 
 class Condition(NamedTuple):
+    """How many images of each label train, and how the test images are moved."""
+
     train: int
     move: Move = Move()
 
@@ -90,7 +92,7 @@ class _Task(NamedTuple):
     training: Array
     test: Array
     still: list[Array]
-    """The whole cohort's rows, for each measure."""
+    """For each measure, a row for every image of the cohort. `moved` is the same after the move."""
     moved: list[Array]
 
 
@@ -115,12 +117,13 @@ def recognise(
 
 
 def frame_for(training: Sequence[Item], side: int, moves: Sequence[Move] = ()) -> Frame:
+    """Choose the size and the channels that all images are brought to, from the training ones."""
     shapes = [(item.picture.height, item.picture.width) for item in training]
     return Frame.of(shapes, any(item.picture.colour for item in training), side, moves)
 
 
 def as_row(features: Array, measure: Measure) -> Array:
-    """One image's measure as recognisers take it. A stored one comes with a second dimension."""
+    """Shape one image's features for a recogniser: stored features lose their second dimension."""
     return features.ravel() if measure.stored else features
 
 
@@ -131,14 +134,14 @@ def measured(
     extractor: Extractor,
     progress: Progress,
 ) -> Array:
-    """Stack these items' measures."""
+    """Measure these items, and return a row for each."""
     keep = extractor is measure.stored
     found = collection.features.get(extractor, items, progress, "Measuring images", keep=keep)
     return stack_alike([as_row(one, measure) for one in found], measure.name)
 
 
 class Measurements:
-    """The most recent ones, so that another trial or another run need not read the images."""
+    """Keeps the latest measured rows, so that another trial or run need not read the images."""
 
     def __init__(self) -> None:
         self._kept: dict[tuple[object, ...], Array] = {}
@@ -172,13 +175,32 @@ def recognising(
     progress: Progress,
     measurements: Measurements | None = None,
 ) -> Iterator[Results]:
-    """A job that yields after each trial. All pictures are padded alike, for every move."""
+    """Run `recognise` under several conditions, as a job that yields after each trial."""
     progress.report("Choosing images")
-    cohort, measurements = (
-        Cohort.of(collection.settled_items(progress)),
-        measurements or Measurements(),
-    )
-    moves = list(dict.fromkeys(condition.move for condition in conditions))
+    cohort = Cohort.of(collection.settled_items(progress))
+    rows_of = partial((measurements or Measurements()).of, collection, cohort)
+    yield from running_trials(cohort, rows_of, options, conditions, progress)
+
+
+def running_trials(
+    cohort: Cohort,
+    rows_of: Callable[[Measure, Extractor, Progress], Array],
+    options: RecogniseOptions,
+    conditions: Sequence[Condition],
+    progress: Progress,
+    room_for: Sequence[Move] = (),
+) -> Iterator[Results]:
+    """Train and test each method under each condition, and yield after each trial.
+
+    Args:
+        cohort: The images and their labels.
+        rows_of: Measures the whole cohort, and returns a row for each image.
+        options: The methods, and how the trials are drawn.
+        conditions: The numbers of training images, and the moves of the test images.
+        progress: Reports on the work, and can cancel it.
+        room_for: All pictures get one border, wide enough for these moves and the conditions'.
+    """
+    moves = list(dict.fromkeys([*(condition.move for condition in conditions), *room_for]))
     splits = {
         train: [
             cohort.split(train, options.spacing, np.random.default_rng([options.seed, number]))
@@ -195,10 +217,7 @@ def recognising(
         for number, (training, test) in enumerate(splits[condition.train]):
             frame = frame_for([cohort.items[place] for place in training], options.size, moves)
             still, moved = (
-                [
-                    measurements.of(collection, cohort, m, m.extractor(frame, move), progress)
-                    for m in kind
-                ]
+                [rows_of(measure, measure.extractor(frame, move), progress) for measure in kind]
                 for move in (Move(), condition.move)
             )
             yield _Task(number, training, test, still, moved)

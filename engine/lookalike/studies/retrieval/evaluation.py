@@ -1,8 +1,9 @@
 """Leave-one-out retrieval quality of whole search methods."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
@@ -31,6 +32,14 @@ class Evaluation:
     recall: list[float]
     precision: list[float]
     n_queries: int
+
+
+class Contender(NamedTuple):
+    """A search method under some settings. None stands for the collection's own."""
+
+    method: str
+    title: str
+    settings: SearchSettings | None
 
 
 def evaluate(
@@ -65,16 +74,27 @@ def evaluating(
 ) -> Iterator[dict[str, Evaluation]]:
     """`evaluate` as a job, which yields after each method."""
     names = [methods] if isinstance(methods, str) else methods or list(available_methods())
-    titles = {name: find_method(name).title for name in names}
+    contenders = {name: Contender(name, find_method(name).title, settings) for name in names}
     if reason := next(filter(None, (find_method(name).unavailable for name in names)), None):
         raise LookalikeError(reason)
     items = collection.settled_items(progress)
     design = split and design_from_patterns(items, split, len(items))
-    results: dict[str, Evaluation] = {}
     queries = [specimen.item for specimen in design.queries] if design else _queries(items)
     among = [specimen.item for specimen in design.folds[0].retrieval] if design else None
-    for name, title in titles.items():
-        ranker = collection.ranker(Query(queries[0], method=name), progress, settings, among)
+    yield from comparing(collection, contenders, queries, among, progress)
+
+
+def comparing(
+    collection: Collection,
+    contenders: Mapping[str, Contender],
+    queries: Sequence[Item],
+    among: Sequence[Item] | None,
+    progress: Progress,
+) -> Iterator[dict[str, Evaluation]]:
+    """Let the queries search `among` some items, or all, and yield after each contender."""
+    results: dict[str, Evaluation] = {}
+    for name, (method, title, settings) in contenders.items():
+        ranker = collection.ranker(Query(queries[0], method=method), progress, settings, among)
         results = results | {name: summarise(found_ranks(ranker, queries, title, progress))}
         yield results
 
