@@ -102,7 +102,7 @@ def test_the_examples_part_code_from_picture(collection):
 
 def test_the_quick_linear_sample_is_the_least_change_and_so_inverts_no_highlight():
     rng = np.random.default_rng(0)
-    basis = np.linalg.qr(rng.normal(size=(64, 3)) + [2, 0, 0])[0].T
+    basis = np.linalg.qr(rng.normal(size=(64, 3)) + np.array([2, 0, 0]))[0].T
     start, original = rng.integers([[[120]], [[190]]], 256, (2, 8, 8)).astype(np.uint8)
     representation = PixelRepresentation(Subspace(np.zeros(64), basis))
     target = Target("pca", representation, original, 100, "")
