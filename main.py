@@ -2,6 +2,7 @@
 
 python3 main.py [FOLDER]     open the window
 python3 main.py --test       run the tests; further arguments go to pytest
+python3 main.py --version    print the version
 python3 main.py COMMAND ...  run the command line; --help lists the commands
 """
 
@@ -9,9 +10,11 @@ from __future__ import annotations  # so that an old Python gets as far as being
 
 import hashlib
 import os
+import platform
+import re
 import subprocess
 import sys
-from importlib import metadata
+from importlib import import_module, metadata
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
@@ -34,6 +37,7 @@ def satisfied(wanted: list[str]) -> bool:
         return all(
             requirement.specifier.contains(metadata.version(requirement.name), prereleases=True)
             for requirement in map(Requirement, wanted)
+            if requirement.marker is None or requirement.marker.evaluate()
         )
     except ImportError:
         return False
@@ -54,20 +58,64 @@ def succeeds(*command: str | Path) -> bool:
     return subprocess.run(command, stdout=sys.stderr).returncode == 0
 
 
+def venv_works() -> bool:
+    """Whether .venv still runs the Python that it was made for, which an upgrade may replace."""
+    try:
+        made_for = re.findall(
+            rb"(?m)^version\w* = (\d+)\.(\d+)", (VENV / "pyvenv.cfg").read_bytes()
+        )
+        version = tuple(map(int, made_for[0]))
+        check = f"import sys, pip.__main__; assert sys.version_info[:2] == {version}"
+        return subprocess.run([venv_python(), "-c", check], capture_output=True).returncode == 0
+    except (OSError, IndexError):
+        return False
+
+
+def install(target: str) -> str | None:
+    """Run pip, with wheels alone: few users have compilers. Returns why it failed, if it did."""
+    command = [str(venv_python()), "-m", "pip", "install", "--only-binary=:all:", "-e", target]
+    complaints = ""
+    with subprocess.Popen(
+        command, stdout=sys.stderr, stderr=subprocess.PIPE, text=True, errors="replace"
+    ) as pip:
+        for line in pip.stderr or ():
+            print(line, end="", file=sys.stderr)
+            complaints += line
+    return cause_of(complaints) if pip.returncode else None
+
+
+def cause_of(complaints: str) -> str:
+    """Say why pip failed. With no connection it also finds no wheels, so that is asked first."""
+    if re.search(r"Errno (28|122)\b|WinError 112\b", complaints):
+        return f"The disk is full. Free 2 GB for {VENV}, and run this again to resume."
+    if re.search(r"Retrying|Could not fetch URL|Connection\w*Error|timed out", complaints):
+        return "The install did not finish. Check your connection and run this again to resume."
+    lacking = re.search(
+        r"No matching distribution found for (\S+)|ResolutionImpossible", complaints
+    )
+    if lacking:
+        return (
+            f"pip found no wheel of {lacking[1] or 'a package that Lookalike needs'} for Python "
+            f"{platform.python_version()} on {platform.platform()}. README.md lists the systems "
+            f"that work; to try another Python, delete {VENV} and run this with that one."
+        )
+    return "The install did not finish; pip says why above. Run this again to resume."
+
+
+def is_set_up(testing: bool) -> bool:
+    return stamp(testing).exists() and venv_works()
+
+
 def set_up(testing: bool) -> str | None:
     """Install into .venv. Returns what went wrong, if anything."""
-    if stamp(testing).exists() and venv_python().exists():
-        return None
     print(f"Lookalike is installing what it needs into {VENV}. This happens once.", file=sys.stderr)
-    has_pip = venv_python().exists() and succeeds(venv_python(), "-c", "import pip.__main__")
-    if not has_pip and not succeeds(sys.executable, "-m", "venv", "--clear", VENV):
+    if not venv_works() and not succeeds(sys.executable, "-m", "venv", "--clear", VENV):
         return (
             f"Cannot create {VENV}. Check that its folder is writable; on Debian or Ubuntu, "
             "also run: sudo apt install python3-venv"
         )
-    target = f"{ROOT}[test]" if testing else str(ROOT)
-    if not succeeds(venv_python(), "-m", "pip", "install", "--editable", target):
-        return "The install did not finish. Check your connection and run this again to resume."
+    if problem := install(f"{ROOT}[test]" if testing else str(ROOT)):
+        return problem
     if not succeeds(venv_python(), "-m", "lookalike.cli", "models", "--install", "vision"):
         print("Lookalike carries on without that model; its window offers it.", file=sys.stderr)
     for done in {False, testing}:
@@ -103,14 +151,16 @@ def run(arguments: list[str]) -> int:
 def main(arguments: list[str]) -> int | str:
     if sys.version_info < (3, 11):  # noqa: UP036
         return f"Lookalike needs Python 3.11 or newer; this is {sys.version.split()[0]}."
+    if arguments == ["--version"]:  # which needs nothing to be installed
+        sys.path[:0] = map(str, SOURCES)
+        print("lookalike", import_module("lookalike").__version__)
+        return 0
     testing = arguments[:1] == ["--test"]
     inside = Path(sys.prefix).resolve() == VENV.resolve()
-    if not inside and satisfied(requirements(testing)):
+    if is_set_up(testing) if inside else satisfied(requirements(testing)):
         return run(arguments)
-    if problem := set_up(testing):
+    if not is_set_up(testing) and (problem := set_up(testing)):
         return problem
-    if inside:
-        return run(arguments)
     command = [str(venv_python()), str(ROOT / "main.py"), *arguments]
     if os.name != "nt":  # on Windows, exec would hand the prompt back at once
         os.execv(command[0], command)

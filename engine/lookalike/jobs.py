@@ -141,6 +141,9 @@ def run_tasks(
                     yield oldest()
             while pending:
                 yield oldest()
+        except KeyboardInterrupt:
+            progress.cancel()  # Ctrl+C reaches only this thread
+            raise
         finally:
             for future in pending:
                 future.cancel()

@@ -6,12 +6,12 @@ import os
 import signal
 import sys
 from collections.abc import Sequence
-from contextlib import suppress
-from logging.handlers import RotatingFileHandler
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from lookalike import __version__
 from lookalike.home import log_path
+from lookalike.log import open_log
 from lookalike_gui import preflight
 
 if TYPE_CHECKING:
@@ -21,12 +21,28 @@ if TYPE_CHECKING:
 def main(arguments: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser("lookalike-gui", description="Open Lookalike's window.")
     parser.add_argument("folder", nargs="?", type=Path, help="a folder of images to open")
+    parser.add_argument("--version", action="version", version=f"lookalike {__version__}")
     folder = parser.parse_args(arguments).folder
-    if obstacle := preflight.obstacle():
-        print(obstacle, file=sys.stderr)
+    logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", handlers=[open_log()])
+    try:
+        if obstacle := preflight.obstacle():
+            _give_up(obstacle)
+            return 1
+        return _show_window(folder)
+    except Exception as error:
+        cause = f"{type(error).__name__}: {error}"
+        _give_up(f"Lookalike could not start ({cause}). Details are in {log_path()}.", error)
         return 1
+
+
+def _give_up(message: str, error: Exception | None = None) -> None:
+    """Say why there will be no window. The log is told too, since Windows shows no console."""
+    logging.getLogger(__name__).error(message, exc_info=error)
+    print(message, file=sys.stderr, flush=True)
+
+
+def _show_window(folder: Path | None) -> int:
     application = _connect_to_display()
-    _log_to_file()
 
     from lookalike_gui.window import Window, prepare_application
 
@@ -49,20 +65,10 @@ def _connect_to_display() -> "QApplication":
         remarks.append(message)
         if kind == QtMsgType.QtFatalMsg:
             cause = remarks[0].strip().splitlines()[0]
-            print(f"Lookalike cannot open a window: {cause}", file=sys.stderr)
-            print(preflight.NO_DISPLAY, file=sys.stderr, flush=True)
+            _give_up(f"Lookalike cannot open a window: {cause}\n{preflight.NO_DISPLAY}")
             os._exit(1)
 
     qInstallMessageHandler(leave_before_abort)
     application = QApplication(sys.argv[:1])
     qInstallMessageHandler(lambda _, __, message: logging.getLogger("qt").warning(message))
     return application
-
-
-def _log_to_file() -> None:
-    with suppress(OSError):  # an unwritable home is reported when a collection opens
-        log_path().parent.mkdir(parents=True, exist_ok=True)
-        handler = RotatingFileHandler(
-            log_path(), maxBytes=10**6, backupCount=1, encoding="utf-8", errors="backslashreplace"
-        )
-        logging.basicConfig(format="%(asctime)s %(name)s: %(message)s", handlers=[handler])

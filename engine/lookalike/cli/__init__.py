@@ -1,14 +1,20 @@
 """The `lookalike` command."""
 
+import faulthandler
 import sys
 from collections.abc import Sequence
+from typing import Annotated
 
 import typer
 
+from lookalike import __version__
 from lookalike.cli import collections, models, recognition, retrieval, sampling, search, work
-from lookalike.cli.output import printable
+from lookalike.cli.output import complain, guarded_streams
 from lookalike.errors import LookalikeError
+from lookalike.log import open_log
 from lookalike.plugins import load_plugins
+
+_INTERRUPTED = 130
 
 app = typer.Typer(
     help="Find the images in a folder that look like yours.",
@@ -44,15 +50,37 @@ for _command in COMMANDS.values():
     app.command()(_command)
 
 
+def _print_version(is_wanted: bool) -> None:
+    if is_wanted:
+        print("lookalike", __version__)
+        raise typer.Exit
+
+
+@app.callback()
+def _before_any_command(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_print_version, help="Print the version.")
+    ] = False,
+) -> None:
+    if not faulthandler.is_enabled():
+        open_log()
+
+
 def main(arguments: Sequence[str] | None = None) -> int:
     """Run a command. A user's mistake is one line on standard error, and a non-zero status."""
     arguments = list(sys.argv[1:] if arguments is None else arguments)
-    load_plugins()
     try:
-        return app(arguments or ["--help"], prog_name="lookalike", standalone_mode=False) or 0
+        with guarded_streams():
+            load_plugins()
+            status = app(arguments or ["--help"], prog_name="lookalike", standalone_mode=False)
     except LookalikeError as error:
-        message, status = str(error), 1
+        complain(str(error))
+        return 1
     except typer.TyperException as error:
-        message, status = f"{error.format_message()} See 'lookalike --help'.", 2
-    print("lookalike:", printable(message, sys.stderr), file=sys.stderr)
-    return status
+        complain(f"{error.format_message()} See 'lookalike --help'.")
+        return 2
+    except KeyboardInterrupt:  # outside a command; typer turns one inside it into the same status
+        status = _INTERRUPTED
+    if status == _INTERRUPTED:
+        complain("Interrupted. What had finished is kept.")
+    return status or 0
