@@ -5,14 +5,14 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from lookalike.images.colour import MID_GREY, with_channels
-from lookalike.images.pixels import Pixels, resize, to_bytes
+from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.sampling.run import Sample, advancing
 from lookalike.sampling.target import Target
 from lookalike.sampling.toy import two_pixels
 from lookalike.studies.figures.published import Published
 from lookalike.studies.figures.results import Curve, Curves, Pictures, Result, Strip, Tile
 from lookalike.studies.figures.setup import Setup
-from lookalike.studies.generalization.examples import example_runs, middle
+from lookalike.studies.generalization.examples import example_runs
 from lookalike.studies.generalization.sample import StartOptions, begin
 from lookalike.studies.generalization.targets import SMALL_SIDE, TargetOptions, like, prepare
 
@@ -26,7 +26,7 @@ def pca_samples(setup: Setup, published: Published) -> Iterator[Result]:
     target = _pca_target(setup)
     starts = [StartOptions()] * 3
     for other in setup.varied(3, unlike=setup.item)[-1:]:
-        starts.append(StartOptions(frozen=middle(target.original.shape, 0.25), frozen_from=other))
+        starts.append(StartOptions(frozen=_middle(target.original), frozen_from=other))
     runs = [begin(target, "gibbs", start, seed) for seed, start in enumerate(starts)]
     for samples in advancing(runs, setup.progress):
         yield _with_reconstructions(
@@ -66,6 +66,12 @@ def one_picture(setup: Setup, published: Published) -> Iterator[Result]:
 def _pca_target(setup: Setup) -> Target:
     options = TargetOptions(representation="pca")
     return prepare(setup.image, options, setup.collection, setup.progress)
+
+
+def _middle(pixels: Pixels) -> Array:
+    """Return a mask of an ellipse that spans half of each side."""
+    rows, columns = ((np.arange(side) + 0.5) / side - 0.5 for side in pixels.shape[:2])
+    return np.asarray(np.hypot(rows[:, None], columns) < 0.25)
 
 
 def _judged(sample: Sample) -> Tile:
