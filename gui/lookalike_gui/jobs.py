@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Qt, Signal
+from shiboken6 import isValid
 
 from lookalike.errors import LookalikeError
 from lookalike.home import log_path
@@ -24,6 +25,12 @@ def explain(error: BaseException) -> str:
         return str(error)
     logging.getLogger(__name__).error("Unexpected error", exc_info=error)
     return f"Something went wrong ({type(error).__name__}). Try again; details are in {log_path()}."
+
+
+def _is_orphan(callback: Callable[..., object]) -> bool:
+    """Say whether it is a method of a widget that has been deleted, as a closed dialog is."""
+    owner = getattr(callback, "__self__", None)
+    return isinstance(owner, QObject) and not isValid(owner)
 
 
 @dataclass(eq=False)
@@ -59,7 +66,8 @@ class Job:
 class Jobs(QObject):
     """Runs generators, each on a thread of its own, and calls back on the GUI thread.
 
-    A job cancels the older one of its kind, whose late results are dropped.
+    A job cancels the older one of its kind, whose late results are dropped. A dialog's callbacks
+    must be its methods, so that they are dropped too once it has closed.
     """
 
     changed = Signal(str)
@@ -128,7 +136,7 @@ class Jobs(QObject):
             if error := future.exception():
                 otherwise()
                 self.failed.emit(explain(error))
-            else:
+            elif not _is_orphan(then):
                 then(future.result())
 
     def saved_so_far(self) -> Future[None]:
@@ -170,6 +178,8 @@ class Jobs(QObject):
         self._posted.emit(job)
 
     def _deliver(self, job: Job) -> None:
+        if self.running.get(job.kind) is job and _is_orphan(job.on_result):
+            self.cancel(job.kind)
         ended = job.ended  # read first: results may still arrive until it is set
         for _ in range(len(job.results)):
             if self.running.get(job.kind) is job:

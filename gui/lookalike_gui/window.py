@@ -25,13 +25,14 @@ from lookalike_gui.shell.decisions import Decisions
 from lookalike_gui.shell.intake import Intake, can_take
 from lookalike_gui.shell.menus import ViewCommands, build_menus, recent_menu
 from lookalike_gui.shell.navigation import Header, Rail
-from lookalike_gui.shell.notices import Banner, SkippedFiles
+from lookalike_gui.shell.notices import SkippedFiles
 from lookalike_gui.shell.presentation import Presentation, ViewBar
 from lookalike_gui.shell.settings import SettingsDialog
 from lookalike_gui.shell.status import StatusLine
 from lookalike_gui.shell.tour import Tour
 from lookalike_gui.state import State
 from lookalike_gui.theme import resource
+from lookalike_gui.widgets.banner import Banner
 from lookalike_gui.widgets.dialogs import inform, warn
 from lookalike_gui.widgets.focus import controls_of, order_tabs
 from lookalike_gui.widgets.layout import Workspace, column, frame, row

@@ -11,7 +11,8 @@ from lookalike.jobs import Progress
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import paint_rounded, to_qimage
 
-_BATCH, _MOST_WANTED = 8, 240
+_BATCH, _MOST_WANTED = 8, 600
+_Batch = list[tuple[tuple[str, str], QImage]]  # each image, with the keys to cache it under
 
 
 def _fitted(image: QImage, room: QSize, ratio: float) -> QImage:
@@ -71,20 +72,23 @@ class Thumbnails(QObject):
         wanted, self._wanted = dict(list(self._wanted.items())[-_MOST_WANTED:]), {}
         items, self._asked = list(wanted.values()), set(wanted)
 
-        def work(_: Progress) -> Iterator[dict[str, QImage]]:
+        def work(_: Progress) -> Iterator[_Batch]:
             for start in range(0, len(items), _BATCH):
                 found = collection.thumbnails(items[start : start + _BATCH])
-                yield {
-                    i.picture.key: _fitted(to_qimage(more_contrast(pixels, contrast)), room, ratio)
-                    for i, pixels in found
-                }
+                yield [
+                    (
+                        (item.picture.key, _sized(item.picture.key, room, ratio, contrast)),
+                        _fitted(to_qimage(more_contrast(pixels, contrast)), room, ratio),
+                    )
+                    for item, pixels in found
+                ]
 
-        def keep(images: dict[str, QImage]) -> None:
-            for key, image in images.items():
-                pixmap = QPixmap.fromImage(image)
-                QPixmapCache.insert(_sized(key, room, ratio, contrast), pixmap)
+        self._state.jobs.start(self._kind, work, self._keep, every_result=True)
+
+    def _keep(self, batch: _Batch) -> None:
+        for keys, image in batch:
+            pixmap = QPixmap.fromImage(image)
+            for key in keys:
                 QPixmapCache.insert(key, pixmap)
-            if images:
-                self.loaded.emit()
-
-        self._state.jobs.start(self._kind, work, keep, every_result=True)
+        if batch:
+            self.loaded.emit()
