@@ -6,6 +6,7 @@ import numpy as np
 
 import lookalike
 from benchmarks.common import RECALL, SPLITS, indexed, parser, timed
+from lookalike.studies.tuning.runs import kept_runs
 
 BINS = {"brodatz": 192, "coil-100": 1728, "corel-1k": 512}  # the paper's
 
@@ -20,13 +21,19 @@ def report_tuning(collection, name, **options):
         print(
             f"  {transform:8} {max(curve):.2%} at {np.argmax(curve) + 1:2}; {curve[-1]:.2%} at 64"
         )
-    held_out = f"held out {best.held_out_precision:.2%}, default {best.default_precision:.2%}"
-    print(f"  {best.title}: {best.precision:.2%}, {held_out}", flush=True)
-    return best
+    # The paper takes the hull's peak, where `tune` asks for evidence first.
+    run = kept_runs(collection)[-1]
+    peak = run.settings_at(run.best_point.transform, run.best_point.dimension)
+    found = lookalike.evaluate(collection, methods="mpe", split=SPLITS[name], settings=peak)["mpe"]
+    precision = found.precision[found.recall.index(RECALL[name])]
+    print(f"  Held out: the peak, {peak.title}, {precision:.2%}", end="; ")
+    print(f"the choice, {best.title}, {best.held_out_precision:.2%}", end="; ")
+    print(f"the default {best.default_precision:.2%}", flush=True)
+    return peak
 
 
-def report_rivals(collection, name, best):
-    settings = replace(best, histogram_bins=BINS[name])
+def report_rivals(collection, name, peak):
+    settings = replace(peak, histogram_bins=BINS[name])
     methods = ["mpe", "histogram", "correlogram", "mrsar"]
     results = lookalike.evaluate(collection, methods=methods, split=SPLITS[name], settings=settings)
     for method, result in results.items():
@@ -46,9 +53,9 @@ def main():
     options = arguments.parse_args()
     for name in options.set or SPLITS:
         with indexed(options.data, name) as collection:
-            best = report_tuning(collection, name, preset=options.preset, patches=options.patches)
+            peak = report_tuning(collection, name, preset=options.preset, patches=options.patches)
             if options.preset == "default" and options.patches is None:
-                report_rivals(collection, name, best)
+                report_rivals(collection, name, peak)
 
 
 if __name__ == "__main__":

@@ -13,10 +13,10 @@ from lookalike.images.patches import spread_patches
 from lookalike.jobs import serial_blas
 from lookalike.mixtures import kernels
 from lookalike.mixtures.embedded import EmbeddedMixtures
-from lookalike.studies.splits import Design, design_from_patterns
+from lookalike.studies.splits import design_from_patterns
 from lookalike.studies.tuning.feature_design import tuning
 from lookalike.studies.tuning.options import TuneOptions
-from lookalike.studies.tuning.specimens import held_out_ranks
+from lookalike.studies.tuning.specimens import likelihood_ranks
 from lookalike.studies.tuning.sweep import SWEEP_PATCHES
 from lookalike.transforms import DCT
 
@@ -79,7 +79,7 @@ def whole_sweep(collection, options):
             times.append(time.perf_counter() - start)
             appeared.setdefault(list(run.ranks)[-1], times[-1])
     print("Curves appear at: " + ", ".join(f"{name} {at:.1f} s" for name, at in appeared.items()))
-    print(f"The sweep ends at {times[-2]:.0f} s, and the held-out test at {times[-1]:.0f} s")
+    print(f"The sweep ends at {times[-2]:.0f} s, and the whole run at {times[-1]:.0f} s")
     print(f"Peak memory of the process: {peak() / 1e9:.2f} GB")
     return run, times[-2]
 
@@ -90,13 +90,13 @@ def main():
         run, seconds = whole_sweep(collection, options)
         compare_passes(collection, run.bases["pca"])
         (fold,) = design_from_patterns(collection.items, options.split, 1200).folds
-        validate, points = Design([fold], fold.validation), (8, 24, 40, 56)
+        searches, points = (fold.retrieval, fold.validation), (8, 24, 40, 56)
         refits = [
             SearchSettings(transform="pca", dimension=d, basis=run.bases["pca"]).mixtures
             for d in points
         ]
         each = statistics.mean(
-            timed(held_out_ranks, collection, m, validate, Progress())[0] for m in refits
+            timed(likelihood_ranks, collection, [m], *searches, "", Progress())[0] for m in refits
         )
     whole = each * 64 * len(options.transforms)
     print(f"Refitting and scoring one point: {each:.1f} s, the mean at dimensions {points}")

@@ -32,7 +32,7 @@ def _split(
 def tune(
     folder: Folder,
     recall: Annotated[float, typer.Option(metavar="R", help="Measure precision here.")] = 0.3,
-    apply: Annotated[bool, typer.Option("--apply", help="Search with the best point.")] = False,
+    apply: Annotated[bool, typer.Option("--apply", help="Search with what it chooses.")] = False,
     undo: Annotated[bool, typer.Option("--undo", help="Only undo the last --apply.")] = False,
     ranking: Annotated[
         bool, typer.Option("--ranking", help="Choose among best's options instead.")
@@ -91,6 +91,8 @@ def tune(
             "best": point,
             "held_out_precision": best.held_out_precision,
             "default_precision": best.default_precision,
+            "held_out_map": best.held_out_map,
+            "default_map": best.default_map,
             "verdict": best.verdict,
             "summary": best.summary,
             "winner": best.winner,
@@ -100,10 +102,15 @@ def tune(
         [
             best.summary,
             *(f"{n:8} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()),
-            *[f"Best: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall."]
+            *[f"Chosen: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall."]
             * (best.transform in best.curves),
             *[f"The highest curve is {best.winner}."] * (best.winner != best.transform),
             f"Held out: {best.held_out_precision:.1%}; default: {best.default_precision:.1%}.",
+            *(
+                [f"Best match's mAP: {best.held_out_map:.1%}; default: {best.default_map:.1%}."]
+                if best.held_out_map is not None
+                else []
+            ),
             best.verdict,
             "Search now uses it." if apply else "Add --apply to search with it.",
         ],

@@ -28,6 +28,11 @@ class Specimen:
     label: str
     box: Box | None = None
 
+    @property
+    def family(self) -> object:
+        """What it shares with those that it must not find: its group, or else only itself."""
+        return self.item.group if self.item.group and self.box is None else self
+
 
 @dataclass(frozen=True)
 class Fold:

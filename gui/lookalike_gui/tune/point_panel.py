@@ -95,7 +95,7 @@ class PointPanel(QObject):
                 run.held_out_value(w, measure, recall) for w in ("chosen", "default")
             )
             self.evidence.setText(
-                f"At {run.options.recall:.0%} recall, the patches' best is {run.choice.title}. "
+                f"At {run.options.recall:.0%} recall, the run chose {run.choice.title}. "
                 f"On images that took no part, that has {chosen[0]:.1%} ± {100 * chosen[1]:.1f} "
                 f"{measure}, and the default {default[0]:.1%}. {run.verdict(measure, recall)}"
             )

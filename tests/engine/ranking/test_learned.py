@@ -178,7 +178,8 @@ def test_tune_draws_it_and_a_win_shows_in_the_blend(subjects):
             "dct",
             Blend.learned,
         )
-        assert (max(best.curves["learned"]), best.precision) == (1, max(best.curves["dct"]))
+        assert max(best.curves["learned"]) == 1
+        assert best.precision == best.curves["dct"][best.dimension - 1]
         assert lookalike.tune(subjects, transforms=["learned"]).plain == SearchSettings()
         assert list(kept_runs(subjects)[0].ranks) == ["dct", "learned"]
     finally:

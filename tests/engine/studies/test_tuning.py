@@ -37,13 +37,14 @@ def hard(tmp_path):
         yield collection
 
 
-def test_on_grey_images_all_five_curves_meet_at_64_and_the_best_is_their_peak(hard):
+def test_on_grey_images_all_five_curves_meet_at_64_and_the_choice_lies_on_one(hard):
     result = lookalike.tune(hard, split=SPLIT, recall=1)
     curves = np.array(list(result.curves.values()))
     assert list(result.curves) == ["dct", "pca", "wavelet", "fastica", "comon"]
     assert curves.shape == (5, 64)
     assert np.ptp(curves[:, -1]) < 1e-9 < np.ptp(curves[:, 10])
-    assert result.precision == curves.max() == result.curves[result.transform][result.dimension - 1]
+    assert result.precision == result.curves[result.transform][result.dimension - 1]
+    assert max(result.curves[result.winner]) == curves.max()
     assert hard.settings == SearchSettings()
 
 
@@ -190,6 +191,15 @@ def test_the_verdict_weighs_the_gain_against_chance(chosen, default, words):
     run = Run(TuneOptions(), None, SearchSettings(), held_out=held_out)
     assert words in run.verdict("precision", 1)
     assert words in run.verdict("error", 1)
+
+
+def test_a_real_loss_under_best_match_alone_counts_against_the_choice():
+    first, second = (Ranks(np.full((20, 1, 1), rank)) for rank in (1, 2))
+    run = Run(TuneOptions(), None, SearchSettings(), held_out={"chosen": first, "default": second})
+    assert not run.default_is_better("precision", 1)
+    run = replace(run, best_match={"chosen": second, "default": first})
+    assert run.default_is_better("precision", 1)
+    assert "default is better for Best match" in run.verdict("precision", 1)
 
 
 @pytest.mark.parametrize("study", [lookalike.tune, lookalike.evaluate])

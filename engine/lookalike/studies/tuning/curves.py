@@ -27,12 +27,21 @@ class Ranks:
             row[:, : found.shape[1]] = found
         return cls(ranks)
 
+    @classmethod
+    def at_one_point(cls, each: Sequence[Array]) -> "Ranks":
+        return cls.stack([ranks[None] for ranks in each])
+
+    @property
+    def average_precisions(self) -> Array:
+        """(n_queries, n_dimensions)"""
+        found = np.arange(1, self.ranks.shape[2] + 1, dtype=np.float32) * (self.ranks[:, :1] > 0)
+        sums = (found / np.maximum(self.ranks, 1)).sum(axis=2, dtype=np.float64)
+        return np.asarray(sums / found.max(axis=2))
+
     @cached_property
     def mean_average_precision(self) -> Array:
         """(n_dimensions,)"""
-        found = np.arange(1, self.ranks.shape[2] + 1, dtype=np.float32) * (self.ranks[:, :1] > 0)
-        sums = (found / np.maximum(self.ranks, 1)).sum(axis=2, dtype=np.float64)
-        return np.asarray((sums / found.max(axis=2)).mean(axis=0))
+        return np.asarray(self.average_precisions.mean(axis=0))
 
     def values(self, measure: Measure, recall: float) -> Array:
         """(n_queries, n_dimensions). The probability of error is that of a wrong first hit."""

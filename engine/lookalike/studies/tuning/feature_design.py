@@ -16,11 +16,13 @@ from lookalike.ranking.settings import SearchSettings
 from lookalike.studies.metrics import relevant_ranks
 from lookalike.studies.splits import Design, design_from_patterns, random_design
 from lookalike.studies.tuning.curves import Chart, Ranks
+from lookalike.studies.tuning.finals import Finalist, Place, final_queries, judge, nominate
 from lookalike.studies.tuning.options import PRESETS, TuneOptions
 from lookalike.studies.tuning.runs import Census, Run, keep
 from lookalike.studies.tuning.specimens import (
+    best_match_ranks,
     fitted_mixtures,
-    held_out_ranks,
+    likelihood_ranks,
     query_patches,
     training_patches,
 )
@@ -34,10 +36,10 @@ _QUERIES_PER_ROUND = 4
 
 @dataclass(frozen=True, kw_only=True)
 class Tuning(SearchSettings):
-    """The best settings, ready for `Collection.apply`, with the evidence for them."""
+    """The chosen settings, ready for `Collection.apply`, with the evidence for them."""
 
     precision: float
-    """On the validation images, which chose these settings, so it is a little flattering."""
+    """Their point on the curves. Those images had a say, so it may be a little flattering."""
     held_out_precision: float
     """On query images that took no part, with the refitted models that Search would use."""
     default_precision: float
@@ -50,10 +52,17 @@ class Tuning(SearchSettings):
     """The curve with the highest point. If that is `learned`, it shows in `blend`."""
     summary: str = field(repr=False)
     """Which images were used, in a sentence or two."""
+    held_out_map: float | None = None
+    """Best match's mean average precision on the same query images. It takes labels."""
+    default_map: float | None = None
+    """The same for the default features."""
 
 
 def tune(collection: Collection, *, progress: Progress | None = None, **options: Any) -> Tuning:
     """Find the transform and dimension that retrieve best. It changes no setting.
+
+    The default's are returned unless others beat them by more than chance, with refitted models,
+    and do not harm Best match. The result is always among the `transforms` asked for.
 
     Args:
         collection: An indexed collection. Without labels, each image's quarters are a class.
@@ -69,13 +78,15 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
     chart = Chart.of(run.ranks, "precision", recall)
     return Tuning(
         **vars(choice),
-        precision=run.best_point.value,
+        precision=run.chosen.value,
         winner=chart.best.transform,
         held_out_precision=run.held_out_value("chosen", "precision", recall)[0],
         default_precision=run.held_out_value("default", "precision", recall)[0],
         verdict=run.verdict("precision", recall),
         curves={name: curve.mean.tolist() for name, curve in chart.curves.items()},
         summary=run.census.describe(),
+        held_out_map=run.best_match_map("chosen"),
+        default_map=run.best_match_map("default"),
     )
 
 
@@ -123,11 +134,40 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
                 ranks={one: found_ranks[one] for one in options.curves if one in found_ranks},
             )
             yield run
-        held_out = {}
-        for which, settings in (("chosen", run.choice), ("default", SearchSettings())):
-            found = held_out_ranks(collection, settings.mixtures, design, progress)
-            held_out[which] = Ranks.stack([ranks[None] for ranks in found])
-    yield keep(collection, replace(run, held_out=held_out))
+        if has_transforms:
+            run = replace(run, finalists=_final(collection, design, run, progress))
+        run = _tested(collection, design, run, progress)
+    yield keep(collection, run)
+
+
+def _final(collection: Collection, design: Design, run: Run, progress: Progress) -> list[Finalist]:
+    fold, recall = design.folds[0], run.options.recall
+    places = nominate({n: ranks for n, ranks in run.ranks.items() if n in run.bases}, recall)
+    searches = fold.retrieval, final_queries(fold, run.options.seed)
+    rivals = [run.settings_at(*place).mixtures for place in places]
+    found = likelihood_ranks(collection, rivals, *searches, "Trying the finalists", progress)
+    precisions = [ranks.values("precision", recall) for ranks in found]
+
+    def best_match(place: Place) -> Array:
+        settings = run.settings_at(*place)
+        return best_match_ranks(collection, settings, *searches, progress).average_precisions
+
+    return judge(
+        dict(zip(places, precisions, strict=True)), None if design.by_parts else best_match
+    )
+
+
+def _tested(collection: Collection, design: Design, run: Run, progress: Progress) -> Run:
+    """Add how the choice and the default serve the held-out queries. The choice is made by now."""
+    rivals = {"chosen": run.choice, "default": run.default}
+    searches, stage = (design.folds[0].retrieval, design.queries), "Testing on held-out images"
+    mixtures = [settings.mixtures for settings in rivals.values()]
+    found = likelihood_ranks(collection, mixtures, *searches, stage, progress)
+    run = replace(run, held_out=dict(zip(rivals, found, strict=True)))
+    if design.by_parts:
+        return run
+    best_match = cache(lambda one: best_match_ranks(collection, one, *searches, progress))
+    return replace(run, best_match={which: best_match(one) for which, one in rivals.items()})
 
 
 def _learner(

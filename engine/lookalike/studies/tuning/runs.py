@@ -1,8 +1,10 @@
 """A tuning's result, and keeping it with its collection."""
 
 from collections.abc import Collection as Names
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 from lookalike.collection.collection import Collection
 from lookalike.images.pixels import Array
@@ -11,22 +13,24 @@ from lookalike.ranking.settings import SearchSettings
 from lookalike.store.user import settings_from_json, settings_to_json
 from lookalike.studies.splits import Split
 from lookalike.studies.tuning.curves import Chart, Curve, Measure, Point, Ranks
+from lookalike.studies.tuning.finals import FEWEST_TO_JUDGE, Finalist, Gain, victor
 from lookalike.studies.tuning.options import PRESETS, TuneOptions
 from lookalike.studies.tuning.vectors import curve_sources
 from lookalike.transforms import TRANSFORMS
 from lookalike.transforms.basis import Basis
 
-_FEWEST_TO_JUDGE = 10
+_VERDICTS = {
+    1: "That is a real gain.",
+    0: "That is within chance: the default serves about as well.",
+    -1: "The default is better: keep it.",
+}
 
 
 def verdict_on(gains: Array) -> str:
     """Whether the held-out queries' gains over the default exceed two standard errors."""
-    gain = Curve.of(gains.reshape(-1, 1))
-    if len(gains) < _FEWEST_TO_JUDGE:
+    if len(gains) < FEWEST_TO_JUDGE:
         return "There are too few images to trust this choice; the default is safer."
-    if abs(gain.mean[0]) <= 2 * gain.error[0]:
-        return "That is within chance: the default serves about as well."
-    return "That is a real gain." if gain.mean[0] > 0 else "The default is better: keep it."
+    return _VERDICTS[Gain.of(gains).sign]
 
 
 def blended(settings: SearchSettings, curve: str) -> SearchSettings | None:
@@ -76,6 +80,10 @@ class Run:
     held_out: dict[str, Ranks] = field(default_factory=dict)
     """The query images' results, under the "chosen" settings and under the "default" ones."""
     number: int | None = None
+    finalists: list[Finalist] = field(default_factory=list)
+    """There are none until the curves are complete, nor in a run that an early release kept."""
+    best_match: dict[str, Ranks] = field(default_factory=dict)
+    """Like `held_out`, but ranked by Best match. That takes labels."""
 
     def chart(
         self,
@@ -89,12 +97,27 @@ class Run:
 
     @cached_property
     def choice(self) -> SearchSettings:
-        """The best transform on the validation images, with a vector blended in if one won."""
-        best, winner = self.best_point, Chart.of(self.ranks, "precision", self.options.recall).best
+        """The settings at the chosen point, with a vector blended in if its curve is highest."""
+        point, winner = self.chosen, Chart.of(self.ranks, "precision", self.options.recall).best
         settings = (
-            self.settings_at(best.transform, best.dimension) if self.bases else self.reference
+            self.settings_at(point.transform, point.dimension) if self.bases else self.reference
         )
         return blended(settings, winner.transform) or settings
+
+    @property
+    def chosen(self) -> Point:
+        """The point of the curves that won the final, or the best one if there was no final."""
+        if not self.finalists:
+            return self.best_point
+        transform, dimension = victor(self.finalists).place
+        values = self.ranks[transform].values("precision", self.options.recall)
+        return Point(transform, dimension, float(values.mean(axis=0)[dimension - 1]))
+
+    @property
+    def default(self) -> SearchSettings:
+        """The default features, with the ranking options that were in use."""
+        reference = self.reference
+        return SearchSettings(histogram_bins=reference.histogram_bins, blend=reference.blend)
 
     @property
     def best_point(self) -> Point:
@@ -112,9 +135,37 @@ class Run:
         curve = Curve.of(self.held_out[which].values(measure, recall))
         return float(curve.mean[0]), float(curve.error[0])
 
-    def verdict(self, measure: Measure, recall: float) -> str:
+    def best_match_map(self, which: str) -> float | None:
+        """Best match's mean average precision over the query images, if it was measured."""
+        found = self.best_match.get(which)
+        return float(found.mean_average_precision[0]) if found else None
+
+    def held_out_gains(self, measure: Measure, recall: float) -> Array:
+        """How much better than the default the choice serves each query image."""
         chosen, default = (self.held_out[w].values(measure, recall) for w in ("chosen", "default"))
-        return verdict_on(chosen - default if measure == "precision" else default - chosen)
+        return chosen - default if measure == "precision" else default - chosen
+
+    @property
+    def best_match_gain(self) -> Gain | None:
+        if not self.best_match:
+            return None
+        chosen, default = (self.best_match[w].average_precisions for w in ("chosen", "default"))
+        return Gain.of(chosen - default)
+
+    def default_is_better(self, measure: Measure, recall: float) -> bool:
+        """Say whether the choice really loses on the query images, under either method."""
+        gains = Gain.of(self.held_out_gains(measure, recall)), self.best_match_gain
+        return any(gain is not None and gain.sign < 0 for gain in gains)
+
+    def verdict(self, measure: Measure, recall: float) -> str:
+        if self.finalists and self.choice.mixtures.key == self.default.mixtures.key:
+            if any(one.harms_best_match for one in self.finalists):
+                return "The default stays: what helps the paper's rule here harms Best match."
+            return "The default stays: nothing beat it by more than chance."
+        gains = self.held_out_gains(measure, recall)
+        if Gain.of(gains).sign >= 0 and self.default_is_better(measure, recall):
+            return "The default is better for Best match: keep it, unless you use the paper's rule."
+        return verdict_on(gains)
 
     @property
     def title(self) -> str:
@@ -136,10 +187,12 @@ def keep(collection: Collection, run: Run) -> Run:
         "options": asdict(run.options),
         "census": asdict(run.census),
         "reference": settings_to_json(run.reference),
+        "finalists": [asdict(one) for one in run.finalists],
     }
     arrays = {f"basis {name}": basis.filters for name, basis in run.bases.items()}
     arrays |= {f"ranks {name}": found.ranks for name, found in run.ranks.items()}
     arrays |= {f"held-out {name}": found.ranks for name, found in run.held_out.items()}
+    arrays |= {f"best-match {name}": found.ranks for name, found in run.best_match.items()}
     return replace(run, number=collection.user.add_run(run.number, facts, arrays))
 
 
@@ -151,9 +204,7 @@ def kept_runs(collection: Collection) -> list[Run]:
     runs = []
     for number, facts, arrays in collection.user.runs():
         split = facts["options"]["split"]
-        ranks = {
-            k.removeprefix("ranks "): Ranks(a) for k, a in arrays.items() if k.startswith("ranks ")
-        }
+        ranks = _named(arrays, "ranks ")
         known = [name for name in ranks if name in curve_sources()] or None  # a plug-in may be gone
         options = TuneOptions(
             **{**facts["options"], "transforms": known, "split": split and Split(**split)}
@@ -165,8 +216,19 @@ def kept_runs(collection: Collection) -> list[Run]:
                 settings_from_json(facts["reference"]),
                 {name: Basis(arrays[f"basis {name}"]) for name in ranks if name in TRANSFORMS},
                 ranks,
-                {name: Ranks(arrays[f"held-out {name}"]) for name in ("chosen", "default")},
+                _named(arrays, "held-out "),
                 number,
+                [_finalist(**one) for one in facts.get("finalists", [])],
+                _named(arrays, "best-match "),
             )
         )
     return runs
+
+
+def _named(arrays: Mapping[str, Array], prefix: str) -> dict[str, Ranks]:
+    return {k.removeprefix(prefix): Ranks(a) for k, a in arrays.items() if k.startswith(prefix)}
+
+
+def _finalist(gain: list[Any], best_match_gain: list[Any] | None, **rest: Any) -> Finalist:
+    other = Gain(*best_match_gain) if best_match_gain else None
+    return Finalist(**rest, gain=Gain(*gain), best_match_gain=other)

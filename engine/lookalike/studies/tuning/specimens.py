@@ -1,6 +1,7 @@
 """Features, patches and rankings computed from a study's specimens."""
 
-from collections.abc import Callable, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 
 import numpy as np
@@ -14,8 +15,12 @@ from lookalike.images.regions import Box
 from lookalike.jobs import Progress
 from lookalike.ranking.cue import shared_channels
 from lookalike.ranking.mixture_cues import Likelihood
+from lookalike.ranking.settings import SearchSettings
+from lookalike.search.query import Query
 from lookalike.studies.metrics import relevant_ranks
-from lookalike.studies.splits import Design, Specimen
+from lookalike.studies.retrieval.evaluation import found_ranks
+from lookalike.studies.splits import Specimen
+from lookalike.studies.tuning.curves import Ranks
 
 _TRAINING_IMAGES = 200
 _TRAINING_PATCHES = 12_000
@@ -30,12 +35,25 @@ def specimen_features(
     progress: Progress,
 ) -> list[Array]:
     """Return a function of each specimen's picture and box. Stored features serve for `key`."""
+    return _each_ones_features(collection, {key: function}, specimens, stage, progress)[0]
+
+
+def _each_ones_features(
+    collection: Collection,
+    functions: Mapping[str, Callable[[Pixels, Box | None], Array]],
+    specimens: Sequence[Specimen],
+    stage: str,
+    progress: Progress,
+) -> list[list[Array]]:
+    """Return `specimen_features` for several keys, decoding each file once."""
     extractors = {
-        box: Computed(key if box is None else f"{key}/{box}", partial(_in_box, function, box))
+        (key, box): Computed(key if box is None else f"{key}/{box}", partial(_in_box, one, box))
+        for key, one in functions.items()
         for box in {specimen.box for specimen in specimens}
     }
-    wanted = [(extractors[specimen.box], specimen.item) for specimen in specimens]
-    return collection.features.get_each(wanted, progress, stage)
+    wanted = [(extractors[key, s.box], s.item) for key in functions for s in specimens]
+    found, step = collection.features.get_each(wanted, progress, stage), len(specimens)
+    return [found[start : start + step] for start in range(0, len(found), step)]
 
 
 def _in_box(
@@ -80,22 +98,53 @@ def training_patches(
     return [np.concatenate([none, *(p[c] for p in patches if c < len(p))]) for c in range(3)]
 
 
-def held_out_ranks(
-    collection: Collection, mixtures: Mixtures, design: Design, progress: Progress
-) -> list[Array]:
-    """Find where each query's relevant specimens stand in the retrieval set, as Search ranks."""
-    retrieval, cue = design.folds[0].retrieval, Likelihood(mixtures)
-    features = fitted_mixtures(collection, mixtures, retrieval, progress)
+def likelihood_ranks(
+    collection: Collection,
+    rivals: Sequence[Mixtures],
+    retrieval: Sequence[Specimen],
+    queries: Sequence[Specimen],
+    stage: str,
+    progress: Progress,
+) -> list[Ranks]:
+    """Refit each rival's models, and rank by the paper's rule as Search does.
+
+    A query that is in the retrieval set finds neither itself nor its group.
+    """
+    cues = {mixtures.key: Likelihood(mixtures) for mixtures in rivals}
+    fits = {mixtures.key: mixtures.extract for mixtures in rivals}
+    fitted = _each_ones_features(collection, fits, retrieval, f"{stage}: fitting", progress)
+    features = dict(zip(fits, fitted, strict=True))
     has_colour = any(specimen.item.picture.colour for specimen in retrieval)
-    matrix = cache(lambda channels: cue.pack(features, channels))
+    matrix = cache(lambda key, channels: cues[key].pack(features[key], channels))
 
     def score(pixels: Pixels, box: Box | None) -> Array:
         channels = shared_channels(pixels.ndim == 3, has_colour)
-        return -cue.distances(cue.describe(pixels, channels, box), matrix(channels), None)
+        distances = [
+            cue.distances(cue.describe(pixels, channels, box), matrix(key, channels), None)
+            for key, cue in cues.items()
+        ]
+        return -np.array(distances)
 
-    stage = "Testing on held-out images"
-    scores = specimen_features(collection, "scores", score, design.queries, stage, progress)
-    labels = np.array([specimen.label for specimen in retrieval])
-    return [
-        relevant_ranks(s, labels == q.label) for s, q in zip(scores, design.queries, strict=True)
-    ]
+    scores = specimen_features(collection, "scores", score, queries, stage, progress)
+    labels, families = np.array([s.label for s in retrieval]), defaultdict(list)
+    for place, specimen in enumerate(retrieval):
+        families[specimen.family].append(place)
+    found = []
+    for query, each in zip(queries, scores, strict=True):
+        others = np.delete(np.arange(len(retrieval)), families[query.family])
+        found.append(relevant_ranks(each[:, others], labels[others] == query.label))
+    ranks, keys = Ranks.stack(found).ranks, list(cues)
+    return [Ranks(ranks[:, [keys.index(mixtures.key)]]) for mixtures in rivals]
+
+
+def best_match_ranks(
+    collection: Collection,
+    settings: SearchSettings,
+    retrieval: Sequence[Specimen],
+    queries: Sequence[Specimen],
+    progress: Progress,
+) -> Ranks:
+    """Rank whole images by the default method, as if the retrieval set were the collection."""
+    among, asked = ([specimen.item for specimen in each] for each in (retrieval, queries))
+    ranker = collection.ranker(Query(among[0]), progress, settings, among)
+    return Ranks.at_one_point(found_ranks(ranker, asked, "Trying Best match", progress))
