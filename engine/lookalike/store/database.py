@@ -3,7 +3,7 @@
 import io
 import sqlite3
 import threading
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import chain
 from pathlib import Path
@@ -52,12 +52,15 @@ def _explained(path: Path) -> Iterator[None]:
 
 def to_npz(arrays: Mapping[str, Array], *, compress: bool = True) -> bytes:
     buffer = io.BytesIO()
-    (np.savez_compressed if compress else np.savez)(buffer, allow_pickle=False, **arrays)
+    save: Callable[..., None] = np.savez_compressed if compress else np.savez
+    save(buffer, **arrays)
     return buffer.getvalue()
 
 
 def from_npz(data: bytes) -> dict[str, Array]:
-    return dict(np.load(io.BytesIO(data)))
+    arrays = dict(np.load(io.BytesIO(data)))
+    arrays.pop("allow_pickle", None)  # format 1 passed this option, which numpy < 2.2 stored
+    return arrays
 
 
 def _connect(path: Path) -> sqlite3.Connection:

@@ -1,11 +1,15 @@
 """What every release stored still opens."""
 
+import io
 import json
 import shutil
 import sqlite3
+import zipfile
+import zlib
 from contextlib import closing
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from lookalike import Collection
@@ -77,3 +81,21 @@ def test_format_2_keeps_its_history_and_its_doubts(tmp_path, home):
         ]
         assert [(one.was, one.label) for one in collection.doubts] == [("za.png", "lost")]
         assert collection.saved_search("coarse").bins == 27
+
+
+def test_a_store_that_was_written_under_numpy_2_0_heals(collection):
+    """There, `savez(allow_pickle=False)` stored the option as one more array."""
+
+    def spoiled(data):
+        np.savez(buffer := io.BytesIO(), **np.load(io.BytesIO(data)))
+        with zipfile.ZipFile(buffer, "a") as archive, archive.open("allow_pickle.npy", "w") as file:
+            np.save(file, False)
+        return buffer.getvalue()
+
+    expected = collection.search(collection.items[0])
+    with closing(sqlite3.connect(collection.user.folder / "index.sqlite")) as index, index:
+        [(name, data)] = index.execute("SELECT name, arrays FROM graphs")
+        data = spoiled(data)
+        index.execute("REPLACE INTO graphs VALUES (?, ?, ?)", (name, zlib.crc32(data), data))
+    with Collection.open(collection.folder) as again:
+        assert again.search(again.items[0]) == expected
