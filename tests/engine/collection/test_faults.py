@@ -1,6 +1,7 @@
 """Each fault is tried on real processes."""
 
 import json
+import multiprocessing
 import os
 import sqlite3
 import subprocess
@@ -72,13 +73,22 @@ def undisturbed(many, tmp_path, monkeypatch):
         return everything_computed(many)
 
 
-def test_twenty_kills_lose_no_finished_work_and_change_no_model(many, undisturbed):
+def test_twenty_kills_lose_no_finished_work_and_change_no_model(many, undisturbed, home):
+    from tests.engine.collection import indexer
+
+    processes = multiprocessing.get_context("spawn" if os.name == "nt" else "forkserver")
+    processes.set_forkserver_preload([indexer.__name__])
     rng, kept = np.random.default_rng(0), 0
     for _ in range(20):
-        with python("-c", INDEXER, many, 11, stdin=subprocess.PIPE) as process:
-            finished = [process.stdout.readline() for _ in range(rng.integers(2, 6))]
-            time.sleep(rng.uniform(0, 0.015))
-            process.kill()
+        ours, theirs = processes.Pipe()
+        process = processes.Process(target=indexer.index, args=(many, home, theirs, 11))
+        process.start()
+        theirs.close()
+        finished = [ours.recv() for _ in range(rng.integers(2, 6))]
+        time.sleep(rng.uniform(0, 0.015))
+        process.kill()
+        process.join()
+        ours.close()
         with Collection.open(many) as collection:
             assert len(collection.items) >= kept + int(finished[-1])
             kept = len(collection.items)
