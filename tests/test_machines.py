@@ -57,6 +57,14 @@ def test_a_command_needs_no_standard_error(folder, monkeypatch, capsys):
     assert capsys.readouterr().out.startswith('{"items": 6')
 
 
+@pytest.fixture
+def keyboard():
+    """A process that was started in the background ignores Ctrl+C."""
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield
+    signal.signal(signal.SIGINT, before)
+
+
 def interrupting(stopped):
     """A task that presses Ctrl+C, and then works until its check stops it."""
     first = threading.Lock()
@@ -75,14 +83,14 @@ def interrupting(stopped):
     return work
 
 
-def test_ctrl_c_stops_the_pools_tasks():
+def test_ctrl_c_stops_the_pools_tasks(keyboard):
     stopped, progress = threading.Event(), Progress()
     with pytest.raises(KeyboardInterrupt):
         list(run_tasks(interrupting(stopped), [progress.check], progress))
     assert stopped.wait(60)
 
 
-def test_ctrl_c_while_a_basis_is_learned_is_one_line(folder, monkeypatch, capsys):
+def test_ctrl_c_while_a_basis_is_learned_is_one_line(keyboard, folder, monkeypatch, capsys):
     work = interrupting(stopped := threading.Event())
     monkeypatch.setattr("lookalike.transforms.comon_ica", lambda _, check: work(check))
     assert cli.main(["tune", str(folder), "--transform", "comon"]) == 130
