@@ -27,6 +27,10 @@ class LabelsNeededError(LookalikeError):
     """A study needs more labels than the collection has."""
 
 
+class UnclearLabelsError(LookalikeError):
+    """A label file might be used if its columns, its encoding or its sheet were chosen."""
+
+
 class StoreError(LookalikeError):
     """Lookalike's own data cannot be read or written."""
 

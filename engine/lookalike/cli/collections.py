@@ -2,7 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -37,6 +37,10 @@ def _intensity(text: str | None) -> str | tuple[float, ...] | None:
         return text and text.strip().lower()
 
 
+def _column(of: str) -> Any:
+    return typer.Option(metavar="COLUMN", help=f"The heading or number of the column of {of}.")
+
+
 def index(
     folder: Folder,
     tiles: Tiles = None,
@@ -50,7 +54,18 @@ def index(
     intensity: Annotated[
         str | None, typer.Option(metavar="RANGE", help="auto, stretch or LOW,HIGH. Remembered.")
     ] = None,
-    labels: Annotated[Path | None, typer.Option(metavar="CSV", help="Load labels.")] = None,
+    labels: Annotated[
+        Path | None, typer.Option(metavar="FILE", help="Load labels from a CSV or a workbook.")
+    ] = None,
+    file_column: Annotated[str | None, _column("file names")] = None,
+    label_column: Annotated[str | None, _column("labels; 0 is none")] = None,
+    group_column: Annotated[str | None, _column("groups; 0 is none")] = None,
+    encoding: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Of the label file, such as Windows-1251.")
+    ] = None,
+    sheet: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The workbook's sheet that has the labels.")
+    ] = None,
     scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on Dask.")] = None,
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Compute everything again. Your work is left alone.")
@@ -60,12 +75,21 @@ def index(
     """Index what is new or changed in a folder."""
     from lookalike.networks.installed import is_installed, problem
 
+    choices = {
+        "file_column": file_column,
+        "label_column": label_column,
+        "group_column": group_column,
+        "encoding": encoding,
+        "sheet": sheet,
+    }
+    if labels is None and (given := [name for name in choices if choices[name] is not None]):
+        raise LookalikeError(f"--{given[0].replace('_', '-')} describes a file. Add --labels FILE.")
     usage = "--margin as top,right,bottom,left, such as 0,0,80,0"
     sides = None if margin is None else numbers(margin, ",", 4, usage)
     reading = {"native": native, "margin": sides, "intensity": _intensity(intensity)}
     with open_folder(folder, tiles, **reading) as collection, progress_bar() as progress:
         n_indexed = collection.update(progress=progress, scheduler=scheduler, rebuild=rebuild)
-        report = None if labels is None else collection.load_labels(labels)
+        report = None if labels is None else collection.load_labels(labels, **choices)
         n_items, problems = len(collection.items), collection.problems
         tell_notices(collection)
     result = {"items": n_items, "indexed": n_indexed, "problems": [asdict(p) for p in problems]}

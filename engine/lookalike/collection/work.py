@@ -19,7 +19,9 @@ from lookalike.images.sources import Source
 from lookalike.search.query import Query
 from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
 from lookalike.store.user import UserStore
-from lookalike.tables.label_files import LabelReport, read_labels, tidy
+from lookalike.tables.columns import Choices
+from lookalike.tables.label_files import LabelReport, read_labels
+from lookalike.tables.sheets import tidy
 
 
 @dataclass(frozen=True)
@@ -103,13 +105,29 @@ class Work:
             assignments.append(Assignment(*item.identity, "label", text))
         return self._changed(self.user.labels.assign(assignments, source))
 
-    def load_labels(self, path: str | os.PathLike[str]) -> LabelReport:
-        """Load labels and groups from a CSV file. If it is refused, no label changes.
+    def load_labels(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        file_column: str | int | None = None,
+        label_column: str | int | None = None,
+        group_column: str | int | None = None,
+        encoding: str | None = None,
+        sheet: str | int | None = None,
+    ) -> LabelReport:
+        """Load labels and groups from a CSV file or a workbook. If it is refused, none changes.
 
         Args:
             path: A file with a column of file names, and one of labels or of groups.
+            file_column: The heading of the column of names, or its number from 1. Any option that
+                is None is found from the file.
+            label_column: The same for labels; 0 loads none.
+            group_column: The same for groups; 0 loads none.
+            encoding: That of a CSV file, such as "Windows-1251".
+            sheet: The name of a workbook's sheet, or its number from 1.
         """
-        rows, report = read_labels(Path(path), items := self._listing().items)
+        choices = Choices(file_column, label_column, group_column, encoding, sheet)
+        rows, report, *_ = read_labels(Path(path), items := self._listing().items, choices)
         named = defaultdict(list)
         for item in items:
             for part in {"", item.part}:

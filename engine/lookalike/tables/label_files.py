@@ -1,33 +1,37 @@
-"""Labels from a CSV file, as spreadsheets and people write them. docs/files.md gives the rules."""
+"""Labels from a CSV file or a workbook, as people keep them. docs/labels.md gives the rules."""
 
-import csv
-import io
 import re
-import unicodedata
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 from typing import NamedTuple
 
-from lookalike.errors import LookalikeError
-from lookalike.images.decode import SUFFIXES
+from lookalike.errors import LookalikeError, UnclearLabelsError
 from lookalike.images.items import Item
-from lookalike.tables.spreadsheets import without_guard
+from lookalike.tables.columns import (
+    SAMPLED_ROWS,
+    Choices,
+    Columns,
+    find_columns,
+    find_files,
+    likely_header,
+    listed,
+    role,
+)
+from lookalike.tables.names import Names, Target, looks_like_file
+from lookalike.tables.sheets import (
+    MAX_BYTES,
+    Delimited,
+    Row,
+    Sheet,
+    TableFile,
+    Worksheet,
+    is_error_value,
+)
 
-MAX_BYTES = 64 * 2**20
-_SAMPLED_ROWS = 2000
-_FILE_WORDS = {"file", "filename", "filepath", "path", "image", "picture", "photo"}
-_HEADINGS = {
-    "file": _FILE_WORDS | {"name", "id"},
-    "label": {"label", "labels", "class", "classname", "category", "tag"},
-    "group": {"group", "groups", "specimen", "sample", "subject", "patient", "batch"},
-    "note": {"note", "notes", "comment", "comments", "remark", "remarks"},
-}
-_FILLERS = {"name", "id", "image", "file", "no", "number", "code"}
-
-Target = tuple[str, str]
-"""A file's path in the collection, and a tile's part or nothing."""
+_LONGEST_QUOTED = 100
 
 
 class Values(NamedTuple):
@@ -48,276 +52,257 @@ class LabelReport:
     notes: list[str]
     change: int | None = None
     """Its number in the history, if it changed anything."""
+    nearest: str = ""
+    """A real name that is like the first of the unmatched ones."""
+
+    @property
+    def remarks(self) -> list[str]:
+        """The notes, and then a sentence on the rows that match no image."""
+        if not (count := len(self.unmatched)):
+            return self.notes
+        rows = "1 row matches" if count == 1 else f"{count:,} rows match"
+        names = f"{', '.join(self.unmatched[:3])}{', …' * (count > 3)}"
+        return [*self.notes, f"{rows} no image: {names} (the collection has {self.nearest})."]
 
     @property
     def summary(self) -> str:
         loaded = f"Loaded labels for {self.matched:,} image{'s' * (self.matched != 1)}."
-        text = " ".join([loaded, *self.notes])
-        if count := len(self.unmatched):
-            rows = "1 row matches" if count == 1 else f"{count:,} rows match"
-            text += f" {rows} no image: {', '.join(self.unmatched[:3])}{', …' * (count > 3)}"
-        return text
+        return " ".join([loaded, *self.remarks])
 
 
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
-    typed: list[str]
-    """Before tidying, which could make two files' names alike."""
+class Reading(NamedTuple):
+    """What a label file says, and where."""
 
-    def name(self, column: int) -> str:
-        return without_guard(self.typed[column]) if column < len(self.typed) else ""
-
-    def at(self, column: int | None) -> str:
-        return self.cells[column] if column is not None and column < len(self.cells) else ""
+    values: dict[Target, Values]
+    report: LabelReport
+    sheet: Sheet
+    columns: Columns
+    may_be_garbled: bool
+    """Whether any of it would differ under another encoding than the one that was assumed."""
 
 
-def tidy(cell: str) -> str:
-    text = (
-        unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", "").strip("\0")
-    )
-    return without_guard(" ".join(text.split()))
+def read_labels(path: Path, items: Sequence[Item], choices: Choices) -> Reading:
+    """Read what a label file says of these items, or raise an error that names the file."""
+    try:
+        return interpret(open_table(path, choices), Names(items), choices)
+    except LookalikeError as error:
+        raise type(error)(f"Cannot use the labels in {path}: {error}.") from error
 
 
-class Names:
-    """What a cell may call an image: its path, the end of that, or either without its extension."""
-
-    def __init__(self, items: Sequence[Item]) -> None:
-        targets = {item.file: (item.file, "") for item in items}
-        targets |= {item.id: (item.file, item.part) for item in items}
-        self._exact, self._folder = (
-            targets,
-            items[0].root.name.casefold(),
-        )
-        self._has_several_roots = False
-        self._whole, self._ends = defaultdict(list), defaultdict(list)
-        for name, target in targets.items():
-            parts = tidy(name).casefold().split("/")
-            self._whole["/".join(parts)].append(target)
-            stems = [] if target[1] else [PurePosixPath(parts[-1]).stem]
-            for last in dict.fromkeys([parts[-1], *stems]):
-                for start in range(len(parts)):
-                    self._ends["/".join([*parts[start:-1], last])].append(target)
-
-    def find(self, cell: str) -> list[Target]:
-        root, found = self._split(cell)
-        is_elsewhere = self._has_several_roots and root and root[-1] != self._folder
-        return [] if is_elsewhere else found
-
-    def _split(self, cell: str) -> tuple[tuple[str, ...], list[Target]]:
-        """Split a cell into any folders above the collection's own, and the images it may name."""
-        name = re.sub(r"[\\/]+", "/", tidy(cell)).removeprefix("./")
-        if found := self._exact.get(cell) or self._exact.get(name):
-            return (), [found]
-        if several := self._whole.get(name.casefold()) or self._ends.get(name.casefold()):
-            return (), several
-        parts = tuple(name.casefold().split("/"))
-        splits = ((parts[:n], self._whole.get("/".join(parts[n:]))) for n in range(1, len(parts)))
-        return next(((root, named) for root, named in splits if named), ((), []))
-
-    def learn_roots(self, cells: Iterable[str]) -> None:
-        """Note whether a file covers several folders, so that only this one's rows count."""
-        self._has_several_roots = len({self._split(cell)[0] for cell in cells} - {()}) > 1
-
-
-def read_labels(path: Path, items: Sequence[Item]) -> tuple[dict[Target, Values], LabelReport]:
-    import ftfy  # slow to import, and seldom needed
-
+def open_table(path: Path, choices: Choices) -> TableFile:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise LookalikeError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB")
-        if (data := path.read_bytes()).startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")):
-            raise LookalikeError("it is a workbook. Save it as CSV")
-        return _interpret(ftfy.guess_bytes(data)[0].removeprefix("\ufeff"), Names(items))
+        return TableFile(path.read_bytes(), choices.encoding)
     except OSError as error:
-        raise LookalikeError(f"Cannot read {path}: {error.strerror}.") from error
-    except (LookalikeError, UnicodeError) as error:
-        raise LookalikeError(f"Cannot use the labels in {path}: {error}.") from error
+        raise LookalikeError(f"it cannot be read ({error.strerror})") from error
 
 
-def _rows(text: str, delimiter: str, limit: int | None = None) -> list[Row]:
-    reader = csv.reader(io.StringIO(text, newline=""), delimiter=delimiter, skipinitialspace=True)
-    rows, line = [], 1
-    try:
-        for cells in reader:
-            if any(tidied := list(map(tidy, cells))):
-                rows.append(Row(line, tidied, cells))
-            if len(rows) == limit:
-                break
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if limit is None:
-            raise LookalikeError(f"line {line} cannot be read ({error})") from error
-    return rows
+def interpret(table: TableFile, names: Names, choices: Choices) -> Reading:
+    sheets = table.sheets(choices.sheet)
+    if not (found := find_files(sheets, names, choices.file_column)):
+        raise _no_match(table, fullest(sheets), names, choices)
+    sheet, files = found
+    rows = sheet.rows()
+    if isinstance(sheet, Delimited):
+        _check_quotes(sheet, rows, files, names)
+    cells = [row.name(files) for row in rows]
+    named = names.match(cells)
+    alike = names.match_loosely(cells, named)
+
+    def read(alike: dict[str, list[Target]]) -> Reading:
+        matches = named | alike
+        first = next(
+            (n for n, cell in enumerate(cells) if cell in alike or names.named(cell)), None
+        )
+        if first is None:
+            raise _no_match(table, sheet, names, choices)
+        columns = find_columns(rows, first, files, choices)
+        body = [row for row in rows[columns.header + 1 :] if row.name(files) in matches]
+        values = _values(body, matches, columns, sheet, rows)
+        unmatched = _unmatched(rows, first, matches, columns)
+        doubtful = _encoding_notes(table, body, columns, unmatched)
+        notes = [
+            *_case_notes(list(values.values())),
+            *_column_notes(table, sheet, rows, columns, choices),
+            *_likeness_notes(body, alike, files),
+            *_error_notes(sheet, body, columns),
+            *doubtful,
+        ]
+        nearest = names.nearest(unmatched[0]) if unmatched else ""
+        report = LabelReport(len(values), unmatched, notes, nearest=nearest)
+        return Reading(values, report, sheet, columns, bool(doubtful))
+
+    if named and alike:
+        with suppress(LookalikeError):  # a row that only resembles a name never spoils the rest
+            return read(alike)
+    return read({} if named else alike)
 
 
-class Candidate(NamedTuple):
-    """A column in which some cells name images."""
-
-    delimiter: str
-    column: int
-    found: dict[int, list[Target]]  # by line
-    is_numbers: bool
-    above: list[str]
-    """Its cells before the first of those. One may be its heading."""
-
-    @property
-    def coverage(self) -> float:
-        return sum(1 / len(each) for each in set(map(tuple, self.found.values())))
-
-    @property
-    def merit(self) -> tuple[bool, bool, int, float]:
-        """How likely it is to name images. Row numbers and numbered labels can look like names."""
-        headings = [cell for cell in self.above if cell and not _looks_like_file(cell)]
-        words = {word for cell in headings for word in _words(cell)}
-        plainness = bool(words) + bool(words & _HEADINGS["file"]) + bool(words & _FILE_WORDS)
-        return "label" not in map(_role, headings), not self.is_numbers, plainness, self.coverage
+def fullest(sheets: list[Sheet]) -> Sheet:
+    """Choose the sheet to show when none names an image: that with most rows of several cells."""
+    return max(sheets, key=lambda one: sum(len(r.cells) > 1 for r in one.rows(SAMPLED_ROWS)))
 
 
-def _candidates(text: str, names: Names, limit: int) -> Iterator[Candidate]:
-    for delimiter in ",;\t|":
-        rows = [row for row in _rows(text, delimiter, limit) if row.cells[1:]]
-        found: dict[int, dict[int, list[Target]]] = defaultdict(dict)
-        for row in rows:
-            for column in range(len(row.cells)):
-                if targets := names.find(row.name(column)):
-                    found[column][row.line] = targets
-        for column, lines in found.items():
-            is_numbers = all(row.at(column).isdigit() for row in rows if row.line in lines)
-            first = min(lines)
-            above = [row.at(column) for row in rows if row.line < first]
-            yield Candidate(delimiter, column, lines, is_numbers, above)
-
-
-def _find_files(text: str, names: Names) -> tuple[str, int]:
-    """The delimiter, and the column that names the images."""
-    for limit in (_SAMPLED_ROWS, len(text)):
-        if candidates := list(_candidates(text, names, limit)):
-            enough = max(one.coverage for one in candidates) / 2
-            likely = (one for one in candidates if one.coverage >= enough)
-            best, *others = sorted(likely, key=lambda one: one.merit, reverse=True)
-            if others and others[0].merit == best.merit and others[0].found != best.found:
-                raise LookalikeError(
-                    f"columns {best.column + 1} and {others[0].column + 1} could both name the "
-                    "images. Head the right one, and only that one, with File"
-                )
-            return best.delimiter, best.column
-    raise LookalikeError(
-        "no row names an image of this collection. It needs a column of file names and one of "
-        "labels, with commas, semicolons or tabs between them"
+def _no_match(table: TableFile, sheet: Sheet, names: Names, choices: Choices) -> LookalikeError:
+    """Make the error that shows a row beside a real name."""
+    column = "" if choices.file_column is None else f" in column {choices.file_column}"
+    cause = f"no row names an image of this collection{column}"
+    if not (rows := sheet.rows(SAMPLED_ROWS)):
+        return LookalikeError(f"{cause}, since it is empty")
+    cells = [(row, cell) for row in rows[1:] + rows[:1] for cell in row.cells if cell]
+    row, cell = max(cells, key=lambda at: (looks_like_file(at[1]), bool(names.resembled(at[1]))))
+    shown = ", ".join(filter(None, row.cells))
+    shown = shown if len(shown) <= _LONGEST_QUOTED else f"{cell[-_LONGEST_QUOTED:]}, …"
+    remedy = "It needs a column of file names and one of labels"
+    if column and (header := likely_header(rows[: rows.index(row)], 0)) >= 0:
+        remedy = f"The headings are on {listed(rows[header])}"
+    if isinstance(sheet, Delimited) and len(row.cells) < 2:
+        remedy += ", with commas, semicolons or tabs between them"
+    if table.assumed_encoding:
+        remedy += f". It was read as {table.assumed_encoding}; if that is wrong, name its encoding"
+    elif "\0" in shown:
+        remedy = "If it is UTF-16 with no byte-order mark, name its encoding: UTF-16-LE"
+    shown = shown.replace("\0", "")
+    return UnclearLabelsError(
+        f"{cause}. Line {row.line} has “{shown}”, and the collection has {names.nearest(cell)}. "
+        f"{remedy}"
     )
 
 
-def _check_quotes(text: str, rows: list[Row], delimiter: str, files: int, names: Names) -> None:
+def _check_quotes(sheet: Delimited, rows: list[Row], files: int, names: Names) -> None:
     """A cell may have several lines, but not because it has swallowed the rows that follow."""
-    is_odd = text.count('"') % 2
+    is_odd = sheet.text.count('"') % 2
     for row in rows:
         for line in (line for cell in row.typed for line in re.split(r"[\r\n]", cell)[1:]):
-            cells = line.split(delimiter)
-            if is_odd or (len(cells) > max(files, 1) and names.find(cells[files])):
+            cells = line.split(sheet.delimiter)
+            if is_odd or (len(cells) > max(files, 1) and names.named(cells[files])):
                 raise LookalikeError(
                     f"line {row.line} cannot be read (a quotation mark is never closed)"
                 )
 
 
-def _words(heading: str) -> set[str]:
-    return set(re.findall(r"[a-z]+", re.sub(r"\(.*\)|(?<=[a-z])(?=[A-Z])", " ", heading).lower()))
-
-
-def _role(heading: str) -> str | None:
-    words = _words(heading)
-    for role in ("label", "group", "note"):
-        if words & _HEADINGS[role] and words <= _HEADINGS[role] | _FILLERS:
-            return role
-    return "file" if words & _HEADINGS["file"] else None
-
-
-def _columns(rows: list[Row], first: int, files: int) -> tuple[int, int | None, int | None]:
-    """The header's place, or -1 if there is none; the labels' column; and the groups'."""
-    used = {c for row in rows[first:] for c, cell in enumerate(row.cells) if cell and c != files}
-    for place in reversed(range(first)):
-        header = rows[place]
-        roles = {c: _role(cell) for c, cell in enumerate(header.cells) if c != files}
-        labels, groups = ([c for c in roles if roles[c] == role] for role in ("label", "group"))
-        if _looks_like_file(header.at(files)) or not any(header.at(c) for c in used):
-            continue
-        groups = [c for c in groups if "group" in header.at(c).lower()] or groups
-        if not labels and (groups or _role(header.at(files))):
-            others = (c for c in sorted(used) if c not in groups and roles.get(c) != "note")
-            labels = [c for c in others if header.at(c)]
-        if (labels or groups) and len(labels) < 2 and len(groups) < 2:
-            return place, labels[0] if labels else None, groups[0] if groups else None
-        if labels or groups:
-            raise LookalikeError(
-                f"it is not clear which of the columns on line {header.line} "
-                f"({', '.join(filter(None, header.cells))}) to use. Head one with Label, and "
-                "perhaps one with Group"
-            )
-    if len(used) != 1:
-        raise LookalikeError("it has no header. Add a first row with File, Label and perhaps Group")
-    return -1, used.pop(), None
-
-
-def _looks_like_file(cell: str) -> bool:
-    return PurePosixPath(cell).suffix.lower() in SUFFIXES
-
-
-def _interpret(text: str, names: Names) -> tuple[dict[Target, Values], LabelReport]:
-    delimiter, files = _find_files(text, names)
-    rows = _rows(text, delimiter)
-    _check_quotes(text, rows, delimiter, files, names)
-    first = next(place for place, row in enumerate(rows) if names.find(row.name(files)))
-    names.learn_roots(row.name(files) for row in rows)
-    header, labels, groups = _columns(rows, first, files)
+def _values(
+    body: list[Row],
+    matches: dict[str, list[Target]],
+    columns: Columns,
+    sheet: Sheet,
+    rows: list[Row],
+) -> dict[Target, Values]:
+    """Gather what the rows that name images say of each, and refuse any contradiction."""
     values: dict[Target, Values] = {}
     lines: dict[Target, int] = {}
-    unmatched = []
-    for place, row in enumerate(rows[header + 1 :], header + 1):
-        name, found = row.at(files), names.find(row.name(files))
-        if not found:
-            is_title = header < 0 and place < first and not _looks_like_file(name)
-            is_header = name.casefold() == rows[header].at(files).casefold() and header >= 0
-            unmatched += [name] * bool(name and not is_title and not is_header)
-            continue
-        if len(found) > 1:
+    for row in body:
+        name, (target, *others) = row.at(columns.files), matches[row.name(columns.files)]
+        if others:
             raise LookalikeError(
-                f"{name} on line {row.line} could be {found[0][0]} or {found[1][0]}. Give its "
+                f"{name} on line {row.line} could be {target[0]} or {others[0][0]}. Give its "
                 "sub-folder and its extension"
             )
-        if header >= 0 and any(row.cells[len(rows[header].cells) :]):
+        is_long = columns.header >= 0 and any(row.cells[len(rows[columns.header].cells) :])
+        if is_long and isinstance(sheet, Delimited):
             raise LookalikeError(
                 f"line {row.line} has more cells than the header. Put quotation marks round a "
-                f"label that holds a {delimiter!r}"
+                f"label that holds a {sheet.delimiter!r}"
             )
-        new, old = (
-            Values(row.at(labels) or None, row.at(groups) or None),
-            values.get(found[0], Values()),
-        )
+        cells = row.at(columns.labels), row.at(columns.groups)
+        new = Values(*(None if is_error_value(cell) else cell or None for cell in cells))
+        old = values.get(target, Values())
         for earlier, later in zip(old, new, strict=True):
             if earlier and later and earlier != later:
                 raise LookalikeError(
-                    f"{name} is {earlier} on line {lines[found[0]]} and {later} on line "
+                    f"{name} is {earlier} on line {lines[target]} and {later} on line "
                     f"{row.line}. Keep one"
                 )
         if any(new):
-            values[found[0]] = Values(new.label or old.label, new.group or old.group)
-            lines[found[0]] = row.line
-    notes = _case_notes(list(values.values()))
-    if labels is None:
-        notes.append("It has only groups; for labels, head a column with Label.")
-    elif header >= 0 and _role(heading := rows[header].at(labels)) != "label":
-        notes.append(f"They are from the column {heading}.")
-    return values, LabelReport(len(values), unmatched, notes)
+            values[target] = Values(new.label or old.label, new.group or old.group)
+            lines[target] = row.line
+    return values
 
 
-def _case_notes(values: Sequence[Values]) -> list[str]:
-    notes = []
+def _unmatched(
+    rows: list[Row], first: int, matches: dict[str, list[Target]], columns: Columns
+) -> list[str]:
+    """List the names that match no image, but for titles and repeats of the header."""
+    header, files = columns.header, columns.files
+    unmatched = []
+    for place, row in enumerate(rows[header + 1 :], header + 1):
+        name = row.at(files)
+        is_title = header < 0 and place < first and not looks_like_file(name)
+        is_header = header >= 0 and name.casefold() == rows[header].at(files).casefold()
+        if name and not (row.name(files) in matches or is_title or is_header):
+            unmatched.append(name)
+    return unmatched
+
+
+# Notes on whatever was assumed
+
+
+def _rows(count: int, singular: str, plural: str) -> str:
+    return f"1 row {singular}" if count == 1 else f"{count:,} rows {plural}"
+
+
+def _case_notes(values: Sequence[Values]) -> Iterator[str]:
     for kind, names in zip(("labels", "groups"), zip(*values, strict=True), strict=False):
         spellings = defaultdict(list)
         for name in dict.fromkeys(filter(None, names)):
             spellings[name.casefold()].append(name)
         if twins := next((each for each in spellings.values() if len(each) > 1), None):
-            notes.append(
-                f"The {kind} {twins[0]} and {twins[1]} differ only in case; both are kept."
-            )
-    return notes
+            yield f"The {kind} {twins[0]} and {twins[1]} differ only in case; both are kept."
+
+
+def _column_notes(
+    table: TableFile, sheet: Sheet, rows: list[Row], columns: Columns, choices: Choices
+) -> Iterator[str]:
+    if choices.label_column is None:
+        heading = rows[columns.header].at(columns.labels)
+        if columns.labels is None:
+            yield "It has only groups; for labels, head a column with Label."
+        elif columns.header >= 0 and role(heading) != "label":
+            yield f"They are from the column {heading}."
+    if isinstance(sheet, Worksheet) and table.sheet_names[1:] and choices.sheet is None:
+        yield f"The sheet {sheet.name} was read."
+
+
+def _likeness_notes(body: list[Row], alike: dict[str, list[Target]], files: int) -> Iterator[str]:
+    if rows := [row for row in body if row.name(files) in alike]:
+        [(file, _)] = alike[rows[0].name(files)]
+        yield (
+            f"{_rows(len(rows), 'differs', 'differ')} from an image's name in zeros, folders or "
+            f"extension: {rows[0].at(files)} is taken for {file}."
+        )
+
+
+def _error_notes(sheet: Sheet, body: list[Row], columns: Columns) -> Iterator[str]:
+    used = [column for column in (columns.labels, columns.groups) if column is not None]
+    if errors := {r.line: r.at(c) for r in body for c in used if is_error_value(r.at(c))}:
+        line, value = next(iter(errors.items()))
+        yield (
+            f"{_rows(len(errors), 'has', 'have')} a spreadsheet's error value, which counts as an "
+            f"empty cell: {value} on line {line}."
+        )
+    # calamine gives a workbook's error values as empty cells.
+    empty = [row.line for row in body if not all(map(row.at, used))]
+    if empty and isinstance(sheet, Worksheet):
+        yield (
+            f"{_rows(len(empty), 'has', 'have')} an empty cell or an error value such as #N/A, "
+            f"which changes nothing: see line {empty[0]}."
+        )
+
+
+def _encoding_notes(
+    table: TableFile, body: list[Row], columns: Columns, unmatched: list[str]
+) -> list[str]:
+    if not table.assumed_encoding:
+        return []
+    samples = [
+        *(("label", row.at(columns.labels)) for row in body),
+        *(("group", row.at(columns.groups)) for row in body),
+        *(("name", name) for name in unmatched),
+    ]
+    return [
+        f"The file is not Unicode, so {table.assumed_encoding} was assumed, which gives the "
+        f"{kind} “{text}”. If that is wrong, name its encoding."
+        for kind, text in samples
+        if not text.isascii()
+    ][:1]

@@ -1,5 +1,6 @@
 """Folders, images and labels that come from outside: chosen in a dialog, dropped or pasted."""
 
+from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 
@@ -8,9 +9,13 @@ from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
 from lookalike.images.decode import SUFFIXES
+from lookalike.tables.columns import Choices
 from lookalike.tables.label_files import LabelReport
+from lookalike.tables.preview import Preview, preview_labels
+from lookalike.tables.sheets import TABLE_SUFFIXES
 from lookalike.tables.spreadsheets import label_rows, write_csv
 from lookalike_gui.contents import Subject
+from lookalike_gui.shell.label_preview import LabelPreview
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.pictures import from_qimage
@@ -55,13 +60,31 @@ class Intake(QObject):
         ):
             self._state.relink(Path(chosen))
 
-    def choose_labels(self) -> None:
+    def choose_labels(self, *, previewed: bool = False) -> None:
         if (collection := self._state.collection) is not None:
-            start, kinds = str(collection.folder), "Tables (*.csv *.tsv *.txt);;All files (*)"
+            tables = " ".join(f"*{suffix}" for suffix in (*TABLE_SUFFIXES, ".txt"))
+            start, kinds = str(collection.folder), f"Tables ({tables});;All files (*)"
             if chosen := QFileDialog.getOpenFileName(self._window, "Load labels", start, kinds)[0]:
-                self._load_labels(Path(chosen))
+                self._take_labels(Path(chosen), previewed)
 
-    def _load_labels(self, path: Path) -> None:
+    def _take_labels(self, path: Path, previewed: bool = False) -> None:
+        """Load a label file at once, unless it is unclear or the user wants to see it first."""
+        load = partial(self._load_labels, path)
+
+        def decide(preview: Preview) -> None:
+            if preview.needs_choices or (previewed and preview.rows):
+                LabelPreview(self._window, self._state, path, preview, load).open()
+            else:
+                load(Choices())
+
+        if items := self._state.contents.items:
+            self._state.jobs.start(
+                "label file", lambda _: [preview_labels(path, items, Choices())], decide
+            )
+        else:
+            load(Choices())  # which says what is missing
+
+    def _load_labels(self, path: Path, choices: Choices) -> None:
         def tell(report: LabelReport) -> None:
             rows = [(name,) for name in report.unmatched]
             show = partial(
@@ -70,7 +93,7 @@ class Intake(QObject):
             self._state.told.emit(report.summary, ("Show them", show) if rows else None)
 
         self._state.change_labels(
-            "loading labels", lambda collection: collection.load_labels(path), tell
+            "loading labels", lambda opened: opened.load_labels(path, **asdict(choices)), tell
         )
 
     def export_labels(self) -> None:
@@ -98,7 +121,7 @@ class Intake(QObject):
         if path.is_dir():
             self._state.open_folder(path)
             self._state.workspace_wanted.emit("Search")
-        elif path.suffix.lower() in (".csv", ".tsv"):
-            self._load_labels(path)
+        elif path.suffix.lower() in TABLE_SUFFIXES:
+            self._take_labels(path)
         else:
             self._state.show(Subject.of(path))

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from lookalike import Collection, LookalikeError
+from lookalike import Collection, LookalikeError, cli
 from lookalike.tables.spreadsheets import label_rows, write_csv
 from tests.pictures import save, texture
 
@@ -123,6 +123,18 @@ def test_an_unclear_file_names_its_cause_and_changes_nothing(small, content, mes
     assert said(small) == before
 
 
+def test_the_command_line_takes_the_columns_and_the_encoding(small, tmp_path, capsys):
+    (path := tmp_path / "l.csv").write_text(
+        CLEAN.replace("file,label,group", "Datei,Klasse,Probe"), "cp850"
+    )
+    options = ["--encoding", "cp850", "--label-column", "Klasse", "--group-column", "3"]
+    assert cli.main(["index", str(small.folder), *options]) == 1
+    assert "Add --labels" in capsys.readouterr().err
+    assert cli.main(["index", str(small.folder), "--labels", str(path), *options]) == 0
+    small.update()
+    assert said(small) == EXPECTED
+
+
 def test_a_name_that_two_files_share_is_not_guessed(small):
     save(texture("down", 9), small.folder / "b/2.png")
     small.update()
@@ -139,6 +151,8 @@ def test_an_export_loads_again_formulas_and_tiles_too(small, tmp_path):
         assert "'=1+1" in (tmp_path / "out.csv").read_text("utf-8")
         load(tiled, "file,label\n2.png,whole\n")
         assert [item.label for item in tiled.items[:2]] == ["whole", "whole"]
+        load(tiled, 'file,label\n"a/02.tif#0,1",right\n')
+        assert [item.label for item in tiled.items[:2]] == ["whole", "right"]
         tiled.set_labels(dict.fromkeys(tiled.items))
         assert {item.label for item in tiled.items} == {None}
         tiled.load_labels(tmp_path / "out.csv")
