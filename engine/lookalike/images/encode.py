@@ -11,7 +11,7 @@ from PIL import Image
 from PIL.PngImagePlugin import PngInfo
 
 from lookalike.errors import LookalikeError
-from lookalike.images.decode import open_image
+from lookalike.images.formats.everyday import open_image
 from lookalike.images.pixels import Pixels, area_factor, fit_within, rescale, to_bytes
 from lookalike.writing import writing
 

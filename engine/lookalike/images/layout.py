@@ -11,7 +11,8 @@ from lookalike.errors import ImageError, LookalikeError, require_count
 from lookalike.images.colour import drop_absent_colour
 from lookalike.images.decode import Decoded, decode
 from lookalike.images.patches import PATCH_SIDE, require_patch
-from lookalike.images.pixels import area_factor, rescale, rescaled_by_depth, stretched
+from lookalike.images.pixels import area_factor, rescale, stretched
+from lookalike.images.reading import Options
 
 MAX_TILES = 10_000
 MAX_MARGIN = 100_000
@@ -72,7 +73,9 @@ class Layout:
         """A file with its margin still on, at no more than the size that is needed."""
         levels = None if isinstance(self.intensity, str) else self.intensity
         return decode(
-            file, enough_pixels=None if any(self.margin) else enough_pixels, levels=levels
+            file,
+            enough_pixels=None if any(self.margin) else enough_pixels,
+            options=Options(levels=levels, margin=self.margin),
         )
 
     def decode(self, file: Path | BinaryIO, *, pixels_per_tile: int | None = None) -> Decoded:
@@ -92,8 +95,6 @@ class Layout:
                 f"it is too small ({image.width}x{image.height} pixels) for the margin to crop"
             )
         pixels = image.pixels[top : top + height, left : left + width]
-        if self.intensity == "auto":  # a bar's white lettering can hide a sensor's true depth
-            pixels = rescaled_by_depth(pixels)
         return Decoded(pixels, height, width, image.frames)
 
     def levelled(self, image: Decoded) -> Decoded:

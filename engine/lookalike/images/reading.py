@@ -12,7 +12,7 @@ ALPHA_RULES = ("auto", "ignore", "transparency")
 Range: TypeAlias = tuple[float, float]
 """The samples of a deep image that become black and white."""
 Ranges: TypeAlias = tuple[Range | None, ...]
-"""A range for grey and RGB images, and then one for each channel of composites."""
+"""A collection's range for each slot of `Bulk`, where it has one."""
 
 
 @dataclass(frozen=True)
@@ -47,16 +47,22 @@ class Options:
 class Bulk(NamedTuple):
     """Where the values of a deep image lie, but for a few extreme ones."""
 
-    low: float
-    high: float
-    """All but a thousandth at either end lie between `low` and `high`."""
     least: float
+    low: float
+    median: float
+    high: float
     most: float
-    """The farthest values that are still near those."""
-    whole: bool
-    """Whether the samples are integers."""
-    slot: int = 0
-    """Its place in `Ranges`."""
+    """All but a thousandth at either end lie from `low` to `high`, and the few that are near
+    those lie from `least` to `most`."""
+    limit: int
+    """The largest integer that the samples' type holds, or 0 for floats."""
+    channel: int = 0
+    """Its channel from 1, or 0 in a grey or RGB image."""
+
+    @property
+    def slot(self) -> int:
+        """Images share a range only within one channel, and integers not with floats."""
+        return 2 * self.channel + (not self.limit)
 
 
 @dataclass(frozen=True)

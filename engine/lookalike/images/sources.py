@@ -12,9 +12,10 @@ import numpy as np
 
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.decode import Decoded, decode, reason_for
+from lookalike.images.develop import from_array
 from lookalike.images.items import Item
 from lookalike.images.layout import Layout, working_copy
-from lookalike.images.pixels import Array, from_array
+from lookalike.images.pixels import Array
 
 Source: TypeAlias = Item | str | os.PathLike[str] | Array
 """An image as callers give it: an item, a path, or an array on a 0..255 scale."""

@@ -126,7 +126,9 @@ def test_every_public_sample_is_indexed_or_too_small(shared_data):
     with Collection.open(shared_data / "formats") as collection:
         collection.update()
         assert all("too small" in problem.reason for problem in collection.problems)
-        files = [p for p in collection.folder.glob("*/*") if p.suffix not in (".md", ".txt", "")]
+        files = [
+            p for p in collection.folder.rglob("*.*") if p.suffix not in (".md", ".txt", ".csv")
+        ]
         assert len(collection.items) + len(collection.problems) == len(files)
 
 

@@ -7,14 +7,12 @@ import imagecodecs
 import numpy as np
 import pytest
 import tifffile
-from hypothesis import given
-from hypothesis.extra.numpy import arrays
 from PIL import Image, ImageCms, ImageOps
 
 from lookalike import LookalikeError, read_image
 from lookalike.errors import ImageError
 from lookalike.images import decode as decoding
-from lookalike.images.pixels import from_array, scale_samples
+from lookalike.images.develop import from_array
 from tests.pictures import save, texture
 
 GREY = texture("across", 0, (40, 56))
@@ -229,21 +227,6 @@ def test_a_truncated_file_is_never_padded(tmp_path, suffix):
     path.write_bytes(path.read_bytes()[: path.stat().st_size * 2 // 3])
     with pytest.raises(ImageError, match="damaged or incomplete"):
         read_image(path)
-
-
-def test_heic_without_its_extra_names_the_extra(tmp_path, monkeypatch):
-    monkeypatch.setattr(decoding, "_FORMATS", ["JPEG"])
-    (tmp_path / "phone.heic").write_bytes(b"\0\0\0\x18ftypheic" + bytes(40))
-    with pytest.raises(ImageError, match='"heic" extra'):
-        read_image(tmp_path / "phone.heic")
-
-
-@given(arrays(np.int16, (4, 4)) | arrays(np.uint16, (4, 4)) | arrays(np.int8, (4, 4)))
-def test_scaling_integers_keeps_every_level_apart_and_in_order(samples):
-    scaled = scale_samples(samples)
-    assert 0 <= scaled.min() <= scaled.max() <= 255
-    ranks = [np.unique(array, return_inverse=True)[1] for array in (samples, scaled)]
-    np.testing.assert_array_equal(*ranks)
 
 
 def test_arrays_are_taken_on_their_natural_scale():

@@ -59,11 +59,21 @@ def _heif(image: ImageFile, file: BinaryIO) -> Deep | None:
     return Deep(np.asarray(opened), 2**depth - 1)
 
 
+def _jpeg_2000(image: ImageFile, file: BinaryIO) -> Deep | None:
+    # The codestream's first segment gives the first band's depth less one, and its sign.
+    code = _read(file).partition(b"\xff\x4f\xff\x51")[2][38]
+    if code == 7:
+        return None
+    samples, depth = imagecodecs.jpeg2k_decode(_read(file)), code + 1
+    return Deep(samples, 2**depth - 1 if depth < 16 else None)
+
+
 _READERS: dict[str | None, Callable[[ImageFile, BinaryIO], Deep | None]] = {
     "PNG": _png,
     "PPM": _ppm,
     "AVIF": _avif,
     "HEIF": _heif,
+    "JPEG2000": _jpeg_2000,
 }
 
 
