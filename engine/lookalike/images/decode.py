@@ -26,6 +26,7 @@ for _library in ("tifffile", "imagecodecs", "PIL", "rsciio"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 _DEFAULTS = Options()
+_SIDECARS = (".ovr", ".msk")  # TIFFs in which GDAL keeps the pyramid and the mask of another
 
 
 @dataclass(frozen=True)
@@ -64,6 +65,8 @@ def is_image(path: str | Path) -> bool:
     suffix = os.path.splitext(path)[1]  # noqa: PTH122 (a Path for each file slows a large scan)
     if suffix.lower() in SUFFIXES:
         return True
+    if suffix.lower() in _SIDECARS:
+        return False
     with suppress(Exception), Path(path).open("rb") as file:
         return has_signature(file)
     return False

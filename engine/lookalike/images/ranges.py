@@ -158,7 +158,9 @@ def common_range(bulk: Bulk, common: Ranges) -> Range | None:
         return None
     black, white = levels
     flat = 0 < bulk.most - bulk.least < _FLAT * (white - black)
-    return (black, white) if black <= bulk.median <= white and not flat else None
+    # One that fills its own scale exactly is no dim exposure on a far longer scale.
+    shallower = (bulk.low, bulk.high) in ((0, 1), (0, 4095)) and white > 8 * bulk.high
+    return None if flat or shallower or not black <= bulk.median <= white else (black, white)
 
 
 def common_ranges(readings: Iterable[Reading]) -> Ranges:

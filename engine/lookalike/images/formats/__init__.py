@@ -49,7 +49,7 @@ class Family:
 _EVERYDAY = Family(
     "an everyday format",
     "everyday",
-    ".jpg .jpeg .jpe .jfif .png .apng .webp .avif .avifs .bmp .gif .pbm .pgm .ppm .pnm .tga .dds "
+    ".jpg .jpeg .jpe .jfif .png .apng .webp .avif .avifs .bmp .gif .pbm .pgm .ppm .pnm .tga "
     ".jp2 .j2k .j2c .jpc .jpf .jpx",
     rb"\xff\xd8\xff|\x89PNG|....ftyp(avi[fs]|m[is]f1.{4,40}avi[fs])",
 )
@@ -86,6 +86,7 @@ FAMILIES = (
         rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)",
         Extra("heic", "pillow-heif", "pillow_heif"),
     ),
+    Family("DDS", "dds", ".dds", rb"DDS \x7c\0\0\0"),
     Family("JPEG XL", "jpeg_xl", ".jxl", rb"\xff\x0a|\0\0\0\x0cJXL "),
     Family("Photoshop", "photoshop", ".psd .psb", rb"8BPS\0[\x01\x02]"),
     Family("Radiance HDR", "radiance", ".hdr .rgbe", rb"#\?(RADIANCE|RGBE)"),

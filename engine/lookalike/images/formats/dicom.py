@@ -23,11 +23,12 @@ _CODECS = {
     uid.JPEGLSLossless: imagecodecs.jpegls_decode,
     uid.JPEGLSNearLossless: imagecodecs.jpegls_decode,
 }
+_PIXEL_ELEMENTS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 
 
 def read(file: BinaryIO, enough_pixels: int | None) -> Stack:
     data = pydicom.dcmread(file, force=True)
-    if not any(name in data for name in ("PixelData", "FloatPixelData", "DoubleFloatPixelData")):
+    if "Columns" not in data or not any(name in data for name in _PIXEL_ELEMENTS):
         raise ImageError("it holds no picture, or ends before its picture")
     check_size(data.Columns, data.Rows)
     if "TransferSyntaxUID" not in data.file_meta:  # the oldest files have no header

@@ -1,4 +1,4 @@
-"""The formats that Pillow reads: JPEG, PNG, WebP, AVIF, GIF, BMP, Netpbm, TGA, DDS, JPEG 2000."""
+"""The formats that Pillow reads: JPEG, PNG, WebP, AVIF, GIF, BMP, Netpbm, TGA and JPEG 2000."""
 
 import io
 import math
@@ -15,12 +15,14 @@ from PIL.ImageFile import ImageFile
 from lookalike.errors import ImageError
 from lookalike.images.formats.deep import deep_samples
 from lookalike.images.formats.mending import mended
+from lookalike.images.pixels import Array
 from lookalike.images.profiles import inks_or_lab_to_srgb
 from lookalike.images.raster import Raster, Stack, check_size
 
 # An allow-list: some of Pillow's other formats, such as EPS, run outside programs.
-_SIGNED_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "PPM", "DDS", "JPEG2000")
+_SIGNED_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "PPM", "JPEG2000")
 _FORMATS = (*_SIGNED_FORMATS, "TGA")
+_STRIP_PIXELS = 2**18
 
 
 def open_image(file: BinaryIO, formats: Sequence[str]) -> ImageFile:
@@ -110,6 +112,17 @@ def from_pillow(image: Image.Image) -> Raster:
         return Raster(inks_or_lab_to_srgb(image, profile), rgb=True)
     if not image.mode.startswith(("I", "F")):
         mode = "L" if image.mode in ("1", "L", "LA") else "RGB"
-        mode += "A" * image.has_transparency_data
+        if image.has_transparency_data:
+            return Raster.interleaved(_in_strips(image, mode + "A"), profile=profile)
         image = image if image.mode == mode else image.convert(mode)
     return Raster.interleaved(np.asarray(image), profile=profile)
+
+
+def _in_strips(image: Image.Image, mode: str) -> Array:
+    """The image's samples in a mode, without the three whole copies that Pillow would make."""
+    samples = np.empty((image.height, image.width, len(mode)), np.uint8)
+    step = _STRIP_PIXELS // image.width + 1
+    for top in range(0, image.height, step):
+        box = (0, top, image.width, min(top + step, image.height))
+        samples[top : top + step] = np.asarray(image.crop(box).convert(mode))
+    return samples

@@ -1,4 +1,4 @@
-"""A second try for JPEG and PNG files whose pixels are whole, though something else is wrong."""
+"""A second try for files whose pixels are whole, though something else is wrong."""
 
 import re
 import struct
@@ -36,6 +36,8 @@ def mended(data: bytes) -> Repair | None:
             return _png(data)
         if data.startswith(_JPEG):
             return _jpeg(data)
+        if data[4:8] == b"ftyp":  # in AVIF and HEIC, an item of an unknown type is ignored
+            return Repair(re.sub(rb"(?s)(infe.{8})Exif", rb"\1skip", data), _BAD_METADATA)
     return None
 
 

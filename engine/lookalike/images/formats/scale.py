@@ -24,7 +24,7 @@ def metres(length: Any, unit: Any) -> float | None:
     name = unicodedata.normalize("NFKC", unit).strip().lower()
     with suppress(TypeError, ValueError, KeyError):
         size = float(length) * _METRES[name.removesuffix("s") if len(name) > 3 else name]
-        return size if 0 < size < math.inf else None
+        return float(f"{size:.12g}") if 0 < size < math.inf else None
     return None
 
 

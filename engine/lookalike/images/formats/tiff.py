@@ -57,7 +57,7 @@ def _series(tiff: TiffFile) -> list[TiffPageSeries]:
     """The file's series; or its bare pages, if its metadata is faulty or tells of other files."""
     with suppress(Exception):
         series = tiff.series
-        whole = all(one.is_truncated or all(page is not None for page in one) for one in series)
+        whole = not tiff.is_ome or all(page is not None for one in series for page in one)
         if series and whole:
             if len(tiff.pages) == 1 == len(series) and not series[0].is_pyramidal:
                 return series + _bare(tiff.pages.first.pages or ())

@@ -1,11 +1,12 @@
 """The samples of one TIFF page, and what they mean in each of TIFF's colour models."""
 
+import struct
 from typing import Any
 
 import imagecodecs
 import numpy as np
 from PIL import Image
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TiffFrame, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFrame, TiffPage
 
 from lookalike.images.pixels import Array
 from lookalike.images.profiles import inks_or_lab_to_srgb
@@ -14,7 +15,12 @@ from lookalike.images.raster import Raster, upright
 _LAB = (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
 _COLOURS: dict[int, int] = dict.fromkeys((PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, *_LAB), 3)
 _COLOURS[PHOTOMETRIC.SEPARATED] = 4
-_JPEG = (COMPRESSION.JPEG, COMPRESSION.JPEG_2000_LOSSY, COMPRESSION.APERIO_JP2000_YCBC)
+_JPEG = (
+    COMPRESSION.JPEG,
+    COMPRESSION.ALT_JPEG,
+    COMPRESSION.JPEG_2000_LOSSY,
+    COMPRESSION.APERIO_JP2000_YCBC,
+)
 _FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITTFAX3, COMPRESSION.CCITTFAX4)
 
 
@@ -35,7 +41,10 @@ def page_samples(page: TiffPage | TiffFrame, key: TiffPage) -> Array:
     if not _needs_libtiff(key):
         return interleaved(page.asarray(maxworkers=1), key)
     file.seek(0)
-    rgba = imagecodecs.tiff_decode(file.read(), index=page.index, asrgb=True)
+    data, layout = bytearray(file.read()), page.parent.tiff
+    # libtiff does not look in sub-directories, so this copy's header points straight at the page.
+    struct.pack_into(layout.offsetformat, data, layout.offsetsize, page.offset)
+    rgba = imagecodecs.tiff_decode(data, index=0, asrgb=True)
     # libtiff mirrors a page as its orientation says, but never transposes it.
     rgba = upright(rgba, (int(key.tags.valueof("Orientation", 1)) - 1) % 4 + 1)
     return np.expand_dims(rgba[..., : 1 if key.samplesperpixel == 1 else 3], 0)
@@ -64,7 +73,8 @@ def page_raster(bands: Array, key: TiffPage) -> Raster:
         return Raster(_from_palette(bands[..., 0], key), True, profile=key.iccprofile, **facts)
     if model in (PHOTOMETRIC.SEPARATED, *_LAB) and count >= colours:
         return Raster(_from_inks_or_lab(bands[..., :colours], key), True, **facts)
-    if model == PHOTOMETRIC.YCBCR and key.compression != COMPRESSION.JPEG:
+    converted = key.compression in _JPEG and key.planarconfig == PLANARCONFIG.CONTIG
+    if model == PHOTOMETRIC.YCBCR and not converted:
         bands = _from_ycbcr(bands)
     packed = bands.dtype.kind == "u" and key.bitspersample not in (8, 16, 32, 64)
     if packed and isinstance(key.bitspersample, int):
