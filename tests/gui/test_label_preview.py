@@ -47,6 +47,7 @@ def test_the_user_picks_the_columns_and_the_encoding_of_an_unclear_file(user, wi
     user.click(user.dialog.cancel)
     user.answer_dialogs(write_xlsx(tmp_path / "two.xlsx", sheets))
     user.menu("Load labels")
+    assert "also has June" in user.dialog.outcome.text()
     user.choose(user.dialog.sheet, "June")
     user.confirm()
     assert said(window, "rust0") == ("June", None)

@@ -150,6 +150,8 @@ def _no_match(table: TableFile, sheet: Sheet, names: Names, choices: Choices) ->
     cause = f"no row names an image of this collection{column}"
     if not (rows := sheet.rows(SAMPLED_ROWS)):
         return LookalikeError(f"{cause}, since it is empty")
+    if all(len(row.cells) == 1 for row in rows) and any(names.named(row.at(0)) for row in rows):
+        return LookalikeError("it has only one column. Put a label beside each name")
     cells = [(row, cell) for row in rows[1:] + rows[:1] for cell in row.cells if cell]
     row, cell = max(cells, key=lambda at: (looks_like_file(at[1]), bool(names.resembled(at[1]))))
     shown = ", ".join(filter(None, row.cells))
@@ -269,7 +271,7 @@ def _likeness_notes(body: list[Row], alike: dict[str, list[Target]], files: int)
         [(file, _)] = alike[rows[0].name(files)]
         yield (
             f"{_rows(len(rows), 'differs', 'differ')} from an image's name in zeros, folders or "
-            f"extension: {rows[0].at(files)} is taken for {file}."
+            f"extension: “{rows[0].at(files)}” is taken for {file}."
         )
 
 

@@ -120,8 +120,11 @@ class LabelPreview(Dialog):
             )
         self.sheet.setCurrentIndex(self.sheet.findData(preview.sheet))
         if (report := preview.report) is not None:
-            matched = f"This gives labels to {counted(report.matched, 'image')}."
-            self.outcome.setText(" ".join([matched, *report.remarks]))
+            source = "This sheet" if preview.sheet_names[1:] else "This file"
+            matched = f"{source} gives labels to {counted(report.matched, 'image')}."
+            others = [name for name in preview.sheet_names if name != preview.sheet]
+            also = [f"The workbook also has {', '.join(others[:5])}."] * bool(others)
+            self.outcome.setText(" ".join([matched, *also, *report.remarks]))
         else:
             self.outcome.setText(preview.problem)
         self.confirm.setEnabled(report is not None and report.matched > 0)

@@ -111,6 +111,7 @@ def test_rows_that_match_nothing_are_counted_and_two_columns_need_no_header(smal
         ("left,right,label\n2,3,x\n3,2,y\n", "columns 1 and 2 could both"),
         ("file,width,phase\n2.png,4,x\n", "Head one with Label"),
         ("2.png,x,y\n", "no header"),
+        ("file\n2.png\n", "only one column"),
         ("file,label\nother.png,x\n", "no row names an image"),
         ("", "no row names an image"),
         (b"PK\x03\x04rest", "Save it as CSV"),
