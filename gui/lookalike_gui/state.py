@@ -29,6 +29,7 @@ from lookalike_gui.undo import Undo
 
 Result = TypeVar("Result")
 
+_OUTLASTING = ("open", "model", "copy")  # the kinds of job that go on when a collection closes
 _MAX_RECENT = 8
 _MAX_HISTORY = 100
 # Results that reshuffle more often than this cannot be clicked.
@@ -60,7 +61,7 @@ class State(QObject):
     """A list of other `Stored` collections that hold work on these pictures."""
     image_wanted = Signal()
     viewer_wanted = Signal(object)
-    """The user asks to see an image large."""
+    """A `Showing`: the user asks to see pictures large."""
     workspace_wanted = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
@@ -116,9 +117,7 @@ class State(QObject):
 
     def _switch_to(self, collection: Collection | None, contents: Contents) -> None:
         self.up_to_date = True
-        self.jobs.cancel(
-            *(kind for kind in self.jobs.running if kind != "open" and not kind.startswith("model"))
-        )
+        self.jobs.cancel(*(kind for kind in self.jobs.running if not kind.startswith(_OUTLASTING)))
         if self.collection is not None:
             self.jobs.save(self.collection.close)
         self.collection, self.contents = collection, contents

@@ -32,7 +32,9 @@ from lookalike_gui.shell.status import StatusLine
 from lookalike_gui.shell.tour import Tour
 from lookalike_gui.state import State
 from lookalike_gui.theme import resource
+from lookalike_gui.viewer.viewer import Viewer
 from lookalike_gui.widgets.banner import Banner
+from lookalike_gui.widgets.cells import Showing
 from lookalike_gui.widgets.dialogs import inform, warn
 from lookalike_gui.widgets.focus import controls_of, order_tabs
 from lookalike_gui.widgets.layout import Workspace, column, frame, row
@@ -107,6 +109,7 @@ class Window(QMainWindow):
         state.jobs.failed.connect(self.banner.say)
         state.jobs.retried.connect(self.banner.hide)
         state.told.connect(self.banner.tell)
+        state.viewer_wanted.connect(self._open_viewer)
         state.lost.connect(self._offer_relink)
         state.collection_changed.connect(self.banner.hide)
         state.workspace_wanted.connect(self.show_workspace)
@@ -168,6 +171,12 @@ class Window(QMainWindow):
     def show_settings(self) -> None:
         if self.state.collection is not None:
             SettingsDialog(self, self.state, self.state.collection).open()
+
+    def _open_viewer(self, showing: Showing) -> None:
+        viewer = Viewer(QApplication.activeModalWidget() or self, self.state, showing)
+        viewer.searched.connect(self.search.find_area)
+        viewer.showFullScreen()
+        viewer.activateWindow()
 
     def _offer_relink(self, folder: str) -> None:
         message = f"{folder} is not there now. Plain searches work; connect its drive for the rest."

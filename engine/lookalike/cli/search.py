@@ -104,7 +104,8 @@ def search(
         ranking = collection.rank(asked, progress)
         hits = list(islice(ranking, min(top, len(ranking))))
         if out is not None:
-            export_results(collection, list(enumerate(hits, 1)), out, out.suffix.lower()[1:])
+            entries = [(hit.item, rank, hit.score) for rank, hit in enumerate(hits, 1)]
+            export_results(collection, entries, out, out.suffix.lower()[1:])
         if save is not None:
             collection.save_search(save, asked)
     listed = [{"id": h.item.id, "label": h.item.label, "score": h.score} for h in hits]

@@ -1,4 +1,4 @@
-"""Results as a table, or as a contact sheet."""
+"""Results or a selection as a table, or as a contact sheet."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -9,20 +9,23 @@ from PIL import Image, ImageDraw, ImageFont
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError
 from lookalike.images.encode import write_png
-from lookalike.search.ranking import Hit
+from lookalike.images.items import Item
 from lookalike.tables.spreadsheets import write_csv
 
 MAX_SHEET = 500
 _SIDE, _GAP, _CAPTION, _COLUMNS = 192, 14, 36, 6
 
 
-def export_results(
-    collection: Collection, ranked: Sequence[tuple[int, Hit]], path: Path, kind: str
-) -> None:
+Entry = tuple[Item, int | None, float | None]
+"""An item, with its rank and its score if it is a search's result."""
+
+
+def export_results(collection: Collection, ranked: Sequence[Entry], path: Path, kind: str) -> None:
     """`kind` is csv or png."""
     if kind == "csv":
         rows = [
-            (rank, h.item.id, h.item.label or "", h.score, str(h.item.path)) for rank, h in ranked
+            (rank or "", item.id, item.label or "", "" if score is None else score, str(item.path))
+            for item, rank, score in ranked
         ]
         write_csv(path, [("Rank", "File", "Label", "Score", "Full path"), *rows])
     elif not 0 < len(ranked) <= MAX_SHEET:
@@ -31,22 +34,23 @@ def export_results(
         write_png(np.asarray(_contact_sheet(collection, ranked)), path)
 
 
-def _contact_sheet(collection: Collection, ranked: Sequence[tuple[int, Hit]]) -> Image.Image:
+def _contact_sheet(collection: Collection, ranked: Sequence[Entry]) -> Image.Image:
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
     size = (min(len(ranked), _COLUMNS) * across + _GAP, -(-len(ranked) // _COLUMNS) * down + _GAP)
     sheet, font = Image.new("RGB", size, "white"), ImageFont.load_default(13)
     pen, thumbnails = (
         ImageDraw.Draw(sheet),
-        dict(collection.thumbnails([h.item for _, h in ranked])),
+        dict(collection.thumbnails([item for item, _, _ in ranked])),
     )
-    for place, (rank, hit) in enumerate(ranked):
+    for place, (item, rank, _) in enumerate(ranked):
         x, y = _GAP + place % _COLUMNS * across, _GAP + place // _COLUMNS * down
-        if (pixels := thumbnails.get(hit.item)) is not None:
+        if (pixels := thumbnails.get(item)) is not None:
             scale = _SIDE / max(pixels.shape[:2])
             width, height = (max(1, round(side * scale)) for side in pixels.shape[1::-1])
             picture = Image.fromarray(pixels).resize((width, height))
             sheet.paste(picture, (x + (_SIDE - width) // 2, y + _SIDE - height))
-        lines = {"#1b1f27": f"{rank}. {hit.item.id.rpartition('/')[2]}", "#5b6472": hit.item.label}
+        name = item.id.rpartition("/")[2]
+        lines = {"#1b1f27": f"{rank}. {name}" if rank else name, "#5b6472": item.label}
         for line, (ink, text) in enumerate(lines.items()):
             text = "".join(c if c.isprintable() else "?" for c in text or "")
             while font.getlength(text) > _SIDE:

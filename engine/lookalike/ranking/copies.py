@@ -34,8 +34,8 @@ class _Layout(Cue):
 _LAYOUT = _Layout()
 
 
-def _copies_among(descriptor: Array, matrix: Array) -> Array:
-    """Find the copies' rows, closest first: those very near, or near and clear of the rest."""
+def _copies_among(descriptor: Array, matrix: Array) -> dict[int, float]:
+    """Find the copies' rows and their gaps: those very near, or near and clear of the rest."""
     rough, layout = _LAYOUT.distances(descriptor, matrix, None), descriptor[:-1]
     rows = np.sort(np.argpartition(rough, min(_N_CHECKED, len(matrix) - 1))[:_N_CHECKED])
     contrast = max(float(layout[: MINIATURE_SIDE**2].std()), 1e-2) * MINIATURE_SIDE
@@ -43,16 +43,19 @@ def _copies_among(descriptor: Array, matrix: Array) -> Array:
     order, near = rows[np.argsort(gaps, kind="stable")], np.sort(gaps)
     beyond = np.inf if len(rows) == len(matrix) else 0
     clear = (near < _PERHAPS) & (np.append(near[1:], beyond) > _GAP * near)
-    return order[: np.flatnonzero((near < _SURELY) | clear).max(initial=-1) + 1]
+    count = np.flatnonzero((near < _SURELY) | clear).max(initial=-1) + 1
+    return dict(zip(order[:count].tolist(), near[:count].tolist(), strict=True))
 
 
 def _copies_first(scores: Scores) -> Scores:
     matrix, values = scores.query.gallery.matrices[_LAYOUT], scores.values.copy()
-    found = (_copies_among(view[_LAYOUT], matrix).tolist() for view in scores.query.views)
-    copies = list(dict.fromkeys(row for rows in found for row in rows))
-    values[copies] = values.max() + np.linspace(1, 0.5, len(copies))
-    has_copy = bool(np.isin(copies, scores.shown).any())
-    return replace(scores, values=values, close=scores.close or has_copy)
+    found = (_copies_among(view[_LAYOUT], matrix) for view in scores.query.views)
+    gaps = sorted((gap, row) for each in found for row, gap in each.items())
+    rows = list(dict.fromkeys(row for _, row in gaps))
+    values[rows] = values.max() + np.linspace(1, 0.5, len(rows))
+    close = scores.close or bool(np.isin(rows, scores.shown).any())
+    sure = [row for gap, row in gaps if gap < _SURELY]
+    return replace(scores, values=values, close=close, copies=sure, near_copies=rows)
 
 
 COPIES_FIRST = Reranker(_copies_first, (_LAYOUT,))

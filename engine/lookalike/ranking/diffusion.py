@@ -58,14 +58,6 @@ def seeds_for(distances: Array, rows: Array) -> Array:
     return seeds
 
 
-def usual_limit(graph: Graph) -> float:
-    """Find a distance past which few of these pictures have their nearest neighbour."""
-    if len(graph.keys) < 8:
-        return np.inf
-    low, high = np.percentile(np.log(graph.distances[:, 0] + 1), [25, 75])
-    return float(np.exp(high + max(high - low, 0.4)) - 1)
-
-
 def fitted_reach(graph: Graph, reach: int) -> int:
     """Lengthen the reach where the lists of neighbours are flat, as in large and loose kinds."""
     if graph.neighbours.shape[1] < N_NEIGHBOURS:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.images.pixels import Array
+from lookalike.ranking.closeness import is_close, well_reached
 from lookalike.ranking.cue import Cue
 from lookalike.ranking.diffusion import Diffusion, seeds_for
 from lookalike.ranking.distance import Descriptors, Gallery
@@ -49,6 +50,11 @@ class Scores:
     """The rows that pass the query's filters."""
     neighbourhood: Neighbourhood
     close: bool = True
+    close_rows: Array | None = None
+    """The rows that are look-alikes, if a re-ranker can tell."""
+    copies: Sequence[int] = ()
+    near_copies: Sequence[int] = ()
+    """The copies, and what may be a retouched copy or the next frame of a burst."""
 
 
 class Reranker(NamedTuple):
@@ -76,12 +82,13 @@ def _merits(scores: Array) -> Array:
 
 
 def _diffuse(scores: Scores) -> Scores:
-    """Spread from the examples' nearest rows along the graph, and say if any row is close."""
+    """Spread from the examples' nearest rows along the graph, and say which are close."""
     query, more, less = scores.query, scores.more, scores.less
     if not query.views:
         return scores
-    least = query.distances[scores.shown].min(initial=np.inf)
-    scores = replace(scores, close=bool(more) or bool(least <= scores.neighbourhood.usual_limit))
+    least = float(query.distances[scores.shown].min(initial=np.inf))
+    limit, others = scores.neighbourhood.usual_limit, query.distances[query.scored]
+    scores = replace(scores, close=bool(more) or is_close(least, others, limit))
     if (diffusion := scores.neighbourhood.diffusion) is None:
         return scores
 
@@ -100,7 +107,9 @@ def _diffuse(scores: Scores) -> Scores:
     spread = diffusion.spread(start, np.flatnonzero(reached))
     nearest = np.min([example.distances for example in liked], axis=0) * diffusion.crowding
     # Nearly a logarithm, but it takes any sign. What nothing spread to goes by its distance.
-    return replace(scores, values=np.arcsinh(1e4 * spread) - 0.01 * np.log1p(nearest))
+    values = np.arcsinh(1e4 * spread) - 0.01 * np.log1p(nearest)
+    own = [row for example in (*liked, *less) for row in example.own]
+    return replace(scores, values=values, close_rows=well_reached(spread, own))
 
 
 FEEDBACK, DIFFUSION = Reranker(_feedback), Reranker(_diffuse, needs_graph=True)

@@ -44,10 +44,10 @@ def rankings(
         more, less = ([compare(Query(one)) for one in each] for each in (query.more, query.less))
         shown = of_items[wanted]
 
-        def ranked(values: Array, close: bool) -> Ranking:
+        def ranked(values: Array) -> Ranking:
             ranking = Ranking.of(items, values[of_items], left_out)
             ranking = ranking if len(shown) == len(ranking) else ranking.only(wanted)
-            return replace(ranking, close=close, provisional=neighbourhood is None)
+            return replace(ranking, provisional=neighbourhood is None)
 
         examples: Iterable[Example]
         if query.region is not None and Option.CONTAINMENT in searcher.method.options:
@@ -56,7 +56,7 @@ def rankings(
             examples = [more.pop(0) if query.image is None else compare(query)]
         else:
             assert fit is not None
-            yield ranked(with_words(fit, None, [-one.distances for one in less]), True)
+            yield ranked(with_words(fit, None, [-one.distances for one in less]))
             return
         for found in examples:
             values = -found.distances.astype(np.float64)
@@ -64,9 +64,26 @@ def rankings(
             for reranker in searcher.method.rerankers:
                 scores = reranker.rerank(scores)
             if fit is None:
-                yield ranked(scores.values, scores.close)
+                yield _divided(ranked(scores.values), scores, np.delete(of_items, left_out))
             else:
-                yield ranked(with_words(fit, scores.values, []), True)
+                yield ranked(with_words(fit, scores.values, []))
+
+
+def _divided(ranking: Ranking, scores: Scores, rows: Array) -> Ranking:
+    """Note where the copies and the look-alikes end. `rows` has one for each ranked item."""
+    copies, near = np.isin(rows, scores.copies), np.isin(rows, scores.near_copies)
+    close_rank = None
+    if not scores.close:
+        close_rank = 0
+    elif scores.close_rows is not None:
+        close_rank = int((near | np.isin(rows, scores.close_rows)).sum())
+    return replace(
+        ranking,
+        close=scores.close,
+        close_rank=close_rank,
+        copy_rank=int(copies.sum()),
+        near_copy_rank=int(near.sum()),
+    )
 
 
 def _passing(items: Sequence[Item], query: Query) -> Array:

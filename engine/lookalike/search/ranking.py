@@ -28,6 +28,12 @@ class Ranking:
     """From 1. They skip where the search was within a label or a folder."""
     close: bool = True
     """False if even the best is farther than the collection's images are from their own."""
+    close_rank: int | None = None
+    """The rank at which the look-alikes end, or None if the method cannot tell."""
+    copy_rank: int = 0
+    """The rank at which the query's copies end."""
+    near_copy_rank: int = 0
+    """The rank at which what may be a retouched copy ends."""
     provisional: bool = False
     """Whether it would be better once indexing has ended."""
 

@@ -7,7 +7,8 @@ import numpy as np
 
 from lookalike.images.items import Listing, Rows
 from lookalike.jobs import Progress, holding, serial_blas
-from lookalike.ranking.diffusion import Diffusion, fitted_reach, usual_limit
+from lookalike.ranking.closeness import usual_limit
+from lookalike.ranking.diffusion import Diffusion, fitted_reach
 from lookalike.ranking.distance import Distance, Gallery
 from lookalike.ranking.graph import Graph, link_neighbours
 from lookalike.ranking.methods import Method, find_method

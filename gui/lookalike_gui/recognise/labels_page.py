@@ -36,11 +36,12 @@ from lookalike_gui.widgets.layout import (
     panel,
     slider,
 )
-from lookalike_gui.widgets.pictures import ZoomView, load_picture
+from lookalike_gui.widgets.pictures import load_picture
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.starter import Starter
 from lookalike_gui.widgets.table import show_table
 from lookalike_gui.widgets.text import Line, counted
+from lookalike_gui.widgets.zoom import ZoomView
 
 _ABOUT = (
     "Lookalike learns from the labelled images, and suggests a label for each one that has none. "
@@ -94,7 +95,7 @@ class LabelsPage(Workspace):
         left = panel(self.button, labelled("Method", self.method), self.outside, self._bulk, None)
         self.arrange(left, self.view, panel(self._one))
         self.grid.selected.connect(self._show_selected)
-        self.grid.offer("Accept the suggestion", ["A"], self._accept_selected)
+        self.grid.menu.offer("Accept the suggestion", ["A"], self._accept_selected)
         if line := self.label.lineEdit():
             line.returnPressed.connect(self._accept_selected)
             line.returnPressed.connect(self.grid.setFocus)

@@ -12,15 +12,17 @@ from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.search.reasons import Reasons
 from lookalike_gui.search.refinement import Refiner
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell, format_score
+from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.facts import picture_facts
 from lookalike_gui.widgets.layout import button, column, icon_button, panel, row
-from lookalike_gui.widgets.pictures import ZoomView, load_picture
 from lookalike_gui.widgets.text import Line, Text
+from lookalike_gui.widgets.zoom import ZoomView, load_pyramid
 
 if TYPE_CHECKING:
     from lookalike_gui.search.scores import ScorePlot
 
 _PREVIEW_SIDE = 3000
+_INVITATION = "The arrow keys preview an image here, and Space shows it large."
 
 
 class Details(QObject):
@@ -76,9 +78,7 @@ class Details(QObject):
             mark.setVisible(cell is not None and query is not None)
         self.reasons.explain(query, cell.item if cell else None)
         self.name.setText(file_name(cell.item) if cell else "Nothing selected")
-        self.facts.setText(
-            _facts(cell) if cell else "An image's magnifier, or the arrow keys, preview it here."
-        )
+        self.facts.setText("\n".join(picture_facts(cell)) if cell else _INVITATION)
         if self.plot is not None:
             self.plot.mark(cell)
         item, collection = cell.item if cell else None, self._state.collection
@@ -91,23 +91,9 @@ class Details(QObject):
             self._state.jobs.cancel("preview")
             self.preview.set_image(None)
         else:
+            self.preview.fit()
             self._state.jobs.start(
                 "preview",
-                lambda _: load_picture(item, collection, _PREVIEW_SIDE, contrast),
-                self.preview.set_image,
+                lambda _: load_pyramid(item, collection, _PREVIEW_SIDE, contrast),
+                self.preview.set_levels,
             )
-
-
-def _facts(cell: Cell) -> str:
-    picture = cell.item.picture
-    label = (cell.item.label or "No label") + (
-        f", group {cell.item.group}" if cell.item.group else ""
-    )
-    lines = [
-        f"{label}; {picture.width:,} × {picture.height:,}, {'colour' if picture.colour else 'grey'}"
-    ]
-    if picture.frames > 1:
-        lines.append(f"The first of {picture.frames:,} frames")
-    if cell.score is not None:
-        lines.insert(0, f"Rank {cell.rank:,}, score {format_score(cell.score)}")
-    return "\n".join(lines)

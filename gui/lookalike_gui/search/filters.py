@@ -1,14 +1,26 @@
 """Which images the grid shows, and how."""
 
+import unicodedata
 from collections.abc import Sequence
+from itertools import compress, repeat
 
-from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtCore import QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton, QWidget, QWidgetAction
 
-from lookalike.images.items import Item
+from lookalike.images.items import Item, within
+from lookalike_gui.search.order import Order
 from lookalike_gui.state import State
+from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.layout import column, frame, icon_button, labelled, row, slider
 from lookalike_gui.widgets.text import displayable
+
+_ROOMY = 520
+
+
+def _folded(text: str) -> str:
+    """One spelling for all that looks the same: macOS writes an accent apart from its letter."""
+    return unicodedata.normalize("NFKC", text).casefold()
 
 
 class Scope(QComboBox):
@@ -21,6 +33,7 @@ class Scope(QComboBox):
         self.setAccessibleName(name)
         self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
         self.setMinimumContentsLength(9)
+        self.setMinimumWidth(84)
 
     @property
     def chosen(self) -> str | None:
@@ -42,10 +55,13 @@ class Scope(QComboBox):
 class Filters(QWidget):
     text_changed = Signal()
     scope_changed = Signal()
+    left = Signal()
+    """Down was pressed in the text, to reach the grid."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
+        self.order = Order(state, self)
         self.text = QLineEdit(placeholderText="Name contains…", clearButtonEnabled=True)
         self.text.setAccessibleName("Filter by name")
         self.label, self.folder = (
@@ -53,7 +69,7 @@ class Filters(QWidget):
             Scope("Within a sub-folder", "All folders"),
         )
         self.side = slider(
-            "Thumbnail size", state.preferences.get("thumbnail_size", 120), 80, 280, 20
+            "Thumbnail size", state.preferences.get("thumbnail_size", 120), 40, 280, 20
         )
         self.contrast = slider("Display contrast", 0, 0, 100, 10)
         self.side.setFixedWidth(90)
@@ -70,8 +86,21 @@ class Filters(QWidget):
         self.display.setMenu(menu)
         self.display.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setLayout(
-            row(6, self.text, self.label, self.folder, 4, self.side, self.display, 6, spacing=6)
+            row(
+                6,
+                self.text,
+                self.label,
+                self.folder,
+                4,
+                self.side,
+                self.order.button,
+                self.display,
+                6,
+                spacing=6,
+            )
         )
+        down = QShortcut(QKeySequence("Down"), self.text, self.left.emit)
+        down.setContext(Qt.ShortcutContext.WidgetShortcut)
         self.text.textChanged.connect(self.text_changed)
         for scope in (self.label, self.folder):
             scope.currentIndexChanged.connect(self.scope_changed)
@@ -80,17 +109,31 @@ class Filters(QWidget):
         state.collection_changed.connect(self._reset)
         self._list()
 
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self.side.setVisible(self.width() > _ROOMY)  # the View menu does the same
+
     @property
     def active(self) -> bool:
         return bool(self.text.text().strip() or self.label.chosen or self.folder.chosen)
 
     def by_name(self, items: Sequence[Item]) -> list[bool] | None:
         """Say which items' ids hold the typed words, or return None if nothing is typed."""
-        words = self.text.text().casefold().split()
-        return [all(map(i.id.casefold().__contains__, words)) for i in items] if words else None
+        words = _folded(self.text.text()).split()
+        return [all(map(_folded(i.id).__contains__, words)) for i in items] if words else None
+
+    def passing(self) -> list[Cell]:
+        """Return those of the whole collection that pass, in the chosen order."""
+        cells = self.order.cells()
+        if not self.active:
+            return cells
+        inside = within([cell.item for cell in cells], self.label.chosen, self.folder.chosen)
+        cells = list(compress(cells, inside))
+        return list(compress(cells, self.by_name([cell.item for cell in cells]) or repeat(True)))
 
     def grow(self, steps: int) -> None:
-        self.side.setValue(self.side.value() + 40 * steps)
+        self.side.setValue(
+            self.side.value() + steps * (20 if self.side.value() + steps < 100 else 40)
+        )
 
     def clear(self) -> None:
         self.text.clear()

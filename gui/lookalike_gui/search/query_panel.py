@@ -3,7 +3,8 @@
 from functools import partial
 from typing import Any
 
-from PySide6.QtCore import QObject, QSignalBlocker, Signal
+from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
+from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit
 
 from lookalike.networks.catalogue import MODELS
@@ -14,7 +15,6 @@ from lookalike.ranking.switches import ASPECTS, Switches
 from lookalike.search.query import Query
 from lookalike_gui.search.marks import Marks
 from lookalike_gui.search.refinement import Refiner
-from lookalike_gui.search.region import RegionPicture
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
     button,
@@ -28,8 +28,9 @@ from lookalike_gui.widgets.layout import (
     row,
 )
 from lookalike_gui.widgets.methods import bins_control, method_choice
+from lookalike_gui.widgets.region import RegionPicture
 from lookalike_gui.widgets.subject import SubjectCard
-from lookalike_gui.widgets.text import Text
+from lookalike_gui.widgets.text import Text, counted
 
 _SWITCHES = {
     "ignore_lighting": ("Ignore lighting", "Ignore brightness and contrast"),
@@ -40,23 +41,33 @@ _SWITCHES = {
 
 class QueryPanel(QObject):
     changed = Signal()
+    enlarged = Signal()
+    """The user wants the query in the viewer."""
 
     def __init__(self, state: State, refiner: Refiner, parent: QObject) -> None:
         super().__init__(parent)
         self._state, self._refiner = state, refiner
-        self.picture = RegionPicture()
+        self.picture = RegionPicture("Query. Arrow keys move a box on it, and with Shift resize it")
+        self.picture.setToolTip("Drag to search for a part. Space shows it large, to draw on")
+        self.picture.zoomable = False
+        self.picture.take_tool("box")
         invitation = "Click any image to find its look-alikes, or drop or paste one here."
         self.card, self.marks = SubjectCard(state, invitation, self.picture), Marks(state, refiner)
         self.box = icon_button("selection-drag", "Draw a box on the query")
         self.brush = icon_button("brush-outline", "Paint on the query; the right button erases")
         self.whole = button("Whole image", lambda: refiner.set_area(None), "quiet")
-        self.hint = Text("Drag to find a part", "muted")
+        self.hint = Text("Drag for a part", "muted")
         tools = QButtonGroup(self)
         for tool in (self.box, self.brush):
             tool.setCheckable(True)
             tools.addButton(tool)
         self.box.setChecked(True)
-        self._tools = frame(row(self.box, self.brush, None, self.hint, self.whole, spacing=2))
+        self.enlarge = icon_button("arrow-expand", "Draw on it large (Space)", self.enlarged.emit)
+        space = QShortcut(QKeySequence("Space"), self.picture, self.enlarged.emit)
+        space.setContext(Qt.ShortcutContext.WidgetShortcut)
+        self._tools = frame(
+            row(self.box, self.brush, self.enlarge, None, self.hint, self.whole, spacing=2)
+        )
         self.hint.setWordWrap(False)
         self.method, self.bins = method_choice(DEFAULT_METHOD), bins_control(state)
         self.aspect = choice((name, title, "") for name, title in ASPECTS.items())
@@ -118,6 +129,20 @@ class QueryPanel(QObject):
             options["aspect"] = self.aspect.currentData()
         return options | (switches if Option.SWITCHES in METHODS[method].options else {})
 
+    def in_words(self) -> str:
+        """Say what is in force, for when the panel is folded away."""
+        options = self.options()
+        parts = [
+            self.method.currentText(),
+            self.aspect.currentText() * (options.get("aspect", "both") != "both"),
+            *(title for name, (title, _) in _SWITCHES.items() if options.get(name)),
+            f"{options['bins']:,} bins" if "bins" in options else "",
+            "A part of the image" * bool(options["region"]),
+            counted(n, "mark") if (n := len(options["more"]) + len(options["less"])) else "",
+            f"“{options['words']}”" * bool(options["words"]),
+        ]
+        return " · ".join(filter(None, parts))
+
     def take(self, query: Query) -> None:
         if query.bins is not None:
             self._state.set_histogram_bins(query.bins)
@@ -128,7 +153,7 @@ class QueryPanel(QObject):
                 box.setChecked(getattr(query, name))
 
     def _take_tool(self, painting: bool) -> None:
-        self.picture.painting = painting
+        self.picture.take_tool("brush" if painting else "box")
 
     def _show_region(self) -> None:
         area = self._refiner.now.area

@@ -7,15 +7,13 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.exports import export_results
 from lookalike.errors import LookalikeError, StoreError
 from lookalike.search.query import Query
-from lookalike.search.ranking import Hit
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import ask_name
-from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import menu_button, row
+from lookalike_gui.widgets.picture_menu import export_cells
 from lookalike_gui.widgets.text import menu_text
 
 _SHEET = 48
@@ -152,8 +150,4 @@ class SavedSearches(QWidget):
             )
 
     def _export(self, kind: str, limit: int | None) -> None:
-        cells = self._grid.cells[:limit]
-        ranked = [(c.rank, Hit(c.item, c.score)) for c in cells if c.rank and c.score is not None]
-        if (collection := self._state.collection) is not None:
-            write = partial(export_results, collection, ranked, kind=kind)
-            save_as(self, self._state, "Look-alikes", kind, write)
+        export_cells(self, self._state, self._grid.cells[:limit], "Look-alikes", kind)

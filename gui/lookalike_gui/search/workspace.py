@@ -2,14 +2,12 @@
 
 from collections.abc import Iterator
 from functools import partial
-from itertools import compress, islice
 
-from PySide6.QtCore import QSignalBlocker, QTimer
+from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QImage
 
 from lookalike.collection.scan import is_away
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Item, within
 from lookalike.images.regions import Area
 from lookalike.jobs import Progress
 from lookalike.networks.installed import MissingModelError
@@ -18,20 +16,21 @@ from lookalike.search.ranking import Ranking
 from lookalike_gui.contents import Subject
 from lookalike_gui.jobs import Job
 from lookalike_gui.search.details import Details
+from lookalike_gui.search.emptiness import explain_emptiness
 from lookalike_gui.search.filters import Filters
 from lookalike_gui.search.model import Phase, SearchModel
 from lookalike_gui.search.query_panel import QueryPanel
 from lookalike_gui.search.refinement import Refinement, Refiner
+from lookalike_gui.search.results import result_cells, results_title
 from lookalike_gui.search.saved_searches import SavedSearches
+from lookalike_gui.search.summary import Summary
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell, Tool
-from lookalike_gui.widgets.dialogs import ask_name
+from lookalike_gui.widgets.cells import Cell, Showing, Tool
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, icon_button, row
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.text import Line, Text, counted
 
-MAX_RESULTS = 500
 # The grid paints first, and a held arrow key does not load every image that it passes.
 _DETAILS_DELAY_MS = 30
 _FAR = "Nothing here is close to this image. These are only the least unlike it."
@@ -57,6 +56,7 @@ class SearchWorkspace(Workspace):
         self.back = icon_button("arrow-left", "Back", lambda: state.step(-1))
         self.forward = icon_button("arrow-right", "Forward", lambda: state.step(1))
         self.title, self.far = Line(role="strong"), frame(column(Text(_FAR), margin=8), "note")
+        self.title.elision = Qt.TextElideMode.ElideRight
         self.everything = button("All images", self.refiner.show_everything, "quiet")
         bar = row(
             self.back,
@@ -69,7 +69,8 @@ class SearchWorkspace(Workspace):
             8,
             spacing=2,
         )
-        middle = column(bar, self.filters, self.far, self.view, spacing=4)
+        self.summary = Summary(state, self.query)
+        middle = column(self.summary, bar, self.filters, self.far, self.view, spacing=4)
         middle.setContentsMargins(10, 8, 0, 0)
         self.arrange(self.query.widget, frame(middle, "canvas"), self.details.widget)
         self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_DELAY_MS)
@@ -85,15 +86,18 @@ class SearchWorkspace(Workspace):
             Tool("thumb-down-outline", "Less like this", lambda item: mark([item], more=False)),
         ]
         self._marking = [
-            grid.offer("More like this", ["+", "="], lambda: mark(grid.picked, more=True)),
-            grid.offer("Less like this", ["-"], lambda: mark(grid.picked, more=False)),
+            grid.menu.offer("More like this", ["+", "="], lambda: mark(grid.picked, more=True)),
+            grid.menu.offer("Less like this", ["-"], lambda: mark(grid.picked, more=False)),
         ]
-        grid.offer("Set the label…", ["F2"], self._ask_label)
 
     def _connect(self) -> None:
         state = self._state
         self.filters.text_changed.connect(self._fill)
         self.filters.text.returnPressed.connect(self._follow_return)
+        self.filters.left.connect(self._enter_grid)
+        self.filters.order.changed.connect(self._follow_order)
+        self.query.enlarged.connect(self._enlarge_query)
+        self.fold_changed.connect(self._summarise)
         self.filters.side.valueChanged.connect(self._resize_thumbnails)
         for signal in (self.filters.scope_changed, self.query.changed, state.settings_changed):
             signal.connect(self._ask_anew)
@@ -133,16 +137,21 @@ class SearchWorkspace(Workspace):
                 "That search's label or sub-folder has gone, so it covers all.", None
             )
 
-    def _ask_label(self) -> None:
-        def put(items: list[Item], label: str) -> None:
-            text = f"labelling {counted(len(items), 'image')}"
-            self._state.change_labels(text, lambda c: c.set_labels(dict.fromkeys(items, label)))
-            self.grid.end_selection()
+    def find_area(self, subject: Subject, area: Area | None) -> None:
+        """Search for an image, or a part of it, with the marks that it has."""
+        self._state.show(subject)
+        self.refiner.set_area(area)
+        self._state.workspace_wanted.emit("Search")
 
-        if items := self.grid.picked:
-            prompt = f"Label for {counted(len(items), 'image')}; leave it empty for none"
-            labels, current = self._state.contents.labels, items[0].label or ""
-            ask_name(self, "Set the label", prompt, labels, current, lambda name: put(items, name))
+    def _enlarge_query(self) -> None:
+        if (subject := self._state.subject) is not None:
+            self._state.viewer_wanted.emit(Showing([subject], 0, self.asking()))
+
+    def _summarise(self) -> None:
+        query = self.asking() if self.folded else None
+        self.summary.setVisible(query is not None)
+        if query is not None:
+            self.summary.describe(query.name)
 
     def _overlay(self, on_hit: QImage | None, on_query: QImage | None) -> None:
         self.details.preview.set_overlay(on_hit)
@@ -170,7 +179,7 @@ class SearchWorkspace(Workspace):
             self.model.end(Phase.FAILED if job.error else stopped)
             self._explain_end(job.error or "")
         elif kind in ("open", "index") and not state.contents.items:
-            self._explain_emptiness()
+            explain_emptiness(self.view, state)
         if (
             kind in ("query", "index")
             and self.model.phase is Phase.ANSWERED
@@ -189,6 +198,7 @@ class SearchWorkspace(Workspace):
         self.everything.setEnabled(self.asking() is not None)
         self.saved.note_change()
         self.model.ask(self.asking())
+        self._summarise()
         if self.model.phase is Phase.BROWSING:
             self._fill()
             self.grid.scroll_to(self._browsing_scroll)
@@ -199,6 +209,7 @@ class SearchWorkspace(Workspace):
         else:
             self.saved.note_change()
             self.model.adjust(self.asking())
+            self._summarise()
 
     def _search_by_words(self) -> None:
         """Take what was typed in the filter for a description."""
@@ -209,6 +220,17 @@ class SearchWorkspace(Workspace):
     def _follow_return(self) -> None:
         if self.filters.text.text().strip() and not self.grid.cells:
             self._search_by_words()
+        else:
+            self._enter_grid()
+
+    def _enter_grid(self) -> None:
+        if self.grid.cells:
+            self.grid.setFocus()
+            self.grid.select(max(self.grid.currentIndex().row(), 0))
+
+    def _follow_order(self, chosen: bool) -> None:
+        if self.model.phase is Phase.BROWSING:
+            self._fill(keep_place=not chosen)
 
     def _refresh(self) -> None:
         self.model.refresh(self.asking())
@@ -266,26 +288,15 @@ class SearchWorkspace(Workspace):
         items, ranking, filters = self._state.contents.items, self.ranking, self.filters
         if not items:
             self._show([], "", keep_place)
-            self._explain_emptiness()
+            explain_emptiness(self.view, self._state)
             return
         if ranking is not None:
-            passes = filters.by_name(ranking.items)
-            places = zip(ranking.order, ranking.ranks, ranking.scores, strict=True)
-            found = (
-                Cell(ranking.items[index], int(rank), float(score))
-                for index, rank, score in places
-                if passes is None or passes[index]
-            )
-            cells = list(islice(found, MAX_RESULTS))
-            count = counted(len(cells), "look-alike")
-            title = f"The best {count}" if len(cells) == MAX_RESULTS else f"{count}, best first"
+            cells = result_cells(ranking, filters.by_name(ranking.items))
+            title = results_title(cells)
         elif self.model.phase is Phase.BROWSING:
-            shown = list(
-                compress(items, within(items, filters.label.chosen, filters.folder.chosen))
-            )
-            cells = list(map(Cell, compress(shown, filters.by_name(shown) or [True] * len(shown))))
-            count = counted(len(items), "image")
-            title = f"{len(cells):,} of {count}" if filters.active else count
+            cells, count = filters.passing(), counted(len(items), "image")
+            count = f"{len(cells):,} of {count}" if filters.active else count
+            title = ", ".join(filter(None, (count, filters.order.title)))
         else:
             return  # the answer is on its way
         self._show(cells, title, keep_place)
@@ -312,6 +323,8 @@ class SearchWorkspace(Workspace):
         self.title.setText(title)
         self.far.setVisible(self.ranking is not None and ranked and not self.ranking.close)
         self.saved.export.setEnabled(ranked)
+        self.filters.order.button.setEnabled(self.ranking is None)
+        self.grid.query = self.model.answered if ranked else None
         self.grid.tools = self._tools[: 3 if ranked else 1]
         for action in self._marking:
             action.setEnabled(ranked)
@@ -319,21 +332,3 @@ class SearchWorkspace(Workspace):
         if ranked and not keep_place:
             self.grid.select(0)
         self._details_due.start()
-
-    def _explain_emptiness(self) -> None:
-        state = self._state
-        step = ("Open a folder…", state.folder_wanted.emit)
-        if {"open", "index"} & set(state.jobs.running):
-            note = "Images appear as they are indexed. The very first start takes a little longer."
-            self.view.say("Getting ready", note)
-        elif state.collection is None:
-            self.view.say(
-                "Find look-alikes", "Open a folder of images. It is only ever read.", step
-            )
-        elif not state.up_to_date:
-            self.view.say("Nothing is indexed yet", "", ("Index now", state.update))
-        elif state.contents.problems:
-            self.view.say("No image here can be used", "The list of skipped files says why.", step)
-        else:
-            note = "Lookalike reads JPEG, PNG, TIFF, WebP, AVIF, BMP, GIF, PGM, PPM and TGA."
-            self.view.say("This folder has no images", note, step)

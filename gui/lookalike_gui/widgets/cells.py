@@ -1,19 +1,22 @@
 """How one image is drawn in a grid."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from typing import NamedTuple
 
-from PySide6.QtCore import QPoint, QRect, QRectF, QSize, Qt
+from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QIcon, QPainter, QPen, QPixmap
 
 from lookalike.images.items import Item
-from lookalike_gui.contents import file_name
+from lookalike.search.query import Query
+from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.pictures import CORNER_RADIUS
 from lookalike_gui.widgets.text import displayable
 
 PADDING = 6
+SMALL = 72
+"""Thumbnails under this size have no caption and no buttons."""
 _BUTTON = 24
 _SHADE = QColor(12, 14, 18, 190)
 
@@ -24,6 +27,21 @@ class Cell(NamedTuple):
     score: float | None = None
     note: tuple[str, str] | None = None
     """What to write in place of the label and the score."""
+    close: bool = False
+    copy: str = ""
+    """What kind of copy of the query it is, if any."""
+
+
+class Showing(NamedTuple):
+    """What the viewer is asked to show."""
+
+    pictures: Sequence[Cell | Subject]
+    place: int = 0
+    query: Query | None = None
+    """What they are compared with: its image goes beside them, and the heat map answers it."""
+    side_by_side: bool = False
+    follow: Callable[[int], object] = lambda _: None
+    """Told of the place that the user leaves on, if it is another."""
 
 
 def format_score(score: float) -> str:
@@ -52,7 +70,7 @@ class CellPainter:
     """Holds the theme's colours, which are too slow to look up for every cell."""
 
     def __init__(self, theme: Theme) -> None:
-        roles = ("text", "muted", "selected", "hover", "accent", "border")
+        roles = ("text", "muted", "selected", "hover", "accent", "on_accent", "border")
         self._colours = {role: theme.colour(role) for role in roles}
         self._icon: Callable[[str], QIcon] = cache(lambda name: theme.icon(name, "text"))
 
@@ -61,12 +79,28 @@ class CellPainter:
         painter.setBrush(self._colours["selected" if selected else "hover"])
         painter.drawRoundedRect(QRectF(rect).adjusted(1, 1, -1, -1), 9, 9)
 
+    def paint_outline(self, painter: QPainter, rect: QRect) -> None:
+        """Mark a selected cell that is too small to show its ground."""
+        painter.setPen(QPen(self._colours["accent"], 3))
+        painter.setBrush(Qt.BrushStyle.NoBrush)
+        painter.drawRoundedRect(QRectF(rect).adjusted(2, 2, -2, -2), 6, 6)
+
+    def paint_divider(self, painter: QPainter, rect: QRect, below: bool, after: bool) -> None:
+        """Draw a cell's share of the line under the close results."""
+        edge = QRectF(rect).adjusted(0, 0, -1, -1)
+        painter.setPen(QPen(self._colours["accent"], 2, c=Qt.PenCapStyle.FlatCap))
+        if below:
+            painter.drawLine(edge.bottomLeft(), edge.bottomRight() + QPointF(1, 0))
+        if after:
+            painter.drawLine(edge.topRight(), edge.bottomRight())
+
     def paint(
         self, painter: QPainter, rect: QRect, room: QSize, cell: Cell, pixmap: QPixmap | None
     ) -> None:
-        """`room` is the space for the picture."""
+        """`room` is the space for the picture. The caption takes what the cell has under that."""
         side = room.width()
-        area = QRect(rect.topLeft() + QPoint(PADDING, PADDING), room)
+        padding = (rect.width() - side) // 2
+        area = QRect(rect.topLeft() + QPoint(padding, padding), room)
         picture = area
         painter.setPen(Qt.PenStyle.NoPen)
         if pixmap is None:
@@ -77,15 +111,24 @@ class CellPainter:
             offset = QPoint((side - size.width()) // 2, room.height() - size.height())
             picture = QRect(area.topLeft() + offset, size)
             painter.drawPixmap(picture, pixmap)
-        metrics = painter.fontMetrics()
-        if cell.rank is not None:
-            width = max(metrics.horizontalAdvance(str(cell.rank)) + 10, metrics.height() + 2)
-            top = min(picture.top() + 4, area.bottom() - metrics.height() - 4)
-            badge = QRect(picture.left() + 4, top, width, metrics.height() + 2)
-            painter.setBrush(_SHADE)
-            painter.drawRoundedRect(badge, 4, 4)
-            painter.setPen(Qt.GlobalColor.white)
-            painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, str(cell.rank))
+        has_caption = rect.height() > room.height() + 2 * padding
+        if cell.rank is not None and (has_caption or cell.copy):
+            top = min(picture.top(), area.bottom() - painter.fontMetrics().height() - 8)
+            self._paint_badge(painter, QPoint(picture.left() + 4, top + 4), cell)
+        if has_caption:
+            self._paint_caption(painter, area, cell)
+
+    def _paint_badge(self, painter: QPainter, corner: QPoint, cell: Cell) -> None:
+        metrics, text = painter.fontMetrics(), cell.copy or str(cell.rank)
+        height = metrics.height() + 2
+        badge = QRect(corner, QSize(max(metrics.horizontalAdvance(text) + 10, height), height))
+        painter.setBrush(self._colours["accent"] if cell.close else _SHADE)
+        painter.drawRoundedRect(badge, 4, 4)
+        painter.setPen(self._colours["on_accent"] if cell.close else QColor("white"))
+        painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, text)
+
+    def _paint_caption(self, painter: QPainter, area: QRect, cell: Cell) -> None:
+        metrics, side = painter.fontMetrics(), area.width()
         first = area.bottom() + 5 + metrics.ascent()
         name = displayable(file_name(cell.item))
         painter.setPen(self._colours["text"])

@@ -1,7 +1,6 @@
 """A grid of thumbnails that paints and loads only what is on screen."""
 
-from collections.abc import Callable, Sequence
-from pathlib import Path
+from collections.abc import Sequence
 
 from PySide6.QtCore import (
     QEvent,
@@ -18,14 +17,10 @@ from PySide6.QtCore import (
     Signal,
 )
 from PySide6.QtGui import (
-    QAction,
     QContextMenuEvent,
-    QDesktopServices,
     QDrag,
-    QGuiApplication,
     QHelpEvent,
     QKeyEvent,
-    QKeySequence,
     QMouseEvent,
     QPainter,
     QResizeEvent,
@@ -33,20 +28,33 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import (
     QFrame,
     QListView,
-    QMenu,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QToolTip,
 )
+from shiboken6 import isValid
 
 from lookalike.images.items import Item
+from lookalike.search.query import Query
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import PADDING, Cell, CellPainter, Tool, caption_height, tool_area
+from lookalike_gui.widgets.cells import (
+    PADDING,
+    SMALL,
+    Cell,
+    CellPainter,
+    Showing,
+    Tool,
+    caption_height,
+    tool_area,
+)
+from lookalike_gui.widgets.layout import menu_button
+from lookalike_gui.widgets.picture_menu import PictureMenu
 from lookalike_gui.widgets.text import displayable, plain_tip
 from lookalike_gui.widgets.thumbnails import Thumbnails
 
+_INSET = QPoint(10, 10)
 _Index = QModelIndex | QPersistentModelIndex
 
 
@@ -73,8 +81,12 @@ class _Delegate(QStyledItemDelegate):
         if selected or hovered:
             self._painter.paint_ground(painter, rect, selected, bool(state & flags.State_HasFocus))
         self._painter.paint(painter, rect, room, cell, self.thumbnails.get(cell.item, room, ratio))
-        for place, tool in enumerate(self._grid.tools if hovered else ()):
+        for place, tool in enumerate(self._grid.usable_tools if hovered else ()):
             self._painter.paint_tool(painter, tool_area(rect, place), tool)
+        if selected and self._grid.is_small:
+            self._painter.paint_outline(painter, rect)
+        if cell.close:
+            self._painter.paint_divider(painter, rect, *self._grid.borders_on_rest(index.row()))
 
 
 class ThumbnailGrid(QListView):
@@ -98,7 +110,9 @@ class ThumbnailGrid(QListView):
             self.chosen.connect(self._query)
         self.cells: Sequence[Cell] = []
         self.tools: Sequence[Tool] = ()
-        self._columns = columns
+        self.query: Query | None = None
+        """What the cells are results of, for the viewer."""
+        self._columns, self._n_columns = columns, 1
         self._implied = False  # whether the selection is one that the user is not making now
         self.room = QSize(side, side)  # for the picture in a cell
         self._state, self._side, self._pressed_row = state, side, -1
@@ -122,7 +136,15 @@ class ThumbnailGrid(QListView):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.selectionModel().currentChanged.connect(self.selected)
-        self.offer("Copy paths", ["Ctrl+C"], self._copy_paths)
+        self.menu = PictureMenu(self, state, lambda: self.picked_cells, lambda: self.current)
+        self.menu.offer("View large", ["Space"], self.view_large)
+        self.menu.labelled.connect(self.end_selection)
+        self.count = menu_button("", self.menu, "floating")
+        self.count.setParent(self)
+        self.count.setAccessibleName("The selection")
+        self.count.hide()
+        self.selectionModel().selectionChanged.connect(self._show_count)
+        self._names.modelReset.connect(self._show_count)
 
     @property
     def current(self) -> Cell | None:
@@ -130,10 +152,59 @@ class ThumbnailGrid(QListView):
         return self.cells[row] if 0 <= row < len(self.cells) else None
 
     @property
+    def picked_cells(self) -> list[Cell]:
+        """The selected cells, in the grid's order."""
+        return [self.cells[row] for row in self._picked_rows() if row < len(self.cells)]
+
+    @property
     def picked(self) -> list[Item]:
-        """The selected items, in the grid's order."""
-        rows = [index.row() for index in self.selectedIndexes()]
-        return [self.cells[row].item for row in sorted(rows) if row < len(self.cells)]
+        return [cell.item for cell in self.picked_cells]
+
+    @property
+    def is_small(self) -> bool:
+        return self._side < SMALL
+
+    @property
+    def usable_tools(self) -> Sequence[Tool]:
+        return () if self.is_small else self.tools
+
+    def _picked_rows(self) -> list[int]:
+        ranges = self.selectionModel().selection()
+        spans = (ranges.at(n) for n in range(ranges.count()))
+        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+
+    def _show_count(self) -> None:
+        count = len(self._picked_rows())
+        self.count.setText(f"{count:,} selected")
+        self.count.setVisible(count > 1)
+        self.count.resize(size := self.count.sizeHint())
+        self.count.move(self.viewport().geometry().bottomRight() - QPoint(*size.toTuple()) - _INSET)
+
+    def borders_on_rest(self, row: int) -> tuple[bool, bool]:
+        """Say whether results that are not close lie under a cell, and after it in its line."""
+        under, after = min(row + self._n_columns, len(self.cells) - 1), row + 1
+        is_last_line = under // self._n_columns == row // self._n_columns
+        has_next = after < len(self.cells) and after % self._n_columns > 0
+        return (
+            not is_last_line and not self.cells[under].close,
+            has_next and not self.cells[after].close,
+        )
+
+    def view_large(self) -> None:
+        """Open the viewer: on two selected pictures side by side, or else on the current one."""
+        picked, cells = self.picked_cells, self.cells
+        if len(picked) == 2:
+            self._state.viewer_wanted.emit(Showing(picked[1:], 0, Query(picked[0].item), True))
+        elif len(picked) > 2:
+            self._state.viewer_wanted.emit(Showing(picked, 0, self.query))
+        elif cells:
+
+            def follow(row: int) -> None:
+                if isValid(self) and self.cells is cells:
+                    self.select(row)
+
+            place = max(self.currentIndex().row(), 0)
+            self._state.viewer_wanted.emit(Showing(cells, place, self.query, follow=follow))
 
     def set_cells(self, cells: Sequence[Cell], *, keep_place: bool = False) -> None:
         """Show these; `keep_place` keeps the scroll position and the selected items."""
@@ -173,10 +244,13 @@ class ThumbnailGrid(QListView):
         # Cells take the shape of a typical image, so that photographs leave no bands of nothing.
         shape = min(max(self._state.contents.typical_shape, 0.6), 1.25)
         whole = self.viewport().width() - 2
-        columns = self._columns or max(1, round(whole / (side / shape**0.5 + 2 * PADDING)))
-        width = max(whole // columns - 2 * PADDING, 8)
+        gap, caption = (
+            (4, 0) if self.is_small else (2 * PADDING, caption_height(self.fontMetrics()))
+        )
+        self._n_columns = self._columns or max(1, round(whole / (side / shape**0.5 + gap)))
+        width = max(whole // self._n_columns - gap, 8)
         self.room = QSize(width, round(width * shape))
-        size = self.room + QSize(2 * PADDING, 2 * PADDING + caption_height(self.fontMetrics()))
+        size = self.room + QSize(gap, gap + caption)
         if size != self.gridSize():
             self.setGridSize(size)
 
@@ -187,11 +261,16 @@ class ThumbnailGrid(QListView):
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.set_side(self._side)
         super().resizeEvent(event)
+        if self.count.isVisible():
+            self._show_count()
 
-    def _query(self, item: Item, workspace: str | None = None) -> None:
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange and self.isVisible():
+            self.set_side(self._side)  # captions grow in presentation mode
+
+    def _query(self, item: Item) -> None:
         self._state.show(Subject.of(item))
-        if workspace:
-            self._state.workspace_wanted.emit(workspace)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         is_plain = event.button() == Qt.MouseButton.LeftButton and not event.modifiers()
@@ -210,9 +289,8 @@ class ThumbnailGrid(QListView):
 
     def _tool_at(self, point: QPoint) -> Tool | None:
         cell = self.visualRect(self.indexAt(point))
-        return next(
-            (t for n, t in enumerate(self.tools) if tool_area(cell, n).contains(point)), None
-        )
+        tools = enumerate(self.usable_tools)
+        return next((tool for n, tool in tools if tool_area(cell, n).contains(point)), None)
 
     def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
         """Ignored: the first click has searched, and another image is under the pointer now."""
@@ -227,41 +305,15 @@ class ThumbnailGrid(QListView):
 
     def startDrag(self, actions: Qt.DropAction) -> None:
         self._pressed_row = -1
-        if paths := self._paths():
+        if paths := dict.fromkeys(item.path for item in self.picked):
             drag, data = QDrag(self), QMimeData()
             data.setUrls([QUrl.fromLocalFile(path) for path in paths])
             drag.setMimeData(data)
             drag.exec(Qt.DropAction.CopyAction)  # never a move: the user's files stay put
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
-        if self.current is None:
-            return
-        item, menu = self.current.item, QMenu(self)
-        menu.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
-        menu.addAction("Find look-alikes", lambda: self._query(item, "Search"))
-        menu.addAction("Sample from this image", lambda: self._query(item, "Sample"))
-        menu.addSeparator()
-        menu.addActions(self.actions())
-        menu.addAction(
-            "Show in the file manager",
-            lambda: QDesktopServices.openUrl(QUrl.fromLocalFile(item.path.parent)),
-        )
-        menu.popup(event.globalPos())
-
-    def offer(self, text: str, keys: Sequence[str], act: Callable[[], object]) -> QAction:
-        """Add to the context menu, with shortcuts that work while the grid has the focus."""
-        action = QAction(text, self)
-        action.setShortcuts([QKeySequence(key) for key in keys])
-        action.setShortcutContext(Qt.ShortcutContext.WidgetShortcut)
-        action.triggered.connect(lambda: act())
-        self.addAction(action)
-        return action
-
-    def _paths(self) -> list[Path]:
-        return list(dict.fromkeys(item.path for item in self.picked))
-
-    def _copy_paths(self) -> None:
-        QGuiApplication.clipboard().setText("\n".join(map(str, self._paths())))
+        if self.picked:
+            self.menu.popup(event.globalPos())
 
     def viewportEvent(self, event: QEvent) -> bool:
         if isinstance(event, QHelpEvent) and (index := self.indexAt(event.pos())).isValid():

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction
+from PySide6.QtGui import QAction, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -23,6 +23,8 @@ from PySide6.QtWidgets import (
 
 from lookalike_gui.theme import with_icon
 from lookalike_gui.widgets.text import Text
+
+_SIZES, _NARROW = [240, 680, 280], 1000
 
 Part = QWidget | QLayout | int | None
 """A widget, a layout, a gap in pixels, or None for the space left over."""
@@ -179,6 +181,7 @@ class Workspace(QSplitter):
     fold_changed = Signal()
     folded = False
     """Whether the settings are out of sight, so that the middle has to say what they are."""
+    _wide_sizes: list[int] | None = None  # to return to, while the window is narrow
 
     def arrange(self, left: QWidget, middle: QWidget, right: QWidget | None = None) -> None:
         self._left, self.middle, self._right = left, middle, right
@@ -187,7 +190,18 @@ class Workspace(QSplitter):
         self.setHandleWidth(1)
         self.setChildrenCollapsible(False)
         self.setStretchFactor(1, 1)
-        self.setSizes([240, 680, 280])
+        self.setSizes(_SIZES)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        """In a small window the side panels are as narrow as they can be."""
+        super().resizeEvent(event)
+        if self.count() > 1 and (self.width() < _NARROW) != (self._wide_sizes is not None):
+            sizes = self._wide_sizes or [1, 1, 1]
+            self._wide_sizes = None if self._wide_sizes else self._ordinary_sizes()
+            self.setSizes([sizes[0], self.width() - sizes[0] - sum(sizes[2:]), *sizes[2:]])
+
+    def _ordinary_sizes(self) -> list[int]:
+        return [max(pair) for pair in zip(self.sizes(), _SIZES, strict=False)]
 
     def show_panels(self, left: bool, right: bool) -> None:
         self.folded = not left

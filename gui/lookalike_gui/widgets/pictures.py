@@ -1,22 +1,11 @@
-"""Pixels to and from Qt, and the views that show one picture."""
+"""Pixels to and from Qt, and a view of one picture."""
 
 from collections.abc import Iterator
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import (
-    QColor,
-    QImage,
-    QKeyEvent,
-    QMouseEvent,
-    QPainter,
-    QPaintEvent,
-    QPixmap,
-    QResizeEvent,
-    QTransform,
-    QWheelEvent,
-)
-from PySide6.QtWidgets import QFrame, QGraphicsScene, QGraphicsView, QSizePolicy, QWidget
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import ImageError
@@ -105,11 +94,23 @@ class Picture(QWidget):
 
     def set_image(self, image: QImage | None) -> None:
         self.image = QImage() if image is None else image
+        if self.hasHeightForWidth():
+            self.updateGeometry()
         self.update()
 
     def set_overlay(self, overlay: QImage | None) -> None:
         self.overlay = QImage() if overlay is None else overlay
         self.update()
+
+    def fill_width(self) -> None:
+        """Be as tall as the picture's shape asks, rather than take the height that is left."""
+        policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    def heightForWidth(self, width: int) -> int:
+        shape = 1 if self.image.isNull() else self.image.height() / self.image.width()
+        return round(width * min(max(shape, 0.5), 1))
 
     def share_at(self, point: QPointF) -> QPointF:
         """A point of the widget, in shares of the picture's width and height."""
@@ -135,77 +136,3 @@ class Picture(QWidget):
             paint_rounded(painter, area, image, smooth=smooth)
             if not self.overlay.isNull():
                 paint_rounded(painter, area, self.overlay)
-
-
-class ZoomView(QGraphicsView):
-    """The wheel or + and - zoom, dragging pans, and a double click or 0 fits."""
-
-    _MAX_SCALE = 32
-
-    def __init__(self, name: str) -> None:
-        super().__init__()
-        self.setScene(QGraphicsScene(self))
-        self._item = self.scene().addPixmap(QPixmap())
-        self._overlay = self.scene().addPixmap(QPixmap())
-        self._overlay.setTransformationMode(Qt.TransformationMode.SmoothTransformation)
-        self.zoom = 1.0  # relative to the fitted picture
-        self.setAccessibleName(name)
-        self.setToolTip("Scroll to zoom, drag to move, double-click to fit")
-        self.setFrameShape(QFrame.Shape.NoFrame)
-        self.setDragMode(QGraphicsView.DragMode.ScrollHandDrag)
-        self.setTransformationAnchor(QGraphicsView.ViewportAnchor.AnchorUnderMouse)
-        self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-        self.setAcceptDrops(False)
-
-    def sizeHint(self) -> QSize:
-        return self.minimumSize()  # Qt's grows with the zoom, and would push its neighbours away
-
-    @property
-    def image_size(self) -> QSize:
-        return self._item.pixmap().size()
-
-    def set_image(self, image: QImage | None) -> None:
-        self._item.setPixmap(QPixmap() if image is None else QPixmap.fromImage(image))
-        self.setSceneRect(self._item.pixmap().rect())
-        self._fit_overlay()
-        self.set_zoom(1)
-
-    def set_overlay(self, overlay: QImage | None) -> None:
-        self._overlay.setPixmap(QPixmap() if overlay is None else QPixmap.fromImage(overlay))
-        self._fit_overlay()
-
-    def _fit_overlay(self) -> None:
-        size, own = self.image_size, self._overlay.pixmap().size().expandedTo(QSize(1, 1))
-        across, down = size.width() / own.width(), size.height() / own.height()
-        self._overlay.setTransform(QTransform.fromScale(across, down))
-
-    def set_zoom(self, zoom: float) -> None:
-        if self.image_size.isEmpty():
-            return
-        size, room = self.image_size, self.viewport().size()
-        fit = max(min(room.width() / size.width(), room.height() / size.height()), 1e-3)
-        self.zoom = max(1, min(zoom, self._MAX_SCALE / fit))
-        scale, modes = fit * self.zoom, Qt.TransformationMode
-        # Close up, people want to see the pixels themselves.
-        close_up = self.zoom > 1 and scale > 4
-        mode = modes.FastTransformation if close_up else modes.SmoothTransformation
-        self._item.setTransformationMode(mode)
-        factor = scale / self.transform().m11()
-        self.scale(factor, factor)
-
-    def wheelEvent(self, event: QWheelEvent) -> None:
-        self.set_zoom(self.zoom * 1.25 ** (event.angleDelta().y() / 120))
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.set_zoom(1)
-
-    def keyPressEvent(self, event: QKeyEvent) -> None:
-        if factor := {"+": 1.25, "=": 1.25, "-": 0.8, "0": 1e-9}.get(event.text()):
-            self.set_zoom(self.zoom * factor)
-        else:
-            super().keyPressEvent(event)
-
-    def resizeEvent(self, event: QResizeEvent) -> None:
-        super().resizeEvent(event)
-        self.set_zoom(self.zoom)

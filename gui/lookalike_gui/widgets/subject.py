@@ -1,7 +1,7 @@
 """The current image, with its name."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QImage, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from lookalike_gui.contents import Subject
@@ -10,7 +10,8 @@ from lookalike_gui.widgets.layout import column
 from lookalike_gui.widgets.pictures import Picture, load_picture
 from lookalike_gui.widgets.text import Line, Text
 
-_HEIGHT = 204
+_INVITATION_HEIGHT = 204
+_SIDE = 1024
 
 
 class SubjectCard(QWidget):
@@ -30,8 +31,8 @@ class SubjectCard(QWidget):
             Text(invitation, "drop"),
         )
         self._invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
-        for widget in (self.picture, self._invitation):
-            widget.setFixedHeight(_HEIGHT)
+        self._invitation.setFixedHeight(_INVITATION_HEIGHT)
+        self.picture.fill_width()
         self.name, self._origin = Line(role="strong"), Line(role="muted")
         self.setLayout(
             column(self._invitation, self.picture, 4, self.name, self._origin, spacing=3)
@@ -42,12 +43,6 @@ class SubjectCard(QWidget):
 
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()
-
-    def _show(self, image: QImage) -> None:
-        """A wide picture leaves its spare height to the controls below."""
-        fitted = round(self.width() * image.height() / max(image.width(), 1))
-        self.picture.setFixedHeight(min(max(fitted, _HEIGHT // 2), _HEIGHT))
-        self.picture.set_image(image)
 
     def _follow(self) -> None:
         subject, collection = self._state.subject, self._state.collection
@@ -63,7 +58,7 @@ class SubjectCard(QWidget):
             self._loaded = (subject, contrast)
             self._state.jobs.start(
                 self._kind,
-                lambda _: load_picture(subject.source, collection, 640, contrast),
-                self._show,
+                lambda _: load_picture(subject.source, collection, _SIDE, contrast),
+                self.picture.set_image,
                 on_error=lambda _: self.picture.set_image(None),  # the workspace says why
             )

@@ -51,6 +51,8 @@ class Text(QLabel):
 class Line(Text):
     """One line that is shortened in the middle rather than widen its panel."""
 
+    elision = Qt.TextElideMode.ElideMiddle
+
     def __init__(self, text: str = "", role: str = "") -> None:
         super().__init__(text, role, wrap=False)
 
@@ -62,8 +64,6 @@ class Line(Text):
         return QSize(20, super().minimumSizeHint().height())
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        text = self.fontMetrics().elidedText(
-            self.text(), Qt.TextElideMode.ElideMiddle, self.width()
-        )
+        text = self.fontMetrics().elidedText(self.text(), self.elision, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)

@@ -1,42 +1,47 @@
-"""The query's picture, on which a box can be drawn and moved, or a part painted."""
+"""A picture on which a box can be drawn and moved, or a part painted."""
+
+from typing import Literal
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 
 from lookalike.images.regions import Area
 from lookalike_gui.widgets.brush import Strokes
-from lookalike_gui.widgets.pictures import Picture
+from lookalike_gui.widgets.zoom import ARROWS, ZoomView
 
 _GRIP = 9  # pixels
 _STEP = 0.04
-_ARROWS = {
-    Qt.Key.Key_Left: QPointF(-_STEP, 0),
-    Qt.Key.Key_Right: QPointF(_STEP, 0),
-    Qt.Key.Key_Up: QPointF(0, -_STEP),
-    Qt.Key.Key_Down: QPointF(0, _STEP),
-}
+_BRUSH = 0.14  # of the picture, when it is not zoomed
+
+RegionTool = Literal["box", "brush"] | None
 
 
 def _corners(box: QRectF) -> list[QPointF]:
     return [box.topLeft(), box.topRight(), box.bottomRight(), box.bottomLeft()]
 
 
-class RegionPicture(Picture):
-    """The box is held in shares of the picture."""
+class RegionPicture(ZoomView):
+    """The box is held in shares of the picture. With no tool, or the middle button, a drag pans."""
 
     changed = Signal(object, bool)
     """The `Area` or None, and whether this is the first change of a gesture."""
 
-    def __init__(self) -> None:
-        super().__init__("Query. Arrow keys move a box on it, and with Shift resize it")
-        self.painting = False
+    def __init__(self, name: str) -> None:
+        super().__init__(name)
+        self.tool: RegionTool = None
+        self.region: Area | None = None
         self.box: QRectF | None = None
         self._strokes, self._anchor, self._moving, self._begun = Strokes(), QPointF(), False, False
-        self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
-        self.setCursor(Qt.CursorShape.CrossCursor)
-        self.setToolTip("Drag to search for a part. Arrow keys move the box; Shift resizes it")
+
+    def take_tool(self, tool: RegionTool) -> None:
+        self.tool = tool
+        self.setCursor(Qt.CursorShape.CrossCursor if tool else Qt.CursorShape.OpenHandCursor)
+
+    def _draws(self, event: QMouseEvent) -> bool:
+        return bool(self.tool) and not event.buttons() & Qt.MouseButton.MiddleButton
 
     def show_area(self, area: Area | None) -> None:
+        self.region = area
         self.box = None
         self._strokes.clear()
         if area is not None and area.mask is not None:
@@ -71,7 +76,9 @@ class RegionPicture(Picture):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point, box = event.position(), self.box
         self._anchor, self._moving, self._begun = self.share_at(point), False, False
-        if self.painting:
+        if not self._draws(event):
+            super().mousePressEvent(event)
+        elif self.tool == "brush":
             self.mouseMoveEvent(event)
         elif box is not None:
             gaps = [(corner - point).manhattanLength() for corner in _corners(self._on_screen(box))]
@@ -82,29 +89,32 @@ class RegionPicture(Picture):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.share_at(event.position())
-        if self.painting:
+        if not self._draws(event):
+            super().mouseMoveEvent(event)
+        elif self.tool == "brush":
             erase = bool(event.buttons() & Qt.MouseButton.RightButton)
-            self._strokes.line(self._anchor, point, erase=erase)
+            self._strokes.line(self._anchor, point, erase=erase, width=_BRUSH / max(self.zoom, 1))
             self._anchor, mask = point, self._strokes.mask
             self._announce(Area.painted(mask) if mask.any() else None)
         elif self._moving and self.box is not None:
             self._put_box(QRectF(point - self._anchor, self.box.size()))
-        elif self._begun or (point - self._anchor).manhattanLength() > 0.03:
+        elif self._begun or (point - self._anchor).manhattanLength() * self.zoom > 0.03:
             self._put_box(QRectF(self._anchor, point).normalized() & QRectF(0, 0, 1, 1))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         self._begun = event.isAutoRepeat()
-        step = _ARROWS.get(Qt.Key(event.key()))
-        if event.key() in (Qt.Key.Key_Escape, Qt.Key.Key_Delete, Qt.Key.Key_Backspace):
+        direction = ARROWS.get(Qt.Key(event.key()))
+        erasers = (Qt.Key.Key_Escape, Qt.Key.Key_Delete, Qt.Key.Key_Backspace)
+        if event.key() in erasers and self.region is not None:
             self._announce(None)
-        elif step is None:
+        elif direction is None or self.tool is None:
             super().keyPressEvent(event)
         elif self.box is None:
             self._put_box(QRectF(0.3, 0.3, 0.4, 0.4))
         elif event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self._put_box(self.box.adjusted(0, 0, step.x(), step.y()))
+            self._put_box(self.box.adjusted(0, 0, _STEP * direction.x(), _STEP * direction.y()))
         else:
-            self._put_box(self.box.translated(step))
+            self._put_box(self.box.translated(direction * _STEP))
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)
@@ -120,7 +130,7 @@ class RegionPicture(Picture):
                 painter.setBrush(self.palette().accent())
                 for corner in _corners(box):
                     painter.drawEllipse(corner, 3.5, 3.5)
-            if self.hasFocus():
+            if self.hasFocus() and not self.zoomable:
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.setPen(QPen(self.palette().accent(), 2))
                 painter.drawRoundedRect(self.area().adjusted(1, 1, -1, -1), 6, 6)

@@ -1,0 +1,141 @@
+"""What can be done with pictures, wherever they are shown."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+from PySide6.QtCore import QMimeDatabase, Qt, QUrl, Signal
+from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+
+from lookalike.collection.copying import copy_files
+from lookalike.collection.exports import export_results
+from lookalike.images.items import Item
+from lookalike_gui.contents import Subject
+from lookalike_gui.state import State
+from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.dialogs import ask_name
+from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.text import counted
+
+_MOST_OPENED = 12
+
+
+def export_cells(
+    parent: QWidget, state: State, cells: Sequence[Cell], name: str, kind: str
+) -> None:
+    """Ask where, and write a list (csv) or a contact sheet (png)."""
+    if (collection := state.collection) is not None:
+        entries = [(cell.item, cell.rank, cell.score) for cell in cells]
+        save_as(parent, state, name, kind, partial(export_results, collection, entries, kind=kind))
+
+
+class PictureMenu(QMenu):
+    """`picked` gives the pictures to act on, and `current` the one for what takes only one."""
+
+    labelled = Signal()
+    leaving = Signal()
+    """A workspace is about to show the picture."""
+
+    def __init__(
+        self,
+        widget: QWidget,
+        state: State,
+        picked: Callable[[], Sequence[Cell]],
+        current: Callable[[], Cell | None],
+    ) -> None:
+        super().__init__(widget)
+        self._widget, self._state, self._picked, self._current = widget, state, picked, current
+        self.addAction("Find look-alikes", partial(self._take_to, "Search"))
+        self.addAction("Sample from this image", partial(self._take_to, "Sample"))
+        self._own_end = self.addSeparator()
+        self.offer("Set the label…", ["F2"], self._ask_label)
+        self.addAction(self._keyed("Copy paths", ["Ctrl+C"], self._copy_paths))
+        self.addAction("Copy to a folder…", self._copy_files)
+        self.addAction("Export as CSV…", partial(self._export, "csv"))
+        self.addAction("Export a contact sheet…", partial(self._export, "png"))
+        self.addSeparator()
+        self.addAction("Open in another program", self._open_elsewhere)
+        self.addAction("Show in the file manager", self._show_folder)
+
+    def offer(self, text: str, keys: Sequence[str], act: Callable[[], object]) -> QAction:
+        """Add an entry, with shortcuts that work while the widget has the focus."""
+        self.insertAction(self._own_end, action := self._keyed(text, keys, act))
+        return action
+
+    def _keyed(self, text: str, keys: Sequence[str], act: Callable[[], object]) -> QAction:
+        action = QAction(text, self._widget)
+        action.setShortcuts([QKeySequence(key) for key in keys])
+        action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
+        action.triggered.connect(lambda: act())
+        self._widget.addAction(action)
+        return action
+
+    def _items(self) -> list[Item]:
+        return [cell.item for cell in self._picked()]
+
+    def _paths(self) -> list[Path]:
+        return list(dict.fromkeys(item.path for item in self._items()))
+
+    def _take_to(self, workspace: str) -> None:
+        if (cell := self._current()) is not None:
+            self.leaving.emit()
+            self._state.show(Subject.of(cell.item))
+            self._state.workspace_wanted.emit(workspace)
+
+    def _ask_label(self) -> None:
+        def put(label: str) -> None:
+            labels = dict.fromkeys(items, label)
+            self._state.change_labels(f"labelling {count}", lambda c: c.set_labels(labels))
+            self.labelled.emit()
+
+        if items := self._items():
+            count = counted(len(items), "image")
+            prompt, labels = (
+                f"Label for {count}; leave it empty for none",
+                self._state.contents.labels,
+            )
+            ask_name(self._widget, "Set the label", prompt, labels, items[0].label or "", put)
+
+    def _copy_paths(self) -> None:
+        QGuiApplication.clipboard().setText("\n".join(map(str, self._paths())))
+
+    def _copy_files(self) -> None:
+        state, items = self._state, self._items()
+        title = f"Copy {counted(len(self._paths()), 'file')} to"
+        start = state.preferences.get("export_folder") or str(Path.home())
+        if not items or not (
+            chosen := QFileDialog.getExistingDirectory(self._widget, title, start)
+        ):
+            return
+
+        def tell(counts: tuple[int, int]) -> None:
+            known = f" It already had {counts[1]:,} of those selected." * bool(counts[1])
+            state.told.emit(f"Copied {counted(counts[0], 'file')} to {chosen}.{known}", None)
+            state.preferences.put(export_folder=chosen)
+
+        # Each copy is a kind of its own, so that a second does not cancel the first.
+        work = partial(copy_files, items, Path(chosen))
+        state.jobs.start(f"copy {id(work)}", lambda progress: [work(progress)], tell)
+
+    def _export(self, kind: str) -> None:
+        if cells := self._picked():
+            export_cells(self._widget, self._state, cells, "Selection", kind)
+
+    def _open_elsewhere(self) -> None:
+        paths, refuse = self._paths(), self._state.jobs.failed.emit
+        if len(paths) > _MOST_OPENED:
+            refuse(f"At most {_MOST_OPENED} files are opened at once. Select fewer, or drag them.")
+            return
+        for path in paths:
+            # The system goes by the name, and might run a picture that is named like a program.
+            kind = QMimeDatabase().mimeTypeForFile(
+                path.name, QMimeDatabase.MatchMode.MatchExtension
+            )
+            is_picture = kind.name().startswith("image/")
+            if not (is_picture and QDesktopServices.openUrl(QUrl.fromLocalFile(path))):
+                refuse(f"No program is known to show {path.name}. Open it from the file manager.")
+
+    def _show_folder(self) -> None:
+        if (cell := self._current()) is not None:
+            QDesktopServices.openUrl(QUrl.fromLocalFile(cell.item.path.parent))
