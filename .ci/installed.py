@@ -40,6 +40,7 @@ finally:
 assert "Traceback" not in (HOME / "lookalike.log").read_text("utf-8")
 
 folder = lookalike("demo")["folder"]
-assert lookalike("index", folder) == {"items": 205, "indexed": 0, "problems": []}
+left_out = {"problems": [], "passed_over": {".txt": 1}, "notes": []}
+assert lookalike("index", folder) == {"items": 205, "indexed": 0, **left_out}
 assert lookalike("search", folder, "brick/brick-01.png")["hits"][0]["label"] == "brick"
 print("The installed lookalike and lookalike-gui work.")

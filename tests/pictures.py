@@ -1,7 +1,8 @@
 """Images that the tests make."""
 
 import numpy as np
-from PIL import Image
+import tifffile
+from PIL import Image, ImageDraw
 from scipy.ndimage import gaussian_filter
 
 KINDS = {
@@ -44,6 +45,23 @@ def micrograph(kind, seed):
     bar = np.zeros((16, 64), np.uint16)
     bar[4:12, 4:60:3] = 65535
     return np.vstack([texture(kind, seed).astype(np.uint16) * 16, bar])
+
+
+def with_bar(pixels, rows, ground=0, text="15.0 kV  x2,000  WD 9.8 mm"):
+    """Add an instrument's data bar below an 8-bit grey picture."""
+    bar = Image.new("L", (pixels.shape[1], rows), ground)
+    ImageDraw.Draw(bar).text((4, rows // 5), text, 255 - ground, font_size=rows // 2)
+    return np.vstack([pixels, bar])
+
+
+def save_sized(pixels, path, metres):
+    """Save a TIFF that states its pixel size, as ImageJ does."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    per_micron = 1e-6 / metres
+    tifffile.imwrite(
+        path, pixels, imagej=True, resolution=(per_micron, per_micron), metadata={"unit": "um"}
+    )
+    return path
 
 
 def retouch(path):

@@ -19,6 +19,7 @@ from lookalike.cli.options import (
 )
 from lookalike.cli.output import progress_bar, show
 from lookalike.errors import LookalikeError
+from lookalike.images.lengths import format_length
 
 
 def demo(as_json: AsJson = False) -> None:
@@ -41,6 +42,11 @@ def _column(of: str) -> Any:
     return typer.Option(metavar="COLUMN", help=f"The heading or number of the column of {of}.")
 
 
+def _word(text: str | None) -> str | int | None:
+    word = text and text.strip().lower()
+    return int(word) if word and word.isdecimal() and len(word) < 10 else word
+
+
 def index(
     folder: Folder,
     tiles: Tiles = None,
@@ -53,6 +59,22 @@ def index(
     ] = None,
     intensity: Annotated[
         str | None, typer.Option(metavar="RANGE", help="auto, stretch or LOW,HIGH. Remembered.")
+    ] = None,
+    plane: Annotated[
+        str | None,
+        typer.Option(
+            metavar="RULE", help="Of stacks: auto, first, sharpest, max, mean or each. Remembered."
+        ),
+    ] = None,
+    channel: Annotated[
+        str | None, typer.Option(metavar="N", help="all, or one, counted from 1. Remembered.")
+    ] = None,
+    alpha: Annotated[
+        str | None, typer.Option(metavar="RULE", help="auto, ignore or transparency. Remembered.")
+    ] = None,
+    pixel_size: Annotated[
+        str | None,
+        typer.Option(metavar="SIZE", help="Of files that state none, as 5nm; or none. Remembered."),
     ] = None,
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Load labels from a CSV or a workbook.")
@@ -86,19 +108,30 @@ def index(
         raise LookalikeError(f"--{given[0].replace('_', '-')} describes a file. Add --labels FILE.")
     usage = "--margin as top,right,bottom,left, such as 0,0,80,0"
     sides = None if margin is None else numbers(margin, ",", 4, usage)
-    reading = {"native": native, "margin": sides, "intensity": _intensity(intensity)}
+    reading: dict[str, Any] = {
+        "native": native,
+        "margin": sides,
+        "intensity": _intensity(intensity),
+    }
+    reading |= {"plane": _word(plane), "channel": _word(channel), "alpha": _word(alpha)}
+    reading |= {"pixel_size": pixel_size}
     with open_folder(folder, tiles, **reading) as collection, progress_bar() as progress:
         n_indexed = collection.update(progress=progress, scheduler=scheduler, rebuild=rebuild)
         report = None if labels is None else collection.load_labels(labels, **choices)
         n_items, problems = len(collection.items), collection.problems
+        passed_over, notes = collection.passed_over, collection.notes
         tell_notices(collection)
     result = {"items": n_items, "indexed": n_indexed, "problems": [asdict(p) for p in problems]}
+    result |= {"passed_over": passed_over, "notes": notes}
+    others = ", ".join(f"{n:,} {kind or 'with no extension'}" for kind, n in passed_over.items())
     loaded = {name: getattr(report, name, None) for name in ("matched", "unmatched", "notes")}
     show(
         result | ({"labels": loaded} if report else {}),
         [
             f"{n_items:,} items, {n_indexed:,} indexed in this run.",
             *(f"Skipped {one.path}: {one.reason}." for one in problems),
+            *([f"Passed over, as they are no images: {others}."] if others else []),
+            *notes,
             *([report.summary] if report else []),
             *([] if is_installed("vision") else [str(problem("vision"))]),
         ],
@@ -112,7 +145,7 @@ def items(
     tiles: Tiles = None,
     as_json: AsJson = False,
 ) -> None:
-    """List a folder's items, with their labels and groups."""
+    """List a folder's items, with their labels, groups and pixel sizes."""
     from lookalike.tables.spreadsheets import label_rows, write_csv
 
     check_out(out, "csv")
@@ -120,8 +153,14 @@ def items(
         found = collection.items
     if out is not None:
         write_csv(out, label_rows(found))
-    listed = [{"id": item.id, "label": item.label, "group": item.group} for item in found]
-    lines = ("  ".join(filter(None, entry.values())) for entry in listed)
+    listed = [
+        {key: getattr(i, key) for key in ("id", "label", "group", "pixel_size")} for i in found
+    ]
+    sizes = (format_length(item.pixel_size) if item.pixel_size else None for item in found)
+    lines = (
+        "  ".join(filter(None, (item.id, item.label, item.group, size)))
+        for item, size in zip(found, sizes, strict=True)
+    )
     show({"items": listed}, lines, as_json=as_json)
 
 

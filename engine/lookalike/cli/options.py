@@ -97,7 +97,7 @@ def find_item(collection: "lookalike.Collection", name: str) -> "Source":
     if not isinstance(found, Path) or collection.layout.n_tiles > 1:
         return found
     path = found.absolute().parent.resolve() / found.name
-    return next((item for item in collection.items if item.path == path), found)
+    return next((item for item in collection.items if item.path == path and not item.part), found)
 
 
 def find_image(collection: "lookalike.Collection", name: str) -> "Source":

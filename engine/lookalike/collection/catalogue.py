@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path, PurePosixPath
 from typing import Any, NamedTuple
 
@@ -15,6 +16,8 @@ from lookalike.images.items import (
     part_name,
 )
 from lookalike.images.layout import Layout
+from lookalike.images.lengths import optional_length
+from lookalike.images.reading import Ranges
 from lookalike.store.files import KnownFile, Presence
 from lookalike.store.labels import Annotation, Annotations
 
@@ -26,7 +29,7 @@ class _Entry(NamedTuple):
 
 class Catalogue:
     def __init__(self, root: Path, layout: Layout) -> None:
-        self._root, self._layout = root, layout
+        self._root, self.layout = root, layout
         self._lock = threading.Lock()
         self._files: dict[int, _Entry] = {}
         self._annotations: Annotations = {}
@@ -60,7 +63,8 @@ class Catalogue:
                 if presence != Presence.HERE or digest not in pictures:
                     continue
                 entry = before.get(number)
-                if not entry or (entry.order[1], entry.items[0].picture.digest) != (path, digest):
+                shown = entry and (entry.order[1], entry.items[0].picture)
+                if not entry or shown != (path, pictures[digest][0]):
                     entry = _Entry(natural_key(path), self._items(number, path, pictures[digest]))
                     self._listing = self._rows = None
                 self._files[number] = entry
@@ -68,26 +72,39 @@ class Catalogue:
                 self._listing = self._rows = None
             self._heirs = heirs
 
+    def use_ranges(self, common: Ranges) -> None:
+        """Give the layout the ranges that were chosen, for the items and for outside images."""
+        with self._lock:
+            if common != self.layout.common:
+                self.layout = replace(self.layout, common=common)
+                for number in self._files:
+                    self._remake(number)
+
     def relabel(self, read: Callable[[], Annotations]) -> None:
         """Show the stored labels. They are read under the lock, so the newest always win."""
         with self._lock:
             before, self._annotations = self._annotations, read()
             for number in (before.keys() | self._annotations.keys()) & self._files.keys():
                 if before.get(number) != self._annotations.get(number):
-                    order, items = self._files[number]
-                    items = self._items(number, order[1], [item.picture for item in items])
-                    self._files[number], self._listing = _Entry(order, items), None
+                    self._remake(number)
+
+    def _remake(self, number: int) -> None:
+        order, items = self._files[number]
+        items = self._items(number, order[1], [item.picture for item in items])
+        self._files[number], self._listing = _Entry(order, items), None
 
     def _items(self, number: int, path: str, pictures: Sequence[PictureRecord]) -> list[Item]:
-        root, layout, label = self._root, self._layout, path.rpartition("/")[0] or None
-        if layout.n_tiles > 1:
+        root, layout, label = self._root, self.layout, path.rpartition("/")[0] or None
+        if len(pictures) > 1:
             label = label or PurePosixPath(path).stem
         parts = self._annotations.get(number, {})
         of_file, items = _overlaid(Annotation(label), parts.get("")), []
+        size = optional_length(of_file.pixel_size)
         for picture in pictures:
-            part = part_name(layout, picture.tile)
-            label, group = (value or None for value in _overlaid(of_file, parts.get(part)))
-            items.append(Item(item_id(path, part), label, root, layout, picture, group, number))
+            part = part_name(layout, picture)
+            label, group, _ = (value or None for value in _overlaid(of_file, parts.get(part)))
+            name = item_id(path, part)
+            items.append(Item(name, label, root, layout, picture, group, number, size))
         return items
 
 

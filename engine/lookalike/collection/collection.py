@@ -4,20 +4,23 @@ import os
 import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
-from dataclasses import asdict, replace
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
 from lookalike.collection import library
+from lookalike.collection.common_range import stored_ranges
 from lookalike.collection.indexing import Update
+from lookalike.collection.notes import propose_margin, reading_notes
 from lookalike.collection.readiness import Ranker, Readiness, indexed_extractors
 from lookalike.collection.scan import Problem, is_away
 from lookalike.collection.work import Work
 from lookalike.dask_cluster import connected
 from lookalike.errors import LookalikeError, OutOfDateError, require_count
+from lookalike.images.decode import Decoded
 from lookalike.images.items import Item, Listing, natural_key
-from lookalike.images.layout import Layout
+from lookalike.images.layout import Layout, Margin
 from lookalike.images.pixels import Pixels
 from lookalike.images.sources import Source, read_alike, read_query
 from lookalike.jobs import Cluster, Progress, final, holding
@@ -53,7 +56,7 @@ class Collection(Work):
         self._applied = self._stored_settings()
         self._update_lock = threading.Lock()
         with suppress(DamagedStoreError):  # the next update mends it, or says how to
-            pictures = features.index.pictures(layout.key)
+            pictures = features.index.pictures(layout)
             self._catalogue.show(user.files.all().values(), pictures, only=True)
 
     @classmethod
@@ -63,8 +66,12 @@ class Collection(Work):
         *,
         tiles: tuple[int, int] | None = None,
         native: bool | None = None,
-        margin: tuple[int, int, int, int] | None = None,
+        margin: Margin | None = None,
         intensity: str | tuple[float, float] | None = None,
+        plane: str | None = None,
+        channel: int | str | None = None,
+        alpha: str | None = None,
+        pixel_size: str | float | None = None,
     ) -> Self:
         """Open a folder with what was indexed of it so far; `update` does the rest.
 
@@ -76,6 +83,11 @@ class Collection(Work):
             native: Whether images keep their full resolution.
             margin: The pixels to crop off the top, right, bottom and left.
             intensity: "auto", "stretch", or the values of black and white in deep images.
+            plane: What a stack shows: "auto", "first", "sharpest", "max" or "mean"; or "each",
+                which makes every page an item.
+            channel: "all", or the number from 1 of the one to read.
+            alpha: "auto", "ignore" or "transparency".
+            pixel_size: That of the files that state none: metres, a text such as "5 nm", or "none".
         """
         root = library.resolved(folder)
         if os.path.isfile(root):
@@ -83,8 +95,14 @@ class Collection(Work):
         store, is_there = find_store(root), os.path.isdir(root)
         if not is_there and store is None:
             raise LookalikeError(f"There is no folder {folder}. Check its name and its drive.")
-        given = {"tiles": tiles, "native": native, "margin": margin, "intensity": intensity}
-        changes: dict[str, Any] = {name: v for name, v in given.items() if v is not None}
+        given: dict[str, Any] = {
+            "tiles": tiles,
+            "native": native,
+            "margin": margin,
+            "intensity": intensity,
+        }
+        given |= {"plane": plane, "channel": channel, "alpha": alpha, "pixel_size": pixel_size}
+        changes = {name: v for name, v in given.items() if v is not None}
         Layout(**changes)  # so that a mistake is found before anything is written
         store = store or library.store_for_new_folder(root)
         with ExitStack() as on_error:
@@ -95,7 +113,9 @@ class Collection(Work):
             if (layout := replace(before, **changes)) != before:
                 if is_away(root) and features.index.files():
                     raise LookalikeError(f"{folder} is away, so how it is read cannot change now.")
-                user.put(layout=asdict(layout), previous_layout=before.key)
+                previous = {"previous_layout": before.key} if before.key != layout.key else {}
+                user.put(layout=layout.settings, **previous)
+            layout = replace(layout, common=stored_ranges(user, layout))
             if not is_away(root) and user.get("identity") != library.identity(root):
                 user.put(identity=library.identity(root))
             collection = cls(root, layout, features, user)
@@ -119,6 +139,23 @@ class Collection(Work):
         """What the last finished update left out, and why."""
         reasons = self.features.index.problems()
         return [Problem(path, reasons[path]) for path in sorted(reasons, key=natural_key)]
+
+    @property
+    def passed_over(self) -> dict[str, int]:
+        """How many files the last finished update took for no images, by extension, as ".txt"."""
+        return dict(self.features.index.fact("passed_over", {}))
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what was chosen in reading the files, and on what else was set aside."""
+        items = self._catalogue.listing().items
+        return [*reading_notes(items, self.layout), *self.features.index.fact("notes", [])]
+
+    @property
+    def proposed_margin(self) -> Margin | None:
+        """A margin that would crop the data bars that the files seem to have but do not state."""
+        proposal = propose_margin(self._catalogue.listing().items)
+        return proposal.margin if proposal else None
 
     @property
     def settings(self) -> SearchSettings:
@@ -305,9 +342,7 @@ class Collection(Work):
         if (owner := owner_of(self.user.folder)) and not same_folder(owner, self.folder):
             raise LookalikeError(f"This collection has moved to {owner}. Open it there.")
         stores = self.features, self.user, self._catalogue
-        update = Update(
-            self.folder, self.layout, indexed_extractors(self.settings.without_network), *stores
-        )
+        update = Update(self.folder, indexed_extractors(self.settings.without_network), *stores)
         yield from map(Updated, update.run(progress, layouts, cluster))
         yield Updated(update.n_indexed)
         return update.n_indexed
@@ -338,14 +373,14 @@ class Collection(Work):
         Without `wait`, the default method leaves out the network until indexing is complete.
         """
         for attempts_left in reversed(range(_MOST_UPDATES)):
+            before = self._listing()
             try:
-                asked = query, settings or self.settings, self._listing(), progress
+                asked = query, settings or self.settings, before, progress
                 yield from self._readiness.ranker(*asked, wait=wait)(query)
                 return
             except OutOfDateError:
                 if not attempts_left or is_away(self.folder):
                     raise
-                before = self._catalogue.listing()
                 self.update(progress=progress)
                 if attempts_left < _MOST_UPDATES - 1 and self._catalogue.listing() is before:
                     raise
@@ -355,10 +390,13 @@ class Collection(Work):
     ) -> Ranking:
         return final(self.rankings(query, progress, settings))
 
-    def read(self, source: Source, enough_pixels: int) -> Pixels:
+    def decode(self, source: Source, enough_pixels: int) -> Decoded:
         """Read any image, cropped and scaled in intensity as this collection's own are."""
         listing = self._catalogue.listing()
-        return read_alike(listing.find(source) or source, listing.items, enough_pixels).pixels
+        return read_alike(listing.find(source) or source, listing.items, enough_pixels)
+
+    def read(self, source: Source, enough_pixels: int) -> Pixels:
+        return self.decode(source, enough_pixels).pixels
 
     def read_query(self, source: Source) -> Pixels:
         """Read any image at the size at which it is searched with."""

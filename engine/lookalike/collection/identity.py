@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from itertools import takewhile
 
+from lookalike.collection.scan import shot
 from lookalike.store.files import KnownFile, Matching, Presence
 from lookalike.store.index import FileRecord
 
@@ -154,4 +155,18 @@ class _Matcher:
                 now = file._replace(presence=Presence.GONE if is_gone else unseen(file))
             if now != file:
                 matching.files[number] = now
+        self._pass_between_raw_and_jpeg(matching)
         return matching
+
+    def _pass_between_raw_and_jpeg(self, matching: Matching) -> None:
+        """Make a JPEG the heir of the raw file that it now stands for, and the other way round."""
+        gone = [
+            (f, own) for f in matching.files.values() if not f.presence and (own := shot(f.path))
+        ]
+        if not gone:
+            return
+        files = {**self._known, **matching.files}.values()
+        here = {shot(file.path): file.number for file in files if file.presence == Presence.HERE}
+        for file, (name, is_raw) in gone:
+            if heir := here.get((name, not is_raw)):
+                matching.files[file.number] = file._replace(heir=heir)

@@ -7,16 +7,19 @@ from functools import partial
 from pathlib import Path
 
 from lookalike.collection.catalogue import Catalogue
+from lookalike.collection.common_range import choose_ranges, survey
 from lookalike.collection.identity import match_files
+from lookalike.collection.notes import scan_notes
 from lookalike.collection.scan import Scan, is_away, scan
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.features.extractor import Extractor
-from lookalike.images.items import natural_key
-from lookalike.images.layout import Layout
+from lookalike.features.extractor import Extractor, Thumbnails
+from lookalike.images.decode import may_read_differently
+from lookalike.images.items import PictureRecord, natural_key
 from lookalike.images.likeness import look_the_same
+from lookalike.images.reading import Reading
 from lookalike.images.sources import CHANGING, digested
 from lookalike.jobs import Cluster, Progress, run_tasks
-from lookalike.store.extraction import Extracted, Request
+from lookalike.store.extraction import Extracted, Indexing
 from lookalike.store.features import FeatureStore
 from lookalike.store.files import KnownFile, Matching, Presence
 from lookalike.store.index import FileRecord, Stamp
@@ -24,6 +27,7 @@ from lookalike.store.user import UserStore
 
 _MOST_SCANS = 6
 _MOST_COMPARED_TILES = 9
+_N_REREAD = 32  # of an earlier release's JPEGs, to learn if they have data bars
 
 
 def _identify(root: Path, stamp: Stamp) -> FileRecord | tuple[Stamp, str]:
@@ -46,24 +50,33 @@ class Update:
     def __init__(
         self,
         root: Path,
-        layout: Layout,
         extractors: Sequence[Extractor],
         features: FeatureStore,
         user: UserStore,
         catalogue: Catalogue,
     ) -> None:
-        self._root, self._layout, self._extractors = root, layout, extractors
+        self._root, self._extractors = root, extractors
         self._features, self._index, self._user = features, features.index, user
         self._catalogue = catalogue
-        self._records, self._pictures = self._index.files(), self._index.pictures(layout.key)
-        described = set.intersection(*(self._index.described(one.key) for one in extractors))
+        self._records = self._index.files()
+        self._problems: dict[Stamp, str] = {}
+        self._counts: dict[str, int] = {}  # of the pictures that were modelled, by digest
+        self.n_indexed = 0
+        self._load()
+
+    def _load(self) -> None:
+        """Learn which contents are modelled under the present layout."""
+        self._layout = layout = self._catalogue.layout
+        self._pictures = self._index.pictures(layout)
+        self._described = set.intersection(
+            *(self._index.described(e.key) for e in self._extractors)
+        )
         self._modelled = {
             digest
             for digest, pictures in self._pictures.items()
-            if len(pictures) == layout.n_tiles and all(one.key in described for one in pictures)
+            if len(pictures) == layout.n_tiles * layout.n_pages(pictures[0].frames)
+            and all(one.choices is not None and one.key in self._described for one in pictures)
         }
-        self._problems: dict[Stamp, str] = {}
-        self.n_indexed = 0
 
     def run(
         self, progress: Progress, layouts: Sequence[str], cluster: Cluster | None
@@ -73,8 +86,13 @@ class Update:
         At the end, what was computed for any but these `layouts` is dropped.
         """
         found, unsettled = self._scan(progress), {}
+        self._keep_earlier_jpegs(found, progress)
         for _ in range(_MOST_SCANS):
+            paths = [self._root / stamp.path for stamp in self._stale(found)]
+            self._share_ranges(survey(self._layout, paths, progress))
             yield from self._model(found, progress, cluster)
+            if self._share_ranges([]):  # the deep files were too few for the survey to meet
+                yield from self._model(found, progress, cluster)
             known = self._user.files.all()
             if not (matching := self._match(known, found)).files:
                 break
@@ -84,7 +102,11 @@ class Update:
         else:
             unsettled = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
         problems = {s.path: self._problems[s] for s in found.files if s in self._problems}
-        self._index.put_problems(found.problems | problems | unsettled)
+        self._index.put_findings(
+            found.problems | problems | unsettled,
+            passed_over=dict(sorted(found.passed_over.items())),
+            notes=scan_notes(found.asides),
+        )
         files = (known if not matching.files else self._user.files.all()).values()
         # If no image at all is left, they may yet come back, and their models are worth keeping.
         if found.files and not unsettled:
@@ -106,21 +128,60 @@ class Update:
         record = self._records.get(stamp.path)
         return record if record and record.stamp == stamp else None
 
-    def _model(self, found: Scan, progress: Progress, cluster: Cluster | None) -> Iterator[int]:
-        """Digest the files whose stamps have changed, and model each new content once."""
+    def _keep_earlier_jpegs(self, found: Scan, progress: Progress) -> None:
+        """Accept unread what an earlier release made of the files that all releases read alike."""
+        earlier = {digest for digest, (one, *_) in self._pictures.items() if one.choices is None}
+        if not earlier:
+            return
+        digests = {f.path: f.digest for f in self._user.files.all().values() if f.presence}
+        paths = [stamp.path for stamp in found.files if digests.get(stamp.path) in earlier]
+        kept, step = [], len(paths) // _N_REREAD + 1
+        for done, path in enumerate(paths):
+            progress.report("Checking how files are read", done, len(paths))
+            pictures = self._pictures[digests[path]]
+            has_choice = any(
+                self._layout.choices(one.reading, one.frames, colour=one.colour) for one in pictures
+            )
+            if done % step and not has_choice and not may_read_differently(self._root / path):
+                kept += [one._replace(choices="") for one in pictures]
+        self._index.put_features(kept, {})
+        self._load()
+
+    def _earlier(self, digest: str) -> dict[int, tuple[PictureRecord, bytes]]:
+        """Fetch an earlier release's pictures, with the thumbnails of those that lack nothing."""
+        if not (pictures := [p for p in self._pictures.get(digest, []) if p.choices is None]):
+            return {}
+        keys = [one.key for one in pictures if one.key in self._described]
+        found = {key: a.tobytes() for key, a in self._index.features(Thumbnails.key, keys).items()}
+        return {one.tile: (one, found.get(one.key, b"")) for one in pictures}
+
+    def _share_ranges(self, readings: list[Reading]) -> bool:
+        """Give deep images their common ranges, if they lack any. Say whether that changed them."""
+        readings += [pictures[0].reading for pictures in self._pictures.values()]
+        common = choose_ranges(self._user, self._layout, readings)
+        if is_new := common != self._layout.common:
+            self._catalogue.use_ranges(common)
+            self._load()
+        return is_new
+
+    def _stale(self, found: Scan) -> list[Stamp]:
         stale = [
             stamp
             for stamp in found.files
             if stamp not in self._problems
             and not ((record := self._record(stamp)) and record.digest in self._modelled)
         ]
-        stale.sort(key=lambda stamp: natural_key(stamp.path))
+        return sorted(stale, key=lambda stamp: natural_key(stamp.path))
+
+    def _model(self, found: Scan, progress: Progress, cluster: Cluster | None) -> Iterator[int]:
+        """Digest the files whose stamps have changed, and model each new content once."""
+        stale = self._stale(found)
         waiting: dict[str, list[FileRecord]] = {}  # files by the content being modelled
         asked: dict[Path, FileRecord] = {}
         unsaved: list[FileRecord] = []
-        tiles, n_done = dict.fromkeys(range(self._layout.n_tiles), self._extractors), 0
+        n_done = 0
 
-        def requests() -> Iterator[Request]:
+        def requests() -> Iterator[Indexing]:
             nonlocal n_done
             for file in run_tasks(partial(_identify, self._root), stale, progress, cluster=cluster):
                 if not isinstance(file, FileRecord):
@@ -134,8 +195,9 @@ class Update:
                 elif file.digest in waiting:
                     waiting[file.digest].append(file)
                 else:
-                    waiting[file.digest], asked[self._root / file.stamp.path] = [file], file
-                    yield Request(self._root / file.stamp.path, self._layout, tiles)
+                    path = self._root / file.stamp.path
+                    waiting[file.digest], asked[path] = [file], file
+                    yield Indexing(path, self._layout, self._extractors, self._earlier(file.digest))
 
         def publish(batch: list[Extracted]) -> None:
             sound = [one for one in batch if one.digest == asked[one.path].digest]
@@ -162,7 +224,9 @@ class Update:
         if extracted.digest == files[0].digest:
             self._modelled.add(extracted.digest)
             self._pictures[extracted.digest] = extracted.pictures
-            self.n_indexed += len(extracted.pictures)
+            count = len({key for _, key in extracted.features})
+            self.n_indexed += count - self._counts.get(extracted.digest, 0)
+            self._counts[extracted.digest] = count
         else:
             for file in files:
                 self._note_problem(file.stamp, extracted.problem or CHANGING)
@@ -195,8 +259,8 @@ class Update:
         return match_files(known, records, unseen, self._user.files.with_work(), self._look_alike)
 
     def _look_alike(self, *digests: str) -> bool:
-        tiles = range(0, self._layout.n_tiles, -(-self._layout.n_tiles // _MOST_COMPARED_TILES))
-        pairs = [[f"{digest}/{self._layout.key}/{tile}" for digest in digests] for tile in tiles]
+        both = list(zip(*(self._pictures.get(digest, []) for digest in digests), strict=False))
+        pairs = [(a.key, b.key) for a, b in both[:: -(-len(both) // _MOST_COMPARED_TILES) or 1]]
         found = self._features.thumbnails([key for pair in pairs for key in pair])
         votes = [a in found and b in found and look_the_same(found[a], found[b]) for a, b in pairs]
         return 2 * sum(votes) > len(votes)

@@ -1,19 +1,30 @@
 """Find the images under a folder."""
 
 import os
-from collections import deque
+import re
+from collections import Counter, deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike.images.decode import SUFFIXES, is_image, reason_for
+from lookalike.images.formats import RAW_SUFFIXES
 from lookalike.jobs import Progress
 from lookalike.store.index import Stamp
 
-# What network drives, archivers and Windows leave beside a user's files.
-_CLUTTER = {"@eadir", "#recycle", "__macosx", "thumbs.db", "$recycle.bin"}
+# What network drives, archivers, photo libraries and operating systems leave beside a user's files.
+_CLUTTER = re.compile(
+    r"""\..* | thumbs\.db | ehthumbs\.db | desktop\.ini | __macosx | icon\r | .*\.lrdata
+    | @(eadir|recycle|recycle\.bin|recently-snapshot|snapshots?|__thumb|tmp|sharebin|transcode)
+    | @(sharesnap|synoresource) | [#~](recycle|snapshots?) | \$recycle\.bin | recycler
+    | lost\+found | system[ ]volume[ ]information | network[ ]trash[ ]folder | temporary[ ]items""",
+    re.IGNORECASE | re.VERBOSE | re.DOTALL,
+)
 _WINDOWS_HIDDEN = 0x2
+# A file that is only in the cloud: Windows's offline and two recall attributes; macOS's dataless.
+_WINDOWS_REMOTE, _MAC_REMOTE = 0x1000 | 0x40000 | 0x400000, 0x40000000
+_DEVELOPED = (".jpg", ".jpeg", ".jpe", ".heic", ".heif", ".hif")
 
 
 @dataclass(frozen=True)
@@ -30,10 +41,29 @@ class Scan:
     problems: dict[str, str] = field(default_factory=dict)
     closed_folders: list[str] = field(default_factory=list)
     """Prefixes that could not be listed. What was under them is out of reach, not deleted."""
+    passed_over: Counter[str] = field(default_factory=Counter, compare=False)
+    """How many files are no images, by extension."""
+    asides: dict[str, list[str]] = field(default_factory=dict, compare=False)
+    """The paths that were set aside for each other reason, under its key in `notes.ASIDES`."""
+
+    def set_aside(self, reason: str, path: str) -> None:
+        self.asides.setdefault(reason, []).append(path)
+
+
+def _suffix(path: str) -> str:
+    return os.path.splitext(path)[1].lower()  # noqa: PTH122 (a Path for each file slows a scan)
+
+
+def shot(path: str) -> tuple[str, bool] | None:
+    """Name the exposure that a raw file and its JPEG share, and say whether this is the raw."""
+    suffix = _suffix(path)
+    if (is_raw := suffix in RAW_SUFFIXES) or suffix in _DEVELOPED:
+        return path[: -len(suffix)].casefold(), is_raw
+    return None
 
 
 def _is_clutter(entry: os.DirEntry[str]) -> bool:
-    return entry.name.startswith(".") or entry.name.lower() in _CLUTTER
+    return bool(_CLUTTER.fullmatch(entry.name))
 
 
 def is_away(root: Path) -> bool:
@@ -70,23 +100,51 @@ def scan(root: Path, progress: Progress) -> Scan:
         for entry in entries:
             progress.report("Looking for images", len(result.files))
             _visit(entry, prefix + entry.name, result, folders)
+    _pair_raw_files(result)
     return result
+
+
+def _pair_raw_files(result: Scan) -> None:
+    """Let a JPEG stand for the raw file that the camera wrote with it."""
+    if raws := [file.path for file in result.files if _suffix(file.path) in RAW_SUFFIXES]:
+        shots = {shot(file.path) for file in result.files if file.size}
+        paired = {path for path in raws if (own := shot(path)) and (own[0], False) in shots}
+        result.files = [file for file in result.files if file.path not in paired]
+        for path in sorted(paired):
+            result.set_aside("paired", path)
 
 
 def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]) -> None:
     if _is_clutter(entry):
+        _note_hidden(entry, path, result)
         return
     try:
         status = entry.stat()
     except OSError as error:
-        if Path(path).suffix.lower() in SUFFIXES:
+        if _suffix(path) in SUFFIXES:
             result.problems[path] = (
                 "its link is broken" if entry.is_symlink() else reason_for(error)
             )
+        else:
+            result.passed_over[_suffix(path)] += 1
         return
-    if getattr(status, "st_file_attributes", 0) & _WINDOWS_HIDDEN:
-        return
-    if entry.is_dir():
+    attributes = getattr(status, "st_file_attributes", 0)
+    is_remote = attributes & _WINDOWS_REMOTE or getattr(status, "st_flags", 0) & _MAC_REMOTE
+    if attributes & _WINDOWS_HIDDEN:
+        _note_hidden(entry, path, result)
+    elif entry.is_dir():
         (folders.append if entry.is_symlink() else folders.appendleft)(path + "/")
-    elif entry.is_file() and is_image(entry.path):
+    elif entry.is_file() and (_suffix(path) in SUFFIXES if is_remote else is_image(entry.path)):
         result.files.append(Stamp(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+    else:
+        result.passed_over[_suffix(path)] += 1
+        if is_remote:
+            result.set_aside("remote", path)
+
+
+def _note_hidden(entry: os.DirEntry[str], path: str, result: Scan) -> None:
+    """Note what may be or hold pictures, but not the small files in which systems keep views."""
+    if path.endswith(".icloud"):
+        result.set_aside("stub", path)
+    elif os.path.isdir(entry) or (_suffix(path) in SUFFIXES and not entry.name.startswith("._")):
+        result.set_aside("hidden", path)

@@ -15,6 +15,7 @@ from lookalike.collection.saved_searches import LAST_SEARCH, pack_search, unpack
 from lookalike.errors import LookalikeError, require_count
 from lookalike.images.items import Item, Listing, natural_key
 from lookalike.images.layout import Layout
+from lookalike.images.lengths import format_length, optional_length
 from lookalike.images.sources import Source
 from lookalike.search.query import Query
 from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
@@ -41,9 +42,13 @@ class Work:
     """`Collection` is made of this, and of indexing and searching."""
 
     def __init__(self, folder: Path, layout: Layout, user: UserStore) -> None:
-        self.folder, self.layout, self.user = folder, layout, user
+        self.folder, self.user = folder, user
         self._catalogue = Catalogue(folder, layout)
         self._catalogue.relabel(user.labels.all)
+
+    @property
+    def layout(self) -> Layout:
+        return self._catalogue.layout
 
     @property
     def items(self) -> list[Item]:
@@ -88,18 +93,46 @@ class Work:
         wanted = {i: label for i, label in labels.items() if not (self.find(i) or i).label}
         return self._label(wanted, ACCEPTED)
 
-    def _label(self, labels: Mapping[Item, str | None], source: str) -> Change | None:
-        listing, assignments = self._catalogue.listing(), []
-        by_content = cache(lambda: {item.picture.key: item for item in listing.items})
-        by_name = cache(lambda: {(item.id, item.picture.key): item for item in listing.items})
-        for given, label in labels.items():
+    def set_pixel_size(
+        self, items: Item | Iterable[Item], size: str | float | None
+    ) -> Change | None:
+        """Give some items' files a pixel size, in place of any that they state.
+
+        Args:
+            items: One item or several. The tiles and pages of a file share one size.
+            size: Metres, or a text such as "5 nm". None takes back a size that was given.
+
+        Returns:
+            The change, which can be undone; or None if nothing changed.
+        """
+        metres, present = optional_length(size), self._finder()
+        text = None if metres is None else format_length(metres, 12)
+        numbers = [present(one).number for one in ([items] if isinstance(items, Item) else items)]
+        assignments = [Assignment(number, "", "pixel size", text) for number in numbers]
+        return self._changed(self.user.labels.assign(assignments, TYPED))
+
+    def _finder(self) -> Callable[[object], Item]:
+        """Make a function that says which of the present items a caller means."""
+        listing = self._catalogue.listing()
+        by_content = cache(lambda: {item.picture.place: item for item in listing.items})
+        by_name = cache(lambda: {(item.id, item.picture.place): item for item in listing.items})
+
+        def present(given: object) -> Item:
             if not isinstance(given, Item):
                 raise LookalikeError(f"Labels are set on items, as from `items`, not {given!r}.")
-            item = listing.find(given) or by_name().get((given.id, given.picture.key))
+            item = listing.find(given) or by_name().get((given.id, given.picture.place))
             if item is None:  # only another program has indexed it yet, or it is from a copy
-                item = given if given.root == self.folder else by_content().get(given.picture.key)
+                item = given if given.root == self.folder else by_content().get(given.picture.place)
             if item is None:
                 raise LookalikeError(f"{given!r} is not one of this collection's items now.")
+            return item
+
+        return present
+
+    def _label(self, labels: Mapping[Item, str | None], source: str) -> Change | None:
+        present, assignments = self._finder(), []
+        for given, label in labels.items():
+            item = present(given)
             is_missing = label is None or label != label  # NaN, as from a table's empty cell
             text = "" if is_missing else str(label).strip()
             assignments.append(Assignment(*item.identity, "label", text))

@@ -1,6 +1,7 @@
 """The items of a collection, and a listing of them at one moment."""
 
 import hashlib
+import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, lru_cache
@@ -10,8 +11,10 @@ from typing import Any, NamedTuple
 import numpy as np
 from natsort import natsort_keygen, ns
 
-from lookalike.images.layout import Layout
+from lookalike.images.layout import PLAIN, Layout, Margin
+from lookalike.images.lengths import format_length
 from lookalike.images.pixels import Array
+from lookalike.images.reading import Reading
 
 _natural = lru_cache(maxsize=1024)(natsort_keygen(alg=ns.IGNORECASE))  # folders' names recur
 
@@ -28,15 +31,26 @@ class PictureRecord(NamedTuple):
     digest: str
     layout: str
     tile: int
+    """Where every page is a picture, it counts on through the pages."""
     height: int
     width: int
     frames: int
     colour: bool
+    choices: str | None = ""
+    """From `Layout.choices`; or None if an earlier release read it, perhaps by other rules."""
+    reading: Reading = PLAIN
+    bars: tuple[int, int] | None = None
+    """The rows at the top and bottom that look like data bars, if they were looked for."""
+
+    @property
+    def place(self) -> tuple[str, str, int]:
+        """Which part of which content it is, however that was read."""
+        return self.digest, self.layout, self.tile
 
 
 @dataclass(frozen=True, slots=True)
 class Item:
-    """An image in a collection, or one tile of it. `id`, `label`, `group` and `path` are public."""
+    """An image in a collection, or one page or tile of it. docs/api.md lists what is public."""
 
     id: str
     label: str | None
@@ -47,6 +61,8 @@ class Item:
     """The specimen that it shows. A split never separates a group."""
     number: int = field(default=0, repr=False, compare=False)
     """Its file's lasting number, which follows the picture through renames and edits."""
+    typed_size: float | None = field(default=None, repr=False)
+    """The pixel size that the user gave its file."""
 
     @property
     def path(self) -> Path:
@@ -55,11 +71,39 @@ class Item:
     @property
     def file(self) -> str:
         """Its file's path within the collection."""
-        return self.id if self.layout.n_tiles == 1 else self.id.rpartition("#")[0]
+        return self.id.rpartition("#")[0] if self.part else self.id
 
     @property
     def part(self) -> str:
-        return part_name(self.layout, self.picture.tile)
+        return part_name(self.layout, self.picture)
+
+    @property
+    def page(self) -> int:
+        return self.picture.tile // self.layout.n_tiles
+
+    @property
+    def margin(self) -> Margin:
+        """What was cropped off its file."""
+        return self.layout.margin_of(self.picture.reading)
+
+    @property
+    def pixel_size(self) -> float | None:
+        """Metres across a full-size pixel: as typed, or its file's, or else the collection's."""
+        return self.typed_size or self.picture.reading.pixel_size or self.layout.pixel_size
+
+    @property
+    def how_read(self) -> tuple[str, ...]:
+        """Which plane, channels and range it shows, what was cropped, and its pixel size."""
+        steps = list(self.picture.reading.steps)
+        if any(self.layout.margin):
+            steps.append(f"A margin is cropped: {describe_margin(self.margin)}")
+        if self.layout.intensity == "stretch":
+            steps.append("Stretched from its darkest to its brightest")
+        if self.pixel_size:
+            own = "its file states" if self.picture.reading.pixel_size else "set for the collection"
+            source = "typed" if self.typed_size else own
+            steps.append(f"A pixel is {format_length(self.pixel_size)}, as {source}")
+        return tuple(steps)
 
     @property
     def identity(self) -> tuple[int, str]:
@@ -67,16 +111,31 @@ class Item:
         return self.number, self.part
 
 
-def part_name(layout: Layout, tile: int) -> str:
-    """Name a tile together with its grid, such as 3x3/4. A whole file's name is empty."""
-    return "" if layout.n_tiles == 1 else "{}x{}/{}".format(*layout.tiles, tile)
+def describe_margin(margin: Margin) -> str:
+    sides = zip(("top", "right", "bottom", "left"), margin, strict=True)
+    return ", ".join(f"{count:,} pixels at the {side}" for side, count in sides if count)
+
+
+def part_name(layout: Layout, picture: PictureRecord) -> str:
+    """Name a tile with its grid, as 3x3/4; a page, as page2; or both, as page2,3x3/4.
+
+    A whole file's name is empty.
+    """
+    has_pages = layout.n_pages(picture.frames) > 1
+    page, tile = divmod(picture.tile, layout.n_tiles)
+    names = [f"page{page + 1}"] if has_pages else []
+    if layout.n_tiles > 1:
+        names.append("{}x{}/{}".format(*layout.tiles, tile))
+    return ",".join(names)
 
 
 def item_id(path: str, part: str) -> str:
     if not part:
         return path
-    columns, tile = map(int, part.partition("x")[2].split("/"))
-    return f"{path}#{tile // columns},{tile % columns}"
+    if not (grid := re.search(r"\d+x(\d+)/(\d+)", part)):
+        return f"{path}#{part}"
+    row, column = divmod(int(grid[2]), int(grid[1]))
+    return f"{path}#{part[: grid.start()]}{row},{column}"
 
 
 def within(items: Sequence[Item], label: str | None, folder: str | None) -> list[bool]:

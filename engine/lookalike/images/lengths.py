@@ -43,6 +43,13 @@ def parse_length(given: str | float) -> float:
     return float(f"{metres:.12g}")  # so that 5 nm is exactly 5e-9
 
 
+def optional_length(given: str | float | None) -> float | None:
+    """Do the same, but take None, an empty text or "none" for no size."""
+    if given is None or (isinstance(given, str) and given.strip().lower() in ("", "none")):
+        return None
+    return parse_length(given)
+
+
 def _from_text(text: str) -> float | None:
     lengths, counts = [], []
     for side in re.split(r"/|=|:|\bper\b", text):

@@ -5,6 +5,7 @@ import os
 import statistics
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import BinaryIO, TypeAlias
 
@@ -14,7 +15,7 @@ from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.decode import Decoded, decode, reason_for
 from lookalike.images.develop import from_array
 from lookalike.images.items import Item
-from lookalike.images.layout import Layout, working_copy
+from lookalike.images.layout import NO_MARGIN, Layout, working_copy
 from lookalike.images.pixels import Array
 
 Source: TypeAlias = Item | str | os.PathLike[str] | Array
@@ -43,13 +44,13 @@ def read_item(item: Item) -> Decoded:
     with digested(item.path) as (file, digest):
         if digest != item.picture.digest:
             raise ImageError("it has changed since it was indexed", str(item.path))
-        return item.layout.picture(item.layout.decode(file), item.picture.tile)
+        return item.layout.picture(item.layout.decode(file, item.page), item.picture.tile)
 
 
 def read_source(source: Source, enough_pixels: int) -> Decoded:
     """Read an image upright, at full size unless a smaller one with `enough_pixels` is quicker."""
     if isinstance(source, Item):
-        image = source.layout.decode(source.path, pixels_per_tile=enough_pixels)
+        image = source.layout.decode(source.path, source.page, pixels_per_tile=enough_pixels)
         return source.layout.tile(image, source.picture.tile)
     if isinstance(source, np.ndarray):
         pixels = from_array(source)
@@ -66,15 +67,15 @@ def read_alike(
     if isinstance(source, Item) or not items:
         return read_source(source, enough_pixels)
     layout = items[0].layout
-    if isinstance(source, str | os.PathLike):
-        image = layout.whole(Path(source), enough_pixels)
-    else:
-        image = read_source(source, enough_pixels)
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
+    image = layout.whole(path, enough_pixels) if path else read_source(source, enough_pixels)
     (height, width), (rows, columns) = layout.inner_shape(image), layout.tiles
     shapes = ((item.picture.height, item.picture.width) for item in items)
-    if crop and any(layout.margin) and (height // rows, width // columns) in shapes:
-        image = layout.cropped(image)
-    return layout.levelled(image)
+    if any(layout.margin) and (height // rows, width // columns) not in shapes:
+        layout = replace(layout, margin=NO_MARGIN)
+        if path and image.reading.bulks:  # the margin had a say in its range
+            image = layout.whole(path, enough_pixels)
+    return layout.levelled(layout.cropped(image) if crop else image)
 
 
 def read_query(query: Source, items: Sequence[Item], *, crop: bool = True) -> Decoded:

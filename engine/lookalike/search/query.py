@@ -123,7 +123,7 @@ class Query:
         image = read_query(self.image, items, crop=isinstance(self.region, Area))
         margin = (0, 0, 0, 0)  # an item comes cropped; a region on a tile is on the tile
         if isinstance(self.image, Item) and self.image.layout.n_tiles == 1:
-            margin = self.image.layout.margin
+            margin = self.image.margin
         top, right, bottom, left = margin
         height, width = image.height + top + bottom, image.width + left + right
         area = Area.of(self.region, height, width)

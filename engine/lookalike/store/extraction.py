@@ -1,53 +1,117 @@
 """The one task that reads a file and runs extractors on it. Any executor can run it."""
 
-from collections.abc import Mapping, Sequence
+import hashlib
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import NamedTuple
+from typing import BinaryIO, NamedTuple
 
 from lookalike.errors import ImageError
 from lookalike.features.extractor import Extractor
-from lookalike.images.decode import reason_for
+from lookalike.images.bars import find_bars
+from lookalike.images.decode import Decoded, reason_for
+from lookalike.images.encode import encode_thumbnail
 from lookalike.images.items import PictureRecord
-from lookalike.images.layout import Layout
-from lookalike.images.pixels import Array
+from lookalike.images.layout import MAX_TILES, Layout
+from lookalike.images.pixels import Array, Pixels
 from lookalike.images.sources import digested
 from lookalike.jobs import serial_blas
 
 
 class Request(NamedTuple):
-    """What is wanted of one file."""
+    """What is wanted of the pictures that one file is known to hold."""
 
     path: Path
     layout: Layout
-    extractors: Mapping[int, Sequence[Extractor]]
-    """By tile."""
+    extractors: Mapping[PictureRecord, Sequence[Extractor]]
+
+
+class Indexing(NamedTuple):
+    """A file whose pictures are all to be found and described."""
+
+    path: Path
+    layout: Layout
+    extractors: Sequence[Extractor]
+    earlier: Mapping[int, tuple[PictureRecord, bytes]] = {}
+    """By tile, what an earlier release read, with its thumbnail. If that stands, so do its
+    features."""
 
 
 @dataclass
 class Extracted:
-    """What came of a request. Keys go by the bytes that were decoded, whatever was expected."""
+    """What came of a request. The digest is of the bytes that were read, whatever was expected."""
 
     path: Path
     digest: str = ""
     pictures: list[PictureRecord] = field(default_factory=list)
+    """Those that indexing found."""
     features: dict[tuple[str, str], Array] = field(default_factory=dict)
     """By the extractor's key and the picture's."""
     problem: str | None = None
 
+    def describe(self, key: str, pixels: Pixels, extractors: Sequence[Extractor]) -> None:
+        self.features |= {(one.key, key): one.extract(pixels) for one in extractors}
+
 
 @serial_blas()
-def extract_file(request: Request) -> Extracted:
-    path, layout, extractors = request
+def extract_file(request: Request | Indexing) -> Extracted:
     try:
-        with digested(path) as (file, digest):
-            image = layout.decode(file)
-        result = Extracted(path, digest)
-        for index, wanted in extractors.items():
-            tile, key = layout.picture(image, index), f"{digest}/{layout.key}/{index}"
-            shape = (tile.height, tile.width, tile.frames, tile.pixels.ndim == 3)
-            result.pictures.append(PictureRecord(key, digest, layout.key, index, *shape))
-            result.features |= {(one.key, key): one.extract(tile.pixels) for one in wanted}
+        with digested(request.path) as (file, digest):
+            result = Extracted(request.path, digest)
+            if isinstance(request, Indexing):
+                _index(request, file, result)
+            else:
+                _describe(request, file, result)
     except (ImageError, MemoryError) as error:
-        return Extracted(path, problem=reason_for(error))
+        return Extracted(request.path, problem=reason_for(error))
     return result
+
+
+def _describe(request: Request, file: BinaryIO, result: Extracted) -> None:
+    layout, pages = request.layout, defaultdict(list)
+    for picture in request.extractors:
+        if picture.digest == result.digest:
+            pages[picture.tile // layout.n_tiles].append(picture)
+    for page, pictures in pages.items():
+        file.seek(0)
+        image = layout.decode(file, page)
+        for picture in pictures:
+            pixels = layout.picture(image, picture.tile).pixels
+            result.describe(picture.key, pixels, request.extractors[picture])
+
+
+def _pages(layout: Layout, file: BinaryIO) -> Iterator[Decoded]:
+    yield (first := layout.decode(file))
+    if (n_pages := layout.n_pages(first.frames)) * layout.n_tiles > MAX_TILES:
+        raise ImageError(f"its {n_pages:,} pages would make more than {MAX_TILES:,} items")
+    for page in range(1, n_pages):
+        file.seek(0)
+        yield layout.decode(file, page)
+
+
+def _index(request: Indexing, file: BinaryIO, result: Extracted) -> None:
+    layout, digest = request.layout, result.digest
+    for page, image in enumerate(_pages(layout, file)):
+        is_cropped = any(layout.margin_of(image.reading))
+        bars = (0, 0) if is_cropped else find_bars(image)
+        for index in range(page * layout.n_tiles, (page + 1) * layout.n_tiles):
+            tile = layout.picture(image, index)
+            facts = tile.height, tile.width, tile.frames, tile.pixels.ndim == 3
+            choices = layout.choices(tile.reading, tile.frames, colour=facts[3])
+            old, thumbnail = request.earlier.get(index, (None, b""))
+            if old and _stands(old, thumbnail, digest, tile):
+                key = old.key
+            else:
+                # Whatever is kept under a key, here or in a matrix, is of one reading.
+                variant = hashlib.sha256(choices.encode()).hexdigest()[:12]
+                key = f"{digest}/{layout.key}/{index}" + f"/{variant}" * bool(choices or old)
+                result.describe(key, tile.pixels, request.extractors)
+            result.pictures.append(
+                PictureRecord(key, digest, layout.key, index, *facts, choices, tile.reading, bars)
+            )
+
+
+def _stands(old: PictureRecord, thumbnail: bytes, digest: str, tile: Decoded) -> bool:
+    is_alike = (old.digest, old.height, old.width) == (digest, tile.height, tile.width)
+    return is_alike and thumbnail == encode_thumbnail(tile.pixels)

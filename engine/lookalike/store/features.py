@@ -14,11 +14,11 @@ import numpy as np
 from lookalike.errors import LookalikeError, OutOfDateError
 from lookalike.features.extractor import Extractor, Thumbnails, stack_alike
 from lookalike.images.encode import decode_thumbnail
-from lookalike.images.items import Item, Listing, Rows, rows_among
+from lookalike.images.items import Item, Listing, PictureRecord, Rows, rows_among
 from lookalike.images.pixels import Array, Pixels
 from lookalike.jobs import Cluster, Progress, run_tasks
 from lookalike.ranking.cue import Cue
-from lookalike.store.extraction import Extracted, Request, extract_file
+from lookalike.store.extraction import Extracted, Indexing, Request, extract_file
 from lookalike.store.index import IndexStore
 from lookalike.store.matrices import Matrices
 
@@ -61,7 +61,7 @@ class FeatureStore:
 
     def extracting(
         self,
-        requests: Iterable[Request],
+        requests: Iterable[Request | Indexing],
         progress: Progress,
         cluster: Cluster | None = None,
         on_stored: Callable[[list[Extracted]], object] = lambda _: None,
@@ -71,8 +71,10 @@ class FeatureStore:
 
         def commit() -> float:
             batch, waiting[:] = waiting[:], []
-            if features := {name: a for one in batch for name, a in one.features.items()}:
-                self.index.put_features((p for one in batch for p in one.pictures), features)
+            pictures = [picture for one in batch for picture in one.pictures]
+            features = {name: a for one in batch for name, a in one.features.items()}
+            if pictures or features:
+                self.index.put_features(pictures, features)
                 on_stored(batch)
             return time.monotonic() + _COMMIT_SECONDS
 
@@ -179,13 +181,13 @@ def _requests(
     wanted: Iterable[tuple[Extractor, Item]], known: Mapping[str, Container[str]]
 ) -> tuple[list[Request], dict[tuple[str, str], Item]]:
     """Ask once for each content that lacks anything, and list what it lacks."""
-    requests: dict[str, tuple[Item, dict[int, list[Extractor]]]] = {}
+    requests: dict[str, tuple[Item, dict[PictureRecord, list[Extractor]]]] = {}
     missing = {}
     for extractor, item in wanted:
         name = extractor.key, item.picture.key
         if name[1] not in known[name[0]] and name not in missing:
             first, tiles = requests.setdefault(item.picture.digest, (item, {}))
-            tiles.setdefault(item.picture.tile, []).append(extractor)
+            tiles.setdefault(item.picture, []).append(extractor)
             missing[name] = first
     for extractor in {e for _, tiles in requests.values() for each in tiles.values() for e in each}:
         if reason := extractor.unavailable:

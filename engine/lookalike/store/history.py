@@ -1,7 +1,7 @@
-"""The record of every change to a label or a group, and undoing one.
+"""The record of every change to a label, a group or a pixel size, and undoing one.
 
-A *part* names a tile, or is empty for a whole file. Labels are stored as a file name is, since
-they can come from one.
+A *part* names a tile or a page, or is empty for a whole file. Labels are stored as a file name
+is, since they can come from one.
 """
 
 import os
@@ -18,7 +18,7 @@ from lookalike.store.database import Database
 
 TYPED, ACCEPTED = "typed", "accepted suggestion"
 EDITED, SETTLED = "kept by an edited file", "settled doubt"
-_COLUMNS = {"label": "label", "group": "specimen"}
+COLUMNS = {"label": "label", "group": "specimen", "pixel size": "pixel_size"}
 
 
 class Assignment(NamedTuple):
@@ -36,7 +36,7 @@ class Edit(NamedTuple):
     id: str
     """As the item is called now."""
     field: str
-    """Either "label" or "group"."""
+    """One of "label", "group" and "pixel size"."""
     before: str | None
     """None if the user had given none, so that a label came from the sub-folder."""
     after: str | None
@@ -80,7 +80,7 @@ def to_text(blob: bytes | None) -> str | None:
 
 
 def stored_value(connection: sqlite3.Connection, file: int, part: str, field: str) -> str | None:
-    query = f"SELECT {_COLUMNS[field]} FROM labels WHERE file = ? AND part = ?"
+    query = f"SELECT {COLUMNS[field]} FROM labels WHERE file = ? AND part = ?"
     return to_text((connection.execute(query, (file, part)).fetchone() or [None])[0])
 
 
@@ -96,8 +96,8 @@ def record(
         if (before := stored_value(connection, file, part, name)) != value:
             edits.append((file, part, name, to_blob(before), to_blob(value)))
             connection.execute(
-                f"""INSERT INTO labels (file, part, {_COLUMNS[name]}, time) VALUES (?1, ?2, ?3, ?4)
-                ON CONFLICT (file, part) DO UPDATE SET {_COLUMNS[name]} = ?3, time = ?4""",
+                f"""INSERT INTO labels (file, part, {COLUMNS[name]}, time) VALUES (?1, ?2, ?3, ?4)
+                ON CONFLICT (file, part) DO UPDATE SET {COLUMNS[name]} = ?3, time = ?4""",
                 (file, part, to_blob(value), now),
             )
     if not edits:
@@ -112,13 +112,13 @@ def record(
 def inherit(
     connection: sqlite3.Connection, pairs: Iterable[tuple[int, int]], source: str
 ) -> int | None:
-    """Give the second file of each pair the labels and groups of the first."""
-    query = "SELECT part, label, specimen FROM labels WHERE file = ?"
+    """Give the second file of each pair the labels, groups and pixel size of the first."""
+    query = "SELECT part, label, specimen, pixel_size FROM labels WHERE file = ?"
     assignments = [
         Assignment(heir, part, name, to_text(value))
         for file, heir in pairs
         for part, *values in connection.execute(query, [file]).fetchall()
-        for name, value in zip(_COLUMNS, values, strict=True)
+        for name, value in zip(COLUMNS, values, strict=True)
         if value is not None
     ]
     return record(connection, assignments, source)

@@ -8,13 +8,16 @@ import zlib
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager, suppress
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from lookalike.images.items import PictureRecord
+from lookalike.images.layout import PLAIN, Layout
 from lookalike.images.pixels import Array
+from lookalike.images.reading import Reading
 from lookalike.store.database import (
     CorruptStoreError,
     DamagedStoreError,
@@ -43,6 +46,14 @@ _MIGRATIONS = [
         "DROP TABLE thumbnails",
         "DELETE FROM graphs",  # their names did not say whether colour was compared
     ],
+    [
+        "ALTER TABLE pictures ADD COLUMN choices TEXT",
+        "ALTER TABLE pictures ADD COLUMN reading TEXT",
+        "ALTER TABLE pictures ADD COLUMN top_bar INTEGER",
+        "ALTER TABLE pictures ADD COLUMN bottom_bar INTEGER",
+        "CREATE INDEX pictures_by_digest ON pictures (digest, tile)",
+        "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT)",
+    ],
 ]
 _IN_LIST = "IN (SELECT value FROM json_each(?))"
 _MOST_GRAPHS = 6
@@ -62,6 +73,20 @@ class FileRecord(NamedTuple):
     digest: str
     inode: str
     """It tells identical files apart when both have been moved."""
+
+
+_reading = lru_cache(maxsize=64)(Reading.from_json)  # a file's tiles share theirs
+
+
+def _picture(row: Sequence[Any]) -> PictureRecord:
+    *facts, reading, top, bottom = row
+    bars = None if top is None else (top, bottom)
+    return PictureRecord._make((*facts, _reading(reading) if reading else PLAIN, bars))
+
+
+def _picture_row(picture: PictureRecord) -> tuple[object, ...]:
+    reading = None if picture.reading == PLAIN else picture.reading.to_json()
+    return (*picture[:-2], reading, *(picture.bars or (None, None)))
 
 
 class IndexStore:
@@ -143,12 +168,21 @@ class IndexStore:
         rows = self._rows("SELECT * FROM problems")
         return {os.fsdecode(path): reason for path, reason in rows}
 
-    def pictures(self, layout: str) -> dict[str, list[PictureRecord]]:
-        """Return each content's tiles in order, by digest."""
+    def fact(self, name: str, default: Any) -> Any:
+        """Return something that the last finished update found."""
+        rows = self._rows("SELECT json FROM facts WHERE name = ?", name)
+        return json.loads(rows[0][0]) if rows else default
+
+    def pictures(self, layout: Layout) -> dict[str, list[PictureRecord]]:
+        """Return each content's pictures in order, by digest, as these settings read them.
+
+        Those of an earlier release are among them until an update has checked them.
+        """
         by_digest = defaultdict(list)
         query = "SELECT * FROM pictures WHERE layout = ? ORDER BY tile"
-        for record in map(PictureRecord._make, self._rows(query, layout)):
-            by_digest[record.digest].append(record)
+        for one in map(_picture, self._rows(query, layout.key)):
+            if one.choices in (None, layout.choices(one.reading, one.frames, colour=one.colour)):
+                by_digest[one.digest].append(one)
         return dict(by_digest)
 
     def described(self, kind: str) -> set[str]:
@@ -186,16 +220,20 @@ class IndexStore:
             )
 
     def put_features(
-        self, pictures: Iterable[PictureRecord], features: Mapping[tuple[str, str], Array]
+        self, pictures: Sequence[PictureRecord], features: Mapping[tuple[str, str], Array]
     ) -> None:
         """Store pictures and their features, by kind and key, together or not at all."""
+        # Those that they replace are left to no layout, and so to the next pruning.
+        replace = """UPDATE pictures SET layout = '' WHERE digest = ? AND layout = ? AND tile = ?
+            AND coalesce(choices, ?4) = ?4"""
         rows = [
             (kind, key, array.dtype.str, len(array), zlib.crc32(data := array.tobytes()), data)
             for (kind, key), array in features.items()
         ]
         with self._transaction() as connection:
+            connection.executemany(replace, ((*one.place, one.choices) for one in pictures))
             connection.executemany(
-                "REPLACE INTO pictures VALUES (?, ?, ?, ?, ?, ?, ?, ?)", pictures
+                f"REPLACE INTO pictures VALUES ({', '.join('?' * 12)})", map(_picture_row, pictures)
             )
             connection.executemany("REPLACE INTO features VALUES (?, ?, ?, ?, ?, ?)", rows)
 
@@ -205,8 +243,10 @@ class IndexStore:
         with self._transaction() as connection:
             connection.execute(query, [f"{family}*", json.dumps(list(keep))])
 
-    def put_problems(self, problems: Mapping[str, str]) -> None:
+    def put_findings(self, problems: Mapping[str, str], **facts: object) -> None:
         with self._transaction() as connection:
+            texts = ((name, json.dumps(value)) for name, value in facts.items())
+            connection.executemany("REPLACE INTO facts VALUES (?, ?)", texts)
             connection.execute("DELETE FROM problems")
             rows = [(os.fsencode(path), reason) for path, reason in problems.items()]
             connection.executemany("INSERT INTO problems VALUES (?, ?)", rows)

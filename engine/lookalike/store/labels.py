@@ -16,6 +16,8 @@ class Annotation(NamedTuple):
 
     label: str | None = None
     group: str | None = None
+    pixel_size: str | None = None
+    """With its unit."""
 
 
 Annotations: TypeAlias = dict[int, dict[str, Annotation]]
@@ -28,9 +30,9 @@ class Labels:
 
     def all(self) -> Annotations:
         found: Annotations = defaultdict(dict)
-        query = "SELECT file, part, label, specimen FROM labels"
-        for file, part, label, group in self._database.rows(query):
-            found[file][part] = Annotation(to_text(label), to_text(group))
+        query = "SELECT file, part, label, specimen, pixel_size FROM labels"
+        for file, part, *values in self._database.rows(query):
+            found[file][part] = Annotation(*map(to_text, values))
         return dict(found)
 
     def assign(self, assignments: Sequence[Assignment], source: str) -> int | None:

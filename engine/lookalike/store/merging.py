@@ -9,12 +9,13 @@ from itertools import chain, count, product
 
 from lookalike.store.database import Database
 from lookalike.store.files import KnownFile, Presence, known_files, put_files
-from lookalike.store.history import Assignment, record, stored_value, to_text
+from lookalike.store.history import COLUMNS, Assignment, record, stored_value, to_text
 
 
 def merge_work(ours: Database, theirs: Database, source: str) -> int | None:
     """Add what is missing. Of two labels the later wins, in a change that can be undone."""
     files = known_files(theirs.rows("SELECT * FROM files"))
+    labels = theirs.rows(f"SELECT file, part, {', '.join(COLUMNS.values())}, time FROM labels")
     with ours.transaction() as connection:
         numbers = _counterparts(connection, files)
         times = {
@@ -22,8 +23,8 @@ def merge_work(ours: Database, theirs: Database, source: str) -> int | None:
         }
         assignments = [
             Assignment(numbers[file], part, name, to_text(value))
-            for file, part, *values, when in theirs.rows("SELECT * FROM labels")
-            for name, value in zip(("label", "group"), values, strict=True)
+            for file, part, *values, when in labels
+            for name, value in zip(COLUMNS, values, strict=True)
             if value is not None
             and (
                 when > times.get((numbers[file], part), -1)

@@ -4,6 +4,7 @@ import base64
 import hashlib
 import json
 from collections.abc import Mapping
+from contextlib import suppress
 from dataclasses import asdict
 from pathlib import Path
 from typing import Any
@@ -14,7 +15,7 @@ from lookalike.features.mixtures import Recipe
 from lookalike.images.patches import PATCH_SIZE
 from lookalike.images.pixels import Array
 from lookalike.ranking.settings import Blend, SearchSettings
-from lookalike.store.database import Database, from_npz, to_npz
+from lookalike.store.database import DamagedStoreError, Database, from_npz, to_npz
 from lookalike.store.files import Files
 from lookalike.store.history import History
 from lookalike.store.labels import Labels
@@ -54,6 +55,7 @@ _MIGRATIONS = [
             new BLOB)""",
         "CREATE INDEX edits_by_change ON edits (change)",
     ],
+    ["ALTER TABLE labels ADD COLUMN pixel_size BLOB"],
 ]
 
 
@@ -164,7 +166,11 @@ class UserStore:
             "SELECT name, json FROM searches WHERE name != '' ORDER BY 1",
             "SELECT number FROM runs",
         )
-        return hashlib.sha256(ascii(list(map(self._database.rows, queries))).encode()).hexdigest()
+        work = list(map(self._database.rows, queries))
+        with suppress(DamagedStoreError):  # a store that was not migrated has no such column
+            sizes = "SELECT file, pixel_size FROM labels WHERE pixel_size NOT NULL ORDER BY 1"
+            work += self._database.rows(sizes)
+        return hashlib.sha256(ascii(work).encode()).hexdigest()
 
     def take_work(self, other: "UserStore", source: str) -> int | None:
         """Merge in another store's work. Return the number of the change of labels, if any."""
