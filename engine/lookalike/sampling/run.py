@@ -1,103 +1,30 @@
-"""A sample as it evolves: a run that can be stepped, left and continued."""
+"""A sample as it evolves: a run that can be stepped, painted on, and branched."""
 
+import copy
 import threading
 import time
-from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
-from lookalike.images.pixels import Pixels
+import numpy as np
+
+from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.jobs import Progress, run_tasks
-from lookalike.sampling.chain import Start
-from lookalike.sampling.samplers import make_chain, samplers_for
+from lookalike.sampling.chain import Chain, Start
+from lookalike.sampling.history import Action, Event, Frame, Sample
+from lookalike.sampling.samplers import make_chain
 from lookalike.sampling.target import Target
 
 MAX_STEPS = 10_000
 _HISTORY_BYTES = 32 * 2**20
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """A run after some steps. Distances are between the codes of 8-bit pictures."""
-
-    image: Pixels = field(repr=False)
-    target: Target = field(repr=False)
-    sampler: str
-    distances: tuple[float, ...] = field(repr=False)
-    """Of the starting picture, and then after each step."""
-    temperatures: tuple[float | None, ...] = field(repr=False)
-    """In step with the distances. Only the Gibbs sampler has them."""
-    frames: tuple[tuple[int, Pixels], ...] = field(repr=False)
-    """Steps and their pictures. A long run keeps every second, fourth and so on."""
-    seconds: float = 0
-    finished: bool = False
-    began_quick: bool = False
-
-    @property
-    def original(self) -> Pixels:
-        return self.target.original
-
-    @property
-    def reconstruction(self) -> Pixels | None:
-        return self.target.reconstruction
-
-    @property
-    def neighbour_distance(self) -> float:
-        return self.target.neighbour_distance
-
-    @property
-    def distance(self) -> float:
-        return self.distances[-1]
-
-    @property
-    def start_distance(self) -> float:
-        return self.distances[0]
-
-    @property
-    def matched(self) -> bool:
-        return self.distance <= self.target.tolerance
-
-    @property
-    def sampler_title(self) -> str:
-        if self.sampler == "quick":
-            return "the quick sampler"
-        if self.sampler == "gradient":
-            return "gradient descent"
-        return "Gibbs, from a quick sample" if self.began_quick else "the Gibbs sampler"
-
-    @property
-    def caveat(self) -> str:
-        """What a reader must be told of how it was made, if anything."""
-        return "It is found by gradient, not drawn by Gibbs." if self.sampler == "gradient" else ""
-
-    @property
-    def n_steps(self) -> int:
-        return len(self.distances) - 1
-
-    @property
-    def pictures(self) -> list[Pixels]:
-        return [*(picture for _, picture in self.frames), self.image]
-
-    def at(self, step: int) -> "Sample":
-        """As it was at the last kept step that is no later than this one."""
-        if step >= self.n_steps:
-            return self
-        frames = self.frames[: bisect_right(self.frames, step, key=lambda frame: frame[0])]
-        end, image = frames[-1][0] + 1, frames[-1][1]
-        temperatures = self.temperatures[:end]
-        return replace(
-            self,
-            image=image,
-            sampler="quick" if self.began_quick and temperatures[-1] is None else self.sampler,
-            distances=self.distances[:end],
-            temperatures=temperatures,
-            frames=frames,
-            finished=False,
-        )
+_SHAKE = 32  # grey levels
 
 
 class Run:
-    """Its pictures depend on its seed and its temperatures, and never on where it was paused."""
+    """Its pictures depend on its seed and on what is done to it, and never on where it paused.
+
+    Painting counts as one step, however many strokes are made between two of the sampler's.
+    """
 
     def __init__(
         self,
@@ -109,25 +36,40 @@ class Run:
         warm: bool = False,
     ) -> None:
         """A `warm` run begins cool enough to keep the look of its starting picture."""
-        self._start, self._chain = start, make_chain(target, sampler, start, from_noise=not warm)
-        self._n_steps, self._stride = n_steps, 1
+        self._start, self._n_steps, self._stride = start, n_steps, 1
+        self._chains = {sampler: make_chain(target, sampler, start, from_noise=not warm)}
         self._lock = threading.Lock()  # a cancelled job may still be finishing a move
-        self.cooled = self._chain.warm if warm else 0.0
+        self.cooled = self._chains[sampler].warm if warm else 0.0
         self.held = False
         """Whether a Gibbs chain stays at its temperature."""
-        self._end = False
-        image, began_quick = start.pixels, sampler == "quick"
-        history = (target.distance(image),), (None,), ((0, image),)
-        self.sample = Sample(image, target, sampler, *history, began_quick=began_quick)
+        self._end = self._just_painted = self._shake_due = False
+        self._outdated = False
+        """Whether the chain holds another picture than the sample, and must be made anew."""
+        image, first = start.pixels, Frame(0, start.pixels, start.frozen, sampler, self.cooled)
+        history = (target.distance(image),), (None,), (first,)
+        self.sample = Sample(image, target, sampler, *history, began_quick=sampler == "quick")
+
+    @property
+    def _chain(self) -> Chain:
+        return self._chains[self.sample.sampler]
 
     @property
     def temperature(self) -> float | None:
+        """The temperature of the next step, if the sampler has one."""
         return self._chain.temperature(self.cooled)
+
+    def temperature_of(self, moment: Sample) -> float | None:
+        """Return the temperature that its sampler had at one of its moments."""
+        frame = moment.frames[-1]
+        return self._chains[frame.sampler].temperature(frame.cooled)
+
+    @property
+    def _holding(self) -> bool:
+        return self.held and self.temperature is not None
 
     @property
     def finished(self) -> bool:
-        holding = self.held and self.temperature is not None
-        return (self._end and not holding) or self.sample.n_steps >= MAX_STEPS
+        return (self._end and not self._holding) or self.sample.n_steps >= MAX_STEPS
 
     @property
     def steps_left(self) -> int:
@@ -137,48 +79,147 @@ class Run:
     def _length(self) -> int:
         return max(1, (self._n_steps or self._chain.n_steps) - 1)
 
-    @property
-    def can_turn_to_gibbs(self) -> bool:
-        return self.temperature is None and "gibbs" in samplers_for(self.sample.target.name)
+    def advance(self) -> None:
+        """Do some hundredths of a second of work."""
+        with self._lock:
+            began = time.perf_counter()
+            if self._outdated:
+                self._renew_chain()
+            ended = self._chain.advance(self.cooled)
+            sample = replace(self.sample, image=self._chain.image)
+            if ended:
+                sample, self._just_painted = self._recorded(sample, sample.frozen), False
+                if not self._holding:
+                    early = self._chain.ends_on_match and self._n_steps is None
+                    self._end = self.cooled > 1 - 1e-9 or (early and sample.matched)
+                    self.cooled = min(1, self.cooled + 1 / self._length)
+            self.sample = replace(sample, seconds=sample.seconds + time.perf_counter() - began)
+            self.sample = replace(self.sample, finished=ended and self.finished)
+
+    def _renew_chain(self) -> None:
+        sample, pixels = self.sample, self.sample.image
+        if self._shake_due:
+            noise = self._start.rng.normal(0, _SHAKE, pixels.shape)
+            pixels = _where(sample.frozen, pixels, to_bytes(pixels + noise))
+        start = replace(self._start, pixels=pixels, frozen=sample.frozen)
+        chain = make_chain(sample.target, sample.sampler, start, from_noise=False)
+        self._chains = {**self._chains, sample.sampler: chain}  # branches share the old table
+        self._outdated = self._shake_due = False
+
+    def _recorded(self, sample: Sample, frozen: Array, *, replacing: bool = False) -> Sample:
+        """Add the sample's picture to its history, as a new step or in place of the last."""
+        step = sample.n_steps + (not replacing)
+        if len(sample.frames) * sample.image.nbytes > _HISTORY_BYTES:
+            self._stride *= 2
+        kept = (one for one in sample.frames if one.step < step and one.step % self._stride == 0)
+        return replace(
+            sample,
+            distances=(*sample.distances[:step], sample.target.distance(sample.image)),
+            temperatures=(*sample.temperatures[:step], self.temperature),
+            frames=(*kept, Frame(step, sample.image, frozen, sample.sampler, self.cooled)),
+        )
+
+    def _note(self, action: Action) -> None:
+        event = Event(self.sample.n_steps - self._just_painted, action)
+        if event not in self.sample.events:
+            self.sample = replace(self.sample, events=(*self.sample.events, event))
+
+    def _reopen(self, cooled: float) -> None:
+        self.cooled, self._end = cooled, False
+        self.sample = replace(self.sample, finished=self.finished)
 
     def heat(self, cooled: float) -> None:
         """Move a Gibbs chain to this point of its cooling, even if it had finished."""
-        if self.temperature is not None:
-            self.cooled, self._end = cooled, False
+        with self._lock:
+            if self.temperature is not None:
+                self._note("heated")
+                self._reopen(cooled)
+
+    def hold(self, held: bool) -> None:
+        """Keep a Gibbs chain drawing at its temperature, or let it cool again."""
+        with self._lock:
+            if held != self.held and self.temperature is not None:
+                self.held = held
+                self._note("heated")
+                self._reopen(self.cooled)
+
+    @property
+    def can_turn_to_gibbs(self) -> bool:
+        return self.sample.can_turn_to_gibbs
 
     def turn_to_gibbs(self) -> None:
         """Go on from the quick sampler's picture, drawing from equation 4."""
         with self._lock:
             if self.can_turn_to_gibbs:
-                start = replace(self._start, pixels=self._chain.image)
-                self._chain = make_chain(self.sample.target, "gibbs", start, from_noise=False)
-                self.heat(self._chain.warm)
-                self.sample = replace(self.sample, sampler="gibbs", finished=False)
+                sample = self.sample
+                start = replace(self._start, pixels=sample.image, frozen=sample.frozen)
+                chain = make_chain(sample.target, "gibbs", start, from_noise=False)
+                self._chains = {**self._chains, "gibbs": chain}
+                self.sample = replace(sample, sampler="gibbs")
+                self._outdated = self._shake_due = self._just_painted = False
+                self._note("turned to Gibbs")
+                self._reopen(chain.warm)
 
-    def advance(self) -> None:
+    def freeze(self, part: Array) -> None:
+        """Keep a part, given as a (height, width) mask, as it is now."""
         with self._lock:
-            began, cooled = time.perf_counter(), self.cooled
-            ended = self._chain.advance(cooled)
-            sample = replace(self.sample, image=self._chain.image)
-            if ended:
-                sample = self._recorded(sample, cooled)
-                if cooled == self.cooled and not (self.held and self.temperature is not None):
-                    early = self._chain.ends_on_match and self._n_steps is None
-                    self._end = cooled > 1 - 1e-9 or (early and sample.matched)
-                    self.cooled = min(1, cooled + 1 / self._length)
-            seconds = sample.seconds + time.perf_counter() - began
-            self.sample = replace(sample, seconds=seconds, finished=ended and self.finished)
+            self._paint(self.sample.image, self.sample.frozen | part)
 
-    def _recorded(self, sample: Sample, cooled: float) -> Sample:
-        frames = (*sample.frames, (sample.n_steps + 1, sample.image))
-        if len(frames) * sample.image.nbytes > _HISTORY_BYTES:
-            self._stride *= 2
-        return replace(
-            sample,
-            distances=(*sample.distances, sample.target.distance(sample.image)),
-            temperatures=(*sample.temperatures, self._chain.temperature(cooled)),
-            frames=tuple(frame for frame in frames if frame[0] % self._stride == 0),
-        )
+    def thaw(self, part: Array) -> None:
+        """Let a part change again."""
+        with self._lock:
+            if (self.sample.frozen & part).any():
+                self._paint(self.sample.image, self.sample.frozen & ~part)
+                self._heal()
+
+    def scramble(self, part: Array) -> None:
+        """Turn a part to noise, except where it is frozen."""
+        with self._lock:
+            image, frozen = self.sample.image, self.sample.frozen
+            noise = self._start.rng.integers(0, self._start.n_levels, image.shape, np.uint8)
+            self._paint(_where(part & ~frozen, noise, image), frozen, "scrambled")
+
+    def paste(self, part: Array) -> None:
+        """Freeze a part at the original's pixels, so that the rest has to grow around it."""
+        with self._lock:
+            image = _where(part, self.sample.original, self.sample.image)
+            self._paint(image, self.sample.frozen | part, "pasted")
+
+    def _paint(self, image: Pixels, frozen: Array, damage: Action | None = None) -> None:
+        if damage:
+            self._heal()
+        painted = replace(self.sample, image=image)
+        self.sample = self._recorded(painted, frozen, replacing=self._just_painted)
+        self._outdated = self._just_painted = True
+        if damage:
+            self._note(damage)
+
+    def _heal(self) -> None:
+        self._reopen(self.cooled if self._holding else min(self.cooled, self._chain.warm))
+
+    def branch(self, moment: Sample, seed: int, *, shake: bool = False) -> "Run":
+        """Make another run with the same past, up to one of this run's samples. This is quick.
+
+        Args:
+            moment: The run's sample as it is or was, or what its `at` returns.
+            seed: For the branch's random numbers.
+            shake: Whether a sampler that draws no random numbers gets some noise to go on from,
+                without which it would end much as it did before.
+        """
+        other, frame = copy.copy(self), moment.frames[-1]
+        other._start = replace(self._start, rng=np.random.default_rng([seed, moment.n_steps, 1]))
+        other._lock, other.sample = threading.Lock(), moment
+        other.held, other._just_painted, other._outdated = False, False, True
+        other._shake_due = shake and other.temperature is None
+        other._note("branched")
+        # The end of a run is too cold for anything to move.
+        is_end = moment.finished or frame.sampler != moment.sampler
+        other._reopen(other._chain.warm if is_end else frame.cooled)
+        return other
+
+
+def _where(part: Array, inside: Pixels, outside: Pixels) -> Pixels:
+    return np.where(part if outside.ndim == 2 else part[..., None], inside, outside)
 
 
 def advancing(

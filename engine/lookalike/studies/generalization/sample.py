@@ -17,7 +17,8 @@ from lookalike.images.sources import Source, read_source
 from lookalike.jobs import Progress, final, serial_blas
 from lookalike.networks.vision import N_LAYERS
 from lookalike.sampling.chain import Start
-from lookalike.sampling.run import MAX_STEPS, Run, Sample, advancing
+from lookalike.sampling.history import Sample
+from lookalike.sampling.run import MAX_STEPS, Run, advancing
 from lookalike.sampling.target import Target
 from lookalike.studies.generalization.targets import TargetOptions, like, prepare
 

@@ -1,0 +1,119 @@
+"""What a run has drawn so far, and every earlier moment of it."""
+
+from bisect import bisect_right
+from dataclasses import dataclass, field, replace
+from typing import Literal, NamedTuple
+
+from lookalike.images.pixels import Array, Pixels
+from lookalike.sampling.samplers import samplers_for
+from lookalike.sampling.target import Target
+
+Action = Literal["branched", "scrambled", "pasted", "heated", "turned to Gibbs"]
+
+
+class Event(NamedTuple):
+    """Something that was done to a run. It shows in the steps after this one."""
+
+    step: int
+    action: Action
+
+
+class Frame(NamedTuple):
+    """All that is needed to go on from the end of a step."""
+
+    step: int
+    image: Pixels
+    frozen: Array
+    sampler: str
+    cooled: float
+    """How far the run had cooled in this step, from 0 to 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A run after some steps. Distances are between the codes of 8-bit pictures."""
+
+    image: Pixels = field(repr=False)
+    target: Target = field(repr=False)
+    sampler: str
+    distances: tuple[float, ...] = field(repr=False)
+    """Of the starting picture, and then after each step."""
+    temperatures: tuple[float | None, ...] = field(repr=False)
+    """In step with the distances. Only the Gibbs sampler has them."""
+    frames: tuple[Frame, ...] = field(repr=False)
+    """A long run keeps those of every second step, every fourth and so on, and its newest."""
+    seconds: float = 0
+    finished: bool = False
+    began_quick: bool = False
+    events: tuple[Event, ...] = ()
+
+    @property
+    def original(self) -> Pixels:
+        return self.target.original
+
+    @property
+    def reconstruction(self) -> Pixels | None:
+        return self.target.reconstruction
+
+    @property
+    def neighbour_distance(self) -> float:
+        return self.target.neighbour_distance
+
+    @property
+    def distance(self) -> float:
+        return self.distances[-1]
+
+    @property
+    def start_distance(self) -> float:
+        return self.distances[0]
+
+    @property
+    def matched(self) -> bool:
+        return self.distance <= self.target.tolerance
+
+    @property
+    def sampler_title(self) -> str:
+        if self.sampler == "quick":
+            return "the quick sampler"
+        if self.sampler == "gradient":
+            return "gradient descent"
+        return "Gibbs, from a quick sample" if self.began_quick else "the Gibbs sampler"
+
+    @property
+    def can_turn_to_gibbs(self) -> bool:
+        return self.sampler != "gibbs" and "gibbs" in samplers_for(self.target.name)
+
+    @property
+    def caveat(self) -> str:
+        """What a reader must be told of how it was made, if anything."""
+        return "It is found by gradient, not drawn by Gibbs." if self.sampler == "gradient" else ""
+
+    @property
+    def n_steps(self) -> int:
+        return len(self.distances) - 1
+
+    @property
+    def frozen(self) -> Array:
+        """(height, width): the pixels that the sampler may not change."""
+        return self.frames[-1].frozen
+
+    @property
+    def pictures(self) -> list[Pixels]:
+        return [*(frame.image for frame in self.frames), self.image]
+
+    def at(self, step: int) -> "Sample":
+        """Return it as it was at the last kept step that is no later than this one."""
+        if step >= self.n_steps:
+            return self
+        frames = self.frames[: bisect_right(self.frames, step, key=lambda frame: frame.step)]
+        last = frames[-1]
+        return replace(
+            self,
+            image=last.image,
+            sampler=last.sampler,
+            distances=self.distances[: last.step + 1],
+            temperatures=self.temperatures[: last.step + 1],
+            frames=frames,
+            finished=False,
+            events=tuple(event for event in self.events if event.step < last.step),
+        )
