@@ -116,8 +116,7 @@ def test_a_lecture(user, tmp_path):
     user.snap("lecture 1")
 
     samples = user.open_tab("Sample", "Samples")
-    assert [lane.target.name for lane in samples.board.lanes] == ["pca", "spectral"]
-    samples.board.select(len(samples.board.runs) - 1)
+    assert [lane.target.name for lane in samples.board.lanes] == ["spectral", "pca"]
     user.snap("lecture 2")
     user.answer_dialogs(tmp_path / "sample.gif")
     user.pick(samples.details.export, "Animation")

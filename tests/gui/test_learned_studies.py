@@ -57,8 +57,8 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
     assert (drawn.target.representation.layer, drawn.image.shape[:2]) == (8, (28, 28))
     assert page.details.word.text() == "Matched"
     assert "found by gradient, not drawn by Gibbs" in page.details.meaning.text()
-    original, sample = page.details.code.plot.series
-    assert np.linalg.norm(original.y - sample.y) == pytest.approx(drawn.distance, abs=1e-4)
+    original, sample = page.stage.wall.charts[0][1:3]
+    assert np.linalg.norm(original - sample) == pytest.approx(drawn.distance, abs=1e-4)
 
 
 def test_recognise_offers_learned_only_with_the_model(user, window, install):

@@ -1,23 +1,50 @@
 import numpy as np
 import pytest
 from PIL import Image
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtWidgets import QAbstractButton, QLabel, QSlider
 
-from lookalike_gui.sample import board
+from lookalike_gui.sample import board, player
+from lookalike_gui.theme import ROLES
 from lookalike_gui.widgets.pictures import from_qimage
 from tests.pictures import texture
+
+ORIGINAL = texture("across", 0)
 
 
 def shown(card):
     return from_qimage(card.image)[..., 0]
 
 
+def has_colour(widget, colour):
+    return (from_qimage(widget.grab().toImage())[..., :3] == colour).all(axis=2).any()
+
+
+def key(user, page, name, modifier=Qt.KeyboardModifier.NoModifier):
+    user.qtbot.keyClick(page.stage, getattr(Qt.Key, f"Key_{name}"), modifier)
+    user.settle()
+
+
 @pytest.fixture
 def page(user, window, monkeypatch):
+    """With one sample of each representation."""
     monkeypatch.setattr(board, "FRAME_SECONDS", 0)
+    monkeypatch.setattr(player, "REPLAY_MS", 0)
     user.click_cell(window.search.grid, 0)
+    page = window.workspace("Sample").samples
+    page.controls.count.setValue(1)
     user.visit("Sample")
-    return window.workspace("Sample").samples
+    return page
+
+
+@pytest.fixture
+def transport(page):
+    return page.theatre.transport
+
+
+@pytest.fixture
+def toolbar(page):
+    return page.theatre.toolbar
 
 
 def test_without_an_image_it_offers_the_next_step(user, window):
@@ -26,65 +53,185 @@ def test_without_an_image_it_offers_the_next_step(user, window):
     assert window.search.isVisible()
 
 
-def test_two_representations_match_side_by_side(user, page):
-    assert [lane.title for lane in page.board.lanes] == ["PCA", "Spectral histograms"]
-    assert [card.text() for card in page.stage.cards] == ["Matched"] * 6
-    first = shown(page.stage.cards[0])
-    user.click(page.stage.cards[3])
-    original, sample = page.details.code.plot.series
-    assert page.details.code.filters.count() == 21
-    np.testing.assert_allclose(sample.y, original.y, atol=1)
+def test_a_sample_is_beside_its_original_or_flicks_to_it(user, page, toolbar):
+    stage = page.stage
+    np.testing.assert_array_equal(shown(stage.original), ORIGINAL)
+    beside, first = stage.large.area().width(), shown(stage.large)
+    assert (beside > 300, stage.large.text()) == (True, "Sample 1 · Matched")
+    user.click(toolbar.views["flick"])
+    assert stage.large.area().width() > beside
+    for expected in (ORIGINAL, first):
+        user.click(stage.large)
+        np.testing.assert_array_equal(shown(stage.large), expected)
+    user.click(toolbar.views["all"])
+    assert [card.text() for card in stage.cards] == ["Matched"] * 2
+    user.qtbot.mouseDClick(stage.cards[1], Qt.MouseButton.LeftButton)
+    assert (stage.original.isVisible(), toolbar.title.text()) == (True, "PCA")
     user.click(page.controls.button)
-    assert (shown(page.stage.cards[0]) != first).mean() > 0.9
+    assert (shown(stage.cards[0]) != first).mean() > 0.9
+    numbers = f"{len(page.board.chosen.target.code)} numbers"
+    assert toolbar.recipe.text() == f"Gibbs sampler · {numbers} · 64×64 · from noise, seed 1"
 
 
-def test_pause_step_go_back_and_continue(user, page, monkeypatch):
-    monkeypatch.setattr(board, "FRAME_SECONDS", 0.1)
-    user.click(page.controls.button, wait=False)
-    user.until(lambda: page.board.latest and page.board.latest[0].n_steps > 1)
-    user.click(page.transport.play)
-    assert page.details.word.text() == "Not matched"
-    user.click(page.transport.step)
-    steps = page.board.latest[0].n_steps
-    user.click(page.transport.step)
-    assert page.board.latest[0].n_steps == steps + 1
+def test_time_goes_both_ways_and_the_histograms_converge(user, page, transport):
+    stage, drawn = page.stage, page.board.chosen
 
-    user.qtbot.keyClick(page.transport.time, Qt.Key.Key_Home)
-    np.testing.assert_array_equal(shown(page.stage.cards[0]), page.board.latest[0].pictures[0])
-    monkeypatch.setattr(board, "FRAME_SECONDS", 0)
-    user.click(page.transport.play)
+    def gap():
+        return sum(np.abs(chart.wanted - chart.drawn).sum() for chart in stage.wall.charts)
+
+    at_the_end = gap()
+    user.click(stage.wall, stage.wall.cells()[20].center().toPoint())
+    original, sample = page.details.charts.code.series
+    assert page.details.charts.code.title.text() == drawn.target.marginals[20].name
+    np.testing.assert_allclose(sample.y, original.y, atol=1)
+    user.qtbot.keyClick(transport.time, Qt.Key.Key_Home)
+    for button in (transport.forward, transport.forward, transport.back):
+        user.click(button)
+    assert transport.step.text() == f"Step 1 of {drawn.n_steps}"
+    np.testing.assert_array_equal(shown(stage.large), drawn.pictures[1])
+    assert gap() > 10 * at_the_end
+    assert (page.details.word.text(), page.board.chosen.matched) == ("In progress", False)
+    assert not has_colour(page, list(bytes.fromhex(ROLES["bad"][0][1:])))
+    seen = []
+    page.board.changed.connect(lambda: seen.append(page.board.chosen.n_steps))
+    for button, first in ((transport.play, 1), (transport.replay, 0)):
+        seen.clear()
+        user.click(button)
+        assert set(seen) == set(range(first, drawn.n_steps + 1))
+        assert page.board.chosen is drawn
+
+
+def test_gibbs_takes_over_and_is_held_paused_painted_on_and_stepped(user, page, transport, toolbar):
+    user.click(transport.gibbs)
+    cold = page.board.chosen
+    assert toolbar.recipe.text().startswith("Quick, then Gibbs sampler")
+    assert float(transport.temperature.text()[4:]) == pytest.approx(cold.temperatures[-1], 0.01)
+    user.click(page.stage.cards[1])
+    cold = page.board.chosen
+    user.click(transport.hold, QPoint(8, transport.hold.height() // 2), wait=False)
+    user.qtbot.keyClick(transport.heat, Qt.Key.Key_End)
+    user.until(lambda: page.board.chosen.distance > cold.neighbour_distance / 2)
+    user.click(toolbar.brushes["freeze"], wait=False)
+    user.drag(page.stage.large, (0.5, 0.5), wait=False)
+    user.until(lambda: page.board.chosen.frozen.any())
+    user.click(transport.play)
+    assert page.details.word.text() == "In progress"
+    user.click(transport.forward)
+    before = page.board.chosen
+    user.click(transport.forward)
+    after = page.board.chosen
+    assert transport.step.text() == f"Step {before.n_steps + 1}"
+    assert transport.temperature.text() == f"T = {cold.temperatures[1]:,.0f}"
+    changed = after.image != before.image
+    assert (changed[after.frozen].any(), changed.mean() > 0.8) == (False, True)
+    user.tick(transport.hold)
+    assert page.board.chosen.n_steps == after.n_steps
+    user.click(transport.play)
     assert page.details.word.text() == "Matched"
 
-    user.qtbot.keyClick(page.transport.heat, Qt.Key.Key_End)
-    user.settle()
-    assert max(page.board.latest[0].distances[121:]) > page.board.latest[0].neighbour_distance / 2
+
+def test_a_scrambled_part_heals_and_a_freeze_is_outlined(user, page, toolbar):
+    stage, whole, ice = page.stage, page.board.chosen, (120, 215, 255)
+    user.click(toolbar.brushes["scramble"])
+    user.drag(stage.large, (0.3, 0.8), (0.7, 0.8))
+    healed = page.board.chosen
+    assert not healed.at(whole.n_steps + 1).matched
+    assert stage.large.text() == "Sample 1 · Matched"
+    assert (healed.image != whole.image)[48:54, 20:44].mean() > 0.8
+    assert not has_colour(stage.large, ice)
+    user.click(toolbar.brushes["freeze"])
+    user.drag(stage.original, (0.25, 0.25))
+    np.testing.assert_array_equal(shown(stage.large)[13:19, 13:19], ORIGINAL[13:19, 13:19])
+    assert stage.large.outline.boundingRect().toRect() == QRect(10, 10, 12, 12)
+    assert has_colour(stage.large, ice)
+    assert toolbar.recipe.text().endswith("3% frozen · scrambled · part copied in")
+    user.click(toolbar.thaw)
+    assert not has_colour(stage.large, ice)
 
 
-def test_gibbs_continues_a_quick_sample(user, page):
-    user.click(page.details.gibbs)
-    assert page.board.latest[3].sampler_title == "Gibbs, from a quick sample"
-    assert not page.details.gibbs.isVisible()
+def test_a_change_to_the_past_makes_a_branch_and_all_works_by_keyboard(user, page, toolbar):
+    parent = page.board.chosen
+    for name in ("Home", "Right", "Right", "Z"):
+        key(user, page, name)
+    key(user, page, "Left", Qt.KeyboardModifier.ShiftModifier)
+    key(user, page, "Return")
+    assert page.stage.large.text() == "Branch 1 · In progress"
+    assert np.argwhere(page.board.chosen.frozen).mean(axis=0) == pytest.approx(
+        [31.5, 28.3], abs=0.3
+    )
+    key(user, page, "Space")
+    branch = page.board.chosen
+    np.testing.assert_array_equal(branch.image[branch.frozen], parent.pictures[2][branch.frozen])
+    assert toolbar.recipe.text().endswith("branched at step 2")
+    for _ in range(3):
+        key(user, page, "B")
+    names = [track.name for track in page.board.lanes[0].tracks]
+    assert names == ["Sample 1", "Branch 2", "Branch 3", "Branch 4"]
+    assert (shown(page.stage.cards[2]) != shown(page.stage.cards[3])).mean() > 0.5
+    assert page.board.latest[0] is parent
 
 
-def test_painting_freezes(user, page):
-    user.click(page.controls.start_fold.toggle)
-    user.click(page.controls.start_box.painter)
+def test_the_controls_say_what_is_in_force(user, page, toolbar):
+    controls = page.controls
+    user.click(controls.start_fold.toggle)
+    user.click(controls.start_box.painter)
+    assert controls.start_fold.toggle.text() == "Start and freeze: on"
     for card in page.stage.cards:
-        np.testing.assert_array_equal(shown(card)[30:34, 30:34], texture("across", 0)[30:34, 30:34])
-
-
-def test_an_example_is_one_click(user, page):
-    user.click(page.controls.examples["one code"])
+        np.testing.assert_array_equal(shown(card)[30:34, 30:34], ORIGINAL[30:34, 30:34])
+        assert not card.outline.isEmpty()
+    user.choose(controls.example, "Many pictures, one code")
+    user.choose(controls.subspace, "RCA")
+    assert not any(
+        one.isVisible() for one in (controls.first, controls.second, controls.start_fold)
+    )
+    assert page.board.lanes[0].title == "RCA"
+    assert toolbar.recipe.text().endswith("64×64 · from another image")
     pictures = [shown(card).astype(int) for card in page.stage.reconstructions]
     assert np.abs(pictures[0] - pictures[1]).mean() < 2
 
 
+def test_the_pictures_take_half_a_projector_and_all_fits_a_small_window(user, window, page):
+    stage = page.stage
+
+    def check_nothing_overlaps():
+        kinds = (QAbstractButton, QLabel, QSlider)
+        parts = [stage.wall, *(one for kind in kinds for one in page.theatre.findChildren(kind))]
+        places = [
+            QRect(one.mapTo(page.theatre, QPoint()), one.size()) for one in parts if one.isVisible()
+        ]
+        assert all(page.theatre.rect().contains(place) for place in places)
+        assert not any(a.intersects(b) for n, a in enumerate(places) for b in places[:n])
+
+    user.press("F11")
+    window.showNormal()  # the test's screen is not a projector's
+    window.resize(1280, 720)
+    user.settle()
+    assert (window.width(), window.height(), stage.hasFocus()) == (1280, 720, True)
+    areas = [card.area() for card in (stage.original, stage.large)]
+    assert sum(area.width() * area.height() for area in areas) >= 1280 * 720 / 2
+    assert min(cell.height() for cell in stage.wall.cells()) > 20
+    check_nothing_overlaps()
+    user.press("F11")
+    window.resize(960, 540)
+    user.settle()
+    least = window.workspace("Sample").minimumSizeHint()
+    assert least.width() + window.rail.width() <= 960
+    assert window.height() == 540
+    for view in "123":
+        key(user, page, view)
+        check_nothing_overlaps()
+    plot = page.details.charts.distance
+    keys = [item for item in plot.view.items() if type(item).__name__ == "Key"]
+    assert (
+        keys[0].sceneBoundingRect().bottom() <= plot.item.getViewBox().sceneBoundingRect().top() + 1
+    )
+
+
 def test_export_and_search_with_a_sample(user, window, page, tmp_path):
-    user.click(page.stage.cards[4])
     for action, name in zip(page.details.export.menu().actions(), ("a.png", "a.gif"), strict=True):
         user.answer_dialogs(tmp_path / name)
         action.trigger()
-    np.testing.assert_array_equal(Image.open(tmp_path / "a.png"), shown(page.stage.cards[4]))
+    np.testing.assert_array_equal(Image.open(tmp_path / "a.png"), shown(page.stage.large))
     user.click(page.details.query)
     assert window.search.isVisible()
     assert window.search.grid.cells[0].item.label == "across"

@@ -27,6 +27,8 @@ class Frame(NamedTuple):
     sampler: str
     cooled: float
     """How far the run had cooled in this step, from 0 to 1."""
+    wound: Array | None = None
+    """The only part that was moving, if the picture was healing."""
 
 
 @dataclass(frozen=True, eq=False)

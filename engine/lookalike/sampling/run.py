@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
+import scipy  # its submodules load on first use
 
 from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.jobs import Progress, run_tasks
@@ -18,6 +19,7 @@ from lookalike.sampling.target import Target
 MAX_STEPS = 10_000
 _HISTORY_BYTES = 32 * 2**20
 _SHAKE = 32  # grey levels
+_WOUND_RIM = 3  # pixels
 
 
 class Run:
@@ -45,6 +47,8 @@ class Run:
         self._end = self._just_painted = self._shake_due = False
         self._outdated = False
         """Whether the chain holds another picture than the sample, and must be made anew."""
+        self._wound: Array | None = None
+        """While a matched picture heals, the only part of it that moves."""
         image, first = start.pixels, Frame(0, start.pixels, start.frozen, sampler, self.cooled)
         history = (target.distance(image),), (None,), (first,)
         self.sample = Sample(image, target, sampler, *history, began_quick=sampler == "quick")
@@ -76,6 +80,11 @@ class Run:
         return 0 if self.finished else round((1 - self.cooled) * self._length) + 1
 
     @property
+    def last_step(self) -> int:
+        """The step at which it will end, if it is left alone."""
+        return self.sample.n_steps + self.steps_left
+
+    @property
     def _length(self) -> int:
         return max(1, (self._n_steps or self._chain.n_steps) - 1)
 
@@ -90,18 +99,30 @@ class Run:
             if ended:
                 sample, self._just_painted = self._recorded(sample, sample.frozen), False
                 if not self._holding:
-                    early = self._chain.ends_on_match and self._n_steps is None
-                    self._end = self.cooled > 1 - 1e-9 or (early and sample.matched)
-                    self.cooled = min(1, self.cooled + 1 / self._length)
+                    self._cool(sample.matched)
             self.sample = replace(sample, seconds=sample.seconds + time.perf_counter() - began)
             self.sample = replace(self.sample, finished=ended and self.finished)
 
+    def _cool(self, matched: bool) -> None:
+        early = self._chain.ends_on_match and self._n_steps is None
+        self._end = self.cooled > 1 - 1e-9 or (early and matched)
+        self.cooled = min(1, self.cooled + 1 / self._length)
+        if self._end and self._wound is not None:
+            self._free_all()
+            if not matched:
+                self._heal()
+
+    def _free_all(self) -> None:
+        self._outdated |= self._wound is not None
+        self._wound = None
+
     def _renew_chain(self) -> None:
         sample, pixels = self.sample, self.sample.image
+        still = sample.frozen if self._wound is None else sample.frozen | ~self._wound
         if self._shake_due:
             noise = self._start.rng.normal(0, _SHAKE, pixels.shape)
-            pixels = _where(sample.frozen, pixels, to_bytes(pixels + noise))
-        start = replace(self._start, pixels=pixels, frozen=sample.frozen)
+            pixels = _where(still, pixels, to_bytes(pixels + noise))
+        start = replace(self._start, pixels=pixels, frozen=still)
         chain = make_chain(sample.target, sample.sampler, start, from_noise=False)
         self._chains = {**self._chains, sample.sampler: chain}  # branches share the old table
         self._outdated = self._shake_due = False
@@ -111,12 +132,13 @@ class Run:
         step = sample.n_steps + (not replacing)
         if len(sample.frames) * sample.image.nbytes > _HISTORY_BYTES:
             self._stride *= 2
+        frame = Frame(step, sample.image, frozen, sample.sampler, self.cooled, self._wound)
         kept = (one for one in sample.frames if one.step < step and one.step % self._stride == 0)
         return replace(
             sample,
             distances=(*sample.distances[:step], sample.target.distance(sample.image)),
             temperatures=(*sample.temperatures[:step], self.temperature),
-            frames=(*kept, Frame(step, sample.image, frozen, sample.sampler, self.cooled)),
+            frames=(*kept, frame),
         )
 
     def _note(self, action: Action) -> None:
@@ -133,6 +155,7 @@ class Run:
         with self._lock:
             if self.temperature is not None:
                 self._note("heated")
+                self._free_all()
                 self._reopen(cooled)
 
     def hold(self, held: bool) -> None:
@@ -140,7 +163,9 @@ class Run:
         with self._lock:
             if held != self.held and self.temperature is not None:
                 self.held = held
+                self._free_all()
                 self._note("heated")
+                self._free_all()
                 self._reopen(self.cooled)
 
     @property
@@ -155,7 +180,7 @@ class Run:
                 start = replace(self._start, pixels=sample.image, frozen=sample.frozen)
                 chain = make_chain(sample.target, "gibbs", start, from_noise=False)
                 self._chains = {**self._chains, "gibbs": chain}
-                self.sample = replace(sample, sampler="gibbs")
+                self.sample, self._wound = replace(sample, sampler="gibbs"), None
                 self._outdated = self._shake_due = self._just_painted = False
                 self._note("turned to Gibbs")
                 self._reopen(chain.warm)
@@ -169,12 +194,20 @@ class Run:
         """Let a part change again."""
         with self._lock:
             if (self.sample.frozen & part).any():
+                self._free_all()
                 self._paint(self.sample.image, self.sample.frozen & ~part)
                 self._heal()
 
     def scramble(self, part: Array) -> None:
-        """Turn a part to noise, except where it is frozen."""
+        """Turn a part to noise, except where it is frozen.
+
+        In a picture that had matched, only that part moves until it has healed. Otherwise the rest
+        would turn smoother to make up for the noise, and leave a scar.
+        """
         with self._lock:
+            if self._wound is not None or (self.sample.matched and not self._holding):
+                wound = scipy.ndimage.binary_dilation(part, iterations=_WOUND_RIM)
+                self._wound = wound if self._wound is None else self._wound | wound
             image, frozen = self.sample.image, self.sample.frozen
             noise = self._start.rng.integers(0, self._start.n_levels, image.shape, np.uint8)
             self._paint(_where(part & ~frozen, noise, image), frozen, "scrambled")
@@ -182,6 +215,7 @@ class Run:
     def paste(self, part: Array) -> None:
         """Freeze a part at the original's pixels, so that the rest has to grow around it."""
         with self._lock:
+            self._free_all()
             image = _where(part, self.sample.original, self.sample.image)
             self._paint(image, self.sample.frozen | part, "pasted")
 
@@ -208,12 +242,14 @@ class Run:
         """
         other, frame = copy.copy(self), moment.frames[-1]
         other._start = replace(self._start, rng=np.random.default_rng([seed, moment.n_steps, 1]))
-        other._lock, other.sample = threading.Lock(), moment
+        other._lock, other.sample, other._wound = threading.Lock(), moment, frame.wound
         other.held, other._just_painted, other._outdated = False, False, True
         other._shake_due = shake and other.temperature is None
         other._note("branched")
         # The end of a run is too cold for anything to move.
         is_end = moment.finished or frame.sampler != moment.sampler
+        if is_end:
+            other._free_all()
         other._reopen(other._chain.warm if is_end else frame.cooled)
         return other
 

@@ -8,8 +8,9 @@ from PySide6.QtWidgets import QWidget
 from lookalike.representations import REPRESENTATIONS
 from lookalike.sampling.samplers import SAMPLERS, samplers_for
 from lookalike.studies.generalization.examples import EXAMPLES
+from lookalike.studies.generalization.sample import StartOptions
 from lookalike.studies.generalization.targets import MAX_SIDE, MIN_SIDE, TargetOptions, largest_side
-from lookalike_gui.sample.board import Request
+from lookalike_gui.sample.lanes import Request
 from lookalike_gui.sample.start_box import StartBox
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dimension import DimensionBox
@@ -19,15 +20,19 @@ from lookalike_gui.widgets.layout import (
     choice,
     column,
     frame,
-    heading,
     labelled,
     number,
 )
+from lookalike_gui.widgets.text import Text
 
 _SAMPLER_TIPS = {
     "gibbs": "Redraws one pixel at a time from equation 4, as the paper does",
     "quick": "Moves the whole picture at once. It finds a match, but does not draw from equation 4",
     "gradient": "Follows the network's gradient. The sample is found, not drawn by Gibbs",
+}
+_EXAMPLE_TIPS = {
+    "one code": "Other images are changed as little as possible to have this one's code (Fig. 2a)",
+    "one picture": "This image is changed as little as possible to have others' codes (Fig. 2b)",
 }
 
 
@@ -69,41 +74,76 @@ class LaneBox(QWidget):
 
 
 class Controls(QWidget):
-    changed = Signal()
-    draw_wanted = Signal()
-    example_wanted = Signal(str)
+    """It shows only the settings that the pictures follow."""
+
+    changed = Signal(object)
+    """With the place of the lane that was changed, or None if the change is to all."""
+    example_changed = Signal()
 
     def __init__(self, state: State) -> None:
         super().__init__()
-        self.first = LaneBox("Representation", "pca")
-        self.second = LaneBox("Beside", "spectral", optional=True)
-        self.button = button("Draw again", self.draw_wanted.emit, "primary")
+        examples = [(name, title, _EXAMPLE_TIPS[name]) for name, title in EXAMPLES.items()]
+        self.example = choice([("", "Samples of this image", ""), *examples])
+        self.first = LaneBox("Representation", "spectral")
+        self.second = LaneBox("Compare with", "pca", optional=True)
+        self.subspace = choice(
+            (name, entry.title, entry.summary)
+            for name, entry in REPRESENTATIONS.items()
+            if entry.is_linear
+        )
+        self.button = button("Draw again", self._draw_again, "primary")
         self.start_box, self.dimension = StartBox(state), DimensionBox()
         self.side = number(0, 0, MAX_SIDE, 32)
         self.side.setSpecialValueText("Automatic")
         self.count, self.seed = number(3, 1, 4), number(0, 0, 10**6)
-        self.examples = {
-            name: button(title, partial(self.example_wanted.emit, name))
-            for name, title in EXAMPLES.items()
-        }
         self.start_fold = Fold("Start and freeze", self.start_box)
-        self.more_fold = Fold(
-            "More settings",
-            self.dimension,
-            labelled("Working size", self.side, "The longer side, at most, in pixels"),
-            labelled("Samples of each", self.count),
-            labelled("Seed", self.seed, "The same seed, the same samples"),
+        self._about_example = Text(role="muted")
+        self._for_examples = frame(
+            column(self._about_example, labelled("Representation", self.subspace))
         )
-        examples = column(heading("Examples"), *self.examples.values(), spacing=4)
-        parts = (self.first, self.second, self.button, self.start_fold, self.more_fold, examples)
-        self.setLayout(column(*parts))
-        for box in (self.first, self.second, self.start_box, self.dimension):
-            box.changed.connect(self.changed)
-        for spin in (self.side, self.count, self.seed):
-            spin.valueChanged.connect(self.changed)
+        seed = labelled("Seed", self.seed, "The same seed, the same samples")
+        numbers = frame(column(labelled("Samples of each", self.count), seed))
+        self._for_samples = (self.first, self.second, self.start_fold, numbers)
+        side = labelled("Working size", self.side, "The longer side, at most, in pixels")
+        self.more_fold = Fold("More settings", self.dimension, side, numbers)
+        lanes = (self._for_examples, self.first, self.second)
+        folds = (self.start_fold, self.more_fold)
+        self.setLayout(column(labelled("Show", self.example), *lanes, self.button, *folds))
+        for place, box in enumerate((self.first, self.second)):
+            box.changed.connect(partial(self._change, place))
+        for part in (self.start_box, self.dimension):
+            part.changed.connect(self._change)
+        spins = (spin.valueChanged for spin in (self.side, self.count, self.seed))
+        for signal in (*spins, self.subspace.currentIndexChanged):
+            signal.connect(lambda _: self._change())
+        self.example.currentIndexChanged.connect(self._change_example)
+        self._show_what_applies()
 
-    def next_seed(self) -> None:
-        self.seed.setValue((self.seed.value() + self.count.value()) % self.seed.maximum())
+    def _draw_again(self) -> None:
+        if self.example.currentData():
+            self._change()
+        else:
+            self.seed.setValue((self.seed.value() + self.count.value()) % self.seed.maximum())
+
+    def _change_example(self) -> None:
+        self._change(0)
+        self.example_changed.emit()
+
+    def _change(self, lane: int | None = None) -> None:
+        self._show_what_applies()
+        self.changed.emit(lane)
+
+    def _show_what_applies(self) -> None:
+        request = self.request()
+        for widget in self._for_samples:
+            widget.setVisible(not request.example)
+        self._for_examples.setVisible(bool(request.example))
+        self._about_example.setText(f"{_EXAMPLE_TIPS.get(request.example or '')}.")
+        learns = any(REPRESENTATIONS[lane.representation].learn for lane in request.lanes)
+        self.dimension.setVisible(learns)
+        start = request.start_options
+        in_use = start.start is not None or start.frozen is not None
+        self.start_fold.toggle.setText("Start and freeze" + ": on" * in_use)
 
     def _options(self, name: str, sampler: str | None, layer: int) -> TargetOptions:
         side = self.side.value() and min(max(self.side.value(), MIN_SIDE), largest_side(name))
@@ -117,16 +157,13 @@ class Controls(QWidget):
             layer=layer,
         )
 
-    def request(self, example: str | None) -> Request:
-        chosen = [
-            (box.representation.currentData(), box.sampler.currentData(), box.layer.value())
+    def request(self) -> Request:
+        if example := self.example.currentData():
+            lane = self._options(self.subspace.currentData(), "quick", self.first.layer.maximum())
+            return Request([lane], StartOptions(), 0, 0, example)
+        lanes = [
+            self._options(name, box.sampler.currentData(), box.layer.value())
             for box in (self.first, self.second)
-            if box.representation.currentData()
+            if (name := box.representation.currentData())
         ]
-        if example:  # they are about linear codes
-            linear = [lane for lane in chosen if REPRESENTATIONS[lane[0]].is_linear]
-            chosen = linear[:1] or [("pca", "gibbs", self.first.layer.value())]
-        lanes = [self._options(*lane) for lane in chosen]
-        return Request(
-            lanes, self.start_box.value(), self.count.value(), self.seed.value(), example
-        )
+        return Request(lanes, self.start_box.value(), self.count.value(), self.seed.value())

@@ -1,17 +1,19 @@
-"""The current image, its reconstruction, and samples evolving beside them."""
+"""Samples of the current image, evolving beside it."""
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
 from lookalike.representations import REPRESENTATIONS
-from lookalike.sampling.run import Sample
+from lookalike.sampling.history import Sample
 from lookalike_gui.contents import Subject
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.controls import Controls
 from lookalike_gui.sample.details import Details
-from lookalike_gui.sample.stage import Stage
-from lookalike_gui.sample.transport import Transport
+from lookalike_gui.sample.lanes import LaneMaker
+from lookalike_gui.sample.player import Player
+from lookalike_gui.sample.reading import Reader
+from lookalike_gui.sample.theatre import Theatre
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import Workspace, column, frame, panel
+from lookalike_gui.widgets.layout import Workspace, panel
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.text import Line, Text
 
@@ -26,19 +28,20 @@ class SamplesPage(Workspace):
         self._query: Subject | None = None
         self._due = True  # what is shown is not of the current image and settings
         self._interrupted = False
+        self._maker: LaneMaker | None = None
         board = self.board = Board(state, self)
+        self.player, reader = Player(board), Reader(state, board)
         self.name, self.controls = Line(role="strong"), Controls(state)
-        self.stage, self.transport = Stage(state, board), Transport(state, board)
-        self.details = Details(state, board, self.stage)
-        content = column(self.stage, self.transport, margin=10, spacing=6)
-        content.setStretch(0, 8)
-        content.setStretch(1, 5)
-        self.view = Placeholder(frame(content))
+        self.theatre = Theatre(state.theme, board, self.player, reader)
+        self.stage, self.details = self.theatre.stage, Details(state, board, reader)
+        self.view = Placeholder(self.theatre)
         left = panel(self.name, Text(_ABOUT, "muted"), self.controls, None)
         self.arrange(left, self.view, panel(self.details))
+        self.setSizes([216, 760, 228])
         self.controls.changed.connect(self._outdate)
-        self.controls.draw_wanted.connect(self.controls.next_seed)
-        self.controls.example_wanted.connect(self._draw)
+        self.controls.example_changed.connect(self._follow_example)
+        self.stage.wall.picked.connect(self.details.charts.show_chart)
+        self.fold_changed.connect(self._follow_fold)
         self.details.query_wanted.connect(self._search_with)
         board.changed.connect(self._follow_board)
         state.subject_changed.connect(self._follow_subject)
@@ -56,8 +59,16 @@ class SamplesPage(Workspace):
     def hideEvent(self, event: QHideEvent) -> None:
         """Nobody is watching, and other work wants the processor."""
         self._interrupted = self.board.running
-        self._due |= self._interrupted and not self.board.runs
-        self.board.pause()
+        self._due |= self._interrupted and not self.board.tracks
+        self.player.pause()
+
+    def _follow_fold(self) -> None:
+        if self.folded and self.stage.isVisible():
+            self.stage.setFocus()
+
+    def _follow_example(self) -> None:
+        """An example is about several pictures together."""
+        self.stage.set_view("all" if self.controls.example.currentData() else "beside")
 
     def _follow_subject(self) -> None:
         subject = self._state.subject
@@ -67,31 +78,33 @@ class SamplesPage(Workspace):
             self._forget()
 
     def _follow_contents(self) -> None:
-        if self._state.up_to_date or self.board.problem:
+        if self._state.up_to_date or (self.board.problem and not self.board.tracks):
             self._forget()
 
     def follow_models(self) -> None:
         """Draw again, unless all that is shown is as it would be with any models."""
-        lanes = self.controls.request(None).lanes
+        lanes = self.controls.request().lanes
         if any(REPRESENTATIONS[lane.representation].features for lane in lanes):
             self._forget()
 
     def _forget(self) -> None:
-        self.board.clear(forget=True)
+        self.board.clear()
+        self._maker = None
         self.name.setText(self._subject.name if self._subject else "No image chosen")
         self.controls.setEnabled(self._subject is not None)
         self._outdate()
 
-    def _outdate(self) -> None:
+    def _outdate(self, lane: int | None = None) -> None:
         self._due = True
         if self.isVisible():
-            self._draw()
+            self._draw(lane)
 
-    def _draw(self, example: str | None = None) -> None:
+    def _draw(self, lane: int | None = 0) -> None:
         self._due = False
         if self._subject is not None:
             self.controls.start_box.set_original(self._subject.source)
-            self.board.draw(self._subject.source, self.controls.request(example))
+            self._maker = self._maker or LaneMaker(self._subject.source, self._state.collection)
+            self.board.draw(self._maker, self.controls.request(), lane)
 
     def _follow_board(self) -> None:
         board = self.board
@@ -99,8 +112,10 @@ class SamplesPage(Workspace):
             step = ("Choose an image", lambda: self._state.workspace_wanted.emit("Search"))
             detail = "Choose an image, and watch noise become one that has the same code."
             self.view.say("What can a representation not tell apart?", detail, step)
-        elif board.runs:
-            self.view.show_content()
+        elif board.tracks:
+            if not self.view.showing_content:
+                self.view.show_content()
+                self._follow_fold()
         elif board.problem:
             self.view.say("No sample can be drawn", board.problem)
         elif board.running:

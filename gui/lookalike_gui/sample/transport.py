@@ -1,113 +1,145 @@
-"""Under the pictures: pause and step, the sliders of time and temperature, and their plots."""
+"""Under the pictures: the controls of time and of temperature, each with its number."""
 
-from itertools import cycle
+from PySide6.QtCore import QSignalBlocker, QSize
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QBoxLayout, QCheckBox, QSizePolicy, QStackedWidget, QWidget
 
-from PySide6.QtCore import QSignalBlocker, QTimer
-from PySide6.QtWidgets import QCheckBox, QWidget
-
+from lookalike.sampling.history import Sample
 from lookalike.sampling.run import Run
 from lookalike_gui.sample.board import Board
-from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import button, column, row, slider
-from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.sample.player import Player
+from lookalike_gui.sample.words import figure
+from lookalike_gui.theme import Theme, with_icon
+from lookalike_gui.widgets.layout import button, frame, icon_button, row, slider
 from lookalike_gui.widgets.text import Text
 
 _NOTCHES = 100
-_PLOT_MS = 100
+_WIDE = 38  # heights of a line: from this width, time and temperature share a row
+
+
+class _Number(Text):
+    """It keeps the width of its longest text, so that nothing moves as it counts."""
+
+    def __init__(self, longest: str) -> None:
+        super().__init__(wrap=False)
+        self._longest = longest
+
+    def sizeHint(self) -> QSize:
+        hint = super().sizeHint()
+        return hint.expandedTo(QSize(self.fontMetrics().horizontalAdvance(self._longest), 0))
 
 
 class Transport(QWidget):
-    def __init__(self, state: State, board: Board) -> None:
+    def __init__(self, theme: Theme, board: Board, player: Player) -> None:
         super().__init__()
-        self._board = board
-        self.play = button("Pause", self._play_or_pause)
-        self.play.setMinimumWidth(self.fontMetrics().horizontalAdvance("Continue") + 28)
-        self.step = button("Step", lambda: board.play(one_step=True))
-        self.time = slider("Time", 0, 0, _NOTCHES, tip="Go back through the run")
-        tip = "Equation 4's T. The hotter, the looser the match"
+        self._theme, self._board, self._player = theme, board, player
+        self.replay = icon_button("replay", "Replay from the start (R)", player.replay)
+        self.back = icon_button("skip-previous", "One step back (Left)", player.back)
+        self.play = icon_button("play", "Play (Space)", player.toggle)
+        self.play.setIconSize(QSize(26, 26))
+        self.forward = icon_button("skip-next", "One step on (Right)", player.forward)
+        self.time = slider("Time", 0, 0, _NOTCHES, tip="Go to any moment of the run")
+        self.step = _Number("Step 000 of 000")
+        tip = "Branch: another future from this moment, beside this one (B)"
+        self.branch = icon_button("source-branch", tip, player.branch)
+        time = self._time = row(
+            self.replay,
+            self.back,
+            self.play,
+            self.forward,
+            6,
+            self.time,
+            6,
+            self.step,
+            self.branch,
+            spacing=2,
+        )
+        time.setStretchFactor(self.time, 1)
+
+        self.temperature = _Number("T = 0.00000")
+        tip = "The temperature of equation 4. The hotter, the looser the match"
+        self.temperature.setToolTip(tip)
         self.heat = slider("Temperature", 0, 0, _NOTCHES, tip=tip)
-        self.heat.setFixedWidth(110)
+        self.heat.setFixedWidth(90)
         self.hold = QCheckBox("Hold")
         self.hold.setToolTip("Keep drawing at this temperature")
-        self._heat_name = Text("Temperature", "muted", wrap=False)
-        self.distance = Plot(state, "Distance (real neighbours = 1)", "Step", "Distance")
-        self.temperature = Plot(state, "Temperature", "Step", "T")
-        for plot in (self.distance, self.temperature):
-            plot.use_log_scale()
-        self.distance.add_key((8, -6))
-        plots = row(self.distance, self.temperature)
-        plots.setStretch(0, 3)
-        plots.setStretch(1, 2)
-        time = (Text("Time", "muted", wrap=False), self.time)
-        heat = (self._heat_name, self.heat, self.hold)
-        self.setLayout(column(row(self.play, self.step, 4, *time, 4, *heat), plots, spacing=4))
-        # During a run the plots take turns: painted together, and with every frame, they stall.
-        turns = cycle((self.distance, self.temperature))
-        self._plot_due = QTimer(self, singleShot=True, interval=_PLOT_MS)
-        self._plot_due.timeout.connect(lambda: self._plot(next(turns)))
-        self.time.valueChanged.connect(board.go_to)
-        self.heat.valueChanged.connect(lambda notch: board.heat(1 - notch / _NOTCHES))
-        for signal in (self.hold.toggled, self.heat.sliderPressed, self.heat.sliderReleased):
-            signal.connect(self._hold)
-        board.arranged.connect(lambda: self.hold.setChecked(False))
-        board.changed.connect(self._follow)
+        self.gibbs = button("Continue with Gibbs", self._turn_to_gibbs, "quiet")
+        self.gibbs.setToolTip(
+            "The quick sampler lands among the matching pictures, and has no temperature.\n"
+            "Only Gibbs draws from equation 4."
+        )
+        self._none = Text("No temperature", "muted", wrap=False)
+        # Stacked, so that the time slider keeps its length whichever is shown.
+        self._heat = QStackedWidget()
+        self._heat.addWidget(frame(row(None, self.temperature, self.heat, self.hold, spacing=6)))
+        self._heat.addWidget(frame(row(None, self.gibbs, self._none)))
+        self._heat.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
+        self._layout = row(time, self._heat)
+        self._layout.setStretch(0, 1)
+        self.setLayout(self._layout)
 
-    def _play_or_pause(self) -> None:
-        if self._board.running:
-            self._board.pause()
-        else:
-            self._board.play()
+        self.time.valueChanged.connect(player.go_to)
+        self.time.sliderPressed.connect(player.pause)
+        self.time.sliderReleased.connect(self._follow)
+        self.heat.valueChanged.connect(self._set_heat)
+        self.heat.sliderReleased.connect(self._release_heat)
+        self.hold.clicked.connect(self._set_hold)
+        player.changed.connect(self._follow)
 
-    def _hold(self) -> None:
-        self._board.hold(self.hold.isChecked() or self.heat.isSliderDown())
+    def minimumSizeHint(self) -> QSize:
+        """It can be as narrow as its first row."""
+        return QSize(self._time.minimumSize().width(), super().minimumSizeHint().height())
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        is_wide, ways = self.width() > _WIDE * self.fontMetrics().height(), QBoxLayout.Direction
+        self._layout.setDirection(ways.LeftToRight if is_wide else ways.TopToBottom)
+        self._layout.setSpacing(12 * is_wide)
+
+    def _turn_to_gibbs(self) -> None:
+        self._board.change(Run.turn_to_gibbs, play=True)
+
+    def _set_heat(self, notch: int) -> None:
+        held = self.hold.isChecked() or self.heat.isSliderDown()
+
+        def change(run: Run) -> None:
+            run.heat(1 - notch / _NOTCHES)
+            run.hold(held)
+
+        self._board.change(change, play=True)
+
+    def _release_heat(self) -> None:
+        if not self._board.rewound and self._board.tracks:
+            self._set_hold(self.hold.isChecked())
+
+    def _set_hold(self, held: bool) -> None:
+        self._board.change(lambda run: run.hold(held), play=held or self._board.running)
 
     def _follow(self) -> None:
-        board = self._board
-        if not board.runs:
+        player, sample = self._player, self._board.chosen
+        if sample is None:
             return
-        self.play.setText("Pause" if board.running else "Continue")
-        self.play.setEnabled(board.running or not board.finished)
-        self.step.setEnabled(not board.finished)
-        last = max(sample.n_steps for sample in board.latest)
-        with QSignalBlocker(self.time):
-            self.time.setMaximum(last)
-            self.time.setValue(last if board.moment is None else board.moment)
-        runs = (board.runs[board.selected], *board.runs)
-        self._show_heat(next((run for run in runs if run.temperature is not None), None))
-        if not board.running:
-            self._plot(self.distance, self.temperature)
-        elif not self._plot_due.isActive():
-            self._plot_due.start()
+        icon, name = ("pause", "Pause (Space)") if player.playing else ("play", "Play (Space)")
+        if icon != self.play.property("icon_name"):
+            with_icon(self.play, icon)
+            self.play.setIcon(self._theme.icon(icon))
+            self.play.setAccessibleName(name)
+            self.play.setToolTip(name)
+        run = self._board.track.run
+        self.step.setText(f"Step {player.step}" + f" of {player.last}" * (not run.held))
+        if not self.time.isSliderDown():
+            with QSignalBlocker(self.time):
+                self.time.setMaximum(player.last)
+                self.time.setValue(player.step)
+        self._follow_heat(run, sample)
 
-    def _show_heat(self, run: Run | None) -> None:
-        for widget in (self._heat_name, self.heat, self.hold):
-            widget.setEnabled(run is not None)
-        title = "Temperature" if run else "Temperature (Gibbs only)"
-        self.temperature.title.setText(title)
-        if not self.heat.isSliderDown():
+    def _follow_heat(self, run: Run, sample: Sample) -> None:
+        temperature = run.temperature_of(sample)
+        self._heat.setCurrentIndex(temperature is None)
+        self.gibbs.setVisible(sample.can_turn_to_gibbs)
+        self._none.setVisible(not sample.can_turn_to_gibbs)
+        if temperature is not None:
+            self.temperature.setText(f"T = {figure(temperature)}")
+        if not self.heat.isSliderDown() and not self._board.changing:
+            self.hold.setChecked(run.held and not self._board.rewound)
             with QSignalBlocker(self.heat):
-                self.heat.setValue(round(_NOTCHES * (1 - run.cooled)) if run else 0)
-
-    def _plot(self, *plots: Plot) -> None:
-        if not self._board.runs:
-            return
-        distances: list[Series] = []
-        samples, temperatures = iter(self._board.shown), []
-        for style, lane in enumerate(self._board.lanes):
-            for number in range(1, len(lane.runs) + 1):
-                sample, name = next(samples), lane.title + f" {number}" * (number > 1)
-                name += "'" * any(series.name == name for series in distances)
-                shares = [d / (sample.neighbour_distance or 1) for d in sample.distances]
-                distances.append(
-                    Series(name, range(len(shares)), shares, style, width=1.5, in_key=number == 1)
-                )
-                known = {n: t for n, t in enumerate(sample.temperatures) if t is not None}
-                if number == 1 and known:
-                    temperatures.append(Series(name, [*known], [*known.values()], style))
-        end = max(10, *(sample.n_steps for sample in self._board.latest))
-        real = Series("Real neighbours", [0, end], [1, 1], 2, "muted", 1.5, in_key=False)
-        if self.distance in plots:
-            self.distance.set_series([*distances, real])
-        if self.temperature in plots:
-            self.temperature.set_series(temperatures)
-            self.temperature.item.setXRange(0, end)
+                self.heat.setValue(round(_NOTCHES * (1 - sample.frames[-1].cooled)))

@@ -32,8 +32,11 @@ def short_run(sampler="gibbs", label="down", n_steps=8):
 def test_a_scrambled_part_heals_while_a_frozen_one_stays(collection, name, sampler):
     options = TargetOptions(representation=name, size=32)
     run = begin(
-        prepare(collection.items[0], options, collection, Progress()), sampler, StartOptions(), 0
+        prepare(collection.items[0], options, collection, Progress()), "quick", StartOptions(), 0
     )
+    if sampler == "gibbs":
+        finish(run)
+        run.turn_to_gibbs()
     whole, kept = finish(run), stroke((32, 32), (8, 16), (8, 16), 4)
     run.freeze(kept)
     assert run.finished
@@ -45,6 +48,10 @@ def test_a_scrambled_part_heals_while_a_frozen_one_stays(collection, name, sampl
     healed = finish(run)
     assert healed.distance - whole.distance < 0.2 * (hurt.distance - whole.distance)
     np.testing.assert_array_equal(healed.image[kept], whole.image[kept])
+    assert whole.matched
+    far = ~stroke((32, 32), (10, 16), (20, 16), 10)
+    for healing in (healed, finish(run.branch(hurt, 0, shake=True))):
+        np.testing.assert_array_equal(healing.at(hurt.n_steps + 2).image[far], whole.image[far])
 
 
 @pytest.mark.parametrize("sampler", ["quick", "gibbs"])

@@ -6,7 +6,8 @@ import numpy as np
 
 from lookalike.images.colour import MID_GREY, with_channels
 from lookalike.images.pixels import Array, Pixels, resize, to_bytes
-from lookalike.sampling.run import Sample, advancing
+from lookalike.sampling.history import Sample
+from lookalike.sampling.run import advancing
 from lookalike.sampling.target import Target
 from lookalike.sampling.toy import two_pixels
 from lookalike.studies.figures.published import Published

@@ -1,0 +1,125 @@
+"""Above the pictures: what produced the selected one, the brushes, and the choice of view."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QResizeEvent
+from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
+
+from lookalike.images.pixels import Array
+from lookalike.sampling.run import Run
+from lookalike_gui.sample import words
+from lookalike_gui.sample.board import Board
+from lookalike_gui.sample.canvas import Canvas
+from lookalike_gui.sample.stage import Stage
+from lookalike_gui.widgets.layout import Part, icon_button, row
+from lookalike_gui.widgets.text import Line
+
+# name: (icon, title, tooltip)
+_BRUSHES = {
+    "freeze": (
+        "snowflake",
+        "Freeze",
+        "Paint on the sample to keep a part as it is, or on the original to copy a part in (Z).\n"
+        "The right button thaws.",
+    ),
+    "scramble": ("blur", "Scramble", "Paint noise on the sample, and watch it heal (X)"),
+}
+_VIEWS = {
+    "beside": ("view-split-vertical", "Beside the original (1)"),
+    "flick": ("crop-square", "Alone, to flick to the original and back (2)"),
+    "all": ("view-grid-outline", "All samples (3)"),
+}
+_WIDE = 44  # heights of a line: from this width, the brushes are named
+
+
+class Toolbar(QWidget):
+    def __init__(self, board: Board, stage: Stage) -> None:
+        super().__init__()
+        self._board, self._stage = board, stage
+        self.brush: str | None = None
+        self.title, self.recipe = Line(role="strong"), Line(role="muted")
+        self.brushes: dict[str, QToolButton] = {}
+        for name, (icon, title, tip) in _BRUSHES.items():
+            tool = self.brushes[name] = icon_button(icon, title, partial(self.toggle_brush, name))
+            tool.setToolTip(tip)
+        self.thaw = icon_button("snowflake-melt", "Thaw everything", self._thaw_all)
+        self.views = {
+            name: icon_button(icon, title, partial(stage.set_view, name))
+            for name, (icon, title) in _VIEWS.items()
+        }
+        for tool in (*self.brushes.values(), *self.views.values()):
+            tool.setCheckable(True)
+        tools: list[Part] = [self.thaw, *self.brushes.values(), 12, *self.views.values()]
+        layout = row(4, self.title, 8, self.recipe, 8, *tools, spacing=2)
+        layout.setStretchFactor(self.recipe, 1)
+        self.recipe.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        self.setLayout(layout)
+        for canvas in (stage.original, stage.large):
+            canvas.painted.connect(partial(self._paint, canvas))
+        stage.view_changed.connect(self._follow_view)
+        board.changed.connect(self._follow)
+        self._follow_view()
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        named = self.width() > _WIDE * self.fontMetrics().height()
+        for name, tool in self.brushes.items():
+            tool.setText(_BRUSHES[name][1] * named)
+            styles = Qt.ToolButtonStyle
+            tool.setToolButtonStyle(
+                styles.ToolButtonTextBesideIcon if named else styles.ToolButtonIconOnly
+            )
+
+    def toggle_brush(self, name: str) -> None:
+        self.brush = None if name == self.brush else name
+        self._follow_brush()
+        self._stage.set_view("beside" if self._stage.view == "all" else self._stage.view)
+
+    def _follow_view(self) -> None:
+        for name, tool in self.views.items():
+            tool.setChecked(name == self._stage.view)
+        if self._stage.view == "all":
+            self.brush = None
+            self._follow_brush()
+        self._follow()
+
+    def _follow_brush(self) -> None:
+        for name, tool in self.brushes.items():
+            tool.setChecked(name == self.brush)
+        self._stage.large.set_brush(self.brush is not None)
+        self._stage.original.set_brush(self.brush == "freeze")
+
+    def _paint(self, canvas: Canvas, part: Array, erasing: bool) -> None:
+        stage, sample = self._stage, self._board.chosen
+        if sample is None:
+            return
+        if erasing:
+            if (sample.frozen & part).any():
+                self._change(Run.thaw, part)
+        elif self.brush == "scramble":
+            if stage.flicked:
+                stage.flick()
+            self._change(Run.scramble, part)
+        else:
+            self._change(
+                Run.paste if canvas is stage.original or stage.flicked else Run.freeze, part
+            )
+
+    def _thaw_all(self) -> None:
+        if sample := self._board.chosen:
+            self._change(Run.thaw, np.ones_like(sample.frozen))
+
+    def _change(self, paint: Callable[[Run, Array], None], part: Array) -> None:
+        """A sample that had ended goes on by itself, to heal. One that was paused waits."""
+        board = self._board
+        ended = board.shown[board.selected].finished
+        board.change(lambda run: paint(run, part), play=ended or board.running)
+
+    def _follow(self) -> None:
+        if sample := self._board.chosen:
+            has_headings = self._stage.view == "all"
+            self.title.setText(self._board.track.name if has_headings else self._board.lane.title)
+            self.recipe.setText(words.recipe(sample, self._board.track, dated=False))
+            self.thaw.setVisible(bool(sample.frozen.any()))
