@@ -64,6 +64,7 @@ def test_micrographs(user, tmp_path):
 
     curves = user.open_tab("Tune", "Curves")
     user.click(curves.button)
+    user.click(curves.plot.view.viewport(), position(curves.plot, "dct", 30))
     user.click(curves.point.use)
     user.snap("micrographs 5")
     applied = window.state.collection.settings
@@ -112,7 +113,7 @@ def test_a_lecture(user, tmp_path):
     user.qtbot.mouseRelease(canvas, left, pos=position(curves.plot, "dct", 40))
     user.settle()
     assert curves.point.settings.dimension == 40
-    assert curves.preview.grid.cells
+    assert curves.preview.sides[0].grid.cells
     user.snap("lecture 1")
 
     samples = user.open_tab("Sample", "Samples")

@@ -65,4 +65,4 @@ def test_search_shows_each_cues_share_and_tune_a_sixth_curve(vision, user, tmp_p
     page.plot.picked.emit("learned", 8)
     user.settle()
     assert page.point.title.text() == "Learned, 8 coordinates"
-    assert page.preview.grid.cells[0].item.label == "across"
+    assert page.preview.sides[0].grid.cells[0].item.label == "across"

@@ -43,9 +43,10 @@ def test_one_button_draws_five_banded_curves_under_their_hull(page):
     for curve in curves:
         assert (np.interp(curve.x, hull.x, hull.y) >= curve.y - 1e-9).all()
         assert (curve.band[0] <= curve.y).all()
-    assert page.plot.best_label.toPlainText().endswith("100.0%")
-    assert "took no part" in page.point.evidence.text()
-    assert page.preview.grid.cells
+    assert max(hull.y) == 100
+    assert page.point.evidence.verdict.text().startswith("The default stays")
+    assert (page.point.title.text(), page.point.use.isEnabled()) == ("DCT, 48 features", False)
+    assert page.preview.sides[0].grid.cells
 
 
 def test_curves_appear_before_the_end_and_stop_keeps_them(user, window, monkeypatch):
@@ -59,7 +60,7 @@ def test_curves_appear_before_the_end_and_stop_keeps_them(user, window, monkeypa
     user.until(lambda: len(page.plot.series) == 4)
     user.click(page.button)  # it says Stop
     assert names(page.plot) == ["DCT", "PCA", "Wavelet", "Hull"]
-    assert "was stopped" in page.point.evidence.text()
+    assert "was stopped" in page.point.evidence.note.text()
 
 
 def test_measure_recall_and_hiding_redraw_without_a_new_run(user, page):
@@ -69,7 +70,7 @@ def test_measure_recall_and_hiding_redraw_without_a_new_run(user, page):
     np.testing.assert_allclose(page.plot.series[0].y, 100 * run.chart(recall=1).curves["dct"].mean)
     user.choose(controls.measure_box, "Probability of error")
     assert min(page.plot.series[-1].y) == 0
-    user.tick(controls.curves["dct"])
+    user.click(page.plot.legend.entries["dct"])
     assert "DCT" not in names(page.plot)
     assert page.point.settings.transform != "dct"
     assert page.runs.runs == [run]
@@ -79,7 +80,7 @@ def test_dragging_along_a_curve_shows_its_basis_and_results(user, window, page):
     viewport, qtbot = page.plot.view.viewport(), user.qtbot
     qtbot.mousePress(viewport, LEFT, pos=position(page.plot, "dct", 40))
     user.settle()
-    basis, results = page.point.basis.image, page.preview.grid.cells
+    basis, results = page.point.basis.image, page.preview.sides[0].grid.cells
     assert page.point.title.text() == "DCT, 40 features"
     assert {cell.item.label for cell in results[:5]} == {"down"}
     assert window.state.subject.item not in [cell.item for cell in results]
@@ -87,9 +88,9 @@ def test_dragging_along_a_curve_shows_its_basis_and_results(user, window, page):
     assert not window.state.jobs.running
     qtbot.mouseRelease(viewport, LEFT, pos=position(page.plot, "dct", 1))
     assert page.point.title.text() == "DCT, 1 feature"
-    assert page.plot.readout.text().startswith("At 1:  DCT")
+    assert page.plot.legend.place.text() == "At 1"
     assert page.point.basis.image != basis
-    assert page.preview.grid.cells != results
+    assert page.preview.sides[0].grid.cells != results
     for key in (Qt.Key.Key_Right, Qt.Key.Key_Down):
         qtbot.keyClick(page.plot.view, key)
     assert page.point.title.text() == "PCA, 2 features"
@@ -145,7 +146,7 @@ def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp
     save(texture("rust", 0), tmp_path / "f/rust.png")
     user.press("F5")
     user.click(page.button)
-    assert "four quarters" in page.point.census.text()
+    assert "four quarters" in page.census.text()
     assert page.view.showing_content
 
 

@@ -1,7 +1,6 @@
 """What the chart shows, and how the next run is made."""
 
 from PySide6.QtCore import QObject, Signal
-from PySide6.QtWidgets import QCheckBox, QGridLayout
 
 from lookalike.features.mixtures import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
 from lookalike.studies.splits import MAX_FOLDS
@@ -11,7 +10,7 @@ from lookalike.studies.tuning.vectors import curve_sources
 from lookalike.transforms import ORDERS
 from lookalike.transforms.wavelet import COMMON_FAMILIES
 from lookalike_gui.widgets.layout import Fold, choice, column, labelled, number, slider
-from lookalike_gui.widgets.text import Text, menu_text, plain_tip
+from lookalike_gui.widgets.text import Text, plain_tip
 
 _MEASURES = [
     ("precision", "Precision", "The share of results that are right, at the recall below"),
@@ -29,16 +28,9 @@ class Controls(QObject):
         tip = "Recall: how many of a query's look-alikes must be found"
         self.recall_slider = slider("Recall", round(100 * TuneOptions.recall), 1, 100, tip=tip)
         self._recall_label = Text(role="muted")
-        self.curves = {
-            name: QCheckBox(menu_text(entry.title)) for name, entry in curve_sources().items()
-        }
-        boxes = QGridLayout()
-        for place, box in enumerate(self.curves.values()):
-            box.setChecked(True)
-            box.toggled.connect(self.view_changed)
-            boxes.addWidget(box, *divmod(place, 2))
+        self.lacking = Text(role="muted")
         recall = column(self._recall_label, self.recall_slider, spacing=2)
-        self.view = column(self.measure_box, recall, boxes)
+        self.view = column(self.measure_box, recall, self.lacking)
 
         self.preset = choice((name, p.title, p.summary) for name, p in PRESETS.items())
         self.patches = number(0, MIN_PATCHES - 1, MAX_PATCHES, 100)
@@ -72,15 +64,13 @@ class Controls(QObject):
     def recall(self) -> float:
         return self.recall_slider.value() / 100
 
-    @property
-    def shown(self) -> list[str]:
-        return [name for name, box in self.curves.items() if box.isChecked()]
-
     def offer_available(self) -> None:
-        for name, box in self.curves.items():
-            reason = getattr(source := curve_sources()[name], "unavailable", None)
-            box.setEnabled(not reason)
-            box.setToolTip(plain_tip(reason or source.summary))
+        """Say which curves a run would lack, and why."""
+        reasons = {one.title: getattr(one, "unavailable", None) for one in curve_sources().values()}
+        lacking = {title: reason for title, reason in reasons.items() if reason}
+        self.lacking.setVisible(bool(lacking))
+        self.lacking.setText(f"{', '.join(lacking)}: no curve without its model.")
+        self.lacking.setToolTip(plain_tip("\n".join(lacking.values())))
 
     def options(self) -> TuneOptions:
         patches = self.patches.value()

@@ -6,49 +6,65 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
+from lookalike.studies.tuning.curves import Place
 from lookalike.studies.tuning.feature_design import tuning
+from lookalike.studies.tuning.runs import Run
 from lookalike_gui.state import State
 from lookalike_gui.tune.chart import CurvesPlot
 from lookalike_gui.tune.controls import Controls
-from lookalike_gui.tune.point_panel import PointPanel
-from lookalike_gui.tune.preview import Preview
+from lookalike_gui.tune.evidence import Final, place_title
+from lookalike_gui.tune.point_panel import PointPanel, set_primary
+from lookalike_gui.tune.preview import Preview, Side
 from lookalike_gui.tune.run_list import RunList
-from lookalike_gui.widgets.layout import Workspace, column, frame, heading, panel
+from lookalike_gui.widgets.layout import Workspace, column, frame, panel
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.starter import Starter
+from lookalike_gui.widgets.text import Text
 
 _ABOUT = (
     "Lookalike searches with some of your images, measuring each patch in five ways and keeping "
     "from 1 to 64 features. Too few cannot tell images apart; too many cannot be learned."
 )
 _LIVE_REDRAW_MS = 200
+_PIN_NAMES = "AB"
 
 
 class CurvesPage(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self._picked: tuple[str, int] | None = None  # None follows the best point
+        self._picked: Place | None = None  # None follows the run's choice
+        self._pins: list[Place] = []
+        self._pinned_in: object = None  # the options of the run that they belong to
         self.controls, self.runs = Controls(self), RunList(state)
         self.plot, self.preview = CurvesPlot(state), Preview(state)
-        self.point = PointPanel(state, self)
+        self.point, self.final = PointPanel(state, self), Final(state)
+        self.census = Text(role="muted")
         halves = QSplitter(Qt.Orientation.Vertical)
-        for part in (self.plot, self.preview):
-            halves.addWidget(frame(column(part, margin=12)))
+        for place, part in enumerate((self.plot, self.preview)):
+            halves.addWidget(half := frame(column(part)))
+            half.setContentsMargins(10, 4, 6, 2)
+            halves.setStretchFactor(place, 1)
         halves.setHandleWidth(1)
-        halves.setStretchFactor(0, 1)
-        halves.setSizes([400, 180])
+        halves.setSizes([7600, 2400])
         self.view = Placeholder(halves)
         self.button = Starter(state, "tune", "Find the best features", self._start, self.view)
         self.button.invite("Which features suit this collection?", _ABOUT)
-        shown = (heading("Show"), self.controls.view, self.runs)
-        left = panel(self.button, self.controls.settings, 2, *shown, None)
+        shown = (self.controls.view, self.final, self.runs, self.census)
+        left = panel(self.button, self.controls.settings, *shown, None)
         self.arrange(left, self.view, self.point.widget)
+        self.setSizes([220, 740, 240])
         self._redraw = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS)
         self._redraw.timeout.connect(self._draw)
         self._point_due = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS // 4)
         self._point_due.timeout.connect(self._show_point)
         self.plot.picked.connect(self._pick)
+        self.final.picked.connect(self._pick_finalist)
+        self.plot.pin_wanted.connect(self._pin_point)
+        self.preview.pin_toggled.connect(self._toggle_pin)
+        self.plot.curves_toggled.connect(self._draw)
+        self.point.recommending.connect(self._yield_to_use)
+        self.fold_changed.connect(self._draw)
         self.controls.view_changed.connect(self._draw)
         self.runs.changed.connect(self._draw_soon)
         state.collection_changed.connect(self._forget)
@@ -62,7 +78,7 @@ class CurvesPage(Workspace):
         self._draw()
 
     def _forget(self) -> None:
-        self._picked = None
+        self._picked, self._pins = None, []
         self.preview.clear("")
 
     def _start(self) -> None:
@@ -80,6 +96,24 @@ class CurvesPage(Workspace):
             self._picked = (transform, dimension)
             self._show_point()
 
+    def _pick_finalist(self, transform: str, dimension: int) -> None:
+        self.plot.legend.entries[transform].setChecked(True)
+        self._picked = (transform, dimension)
+        self._draw()
+
+    def _pin_point(self) -> None:
+        if (place := self._place()) is not None:
+            self._toggle_pin(place)
+
+    def _toggle_pin(self, place: Place) -> None:
+        """A third pin takes the place of the second, so that the first stays as a yardstick."""
+        others = [pin for pin in self._pins if pin != place]
+        self._pins = others if place in self._pins else [*others[:1], place]
+        self._show_point()
+
+    def _yield_to_use(self, is_recommended: bool) -> None:
+        set_primary(self.button, not is_recommended)
+
     def _draw_soon(self) -> None:
         if not self.button.running or not self.view.showing_content:
             self._draw()
@@ -90,39 +124,54 @@ class CurvesPage(Workspace):
         if not self.isVisible():
             return
         run, running = self.runs.current, self.button.running
-        measure, recall, shown = self.controls.measure, self.controls.recall, self.controls.shown
-        chart = run.chart(measure, recall, shown) if run else None
-        self.button.set_empty(chart is None)
-        if run is None or chart is None:
+        measure, recall = self.controls.measure, self.controls.recall
+        self.button.set_empty(run is None)
+        self.final.show_run(run)
+        self.census.setText(run.census.describe() if run else "")
+        if run is None:
             self.point.clear()
             self.plot.chart = None
-            if run is not None and not running:
-                self.view.say("Every curve is hidden", "Tick a transform on the left.")
             return
-        others = {
-            other.name: overlay
-            for other in self.runs.ticked
-            if other is not run and (overlay := other.chart(measure, recall, shown))
-        }
-        self.plot.show_chart(chart, measure, recall, others)
-        self.point.show_evidence(run, measure, recall, running=running)
+        if run.options is not self._pinned_in:
+            self._pins, self._pinned_in = [], run.options
+        others = [other for other in self.runs.ticked if other is not run]
+        self.plot.show_run(run, measure, recall, others)
+        self.plot.subtitle.setText(self._summary(run) if self.folded else "")
+        self.point.evidence.show_run(run, measure, recall, running=running)
         if running:  # after the plot has painted: with both cores busy, the two together stall
             self._point_due.start()
         else:
             self._show_point()
 
-    def _show_point(self) -> None:
+    def _summary(self, run: Run) -> str:
+        """Say what the panels would, while they are folded."""
+        verdict = run.verdict(self.controls.measure, self.controls.recall) if run.held_out else ""
+        return f"{run.title}. {verdict}"
+
+    def _place(self) -> Place | None:
+        """Return the point that was picked; or else the run's choice, or else the hull's peak."""
         run, chart = self.runs.current, self.plot.chart
         if run is None or chart is None:
+            return None
+        places = (self._picked, run.chosen.place if run.held_out else None, chart.best.place)
+        place = next(one for one in places if one is not None and one[0] in chart.curves)
+        # Another run may have come to the front, and not be drawn yet.
+        return place if place[0] in run.ranks else None
+
+    def _show_point(self) -> None:
+        run, chart, place = self.runs.current, self.plot.chart, self._place()
+        if run is None or chart is None or place is None:
             return
-        if self._picked is not None and self._picked[0] not in chart.curves:
-            self._picked = None
-        point = self._picked or (chart.best.transform, chart.best.dimension)
-        if point[0] not in run.ranks:  # another run has come to the front, and is not drawn yet
-            return
-        self.plot.mark(*point)
-        self.point.show_point(run, chart, *point, self.controls.measure)
-        if self._picked is None and run.number is None and self.button.running:
+        self._pins = [pin for pin in self._pins if pin[0] in chart.curves.keys() & run.ranks]
+        names = dict(zip(self._pins, _PIN_NAMES, strict=False))
+        tags = {run.chosen.place: "Chosen"} if run.held_out else {}
+        tags |= {pin: f"{name}, chosen" if pin in tags else name for pin, name in names.items()}
+        self.plot.mark(place, tags)
+        self.final.select(place)
+        self.point.show_point(run, chart, place, self.controls.measure, self.controls.recall)
+        if self._picked is None and not names and run.number is None and self.button.running:
             self.preview.clear("Click a curve, or wait for the end of the run.")
-        else:
-            self.preview.show_point(run, *point)
+            return
+        sides = [Side(pin, f"{name} · {place_title(pin)}", True) for pin, name in names.items()]
+        sides += [Side(place, place_title(place), False)] * (place not in names)
+        self.preview.show_sides(run, sides[: len(_PIN_NAMES)])

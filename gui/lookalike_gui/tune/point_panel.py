@@ -2,15 +2,17 @@
 
 from dataclasses import replace
 
-from PySide6.QtCore import QObject, QRect, Qt
+from PySide6.QtCore import QObject, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter
+from PySide6.QtWidgets import QPushButton
 
 from lookalike.images.pixels import Array
 from lookalike.ranking.settings import SearchSettings
-from lookalike.studies.tuning.curves import Chart, Measure
+from lookalike.studies.tuning.curves import Chart, Measure, Place
 from lookalike.studies.tuning.runs import Run, blended
 from lookalike.studies.tuning.vectors import curve_title
 from lookalike_gui.state import State
+from lookalike_gui.tune.evidence import Evidence, fate
 from lookalike_gui.widgets.layout import button, column, frame, heading, panel, row
 from lookalike_gui.widgets.pictures import Picture, to_qimage
 from lookalike_gui.widgets.text import Text, counted
@@ -36,37 +38,47 @@ def _sheet(functions: Array) -> QImage:
     return sheet
 
 
+def set_primary(widget: QPushButton, is_primary: bool) -> None:
+    if (role := "primary" if is_primary else "") != widget.property("role"):
+        widget.setProperty("role", role)
+        widget.style().polish(widget)
+
+
 class PointPanel(QObject):
+    recommending = Signal(bool)
+    """Whether Use this is the step to take next."""
+
     def __init__(self, state: State, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state
         self.settings: SearchSettings | None = None
         self._drawn: object = None
+        self._is_supported = False
         self.kind, self.title, self.value = heading(""), Text(role="title"), Text(role="muted")
         self.basis = Picture("Basis functions")
         self.basis.setToolTip("The basis functions: the patterns that each patch is measured by")
         self.basis.setFixedHeight(184)
         self.note = Text(role="muted")
-        self.use = button("Use this", self._use, "primary")
+        self.use = button("Use this", self._use)
         self.undo = button("Undo", state.undo_settings)
-        self.in_use, self.evidence, self.census = Text(role="muted"), Text(), Text(role="muted")
-        self._point = frame(
-            column(self.kind, self.title, self.value, self.basis, self.note, spacing=5)
-        )
-        self._evidence = frame(column(heading("Evidence"), self.evidence, self.census, spacing=5))
+        self.in_use, self.evidence = Text(role="muted"), Evidence()
+        self._point = frame(column(self.kind, self.title, self.value, self.note, spacing=4))
         buttons = row(self.use, self.undo)
-        self.widget = panel(self._point, buttons, self.in_use, 2, self._evidence, None)
+        self.widget = panel(self._point, buttons, self.in_use, self.evidence, self.basis, None)
         state.settings_changed.connect(self._show_use)
         state.jobs.changed.connect(self._show_use)
         self.clear()
 
     def clear(self) -> None:
         self.settings = None
-        self._point.hide()
-        self._evidence.hide()
+        for part in (self._point, self.evidence, self.basis):
+            part.hide()
         self._show_use()
 
-    def show_point(self, run: Run, chart: Chart, transform: str, dimension: int, what: str) -> None:
+    def show_point(
+        self, run: Run, chart: Chart, place: Place, measure: Measure, recall: float
+    ) -> None:
+        transform, dimension = place
         current = self._state.collection.settings if self._state.collection else run.reference
         if transform in run.bases:  # the blend may have changed since the run
             self.settings = replace(run.settings_at(transform, dimension), blend=current.blend)
@@ -75,38 +87,25 @@ class PointPanel(QObject):
             self.settings = blended(current, transform)
             self.title.setText(f"{curve_title(transform)}, {counted(dimension, 'coordinate')}")
         curve = chart.curves[transform]
-        is_best = (transform, dimension) == (chart.best.transform, chart.best.dimension)
-        self.kind.setText("Best point" if is_best else "Chosen point")
+        is_choice = bool(run.held_out) and place == run.chosen.place
+        self._is_supported = is_choice and run.supports_choice(measure, recall)
+        other = "The hull's peak" if place == chart.best.place else "Your point"
+        self.kind.setText("The run's choice" if is_choice else other)
         value, error = curve.mean[dimension - 1], curve.error[dimension - 1]
-        self.value.setText(f"{value:.1%} ± {100 * error:.1f} {what}, on {curve.n_queries} searches")
+        self.value.setText(
+            f"{value:.1%} ± {100 * error:.1f} {measure}, on {curve.n_queries} searches"
+        )
         basis, channels = run.bases.get(transform), 3 if run.census.has_colour else 1
         self.basis.setVisible(basis is not None)
-        self.note.setVisible(basis is None)
-        self.note.setText(_BLENDED if self.settings else _OWN_METHOD)
+        about_vector = _BLENDED if self.settings else _OWN_METHOD
+        self.note.setText(about_vector if basis is None else fate(run, place))
+        self.note.setVisible(bool(self.note.text()))
         if basis is not None and (basis, channels, dimension) != self._drawn:
             self._drawn = basis, channels, dimension
             self.basis.set_image(_sheet(basis.pictures(channels, dimension)))
         self._point.show()
+        self.evidence.show()
         self._show_use()
-
-    def show_evidence(self, run: Run, measure: Measure, recall: float, *, running: bool) -> None:
-        if run.held_out:
-            chosen, default = (
-                run.held_out_value(w, measure, recall) for w in ("chosen", "default")
-            )
-            self.evidence.setText(
-                f"At {run.options.recall:.0%} recall, the run chose {run.choice.title}. "
-                f"On images that took no part, that has {chosen[0]:.1%} ± {100 * chosen[1]:.1f} "
-                f"{measure}, and the default {default[0]:.1%}. {run.verdict(measure, recall)}"
-            )
-        elif running:
-            self.evidence.setText(
-                "At the end, the best point is tested on images that took no part."
-            )
-        else:
-            self.evidence.setText("This run was stopped, so it was neither tested nor kept.")
-        self.census.setText(run.census.describe())
-        self._evidence.show()
 
     def _use(self) -> None:
         if self.settings is not None:
@@ -117,6 +116,9 @@ class PointPanel(QObject):
         current = collection and collection.settings
         previous = collection and collection.previous_settings
         self.use.setEnabled(self.settings not in (None, current) and not busy)
+        is_next = self._is_supported and self.use.isEnabled()
+        set_primary(self.use, is_next)
+        self.recommending.emit(is_next)
         self.undo.setEnabled(previous is not None and not busy)
         self.undo.setToolTip(f"Go back to {previous.title}" if previous else "")
         in_use = f"Search uses {current.title}." if current else ""

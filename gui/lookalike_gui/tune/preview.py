@@ -1,24 +1,58 @@
-"""The current image's results at the chosen point of a curve."""
+"""The current image's results at a point of a curve, or at two side by side."""
+
+from collections.abc import Sequence
+from functools import partial
+from typing import NamedTuple
+
+from PySide6.QtCore import Signal
+from PySide6.QtWidgets import QWidget
 
 from lookalike.images.pixels import Array
+from lookalike.studies.tuning.curves import Place
 from lookalike.studies.tuning.preview import PointPreview
 from lookalike.studies.tuning.runs import Run
 from lookalike_gui.state import State
 from lookalike_gui.tune.results import NO_QUERY, Results
+from lookalike_gui.widgets.layout import button, row
 
-_CAPTION = "Results at this point"
+_PIN_TIP = "Keep these results on show, to compare another point with them (P, or double-click)"
 
 
-class Preview(Results):
-    """Results at a point. A transform's dimensions are scored together, so a drag is free."""
+class Side(NamedTuple):
+    place: Place
+    title: str
+    is_pinned: bool
+
+
+class Preview(QWidget):
+    """A transform's dimensions are scored together, so a drag is free."""
+
+    pin_toggled = Signal(object)
+    """The place whose button was pressed."""
 
     def __init__(self, state: State) -> None:
-        super().__init__(state, _CAPTION)
+        super().__init__()
+        self._state = state
         self._preview: PointPreview | None = None
         self._made_for: tuple[object, ...] = ()
-        self._scores: dict[str, Array | None] = {}  # None while they are being computed
-        self._point: tuple[Run, str, int] | None = None
+        self._scores: dict[str, Array] = {}
+        self._awaited: list[str] = []
+        self._shown: tuple[Run, Sequence[Side]] | None = None
+        names = ("Results at this point", "Results at the other point")
+        self.sides = [Results(state, name, one_row=True) for name in names]
+        self.pins = [button("Pin", partial(self._toggle, side), "quiet") for side in (0, 1)]
+        for results, pin in zip(self.sides, self.pins, strict=True):
+            results.header.addWidget(pin)
+            pin.setToolTip(_PIN_TIP)
+        self.setLayout(layout := row(*self.sides, spacing=12))
+        for side in (0, 1):
+            layout.setStretch(side, 1)
         state.subject_changed.connect(self._forget_scores)
+        self.clear("")
+
+    def _toggle(self, side: int) -> None:
+        if self._shown is not None:
+            self.pin_toggled.emit(self._shown[1][side].place)
 
     def _forget_scores(self) -> None:
         self._state.jobs.cancel("point")
@@ -26,10 +60,12 @@ class Preview(Results):
 
     def clear(self, note: str) -> None:
         self._forget_scores()
-        self._preview = self._point = None
-        self.say(_CAPTION, note)
+        self._preview = self._shown = None
+        self.sides[0].say(self.sides[0].grid.accessibleName(), note)
+        self.sides[1].hide()
+        self.pins[0].hide()
 
-    def show_point(self, run: Run, transform: str, dimension: int) -> None:
+    def show_sides(self, run: Run, sides: Sequence[Side]) -> None:
         state = self._state
         collection, subject = state.collection, state.subject
         if collection is None or subject is None or not state.contents.items:
@@ -39,24 +75,31 @@ class Preview(Results):
         if self._preview is None or made_for != self._made_for:
             self._forget_scores()
             self._preview, self._made_for = PointPreview(collection, run), made_for
-        explorer, self._point = self._preview, (run, transform, dimension)
-        if (scores := self._scores.get(transform)) is not None:
-            n_searched, n_all = len(explorer.items), len(state.contents.items)
-            among = f", among {n_searched:,} images" if n_searched < n_all else ""
-            ranking = explorer.ranking(scores, dimension, subject.source)
-            self.show_ranking(f"{subject.name} at this point{among}", ranking)
-        elif transform not in self._scores or "point" not in state.jobs.running:
-            self._scores = {name: s for name, s in self._scores.items() if s is not None}
-            self._scores[transform] = None
-            self.caption.setText("Searching at this point…")
+        explorer, self._shown = self._preview, (run, sides)
+        n_searched, n_all = len(explorer.items), len(state.contents.items)
+        among = f", among {n_searched:,} images" if n_searched < n_all else ""
+        self.sides[1].setVisible(len(sides) > 1)
+        for side, results, pin in zip(sides, self.sides, self.pins, strict=False):
+            pin.setText("Unpin" if side.is_pinned else "Pin")
+            pin.show()
+            if (scores := self._scores.get(side.place[0])) is None:
+                results.caption.setText(f"{side.title}: searching…")
+            else:
+                ranking = explorer.ranking(scores, side.place[1], subject.source)
+                results.show_ranking(side.title, ranking, f"for {subject.name}{among}")
+        missing = list(dict.fromkeys(s.place[0] for s in sides if s.place[0] not in self._scores))
+        if missing and not (set(missing) <= set(self._awaited) and "point" in state.jobs.running):
+            self._awaited = missing
             state.jobs.start(
                 "point",
-                lambda progress: [explorer.scores(run, transform, subject.source, progress)],
-                lambda scores: self._keep(transform, scores),
+                lambda progress: [
+                    {name: explorer.scores(run, name, subject.source, progress) for name in missing}
+                ],
+                self._keep,
                 on_error=self.clear,
             )
 
-    def _keep(self, transform: str, scores: Array) -> None:
-        self._scores[transform] = scores
-        if self._point is not None:
-            self.show_point(*self._point)
+    def _keep(self, scores: dict[str, Array]) -> None:
+        self._scores |= scores
+        if self._shown is not None:
+            self.show_sides(*self._shown)

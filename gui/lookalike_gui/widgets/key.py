@@ -1,5 +1,6 @@
 """A plot's key. pyqtgraph's own makes a rich-text item of each entry, which stalls the window."""
 
+import math
 from collections.abc import Sequence
 
 import pyqtgraph as pg
@@ -13,23 +14,32 @@ class Key(pg.GraphicsWidgetAnchor, pg.GraphicsWidget):  # type: ignore[misc]
     def __init__(self, columns: int) -> None:
         pg.GraphicsWidget.__init__(self)
         pg.GraphicsWidgetAnchor.__init__(self)
-        self._columns = columns
+        self._columns, self._room = columns, math.inf
         self._entries: list[tuple[QPointF, str, QPen]] = []
         self._ink = self._ground = QColor()
         self.setZValue(3)
 
     def set_entries(self, entries: Sequence[tuple[str, QPen]], ink: QColor, ground: QColor) -> None:
-        metrics, count = QFontMetricsF(self.font()), self._columns
-        step, edges = metrics.height() + 4, [float(_GAP)]
-        for column in range(min(count, len(entries))):
-            text = max(metrics.horizontalAdvance(name) for name, _ in entries[column::count])
-            edges.append(edges[-1] + _LINE + _GAP + text + _MARGIN)
+        self._entries = [(QPointF(), name, pen) for name, pen in entries]
+        self._ink, self._ground = ink, ground
+        self.wrap_within(self._room)
+
+    def wrap_within(self, room: float) -> None:
+        """Lay the entries out in as many of the columns as fit this width."""
+        self._room, metrics = room, QFontMetricsF(self.font())
+        widths = [metrics.horizontalAdvance(name) for _, name, _ in self._entries]
+        for count in range(self._columns, 0, -1):
+            edges = [float(_GAP)]
+            for column in range(min(count, len(widths))):
+                edges.append(edges[-1] + _LINE + _GAP + max(widths[column::count]) + _MARGIN)
+            if edges[-1] - _MARGIN <= room:
+                break
+        step = metrics.height() + 4
         self._entries = [
             (QPointF(edges[index % count], step * (index // count + 0.5)), name, pen)
-            for index, (name, pen) in enumerate(entries)
+            for index, (_, name, pen) in enumerate(self._entries)
         ]
-        self._ink, self._ground = ink, ground
-        size = QSizeF(edges[-1], step * -(-len(entries) // count))
+        size = QSizeF(edges[-1], step * -(-len(widths) // count))
         self.setFixedHeight(size.height())
         self.resize(size)
         self.update()

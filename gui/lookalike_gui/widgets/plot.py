@@ -1,7 +1,7 @@
 """A themed plot with a title, a key, and export as a picture or a table."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -20,6 +20,7 @@ from lookalike_gui.widgets.text import Line
 
 # Each series differs in dash as well as in colour.
 _DASHES: list[list[float]] = [[], [5, 2], [1, 1.5], [6, 2, 1, 2], [3, 2, 1, 2, 1, 2], [9, 3]]
+_FADED = 50  # opacity, of 255
 
 
 @dataclass(frozen=True)
@@ -34,6 +35,11 @@ class Series:
     width: float = 2
     band: tuple[Array, Array] | None = None
     in_key: bool = True
+    faded: bool = False
+    behind: bool = False
+    """Whether it lies under the others, whatever its place in the list."""
+    shows_band: bool = True
+    """A band that is not drawn is still exported."""
 
 
 class Plot(QWidget):
@@ -63,7 +69,7 @@ class Plot(QWidget):
         self.item.layout.setContentsMargins(0, 8, 10, 2)
         self.tools = row(self.title, None, spacing=2)
         if zoomable:
-            self.tools.addWidget(icon_button("fit-to-screen-outline", "Show all", self.fit))
+            self.tools.addWidget(icon_button("fit-to-screen-outline", "Undo the zoom", self.fit))
         self.export_button = export_button(state, self, self.title.text)
         self.export_button.menu().addAction("Export the numbers as CSV…", self._export_numbers)
         self.tools.addWidget(self.export_button)
@@ -89,11 +95,16 @@ class Plot(QWidget):
         self._key.anchor(corner, corner, offset)
 
     def add_key_above(self, columns: int) -> None:
-        """Add a key above the plot, where it can cover no data."""
+        """Add a key above the plot, where it can cover no data. It wraps if it must."""
         self._key = Key(columns)
+        self.item.getViewBox().sigResized.connect(self._wrap_key)
         self.item.layout.removeItem(self.item.titleLabel)
         self.item.layout.addItem(self._key, 0, 1)
         self.item.layout.setRowMaximumHeight(0, 1000)
+
+    def _wrap_key(self) -> None:
+        if self._key is not None:
+            self._key.wrap_within(self.item.getViewBox().width())
 
     def set_labels(self, x_label: str, y_label: str) -> None:
         self.labels = (x_label, y_label)
@@ -111,9 +122,10 @@ class Plot(QWidget):
         self._looks = []
         self.set_series(self.series)
 
-    def _pen(self, series: Series, ratio: float) -> QPen:
+    def pen(self, series: Series, ratio: float) -> QPen:
         """A plot's pens are measured in device pixels, so they must follow the device's ratio."""
-        pen: QPen = pg.mkPen(self.state.theme.colour(_role(series)), width=series.width * ratio)
+        colour = self.state.theme.colour(_role(series), _FADED if series.faded else 255)
+        pen: QPen = pg.mkPen(colour, width=series.width * ratio)
         pen.setCapStyle(Qt.PenCapStyle.FlatCap)
         if dashes := _DASHES[series.style % len(_DASHES)]:
             pen.setDashPattern(dashes)
@@ -122,20 +134,20 @@ class Plot(QWidget):
     def set_series(self, series: Sequence[Series]) -> None:
         """A series keeps its items for as long as it keeps its name, so live plots stay quick."""
         self.series = list(series)
-        looks: list[object] = [(s.name, s.style, s.role, s.width, s.band is None) for s in series]
+        looks: list[object] = [(replace(s, x=(), y=(), band=None), s.band is None) for s in series]
         if looks != self._looks:
             self._looks = looks
             self._dress(self.state.theme.pen_ratio(self))
         for one in series:
             x, y = np.asarray(one.x, float), np.asarray(one.y, float)
             self._lines[one.name].setData(x, np.log10(y.clip(1e-9)) if self._is_log else y)
-            if one.band is not None:
+            if one.band is not None and one.shows_band:
                 outline = np.concatenate([one.band[0], one.band[1][::-1]])
                 self._bands[one.name].setPath(pg.arrayToQPath(np.append(x, x[::-1]), outline))
 
     def _dress(self, ratio: float) -> None:
         theme, box = self.state.theme, self.item.getViewBox()
-        banded = [one for one in self.series if one.band is not None]
+        banded = [one for one in self.series if one.band is not None and one.shows_band]
         for items, wanted in ((self._lines, self.series), (self._bands, banded)):
             for name in items.keys() - {one.name for one in wanted}:
                 box.removeItem(items.pop(name))
@@ -143,8 +155,8 @@ class Plot(QWidget):
             if one.name not in self._lines:
                 self._lines[one.name] = pg.PlotCurveItem(antialias=True)
                 box.addItem(self._lines[one.name])
-            self._lines[one.name].setPen(self._pen(one, ratio))
-            self._lines[one.name].setZValue(place / len(self.series))
+            self._lines[one.name].setPen(self.pen(one, ratio))
+            self._lines[one.name].setZValue(-0.5 if one.behind else place / len(self.series))
         for one in banded:
             if one.name not in self._bands:
                 self._bands[one.name] = QGraphicsPathItem()
@@ -154,7 +166,7 @@ class Plot(QWidget):
             # The more bands, the fainter each, or they would add up to mud.
             self._bands[one.name].setBrush(theme.colour(_role(one), 6 + 44 // len(banded)))
         if self._key is not None:
-            entries = [(one.name, self._pen(one, ratio)) for one in self.series if one.in_key]
+            entries = [(one.name, self.pen(one, ratio)) for one in self.series if one.in_key]
             self._key.setFont(theme.font())
             self._key.set_entries(entries, theme.colour("text"), theme.colour("canvas", 215))
 

@@ -12,6 +12,12 @@ from lookalike.studies.metrics import hits_needed
 from lookalike.studies.tuning.hull import upper_hull
 
 Measure: TypeAlias = Literal["precision", "error"]
+Place: TypeAlias = tuple[str, int]
+"""A curve and a dimension."""
+
+_TIE = 1e-9
+_CLIMBED = 0.9  # the share of the hull's rise after which the curves are worth comparing
+_LOW_QUANTILE = 0.05
 
 
 @dataclass(frozen=True)
@@ -76,6 +82,10 @@ class Point:
     dimension: int
     value: float
 
+    @property
+    def place(self) -> Place:
+        return self.transform, self.dimension
+
 
 @dataclass(frozen=True)
 class Chart:
@@ -84,6 +94,8 @@ class Chart:
     best: Point
     envelope: Array
     """The best of the curves at each dimension."""
+    sign: int
+    """1 if higher is better, and -1 if lower is."""
 
     @classmethod
     def of(cls, ranks: Mapping[str, Ranks], measure: Measure, recall: float) -> "Chart":
@@ -93,11 +105,30 @@ class Chart:
         gains = sign * np.array([curve.mean for curve in curves.values()])
         dimensions, heights = upper_hull(gains)
         # Easy collections tie at many points. The whole ranking decides, and then fewest features.
-        tied = gains >= gains.max() - 1e-9
+        tied = gains >= gains.max() - _TIE
         merits = np.where(tied, 0.0, -1.0)
         for row, found in enumerate(ranks.values()):
             if tied.sum() > 1 and tied[row].any():
                 merits[row] += tied[row] * found.mean_average_precision
         column, row = divmod(int(merits.T.round(6).argmax()), len(curves))
         best = Point(list(curves)[row], column + 1, float(sign * gains[row, column]))
-        return cls(curves, (dimensions, sign * heights), best, sign * gains.max(axis=0))
+        return cls(curves, (dimensions, sign * heights), best, sign * gains.max(axis=0), sign)
+
+    def owners(self, dimension: int) -> list[str]:
+        """Name the curves that are best at a dimension, such as a vertex of the hull."""
+        top, at = self.envelope[dimension - 1], dimension - 1
+        return [name for name, curve in self.curves.items() if abs(curve.mean[at] - top) <= _TIE]
+
+    @property
+    def span(self) -> tuple[float, float]:
+        """The least and greatest values of the part where the curves differ.
+
+        It leaves out the steep climb of the first few dimensions, and a slow curve's lateness.
+        Every curve's peak and end are within it.
+        """
+        gains = self.sign * np.array([curve.mean for curve in self.curves.values()])
+        top = gains.max(axis=0)
+        knee = int(np.argmax(top >= top[0] + _CLIMBED * (top.max() - top[0]) - _TIE))
+        worst = min(np.quantile(gains[:, knee:], _LOW_QUANTILE), gains[:, -1].min())
+        low, high = sorted((self.sign * float(worst), self.best.value))
+        return low, high

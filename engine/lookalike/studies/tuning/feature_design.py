@@ -15,8 +15,8 @@ from lookalike.jobs import Progress, final, serial_blas
 from lookalike.ranking.settings import SearchSettings
 from lookalike.studies.metrics import relevant_ranks
 from lookalike.studies.splits import Design, design_from_patterns, random_design
-from lookalike.studies.tuning.curves import Chart, Ranks
-from lookalike.studies.tuning.finals import Finalist, Place, final_queries, judge, nominate
+from lookalike.studies.tuning.curves import Chart, Place, Ranks
+from lookalike.studies.tuning.finals import Finalist, final_queries, judge, nominate
 from lookalike.studies.tuning.options import PRESETS, TuneOptions
 from lookalike.studies.tuning.runs import Census, Run, keep
 from lookalike.studies.tuning.specimens import (

@@ -8,22 +8,19 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.images.pixels import Array
 from lookalike.ranking.settings import MAX_DIMENSION, SearchSettings
 from lookalike.studies.splits import Fold, Specimen
-from lookalike.studies.tuning.curves import Chart, Curve, Ranks
+from lookalike.studies.tuning.curves import Chart, Curve, Place, Ranks
 from lookalike.transforms import REFERENCE
 
 FEWEST_TO_JUDGE = 10
 # With this many searches, a gain of two points usually stands out from chance.
 _MOST_QUERIES = 400
-
-Place: TypeAlias = tuple[str, int]
-"""A transform and a dimension."""
 
 
 class Gain(NamedTuple):
@@ -79,7 +76,7 @@ def nominate(ranks: Mapping[str, Ranks], recall: float) -> list[Place]:
     beside = max(leader.dimension // 2, 1), min(2 * leader.dimension, MAX_DIMENSION)
     places = [
         (REFERENCE if REFERENCE in ranks else leader.transform, SearchSettings.dimension),
-        *((peak.transform, peak.dimension) for peak in peaks),
+        *(peak.place for peak in peaks),
         *((leader.transform, dimension) for dimension in beside),
     ]
     return list(dict.fromkeys(places))

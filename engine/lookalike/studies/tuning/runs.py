@@ -157,8 +157,17 @@ class Run:
         gains = Gain.of(self.held_out_gains(measure, recall)), self.best_match_gain
         return any(gain is not None and gain.sign < 0 for gain in gains)
 
+    def supports_choice(self, measure: Measure, recall: float) -> bool:
+        """Say whether enough query images have tried the choice, and it did not lose."""
+        is_tested = bool(self.held_out) and self.census.n_queries >= FEWEST_TO_JUDGE
+        return is_tested and not self.default_is_better(measure, recall)
+
+    @property
+    def keeps_default(self) -> bool:
+        return bool(self.finalists) and self.choice.mixtures.key == self.default.mixtures.key
+
     def verdict(self, measure: Measure, recall: float) -> str:
-        if self.finalists and self.choice.mixtures.key == self.default.mixtures.key:
+        if self.keeps_default:
             if any(one.harms_best_match for one in self.finalists):
                 return "The default stays: what helps the paper's rule here harms Best match."
             return "The default stays: nothing beat it by more than chance."

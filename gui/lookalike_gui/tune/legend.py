@@ -1,0 +1,150 @@
+"""The hull's legend: each entry reads out its curve, highlights it, and hides it when clicked."""
+
+from collections.abc import Mapping
+from functools import partial
+
+from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
+from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
+
+from lookalike_gui.theme import Theme
+from lookalike_gui.tune.marks import paint_marker
+from lookalike_gui.widgets.text import Text, displayable
+
+_LINE, _GAP, _WIDEST_NAME = 24, 5, 160
+_WIDEST_VALUE = "100.0"
+_ARRIVALS = {QEvent.Type.Enter: True, QEvent.Type.FocusIn: True}
+_ARRIVALS |= {QEvent.Type.Leave: False, QEvent.Type.FocusOut: False}
+
+
+class Entry(QAbstractButton):
+    pointed = Signal(bool)
+    """Whether the pointer or the keyboard's focus is on it."""
+
+    def __init__(self, theme: Theme, parent: QWidget) -> None:
+        super().__init__(parent)
+        self._theme, self._is_pointed = theme, False
+        self.pen, self.value = QPen(), ""
+        self.marker: int | None = None
+        self.setCheckable(True)
+        self.setChecked(True)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setToolTip("Click to hide or show")
+
+    @property
+    def _name(self) -> str:
+        return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, _WIDEST_NAME)
+
+    def sizeHint(self) -> QSize:
+        """There is room for any value, so that nothing moves as the crosshair does."""
+        metrics = self.fontMetrics()
+        text = metrics.horizontalAdvance(f"{self._name} {_WIDEST_VALUE}")
+        return QSize(_LINE + 3 * _GAP + text, metrics.height() + 6)
+
+    def event(self, event: QEvent) -> bool:
+        if event.type() in _ARRIVALS:
+            self._is_pointed = _ARRIVALS[event.type()]
+            self.pointed.emit(self._is_pointed)
+            self.update()
+        return super().event(event)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        colour, middle = self._theme.colour, self.height() / 2
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            if self._is_pointed:
+                painter.setPen(colour("accent") if self.hasFocus() else Qt.PenStyle.NoPen)
+                painter.setBrush(colour("hover"))
+                painter.drawRoundedRect(QRectF(self.rect()).adjusted(0.5, 0.5, -0.5, -0.5), 5, 5)
+            painter.setOpacity(1 if self.isChecked() else 0.35)
+            painter.setPen(self.pen)
+            painter.drawLine(QPointF(_GAP, middle), QPointF(_GAP + _LINE, middle))
+            if self.marker is not None:
+                at = QPointF(_GAP + _LINE / 2, middle)
+                paint_marker(painter, at, self.marker, 4.5, self.pen.color(), colour("canvas"))
+            area, align = self.rect().adjusted(_LINE + 2 * _GAP, 0, 0, 0), Qt.AlignmentFlag
+            painter.setPen(colour("muted"))
+            painter.drawText(area, align.AlignVCenter, self._name)
+            area.adjust(self.fontMetrics().horizontalAdvance(f"{self._name} "), 0, 0, 0)
+            painter.setPen(colour("text"))
+            painter.drawText(area, align.AlignVCenter, self.value)
+
+
+class Legend(QWidget):
+    """Entries flow in rows above the plot, after the dimension that they read out."""
+
+    toggled = Signal(str)
+    highlighted = Signal(object)
+    """The key of the entry that is pointed at, or None."""
+
+    def __init__(self, theme: Theme) -> None:
+        super().__init__()
+        self._theme = theme
+        self.entries: dict[str, Entry] = {}
+        self.place = Text(role="strong", wrap=False)
+        self.place.setParent(self)
+        policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
+        policy.setHeightForWidth(True)
+        self.setSizePolicy(policy)
+
+    @property
+    def hidden(self) -> set[str]:
+        return {key for key, entry in self.entries.items() if not entry.isChecked()}
+
+    def set_entries(self, looks: Mapping[str, tuple[str, QPen, int | None]]) -> None:
+        """Take each one's title, pen and marker. An entry that stays also stays hidden or shown."""
+        for key in self.entries.keys() - looks.keys():
+            (gone := self.entries.pop(key)).hide()
+            gone.deleteLater()
+        self.entries = {key: self.entries.get(key) or self._new_entry(key) for key in looks}
+        for key, (title, pen, marker) in looks.items():
+            entry = self.entries[key]
+            entry.setText(displayable(title))
+            entry.pen, entry.marker = pen, marker
+        self.updateGeometry()
+        self._flow(self.width(), move=True)
+        self.update()
+
+    def _new_entry(self, key: str) -> Entry:
+        entry = Entry(self._theme, self)
+        entry.clicked.connect(partial(self._announce_click, key))
+        entry.pointed.connect(partial(self._announce_pointer, key))
+        entry.show()
+        return entry
+
+    def _announce_click(self, key: str) -> None:
+        self.toggled.emit(key)
+
+    def _announce_pointer(self, key: str, is_pointed: bool) -> None:
+        self.highlighted.emit(key if is_pointed else None)
+
+    def read_out(self, dimension: int, values: Mapping[str, float]) -> None:
+        self.place.setText(f"At {dimension}")
+        for key, entry in self.entries.items():
+            entry.value = f"{values[key]:.1f}" if key in values else ""
+            entry.setAccessibleName(f"{entry.text()} {entry.value}")
+        self.update()
+
+    def _flow(self, width: int, *, move: bool) -> int:
+        step = self.fontMetrics().height() + 6
+        indent = self.fontMetrics().horizontalAdvance("At 64") + 3 * _GAP
+        x, y = indent, 0
+        for entry in self.entries.values():
+            own = entry.sizeHint().width()
+            x, y = (indent, y + step) if x > indent and x + own > width else (x, y)
+            if move:
+                entry.setGeometry(x, y, own, step)
+            x += own
+        if move:
+            self.place.setGeometry(0, 0, indent, step)
+        return y + step
+
+    def heightForWidth(self, width: int) -> int:
+        return self._flow(width, move=False)
+
+    def sizeHint(self) -> QSize:
+        return QSize(self.width(), self.heightForWidth(self.width()))
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._flow(self.width(), move=True)
