@@ -46,6 +46,7 @@ _ICONS = {
     "Tune": "chart-bell-curve-cumulative",
     "Sample": "blur",
     "Recognise": "tag-check-outline",
+    "Papers": "book-open-page-variant-outline",
 }
 _SIZE = QSize(1440, 860)
 _FRAME = QSize(8, 40)  # room for the title bar, whose size is unknown until the window is shown
@@ -158,11 +159,15 @@ class Window(QMainWindow):
             name, page = page.tabText(page.currentIndex()), page.currentWidget() or page
         return page.middle if isinstance(page, Workspace) else page, name
 
-    def show_workspace(self, name: str) -> None:
+    def show_workspace(self, view: str) -> None:
+        """Show a workspace. After a slash, `view` may also name one of its tabs."""
+        name, _, tab = view.partition("/")
         if name in _ICONS:
             self._workspace = name
             self.state.undo.use(name)
             self._pages.setCurrentWidget(page := self.workspace(name))
+            if tab and isinstance(page, QTabWidget):
+                page.setCurrentIndex([page.tabText(n) for n in range(page.count())].index(tab))
             self.rail.buttons[name].setChecked(True)
             shown = (control for control in controls_of(page) if control.isVisibleTo(page))
             (self.search.grid if name == "Search" else next(shown, page)).setFocus()

@@ -113,7 +113,7 @@ class Walker:
 
     def settle(self):
         jobs = self.window.state.jobs
-        jobs.cancel("tune", "sample", "recognise", "compare", "ranking")
+        jobs.cancel("tune", "sample", "recognise", "compare", "ranking", "figure")
         wait(5)
         while set(jobs.running) - {"sample"} or jobs.saving:
             wait(5)

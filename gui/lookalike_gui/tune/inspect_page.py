@@ -1,20 +1,18 @@
 """The current image's model, opened up (Fig. 3)."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 import numpy as np
-import pyqtgraph as pg
-from PySide6.QtCore import QRectF
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QGridLayout
 
-from lookalike.images.pixels import Array
 from lookalike.images.sources import read_query
 from lookalike.jobs import Progress
 from lookalike.ranking.settings import MAX_DIMENSION
 from lookalike.studies.tuning.inspection import Inspection, inspect
 from lookalike_gui.state import State
 from lookalike_gui.theme import category_colour
+from lookalike_gui.widgets.density import DENSITY, DensityPlot
 from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, number, panel
 from lookalike_gui.widgets.pictures import Picture, to_qimage
 from lookalike_gui.widgets.placeholder import Placeholder
@@ -27,30 +25,6 @@ _ABOUT = (
     "Each Gaussian takes charge of one kind of patch."
 )
 _FIRST_FEATURE = "With the DCT, feature 1 is a patch's brightness, so this is nearly a histogram."
-_DENSITY = "Density over two features (log scale)"
-_DECADES = 4  # of density, from the darkest colour to the brightest
-
-
-class DensityPlot(Plot):
-    def __init__(self, state: State) -> None:
-        super().__init__(state, _DENSITY, "", "")
-        self.grid: tuple[Array, Array, Array] | None = None
-        self._image = pg.ImageItem(axisOrder="row-major", colorMap=pg.colormap.get("magma"))
-        self.item.addItem(self._image)
-
-    def show_density(self, x: Array, y: Array, density: Array) -> None:
-        self.grid = (x, y, density)
-        shades = np.log10(np.maximum(density / max(density.max(), 1e-300), 10.0**-_DECADES))
-        area = QRectF(x[0], y[0], x[-1] - x[0], y[-1] - y[0])
-        self._image.setImage(shades, levels=(-_DECADES, 0), rect=area)
-        self.item.setRange(area, padding=0)
-
-    def table(self) -> Iterator[Sequence[object]]:
-        yield [*self.labels, "Density"]
-        if self.grid is not None:
-            x, y, density = self.grid
-            for (up, across), value in np.ndenumerate(density):
-                yield [float(x[across]), float(y[up]), float(value)]
 
 
 class InspectPage(Workspace):
@@ -162,7 +136,7 @@ class InspectPage(Workspace):
             ]
         )
         self.density.view.setVisible(across != up)  # a feature has no density against itself
-        self.density.title.setText(_DENSITY if across != up else "Choose two different features")
+        self.density.title.setText(DENSITY if across != up else "Choose two different features")
         self.density.setEnabled(across != up)
         if across != up:
             self.density.set_labels(f"Feature {across}", f"Feature {up}")

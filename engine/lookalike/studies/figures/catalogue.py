@@ -4,12 +4,12 @@ To add one, write its job and a line in `FIGURES`, and put its published numbers
 """
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from lookalike.studies.figures import models, retrieval, samples, tables
 from lookalike.studies.figures.published import Paper, Published, paper, published
-from lookalike.studies.figures.results import Result
+from lookalike.studies.figures.results import Result, Row
 from lookalike.studies.figures.setup import Setup
 
 
@@ -35,13 +35,42 @@ class Figure:
     def paper(self) -> Paper:
         return paper(self.key.partition("-")[0])
 
+    @property
+    def heading(self) -> str:
+        return f"{self.number}: {self.title}"
+
     @cached_property
     def published(self) -> Published:
         return published(self.key)
 
     def run(self, setup: Setup) -> Iterator[Result]:
         """Make the figure, as a job that yields it whenever it has grown."""
-        return self.job(setup, self.published)
+        data = self.published.data
+        caveat = data.caveat(setup.items) if data else ""
+        for result in self.job(setup, self.published):
+            yield replace(result, caveat=caveat)
+
+    def attribution(self, result: Result) -> str:
+        """Credit the published numbers, if there are any, and say whether ours compare."""
+        if (data := self.published.data) is None:
+            return ""
+        which = "In brackets" if self.published.tables else "Published numbers"
+        credit = f"{which}: {self.paper.name}, on {data.name}."
+        return " ".join(filter(None, (credit, self.published.credit, result.caveat)))
+
+    def rows(self, result: Result) -> Iterator[Row]:
+        """List a result's numbers for a spreadsheet, in blocks, and last where they come from."""
+        if facts := self.published.facts:
+            yield ["", "Here", "Paper"]
+            yield from ([f.title, result.measured.get(key), f.value] for key, f in facts.items())
+            yield []
+        for panel in result.numbers:
+            yield [panel.title]
+            yield from panel.rows()
+            yield []
+        source = f"After {self.number} of {self.paper.citation}."
+        notes = source, self.published.credit, result.method, result.caveat
+        yield from ([note] for note in notes if note)
 
 
 _NOTHING = "Nothing: the problem is made up."

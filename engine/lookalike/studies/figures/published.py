@@ -34,10 +34,9 @@ class DataSet:
         """Say whether numbers measured on these items can be compared with the paper's."""
         if self.has_shape_of(items):
             return (
-                f"This collection has the shape of the paper's ({self.name}). "
-                "The numbers are comparable only if it is that set."
+                "This collection has the shape of the paper's set: compare only if it is that set."
             )
-        return f"This collection is not the paper's ({self.name}): the numbers are not comparable."
+        return "This collection is not the paper's set, so the numbers are not comparable."
 
 
 class Fact(NamedTuple):
@@ -50,7 +49,7 @@ class Fact(NamedTuple):
 class PublishedTable(NamedTuple):
     title: str
     axis: str
-    """What the columns vary."""
+    """What the columns vary, as it follows "by"."""
     columns: Sequence[str]
     rates: Mapping[str, Sequence[str]]
     """For each method, its rates in per cent, as they were printed."""

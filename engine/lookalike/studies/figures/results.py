@@ -52,11 +52,6 @@ class Density:
     y: Array
     values: Array  # (len(y), len(x))
 
-    def shades(self, decades: int = 4) -> Array:
-        """Scale the logarithm of the density from 0, some decades under its peak, to 1."""
-        shares = np.maximum(self.values / max(self.values.max(), 1e-300), 10.0**-decades)
-        return np.asarray(1 + np.log10(shares) / decades)
-
     def rows(self) -> Iterator[Row]:
         yield [*self.labels, "Density"]
         for (up, across), value in np.ndenumerate(self.values):
@@ -141,6 +136,8 @@ class Result:
     """How it was made from this collection, in a sentence or two."""
     measured: Mapping[str, str] = field(default_factory=dict)
     """Our value for each of the paper's facts, under the same key."""
+    caveat: str = ""
+    """Whether our numbers can be compared with the paper's."""
 
     @classmethod
     def before_running(cls, published: Published) -> "Result":
@@ -151,15 +148,3 @@ class Result:
     def numbers(self) -> list[Curves | Density | Table]:
         """The panels that hold numbers."""
         return [panel for row in self.panels for panel in row if not isinstance(panel, Pictures)]
-
-    def rows(self, published: Published) -> Iterator[Row]:
-        """List all the numbers for a spreadsheet, in blocks with a blank row after each."""
-        if published.facts:
-            yield ["", "Here", "Paper"]
-            for key, fact in published.facts.items():
-                yield [fact.title, self.measured.get(key), fact.value]
-            yield []
-        for panel in self.numbers:
-            yield [panel.title]
-            yield from panel.rows()
-            yield []

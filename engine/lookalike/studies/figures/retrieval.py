@@ -25,7 +25,7 @@ from lookalike.studies.tuning.options import TuneOptions
 from lookalike.transforms import TRANSFORMS
 
 MAX_SEARCHED = 1200
-_N_SHOWN = 6
+_N_SHOWN = 5
 _FIRST_FITTED = 8  # precision climbs steeply up to this dimension, which would flatten the rest
 _NAMES = {
     PAPERS_METHOD: "MPE",
@@ -108,7 +108,7 @@ def precision_and_recall(
             )
             for name, found in results.items()
         ]
-        title = "Precision against recall, with each method's mean average precision (mAP)"
+        title = "In brackets: mean average precision (mAP)"
         yield Result(
             [[Curves(title, ("Recall (%)", "Precision (%)"), curves, x_limits=(0, 100))]],
             f"{len(queries):,} images search among {len(among):,} others. MPE uses the features "

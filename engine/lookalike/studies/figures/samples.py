@@ -93,12 +93,15 @@ def _with_reconstructions(tiles: Sequence[Tile], target: Target, method: str) ->
 def sampling_and_reconstruction(setup: Setup, published: Published) -> Iterator[Result]:
     """Fig. 3: for an image of two pixels, one reconstruction against a line of samples."""
     toy = two_pixels(np.array([130, 215]), degrees=30, temperature=0.5, n_samples=24, seed=0)
-    ends = MID_GREY + np.outer(toy.direction, [-400, 400])
-    common = [Curve("Subspace", ends[0], ends[1])]
+    ends = MID_GREY + np.outer(toy.direction, [-1, 1]) * MID_GREY / np.abs(toy.direction).max()
+    common = [
+        Curve("All images", [0, 255, 255, 0, 0], [0, 0, 255, 255, 0], "guide"),
+        Curve("Subspace", ends[0], ends[1]),
+    ]
     image = Curve("The image", toy.image[:1], toy.image[1:], "mark")
     found = {
-        "Reconstruction": toy.reconstruction[None],
-        "Samples": toy.samples,
+        "Its reconstruction": toy.reconstruction[None],
+        "Its samples": toy.samples,
     }
     labels, limits = ("First pixel", "Second pixel"), (0, 255)
     panels = [
@@ -114,8 +117,8 @@ def sampling_and_reconstruction(setup: Setup, published: Published) -> Iterator[
     ]
     yield Result(
         [panels],
-        "An image of two pixels has a code of one number. The samples are drawn exactly, from "
-        "among all 65,536 such images.",
+        "The star is an image of two pixels, whose code is one number. The square holds all 65,536 "
+        "such images, and the samples are drawn exactly from among them.",
     )
 
 
