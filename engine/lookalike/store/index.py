@@ -45,8 +45,6 @@ _MIGRATIONS = [
         "INSERT INTO features SELECT 'thumbnail/1', key, '|u1', 1, crc, jpeg FROM thumbnails",
         "DROP TABLE thumbnails",
         "DELETE FROM graphs",  # their names did not say whether colour was compared
-    ],
-    [
         "ALTER TABLE pictures ADD COLUMN choices TEXT",
         "ALTER TABLE pictures ADD COLUMN reading TEXT",
         "ALTER TABLE pictures ADD COLUMN top_bar INTEGER",

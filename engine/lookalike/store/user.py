@@ -54,8 +54,8 @@ _MIGRATIONS = [
         """CREATE TABLE edits (change INTEGER, file INTEGER, part TEXT, field TEXT, old BLOB,
             new BLOB)""",
         "CREATE INDEX edits_by_change ON edits (change)",
+        "ALTER TABLE labels ADD COLUMN pixel_size BLOB",
     ],
-    ["ALTER TABLE labels ADD COLUMN pixel_size BLOB"],
 ]
 
 

@@ -21,7 +21,7 @@ from lookalike.studies.tuning.runs import kept_runs
 STORES = Path(__file__).parents[2] / "stores"
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
 def test_a_stored_collection_opens_whole(tmp_path, home, name):
     stored = STORES / name
     folder = Path(shutil.copytree(stored / "images", tmp_path / "images"))
@@ -34,7 +34,7 @@ def test_a_stored_collection_opens_whole(tmp_path, home, name):
             ("across/across1.png", "é", None),
         ]
         assert (collection.settings.transform, collection.settings.blend.neighbours) == ("pca", 2)
-        assert collection.items[0].pixel_size == (5e-9 if name == "format-3" else None)
+        assert collection.items[0].pixel_size == (5e-9 if name == "format-2" else None)
         assert collection.layout.margin == (0, 0, 4, 0)
         query = collection.saved_search("painted")
         assert [[item.id for item in marks] for marks in (query.more, query.less)] == [
