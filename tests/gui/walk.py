@@ -24,8 +24,10 @@ from PySide6.QtWidgets import (
     QComboBox,
     QDialog,
     QFileDialog,
+    QPushButton,
     QSlider,
     QTabBar,
+    QToolButton,
 )
 
 from lookalike import Progress, Query
@@ -66,7 +68,8 @@ class Walker:
     def any_of(self, kind):
         found = [w for w in self.window.findChildren(kind) if w.isVisible() and w.isEnabled()]
         # A button with a menu would wait for a choice.
-        return self.rng.choice([w for w in found if not getattr(w, "menu", bool)()] or [None])
+        waiting = [w for w in found if isinstance(w, QPushButton | QToolButton) and w.menu()]
+        return self.rng.choice([w for w in found if w not in waiting] or [None])
 
     def somewhere(self, widget):
         return QPoint(self.rng.randrange(widget.width()), self.rng.randrange(widget.height()))

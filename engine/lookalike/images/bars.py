@@ -42,7 +42,7 @@ def _bar_rows(grey: Pixels) -> int:
         end = last + 1 + int(bare[last + 1] > 0.8)
         beyond = np.abs(grey[end : end + max(end // 2, 8)].astype(np.int16) - ground) <= _SAME
         if end >= _LEAST_ROWS and beyond.mean() < 0.7 and _is_lettered(gaps[:end]):
-            return end + _ruled_rows(grey[end : end + max(end // 12, 2)])
+            return int(end) + _ruled_rows(grey[end : end + max(end // 12, 2)])
     return 0
 
 

@@ -52,7 +52,8 @@ class Sheet(QFrame):
         self._state = state
         self._figure, self._result = next(iter(FIGURES.values())), Result([])
         self._built: dict[str, Panels] = {}
-        self._stack, self._act = QStackedWidget(), lambda: None
+        self._stack = QStackedWidget()
+        self._act: Callable[[], object] = lambda: None
         self.setProperty("role", "canvas")
         self.title, self.paper = Line(role="title"), Line(role="muted")
         self.previous = icon_button("chevron-left", "Previous figure (Page Up)", lambda: step(-1))
@@ -60,11 +61,10 @@ class Sheet(QFrame):
         self.export_button = export_button(state, self, self._file_name)
         self._csv = self.export_button.menu().addAction("Export the numbers as CSV…", self._export)
         self.note, self.remedy = Text(), button("", lambda: self._act(), "quiet")
-        self._notice = frame(row(self.note, self.remedy, margin=6), "note")
-        self._notice.layout().setStretch(0, 1)
+        self._notice = frame(notice := row(self.note, self.remedy, margin=6), "note")
+        notice.setStretch(0, 1)
         self.view, self.facts = Placeholder(self._stack), Facts()
         self.view.button.setProperty("role", "")
-        self.view.widget(0).layout().setContentsMargins(24, 0, 24, 0)
         self.caption, self.credit = Text(), Text(role="muted")
         top = row(self.title, self.paper, None, self.previous, self.next, self.export_button)
         parts = top, self.view, self._notice, self.facts, self.caption, self.credit

@@ -35,7 +35,7 @@ def paint_marker(
     painter.setPen(QPen(rim, radius / 4))
     painter.setBrush(fill)
     if corners := _SHAPES[style % len(_SHAPES)]:
-        painter.drawPolygon(QPolygonF([at + radius * QPointF(*corner) for corner in corners]))
+        painter.drawPolygon(QPolygonF([at + QPointF(*corner) * radius for corner in corners]))
     else:
         painter.drawEllipse(at, radius, radius)
 

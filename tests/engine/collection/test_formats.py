@@ -76,7 +76,7 @@ def test_format_2_keeps_its_history_and_its_doubts(tmp_path, home):
     folder = shutil.copytree(STORES / "format-2/images", tmp_path / "images")
     shutil.copytree(STORES / "format-2/store", home / "collections" / "moved")
     with Collection.open(folder) as collection:
-        assert [(one.source, one.undone) for one in collection.history(2)] == [
+        assert [(one.source, one.undone) for one in collection.history(3)[1:]] == [
             ("undo of 2", False),
             ("typed", True),
         ]

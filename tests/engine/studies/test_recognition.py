@@ -182,7 +182,7 @@ def test_suggestions_read_a_tiled_file_once(folder, monkeypatch):
         collection.update()
         tiles, read, decode = collection.items[:4], [], Layout.decode
         collection.set_labels(dict.fromkeys(tiles))
-        monkeypatch.setattr(Layout, "decode", lambda s, p, **k: read.append(p) or decode(s, p, **k))
+        monkeypatch.setattr(Layout, "decode", lambda s, p, *a: read.append(p) or decode(s, p, *a))
         found = lookalike.suggest_labels(collection)
     assert [(one.image.id, one.label) for one in found] == [(t.id, "across") for t in tiles]
     assert [file.name for file in read].count(str(tiles[0].path)) == 1

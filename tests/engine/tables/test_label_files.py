@@ -4,13 +4,13 @@ import datetime
 import re
 import zipfile
 from pathlib import Path
-from unittest.mock import Mock
 
 import openpyxl
 import pytest
 
 from lookalike import Item, LookalikeError
 from lookalike.errors import UnclearLabelsError
+from lookalike.images.items import PictureRecord
 from lookalike.images.layout import Layout
 from lookalike.tables import sheets
 from lookalike.tables.columns import Choices
@@ -25,7 +25,8 @@ GERMAN = "Proben vom Mai\nDatei;Klasse;Probe\n0001.png;Kies;P1\n0002.png;Ziegel;
 
 
 def items(names):
-    return [Item(name, None, Path("images"), Layout(), Mock()) for name in names]
+    picture = PictureRecord("", "", "", 0, 8, 8, 1, False)
+    return [Item(name, None, Path("images"), Layout(), picture) for name in names]
 
 
 @pytest.fixture

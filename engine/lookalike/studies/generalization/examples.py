@@ -1,6 +1,5 @@
 """Liu, Srivastava and Wang's Fig. 2: what a linear code does and does not say of a picture."""
 
-
 import numpy as np
 
 from lookalike.collection.collection import Collection
