@@ -49,6 +49,7 @@ class Contents:
     typical_shape: float = 1.0  # height over width
     folders: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
+    has_pixel_sizes: bool = False
 
     @classmethod
     def of(cls, collection: Collection) -> "Contents":
@@ -60,4 +61,6 @@ class Contents:
         inner = {PurePosixPath(folder) for folder in {name.rpartition("/")[0] for name in by_id}}
         folders = {str(folder) for path in inner for folder in (path, *path.parents)} - {"."}
         ordered = sorted(folders, key=natural_key)
-        return cls(items, labels, collection.problems, by_id, shape, ordered, collection.doubts)
+        problems, doubts = collection.problems, collection.doubts
+        is_sized = any(item.pixel_size for item in items)
+        return cls(items, labels, problems, by_id, shape, ordered, doubts, is_sized)

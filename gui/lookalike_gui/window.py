@@ -25,7 +25,7 @@ from lookalike_gui.shell.decisions import Decisions
 from lookalike_gui.shell.intake import Intake, can_take
 from lookalike_gui.shell.menus import ViewCommands, build_menus, recent_menu
 from lookalike_gui.shell.navigation import Header, Rail
-from lookalike_gui.shell.notices import SkippedFiles
+from lookalike_gui.shell.notices import FileReport
 from lookalike_gui.shell.presentation import Presentation, ViewBar
 from lookalike_gui.shell.settings import SettingsDialog
 from lookalike_gui.shell.status import StatusLine
@@ -74,12 +74,9 @@ class Window(QMainWindow):
         self._workspaces: dict[str, QWidget] = {"Search": self.search}
         self._pages.addWidget(self.search)
         self.rail, self.header = Rail(state, _ICONS), Header(state, self.recent, self.show_settings)
-        self.banner, self.skipped, self.status = (
-            Banner(self._pages),
-            SkippedFiles(state),
-            StatusLine(state),
-        )
-        main = column(self.header, self.tour, self._pages, self.skipped, spacing=0)
+        self.banner, self.report = Banner(self._pages), FileReport(state, self.show_settings)
+        self.status = StatusLine(state, self.report.toggle)
+        main = column(self.header, self.tour, self._pages, self.report, spacing=0)
         main.setStretchFactor(self._pages, 1)
         self.presentation = Presentation(state, self)
         self.presentation.chrome = (self.rail, self.header)
@@ -106,7 +103,6 @@ class Window(QMainWindow):
         self._fit_in()
         self.setWindowTitle("Lookalike")
         self.setAcceptDrops(True)
-        self.status.skipped.toggled.connect(self.skipped.setVisible)
         state.jobs.failed.connect(self.banner.say)
         state.jobs.retried.connect(self.banner.hide)
         state.told.connect(self.banner.tell)

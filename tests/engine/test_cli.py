@@ -35,7 +35,8 @@ def ask(run):
 def test_index_counts_what_it_did(ask, folder):
     (folder / "empty.png").touch()
     problems = [{"path": "empty.png", "reason": "the file is empty"}]
-    assert ask("index", folder) == {"items": 24, "indexed": 24, "problems": problems}
+    quiet = {"notes": [], "passed_over": {}}
+    assert ask("index", folder) == {"items": 24, "indexed": 24, "problems": problems, **quiet}
     assert ask("index", folder)["indexed"] == 0
     assert ask("index", folder, "--tiles", "2X1")["items"] == 48
 

@@ -126,6 +126,7 @@ def test_two_pinned_points_show_their_results_side_by_side(user, window, page):
     plot, (left, right) = page.plot, page.preview.sides
     assert not right.isVisible()
     user.click(page.preview.pins[0])
+    user.click(plot.view.viewport(), position(plot, "dct", 48))  # the first half of the next
     user.qtbot.mouseDClick(plot.view.viewport(), LEFT, pos=position(plot, "dct", 48))
     user.click(plot.view.viewport(), position(plot, "dct", 16))
     assert [side.caption.text().partition(":")[0] for side in (left, right)] == [
@@ -172,7 +173,7 @@ def test_it_fits_a_small_window_and_takes_half_the_screen_when_presenting(user, 
     assert_names_stand_clear(page.plot)
     legend = page.plot.legend
     assert all(legend.rect().contains(entry.geometry()) for entry in legend.entries.values())
-    user.menu("Presentation mode")
+    user.click(window.view_bar.present)
     window.showNormal()  # the screen that tests have is of another size
     window.resize(1280, 720)
     user.settle()

@@ -42,7 +42,7 @@ def test_micrographs(user, tmp_path):
     user.click(window.header.labels)
     assert (
         window.banner.text.text() == "Loaded labels for 24 images. They are from the column Phase. "
-        "1 row matches no image: lost.tif"
+        "1 row matches no image: lost.tif (the collection has img9.tif)."
     )
     user.snap("micrographs 3")
     user.click(window.banner.dismiss)

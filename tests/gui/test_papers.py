@@ -89,7 +89,6 @@ def test_without_labels_it_says_so_and_still_shows_the_papers_numbers(user, tmp_
     (labels := tmp_path / "labels.csv").write_text("file,label\n0.png,a\n1.png,b\n")
     user.answer_dialogs(labels)
     user.click(sheet.remedy)
-    user.confirm()
     assert window.state.contents.labels == ["a", "b"]
     assert "two or more labels" not in sheet.note.text() or not sheet.note.isVisible()
 

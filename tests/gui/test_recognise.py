@@ -80,7 +80,7 @@ def test_suggestions_are_corrected_accepted_and_outlast_a_restart(user, folder, 
     assert labels == ["moss", "moss", "bark"]
     user.answer_dialogs(save(texture("rust", 60), tmp_path / "outside.png"))
     user.click(page.outside)
-    assert user.dialog.findChild(type(window.skipped.table)).rows[0][1] == "rust"
+    assert user.dialog.findChild(type(window.report.table)).rows[0][1] == "rust"
 
 
 def test_without_labels_it_says_what_is_missing(user, tmp_path):

@@ -11,6 +11,7 @@ from PySide6.QtWidgets import (
     QPushButton,
     QSlider,
     QSpinBox,
+    QTabWidget,
 )
 
 from lookalike_gui.contents import Subject
@@ -157,8 +158,8 @@ def test_tab_reaches_every_control_in_every_view(user, window):
     for name in window.rail.buttons:
         window.show_workspace(name)
         tabs = window.workspace(name)
-        for index in range(tabs.count() if name != "Search" else 1):
-            if name != "Search":
+        for index in range(tabs.count() if isinstance(tabs, QTabWidget) else 1):
+            if isinstance(tabs, QTabWidget):
                 tabs.setCurrentIndex(index)
             reached = set()
             for _ in range(90):

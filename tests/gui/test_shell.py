@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QSlider, QSpinBox
 
 from lookalike import Collection, Progress
@@ -79,14 +79,14 @@ def test_an_unforeseen_error_is_a_sentence_and_is_logged(user, window, monkeypat
 def test_skipped_files_are_listed_and_export_as_text(user, folder, tmp_path):
     (folder / "=1+1.png").touch()
     window = user.launch(folder)
-    user.click(window.status.skipped)
-    assert window.skipped.table.rows == [("=1+1.png", "the file is empty")]
+    user.click(window.report.toggle)
+    assert window.report.table.rows == [("=1+1.png", "the file is empty")]
     user.answer_dialogs(tmp_path / "out.csv")
-    window.skipped.table.export()
+    window.report.table.export()
     assert (tmp_path / "out.csv").read_text("utf-8-sig").splitlines()[1].startswith("'=1+1.png,")
     save(texture("down", 40), folder / "=1+1.png")
     user.press("F5")
-    assert not window.skipped.isVisible()
+    assert not window.report.isVisible()
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems refuse such names")
@@ -119,11 +119,28 @@ def test_themes_are_painted_and_readable(user, window, index, name):
             assert (high + 0.05) / (low + 0.05) >= 4.5, (ink, ground)  # WCAG's least for text
 
 
+def test_no_part_of_a_workspace_flashes_up_as_a_window_of_its_own(user, window, qapp):
+    """A widget that is shown before it has a parent does, and takes the keyboard away."""
+
+    class Watch(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Show and watched.isWidgetType() and watched.isWindow():
+                strays.append(watched)
+            return False
+
+    strays, watch = [], Watch()
+    qapp.installEventFilter(watch)
+    for name in window.rail.buttons:
+        user.visit(name)
+    qapp.removeEventFilter(watch)
+    assert strays == []
+
+
 def test_the_window_fits_a_small_screen_and_its_controls_have_names(window):
     for name in window.rail.buttons:
         window.show_workspace(name)
-    assert window.minimumSizeHint().width() <= 1280
-    assert window.minimumSizeHint().height() <= 680
+    assert window.minimumSizeHint().width() <= 960
+    assert window.minimumSizeHint().height() <= 540
     for kind in (QComboBox, QSlider, QSpinBox):
         assert all(control.accessibleName() for control in window.findChildren(kind))
     buttons = [b for b in window.findChildren(QAbstractButton) if b.property("icon_name")]

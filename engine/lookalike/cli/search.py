@@ -57,6 +57,13 @@ def search(
         bool, typer.Option("--turns", help="Allow quarter turns and mirrors.")
     ] = False,
     scales: Annotated[bool, typer.Option("--scales", help="Allow other scales.")] = False,
+    same_scale: Annotated[
+        bool | None,
+        typer.Option(help="Compare at one physical scale, where it is known. Default: yes."),
+    ] = None,
+    pixel_size: Annotated[
+        str | None, typer.Option(metavar="SIZE", help="The query's, such as 5nm.")
+    ] = None,
     label: Annotated[str | None, typer.Option(metavar="L", help="Only with this label.")] = None,
     within: Annotated[str | None, typer.Option(metavar="DIR", help="Only this sub-folder.")] = None,
     saved: Annotated[str | None, typer.Option(metavar="NAME", help="Run a saved search.")] = None,
@@ -82,7 +89,8 @@ def search(
     given = {"method": method, "aspect": aspect, "label": label, "folder": within, "words": words}
     switches = {"ignore_lighting": ignore_lighting, "turns": turns, "scales": scales}
     options: dict[str, Any] = {name: v for name, v in (given | switches).items() if v}
-    options |= {} if bins is None else {"bins": bins}
+    others = {"bins": bins, "same_scale": same_scale, "pixel_size": pixel_size}
+    options |= {name: value for name, value in others.items() if value is not None}
     if region is not None:
         options["region"] = tuple(
             numbers(region, ",", 4, "--region as X,Y,W,H, such as 10,20,64,64")

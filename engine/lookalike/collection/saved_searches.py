@@ -20,6 +20,8 @@ _PLAIN = (
     "ignore_lighting",
     "turns",
     "scales",
+    "same_scale",
+    "pixel_size",
     "label",
     "folder",
     "bins",
@@ -48,6 +50,8 @@ def pack_search(query: Query, listing: Listing, earlier: StoredSearch | None) ->
     is_file = isinstance(query.image, str | os.PathLike)
     facts["name"] = query.name or (Path(str(query.image)).name if is_file else "")
     facts |= {"image": entry(query.image), "box": None}
+    if "array" in facts["image"]:
+        facts["pixel_size"] = query.working_pixel_size(listing.items)
     facts |= {"more": list(map(entry, query.more)), "less": list(map(entry, query.less))}
     area = query.region if isinstance(query.region, Area | None) else query.read(listing.items)[1]
     if area is not None:
@@ -91,5 +95,5 @@ def unpack_search(stored: StoredSearch, listing: Listing) -> Query:
         for role in ("more", "less")
     )
     region = facts["box"] and Area(tuple(facts["box"]), arrays.get("mask"))
-    plain: dict[str, Any] = {field: facts.get(field) for field in (*_PLAIN, "name")}
+    plain: dict[str, Any] = {field: facts[field] for field in (*_PLAIN, "name") if field in facts}
     return Query(image, region=region, more=more, less=less, **plain)

@@ -13,7 +13,7 @@ from natsort import natsort_keygen, ns
 
 from lookalike.images.layout import PLAIN, Layout, Margin
 from lookalike.images.lengths import format_length
-from lookalike.images.pixels import Array
+from lookalike.images.pixels import Array, area_factor
 from lookalike.images.reading import Reading
 
 _natural = lru_cache(maxsize=1024)(natsort_keygen(alg=ns.IGNORECASE))  # folders' names recur
@@ -90,6 +90,13 @@ class Item:
     def pixel_size(self) -> float | None:
         """Metres across a full-size pixel: as typed, or its file's, or else the collection's."""
         return self.typed_size or self.picture.reading.pixel_size or self.layout.pixel_size
+
+    @property
+    def reduction(self) -> float:
+        """How many of its full-size pixels lie across one of those that are modelled."""
+        return max(
+            1, 1 / area_factor((self.picture.height, self.picture.width), self.layout.max_pixels)
+        )
 
     @property
     def how_read(self) -> tuple[str, ...]:
@@ -170,6 +177,12 @@ class Listing:
     @cached_property
     def _places(self) -> dict[tuple[int, str], int]:
         return {item.identity: place for place, item in enumerate(self.items)}
+
+    @cached_property
+    def working_pixel_sizes(self) -> Array:
+        """For each row, the metres across a pixel as it is modelled, or NaN."""
+        firsts = (self.items[place] for place in self.rows.first_items.tolist())
+        return np.array([size * i.reduction if (size := i.pixel_size) else np.nan for i in firsts])
 
     def with_identity(self, number: int, part: str) -> Item | None:
         places = (self._places.get((one, part)) for one in lineage(number, self.heirs))

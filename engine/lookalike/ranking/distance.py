@@ -85,16 +85,25 @@ class Gallery:
         cue = self.distance.shortlister
         return cue.distances(one[cue], self.matrices[cue], None) if cue else self.distances(one)
 
-    def nearest_view(self, views: Sequence[Descriptors]) -> tuple[Array, Array]:
+    def nearest_view(
+        self, views: Sequence[Descriptors], among: Array | None = None
+    ) -> tuple[Array, Array]:
         """Return each row's distance to the nearest view, and the rows that were scored in full.
 
         In a large gallery those are the shortlist, and the others follow in its cue's order.
+        Rows outside the mask `among` are infinitely far.
         """
-        if self.distance.shortlister is None or len(self) <= 2 * SHORTLIST:
-            return np.min([self.distances(view) for view in views], axis=0), np.arange(len(self))
-        rough = np.min([self.rough_distances(view) for view in views], axis=0)
-        rows = np.sort(np.argpartition(rough, SHORTLIST)[:SHORTLIST])
+        rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
+        found = np.full(len(self), np.inf, np.float32)
+        if self.distance.shortlister is None or len(rows) <= 2 * SHORTLIST:
+            some = None if among is None else rows
+            exact = np.min([self.distances(view, some) for view in views], axis=0)
+            found = found.astype(exact.dtype)
+            found[rows] = exact
+            return found, rows
+        found[rows] = np.min([self.rough_distances(view) for view in views], axis=0)[rows]
+        rows = np.sort(np.argpartition(found, SHORTLIST)[:SHORTLIST])
         exact = np.min([self.distances(view, rows) for view in views], axis=0)
-        rough += exact.max()
-        rough[rows] = exact
-        return rough, rows
+        found += exact.max()
+        found[rows] = exact
+        return found, rows

@@ -14,6 +14,7 @@ from lookalike.jobs import Progress, serial_blas
 from lookalike.ranking.cue import Cue
 from lookalike.ranking.distance import Distance
 from lookalike.ranking.evidence import Part, parts_of
+from lookalike.search.magnification import views_for_hit
 from lookalike.search.query import Query
 from lookalike.search.searcher import Searcher
 
@@ -37,12 +38,13 @@ def explain(
     searcher: Searcher, listing: Listing, query: Query, hit: Source, progress: Progress
 ) -> Explanation:
     """Explain a hit under the view of the query that is nearest to it."""
-    distance, views = searcher.distance, query.switches.views
+    distance, views = searcher.distance, views_for_hit(query, listing, hit)
     pixels, area = query.read(listing.items)
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
     ours, theirs = distance.lit(pixels), Part(distance.lit(read_query(hit, listing.items).pixels))
     parts, first = parts_of(ours, area, views), distance.cues[0]
-    for source, part in ((hit, theirs), (None if area else query.image, parts[0])):
+    whole_query = None if area or views[0].scale != 1 else query.image
+    for source, part in ((hit, theirs), (whole_query, parts[0])):
         for cue in distance.cues if isinstance(source, Item) else ():
             assert isinstance(source, Item)
             if (stored := searcher.store.find(distance.extractor(cue), source)) is not None:

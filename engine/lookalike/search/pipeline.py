@@ -1,9 +1,11 @@
 """The one path that every query takes, whatever its method."""
 
+import math
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
+from itertools import chain
 
 import numpy as np
 
@@ -17,6 +19,7 @@ from lookalike.ranking.evidence import parts_of
 from lookalike.ranking.methods import Option, require_option
 from lookalike.ranking.regions import containment_scores
 from lookalike.ranking.rerankers import Example, Neighbourhood, Scores
+from lookalike.search.magnification import views_for_region, zoomed, zooms_for
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
 from lookalike.search.searcher import Searcher
@@ -41,7 +44,10 @@ def rankings(
     compare = partial(_compare, searcher, listing, query.switches.views, progress)
     with serial_blas():
         fit = word_scores(searcher, listing, query.words, progress) if query.words else None
-        more, less = ([compare(Query(one)) for one in each] for each in (query.more, query.less))
+        more, less = (
+            [compare(Query(one, method=query.method, same_scale=query.same_scale)) for one in each]
+            for each in (query.more, query.less)
+        )
         shown = of_items[wanted]
 
         def ranked(values: Array) -> Ranking:
@@ -102,24 +108,36 @@ def _compare(
     searcher: Searcher, listing: Listing, views: list[View], progress: Progress, example: Query
 ) -> Example:
     """Measure from the nearest of an example's views to every row."""
-    # Enlarging the query cannot bring back its detail, so the pictures are reduced instead.
-    tried: dict[float, list[View]] = defaultdict(list)
-    for view in views:
-        factor = view.scale if view.scale > 1 and len(listing.rows) <= MOST_REDUCED else 1
-        tried[factor].append(replace(view, scale=view.scale / factor))
-    described, channels = _describe(searcher, listing, example, tried[1], progress)
-    galleries = searcher.galleries(listing, channels, progress, list(tried))
+    zooms = zooms_for(example, listing)
+    tried: dict[tuple[float, float], list[View]] = defaultdict(list)  # by zoom and by reduction
+    for zoom in zooms:
+        for view in zoomed(views, zoom):
+            factor = _reduction(view.scale) if len(listing.rows) <= MOST_REDUCED else 1
+            tried[zoom, factor].append(replace(view, scale=round(view.scale / factor, 9)))
+    unscaled = [view for view in views if view.scale == 1]
+    needed = list(dict.fromkeys(chain(unscaled, *tried.values())))
+    described, channels = _describe(searcher, listing, example, needed, progress)
+    factors = sorted({1, *(factor for _, factor in tried)})
+    galleries = dict(
+        zip(factors, searcher.galleries(listing, channels, progress, factors), strict=True)
+    )
     found = [
-        gallery.nearest_view([described[view] for view in each])
-        for gallery, each in zip(galleries, tried.values(), strict=True)
+        galleries[factor].nearest_view([described[view] for view in each], zooms[zoom])
+        for (zoom, factor), each in tried.items()
     ]
     distances = reduce(np.minimum, (distances for distances, _ in found))
     scored, place = reduce(np.union1d, (rows for _, rows in found)), listing.place(example.image)
     own = [] if place is None else [int(listing.rows.of_items[place])]
-    unscaled = [described[view] for view in views if view.scale == 1]
-    return Example(
-        distances, scored[scored != own[0]] if own else scored, own, unscaled, galleries[0]
-    )
+    others = scored[scored != own[0]] if own else scored
+    return Example(distances, others, own, [described[view] for view in unscaled], galleries[1])
+
+
+def _reduction(scale: float) -> float:
+    """Say by how much to reduce the pictures, in half octaves, in place of enlarging a query.
+
+    Enlarging cannot bring back its detail. What is left over is a slight reduction of the query.
+    """
+    return float(2 ** (math.ceil(2 * math.log2(scale) - 0.1) / 2)) if scale > 1 else 1
 
 
 def _describe(
@@ -170,7 +188,7 @@ def _locate(
 ) -> Iterator[Example]:
     pixels, area = query.read(listing.items)
     channels = searcher.distance.channels(pixels.ndim == 3, listing.rows.has_colour)
-    views = parts_of(searcher.distance.lit(pixels), area, query.switches.views)
+    views = parts_of(searcher.distance.lit(pixels), area, views_for_region(query, listing))
     [gallery] = searcher.galleries(listing, channels, progress)
     for scores in containment_scores(views, gallery, listing, shown, progress):
         yield Example(-scores, shown, [], [], gallery)

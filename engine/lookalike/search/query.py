@@ -10,6 +10,7 @@ import numpy as np
 
 from lookalike.errors import LookalikeError
 from lookalike.images.items import Item, Listing
+from lookalike.images.lengths import optional_length
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Area, Region
 from lookalike.images.sources import Source, read_query
@@ -36,6 +37,8 @@ class Query:
         ignore_lighting: Whether brightness and contrast are ignored.
         turns: Whether quarter turns and mirror images match.
         scales: Whether half to twice the size matches.
+        same_scale: Whether pictures whose pixel sizes are known are compared at one physical scale.
+        pixel_size: The image's, in metres or as a text such as "5 nm", in place of any it states.
         label: Only items with this label are returned.
         folder: Only items under this sub-folder are returned.
         bins: The colour histogram's bins, in place of the settings' own.
@@ -53,6 +56,8 @@ class Query:
     ignore_lighting: bool = False
     turns: bool = False
     scales: bool = False
+    same_scale: bool = True
+    pixel_size: float | str | None = None
     label: str | None = None
     folder: str | None = None
     bins: int | None = None
@@ -66,6 +71,7 @@ class Query:
             given = () if getattr(self, role) is None else getattr(self, role)
             lone = isinstance(given, Item | str | os.PathLike | np.ndarray)
             object.__setattr__(self, role, (given,) if lone else tuple(given))
+        object.__setattr__(self, "pixel_size", optional_length(self.pixel_size))
         if self.folder is not None:
             object.__setattr__(self, "folder", os.fspath(self.folder))
         if len(self.more) + len(self.less) > MAX_EXAMPLES:
@@ -113,6 +119,17 @@ class Query:
             turns=self.turns,
             scales=self.scales,
         )
+
+    def working_pixel_size(self, items: Sequence[Item]) -> float | None:
+        """Find the metres across one of the pixels that `read` gives, if that is known."""
+        given = optional_length(self.pixel_size)
+        if isinstance(self.image, Item):
+            return (size := given or self.image.pixel_size) and size * self.image.reduction
+        if self.image is None or (isinstance(self.image, np.ndarray) and not given):
+            return None
+        image = read_query(self.image, items, crop=isinstance(self.region, Area | None))
+        size = given or image.reading.pixel_size
+        return size and size * image.width / image.pixels.shape[1]
 
     def read(self, items: Sequence[Item]) -> tuple[Pixels, Area | None]:
         """Read its working pixels, and place on them a region that was given on the whole file."""

@@ -14,7 +14,7 @@ def explain_emptiness(view: Placeholder, state: State) -> None:
     elif not state.up_to_date:
         view.say("Nothing is indexed yet", "", ("Index now", state.update))
     elif state.contents.problems:
-        view.say("No image here can be used", "The list of skipped files says why.", step)
+        view.say("No image here can be used", "The button at the bottom right says why.", step)
     else:
         note = "Lookalike reads what cameras, microscopes, scanners and paint programs save."
         view.say("This folder has no images", note, step)

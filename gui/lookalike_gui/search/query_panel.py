@@ -27,6 +27,7 @@ from lookalike_gui.widgets.layout import (
     panel,
     row,
 )
+from lookalike_gui.widgets.length import PixelSizeBox
 from lookalike_gui.widgets.methods import bins_control, method_choice
 from lookalike_gui.widgets.region import RegionPicture
 from lookalike_gui.widgets.subject import SubjectCard
@@ -73,7 +74,15 @@ class QueryPanel(QObject):
         self.aspect = choice((name, title, "") for name, title in ASPECTS.items())
         self.aspect.setAccessibleName("What counts")
         self.switches = {name: QCheckBox(title) for name, (title, _) in _SWITCHES.items()}
-        self._switches = frame(column(self.aspect, *self.switches.values(), spacing=6))
+        self.same_scale, self.pixel_size = (
+            QCheckBox("Same physical scale"),
+            PixelSizeBox("The query's pixel size"),
+        )
+        self.same_scale.setChecked(True)
+        self.same_scale.setToolTip("Where pixel sizes are known, allow for the magnification")
+        self.pixel_size.line.setToolTip("Leave it empty to use the size that its file states")
+        physical = self.same_scale, self.pixel_size
+        self._switches = frame(column(self.aspect, *self.switches.values(), *physical, spacing=6))
         self.features = Text(role="muted")
         self.words = QLineEdit(placeholderText="Words, such as a red bus", clearButtonEnabled=True)
         self.words.setAccessibleName("Search by words")
@@ -96,6 +105,10 @@ class QueryPanel(QObject):
         for name, box in self.switches.items():
             box.setToolTip(_SWITCHES[name][1])
             box.toggled.connect(self.changed)
+        self.same_scale.toggled.connect(self.changed)
+        self.pixel_size.entered.connect(refiner.set_pixel_size)
+        for signal in (self.same_scale.toggled, state.contents_changed, state.subject_changed):
+            signal.connect(self._offer_physical_scale)
         self.aspect.currentIndexChanged.connect(self.changed)
         self.method.currentIndexChanged.connect(self.changed)
         self.brush.toggled.connect(self._take_tool)
@@ -111,6 +124,7 @@ class QueryPanel(QObject):
         state.models_changed.connect(self._show_region)
         self._show_method()
         self._show_region()
+        self._offer_physical_scale()
 
     def options(self) -> dict[str, Any]:
         """Fields of a `Query`."""
@@ -121,6 +135,8 @@ class QueryPanel(QObject):
             "more": now.more,
             "less": now.less,
             "words": now.words,
+            "same_scale": self.same_scale.isChecked(),
+            "pixel_size": now.pixel_size,
         }
         switches = {name: box.isChecked() for name, box in self.switches.items()}
         if Option.BINS in METHODS[method].options:
@@ -136,6 +152,7 @@ class QueryPanel(QObject):
             self.method.currentText(),
             self.aspect.currentText() * (options.get("aspect", "both") != "both"),
             *(title for name, (title, _) in _SWITCHES.items() if options.get(name)),
+            "Any physical scale" * (not options["same_scale"]),
             f"{options['bins']:,} bins" if "bins" in options else "",
             "A part of the image" * bool(options["region"]),
             counted(n, "mark") if (n := len(options["more"]) + len(options["less"])) else "",
@@ -149,8 +166,14 @@ class QueryPanel(QObject):
         with QSignalBlocker(self):
             self.method.setCurrentIndex(self.method.findData(query.method))
             self.aspect.setCurrentIndex(self.aspect.findData(query.aspect))
-            for name, box in self.switches.items():
+            for name, box in (*self.switches.items(), ("same_scale", self.same_scale)):
                 box.setChecked(getattr(query, name))
+
+    def _offer_physical_scale(self) -> None:
+        subject, is_sized = self._state.subject, self._state.contents.has_pixel_sizes
+        self.same_scale.setVisible(is_sized)
+        is_outside = subject is not None and subject.item is None
+        self.pixel_size.setVisible(is_sized and is_outside and self.same_scale.isChecked())
 
     def _take_tool(self, painting: bool) -> None:
         self.picture.take_tool("brush" if painting else "box")
@@ -158,6 +181,7 @@ class QueryPanel(QObject):
     def _show_region(self) -> None:
         area = self._refiner.now.area
         self.picture.show_area(area)
+        self.pixel_size.show_size(self._refiner.now.pixel_size)
         with QSignalBlocker(self.words):
             self.words.setText(self._refiner.now.words)
         self.words.setVisible(bool(self.words.text()) or is_installed("words"))

@@ -20,6 +20,8 @@ class Refinement:
     more: Sequence[Source] = ()
     less: Sequence[Source] = ()
     words: str = ""
+    pixel_size: float | None = None
+    """An outside image's, if the user typed one."""
     earlier: "Refinement | None" = None
 
     def without(self, sources: Sequence[Source]) -> "Refinement":
@@ -75,10 +77,13 @@ class Refiner(QObject):
                 states.append(self._of(subject))
                 self.put(subject, states.pop(0), undoable=False)
 
-            what = "marks" if before.area is refinement.area else "region"
-            self._state.undo.record(
-                what if before.words == refinement.words else "words", swap, swap
-            )
+            changes = {
+                "words": before.words != refinement.words,
+                "region": before.area is not refinement.area,
+                "pixel size": before.pixel_size != refinement.pixel_size,
+            }
+            what = next((name for name, differs in changes.items() if differs), "marks")
+            self._state.undo.record(what, swap, swap)
         if subject is None:
             self._of_words = refinement if refinement.words else Refinement()
         elif subject.item:
@@ -138,6 +143,10 @@ class Refiner(QObject):
     def set_words(self, words: str) -> None:
         if words != self.now.words:
             self._change(replace(self.now, words=words))
+
+    def set_pixel_size(self, metres: float | None) -> None:
+        if metres != self.now.pixel_size:
+            self._change(replace(self.now, pixel_size=metres))
 
     def show_everything(self) -> None:
         self.put(None, Refinement(), undoable=bool(self._of_words.words))

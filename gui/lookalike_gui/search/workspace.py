@@ -8,6 +8,7 @@ from PySide6.QtGui import QImage
 
 from lookalike.collection.scan import is_away
 from lookalike.errors import LookalikeError
+from lookalike.images.lengths import optional_length
 from lookalike.images.regions import Area
 from lookalike.jobs import Progress
 from lookalike.networks.installed import MissingModelError
@@ -131,7 +132,8 @@ class SearchWorkspace(Workspace):
             self.filters.folder.choose(query.folder)
         area = query.region if isinstance(query.region, Area) else None
         subject = None if query.image is None else Subject.of(query.image, query.name)
-        self.refiner.put(subject, Refinement(area, query.more, query.less, query.words))
+        size = optional_length(query.pixel_size)
+        self.refiner.put(subject, Refinement(area, query.more, query.less, query.words, size))
         if (query.label, query.folder) != (self.filters.label.chosen, self.filters.folder.chosen):
             self._state.told.emit(
                 "That search's label or sub-folder has gone, so it covers all.", None

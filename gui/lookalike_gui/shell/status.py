@@ -1,14 +1,14 @@
-"""The bottom line: what is running and for how long, a way to stop it, and skipped files."""
+"""The bottom line: what is running and for how long, and a way to stop it."""
 
 import math
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QFrame, QProgressBar, QPushButton
+from PySide6.QtWidgets import QFrame, QProgressBar, QWidget
 
 from lookalike_gui.jobs import Job
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, row
-from lookalike_gui.widgets.text import Line, counted
+from lookalike_gui.widgets.text import Line
 
 
 def describe(job: Job) -> str:
@@ -24,7 +24,7 @@ def describe(job: Job) -> str:
 
 
 class StatusLine(QFrame):
-    def __init__(self, state: State) -> None:
+    def __init__(self, state: State, at_the_end: QWidget) -> None:
         super().__init__()
         self._state = state
         self.setProperty("role", "status")
@@ -33,10 +33,7 @@ class StatusLine(QFrame):
         self.bar.setAccessibleName("Progress")
         self.bar.setFixedSize(140, 6)
         self.button = button("", self._press, "quiet")
-        self.skipped = QPushButton()
-        self.skipped.setCheckable(True)
-        self.skipped.setProperty("role", "quiet")
-        layout = row(self.bar, self.text, self.button, None, self.skipped, spacing=10)
+        layout = row(self.bar, self.text, self.button, None, at_the_end, spacing=10)
         layout.setContentsMargins(14, 0, 8, 0)
         self.setLayout(layout)
         self.setFixedHeight(self.fontMetrics().height() + 18)
@@ -44,9 +41,7 @@ class StatusLine(QFrame):
         self._timer = QTimer(self, interval=100)
         self._timer.timeout.connect(self._refresh)
         state.jobs.changed.connect(self._wake)
-        state.contents_changed.connect(self._count_skipped)
         self._refresh()
-        self._count_skipped()
 
     def _job(self) -> Job | None:
         """The newest job that reports its progress."""
@@ -85,10 +80,3 @@ class StatusLine(QFrame):
             self.button.setText("Resume" if paused else "")
         if not state.jobs.running:
             self._timer.stop()
-
-    def _count_skipped(self) -> None:
-        count = len(self._state.contents.problems)
-        self.skipped.setText(f"{counted(count, 'file')} skipped")
-        self.skipped.setVisible(count > 0)
-        if not count:
-            self.skipped.setChecked(False)

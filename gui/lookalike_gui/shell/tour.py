@@ -15,6 +15,7 @@ STEPS = (
     ("Tune", "Tune measures which features suit a collection, and lets Search use them."),
     ("Sample", "Sample turns noise into pictures that a representation cannot tell from yours."),
     ("Recognise", "Recognise finds what names your labelled images best, and labels new ones."),
+    ("Papers", "Papers remakes each figure and table of the two papers from your images."),
     ("Search", "Now open a folder of your own. Lookalike only reads it, and works offline."),
 )
 

@@ -9,7 +9,7 @@ from lookalike.studies.tuning.options import PRESETS, TuneOptions
 from lookalike.studies.tuning.vectors import curve_sources
 from lookalike.transforms import ORDERS
 from lookalike.transforms.wavelet import COMMON_FAMILIES
-from lookalike_gui.widgets.layout import Fold, choice, column, labelled, number, slider
+from lookalike_gui.widgets.layout import Fold, choice, column, frame, labelled, number, slider
 from lookalike_gui.widgets.text import Text, plain_tip
 
 _MEASURES = [
@@ -30,7 +30,7 @@ class Controls(QObject):
         self._recall_label = Text(role="muted")
         self.lacking = Text(role="muted")
         recall = column(self._recall_label, self.recall_slider, spacing=2)
-        self.view = column(self.measure_box, recall, self.lacking)
+        self.view = frame(column(self.measure_box, recall, self.lacking))
 
         self.preset = choice((name, p.title, p.summary) for name, p in PRESETS.items())
         self.patches = number(0, MIN_PATCHES - 1, MAX_PATCHES, 100)

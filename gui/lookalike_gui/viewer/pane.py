@@ -1,10 +1,14 @@
 """One of the viewer's pictures, which loads as much detail as its zoom calls for."""
 
-from PySide6.QtCore import QPointF, QSize
-from PySide6.QtGui import QImage, QResizeEvent
+from pathlib import Path
 
+from PySide6.QtCore import QPointF, QRectF, QSize
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
+
+from lookalike.images.sources import read_source
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
+from lookalike_gui.viewer.scale_bar import paint_scale_bar
 from lookalike_gui.widgets.region import RegionPicture
 from lookalike_gui.widgets.zoom import load_pyramid
 
@@ -17,11 +21,14 @@ class Pane(RegionPicture):
         self._state, self._kind = state, f"viewer {name}"
         self.subject: Subject | None = None
         self._side, self._is_stale = 0, True
+        self._outside_size: float | None = None
         self.setToolTip("")
         self.take_tool(None)
         self.changed.connect(self.show_area)
+        state.contents_changed.connect(self.update)
 
-    def show_subject(self, subject: Subject) -> None:
+    def show_subject(self, subject: Subject, pixel_size: float | None = None) -> None:
+        """Show a picture. `pixel_size` is what the user typed for an outside image."""
         if subject.same_as(self.subject):
             return
         self.subject, item, screen = subject, subject.item, self.screen()
@@ -33,6 +40,38 @@ class Pane(RegionPicture):
         )
         self._load(fitted if item else _FULL_SIDE, anew=True)
         self._sharpen()
+        self._measure(subject, pixel_size)
+
+    def _measure(self, subject: Subject, typed: float | None) -> None:
+        self._outside_size, source = typed, subject.source
+        self._state.jobs.cancel(kind := f"{self._kind} size")
+        if isinstance(source, Path) and typed is None:
+            self._state.jobs.start(
+                kind,
+                lambda _: [read_source(source, 1).reading.pixel_size],
+                self._take_size,
+                on_error=lambda _: None,  # loading the picture says why
+            )
+
+    def _take_size(self, metres: float | None) -> None:
+        self._outside_size = metres
+        self.update()
+
+    @property
+    def pixel_size(self) -> float | None:
+        item, collection = self.subject and self.subject.item, self._state.collection
+        return (
+            ((collection and collection.find(item)) or item).pixel_size
+            if item
+            else self._outside_size
+        )
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        if (size := self.pixel_size) and not self._is_stale:
+            per_point = size * self.devicePixelRatioF() / self.magnification
+            with QPainter(self) as painter:
+                paint_scale_bar(painter, self.area() & QRectF(self.rect()), per_point)
 
     def look_at(self, zoom: float, centre: QPointF) -> None:
         super().look_at(zoom, centre)

@@ -7,6 +7,7 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QImage
 from PySide6.QtWidgets import QDialog, QWidget
 
+from lookalike.images.lengths import optional_length
 from lookalike.images.regions import Area
 from lookalike.jobs import Progress
 from lookalike.ranking.methods import METHODS, Option
@@ -106,6 +107,10 @@ class Viewer(QDialog):
     def _is_query(self) -> bool:
         return self._query is not None and self._query.image is self._subject.source
 
+    @property
+    def _typed_size(self) -> float | None:
+        return optional_length(self._query.pixel_size) if self._query else None
+
     def _picked(self) -> list[Cell]:
         return [cell] if (cell := self.cell) else []
 
@@ -117,7 +122,7 @@ class Viewer(QDialog):
         self.bar.position.setText(f"{self.place + 1:,} of {count:,}" * (count > 1))
         self.name.setText(self._subject.name)
         self.banner.hide()
-        self.picture.show_subject(self._subject)
+        self.picture.show_subject(self._subject, self._typed_size if self._is_query else None)
         self._name_search()
         self._explain()
         self._describe()
@@ -137,7 +142,8 @@ class Viewer(QDialog):
         self._pinned = Query(self._subject.source, name=self._subject.name) if on else None
         self._left.setVisible(on)
         if on and (query := self._query or self._pinned) and query.image is not None:
-            self.beside.show_subject(subject := Subject.of(query.image, query.name))
+            subject = Subject.of(query.image, query.name)
+            self.beside.show_subject(subject, self._typed_size)
             self.beside.show_area(query.region if isinstance(query.region, Area) else None)
             self.beside_name.setText(subject.name)
         self._explain()

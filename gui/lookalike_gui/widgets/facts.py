@@ -27,8 +27,7 @@ def picture_facts(cell: Cell) -> Iterator[str]:
         )
     yield (item.label or "No label") + (f", group {item.group}" if item.group else "")
     yield f"{picture.width:,} × {picture.height:,}, {'colour' if picture.colour else 'grey'}"
-    if picture.frames > 1:
-        yield f"The first of {picture.frames:,} frames"
+    yield from item.how_read
 
 
 def file_facts(path: Path) -> list[str]:

@@ -16,6 +16,7 @@ from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.length import ask_pixel_size
 from lookalike_gui.widgets.text import counted
 
 _MOST_OPENED = 12
@@ -50,6 +51,7 @@ class PictureMenu(QMenu):
         self.addAction("Sample from this image", partial(self._take_to, "Sample"))
         self._own_end = self.addSeparator()
         self.offer("Set the label…", ["F2"], self._ask_label)
+        self.addAction("Set the pixel size…", self._ask_pixel_size)
         self.addAction(self._keyed("Copy paths", ["Ctrl+C"], self._copy_paths))
         self.addAction("Copy to a folder…", self._copy_files)
         self.addAction("Export as CSV…", partial(self._export, "csv"))
@@ -96,6 +98,16 @@ class PictureMenu(QMenu):
                 self._state.contents.labels,
             )
             ask_name(self._widget, "Set the label", prompt, labels, items[0].label or "", put)
+
+    def _ask_pixel_size(self) -> None:
+        def put(metres: float | None) -> None:
+            step = f"the pixel size of {count}"
+            self._state.change_labels(step, lambda c: c.set_pixel_size(items, metres))
+
+        if items := self._items():
+            count = counted(len(self._paths()), "file")
+            prompt = f"Pixel size of {count}; leave it empty for what each states"
+            ask_pixel_size(self._widget, prompt, items[0].typed_size, put)
 
     def _copy_paths(self) -> None:
         QGuiApplication.clipboard().setText("\n".join(map(str, self._paths())))
