@@ -9,7 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QSlider, QSpinBox
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QScrollArea, QSlider, QSpinBox
 
 from lookalike import Collection, Progress
 from lookalike_gui.theme import ROLES
@@ -136,9 +136,13 @@ def test_no_part_of_a_workspace_flashes_up_as_a_window_of_its_own(user, window, 
     assert strays == []
 
 
-def test_the_window_fits_a_small_screen_and_its_controls_have_names(window):
+def test_the_window_fits_a_small_screen_and_its_controls_have_names(user, window):
+    user.click_cell(window.search.grid, 0)
+    window.resize(960, 540)
     for name in window.rail.buttons:
-        window.show_workspace(name)
+        user.visit(name)
+        for panel in window.workspace(name).findChildren(QScrollArea):
+            assert not panel.isVisible() or panel.widget().width() <= panel.viewport().width()
     assert window.minimumSizeHint().width() <= 960
     assert window.minimumSizeHint().height() <= 540
     for kind in (QComboBox, QSlider, QSpinBox):

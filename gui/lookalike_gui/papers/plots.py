@@ -43,7 +43,7 @@ class CurvesView(Plot):
             points.setZValue(2)
             self.item.addItem(points, ignoreBounds=True)
         self.item.setAspectLocked(panel.is_square)
-        self.add_key_above(3)
+        self.add_key(3)
         if panel.is_log:
             self.use_log_scale()
 

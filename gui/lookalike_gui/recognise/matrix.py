@@ -30,7 +30,7 @@ class Matrix(QWidget):
         self.setAccessibleName("Confusion matrix: true labels down, given labels across")
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
-        self.setMinimumSize(200, 200)
+        self.setMinimumSize(200, 140)
 
     def show_counts(self, counts: Array, labels: list[str], cell: tuple[int, int]) -> None:
         self.counts, self.labels, self.cell = counts, labels, cell

@@ -67,7 +67,7 @@ class MistakesPage(Workspace):
         self.owed.setFixedHeight(132)
         self.title, self.sample = (
             Text(role="strong"),
-            button("Send the selected image to Sample", self._sample),
+            button("Sample from this image", self._sample),
         )
         tools = row(
             Line("True labels down, given labels across", "heading"),

@@ -71,10 +71,14 @@ class RatesPage(Workspace):
         self.table.verticalHeader().setMinimumSectionSize(1)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.plot = Plot(state, "Test images named rightly", "", "Rate (%)")
-        self.plot.add_key_above(6)
+        self.plot.add_key(6)
         self.outdated = frame(column(Text(_OUTDATED), margin=8), "note")
         self.outdated.hide()
-        self.view = Placeholder(frame(column(self.outdated, self.table, self.plot, margin=12)))
+        self.plot.view.setMinimumHeight(200)
+        middle = column(self.outdated, self.table, self.plot, margin=12)
+        middle.setStretchFactor(self.table, 100)  # until all its rows show
+        middle.setStretchFactor(self.plot, 1)
+        self.view = Placeholder(frame(middle))
         self.button = Starter(state, "recognise", "Compare the methods", self._start, self.view)
         self.button.invite("Which representation names your images best?", _ABOUT)
         self.title, self.about, self.figures, self.census = (
@@ -212,7 +216,7 @@ class RatesPage(Workspace):
             series += [_series(name, points)] * bool(points)
         header = ["Method", *map(self.variation.heading.format, shown.conditions)]
         self.table.set_rows(rows, header)
-        self.table.fit_rows(len(rows))
+        self.table.fit_rows(len(rows), least=4)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         if self.plot.labels[0] != self.variation.axis:
             self.plot.set_labels(self.variation.axis, self.plot.labels[1])

@@ -39,7 +39,7 @@ class Charts(QWidget):
         for plot in (self.distance, self.temperature):
             plot.use_log_scale()
         for plot in (self.distance, self.code):
-            plot.add_key_above(1)
+            plot.add_key(1)
         self._plots.setMinimumHeight(210)
         self.setLayout(column(self._plots))
         self._due = QTimer(self, singleShot=True, interval=_PLOT_MS)

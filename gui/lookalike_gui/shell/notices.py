@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame, QPushButton
 
+from lookalike.collection.demo import demo_folder
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, heading, row
@@ -65,7 +66,9 @@ class FileReport(QFrame):
 
         def work(_: Progress) -> Iterator[Findings]:
             margin = collection.proposed_margin
-            yield Findings(collection.passed_over, collection.notes, margin is not None)
+            # The demo's one other file is its credits, which a newcomer need not wonder about.
+            others = {} if collection.folder == demo_folder() else collection.passed_over
+            yield Findings(others, collection.notes, margin is not None)
 
         self._state.jobs.start("findings", work, self._take, on_error=lambda _: None)
 

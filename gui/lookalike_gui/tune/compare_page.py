@@ -35,9 +35,9 @@ class ComparePage(Workspace):
         super().__init__()
         self._state = state
         self.sides = (method_choice(DEFAULT_METHOD), method_choice(PAPERS_METHOD))
-        self.results = (Results(state, "Left results"), Results(state, "Right results"))
+        self.results = [Results(state, f"{side} results") for side in ("Left", "Right")]
         self.plot = Plot(state, "Precision against recall", "Recall (%)", "Precision (%)")
-        self.plot.add_key((8, -8), columns=2)
+        self.plot.add_key(4)
         self.plot.item.setRange(xRange=(0, 100), yRange=(0, 100))
         self.view = Placeholder(self.plot)
         self.button = Starter(state, "compare", "Compare all methods", self._start, self.view)
@@ -47,8 +47,9 @@ class ComparePage(Workspace):
         footnote = "mAP is mean average precision; First, how often the first result is right."
         self._export = button("Export CSV…", self.table.export)
         middle = column(self.view, row(*self.results), margin=12)
-        for index in (0, 1):
-            middle.setStretch(index, 1)
+        self.plot.view.setMinimumHeight(230)
+        for index, share in enumerate((3, 2)):
+            middle.setStretch(index, share)
         left = panel(
             self.button,
             bins_control(state),

@@ -123,8 +123,11 @@ class Evidence(QWidget):
                 cell.setText(texts[place] if place < len(texts) else "")
         self.verdict.setText(run.verdict(measure, recall))
         measures = f"{measure.capitalize()}{' and mAP' * bool(run.best_match)}"
+        blend = " Best match blends in the network already." * (
+            "learned" in run.ranks and bool(run.reference.blend.learned)
+        )
         lacking = " Testing Best match takes labels." * run.census.by_parts
         self.note.setText(
             f"The run chose {run.choice.title}. {measures}, on {run.census.n_queries} searches "
-            f"that took no part.{lacking}"
+            f"that took no part.{lacking}{blend}"
         )

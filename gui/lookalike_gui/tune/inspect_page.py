@@ -35,7 +35,7 @@ class InspectPage(Workspace):
         self.across, self.up = number(1, 1, MAX_DIMENSION), number(2, 1, MAX_DIMENSION)
         self.owners = Picture("Which Gaussian owns each pixel")
         self.histogram, self.density = Plot(state, "Patches and model", "", ""), DensityPlot(state)
-        self.histogram.add_key((-4, 4))
+        self.histogram.add_key(2)
         self.weights = Plot(state, "The Gaussians", "Gaussian", "Share of patches (%)")
         self.weights.setFixedHeight(220)
         self._features = Text(role="muted")

@@ -10,18 +10,16 @@ from PySide6.QtGui import QColor, QFontMetricsF, QPainter, QPen
 _LINE, _GAP, _MARGIN = 24, 6, 14
 
 
-class Key(pg.GraphicsWidgetAnchor, pg.GraphicsWidget):  # type: ignore[misc]
+class Key(pg.GraphicsWidget):  # type: ignore[misc]
     def __init__(self, columns: int) -> None:
-        pg.GraphicsWidget.__init__(self)
-        pg.GraphicsWidgetAnchor.__init__(self)
+        super().__init__()
         self._columns, self._room = columns, math.inf
         self._entries: list[tuple[QPointF, str, QPen]] = []
-        self._ink = self._ground = QColor()
-        self.setZValue(3)
+        self._ink = QColor()
 
-    def set_entries(self, entries: Sequence[tuple[str, QPen]], ink: QColor, ground: QColor) -> None:
+    def set_entries(self, entries: Sequence[tuple[str, QPen]], ink: QColor) -> None:
         self._entries = [(QPointF(), name, pen) for name, pen in entries]
-        self._ink, self._ground = ink, ground
+        self._ink = ink
         self.wrap_within(self._room)
 
     def wrap_within(self, room: float) -> None:
@@ -45,7 +43,6 @@ class Key(pg.GraphicsWidgetAnchor, pg.GraphicsWidget):  # type: ignore[misc]
         self.update()
 
     def paint(self, painter: QPainter, *_: object) -> None:
-        painter.fillRect(self.rect(), self._ground)
         painter.setFont(self.font())
         for at, name, pen in self._entries:
             painter.setPen(pen)

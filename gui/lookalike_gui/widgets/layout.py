@@ -24,7 +24,7 @@ from PySide6.QtWidgets import (
 from lookalike_gui.theme import with_icon
 from lookalike_gui.widgets.text import Text
 
-_SIZES, _NARROW = [240, 680, 280], 1000
+_SIZES, _NARROW, _LEAST_PANEL = [240, 680, 280], 1000, 204
 
 Part = QWidget | QLayout | int | None
 """A widget, a layout, a gap in pixels, or None for the space left over."""
@@ -60,15 +60,23 @@ def frame(layout: QLayout, role: str = "") -> QFrame:
     return widget
 
 
+class _Panel(QScrollArea):
+    def minimumSizeHint(self) -> QSize:
+        """Ask for the width that the contents need, since it does not scroll sideways."""
+        contents = self.widget()
+        needed = contents.minimumSizeHint().width() if contents else 0
+        needed += self.verticalScrollBar().sizeHint().width()
+        return QSize(min(max(needed, _LEAST_PANEL), _SIZES[2]), super().minimumSizeHint().height())
+
+
 def panel(*parts: Part) -> QScrollArea:
-    """A side panel, which scrolls if the window is too short for it."""
-    area = QScrollArea()
+    """Make a side panel, which scrolls if the window is too short for it."""
+    area = _Panel()
     area.setWidget(frame(column(*parts, margin=12), "panel"))
     area.setWidgetResizable(True)
     area.setFrameShape(QFrame.Shape.NoFrame)
     area.setFocusPolicy(Qt.FocusPolicy.NoFocus)
     area.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
-    area.setMinimumWidth(204)
     return area
 
 

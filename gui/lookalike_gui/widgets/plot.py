@@ -87,14 +87,7 @@ class Plot(QWidget):
         powers = [(power, f"{10.0**power:,.{max(0, -power)}f}") for power in range(-6, 10)]
         self.item.getAxis("left").setTicks([powers[::2], powers[1::2]])
 
-    def add_key(self, offset: tuple[int, int], columns: int = 1) -> None:
-        """Add a key in a corner. Negative offsets are from the right and the bottom."""
-        self._key = Key(columns)
-        self._key.setParentItem(self.item.getViewBox())
-        corner = tuple(int(distance < 0) for distance in offset)
-        self._key.anchor(corner, corner, offset)
-
-    def add_key_above(self, columns: int) -> None:
+    def add_key(self, columns: int) -> None:
         """Add a key above the plot, where it can cover no data. It wraps if it must."""
         self._key = Key(columns)
         self.item.getViewBox().sigResized.connect(self._wrap_key)
@@ -168,7 +161,7 @@ class Plot(QWidget):
         if self._key is not None:
             entries = [(one.name, self.pen(one, ratio)) for one in self.series if one.in_key]
             self._key.setFont(theme.font())
-            self._key.set_entries(entries, theme.colour("text"), theme.colour("canvas", 215))
+            self._key.set_entries(entries, theme.colour("text"))
 
     def table(self) -> Iterator[Sequence[object]]:
         """The plotted numbers, one point to a row."""

@@ -71,13 +71,15 @@ class Table(QTableView):
             model.rows, model.header = rows, header
             model.endResetModel()
 
-    def fit_rows(self, count: int) -> None:
-        """Make room for all of a small table's rows, and give spare width to its first column."""
+    def fit_rows(self, count: int, least: int | None = None) -> None:
+        """Make room for all of a small table's rows, or in a short window for the `least`."""
         header = self.horizontalHeader()
         header.setStretchLastSection(False)
         header.setSectionResizeMode(QHeaderView.ResizeMode.ResizeToContents)
         header.setSectionResizeMode(0, QHeaderView.ResizeMode.Stretch)
-        self.setFixedHeight((count + 1) * self.verticalHeader().defaultSectionSize() + 10)
+        step = self.verticalHeader().defaultSectionSize()
+        self.setFixedHeight((count + 1) * step + 10)
+        self.setMinimumHeight((min(count, least or count) + 1) * step + 10)
 
     def export(self) -> None:
         rows = [self._model.header, *self.rows]
