@@ -6,7 +6,8 @@ import numpy as np
 import torch
 
 import lookalike
-from benchmarks.sampling import histogram_error, textures, trace
+from benchmarks.errors import histogram_error, textures
+from benchmarks.sampling import trace
 from lookalike.images.pixels import to_bytes
 from lookalike.spectral.banks import TEXTURE_BANK
 from lookalike.spectral.histograms import edges, wrapped

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import tarfile
 import tempfile
+from contextlib import contextmanager
 from pathlib import Path
 
 from benchmarks.common import parser
@@ -49,14 +50,22 @@ print(json.dumps(found))
 """
 
 
-def measure(checkout, folder, models):
+@contextmanager
+def checked_out(revision):
+    archive = subprocess.check_output(["git", "archive", revision], cwd=ROOT)
+    with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        tar.extractall(folder, filter="data")
+        yield Path(folder)
+
+
+def run_in(checkout, program, *arguments, models=False):
+    """Run a program on a checkout's engine with an empty store, and return what it prints."""
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
         paths = os.pathsep.join(str(checkout / part) for part in ("engine", "resources"))
         environment = os.environ | {"PYTHONPATH": paths, "LOOKALIKE_HOME": home}
         environment |= {} if models else {"LOOKALIKE_MODELS": home}
-        command = [sys.executable, "-c", MEASURE, str(folder)]
-        done = subprocess.run(command, env=environment, stdout=subprocess.PIPE, check=True)
-    return json.loads(done.stdout)
+        command = [sys.executable, "-c", program, *map(str, arguments)]
+        return subprocess.check_output(command, env=environment, cwd=ROOT)
 
 
 def main():
@@ -65,12 +74,13 @@ def main():
     arguments.add_argument("--rounds", type=int, default=3)
     arguments.add_argument("--models", action="store_true", help="use those in LOOKALIKE_MODELS")
     options = arguments.parse_args()
-    archive = subprocess.check_output(["git", "archive", options.revision], cwd=ROOT)
-    with tempfile.TemporaryDirectory() as release, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        tar.extractall(release, filter="data")
+    with checked_out(options.revision) as release:
         folder = options.data / "corel-1k"
         rounds = [
-            [measure(one, folder, options.models) for one in (Path(release), ROOT)]
+            [
+                json.loads(run_in(one, MEASURE, folder, models=options.models))
+                for one in (release, ROOT)
+            ]
             for _ in range(options.rounds)
         ]
     for name in rounds[0][0]:

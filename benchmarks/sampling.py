@@ -6,22 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
-from scipy import fft
-from skimage import data as photographs
-from skimage.transform import downscale_local_mean
 
 import lookalike
 from benchmarks.common import TILES, indexed, parser, scratch_home
+from benchmarks.errors import histogram_error, likeness, quantile_error, textures
 from lookalike import Progress
 from lookalike.features.learned import Learned
 from lookalike.images.encode import write_png
-from lookalike.images.pixels import to_bytes
 from lookalike.jobs import final
 from lookalike.ranking.methods import METHODS
 from lookalike.representations import REPRESENTATIONS
 from lookalike.sampling.run import advancing
-from lookalike.spectral import histograms as spectral
-from lookalike.spectral.banks import TEXTURE_BANK
 from lookalike.studies.generalization.sample import StartOptions, begin
 from lookalike.studies.generalization.targets import TargetOptions, prepare
 
@@ -30,34 +25,6 @@ FIGURE_4 = {
     "coil-100": (0.3,),
     "orl": (0.0,),
 }
-
-
-def textures():
-    for name in ("gravel", "grass", "brick"):
-        yield name, to_bytes(downscale_local_mean(getattr(photographs, name)(), 2)[:128, :128])
-
-
-def histogram_error(picture, target):
-    """Mean L1 error of a histogram, in the bins that the samplers use."""
-    found, wanted = (spectral.histograms(p, TEXTURE_BANK) / p.size for p in (picture, target))
-    return np.abs(found - wanted).sum(axis=1).mean()
-
-
-def quantile_error(picture, target):
-    """The same in 12 bins that hold equal shares of the target, which no sampler sees."""
-    errors = []
-    pairs = zip(*(spectral.responses(p, TEXTURE_BANK) for p in (picture, target)), strict=True)
-    for found, wanted in pairs:
-        edges = np.quantile(np.rint(wanted), np.arange(1, 12) / 12, method="lower") + 0.5
-        counts = [np.bincount(np.searchsorted(edges, r.ravel()), None, 12) for r in (found, wanted)]
-        errors.append(np.abs(counts[0] - counts[1]).sum() / target.size)
-    return np.mean(errors)
-
-
-def likeness(picture, target):
-    """The greatest correlation with the target under any shift: 1 for a copy."""
-    a, b = ((p - p.mean()) / p.std() for p in (picture, target))
-    return fft.irfft2(fft.rfft2(a) * fft.rfft2(b).conj(), a.shape).max() / a.size
 
 
 def trace(target, sampler, seed=0):
@@ -90,8 +57,6 @@ def report_textures(save):
                 f", to another seed {likeness(picture, again):.2f}; first frame {frames[0]:.2f} s,"
                 f" {len(frames) / seconds:.0f} a second"
             )
-            if sampler == "gibbs":
-                print(f"  {(len(steps) - 1) * target.size / seconds:,.0f} pixel updates a second")
             save(f"{name}-{sampler}", np.hstack([target, picture]))
 
 

@@ -22,8 +22,12 @@ class View:
     turns: int = 0
     mirrored: bool = False
     scale: float = 1
+    field: float = 1
+    """The share of its width that is in view. Past 1, mirror images of it fill the rest."""
 
     def of(self, pixels: Pixels) -> Pixels:
+        if self.field != 1:
+            pixels = _in_field(pixels, self.field)
         if self.scale != 1:
             pixels = central(pixels) if self.scale > 1 else pixels
             height, width = (max(round(n * self.scale), PATCH_SIDE) for n in pixels.shape[:2])
@@ -36,6 +40,14 @@ class View:
     def turned_back(self, picture: Array) -> Array:
         upright = np.rot90(picture, -self.turns)
         return upright[:, ::-1] if self.mirrored else upright
+
+
+def _in_field(pixels: Pixels, share: float) -> Pixels:
+    height, width = (max(round(side * share), 1) for side in pixels.shape[:2])
+    down, across = height - pixels.shape[0], width - pixels.shape[1]
+    if share < 1:
+        return pixels[-down // 2 :, -across // 2 :][:height, :width]
+    return np.pad(pixels, [(0, down), (0, across), (0, 0)][: pixels.ndim], "symmetric")
 
 
 def evened(pixels: Pixels) -> Pixels:

@@ -47,7 +47,7 @@ class Chain(ABC):
 
 
 class Gibbs(Chain):
-    """A step is a sweep, which visits every free pixel once. T falls geometrically."""
+    """It redraws one pixel at a time, while T falls geometrically."""
 
     hottest: float
     coldest: float
@@ -60,4 +60,4 @@ class Gibbs(Chain):
 
     @abstractmethod
     def draw(self, temperature: float) -> bool:
-        """Redraw some pixels, and say whether that ended a sweep."""
+        """Redraw some pixels, and say whether that ended a step."""

@@ -39,7 +39,7 @@ class Run:
     ) -> None:
         """A `warm` run begins cool enough to keep the look of its starting picture."""
         self._start, self._n_steps, self._stride = start, n_steps, 1
-        self._chains = {sampler: make_chain(target, sampler, start, from_noise=not warm)}
+        self._chains = {sampler: make_chain(target, sampler, start)}
         self._lock = threading.Lock()  # a cancelled job may still be finishing a move
         self.cooled = self._chains[sampler].warm if warm else 0.0
         self.held = False
@@ -123,7 +123,7 @@ class Run:
             noise = self._start.rng.normal(0, _SHAKE, pixels.shape)
             pixels = _where(still, pixels, to_bytes(pixels + noise))
         start = replace(self._start, pixels=pixels, frozen=still)
-        chain = make_chain(sample.target, sample.sampler, start, from_noise=False)
+        chain = make_chain(sample.target, sample.sampler, start)
         self._chains = {**self._chains, sample.sampler: chain}  # branches share the old table
         self._outdated = self._shake_due = False
 
@@ -163,7 +163,6 @@ class Run:
         with self._lock:
             if held != self.held and self.temperature is not None:
                 self.held = held
-                self._free_all()
                 self._note("heated")
                 self._free_all()
                 self._reopen(self.cooled)
@@ -178,7 +177,7 @@ class Run:
             if self.can_turn_to_gibbs:
                 sample = self.sample
                 start = replace(self._start, pixels=sample.image, frozen=sample.frozen)
-                chain = make_chain(sample.target, "gibbs", start, from_noise=False)
+                chain = make_chain(sample.target, "gibbs", start)
                 self._chains = {**self._chains, "gibbs": chain}
                 self.sample, self._wound = replace(sample, sampler="gibbs"), None
                 self._outdated = self._shake_due = self._just_painted = False

@@ -8,6 +8,7 @@ from lookalike.representations.linear import Subspace
 from lookalike.representations.mixture import MixtureRepresentation
 from lookalike.representations.pixels import PixelRepresentation
 from lookalike.representations.spectral import SpectralRepresentation
+from lookalike.sampling.annealing import CoarseToFine
 from lookalike.sampling.chain import Chain, Start
 from lookalike.sampling.descent import Descent
 from lookalike.sampling.least_change import LeastChange
@@ -15,7 +16,6 @@ from lookalike.sampling.linear import LinearGibbs
 from lookalike.sampling.patches import PatchMatcher
 from lookalike.sampling.quick import Quick
 from lookalike.sampling.ranks import RankMatcher
-from lookalike.sampling.spectral import SpectralGibbs
 from lookalike.sampling.target import Target
 
 SAMPLERS = {"gibbs": "Gibbs", "quick": "Quick", "gradient": "Gradient"}
@@ -37,7 +37,7 @@ def choose_sampler(representation: str, sampler: str | None) -> str:
     return sampler or offered[0]
 
 
-def make_chain(target: Target, sampler: str, start: Start, *, from_noise: bool) -> Chain:
+def make_chain(target: Target, sampler: str, start: Start) -> Chain:
     original = target.original
     match target.representation, sampler:
         case PixelRepresentation(Subspace() as subspace), "gibbs":
@@ -45,7 +45,7 @@ def make_chain(target: Target, sampler: str, start: Start, *, from_noise: bool) 
         case PixelRepresentation(Subspace() as subspace), _:
             return LeastChange(subspace, original, start)
         case SpectralRepresentation() as spectral, "gibbs":
-            return SpectralGibbs(spectral, original, start, guided=from_noise)
+            return CoarseToFine(spectral, original, start)
         case SpectralRepresentation(filters), _:
             kernels = [one.kernel(n_channels(original)) for one in filters]
             return Quick(RankMatcher(kernels, original), start)

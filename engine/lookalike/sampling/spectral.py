@@ -4,112 +4,112 @@ import numpy as np
 
 from lookalike.images.pixels import Array, Pixels
 from lookalike.representations.spectral import SpectralRepresentation
-from lookalike.sampling.chain import Gibbs, Start
-from lookalike.sampling.spectral_kernel import N_UNIFORMS, Goal, Lattice, Move, visit
+from lookalike.sampling.chain import Start
+from lookalike.sampling.guesses import draw_uniforms, room_for_guesses
+from lookalike.sampling.spectral_kernel import Goal, Lattice, Stencil, visit
 from lookalike.spectral import histograms as spectral
-from lookalike.spectral.filters import TAP_UNIT, Filter
+from lookalike.spectral.filters import Filter
 
-# By number of channels: (the channels that move together, the coordinate that this changes).
-# Brightness moves as one, since changing red, green and blue in turn would pass through wrong hues.
-_MOVES = {
-    1: [([0], [1])],
-    3: [([0, 1, 2], [0, 1, 0]), ([0], [1, -1, 0]), ([2], [0, -1, 1])],
-}
-_VISITS_AT_A_TIME = 2048
-_INTENSITY_WEIGHT = 10
-_OUTSIDE_WEIGHT = 10
-_BURN_IN_ABOVE = 0.3
+ROOT_WEIGHT = 2.0
+_EDGE_WEIGHT, _OUTSIDE_WEIGHT = 2, 10
+_VISITS_AT_A_TIME = 1024
+_LEAST_PARTS = 8
 
 
 def edge_weights(filters: tuple[Filter, ...], cumulative: Array) -> Array:
-    """What an error in the count below each edge costs. The last of each row is always right.
+    """Say what an error in the count below each edge costs. The last of a row is always right.
 
-    Weighting by the gaps between edges makes D an integral over the responses, which pulls far ones
-    as hard as near ones: without it, smooth textures freeze into speckle. Large filters move little
-    for one pixel, and so get more weight; so do the levels that the target never reaches.
+    Weighting by the gaps between edges makes this an integral over the responses, which pulls far
+    ones as hard as near ones: without it, smooth textures freeze into speckle. The levels that the
+    target never reaches get more weight.
     """
     weights = np.zeros(cumulative.shape)
     for row, one in zip(weights, filters, strict=True):
-        gain = _INTENSITY_WEIGHT if one.taps.size == 1 else TAP_UNIT / np.linalg.norm(one.taps)
-        row[:-1] = gain * np.gradient(spectral.edges(one))
+        row[:-1] = _EDGE_WEIGHT * np.gradient(spectral.edges(one))
     n_pixels = cumulative[0, -1]
     weights[cumulative % n_pixels == 0] *= _OUTSIDE_WEIGHT
     return np.asarray(weights / n_pixels)
 
 
-class SpectralGibbs(Gibbs):
-    n_steps = 40
-    warm = 0.7
-    hottest, coldest = 25, 0.03
+class SpectralGibbs:
+    """It draws at any temperature, at one size of picture and with one bank of filters."""
 
     def __init__(
-        self,
-        representation: SpectralRepresentation,
-        target: Pixels,
-        start: Start,
-        *,
-        guided: bool = False,
+        self, representation: SpectralRepresentation, target: Pixels, start: Start
     ) -> None:
-        """A subspace barely sees the bins that white noise fills, and so gives it no slope to go
-        down. A `guided` chain burns in on the whole histograms until it first gets cool."""
-        self._start, self._filters = start, representation.filters
+        self._start, filters = start, representation.filters
         values = np.atleast_3d(start.pixels).copy()
         height, width, n_channels = values.shape
         # Rows are an odd number of cache lines long, or a window's would all compete for a few.
-        responses = np.zeros((height, len(self._filters), -(-width // 16) * 16 | 16), np.int32)
-        for index, response in enumerate(spectral.responses(start.pixels, self._filters)):
-            responses[:, index, :width] = np.rint(response) + spectral.origin(self._filters[index])
-        counts = spectral.histograms(start.pixels, self._filters).ravel()
-        table = spectral.BIN_TABLE, spectral.STEP_BITS
-        self.lattice = Lattice(values, responses, counts, *table, start.n_levels - 1)
-        self._moves = [self._move(*move) for move in _MOVES[n_channels]]
-        wanted, nothing = spectral.histograms(target, self._filters), np.empty((0, 0), np.float32)
-        cumulative = wanted.cumsum(axis=1)
-        weights = np.sqrt(edge_weights(self._filters, cumulative), dtype=np.float32)
-        whole = self._goal = Goal(cumulative.ravel().astype(float), weights.ravel(), nothing)
-        self._later: Goal | None = None
-        if representation.subspace is not None:
-            self.n_steps, self.coldest = 50, 0.001
-            basis = np.array(representation.subspace.orthonormal.basis, np.float32, order="C")
-            self._later = Goal(np.sqrt(wanted).ravel(), nothing.ravel(), basis)
-            self._goal = whole if guided else self._later
-        self._pending: list[tuple[int, Array]] = []
-
-    def _move(self, channels: list[int], axis: list[int]) -> Move:
-        shape, stride = self.lattice.values.shape, self.lattice.responses.shape[2]
-        parts = []
-        for index, one in enumerate(self._filters):
-            taps = spectral.wrapped(one.taps * one.weights(shape[2])[channels].sum(), shape)
-            rows, columns = np.nonzero(taps)
-            offsets = (rows * len(self._filters) + index) * stride
-            first_bins = np.full(len(rows), index * spectral.N_BINS)
-            parts.append([offsets, columns, taps[rows, columns], first_bins])
-        table = np.hstack(parts).astype(np.int32)
-        offsets, columns, _, first_bins = table.view(np.uint32)
-        return Move(np.array(channels), np.array(axis), offsets, columns, table[2], first_bins)
+        responses = np.zeros((height, len(filters), -(-width // 16) * 16 | 16), np.int32)
+        for index, response in enumerate(spectral.responses(start.pixels, filters)):
+            responses[:, index, :width] = np.rint(response) + spectral.origin(filters[index])
+        counts = spectral.histograms(start.pixels, filters)
+        self.lattice = Lattice(values, responses, counts, spectral.BIN_TABLE, start.n_levels - 1)
+        self._stencil, self._room = _stencil(filters, self.lattice), room_for_guesses(n_channels)
+        wanted, subspace = spectral.histograms(target, filters), representation.subspace
+        weights = edge_weights(filters, wanted.cumsum(axis=1)).astype(np.float32)
+        rows = np.empty((0, wanted.size)) if subspace is None else subspace.orthonormal.basis
+        basis = np.array(rows, np.float32, order="C")
+        self._goal = Goal(wanted, np.sqrt(wanted, dtype=np.float32), ROOT_WEIGHT, weights, basis)
+        self._free = np.flatnonzero(~start.frozen)
+        self._pending = self._free[:0]
 
     @property
     def image(self) -> Pixels:
         return self.lattice.values.reshape(self._start.pixels.shape).copy()
 
-    def residual(self) -> Array:
-        """The vector whose squared length is D."""
-        goal, counts = self._goal, self.lattice.counts
-        if len(goal.basis):
-            return np.asarray(goal.basis @ (np.sqrt(counts) - goal.target), np.float32)
-        cumulative = counts.reshape(len(self._filters), -1).cumsum(axis=1).ravel()
-        return np.asarray(goal.weights * (cumulative - goal.target), np.float32)
+    @property
+    def n_free(self) -> int:
+        return len(self._free)
 
-    def draw(self, temperature: float) -> bool:
-        rng = self._start.rng
-        if self._later is not None and temperature < _BURN_IN_ABOVE:
-            self._goal = self._later
-        if not self._pending:
-            free = np.flatnonzero(~self._start.frozen)
-            n_parts = max(1, -(-len(free) // _VISITS_AT_A_TIME))
-            parts = np.array_split(rng.permutation(free), n_parts)
-            self._pending = [(m, np.sort(part)) for part in parts for m in range(len(self._moves))]
-        index, sites = self._pending.pop()
-        move, uniforms = self._moves[index], rng.random((len(sites), N_UNIFORMS))
-        visit(self.lattice, self._goal, move, self.residual(), sites, uniforms, temperature)
-        return not self._pending
+    def _root_errors(self) -> Array:
+        return np.asarray(np.sqrt(self.lattice.counts) - np.sqrt(self._goal.wanted)).ravel()
+
+    @property
+    def mean_energy(self) -> float:
+        """D for each number that is matched. In equilibrium it is near half the temperature."""
+        goal, errors = self._goal, self._root_errors()
+        if len(goal.basis):
+            return float(np.square(goal.basis @ errors).mean())
+        excess = (self.lattice.counts - goal.wanted).cumsum(axis=1).ravel().astype(float)
+        return float((ROOT_WEIGHT * errors**2 + goal.edge_weights.ravel() * excess**2).mean())
+
+    def draw(self, temperature: float, n_visits: int) -> None:
+        """Redraw so many pixels. None comes up again before all the others have."""
+        rng, parts, n_left = self._start.rng, [], n_visits if self.n_free else 0
+        while n_left:
+            if not len(self._pending):
+                self._pending = rng.permutation(self._free)
+            # In order, for the cache's sake; but a few at a time, or the top would do all the work.
+            count = min(
+                n_left, _VISITS_AT_A_TIME, len(self._pending), self.n_free // _LEAST_PARTS + 1
+            )
+            parts.append(np.sort(self._pending[:count]))
+            self._pending, n_left = self._pending[count:], n_left - count
+        sites = np.concatenate([self._free[:0], *parts])
+        uniforms = draw_uniforms(rng, len(sites), self.lattice.values.shape[2])
+        residual = np.asarray(self._goal.basis @ self._root_errors(), np.float32)
+        visit(
+            self.lattice,
+            self._stencil,
+            self._goal,
+            residual,
+            self._room,
+            sites,
+            uniforms,
+            temperature,
+        )
+
+
+def _stencil(filters: tuple[Filter, ...], lattice: Lattice) -> Stencil:
+    shape, stride, parts = lattice.values.shape, lattice.responses.shape[2], []
+    for index, one in enumerate(filters):
+        taps = spectral.wrapped(one.taps, shape)
+        rows, columns = np.nonzero(taps)
+        parts.append([(rows * len(filters) + index) * stride, columns, taps[rows, columns]])
+    table = np.hstack(parts).astype(np.int32)
+    offsets, columns = table[:2].view(np.uint32)
+    starts = np.cumsum([0, *(len(part[0]) for part in parts)], dtype=np.uint64)
+    colours = np.array([one.weights(shape[2]) for one in filters], np.int32)
+    return Stencil(offsets, columns, table[2], starts, colours)

@@ -1,9 +1,4 @@
-"""The inner loop of the Gibbs sampler for spectral histograms.
-
-Weighing all 256 levels of a pixel would cost 256 recounts. So a visit weighs its present level and
-a few guesses near a neighbour's, each divided by its chance of being guessed. That is a Gibbs step
-on the level and the guesses together, and leaves equation 4 exactly invariant.
-"""
+"""The inner loop of the Gibbs sampler for spectral histograms."""
 
 import math
 from typing import NamedTuple
@@ -12,201 +7,181 @@ import numpy as np
 
 from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
+from lookalike.sampling.guesses import Guesses, guess
+from lookalike.spectral.histograms import N_BINS, STEP_BITS
 
-N_GUESSES = 4
-N_UNIFORMS = N_GUESSES + 3
-"""For each visit: the guesses, their centre, their spread, and the choice."""
-
-_SPREAD = 0.5
-
-_kernel = compiled(fastmath=True, error_model="numpy")
-_u32, _i32, _f32 = np.uint32, np.int32, np.float32
+_inline = compiled(fastmath=True, error_model="numpy", forceinline=True)
+_u32, _u64, _i32, _f32 = np.uint32, np.uint64, np.int32, np.float32
 
 
 class Lattice(NamedTuple):
     values: Array  # (height, width, n_channels)
     responses: Array  # (height, n_filters, at least width), each plus its filter's origin
-    counts: Array  # (n_filters * n_bins,)
+    counts: Array  # (n_filters, N_BINS)
     table: Array
-    step_bits: int
     top: int  # the brightest level
 
 
-class Move(NamedTuple):
-    """A change of one level in some of a pixel's channels, and the responses that follow it."""
+class Stencil(NamedTuple):
+    """The responses that follow a pixel, filter after filter."""
 
-    channels: Array
-    axis: Array  # weights of the channels: the coordinate that this move alone changes
     offsets: Array  # of each response's row and filter, from the pixel's
     columns: Array
     taps: Array
-    first_bins: Array  # of each response's filter
+    starts: Array  # (n_filters + 1,)
+    colours: Array  # (n_filters, n_channels)
 
 
 class Goal(NamedTuple):
-    """With an empty `basis`, D is the squared length of `weights * (cumsum(counts) - target)`.
+    """D is the squared length of `basis @ (sqrt(counts) - roots)`.
 
-    Otherwise it is that of `(sqrt(counts) - target) @ basis`.
+    With an empty `basis`, it is `root_weight` times that of `sqrt(counts) - roots`, plus the sum of
+    `edge_weights * cumsum(counts - wanted) ** 2`.
     """
 
-    target: Array
-    weights: Array
+    wanted: Array
+    roots: Array
+    root_weight: float
+    edge_weights: Array
     basis: Array
 
 
-@_kernel
-def _coordinate(values: Array, axis: Array, y: int, x: int) -> int:
-    total = 0
-    for channel in range(len(axis)):
-        total += axis[channel] * values[y, x, channel]
-    return total
-
-
-@_kernel
-def _aim(values: Array, axis: Array, y: int, x: int, uniforms: Array) -> tuple[int, float]:
-    """Where guesses centre and how far they spread. Only the neighbours may decide that."""
-    height, width = values.shape[:2]
-    above = below = left = right = 0
-    if height > 1:
-        above = _coordinate(values, axis, y - 1, x)
-        below = _coordinate(values, axis, y + 1 - height, x)
-    if width > 1:
-        left = _coordinate(values, axis, y, x - 1)
-        right = _coordinate(values, axis, y, x + 1 - width)
-    upright, level = (above + below) // 2, (left + right) // 2
-    centres = (above, below, left, right, upright, upright, level, level)
-    roughness = max(above, below, left, right) - min(above, below, left, right)
-    return centres[int(8 * uniforms[-3])], 0.7 + _SPREAD * roughness * uniforms[-2]
-
-
-@_kernel
-def _rank(distance: float, spread: float) -> float:
-    """The guesses' distribution function, on -1..1. Its tails reach every level."""
-    return distance / (spread + abs(distance))
-
-
-@_kernel
-def _guess(
-    lattice: Lattice, move: Move, y: int, x: int, uniforms: Array, deltas: Array, weights: Array
-) -> int:
-    """Fill in the distinct changes to weigh, the first of which is none, and count them."""
-    centre, spread = _aim(lattice.values, move.axis, y, x, uniforms)
-    centre -= _coordinate(lattice.values, move.axis, y, x)
-    least, most = -lattice.top, lattice.top
-    for channel in move.channels:
-        value = int(lattice.values[y, x, channel] + 0)
-        least, most = max(least, -value), min(most, lattice.top - value)
-    low, high = _rank(least - 0.5 - centre, spread), _rank(most + 0.5 - centre, spread)
-    n = delta = 0
-    for guess in range(N_GUESSES + 1):
-        at = 0
-        while at < n and deltas[at] != delta:
-            at += 1
-        if at == n:
-            deltas[n], weights[n] = delta, 0
-            n += 1
-        away = delta - centre
-        weights[at] += 1 / (_rank(away + 0.5, spread) - _rank(away - 0.5, spread))
-        rank = low + (high - low) * uniforms[guess]
-        delta = min(max(centre + math.floor(spread * rank / (1 - abs(rank)) + 0.5), least), most)
-    return n
-
-
-@_kernel
-def _locate(lattice: Lattice, move: Move, y: int, x: int, places: Array) -> None:
+@_inline
+def _locate(lattice: Lattice, stencil: Stencil, y: int, x: int, places: Array) -> None:
     size, width = _u32(lattice.responses.size), _u32(lattice.values.shape[1])
-    start, left = _u32(y * lattice.responses[0].size), _u32(x)
-    offsets, columns = move.offsets, move.columns
+    start, left = _u32(y * lattice.responses.shape[1] * lattice.responses.shape[2]), _u32(x)
+    offsets, columns = stencil.offsets, stencil.columns
     for t in range(len(places)):
         # Unsigned, so subtracting too much gives a huge number, and the lesser is the wrapped one.
         row, column = _u32(start + offsets[t]), _u32(left + columns[t])
         places[t] = min(row, _u32(row - size)) + min(column, _u32(column - width))
 
 
-@_kernel
-def _count_changes(
-    lattice: Lattice, move: Move, places: Array, deltas: Array, hits: Array, changes: Array
+@_inline
+def _recount(
+    responses: Array,
+    table: Array,
+    stencil: Stencil,
+    places: Array,
+    f: int,
+    n: int,
+    gains: Array,
+    hits: Array,
+    tallies: Array,
 ) -> None:
-    """What each change but the first would add to every count."""
-    responses, table, taps = lattice.responses.ravel(), lattice.table, move.taps
-    bits, low, high, n_hits = _u32(lattice.step_bits), deltas.min(), deltas.max(), np.uint64(0)
+    """Under each guess, bin those of a filter's responses that any guess moves to another bin."""
+    low = high = _i32(0)
+    for c in range(n):
+        low, high = min(low, gains[f, c]), max(high, gains[f, c])
+        for b in range(tallies.shape[2]):
+            tallies[f, c, b] = 0
+    bits, taps, n_hits = _u32(STEP_BITS), stencil.taps, _u64(0)
     # Most responses are in one bin at both extremes, and so at every level between.
-    for t in range(len(places)):
+    for t in range(stencil.starts[f], stencil.starts[f + (low != high)]):
         response, tap = responses[places[t]], taps[t]
+        hits[n_hits, 0], hits[n_hits, 1] = response, tap
         lowest, highest = _u32(response + low * tap), _u32(response + high * tap)
-        hits[n_hits] = t
-        n_hits += np.uint64(table[lowest >> bits] != table[highest >> bits])
-    for c in range(1, len(deltas)):
-        row, delta = changes[c], deltas[c]
-        row[:] = 0
-        for t in hits[:n_hits]:
-            response, first = responses[places[t]], move.first_bins[t]
-            row[first + table[_u32(response) >> bits]] -= 1
-            row[first + table[_u32(response + delta * taps[t]) >> bits]] += 1
+        n_hits += _u64(table[lowest >> bits] != table[highest >> bits])
+    for hit in range(n_hits):
+        response, tap = hits[hit, 0], hits[hit, 1]
+        for c in range(n):
+            tallies[f, c, table[_u32(response + gains[f, c] * tap) >> bits]] += 1
 
 
-@_kernel
-def _shift(goal: Goal, counts: Array, change: Array, scratch: Array, shift: Array) -> None:
-    """How a change of the counts moves the vector whose squared length is D."""
-    if len(goal.basis):
-        for j in range(len(counts)):
-            scratch[j] = math.sqrt(_f32(counts[j] + change[j])) - math.sqrt(_f32(counts[j]))
-        np.dot(goal.basis, scratch, shift)
-    else:
-        running = _i32(0)  # each filter's changes add up to nothing, so it need not be reset
-        for j in range(len(counts)):
-            running = _i32(running + change[j])
-            shift[j] = _f32(running) * goal.weights[j]
+@_inline
+def _rise_of_whole(goal: Goal, counts: Array, tallies: Array, c: int) -> float:
+    """Find how much a guess adds to D, but for a term that all guesses share."""
+    wanted, roots, weights = goal.wanted, goal.roots, goal.edge_weights
+    transport = overlap = _f32(0)
+    for f in range(len(counts)):
+        excess = moved = _i32(0)
+        for b in range(N_BINS):
+            excess = _i32(excess + counts[f, b] - wanted[f, b])
+            moved = _i32(moved + tallies[f, c, b] - tallies[f, 0, b])
+            transport += weights[f, b] * _f32(moved) * _f32(2 * excess + moved)
+        for b in range(N_BINS):
+            after = _f32(counts[f, b] + tallies[f, c, b] - tallies[f, 0, b])
+            overlap += roots[f, b] * (math.sqrt(after) - math.sqrt(_f32(counts[f, b])))
+    return float(transport - 2 * goal.root_weight * overlap)  # the counts' sum does not change
 
 
-@_kernel
-def _choose(energies: Array, weights: Array, temperature: float, uniform: float) -> int:
-    lowest, total = energies.min(), 0.0
-    for c in range(len(energies)):
+@_inline
+def _rise_in_subspace(
+    goal: Goal, counts: Array, tallies: Array, c: int, residual: Array, steps: Array, shift: Array
+) -> float:
+    """Do the same for a subspace, and note the `shift` of the vector whose squared length is D."""
+    for f in range(len(counts)):
+        for b in range(N_BINS):
+            after = _f32(counts[f, b] + tallies[f, c, b] - tallies[f, 0, b])
+            steps[f * N_BINS + b] = math.sqrt(after) - math.sqrt(_f32(counts[f, b]))
+    np.dot(goal.basis, steps, shift)
+    rise = _f32(0)
+    for k in range(len(shift)):
+        rise += shift[k] * (residual[k] + residual[k] + shift[k])
+    return float(rise)
+
+
+@_inline
+def _choose(energies: Array, weights: Array, n: int, temperature: float, uniform: float) -> int:
+    lowest = total = 0.0
+    for c in range(n):
+        lowest = min(lowest, energies[c])
+    for c in range(n):
         total += math.exp((lowest - energies[c]) / temperature) * weights[c]
         energies[c] = total
-    for c in range(len(energies) - 1):
-        if uniform * total < energies[c]:
-            return c
-    return len(energies) - 1
+    chosen = 0
+    while chosen < n - 1 and uniform * total >= energies[chosen]:
+        chosen += 1
+    return chosen
 
 
-@_kernel
+@compiled(fastmath=True, error_model="numpy")
 def visit(
     lattice: Lattice,
+    stencil: Stencil,
     goal: Goal,
-    move: Move,
     residual: Array,
+    room: Guesses,
     sites: Array,
     uniforms: Array,
     temperature: float,
 ) -> None:
     """Redraw each site in turn, keeping the responses, the counts and the residual in step."""
-    counts, responses, taps = lattice.counts, lattice.responses.ravel(), move.taps
-    places, hits = np.empty(len(taps), _u32), np.empty(len(taps), _u32)
-    deltas, weights = np.empty(N_GUESSES + 1, _i32), np.empty(N_GUESSES + 1)
-    changes, energies = np.empty((len(deltas), len(counts)), _i32), np.empty(len(deltas))
-    shifts, scratch = np.empty((len(deltas), len(residual)), _f32), np.empty(len(counts), _f32)
+    values, counts, responses = lattice.values, lattice.counts, lattice.responses.ravel()
+    taps, starts, colours, changes = stencil.taps, stencil.starts, stencil.colours, room.changes
+    places, hits = np.empty(len(taps), _u32), np.empty((len(taps), 2), _i32)
+    gains, energies = np.zeros((len(counts), len(changes)), _i32), np.empty(len(changes))
+    tallies = np.empty((len(counts), len(changes), 32), _i32)
+    shifts, steps = np.empty((len(changes), len(residual)), _f32), np.empty(counts.size, _f32)
     for v in range(len(sites)):
-        y, x = sites[v] // lattice.values.shape[1], sites[v] % lattice.values.shape[1]
-        n = _guess(lattice, move, y, x, uniforms[v], deltas, weights)
-        _locate(lattice, move, y, x, places)
-        _count_changes(lattice, move, places, deltas[:n], hits, changes)
+        y, x = sites[v] // values.shape[1], sites[v] % values.shape[1]
+        n = guess(values, lattice.top, y, x, uniforms[v], room)
+        if n == 1:
+            continue
+        _locate(lattice, stencil, y, x, places)
+        for f in range(len(counts)):
+            for c in range(1, n):
+                gains[f, c] = 0
+                for channel in range(values.shape[2]):
+                    gains[f, c] += colours[f, channel] * changes[c, channel]
+            _recount(responses, lattice.table, stencil, places, f, n, gains, hits, tallies)
         energies[0] = 0
         for c in range(1, n):
-            shift, energy = shifts[c], _f32(0)
-            _shift(goal, counts, changes[c], scratch, shift)
-            for k in range(len(residual)):
-                energy += shift[k] * (residual[k] + residual[k] + shift[k])
-            energies[c] = energy
-        chosen = _choose(energies[:n], weights, temperature, uniforms[v, -1])
+            if len(residual):
+                energies[c] = _rise_in_subspace(
+                    goal, counts, tallies, c, residual, steps, shifts[c]
+                )
+            else:
+                energies[c] = _rise_of_whole(goal, counts, tallies, c)
+        chosen = _choose(energies, room.weights, n, temperature, uniforms[v, 0, 1])
         if chosen:
-            delta, change, shift = deltas[chosen], changes[chosen], shifts[chosen]
-            for j in range(len(counts)):
-                counts[j] += change[j]
+            for f in range(len(counts)):
+                gain = gains[f, chosen]
+                for t in range(starts[f], starts[f + (gain != 0)]):
+                    responses[places[t]] += gain * taps[t]
+                for b in range(N_BINS):
+                    counts[f, b] += tallies[f, chosen, b] - tallies[f, 0, b]
             for k in range(len(residual)):
-                residual[k] += shift[k]
-            for t in range(len(taps)):
-                responses[places[t]] += delta * taps[t]
-            for channel in move.channels:
-                lattice.values[y, x, channel] += delta
+                residual[k] += shifts[chosen, k]
+            for channel in range(values.shape[2]):
+                values[y, x, channel] += changes[chosen, channel]

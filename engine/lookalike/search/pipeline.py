@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial, reduce
-from itertools import chain
+from itertools import chain, product
 
 import numpy as np
 
@@ -14,6 +14,7 @@ from lookalike.features.views import View
 from lookalike.images.items import Item, Listing, within
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, run_tasks, serial_blas
+from lookalike.ranking.cue import Cue
 from lookalike.ranking.distance import Descriptors
 from lookalike.ranking.evidence import parts_of
 from lookalike.ranking.methods import Option, require_option
@@ -113,7 +114,9 @@ def _compare(
     for zoom in zooms:
         for view in zoomed(views, zoom):
             factor = _reduction(view.scale) if len(listing.rows) <= MOST_REDUCED else 1
-            tried[zoom, factor].append(replace(view, scale=round(view.scale / factor, 9)))
+            tried[zoom, factor].append(
+                replace(view, scale=round(view.scale / factor, 9), field=1 / zoom)
+            )
     unscaled = [view for view in views if view.scale == 1]
     needed = list(dict.fromkeys(chain(unscaled, *tried.values())))
     described, channels = _describe(searcher, listing, example, needed, progress)
@@ -165,21 +168,27 @@ def _describe(
     if area is not None and area.mask is not None:
         require_option(example.method, Option.CONTAINMENT, "A painted region works")
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
-    described: dict[View, Descriptors] = {}
+
+    def as_seen_by(cue: Cue, view: View) -> View:
+        """A cue that resizes every picture tells magnification only by how much is in view."""
+        return replace(view, scale=1) if cue.ignores_size else replace(view, field=1)
 
     def describe(view: View) -> Descriptors:
         progress.check()
         lit, box = distance.lit(seen := view.of(pixels)), area.box if area else None
         return {
-            cue: cue.describe(lit if distance.evens(cue) else seen, channels, box)
-            for cue in cues
-            if view.scale == 1 or not cue.ignores_size
+            c: c.describe(lit if distance.evens(c) else seen, channels, box) for c in work[view]
         }
 
-    is_worth_spreading = len(views) > 1 and distance.network is not None
-    found = run_tasks(describe, views, progress) if is_worth_spreading else map(describe, views)
-    for view, descriptors in zip(views, found, strict=True):  # those at scale 1 come first
-        described[view] = {**described.get(replace(view, scale=1), {}), **descriptors}
+    work: dict[View, set[Cue]] = defaultdict(set)
+    for view, cue in product(views, cues):
+        work[as_seen_by(cue, view)].add(cue)
+    is_worth_spreading = len(work) > 1 and distance.network is not None
+    made = run_tasks(describe, work, progress) if is_worth_spreading else map(describe, work)
+    found = dict(zip(work, made, strict=True))
+    described: dict[View, Descriptors] = {
+        view: {cue: found[as_seen_by(cue, view)][cue] for cue in cues} for view in views
+    }
     return described, channels
 
 

@@ -10,7 +10,7 @@ from lookalike.representations.linear import Subspace
 from lookalike.representations.spectral import SpectralRepresentation
 from lookalike.sampling.chain import Start
 from lookalike.sampling.linear import LinearGibbs
-from lookalike.sampling.spectral import SpectralGibbs, edge_weights
+from lookalike.sampling.spectral import ROOT_WEIGHT, SpectralGibbs, edge_weights
 from lookalike.spectral import histograms as spectral
 from lookalike.spectral.banks import TEXTURE_BANK, for_channels
 from lookalike.spectral.filters import GRADIENTS, INTENSITY, laplacian
@@ -32,7 +32,9 @@ def assert_draws_follow(chain, start, energy, temperature, spacing=4):
     weights = np.exp(-np.array([energy(picture) for picture in pictures]) / temperature)
     counts = {picture.tobytes(): 0 for picture in pictures}
     for _ in range(N_DRAWS):
-        for _ in range(spacing):
+        if isinstance(chain, SpectralGibbs):
+            chain.draw(temperature, spacing * chain.n_free)
+        for _ in range(spacing * isinstance(chain, LinearGibbs)):
             while not chain.draw(temperature):
                 pass
         counts[chain.image.tobytes()] += 1
@@ -72,17 +74,18 @@ FILTERS = (INTENSITY, *GRADIENTS[:2], laplacian(1))
         ([[0, 2], [1, 2]], 3, None, FILTERS, 30),
         ([[3, 25]], 30, [[False, True]], (INTENSITY,), 40),
         ([[0, 2, 1], [1, 2, 2]], 3, [[True, False, False], [False, True, False]], FILTERS, 30),
-        ([[[0, 1, 1], [1, 0, 0]]], 2, None, (GRADIENTS[0], GRADIENTS[0].on("red")), 1),
+        ([[[0, 1, 1], [1, 0, 0]]], 2, None, (GRADIENTS[0], GRADIENTS[0].on("red")), 6),
     ],
 )
 def test_whole_histograms(target, n_levels, frozen, filters, temperature):
     target = np.array(target, np.uint8)
     start = start_of(target.shape, n_levels, frozen)
-    wanted = spectral.histograms(target, filters).cumsum(axis=1)
+    wanted = spectral.histograms(target, filters)
 
     def energy(picture):
-        found = spectral.histograms(picture, filters).cumsum(axis=1)
-        return (edge_weights(filters, wanted) * (found - wanted) ** 2).sum()
+        found = spectral.histograms(picture, filters)
+        transport = edge_weights(filters, wanted.cumsum(axis=1)) * (found - wanted).cumsum(1) ** 2
+        return transport.sum() + ROOT_WEIGHT * np.square(np.sqrt(found) - np.sqrt(wanted)).sum()
 
     chain = SpectralGibbs(SpectralRepresentation(filters), target, start)
     # A level far from its neighbour's is seldom guessed, so draws are independent only far apart.
@@ -107,12 +110,9 @@ def test_the_kept_state_is_that_of_the_picture(kind, shape):
     filters = for_channels(TEXTURE_BANK, np.atleast_3d(target).shape[2])
     start = Start(rng.integers(0, 256, target.shape, np.uint8), np.zeros(shape, bool), rng)
     chain = SpectralGibbs(SpectralRepresentation(filters), target, start)
-    for _ in range(9):
-        chain.draw(5.0)
+    chain.draw(5.0, 9 * chain.n_free)
     assert (chain.image != start.pixels).mean() > 0.5
-    np.testing.assert_array_equal(
-        chain.lattice.counts, spectral.histograms(chain.image, filters).ravel()
-    )
+    np.testing.assert_array_equal(chain.lattice.counts, spectral.histograms(chain.image, filters))
     for index, response in enumerate(spectral.responses(chain.image, filters)):
         kept = chain.lattice.responses[:, index, : shape[1]] - spectral.origin(filters[index])
         np.testing.assert_array_equal(kept, np.rint(response))
