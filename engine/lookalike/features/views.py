@@ -23,7 +23,7 @@ class View:
     mirrored: bool = False
     scale: float = 1
     field: float = 1
-    """The share of its width that is in view. Past 1, mirror images of it fill the rest."""
+    """The share of its width and height, around the middle, that is in view."""
 
     def of(self, pixels: Pixels) -> Pixels:
         if self.field != 1:
@@ -44,10 +44,8 @@ class View:
 
 def _in_field(pixels: Pixels, share: float) -> Pixels:
     height, width = (max(round(side * share), 1) for side in pixels.shape[:2])
-    down, across = height - pixels.shape[0], width - pixels.shape[1]
-    if share < 1:
-        return pixels[-down // 2 :, -across // 2 :][:height, :width]
-    return np.pad(pixels, [(0, down), (0, across), (0, 0)][: pixels.ndim], "symmetric")
+    top, left = (pixels.shape[0] - height) // 2, (pixels.shape[1] - width) // 2
+    return pixels[top : top + height, left : left + width]
 
 
 def evened(pixels: Pixels) -> Pixels:

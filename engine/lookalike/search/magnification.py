@@ -9,6 +9,7 @@ import numpy as np
 from lookalike.features.views import View
 from lookalike.images.items import Item, Listing
 from lookalike.images.pixels import Array
+from lookalike.ranking.distance import Gallery
 from lookalike.ranking.methods import Option, find_method
 from lookalike.search.query import Query
 
@@ -43,6 +44,14 @@ def zooms_for(query: Query, listing: Listing) -> Zooms:
 
 def zoomed(views: Sequence[View], zoom: float) -> list[View]:
     return [replace(view, scale=view.scale * zoom) for view in views]
+
+
+def at_zoom(gallery: Gallery, zoom: float) -> Gallery:
+    """Give the network less say over a close-up, whose missing surroundings cannot be supplied."""
+    if zoom >= 1 or not gallery.distance.weights:
+        return gallery
+    weight = gallery.distance.network_weight * zoom**0.5
+    return replace(gallery, distance=replace(gallery.distance, network_weight=weight))
 
 
 def views_for_region(query: Query, listing: Listing) -> list[View]:

@@ -20,7 +20,7 @@ from lookalike.ranking.evidence import parts_of
 from lookalike.ranking.methods import Option, require_option
 from lookalike.ranking.regions import containment_scores
 from lookalike.ranking.rerankers import Example, Neighbourhood, Scores
-from lookalike.search.magnification import views_for_region, zoomed, zooms_for
+from lookalike.search.magnification import at_zoom, views_for_region, zoomed, zooms_for
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
 from lookalike.search.searcher import Searcher
@@ -115,7 +115,7 @@ def _compare(
         for view in zoomed(views, zoom):
             factor = _reduction(view.scale) if len(listing.rows) <= MOST_REDUCED else 1
             tried[zoom, factor].append(
-                replace(view, scale=round(view.scale / factor, 9), field=1 / zoom)
+                replace(view, scale=round(view.scale / factor, 9), field=1 / max(zoom, 1))
             )
     unscaled = [view for view in views if view.scale == 1]
     needed = list(dict.fromkeys(chain(unscaled, *tried.values())))
@@ -125,7 +125,9 @@ def _compare(
         zip(factors, searcher.galleries(listing, channels, progress, factors), strict=True)
     )
     found = [
-        galleries[factor].nearest_view([described[view] for view in each], zooms[zoom])
+        at_zoom(galleries[factor], zoom).nearest_view(
+            [described[view] for view in each], zooms[zoom]
+        )
         for (zoom, factor), each in tried.items()
     ]
     distances = reduce(np.minimum, (distances for distances, _ in found))
