@@ -15,7 +15,13 @@ from lookalike.images.encode import write_animation
 from lookalike_gui.window import Window, prepare_application
 
 IMAGES = Path(__file__).parent / "images"
-THEMES = {"Search": "dark", "Tune": "light", "Sample": "dark", "Recognise": "light"}
+THEMES = {
+    "Search": "dark",
+    "Tune": "light",
+    "Sample": "dark",
+    "Recognise": "light",
+    "Papers": "dark",
+}
 
 
 def settle(window):
@@ -41,10 +47,13 @@ def main():
         window.show_workspace(name)
         if name in ("Tune", "Recognise"):
             window.workspace(name).currentWidget().button.click()
+        if name == "Papers":
+            for _ in range(2):  # to Vasconcelos's Fig. 4
+                window.workspace(name).index.step(1)
         settle(window)
         window.grab().save(str(IMAGES / f"{name.lower()}.png"))
     gravel = window.state.contents.by_id["gravel/gravel-06.png"]
-    drawn = lookalike.sample(gravel, sampler="gibbs", steps=24)
+    drawn = lookalike.sample(gravel, sampler="gibbs")
     write_animation(drawn.original, drawn.pictures, IMAGES / "sampler.gif")
     window.close()
 

@@ -16,6 +16,7 @@ _TAIL = 0.001  # the share of values at either end that never decides a range
 _FEW = 0.02  # the share that can be left out, if a wide gap parts it from the rest
 _NARROW = 1 / 10  # values that fill less of their own range than this are stretched
 _FLAT = 1 / 64  # and those that fill less of the collection's do not use it
+_DIP = 1 / 8  # of the top: values that go further below zero are on a signed scale
 
 
 class Survey(NamedTuple):
@@ -141,10 +142,13 @@ def _natural_range(bulk: Bulk) -> Range:
     if bulk.limit:
         if bulk.low == bulk.high and 0 <= bulk.low <= 65535 and not bulk.low % 257:
             return 0, 65535
+        # A little below zero is noise around black, or a marker, and no sign of a signed scale.
+        is_signed = bulk.low < -_DIP * bulk.high
         for depth in _SENSOR_DEPTHS:
-            start = 0 if bulk.low >= 0 else -(2 ** (depth - 1))
-            if start <= bulk.low and bulk.high < start + 2**depth:
-                return start, min(start + 2**depth - 1, bulk.limit)
+            black = -(2 ** (depth - 1)) if is_signed else min(bulk.low, 0)
+            white = 2 ** (depth - is_signed) - 1
+            if black <= bulk.low and bulk.high <= white:
+                return black, min(white, bulk.limit)
     else:
         for white in (1, 255):
             if bulk.low >= 0 and white / 16 < bulk.high <= white:

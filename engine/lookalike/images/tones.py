@@ -62,7 +62,7 @@ def _deep(raster: Raster, options: Options, channel: int, known: Array | None) -
         if raster.linear or _has_high_range(found):
             return _tone_mapped(samples, found)
         levels, source = own_range(found.bulk), "chosen for this file"
-        if not found.widened:
+        if not found.widened and samples.dtype.itemsize > 1:
             bulk = found.bulk._replace(channel=channel)
             if common := common_range(bulk, options.common):
                 levels, source = common, "as in the whole collection"

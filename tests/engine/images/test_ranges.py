@@ -164,10 +164,17 @@ def test_a_collections_range_gives_one_exposure_one_brightness(read):
 
 def test_files_that_the_collections_range_does_not_suit_keep_their_own(read):
     odd = [GREY * np.uint16(257), GREY / 255, GREY // np.int16(64), TEN_BITS * 61]
+    odd.append((GREY // 2).astype(np.int8))
     common = common_ranges(read(one).reading for one in [TEN_BITS] * 9 + odd)
     assert describe_ranges(common) == "0 to 1,023; 0 to 1"
     for samples in odd:
         np.testing.assert_array_equal(read(samples, common=common).pixels, read(samples).pixels)
+
+
+def test_one_file_that_dips_below_zero_does_not_grey_the_others(read):
+    mask = GREY // np.int16(64) - np.int16(1)
+    common = common_ranges(read(one).reading for one in [TEN_BITS] * 3 + [mask])
+    np.testing.assert_allclose(read(TEN_BITS, common=common).pixels, read(TEN_BITS).pixels, atol=1)
 
 
 def test_a_twin_stays_one_among_deeper_files(read):
