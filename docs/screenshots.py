@@ -22,6 +22,12 @@ THEMES = {
     "Recognise": "light",
     "Papers": "dark",
 }
+    "Search": "dark",
+    "Tune": "light",
+    "Sample": "dark",
+    "Recognise": "light",
+    "Papers": "dark",
+}
 
 
 def settle(window):
