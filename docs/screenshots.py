@@ -17,12 +17,7 @@ from lookalike_gui.window import Window, prepare_application
 IMAGES = Path(__file__).parent / "images"
 THEMES = {
     "Search": "dark",
-    "Tune": "light",
-    "Sample": "dark",
-    "Recognise": "light",
-    "Papers": "dark",
-}
-    "Search": "dark",
+    "Organise": "dark",
     "Tune": "light",
     "Sample": "dark",
     "Recognise": "light",

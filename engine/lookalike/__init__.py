@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lookalike.collection.collection import Collection as Collection
+    from lookalike.collection.copying import copy_by_label as copy_by_label
     from lookalike.collection.library import collections as collections
     from lookalike.collection.library import forget as forget
     from lookalike.collection.library import relink as relink
@@ -30,7 +31,10 @@ if TYPE_CHECKING:
     from lookalike.search.ranking import Hit as Hit
     from lookalike.store.history import Change as Change
     from lookalike.studies.generalization.sample import sample as sample
-    from lookalike.studies.recognition.suggestions import suggest_labels as suggest_labels
+    from lookalike.studies.organise.checks import check as check
+    from lookalike.studies.organise.grouping import kinds as kinds
+    from lookalike.studies.organise.reporting import report as report
+    from lookalike.studies.organise.suggestions import suggest_labels as suggest_labels
     from lookalike.studies.recognition.trials import recognise as recognise
     from lookalike.studies.retrieval.blend_choice import tune_ranking as tune_ranking
     from lookalike.studies.retrieval.evaluation import evaluate as evaluate
@@ -54,18 +58,22 @@ _HOMES = {
     "Recipe": "features.mixtures",
     "SearchSettings": "ranking.settings",
     "Split": "studies.splits",
+    "check": "studies.organise.checks",
     "collections": "collection.library",
+    "copy_by_label": "collection.copying",
     "evaluate": "studies.retrieval.evaluation",
     "forget": "collection.library",
     "install_model": "networks.install",
+    "kinds": "studies.organise.grouping",
     "models": "networks.installed",
     "read_image": "images.decode",
     "recognise": "studies.recognition.trials",
     "register_features": "plugins",
     "relink": "collection.library",
     "remove_model": "networks.install",
+    "report": "studies.organise.reporting",
     "sample": "studies.generalization.sample",
-    "suggest_labels": "studies.recognition.suggestions",
+    "suggest_labels": "studies.organise.suggestions",
     "tune": "studies.tuning.feature_design",
     "tune_ranking": "studies.retrieval.blend_choice",
 }

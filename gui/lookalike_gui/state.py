@@ -39,6 +39,8 @@ _PUBLISH_SECONDS = 1.0
 class State(QObject):
     collection_changed = Signal()
     contents_changed = Signal()
+    work_changed = Signal()
+    """Something that the user said of a picture has been saved, or undone."""
     subject_changed = Signal()
     settings_changed = Signal()
     """What searches rank with: another collection's settings, or newly applied ones."""
@@ -276,6 +278,7 @@ class State(QObject):
                 if collection is self.collection:
                     self._publish(done[1])
                     then(done[0])
+                    self.work_changed.emit()
 
             self.jobs.save(lambda: (action(), Contents.of(collection)), show, withdraw)
 

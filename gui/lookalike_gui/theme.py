@@ -4,6 +4,7 @@ import weakref
 from collections.abc import Iterator
 from contextlib import contextmanager
 from importlib.resources import files
+from itertools import count
 from string import Template
 
 import qtawesome
@@ -71,6 +72,13 @@ _PALETTE = {
 def category_colour(index: int) -> str:
     """Return a colour that stands out on top of a picture, whatever the theme."""
     return QColor(_CATEGORIES[index % 8]).darker(100 + 45 * (index // 8)).name()
+
+
+def many_colours() -> Iterator[QColor]:
+    """Yield colours without end: first those that need no colour vision, then ever new hues."""
+    yield from map(QColor, _CATEGORIES[:-1])
+    for step in count():
+        yield QColor.fromHslF(0.618 * step % 1, 0.6, (0.62, 0.42, 0.75)[step % 3])
 
 
 def resource(name: str) -> str:

@@ -62,12 +62,12 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
 
 
 def test_recognise_offers_learned_only_with_the_model(user, window, install):
+    methods = user.open_tab("Organise", "Label").method
     rates = user.open_tab("Recognise", "Rates")
-    workspace, controls = window.workspace("Recognise"), rates.controls
-    box, methods = controls.methods["learned"], workspace.labels.method
+    controls, box = rates.controls, rates.controls.methods["learned"]
     assert (box.isEnabled(), box.isChecked(), controls.missing.isVisible()) == (False, False, True)
     assert "models --install vision" in box.toolTip()
-    assert (methods.findText("Learned"), methods.currentText()) == (-1, "Best")
+    assert methods.findText("Learned") == -1
     user.snap("learned-recognise-missing")
 
     install()
@@ -78,9 +78,9 @@ def test_recognise_offers_learned_only_with_the_model(user, window, install):
     assert [row[0] for row in rates.table.rows[-2:]] == ["Learned", "Best"]
     assert rates.table.rows[-2][-1] == "100.0%"
     user.snap("learned-recognise")
-    user.open_tab("Recognise", "Label new images")
-    user.choose(methods, "Learned")
+    methods.setCurrentIndex(methods.findData("learned"))
+    assert methods.currentText() == "Learned"
 
     install(False)
     user.window.state.models_changed.emit()
-    assert (box.isChecked(), methods.currentText()) == (False, "Best")
+    assert (box.isChecked(), methods.currentData()) == (False, "neighbours")

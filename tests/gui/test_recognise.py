@@ -1,5 +1,4 @@
 import numpy as np
-from PySide6.QtCore import Qt
 
 import lookalike
 from tests.pictures import save, texture, write_textures
@@ -56,31 +55,18 @@ def test_a_cell_opens_its_images_beside_their_neighbours_and_sends_one_to_sample
     assert window.workspace("Sample").isVisible()
 
 
-def test_suggestions_are_corrected_accepted_and_outlast_a_restart(user, folder, tmp_path):
-    for seed, kind in enumerate(("moss", "moss", "down")):
-        save(texture(kind, 50 + seed), folder / f"new{seed}.png")
+def test_a_mistake_is_relabelled_in_place(user, folder):
+    save(texture("moss", 50), folder / "down/stray.png")
     window = user.launch(folder)
-    user.click(user.open_tab("Recognise", "Label new images").button)
-    assert sum(item.label is None for item in window.state.contents.items) == 3
-    window = user.launch()
-    page = user.open_tab("Recognise", "Label new images")
-    assert sorted(cell.note[0] for cell in page.grid.cells) == ["down?", "moss?", "moss?"]
-    user.click_cell(page.grid, [cell.item.id for cell in page.grid.cells].index("new2.png"))
-    user.type(page.label.lineEdit(), "bark")
-    user.qtbot.keyClick(page.label, Qt.Key.Key_Return)
-    user.settle()
-    user.click(page.discard)
-    user.press("Ctrl+Z")
-    user.answer_dialogs(tmp_path / "out.csv")
-    user.click(page.export)
-    assert len((tmp_path / "out.csv").read_text("utf-8").splitlines()) == 3
-    page.least.setValue(50)
-    user.click(page.accept_sure)
-    labels = [window.state.contents.by_id[f"new{seed}.png"].label for seed in range(3)]
-    assert labels == ["moss", "moss", "bark"]
-    user.answer_dialogs(save(texture("rust", 60), tmp_path / "outside.png"))
-    user.click(page.outside)
-    assert user.dialog.findChild(type(window.report.table)).rows[0][1] == "rust"
+    rates = user.open_tab("Recognise", "Rates")
+    user.type(rates.controls.train, "2")
+    for name in set(rates.controls.methods) - {"shpca", "learned"}:
+        user.tick(rates.controls.methods[name])
+    user.click(rates.button)
+    page = user.open_tab("Recognise", "Mistakes")
+    page.matrix.chosen.emit(*map(page.matrix.labels.index, ("down", "moss")))
+    user.click(page.relabel)
+    assert window.state.contents.by_id["down/stray.png"].label == "moss"
 
 
 def test_without_labels_it_says_what_is_missing(user, tmp_path):

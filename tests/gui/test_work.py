@@ -131,8 +131,7 @@ def test_a_save_that_fails_while_closing_is_shown(user, window, monkeypatch):
 def test_a_suggestion_never_replaces_a_label_that_was_given_meanwhile(user, folder):
     save(texture("moss", 50), folder / "new.png")
     window = user.launch(folder)
-    page = user.open_tab("Recognise", "Label new images")
-    user.click(page.button)
+    page = user.open_tab("Organise", "Label")
     with Collection.open(folder) as other:
         label(other, {"new.png": "mine"})
     user.click(page.accept)
@@ -144,13 +143,14 @@ def test_a_list_of_suggestions_leaves_out_what_was_accepted_while_it_ran(user, f
     for seed in range(2):
         save(texture("moss", 50 + seed), folder / f"new{seed}.png")
     user.launch(folder)
-    page, release = user.open_tab("Recognise", "Label new images"), threading.Event()
-    user.click(page.button)
+    page, release = user.open_tab("Organise", "Label"), threading.Event()
     monkeypatch.setattr(
-        "lookalike.studies.recognition.suggestions.fit_sharpness", lambda *_, **__: release.wait(60)
+        "lookalike.studies.recognition.classifying.fit_sharpness", lambda *_, **__: release.wait(60)
     )
-    user.click(page.button, wait=False)
-    user.type(page.label.lineEdit(), "mine")
+    page.method.setCurrentText("SHPCA")
+    page.method.activated.emit(page.method.currentIndex())
+    user.until(lambda: "suggest" in user.window.state.jobs.running)
+    user.type(page.name.lineEdit(), "mine")
     user.click(page.accept, wait=False)
     user.until(lambda: "mine" in user.window.state.contents.labels)
     release.set()
@@ -166,7 +166,7 @@ def test_a_plugin_is_offered_wherever_methods_are(user, folder):
         user.choose(window.search.query.method, "mean")
         hits = window.state.collection.search(window.state.subject.item, top=None, method="mean")
         assert [cell.item for cell in window.search.grid.cells] == [hit.item for hit in hits]
-        assert user.open_tab("Recognise", "Label new images").method.findText("mean") > 0
+        assert user.open_tab("Organise", "Label").method.findText("mean") > 0
     finally:
         user.quit()
         del METHODS["mean"], RECOGNISERS["mean"]

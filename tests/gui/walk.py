@@ -31,12 +31,14 @@ from PySide6.QtWidgets import (
 )
 
 from lookalike import Progress, Query
+from lookalike_gui.organise.map_view import MapView
 from lookalike_gui.recognise.matrix import Matrix
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.window import Window, prepare_application
 from tests.pictures import save, texture, write_textures
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
+KEYS = [Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Right, Qt.Key.Key_1, Qt.Key.Key_A]
 HANG_SECONDS = 180
 CHECK_EVERY = 20
 
@@ -83,7 +85,7 @@ class Walker:
             QTest.mouseClick(grid.viewport(), LEFT, PLAIN, self.somewhere(grid.viewport()))
 
     def click_elsewhere(self):
-        if widget := self.any_of(self.rng.choice([QTabBar, Matrix, QSlider])):
+        if widget := self.any_of(self.rng.choice([QTabBar, QTabBar, Matrix, QSlider])):
             QTest.mouseClick(widget, LEFT, PLAIN, self.somewhere(widget))
 
     def choose(self):
@@ -96,6 +98,19 @@ class Walker:
             for _ in range(3):
                 QTest.mouseMove(picture, self.somewhere(picture))
             QTest.mouseRelease(picture, LEFT, PLAIN, self.somewhere(picture))
+
+    def roam_map(self):
+        if view := self.any_of(MapView):
+            modifier = self.rng.choice([PLAIN, Qt.KeyboardModifier.ShiftModifier])
+            QTest.mousePress(view, LEFT, modifier, self.somewhere(view))
+            for _ in range(3):
+                QTest.mouseMove(view, self.somewhere(view))
+            QTest.mouseRelease(view, LEFT, modifier, self.somewhere(view))
+
+    def press_key(self):
+        if grid := self.any_of(ThumbnailGrid):
+            grid.setFocus()
+            QTest.keyClick(grid, self.rng.choice(KEYS))
 
     def visit(self):
         self.window.show_workspace(self.rng.choice([*self.window.rail.buttons, "Search"]))
@@ -157,6 +172,8 @@ class Walker:
             self.choose: 10,
             self.visit: 10,
             self.drag: 5,
+            self.roam_map: 4,
+            self.press_key: 4,
             self.cancel: 4,
             self.undo: 3,
             self.switch_collection: 3,

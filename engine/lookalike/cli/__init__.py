@@ -8,7 +8,16 @@ from typing import Annotated
 import typer
 
 from lookalike import __version__
-from lookalike.cli import collections, models, recognition, retrieval, sampling, search, work
+from lookalike.cli import (
+    collections,
+    models,
+    organise,
+    recognition,
+    retrieval,
+    sampling,
+    search,
+    work,
+)
 from lookalike.cli.output import complain, guarded_streams
 from lookalike.errors import LookalikeError
 from lookalike.log import open_log
@@ -29,11 +38,15 @@ COMMANDS = {
         collections.index,
         search.search,
         search.searches,
+        organise.kinds,
+        organise.check,
+        organise.suggest,
+        organise.exclude,
+        organise.copy,
         retrieval.tune,
         retrieval.evaluate,
         sampling.sample,
         recognition.recognise,
-        recognition.suggest,
         recognition.filters,
         collections.items,
         collections.collections,

@@ -76,6 +76,9 @@ def index(
         str | None,
         typer.Option(metavar="SIZE", help="Of files that state none, as 5nm; or none. Remembered."),
     ] = None,
+    folder_labels: Annotated[
+        bool | None, typer.Option(help="Whether sub-folders' names are labels. Remembered.")
+    ] = None,
     labels: Annotated[
         Path | None, typer.Option(metavar="FILE", help="Load labels from a CSV or a workbook.")
     ] = None,
@@ -114,7 +117,7 @@ def index(
         "intensity": _intensity(intensity),
     }
     reading |= {"plane": _word(plane), "channel": _word(channel), "alpha": _word(alpha)}
-    reading |= {"pixel_size": pixel_size}
+    reading |= {"pixel_size": pixel_size, "folder_labels": folder_labels}
     with open_folder(folder, tiles, **reading) as collection, progress_bar() as progress:
         n_indexed = collection.update(progress=progress, scheduler=scheduler, rebuild=rebuild)
         report = None if labels is None else collection.load_labels(labels, **choices)
@@ -150,9 +153,9 @@ def items(
 
     check_out(out, "csv")
     with indexed(folder, tiles) as (collection, _):
-        found = collection.items
+        found, origins = collection.items, collection.label_origins()
     if out is not None:
-        write_csv(out, label_rows(found))
+        write_csv(out, label_rows(found, origins))
     listed = [
         {key: getattr(i, key) for key in ("id", "label", "group", "pixel_size")} for i in found
     ]

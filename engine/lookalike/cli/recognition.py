@@ -1,6 +1,5 @@
 """The commands that name images."""
 
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -12,13 +11,10 @@ from lookalike.cli.options import (
     Folder,
     Ratio,
     Tiles,
-    check_out,
-    find_item,
     indexed,
     numbers,
 )
 from lookalike.cli.output import show
-from lookalike.errors import LookalikeError
 
 Size = Annotated[int, typer.Option(metavar="N", help="Reduce images to this longer side.")]
 
@@ -84,48 +80,6 @@ def recognise(
         ],
         as_json=as_json,
     )
-
-
-def suggest(
-    folder: Folder,
-    images: Annotated[
-        list[str] | None,
-        typer.Argument(metavar="[IMAGE]...", help="Default: the folder's unlabelled images."),
-    ] = None,
-    method: Annotated[str, typer.Option(metavar="M", help="How to recognise.")] = "best",
-    out: Annotated[Path | None, typer.Option(metavar="CSV", help="Also save them.")] = None,
-    accept: Annotated[
-        float | None, typer.Option(metavar="C", help="Accept those with at least this confidence.")
-    ] = None,
-    tiles: Tiles = None,
-    as_json: AsJson = False,
-) -> None:
-    """Suggest labels for images, learned from a folder's labelled ones."""
-    from lookalike.recognition import usable_recogniser
-    from lookalike.studies.recognition.suggestions import suggestion_rows
-    from lookalike.tables.spreadsheets import write_csv
-
-    usable_recogniser(method)
-    check_out(out, "csv")
-    if accept is not None and not 0 <= accept <= 1:
-        raise LookalikeError(f"--accept is a fraction, such as 0.9 for 90%, not {accept:g}.")
-    with indexed(folder, tiles) as (collection, progress):
-        wanted = [find_item(collection, name) for name in images] if images else None
-        found = lookalike.suggest_labels(collection, wanted, method=method, progress=progress)
-        sure = [] if accept is None else [one for one in found if one.confidence >= accept]
-        accepted = {
-            s.image: s.label
-            for s in sure
-            if isinstance(s.image, lookalike.Item) and not s.image.label
-        }
-        change = collection.accept_labels(accepted)
-    n_accepted = len(change.edits) if change else 0
-    if out is not None:
-        write_csv(out, suggestion_rows(found))
-    listed = [{"id": s.name, "label": s.label, "confidence": s.confidence} for s in found]
-    lines = [f"{s.confidence:4.0%}  {s.label}  {s.name}" for s in found]
-    lines += [f"Accepted {n_accepted:,}; only unlabelled items can be."] * (accept is not None)
-    show({"suggestions": listed, "accepted": n_accepted}, lines, as_json=as_json)
 
 
 def filters(folder: Folder, size: Size = 256, tiles: Tiles = None, as_json: AsJson = False) -> None:

@@ -34,6 +34,7 @@ class Catalogue:
         self._files: dict[int, _Entry] = {}
         self._annotations: Annotations = {}
         self._heirs: dict[int, int] = {}
+        self._excluded: list[Item] = []
         self._listing: Listing | None = None
         self._rows: Rows | None = None  # they outlast a change of labels
 
@@ -42,10 +43,21 @@ class Catalogue:
         with self._lock:
             if self._listing is None:
                 files = sorted(self._files.values(), key=lambda entry: entry.order)
-                items = tuple(item for entry in files for item in entry.items)
+                every = [item for entry in files for item in entry.items]
+                items = tuple(item for item in every if not item.is_excluded)
+                self._excluded = [item for item in every if item.is_excluded]
                 self._listing = Listing(items, self._heirs, self._rows)
                 self._rows = self._listing.rows
             return self._listing
+
+    def excluded(self) -> list[Item]:
+        self.listing()
+        return list(self._excluded)
+
+    def annotation(self, item: Item) -> Annotation:
+        """Return what the user gave an item, or else its file."""
+        parts = self._annotations.get(item.number, {})
+        return _overlaid(parts.get("", Annotation()), parts.get(item.part))
 
     def show(
         self,
@@ -89,8 +101,10 @@ class Catalogue:
                     self._remake(number)
 
     def _remake(self, number: int) -> None:
-        order, items = self._files[number]
-        items = self._items(number, order[1], [item.picture for item in items])
+        order, before = self._files[number]
+        items = self._items(number, order[1], [item.picture for item in before])
+        if [item.is_excluded for item in items] != [item.is_excluded for item in before]:
+            self._rows = None
         self._files[number], self._listing = _Entry(order, items), None
 
     def _items(self, number: int, path: str, pictures: Sequence[PictureRecord]) -> list[Item]:
@@ -98,13 +112,18 @@ class Catalogue:
         if len(pictures) > 1:
             label = label or PurePosixPath(path).stem
         parts = self._annotations.get(number, {})
-        of_file, items = _overlaid(Annotation(label), parts.get("")), []
+        of_file, items = (
+            _overlaid(Annotation(label if layout.folder_labels else None), parts.get("")),
+            [],
+        )
         size = optional_length(of_file.pixel_size)
         for picture in pictures:
             part = part_name(layout, picture)
-            label, group, _ = (value or None for value in _overlaid(of_file, parts.get(part)))
-            name = item_id(path, part)
-            items.append(Item(name, label, root, layout, picture, group, number, size))
+            given = _overlaid(of_file, parts.get(part))
+            facts = given.group or None, number, size, bool(given.excluded)
+            items.append(
+                Item(item_id(path, part), given.label or None, root, layout, picture, *facts)
+            )
         return items
 
 

@@ -11,11 +11,11 @@ from typing import Any, NamedTuple, Self
 
 from lookalike.collection import library
 from lookalike.collection.common_range import stored_ranges
+from lookalike.collection.curation import Curation
 from lookalike.collection.indexing import Update
 from lookalike.collection.notes import propose_margin, reading_notes
 from lookalike.collection.readiness import Ranker, Readiness, indexed_extractors
 from lookalike.collection.scan import Problem, is_away
-from lookalike.collection.work import Work
 from lookalike.dask_cluster import connected
 from lookalike.errors import LookalikeError, OutOfDateError, require_count
 from lookalike.images.decode import Decoded
@@ -28,6 +28,7 @@ from lookalike.ranking.settings import SearchSettings
 from lookalike.search.explanation import Explanation, explain
 from lookalike.search.query import Query
 from lookalike.search.ranking import Hit, Ranking
+from lookalike.search.searcher import Searcher
 from lookalike.store.database import CorruptStoreError, DamagedStoreError
 from lookalike.store.features import FeatureStore
 from lookalike.store.folders import claim, disk_use, find_store, owner_of, same_folder
@@ -45,7 +46,7 @@ class Updated(NamedTuple):
     """Whether every item can be searched now, though the network may still have to see them."""
 
 
-class Collection(Work):
+class Collection(Curation):
     """Made by `Collection.open`. One thread may search while another updates."""
 
     def __init__(
@@ -72,6 +73,7 @@ class Collection(Work):
         channel: int | str | None = None,
         alpha: str | None = None,
         pixel_size: str | float | None = None,
+        folder_labels: bool | None = None,
     ) -> Self:
         """Open a folder with what was indexed of it so far; `update` does the rest.
 
@@ -88,6 +90,7 @@ class Collection(Work):
             channel: "all", or the number from 1 of the one to read.
             alpha: "auto", "ignore" or "transparency".
             pixel_size: That of the files that state none: metres, a text such as "5 nm", or "none".
+            folder_labels: Whether an image without a label of its own takes its sub-folder's name.
         """
         root = library.resolved(folder)
         if os.path.isfile(root):
@@ -102,6 +105,7 @@ class Collection(Work):
             "intensity": intensity,
         }
         given |= {"plane": plane, "channel": channel, "alpha": alpha, "pixel_size": pixel_size}
+        given |= {"folder_labels": folder_labels}
         changes = {name: v for name, v in given.items() if v is not None}
         Layout(**changes)  # so that a mistake is found before anything is written
         store = store or library.store_for_new_folder(root)
@@ -284,6 +288,15 @@ class Collection(Work):
         """Return the items once any indexing has ended, since a study of a part would mislead."""
         with holding(self._update_lock, progress, "Waiting for indexing to finish"):
             return self._listing().items
+
+    def linked(self, progress: Progress) -> tuple[Listing, Searcher]:
+        """Return the items and the default method's linked searcher, once indexing has ended."""
+        with holding(self._update_lock, progress, "Waiting for indexing to finish"):
+            listing = self._listing()
+        searcher, _ = self._readiness.searcher(Query(""), self.settings, listing, wait=True)
+        searcher.lasting = True
+        searcher.prepare(listing, progress)
+        return listing, searcher
 
     def _listing(self) -> Listing:
         if not self._catalogue.listing().items and (problems := self.problems):

@@ -63,6 +63,7 @@ class Item:
     """Its file's lasting number, which follows the picture through renames and edits."""
     typed_size: float | None = field(default=None, repr=False)
     """The pixel size that the user gave its file."""
+    is_excluded: bool = field(default=False, repr=False)
 
     @property
     def path(self) -> Path:

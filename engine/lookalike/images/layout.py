@@ -45,6 +45,7 @@ class Layout:
     alpha: str = "auto"
     pixel_size: float | None = None
     """In metres, for the files that state none."""
+    folder_labels: bool = True
     common: Ranges = field(default=(), compare=False)
     """The ranges that indexing chose for the collection's deep images."""
 
@@ -62,6 +63,7 @@ class Layout:
             require_count("margin", side, 0, MAX_MARGIN)
         self._keep("tiles", tuple(map(int, self.tiles)))
         self._keep("native", bool(self.native))
+        self._keep("folder_labels", bool(self.folder_labels))
         self._keep("margin", tuple(map(int, self.margin)))
         if not (isinstance(self.intensity, str) and self.intensity in INTENSITY_RULES):
             self._keep("intensity", _checked_range(self.intensity))

@@ -37,6 +37,7 @@ class Searcher:
             None if any(r.needs_graph for r in method.rerankers) else Neighbourhood()
         )
         """None until it has the graph that it needs. Until then, its rankings are provisional."""
+        self.graph: Graph | None = None
 
     def galleries(
         self, listing: Listing, channels: int, progress: Progress, factors: Sequence[float] = (1,)
@@ -77,6 +78,7 @@ class Searcher:
             if reach and self.distance.network:
                 reach = fitted_reach(graph, reach)
             diffusion = Diffusion(graph, reach) if reach else None
+            self.graph = graph
             self.neighbourhood = Neighbourhood(diffusion, usual_limit(graph))
 
 

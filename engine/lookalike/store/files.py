@@ -112,8 +112,10 @@ class Files:
         """Say what work hangs on each file that has any, in a form that can be compared."""
         marked = "SELECT value FROM searches, json_tree(searches.json) WHERE key = 'file'"
         work: dict[int, Any] = {number: [] for (number,) in self._database.rows(marked)}
-        query = """SELECT file, part, label, specimen FROM labels
-            WHERE coalesce(label, specimen) NOT NULL ORDER BY file, part"""
+        given = "label, specimen, pixel_size, excluded"
+        query = (
+            f"SELECT file, part, {given} FROM labels WHERE coalesce({given}) NOT NULL ORDER BY 1, 2"
+        )
         for number, *rest in self._database.rows(query):
             work.setdefault(number, []).append(rest)
         return work

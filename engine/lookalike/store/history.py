@@ -1,4 +1,4 @@
-"""The record of every change to a label, a group or a pixel size, and undoing one.
+"""The record of every change to what the user said of a picture, and undoing one.
 
 A *part* names a tile or a page, or is empty for a whole file. Labels are stored as a file name
 is, since they can come from one.
@@ -18,7 +18,13 @@ from lookalike.store.database import Database
 
 TYPED, ACCEPTED = "typed", "accepted suggestion"
 EDITED, SETTLED = "kept by an edited file", "settled doubt"
-COLUMNS = {"label": "label", "group": "specimen", "pixel size": "pixel_size"}
+COLUMNS = {
+    "label": "label",
+    "group": "specimen",
+    "pixel size": "pixel_size",
+    "excluded": "excluded",
+    "dismissed": "dismissed",
+}
 
 
 class Assignment(NamedTuple):
@@ -36,7 +42,7 @@ class Edit(NamedTuple):
     id: str
     """As the item is called now."""
     field: str
-    """One of "label", "group" and "pixel size"."""
+    """One of "label", "group", "pixel size", "excluded" and "dismissed"."""
     before: str | None
     """None if the user had given none, so that a label came from the sub-folder."""
     after: str | None
@@ -112,8 +118,8 @@ def record(
 def inherit(
     connection: sqlite3.Connection, pairs: Iterable[tuple[int, int]], source: str
 ) -> int | None:
-    """Give the second file of each pair the labels, groups and pixel size of the first."""
-    query = "SELECT part, label, specimen, pixel_size FROM labels WHERE file = ?"
+    """Give the second file of each pair all that the user said of the first."""
+    query = f"SELECT part, {', '.join(COLUMNS.values())} FROM labels WHERE file = ?"
     assignments = [
         Assignment(heir, part, name, to_text(value))
         for file, heir in pairs
@@ -147,6 +153,13 @@ class History:
             )
             for own, when, source, undone, undoes in self._database.rows(query, [number, count])
         ]
+
+    def label_sources(self) -> dict[tuple[int, str, str | None], str]:
+        """Say which change last gave each file and part each label, of those that still stand."""
+        query = """SELECT file, part, new, source FROM edits JOIN changes ON number = change
+            WHERE field = 'label' AND undoes IS NULL AND NOT undone ORDER BY change"""
+        rows = self._database.rows(query)
+        return {(file, part, to_text(new)): os.fsdecode(source) for file, part, new, source in rows}
 
     def undo(self, number: int | None) -> int:
         """Revert a change where its values still stand, and return the number of that change.

@@ -8,7 +8,7 @@ from typing import NamedTuple, TypeAlias
 
 from lookalike.errors import LookalikeError
 from lookalike.store.database import Database
-from lookalike.store.history import Assignment, record, to_blob, to_text
+from lookalike.store.history import COLUMNS, Assignment, record, to_blob, to_text
 
 
 class Annotation(NamedTuple):
@@ -18,6 +18,10 @@ class Annotation(NamedTuple):
     group: str | None = None
     pixel_size: str | None = None
     """With its unit."""
+    excluded: str | None = None
+    """Any text, if it is left out of the collection."""
+    dismissed: str | None = None
+    """A JSON list of the findings about it that the user does not want to see again."""
 
 
 Annotations: TypeAlias = dict[int, dict[str, Annotation]]
@@ -30,7 +34,7 @@ class Labels:
 
     def all(self) -> Annotations:
         found: Annotations = defaultdict(dict)
-        query = "SELECT file, part, label, specimen, pixel_size FROM labels"
+        query = f"SELECT file, part, {', '.join(COLUMNS.values())} FROM labels"
         for file, part, *values in self._database.rows(query):
             found[file][part] = Annotation(*map(to_text, values))
         return dict(found)

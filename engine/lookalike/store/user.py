@@ -55,6 +55,8 @@ _MIGRATIONS = [
             new BLOB)""",
         "CREATE INDEX edits_by_change ON edits (change)",
         "ALTER TABLE labels ADD COLUMN pixel_size BLOB",
+        "ALTER TABLE labels ADD COLUMN excluded BLOB",
+        "ALTER TABLE labels ADD COLUMN dismissed BLOB",
     ],
 ]
 
@@ -167,9 +169,11 @@ class UserStore:
             "SELECT number FROM runs",
         )
         work = list(map(self._database.rows, queries))
-        with suppress(DamagedStoreError):  # a store that was not migrated has no such column
-            sizes = "SELECT file, pixel_size FROM labels WHERE pixel_size NOT NULL ORDER BY 1"
-            work += self._database.rows(sizes)
+        with suppress(DamagedStoreError):  # a store that was not migrated has no such columns
+            work += self._database.rows(
+                """SELECT file, part, pixel_size, excluded, dismissed FROM labels
+                WHERE coalesce(pixel_size, excluded, dismissed) NOT NULL ORDER BY 1, 2"""
+            )
         return hashlib.sha256(ascii(work).encode()).hexdigest()
 
     def take_work(self, other: "UserStore", source: str) -> int | None:

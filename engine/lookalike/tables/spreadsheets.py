@@ -1,7 +1,7 @@
 """CSV files that spreadsheets open safely."""
 
 import csv
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from lookalike.images.items import Item
@@ -23,9 +23,10 @@ def without_guard(cell: str) -> str:
     return cell[1:] if cell.startswith("'") and cell[1:].startswith(_FORMULA_STARTS) else cell
 
 
-def label_rows(items: Iterable[Item]) -> Table:
+def label_rows(items: Iterable[Item], origins: Mapping[Item, str]) -> Table:
     """Make a table of items' labels and groups, which can be loaded again."""
-    return [("File", "Label", "Group"), *((i.id, i.label or "", i.group or "") for i in items)]
+    rows = ((i.id, i.label or "", i.group or "", origins.get(i, "")) for i in items)
+    return [("File", "Label", "Group", "Origin"), *rows]
 
 
 def write_csv(path: Path, rows: Table) -> None:

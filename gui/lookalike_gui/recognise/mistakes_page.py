@@ -87,7 +87,9 @@ class MistakesPage(Workspace):
             )
         )
         sides = row(Line("Test image", "muted"), Line("Nearest trained", "muted"))
-        self._examples = frame(column(self.title, sides, self.pairs, self.sample))
+        self.relabel = button("Give it that label", self._relabel)
+        self.relabel.setToolTip("The method was right, and the test image's label is wrong")
+        self._examples = frame(column(self.title, sides, self.pairs, self.relabel, self.sample))
         self.arrange(panel(self._methods), self.view, panel(self._examples))
         self.method.activated.connect(lambda: rates.select(self.method.currentData()))
         self.matrix.chosen.connect(self._open)
@@ -158,6 +160,7 @@ class MistakesPage(Workspace):
         place, found = self.pairs.currentIndex().row() // 2, self._found
         case = self._cases[place] if 0 <= place < len(self._cases) else None
         self.sample.setEnabled(case is not None)
+        self.relabel.setVisible(case is not None and not case.right)
         if found is None or case is None or found.trials[0].decisive is None:
             self.owed.hide()
             self.owed_title.setText(
@@ -176,6 +179,15 @@ class MistakesPage(Workspace):
             [Cell(c.item, note=(c.item.label or "", "✓" if c.right else "✗")) for c in owed]
         )
         self.owed.setVisible(bool(owed))
+
+    def _relabel(self) -> None:
+        case = self._cases[self.pairs.currentIndex().row() // 2]
+        news = f"{file_name(case.item)} is now labelled {case.named}."
+        self._state.change_labels(
+            "relabelling",
+            lambda collection: collection.set_labels({case.item: case.named}),
+            lambda _: self._state.told.emit(news, None),
+        )
 
     def _sample(self) -> None:
         if self.pairs.current is not None:

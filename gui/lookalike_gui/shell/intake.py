@@ -8,6 +8,7 @@ from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
+from lookalike.collection.copying import copy_by_label
 from lookalike.images.decode import SUFFIXES
 from lookalike.tables.columns import Choices
 from lookalike.tables.label_files import LabelReport
@@ -97,8 +98,22 @@ class Intake(QObject):
         )
 
     def export_labels(self) -> None:
-        rows = label_rows(self._state.contents.items)
+        origins = self._state.collection.label_origins() if self._state.collection else {}
+        rows = label_rows(self._state.contents.items, origins)
         save_as(self._window, self._state, "Labels", "csv", lambda path: write_csv(path, rows))
+
+    def copy_by_label(self) -> None:
+        state, start = self._state, self._state.preferences.get("export_folder") or str(Path.home())
+        title = "Copy the images, in a folder for each label, to"
+        if (collection := state.collection) is None or not (
+            chosen := QFileDialog.getExistingDirectory(self._window, title, start)
+        ):
+            return
+        state.jobs.start(
+            "copy by label",
+            lambda progress: [copy_by_label(collection, chosen, progress=progress)],
+            lambda count: state.told.emit(f"Copied {count:,} files to {chosen}.", None),
+        )
 
     def paste(self) -> None:
         data = QGuiApplication.clipboard().mimeData()

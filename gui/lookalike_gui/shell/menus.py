@@ -130,6 +130,7 @@ def build_menus(
         _add(menu, "&Load labels…", intake.choose_labels, "Ctrl+L"),
         _add(menu, "Pre&view a label file…", lambda: intake.choose_labels(previewed=True)),
         _add(menu, "&Export labels…", intake.export_labels),
+        _add(menu, "Co&py out, by label…", intake.copy_by_label),
         _add(
             menu, "&History of labels…", lambda: HistoryDialog(window, state).open(), "Ctrl+Shift+H"
         ),

@@ -69,7 +69,12 @@ class SettingsDialog(Dialog):
             (self.alpha, "Alpha"),
         ):
             menu.activated.connect(lambda _, kind=kind: self._preview_kind(kind))
-        for signal in (self.native.toggled, self.pixel_size.edited, self.preview.loaded):
+        for signal in (
+            self.native.toggled,
+            self.folder_labels.toggled,
+            self.pixel_size.edited,
+            self.preview.loaded,
+        ):
             signal.connect(self._follow)
         self.accepted.connect(self._apply)
         self.finished.connect(lambda: state.jobs.cancel("layout"))
@@ -83,6 +88,8 @@ class SettingsDialog(Dialog):
         self.native = QCheckBox("Native resolution")
         self.native.setChecked(now.native)
         self.native.setToolTip("Otherwise images are reduced to about 100,000 pixels")
+        self.folder_labels = QCheckBox("Sub-folders are labels")
+        self.folder_labels.setChecked(now.folder_labels)
         fixed = None if isinstance(now.intensity, str) else now.intensity
         self.rule, self.levels = _set(choice(_RULES), "fixed" if fixed else now.intensity), {}
         chosen = next(filter(None, now.common), (0, 4095))
@@ -119,7 +126,7 @@ class SettingsDialog(Dialog):
             heading("Tiles"),
             row(*(labelled(*entry) for entry in self.tiles.items())),
             heading("Reading"),
-            *(reading, self._levels, self.pixel_size, self.native, None),
+            *(reading, self._levels, self.pixel_size, row(self.native, self.folder_labels), None),
             spacing=6,
         )
         (left := column(self.file, self.preview, self.steps)).setStretch(1, 1)
@@ -147,6 +154,7 @@ class SettingsDialog(Dialog):
             channel=channel if channel == "all" else int(channel),
             alpha=self.alpha.currentData(),
             pixel_size=self.pixel_size.metres,
+            folder_labels=self.folder_labels.isChecked(),
         )
 
     def _follow(self) -> None:

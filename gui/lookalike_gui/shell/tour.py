@@ -12,9 +12,10 @@ STEPS = (
         "Search",
         "Drag a box on the query to find that part. The heat maps show why a result matches.",
     ),
+    ("Organise", "Organise maps a whole folder, names it kind by kind, and finds what is wrong."),
     ("Tune", "Tune measures which features suit a collection, and lets Search use them."),
     ("Sample", "Sample turns noise into pictures that a representation cannot tell from yours."),
-    ("Recognise", "Recognise finds what names your labelled images best, and labels new ones."),
+    ("Recognise", "Recognise finds which representation names your labelled images best."),
     ("Papers", "Papers remakes each figure and table of the two papers from your images."),
     ("Search", "Now open a folder of your own. Lookalike only reads it, and works offline."),
 )

@@ -30,6 +30,8 @@ class Cell(NamedTuple):
     close: bool = False
     copy: str = ""
     """What kind of copy of the query it is, if any."""
+    title: str = ""
+    """What to write in place of the file's name."""
 
 
 class Showing(NamedTuple):
@@ -130,7 +132,7 @@ class CellPainter:
     def _paint_caption(self, painter: QPainter, area: QRect, cell: Cell) -> None:
         metrics, side = painter.fontMetrics(), area.width()
         first = area.bottom() + 5 + metrics.ascent()
-        name = displayable(file_name(cell.item))
+        name = displayable(cell.title or file_name(cell.item))
         painter.setPen(self._colours["text"])
         painter.drawText(area.left(), first, _elided(metrics, name, side))
         painter.setPen(self._colours["muted"])

@@ -39,6 +39,7 @@ def save_as(
     images = [item.path for item in state.contents.items]
     if state.collection is not None:
         images += [state.collection.folder / one.path for one in state.contents.problems]
+        images += [item.path for item in state.collection.excluded]
     if state.subject and isinstance(state.subject.source, Path):
         images.append(state.subject.source)
     # Not every system's dialog adds the extension.

@@ -52,6 +52,7 @@ class PictureMenu(QMenu):
         self._own_end = self.addSeparator()
         self.offer("Set the label…", ["F2"], self._ask_label)
         self.addAction("Set the pixel size…", self._ask_pixel_size)
+        self.addAction("Exclude from the collection", self._exclude)
         self.addAction(self._keyed("Copy paths", ["Ctrl+C"], self._copy_paths))
         self.addAction("Copy to a folder…", self._copy_files)
         self.addAction("Export as CSV…", partial(self._export, "csv"))
@@ -108,6 +109,16 @@ class PictureMenu(QMenu):
             count = counted(len(self._paths()), "file")
             prompt = f"Pixel size of {count}; leave it empty for what each states"
             ask_pixel_size(self._widget, prompt, items[0].typed_size, put)
+
+    def _exclude(self) -> None:
+        if items := self._items():
+            count = counted(len(items), "image")
+            news = f"Excluded {count}. No file was touched, and Organise > Check lists them."
+            self._state.change_labels(
+                f"excluding {count}",
+                lambda collection: collection.exclude(items),
+                lambda _: self._state.told.emit(news, None),
+            )
 
     def _copy_paths(self) -> None:
         QGuiApplication.clipboard().setText("\n".join(map(str, self._paths())))

@@ -14,8 +14,8 @@ import pytest
 
 from lookalike import Collection
 from lookalike.collection.library import store_of
+from lookalike.studies.organise.suggestions import waiting_suggestions
 from lookalike.studies.recognition.comparisons import kept_comparisons
-from lookalike.studies.recognition.suggestions import waiting_suggestions
 from lookalike.studies.tuning.runs import kept_runs
 
 STORES = Path(__file__).parents[2] / "stores"

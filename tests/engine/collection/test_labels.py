@@ -148,7 +148,7 @@ def test_an_export_loads_again_formulas_and_tiles_too(small, tmp_path):
         tiled.update()
         tiled.set_labels({tiled.items[1]: "=1+1"})
         expected = said(tiled)
-        write_csv(tmp_path / "out.csv", label_rows(tiled.items))
+        write_csv(tmp_path / "out.csv", label_rows(tiled.items, tiled.label_origins()))
         assert "'=1+1" in (tmp_path / "out.csv").read_text("utf-8")
         load(tiled, "file,label\n2.png,whole\n")
         assert [item.label for item in tiled.items[:2]] == ["whole", "whole"]

@@ -13,8 +13,8 @@ from lookalike.images.moving import Move
 from lookalike.jobs import final
 from lookalike.recognition import RECOGNISERS
 from lookalike.recognition.measures import PIXELS
+from lookalike.studies.organise.suggestions import waiting_suggestions
 from lookalike.studies.recognition.cohort import Cohort
-from lookalike.studies.recognition.suggestions import waiting_suggestions
 from lookalike.studies.recognition.trials import Condition, RecogniseOptions, recognising
 from tests.engine.studies.test_splits import items_of
 from tests.pictures import save, texture, write_textures

@@ -1,0 +1,1 @@
+"""The Organise workspace."""

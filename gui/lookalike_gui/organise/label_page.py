@@ -1,0 +1,235 @@
+"""Suggested labels, which follow every label that is given."""
+
+from collections.abc import Callable
+from functools import partial
+
+from PySide6.QtCore import QSignalBlocker, Qt
+from PySide6.QtWidgets import QListWidget
+
+from lookalike import Change
+from lookalike.collection.collection import Collection
+from lookalike.images.items import Item
+from lookalike.jobs import Progress
+from lookalike.recognition import RECOGNISERS, available_recognisers
+from lookalike.studies.organise.reporting import percent
+from lookalike.studies.organise.suggestions import NEIGHBOURS, suggestion_rows
+from lookalike.tables.spreadsheets import write_csv
+from lookalike_gui.organise.page import LivePage
+from lookalike_gui.organise.piles import ASK, Piles, sort_into_piles
+from lookalike_gui.state import State
+from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.dialogs import NameBox
+from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.grid import ThumbnailGrid
+from lookalike_gui.widgets.layout import (
+    Fold,
+    button,
+    choice,
+    column,
+    frame,
+    labelled,
+    panel,
+    row,
+    slider,
+)
+from lookalike_gui.widgets.pictures import Picture, load_picture
+from lookalike_gui.widgets.text import Line, Text, counted, displayable
+
+_ABOUT = "Lookalike suggests a label for each picture that has none, and learns as you go."
+_HINTS = {
+    ASK: "A label for one of these would teach the most.",
+    "Unknown": "These are unlike every labelled picture, and are never accepted in bulk.",
+}
+_N_KEYS = 9
+
+
+class LabelPage(LivePage):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "suggest", _ABOUT)
+        self.found, self._is_first = Piles({}, {}), True
+        self._numbered: list[str] = []
+        self.piles, self.hint, self.method = QListWidget(), Line(role="muted"), choice()
+        self.piles.setAccessibleName("Piles")
+        self.grid = ThumbnailGrid(state, "Pictures to label", side=104, searches=False)
+        self.least, self._least_title = slider("Least confidence", 90, 0, 99), Text(role="muted")
+        self.accept_sure = button("", lambda: self._accept(self._sure()))
+        self.export = button("Export CSV…", self._export, "quiet")
+        self.preview, self.example = Picture("The picture"), Picture("The nearest labelled")
+        self.opinion, self.keys, self.example_name = Text(), Text(role="muted"), Line(role="muted")
+        self.name, self.accept = NameBox(), button("Accept", self._accept_selected, "primary")
+        self._arrange()
+        self._list_methods()
+        self.grid.menu.offer("Accept the suggestion", ["A"], self._accept_selected)
+        for number in range(_N_KEYS):
+            action = self.grid.menu.offer(
+                "", [str(number + 1)], partial(self._give_numbered, number)
+            )
+            self.grid.menu.removeAction(action)
+        if line := self.name.lineEdit():
+            line.returnPressed.connect(self._accept_selected)
+            line.returnPressed.connect(self.grid.setFocus)
+        self.piles.currentRowChanged.connect(lambda: self._show_pile(keep_place=False))
+        self.grid.selected.connect(self._show_selected)
+        self.least.valueChanged.connect(self._count_sure)
+        self.method.activated.connect(self._change_method)
+        state.models_changed.connect(self._list_methods)
+        state.work_changed.connect(self._note_work)
+        state.collection_changed.connect(self._begin_anew)
+
+    def _arrange(self) -> None:
+        more = Fold("Method", labelled("Suggest by", self.method), self.export)
+        self._bulk = frame(column(self._least_title, self.least, self.accept_sure, spacing=4))
+        left = frame(column(self.piles, self._bulk, more))
+        self.preview.setMinimumHeight(110)
+        self.example.setFixedHeight(96)
+        self._example = frame(column(self.example, self.example_name, spacing=2))
+        tip = "Choose or type another to correct it"
+        naming = labelled("Label", self.name, tip), self.accept, self.opinion
+        right = frame(column(self.preview, *naming, self._example, self.keys))
+        middle = frame(column(row(self.hint), self.grid, margin=10, spacing=4), "canvas")
+        self.arrange(panel(left), self.hold(middle, left, right), panel(right))
+
+    def _list_methods(self) -> None:
+        chosen = self.method.currentData()
+        self.method.clear()
+        self.method.addItem("Neighbours (instant)", NEIGHBOURS)
+        for place, name in enumerate(available_recognisers(), 1):
+            self.method.addItem(RECOGNISERS[name].title, name)
+            self.method.setItemData(place, RECOGNISERS[name].summary, Qt.ItemDataRole.ToolTipRole)
+        self.method.setCurrentIndex(max(self.method.findData(chosen), 0))
+
+    def _begin_anew(self) -> None:
+        self._is_first, self._numbered = True, []
+
+    def _note_work(self) -> None:
+        self._is_first = False
+
+    def _change_method(self) -> None:
+        self._is_first = False
+        self.outdate()
+
+    def job(self, collection: Collection) -> Callable[[Progress], list[Piles]]:
+        method, is_first = self.method.currentData(), self._is_first
+        return lambda progress: [
+            sort_into_piles(collection, method, progress, keep_waiting=is_first)
+        ]
+
+    @property
+    def pile(self) -> str:
+        return next(iter(list(self.found.by_title)[max(self.piles.currentRow(), 0) :]), "")
+
+    def take(self, result: Piles) -> None:
+        title, place, labels = self.pile, self.piles.currentRow(), self.state.contents.labels
+        self.found, titles = result, list(result.by_title)
+        with QSignalBlocker(self.piles):
+            self.piles.clear()
+            self.piles.addItems([f"{displayable(t)}  {len(result.by_title[t]):,}" for t in titles])
+            fallback = min(max(place, 0), len(titles) - 1)
+            self.piles.setCurrentRow(titles.index(title) if title in titles else fallback)
+        # A label keeps its key when others come.
+        self._numbered = list(dict.fromkeys([*self._numbered, *labels]))[:_N_KEYS]
+        self.keys.setText("\n".join(f"{n}  {label}" for n, label in enumerate(self._numbered, 1)))
+        self._show_pile(keep_place=title == self.pile)
+        self._count_sure()
+
+    def _cell(self, item: Item) -> Cell:
+        if (one := self.found.suggestions.get(item)) is None:
+            return Cell(item)
+        return Cell(
+            item,
+            note=("unknown", "") if one.unknown else (f"{one.label}?", percent(one.confidence)),
+        )
+
+    def _show_pile(self, *, keep_place: bool) -> None:
+        items = self.found.by_title.get(self.pile, [])
+        is_done = "Unlabelled" not in self.found.by_title
+        self.hint.setText(_HINTS.get(self.pile, "Every picture has a label." * is_done))
+        self._fill(list(map(self._cell, items)), keep_place=keep_place)
+
+    def _fill(self, cells: list[Cell], *, keep_place: bool) -> None:
+        place = self.grid.currentIndex().row() if keep_place else 0
+        self.grid.set_cells(cells, keep_place=keep_place)
+        if self.grid.current is None:
+            self.grid.select(min(max(place, 0), len(cells) - 1))
+
+    def _sure(self) -> dict[Item, str]:
+        least, found = self.least.value() / 100, self.found.suggestions
+        return {i: s.label for i, s in found.items() if s.confidence >= least and not s.unknown}
+
+    def _count_sure(self) -> None:
+        count = len(self._sure())
+        self._bulk.setVisible(bool(self.found.suggestions))
+        self.export.setEnabled(bool(self.found.suggestions))
+        self._least_title.setText(f"In all piles, at least {self.least.value()}% sure")
+        self.accept_sure.setText(f"Accept these {count:,}")
+        self.accept_sure.setEnabled(bool(count))
+
+    def _show_selected(self) -> None:
+        if (cell := self.grid.current) is None:
+            return
+        state, one = self.state, self.found.suggestions.get(cell.item)
+        if not self.name.hasFocus():  # what is being typed stays
+            self.name.offer(state.contents.labels, self._proposal(cell.item))
+        lines = []
+        if one is not None:
+            lines = [
+                f"Unknown; nearest to {one.label}"
+                if one.unknown
+                else f"{one.label}, {percent(one.confidence)} sure"
+            ]
+            lines += [f"Runner-up: {one.runner_up}"] * bool(one.runner_up)
+        self.opinion.setText("\n".join(lines))
+        nearest = one.nearest if one else None
+        self._example.setVisible(nearest is not None)
+        self.example_name.setText(f"Nearest labelled: {nearest.label}" if nearest else "")
+        for picture, item in ((self.preview, cell.item), (self.example, nearest)):
+            if item is not None:
+                self._load(picture, item)
+
+    def _load(self, picture: Picture, item: Item) -> None:
+        load = partial(load_picture, item, self.state.collection, 640, self.state.contrast)
+        self.state.jobs.start(picture.accessibleName(), lambda _: load(), picture.set_image)
+
+    def _proposal(self, item: Item) -> str:
+        one = self.found.suggestions.get(item)
+        return item.label or (one.label if one and not one.unknown else "")
+
+    def _accept_selected(self) -> None:
+        """Each gets its own suggestion, unless the label was corrected: then all get that."""
+        if (cell := self.grid.current) is None:
+            return
+        picked = self.grid.picked or [cell.item]
+        if self.name.name and self.name.name != self._proposal(cell.item):
+            self._give(picked, self.name.name)
+        elif own := {i: label for i in picked if not i.label and (label := self._proposal(i))}:
+            self._accept(own)
+
+    def _give_numbered(self, number: int) -> None:
+        if number < len(self._numbered) and self.grid.picked:
+            self._give(self.grid.picked, self._numbered[number])
+
+    def _give(self, items: list[Item], label: str) -> None:
+        labels = dict.fromkeys(items, label)
+        self.state.change_labels(f"labelling as {label}", lambda one: one.set_labels(labels))
+        self._move_past(items)
+
+    def _accept(self, labels: dict[Item, str]) -> None:
+        def tell(change: Change | None) -> None:
+            if kept := len(labels) - (len(change.edits) if change else 0):
+                note = f"{counted(kept, 'image')} had been labelled meanwhile, and kept that label."
+                self.state.told.emit(note, None)
+
+        self.state.change_labels("accepting labels", lambda one: one.accept_labels(labels), tell)
+        self._move_past(list(labels))
+
+    def _move_past(self, items: list[Item]) -> None:
+        """Take them away at once, so that a quick second key goes to the next picture."""
+        self.drop_job()
+        done = set(items)
+        self.name.clearFocus()
+        self._fill([cell for cell in self.grid.cells if cell.item not in done], keep_place=True)
+        self.grid.setFocus()
+
+    def _export(self) -> None:
+        rows = suggestion_rows(list(self.found.suggestions.values()))
+        save_as(self, self.state, "Suggested labels", "csv", lambda path: write_csv(path, rows))

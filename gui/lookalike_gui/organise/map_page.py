@@ -1,0 +1,191 @@
+"""The whole collection on one map, beside what is selected on it."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+from PySide6.QtGui import QColor, QPixmap, QShowEvent
+from PySide6.QtWidgets import QListWidget, QListWidgetItem
+
+from lookalike.collection.collection import Collection
+from lookalike.images.items import Item
+from lookalike.images.pixels import Array
+from lookalike.jobs import Progress
+from lookalike.search.query import Query
+from lookalike.studies.organise.maps import mapping
+from lookalike.studies.organise.overview import Overview
+from lookalike_gui.contents import Subject
+from lookalike_gui.organise.map_view import MapView
+from lookalike_gui.organise.page import LivePage
+from lookalike_gui.state import State
+from lookalike_gui.theme import many_colours
+from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.grid import ThumbnailGrid
+from lookalike_gui.widgets.layout import (
+    button,
+    choice,
+    column,
+    frame,
+    icon_button,
+    labelled,
+    panel,
+    row,
+)
+from lookalike_gui.widgets.text import Line, Text, counted, displayable
+
+_ABOUT = "The map puts pictures that look alike near each other."
+_HINT = "Click a picture to see its look-alikes, or lasso several."
+_COLOURINGS = [("label", "Label", ""), ("kind", "Kind", ""), ("folder", "Folder", "")]
+_N_RESULTS, _MOST_IN_KEY, _NONE = 20, 500, "#8a8f99"
+
+
+class Colouring(NamedTuple):
+    names: list[str]
+    """The commonest first. What has none is last, and is called ""."""
+    of_rows: Array
+
+
+class Frame(NamedTuple):
+    overview: Overview
+    items: list[Item]
+    colouring: Colouring
+    places: Array
+
+
+def _colouring(overview: Overview, items: Sequence[Item], by: str, progress: Progress) -> Colouring:
+    names = [(item.label or "") if by == "label" else item.id.rpartition("/")[0] for item in items]
+    if by == "kind":
+        tree = overview.structure.tree(progress)
+        for number, rows in enumerate(overview.structure.members(tree.cut(tree.natural_count)), 1):
+            for one in rows.tolist():
+                names[one] = f"Kind {number}"
+    counts = Counter(names)
+    ordered = sorted(counts, key=lambda name: (not name, -counts[name], name))
+    numbers = {name: number for number, name in enumerate(ordered)}
+    return Colouring(ordered, np.array([numbers[name] for name in names]))
+
+
+class MapPage(LivePage):
+    def __init__(self, state: State) -> None:
+        super().__init__(state, "map", _ABOUT)
+        self._frame: Frame | None = None
+        self._anew = False
+        self.map, self.by, self.key = MapView(state), choice(_COLOURINGS), QListWidget()
+        self.key.setAccessibleName("Colours. Choose one to select its pictures")
+        self.lasso = icon_button("lasso", "Lasso (or Shift and drag)")
+        self.dots = icon_button("chart-scatter-plot", "Dots alone")
+        for tool in (self.lasso, self.dots):
+            tool.setCheckable(True)
+            tool.toggled.connect(self._take_tools)
+        whole = icon_button("fit-to-screen-outline", "Show the whole map (0)", self.map.fit)
+        tools = row(Line(_HINT, "muted"), None, self.lasso, self.dots, whole, margin=4, spacing=2)
+        self.title, self.grid = (
+            Text(role="strong"),
+            ThumbnailGrid(state, "Selected on the map", side=76),
+        )
+        self.again = button("Lay out again", self._lay_out_again, "quiet")
+        left = frame(column(labelled("Colour by", self.by), self.key, self.again))
+        right = frame(column(self.title, self.grid))
+        (middle := column(tools, self.map, spacing=0)).setStretch(1, 1)
+        self.arrange(panel(left), self.hold(frame(middle, "canvas"), left, right), panel(right))
+        self.setSizes([204, 760, 236])
+        self.by.currentIndexChanged.connect(self.outdate)
+        self.key.itemClicked.connect(self._pick_colour)
+        self.key.itemActivated.connect(self._pick_colour)
+        self.map.picked.connect(self._pick)
+        self.map.chosen.connect(lambda row: state.show(Subject.of(self.map.items[row])))
+        state.subject_changed.connect(self._locate)
+
+    def _take_tools(self) -> None:
+        self.map.lassoing, self.map.shows_pictures = (
+            self.lasso.isChecked(),
+            not self.dots.isChecked(),
+        )
+        self.map.update()
+
+    def _lay_out_again(self) -> None:
+        self._anew = True
+        self.outdate()
+
+    def job(self, collection: Collection) -> Callable[[Progress], Iterator[Frame]]:
+        by, anew, self._anew = self.by.currentData(), self._anew, False
+
+        def work(progress: Progress) -> Iterator[Frame]:
+            overview = Overview.of(collection, progress)
+            items = [twins[0] for twins in overview.by_row]
+            colouring = _colouring(overview, items, by, progress)
+            for places in mapping(collection, overview, progress, anew=anew):
+                yield Frame(overview, items, colouring, places)
+
+        return work
+
+    def take(self, result: Frame) -> None:
+        before, self._frame = self._frame, result
+        if before is None or before.overview.structure is not result.overview.structure:
+            self.map.selection, self.map.query, self.map.results = np.zeros(0, int), None, ()
+            self.map.fit()
+        self.map.items = result.items
+        self.map.show_places(result.places)
+        if before is None or before.overview is not result.overview:
+            self._colour(result.colouring)
+            self._pick(self.map.selection)
+
+    def _colour(self, colouring: Colouring) -> None:
+        names, counts = colouring.names, np.bincount(colouring.of_rows)
+        colours = [
+            c if name else QColor(_NONE) for name, c in zip(names, many_colours(), strict=False)
+        ]
+        self.map.colours = np.array([one.rgb() for one in colours], np.uint32)[colouring.of_rows]
+        self.key.clear()
+        for name, colour, count in islice(zip(names, colours, counts, strict=True), _MOST_IN_KEY):
+            (swatch := QPixmap(12, 12)).fill(colour)
+            text = displayable(name) or f"No {self.by.currentText().lower()}"
+            self.key.addItem(QListWidgetItem(swatch, f"{text}  {count:,}"))
+
+    def _pick_colour(self, entry: QListWidgetItem) -> None:
+        if self._frame is not None:
+            self._pick(np.flatnonzero(self._frame.colouring.of_rows == self.key.row(entry)))
+
+    def _pick(self, rows: Array) -> None:
+        self.map.selection = rows
+        if self._frame is not None and len(rows):
+            items = self._frame.overview.items_of(rows)
+            self.title.setText(f"{counted(len(items), 'image')} selected")
+            self.grid.set_cells([Cell(item) for item in items])
+            self.grid.selectAll()
+            self.grid.setFocus()
+        self._locate()
+        self.map.update()
+
+    def _locate(self) -> None:
+        """Mark the current image and its look-alikes, which the grid shows unless it is in use."""
+        subject, collection = self.state.subject, self.state.collection
+        self.map.query, self.map.results = None, ()
+        self.state.jobs.cancel("map query")
+        if not len(self.map.selection):
+            self.title.setText(f"Like {subject.name}" if subject else "Nothing selected")
+            self.grid.set_cells([])
+        if subject is None or collection is None or self._frame is None:
+            return
+        self.map.query = self._frame.overview.row_of(subject.source)
+
+        def work(progress: Progress) -> Iterator[list[Item]]:
+            ranking = collection.rank(Query(subject.source), progress)
+            yield [hit.item for hit in islice(ranking, _N_RESULTS)]
+
+        if self.isVisible():
+            self.state.jobs.start("map query", work, self._mark, on_error=lambda _: None)
+
+    def _mark(self, items: list[Item]) -> None:
+        assert self._frame is not None
+        rows = map(self._frame.overview.row_of, items)
+        self.map.results = [one for one in rows if one is not None]
+        self.map.update()
+        if not len(self.map.selection):
+            self.grid.set_cells([Cell(item, rank) for rank, item in enumerate(items, 1)])
+
+    def showEvent(self, event: QShowEvent) -> None:
+        super().showEvent(event)
+        self._locate()

@@ -1,0 +1,115 @@
+"""The tree, the votes, the map and the alignment, on made-up graphs and against dense oracles."""
+
+import numpy as np
+import pytest
+import skimage.data
+from PIL import Image
+from scipy import sparse
+from scipy.spatial.distance import cdist
+from sklearn.manifold import trustworthiness
+from sklearn.metrics import adjusted_rand_score
+
+from lookalike import Progress
+from lookalike.jobs import final
+from lookalike.organising import kinds, votes
+from lookalike.organising.alignment import align
+from lookalike.organising.copies import find_copies, shrunk
+from lookalike.organising.mapping import laying_out
+from lookalike.organising.structure import Structure
+from lookalike.ranking.diffusion import ALPHA
+from lookalike.ranking.graph import Graph
+
+
+def blobs(sizes, seed=0, apart=3):
+    rng, truth = np.random.default_rng(seed), np.repeat(np.arange(len(sizes)), sizes)
+    points = apart * rng.normal(size=(len(sizes), 12))[truth] + rng.normal(size=(len(truth), 12))
+    distances = cdist(points, points, "sqeuclidean") + np.diag(np.full(len(truth), np.inf))
+    near = np.argsort(distances, axis=1)[:, : min(24, len(truth) - 1)]
+    graph = Graph(np.arange(len(truth)), near, np.take_along_axis(distances, near, 1))
+    return Structure(graph), truth, points
+
+
+def indicators(classes):
+    known = np.flatnonzero(classes >= 0)
+    shape = len(classes), classes.max() + 1
+    return sparse.csr_array((np.ones(len(known)), (known, classes[known])), shape)
+
+
+@pytest.mark.parametrize("most_dense", [2000, 40, 3])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_tree_finds_the_blobs_and_its_cuts_nest(monkeypatch, most_dense, seed):
+    monkeypatch.setattr(kinds, "MOST_DENSE", most_dense)
+    structure, truth, _ = blobs([60, 12, 30, 45, 26, 30], seed)
+    tree = structure.tree(Progress())
+    assert adjusted_rand_score(truth, tree.cut(6)) == 1
+    assert tree.natural_count == 6 or most_dense < 6
+    for count in (1, 2, 7, 50, len(truth) - 1):
+        coarse, fine = tree.cut(count), tree.cut(count + 1)
+        assert (len(set(coarse)), len(set(zip(coarse, fine, strict=True)))) == (count, count + 1)
+    parts = tree.split(np.flatnonzero(truth < 2))
+    assert sorted(map(len, parts)) == [12, 60]
+
+
+def test_spreading_is_the_closed_form_of_zhou_et_al(monkeypatch):
+    monkeypatch.setattr(votes, "_N_STEPS", 400)
+    monkeypatch.setattr(votes, "_LABELS_AT_A_TIME", 2)
+    structure, truth, _ = blobs([20] * 5, apart=0.7)
+    given = indicators(np.where(np.arange(100) % 7 == 0, truth, -1))
+    weights = structure.weights.toarray()
+    links = weights / np.sqrt(np.outer(weights.sum(0), weights.sum(0)))
+    exact = np.linalg.solve(np.eye(100) - ALPHA * links, given.toarray())
+    exact = exact**2 / exact.sum(axis=0)
+    found = votes.spread_labels(structure.weights, given, Progress())
+    np.testing.assert_array_equal(found.classes, np.argsort(-exact)[:, :2])
+    np.testing.assert_allclose(found.shares, -np.sort(-exact)[:, :2] / exact.sum(1)[:, None], 1e-3)
+
+
+def test_a_pictures_own_label_has_no_vote_on_it():
+    structure, truth, _ = blobs([20] * 3, apart=0.7)
+    before = votes.others_votes(structure.weights, indicators(truth)).toarray()
+    truth[5] = 2
+    after = votes.others_votes(structure.weights, indicators(truth)).toarray()
+    np.testing.assert_allclose(after[5], before[5], atol=1e-9)
+    np.testing.assert_allclose(after.sum(axis=1), 1)
+
+
+def test_strays_are_strangest_even_in_a_huddle():
+    structure, truth, _ = blobs([300, 300, 300, 8])
+    assert set(truth[np.argsort(-structure.strangeness())[:8]]) == {3}
+
+
+def test_the_map_keeps_neighbours_and_new_rows_join_their_own():
+    structure, truth, points = blobs([50] * 6)
+    neighbours = structure.graph.neighbours
+    places = final(laying_out(structure.weights, neighbours, None, Progress()))
+    assert trustworthiness(points, places, n_neighbors=10) > 0.94
+    known = np.where(np.arange(300)[:, None] % 10 == 0, np.nan, places)
+    again = final(laying_out(structure.weights, neighbours, known, Progress()))
+    is_old = ~np.isnan(known[:, 0])
+    np.testing.assert_array_equal(again[is_old], places[is_old])
+    nearest = cdist(again[~is_old], again[is_old]).argmin(axis=1)
+    np.testing.assert_array_equal(truth[is_old][nearest], truth[~is_old])
+
+
+@pytest.mark.parametrize("seed", range(8))
+def test_a_random_crop_is_found_with_its_share_and_its_mirroring(seed):
+    rng, whole = np.random.default_rng(seed), skimage.data.chelsea()
+    height, width = (rng.uniform(0.65, 0.95, 2) * whole.shape[:2]).astype(int)
+    top, left = rng.integers(np.subtract(whole.shape[:2], (height, width)))
+    part = whole[top : top + height, left : left + width][:, :: (-1) ** seed].copy()
+    pictures, shapes = shrunk([part, whole]), np.array([height / width, 300 / 451])
+    [(agreement, share, is_mirrored, larger)] = align(pictures, shapes, np.array([[0, 1]]))
+    assert (agreement > 0.89, is_mirrored, larger) == (True, seed % 2, 1)
+    assert share == pytest.approx(height * width / 300 / 451, abs=0.02)
+
+
+def test_tiles_of_one_texture_and_blank_pictures_are_no_copies():
+    tiles = [
+        np.asarray(Image.fromarray(getattr(skimage.data, name)()).crop((x, y, x + 170, y + 170)))
+        for name in ("brick", "gravel")
+        for x in (0, 170, 340)
+        for y in (0, 170, 340)
+    ]
+    pictures = shrunk([*tiles, np.zeros((9, 9), np.uint8), np.full((9, 9), 200, np.uint8)])
+    others = (np.arange(20)[:, None] + [1, 2, 3]) % 20
+    assert find_copies(pictures, np.ones(20), others, Progress()) == []
