@@ -52,7 +52,8 @@ def find_copies(
     pairs = pairs[(pairs[:, 0] != pairs[:, 1]) & (pairs[:, 1] < len(pictures))]
     pairs = np.unique(np.sort(pairs, axis=1), axis=0)
     batches = [pairs[start : start + _BATCH] for start in range(0, len(pairs), _BATCH)]
-    results, matches = run_tasks(lambda some: align(pictures, shapes, some), batches, progress), []
+    results = run_tasks(lambda some: align(pictures, shapes, some), batches, progress)
+    agreeing = []
     for done, (batch, found) in enumerate(zip(batches, results, strict=True)):
         progress.report("Looking for copies", done * _BATCH, len(pairs))
         for pair, (agreement, share, mirrored, larger) in zip(
@@ -60,5 +61,7 @@ def find_copies(
         ):
             if agreement >= (_LEAST_IF_CROPPED if share < _WHOLE else _LEAST_AGREEMENT):
                 whole, part = pair[::-1] if larger else pair
-                matches.append(Match(whole, part, share < _WHOLE, bool(mirrored)))
-    return matches
+                agreeing.append((agreement, Match(whole, part, share < _WHOLE, bool(mirrored))))
+    # A crop has one original, though two shots of one scene may both hold it.
+    crops = {match.part: match for _, match in sorted(agreeing) if match.is_cropped}
+    return [*crops.values(), *(match for _, match in agreeing if not match.is_cropped)]

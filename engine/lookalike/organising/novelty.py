@@ -14,6 +14,7 @@ from lookalike.ranking.graph import Graph
 MOST_NEAREST = 3
 _N_SHORTLISTED, _BATCH = 16, 128
 _KNOWN_SHARE = 0.965  # of the labelled pictures would pass as known, if each were left out
+_KNOWN_SHARE_APART = 0.85  # the same, for judging a picture in whose kind nothing is labelled
 _LOCAL = 0.6  # how far a loose label is allowed to reach further than a tight one
 _SOFTNESS = 0.1  # of the way from a typical labelled picture to the limit
 
@@ -59,7 +60,8 @@ class Novelty:
     def __init__(self, nearest: Nearest, is_labelled: Array) -> None:
         self._radii = log_distances(nearest.distances.mean(axis=1))
         usual = self._scores(nearest)[is_labelled]
-        middle, self._limit = np.median(usual), np.quantile(usual, _KNOWN_SHARE, method="weibull")
+        shares = [0.5, _KNOWN_SHARE_APART, _KNOWN_SHARE]
+        middle, self._strict_limit, self._limit = np.quantile(usual, shares, method="weibull")
         if len(usual) * (1 - _KNOWN_SHARE) < 1:  # so few cannot show how far the tail goes
             self._limit = max(self._limit, middle + 2.5 * usual.std()) + 1 / len(usual)
         self._width = _SOFTNESS * max(float(self._limit - middle), 1e-3)
@@ -68,6 +70,7 @@ class Novelty:
         own = log_distances(nearest.distances.mean(axis=1))
         return np.asarray(own - _LOCAL * self._radii[nearest.rows].mean(axis=1))
 
-    def chances_known(self, nearest: Nearest) -> Array:
+    def chances_known(self, nearest: Nearest, is_apart: Array) -> Array:
         """Give each picture a number from 0 to 1. Below a half, it is unknown."""
-        return np.asarray(expit((self._limit - self._scores(nearest)) / self._width))
+        limits = np.where(is_apart, self._strict_limit, self._limit)
+        return np.asarray(expit((limits - self._scores(nearest)) / self._width))

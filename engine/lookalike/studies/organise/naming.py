@@ -40,8 +40,11 @@ class Namer:
         self._votes.shares[is_labelled] = 1, 0
         # A labelled picture is the yardstick only if it has that many others of its own label.
         company = int(np.median(given.sum(axis=0))) - 1
-        self._count = min(max(company, 1), MOST_NEAREST, int(is_labelled.sum()) - 1)
+        self._count = min(max((company + 1) // 2, 1), MOST_NEAREST, int(is_labelled.sum()) - 1)
         self._novelty: Novelty | None = None
+        tree = structure.tree(progress)
+        kinds = tree.cut(tree.natural_count)
+        self._is_apart = ~np.isin(kinds, kinds[is_labelled])
         if not self._count:  # every labelled file is the same picture
             rows = np.full((len(structure), 1), is_labelled.argmax())
             self._nearest, self._known = Nearest(rows, rows), is_labelled * 1.0
@@ -54,11 +57,9 @@ class Namer:
         )
         if company > 0:
             self._novelty = Novelty(self._nearest, is_labelled)
-            self._known = self._novelty.chances_known(self._nearest)
+            self._known = self._novelty.chances_known(self._nearest, self._is_apart)
         else:  # one example of each says nothing of how far a label reaches, but the kinds do
-            tree = structure.tree(progress)
-            kinds = tree.cut(tree.natural_count)
-            self._known = np.isin(kinds, kinds[is_labelled]) * 1.0
+            self._known = 1.0 - self._is_apart
 
     def opinion(self, image: Source, progress: Progress) -> Opinion:
         if (row := self._overview.row_of(image)) is None:
@@ -78,7 +79,8 @@ class Namer:
         shares = np.bincount(self._votes.classes[rows].ravel(), weighted.ravel())
         near = labelled[np.argsort(found.distances[labelled], kind="stable")[: max(self._count, 1)]]
         if self._novelty is not None:
-            [known] = self._novelty.chances_known(Nearest(near[None], found.distances[near][None]))
+            nearest = Nearest(near[None], found.distances[near][None])
+            [known] = self._novelty.chances_known(nearest, self._is_apart[[seeds.argmax()]])
         else:
             limit = searcher.neighbourhood.usual_limit if searcher.neighbourhood else np.inf
             known = self._known[seeds.argmax()] * (found.distances.min() <= limit)
