@@ -101,6 +101,20 @@ def report_unknowns(collection, rng):
     )
 
 
+def report_arrivals(collection, rng):
+    """A tenth of the labels, and a tenth of the other pictures, come as outside files."""
+    items, rows = collection.items, []
+    labels = rng.permutation(sorted({item.label for item in items}))
+    for held in np.array_split(labels, 10)[:5]:
+        outside = [item for item in items if item.label in held or rng.random() < 0.1]
+        with changed(collection, collection.exclude(outside)):
+            paths = [item.path for item in outside]
+            found = lookalike.suggest_labels(collection, paths, method="neighbours")
+        rows += [(i.label in held, s.unknown) for i, s in zip(outside, found, strict=True)]
+    is_new, unknown = np.array(rows).T
+    print(f"  As arrivals: {unknown[is_new].mean():.1%} and {unknown[~is_new].mean():.1%}")
+
+
 def report_copies(collection, originals):
     with changed(
         collection, collection.include(i for i in collection.excluded if i.id in originals)
@@ -123,6 +137,7 @@ def main():
             report_faults(collection, rng)
             if originals:
                 report_copies(collection, originals)
+            report_arrivals(collection, np.random.default_rng(0))
 
 
 if __name__ == "__main__":

@@ -69,7 +69,7 @@ def test_a_whole_view_goes_to_the_clipboard_and_a_plot_fills_the_screen(user, wi
     user.click_cell(window.search.grid, 0)
     user.press("Ctrl+Shift+C")
     copied = QGuiApplication.clipboard().image()
-    assert copied.size() == window.search.middle.size() * 2
+    assert copied.width() == max(2 * window.search.middle.width(), 1280)
     assert has_colour(from_qimage(copied), ROLES["selected"][0])
     plot = window.search.details.plot
     before = plot.geometry()
@@ -89,7 +89,7 @@ def test_presenting_clears_the_screen_keeps_the_shortcuts_and_is_undone_by_escap
     assert window.isFullScreen()
     assert search.middle.width() == window.width()
     assert search.title.fontMetrics().height() > 1.2 * small
-    user.press("Ctrl+4")
+    user.press("Ctrl+5")
     assert window.workspace("Recognise").isVisible()
     assert not window.workspace("Recognise").tabBar().isVisible()
     user.pick(window.view_bar.go, "Recognise: Mistakes")

@@ -34,7 +34,7 @@ class Curation(Work):
         Args:
             items: One item or several.
         """
-        found = list(map(self._finder(), [items] if isinstance(items, Item) else items))
+        found = self._found(items)
         leaving = {item.identity for item in found}
         if found and all(item.identity in leaving for item in self.items):
             raise LookalikeError("That would leave the collection empty. Keep at least one image.")
@@ -46,7 +46,7 @@ class Curation(Work):
         Args:
             items: One or some of `excluded`.
         """
-        found = map(self._finder(), [items] if isinstance(items, Item) else items)
+        found = self._found(items)
         # A tile has to overrule its file, which may have been excluded whole.
         values = ((item, "" if item.part else None) for item in found if item.is_excluded)
         return self._assign([Assignment(*item.identity, "excluded", v) for item, v in values])
@@ -58,9 +58,7 @@ class Curation(Work):
             finding: One of those that `check` returns.
         """
         self._catalogue.relabel(self.user.labels.all)
-        reasons = {
-            i: {finding.reason, *self._dismissed(i)} for i in map(self._finder(), finding.items)
-        }
+        reasons = {i: {finding.reason, *self._dismissed(i)} for i in self._found(finding.items)}
         texts = ((item, json.dumps(sorted(each))) for item, each in reasons.items())
         return self._assign([Assignment(*item.identity, "dismissed", text) for item, text in texts])
 

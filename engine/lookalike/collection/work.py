@@ -105,11 +105,14 @@ class Work:
         Returns:
             The change, which can be undone; or None if nothing changed.
         """
-        metres, present = optional_length(size), self._finder()
+        metres = optional_length(size)
         text = None if metres is None else format_length(metres, 12)
-        numbers = [present(one).number for one in ([items] if isinstance(items, Item) else items)]
+        numbers = [item.number for item in self._found(items)]
         assignments = [Assignment(number, "", "pixel size", text) for number in numbers]
         return self._changed(self.user.labels.assign(assignments, TYPED))
+
+    def _found(self, items: Item | Iterable[Item]) -> list[Item]:
+        return list(map(self._finder(), [items] if isinstance(items, Item | str) else items))
 
     def _finder(self) -> Callable[[object], Item]:
         """Make a function that says which of the present items a caller means."""
@@ -119,7 +122,7 @@ class Work:
 
         def present(given: object) -> Item:
             if not isinstance(given, Item):
-                raise LookalikeError(f"Labels are set on items, as from `items`, not {given!r}.")
+                raise LookalikeError(f"Give an item, as from `items`, not {given!r}.")
             item = listing.find(given) or by_name().get((given.id, given.picture.place))
             if item is None:  # only another program has indexed it yet, or it is from a copy
                 item = given if given.root == self.folder else by_content().get(given.picture.place)

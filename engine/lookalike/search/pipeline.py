@@ -42,7 +42,7 @@ def rankings(
     left_out, wanted = [place for place in places if place is not None], _passing(items, query)
     wanted[left_out] = False
     neighbourhood = searcher.neighbourhood  # one that arrives during the scoring comes too late
-    compare = partial(compare_example, searcher, listing, query.switches.views, progress)
+    compare = partial(_compare, searcher, listing, query.switches.views, progress)
     with serial_blas():
         fit = word_scores(searcher, listing, query.words, progress) if query.words else None
         more, less = (
@@ -105,7 +105,7 @@ def _passing(items: Sequence[Item], query: Query) -> Array:
     return np.array(passing)
 
 
-def compare_example(
+def _compare(
     searcher: Searcher, listing: Listing, views: list[View], progress: Progress, example: Query
 ) -> Example:
     """Measure from the nearest of an example's views to every row."""

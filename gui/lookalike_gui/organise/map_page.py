@@ -80,7 +80,9 @@ class MapPage(LivePage):
             tool.setCheckable(True)
             tool.toggled.connect(self._take_tools)
         whole = icon_button("fit-to-screen-outline", "Show the whole map (0)", self.map.fit)
-        tools = row(Line(_HINT, "muted"), None, self.lasso, self.dots, whole, margin=4, spacing=2)
+        tools = row(
+            8, Line(_HINT, "muted"), None, self.lasso, self.dots, whole, margin=4, spacing=2
+        )
         self.title, self.grid = (
             Text(role="strong"),
             ThumbnailGrid(state, "Selected on the map", side=76),

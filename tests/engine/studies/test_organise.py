@@ -211,3 +211,21 @@ def test_copying_by_label_stays_inside_its_folder(collection, ask, tmp_path):
     assert lookalike.copy_by_label(collection, out) == 0
     with pytest.raises(LookalikeError, match="only ever read"):
         lookalike.copy_by_label(collection, collection.folder / "sorted")
+
+
+def test_a_report_never_replaces_an_image(collection, tmp_path):
+    found, before = lookalike.check(collection), fingerprint(collection.folder)
+    with pytest.raises(LookalikeError, match="must end in"):
+        lookalike.report(collection, found, collection.items[0].path)
+    assert fingerprint(collection.folder) == before
+    (link := tmp_path / "link.html").hardlink_to(collection.items[0].path)
+    with pytest.raises(LookalikeError, match="one of your images"):
+        lookalike.report(collection, found, link)
+
+
+def test_grey_arrivals_are_known_in_a_collection_with_colour(tmp_path):
+    with opened(write_textures(tmp_path / "f", each=12)) as collection:
+        arrivals = [texture(kind, seed) for kind in ("across", "down") for seed in range(50, 55)]
+        found = lookalike.suggest_labels(collection, arrivals, method="neighbours")
+    assert [s.label for s in found] == ["across"] * 5 + ["down"] * 5
+    assert sum(s.unknown for s in found) <= 1

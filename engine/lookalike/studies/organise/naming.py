@@ -5,15 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.features.views import View
 from lookalike.images.items import Item
-from lookalike.images.sources import Source
+from lookalike.images.pixels import Pixels
 from lookalike.jobs import Progress, serial_blas
 from lookalike.organising.novelty import MOST_NEAREST, Nearest, Novelty, nearest_labelled
 from lookalike.organising.votes import spread_labels
 from lookalike.ranking.diffusion import seeds_for
-from lookalike.search.pipeline import compare_example
-from lookalike.search.query import Query
 from lookalike.studies.organise.overview import Overview
 
 _KINDS_TO_ASK_IN, _MOST_ASKED = 2, 24
@@ -45,13 +42,14 @@ class Namer:
         tree = structure.tree(progress)
         kinds = tree.cut(tree.natural_count)
         self._is_apart = ~np.isin(kinds, kinds[is_labelled])
+        listing, searcher = overview.listing, overview.searcher
+        channels = searcher.distance.channels(True, listing.rows.has_colour)
+        [gallery] = searcher.galleries(listing, channels, progress)
+        self._gallery = gallery
         if not self._count:  # every labelled file is the same picture
             rows = np.full((len(structure), 1), is_labelled.argmax())
             self._nearest, self._known = Nearest(rows, rows), is_labelled * 1.0
             return
-        listing, searcher = overview.listing, overview.searcher
-        channels = searcher.distance.channels(True, listing.rows.has_colour)
-        [gallery] = searcher.galleries(listing, channels, progress)
         self._nearest = nearest_labelled(
             gallery, structure.graph, is_labelled, self._count, progress
         )
@@ -61,29 +59,30 @@ class Namer:
         else:  # one example of each says nothing of how far a label reaches, but the kinds do
             self._known = 1.0 - self._is_apart
 
-    def opinion(self, image: Source, progress: Progress) -> Opinion:
-        if (row := self._overview.row_of(image)) is None:
-            return self._of_outside(image, progress)
+    def of_row(self, row: int) -> Opinion:
         classes, shares = (one[row].tolist() for one in self._votes)
         is_twin = self._is_labelled[row]
         nearest, known = (row, 1) if is_twin else (self._nearest.rows[row, 0], self._known[row])
         return self._worded(dict(zip(classes[::-1], shares[::-1], strict=True)), known, nearest)
 
-    def _of_outside(self, image: Source, progress: Progress) -> Opinion:
-        searcher, listing = self._overview.searcher, self._overview.listing
+    def of_outside(self, pixels: Pixels) -> Opinion:
+        """Measure it just as the graph's own pictures were, whose distances are the yardstick."""
+        searcher, gallery = self._overview.searcher, self._gallery
+        lit = searcher.distance.lit(pixels)
         with serial_blas():
-            found = compare_example(searcher, listing, [View()], progress, Query(image))
-        seeds = seeds_for(found.distances, found.scored)
+            described = {cue: cue.describe(lit, gallery.channels) for cue in searcher.distance.cues}
+            distances, scored = gallery.nearest_view([described])
+        seeds = seeds_for(distances, scored)
         rows, labelled = np.flatnonzero(seeds), np.flatnonzero(self._is_labelled)
         weighted = self._votes.shares[rows] * seeds[rows, None] / seeds.sum()
         shares = np.bincount(self._votes.classes[rows].ravel(), weighted.ravel())
-        near = labelled[np.argsort(found.distances[labelled], kind="stable")[: max(self._count, 1)]]
+        near = labelled[np.argsort(distances[labelled], kind="stable")[: max(self._count, 1)]]
         if self._novelty is not None:
-            nearest = Nearest(near[None], found.distances[near][None])
+            nearest = Nearest(near[None], distances[near][None])
             [known] = self._novelty.chances_known(nearest, self._is_apart[[seeds.argmax()]])
         else:
             limit = searcher.neighbourhood.usual_limit if searcher.neighbourhood else np.inf
-            known = self._known[seeds.argmax()] * (found.distances.min() <= limit)
+            known = self._known[seeds.argmax()] * (distances.min() <= limit)
         return self._worded(dict(enumerate(shares.tolist())), known, near[0])
 
     def _worded(self, shares: dict[int, float], known: float, nearest: int) -> Opinion:

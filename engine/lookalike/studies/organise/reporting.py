@@ -7,7 +7,9 @@ from pathlib import Path
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.scan import Problem
+from lookalike.errors import LookalikeError
 from lookalike.features.extractor import Thumbnails
+from lookalike.images.encode import check_output
 from lookalike.images.items import Item
 from lookalike.studies.organise.checks import Check, Copies, Finding, SuspectLabel
 from lookalike.studies.organise.suggestions import Suggestion, unknowns_first
@@ -97,9 +99,12 @@ def report(
     Args:
         collection: The collection that it is about.
         found: What `check` or `suggest_labels` returned.
-        path: Where to write it.
+        path: Where to write it. It must end in .html or .htm.
         problems: Files to list as unread.
     """
+    if (path := Path(path)).suffix.lower() not in (".html", ".htm"):
+        raise LookalikeError(f"{path} must end in .html or .htm.")
+    check_output(path, (item.path for item in (*collection.items, *collection.excluded)))
     if isinstance(found, Check):
         title, sections = f"A check of {collection.folder.name}", _check_sections(collection, found)
         parts = {
@@ -119,4 +124,4 @@ def report(
         counts = [("Images", len(found)), ("Unknown", tally.pop(None, 0))]
         counts += [(str(label), n) for label, n in tally.items()]
     sections += [Section(f"Not read: {one.path}", one.reason, []) for one in problems]
-    write_report(Path(path), title, ((name, f"{n:,}") for name, n in counts), sections)
+    write_report(path, title, ((name, f"{n:,}") for name, n in counts), sections)

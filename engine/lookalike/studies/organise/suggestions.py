@@ -136,15 +136,15 @@ def _opinions(
     problems: list[Problem],
     progress: Progress,
 ) -> Iterator[tuple[Source, Opinion, bytes]]:
-    namer, quietly = Namer(overview, progress), Progress(lambda _: progress.check())
+    namer = Namer(overview, progress)
 
     def judge(entry: tuple[Source, bool]) -> tuple[Source, Opinion, bytes] | Problem:
         image, is_named = entry
+        if (row := overview.row_of(image)) is not None:
+            return image, namer.of_row(row), b""
         try:
-            jpeg = (
-                b"" if isinstance(image, Item) else encode_thumbnail(collection.read_query(image))
-            )
-            return image, namer.opinion(image, quietly), jpeg
+            pixels = collection.read_query(image)
+            return image, namer.of_outside(pixels), encode_thumbnail(pixels)
         except ImageError as error:
             if is_named:
                 raise
