@@ -51,7 +51,8 @@ def _strongest_links(weights: sparse.csr_array, count: int) -> Array:
     nodes = np.flatnonzero(np.diff(links.indptr))
     order = np.lexsort((-links.data, np.arange(links.shape[0]).repeat(np.diff(links.indptr))))
     best = order[links.indptr[nodes]]
-    picks = sparse.coo_array((2 - links.data[best], (nodes, links.indices[best])), links.shape)
+    ends = np.array([nodes, links.indices[best]], np.int32)  # older scipy takes no other type
+    picks = sparse.coo_array((2 - links.data[best], tuple(ends)), links.shape)
     forest = sparse.coo_array(minimum_spanning_tree(picks))
     return np.column_stack(forest.coords)[np.argsort(forest.data, kind="stable")[:count]]
 
