@@ -6,7 +6,9 @@ import statistics
 import tempfile
 import threading
 import time
+from concurrent.futures import ProcessPoolExecutor
 from contextlib import contextmanager
+from multiprocessing import get_context
 from pathlib import Path
 
 import psutil
@@ -55,6 +57,12 @@ def indexed(data, name):
     ):
         collection.update()
         yield collection
+
+
+def apart(function, *arguments):
+    """Call a function in a process of its own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
 
 
 def timed(action, *arguments, **options):

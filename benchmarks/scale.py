@@ -3,23 +3,16 @@
 import shutil
 import statistics
 import time
-from concurrent.futures import ProcessPoolExecutor
-from multiprocessing import get_context
 
 import numpy as np
 from PIL import Image
 
 import lookalike
-from benchmarks.common import parser, peak_memory, scratch_home, timed
+from benchmarks.common import apart, parser, peak_memory, scratch_home, timed
 from lookalike import Progress, Query
 from lookalike.ranking import distance, mixture_cues
 
 TILES = (10, 10)
-
-
-def apart(function, *arguments):
-    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
-        return pool.submit(function, *arguments).result()
 
 
 def place(photograph, folder, separate):

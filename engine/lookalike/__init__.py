@@ -38,6 +38,7 @@ if TYPE_CHECKING:
     from lookalike.studies.recognition.trials import recognise as recognise
     from lookalike.studies.retrieval.blend_choice import tune_ranking as tune_ranking
     from lookalike.studies.retrieval.evaluation import evaluate as evaluate
+    from lookalike.studies.segment.applying import segment as segment
     from lookalike.studies.splits import Split as Split
     from lookalike.studies.tuning.feature_design import tune as tune
 
@@ -73,6 +74,7 @@ _HOMES = {
     "remove_model": "networks.install",
     "report": "studies.organise.reporting",
     "sample": "studies.generalization.sample",
+    "segment": "studies.segment.applying",
     "suggest_labels": "studies.organise.suggestions",
     "tune": "studies.tuning.feature_design",
     "tune_ranking": "studies.retrieval.blend_choice",

@@ -14,8 +14,11 @@ _LEAST_THREADS = 8  # tasks are queued for this many, so that workers who join l
 
 
 @contextmanager
-def connected(address: str, root: Path, progress: Progress) -> Iterator[Cluster]:
-    """The scheduler gives a lost worker's tasks to the others."""
+def connected(address: str | None, root: Path, progress: Progress) -> Iterator[Cluster | None]:
+    """Connect to a scheduler, if there is an address. It gives a lost worker's tasks to others."""
+    if not address:
+        yield None
+        return
     try:
         from distributed import Client, KilledWorker
     except ImportError:
@@ -35,7 +38,7 @@ def connected(address: str, root: Path, progress: Progress) -> Iterator[Cluster]
             progress.report("Waiting for a worker", 0, 1)
         if seen.exception() or not seen.result():
             raise LookalikeError(
-                f"The workers cannot index {root}. Each needs Lookalike, and that folder."
+                f"The workers cannot work on {root}. Each needs Lookalike, and that folder."
             )
         try:
             yield Cluster(executor, max(sum(client.nthreads().values()), _LEAST_THREADS))

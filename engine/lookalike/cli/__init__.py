@@ -16,6 +16,7 @@ from lookalike.cli import (
     retrieval,
     sampling,
     search,
+    segment,
     work,
 )
 from lookalike.cli.output import complain, guarded_streams
@@ -43,6 +44,7 @@ COMMANDS = {
         organise.suggest,
         organise.exclude,
         organise.copy,
+        segment.segment,
         retrieval.tune,
         retrieval.evaluate,
         sampling.sample,

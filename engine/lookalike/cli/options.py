@@ -28,6 +28,12 @@ Ratio = Annotated[
     float | None,
     typer.Option(metavar="R", help="Instead, keep eigenvalues of this share of the largest."),
 ]
+Report = Annotated[
+    Path | None, typer.Option(metavar="HTML", help="Also write a report with thumbnails.")
+]
+Scheduler = Annotated[
+    str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask scheduler.")
+]
 AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
@@ -46,14 +52,14 @@ def open_folder(folder: Path, tiles: str | None, **reading: Any) -> "lookalike.C
 
 @contextmanager
 def indexed(
-    folder: Path, tiles: str | None, *, quietly: bool = False
+    folder: Path, tiles: str | None, *, quietly: bool = False, scheduler: str | None = None
 ) -> Iterator[tuple["lookalike.Collection", "lookalike.Progress"]]:
     """Open the folder, up to date; or as it was last indexed, if its drive is away."""
     from lookalike.collection.scan import is_away
 
     with open_folder(folder, tiles) as collection, progress_bar() as progress:
         if not (is_away(collection.folder) and collection.items):
-            collection.update(progress=progress)
+            collection.update(progress=progress, scheduler=scheduler)
         if not quietly:
             tell_notices(collection)
         yield collection, progress

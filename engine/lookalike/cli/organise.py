@@ -8,13 +8,10 @@ from typing import Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Folder, Tiles, check_out, find_item, indexed
+from lookalike.cli.options import AsJson, Folder, Report, Tiles, check_out, find_item, indexed
 from lookalike.cli.output import show
 from lookalike.errors import LookalikeError
 
-Report = Annotated[
-    Path | None, typer.Option(metavar="HTML", help="Also write a report with thumbnails.")
-]
 _N_NAMED = 3
 
 

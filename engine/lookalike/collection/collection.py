@@ -3,7 +3,7 @@
 import os
 import threading
 from collections.abc import Generator, Iterator, Sequence
-from contextlib import ExitStack, closing, contextmanager, nullcontext, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
 from pathlib import Path
@@ -11,9 +11,9 @@ from typing import Any, NamedTuple, Self
 
 from lookalike.collection import library
 from lookalike.collection.common_range import stored_ranges
-from lookalike.collection.curation import Curation
 from lookalike.collection.indexing import Update
 from lookalike.collection.notes import propose_margin, reading_notes
+from lookalike.collection.painting import Painting
 from lookalike.collection.readiness import Ranker, Readiness, indexed_extractors
 from lookalike.collection.scan import Problem, is_away
 from lookalike.dask_cluster import connected
@@ -46,7 +46,7 @@ class Updated(NamedTuple):
     """Whether every item can be searched now, though the network may still have to see them."""
 
 
-class Collection(Curation):
+class Collection(Painting):
     """Made by `Collection.open`. One thread may search while another updates."""
 
     def __init__(
@@ -186,7 +186,7 @@ class Collection(Curation):
             rebuild: Whether to compute everything again. Labels and other work are left alone.
         """
         progress = progress or Progress()
-        with connected(scheduler, self.folder, progress) if scheduler else nullcontext() as cluster:
+        with connected(scheduler, self.folder, progress) as cluster:
             return final(self.updating(progress, cluster, rebuild=rebuild)).n_indexed
 
     def search(

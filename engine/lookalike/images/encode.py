@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
+from PIL.TiffImagePlugin import SOFTWARE, TiffImageFile
 
 from lookalike.errors import LookalikeError
 from lookalike.images.formats.everyday import open_image
@@ -18,7 +19,7 @@ from lookalike.writing import writing
 _THUMBNAIL_PIXELS = 192 * 192
 _THUMBNAIL_SIDE = 320
 _ANIMATION_SIDE, _ANIMATION_FRAMES = 256, 50
-_STAMP = "Made by Lookalike"
+STAMP = "Made by Lookalike"
 
 
 def encode_thumbnail(pixels: Pixels) -> bytes:
@@ -45,15 +46,25 @@ def check_output(path: Path, images: Iterable[Path]) -> None:
 def is_own(path: Path) -> bool:
     """Whether it is a picture that Lookalike wrote."""
     with suppress(OSError), path.open("rb") as file:
-        image = open_image(file, ["PNG", "GIF"])
-        return image.info.get("comment") in (_STAMP, _STAMP.encode())
+        image = open_image(file, ["PNG", "GIF", "TIFF"])
+        if isinstance(image, TiffImageFile):
+            return bool(image.tag_v2.get(SOFTWARE) == STAMP)
+        return image.info.get("comment") in (STAMP, STAMP.encode())
     return False
+
+
+def encode_png(pixels: Pixels, palette: bytes | None = None) -> bytes:
+    image, text, buffer = Image.fromarray(to_bytes(pixels)), PngInfo(), io.BytesIO()
+    text.add_text("comment", STAMP)
+    if palette:
+        image.putpalette(palette)
+    image.save(buffer, "PNG", pnginfo=text)
+    return buffer.getvalue()
 
 
 def write_png(pixels: Pixels, path: Path) -> None:
     with writing(path) as scratch:
-        (text := PngInfo()).add_text("comment", _STAMP)
-        Image.fromarray(to_bytes(pixels)).save(scratch, "PNG", pnginfo=text)
+        scratch.write_bytes(encode_png(pixels))
 
 
 def write_animation(original: Pixels, pictures: Sequence[Pixels], path: Path) -> None:
@@ -68,4 +79,4 @@ def write_animation(original: Pixels, pictures: Sequence[Pixels], path: Path) ->
     durations = [80] * len(rest) + [2000]
     with writing(path) as scratch:
         timing = {"duration": durations, "loop": 0}
-        first.save(scratch, "GIF", save_all=True, append_images=rest, comment=_STAMP, **timing)
+        first.save(scratch, "GIF", save_all=True, append_images=rest, comment=STAMP, **timing)

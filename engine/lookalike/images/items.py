@@ -189,6 +189,10 @@ class Listing:
         places = (self._places.get((one, part)) for one in lineage(number, self.heirs))
         return next((self.items[place] for place in places if place is not None), None)
 
+    def of_file(self, number: int) -> list[Item]:
+        """List a file's tiles and pages. An heir does not stand in for it."""
+        return [item for item in self.items if item.number == number]
+
     def find(self, given: object) -> Item | None:
         """Find what an item is now, though its file has been renamed or edited since."""
         if not isinstance(given, Item) or not (found := self.with_identity(*given.identity)):

@@ -91,6 +91,16 @@ def to_graph(encoder: Encoder, *, integer: bool) -> bytes:
     return bytes(model.SerializeToString())
 
 
+def first_layers(content: bytes, count: int) -> bytes:
+    """Cut a graph short. onnxruntime runs every layer, whichever outputs are asked for."""
+    graph = (model := onnx.load_model_from_string(content)).graph
+    del graph.output[count:]
+    del graph.node[[node.output[0] for node in graph.node].index(graph.output[-1].name) + 1 :]
+    used = {name for node in graph.node for name in node.input}
+    del graph.initializer[sum(one.name in used for one in graph.initializer) :]
+    return bytes(model.SerializeToString())
+
+
 def from_graph(content: bytes) -> Encoder:
     """The encoder that a graph holds, with its weights as float32."""
     graph = onnx.load_model_from_string(content).graph

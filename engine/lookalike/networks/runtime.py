@@ -34,11 +34,16 @@ class Network:
         self.patch_side = math.isqrt(shapes["patches"][2] // 3) if "patches" in shapes else 0
 
     @classmethod
-    def installed(cls, name: str, part: str) -> "Network":
-        """Load the "images" or "texts" part of a model."""
+    def installed(cls, name: str, part: str, n_layers: int | None = None) -> "Network":
+        """Load the "images" or "texts" part of a model, or only its first layers."""
         from safetensors.numpy import load
 
-        return cls(read_file(name, f"{part}.onnx"), load(read_file(name, f"{part}.safetensors")))
+        graph = read_file(name, f"{part}.onnx")
+        if n_layers is not None:
+            from lookalike.networks.graph import first_layers
+
+            graph = first_layers(graph, n_layers)
+        return cls(graph, load(read_file(name, f"{part}.safetensors")))
 
     def norm(self, name: str) -> Norm:
         return Norm(self.arrays[f"{name}.weight"], self.arrays[f"{name}.bias"])

@@ -109,3 +109,6 @@ def patches_for(picture: Array, side: int) -> Array:
 
 load_vision = Loaded("vision", lambda: Vision(Network.installed("vision", "images")))
 """Call it for the installed network, which is loaded once. It raises `ModelError` if it cannot."""
+load_first_half = Loaded(
+    "vision", lambda: Vision(Network.installed("vision", "images", N_LAYERS // 2))
+)

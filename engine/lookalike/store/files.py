@@ -112,7 +112,7 @@ class Files:
         """Say what work hangs on each file that has any, in a form that can be compared."""
         marked = "SELECT value FROM searches, json_tree(searches.json) WHERE key = 'file'"
         work: dict[int, Any] = {number: [] for (number,) in self._database.rows(marked)}
-        given = "label, specimen, pixel_size, excluded"
+        given = "label, specimen, pixel_size, excluded, strokes"
         query = (
             f"SELECT file, part, {given} FROM labels WHERE coalesce({given}) NOT NULL ORDER BY 1, 2"
         )

@@ -1,9 +1,10 @@
 """The record of every change to what the user said of a picture, and undoing one.
 
 A *part* names a tile or a page, or is empty for a whole file. Labels are stored as a file name
-is, since they can come from one.
+is, since they can come from one. Strokes and their classes are recorded here too: see `strokes.py`.
 """
 
+import json
 import os
 import sqlite3
 import time
@@ -24,7 +25,11 @@ COLUMNS = {
     "pixel size": "pixel_size",
     "excluded": "excluded",
     "dismissed": "dismissed",
+    "strokes": "strokes",
+    "classes": "classes",
 }
+NO_FILE = 0
+"""Stands for the file, in what is about a whole collection."""
 
 
 class Assignment(NamedTuple):
@@ -42,7 +47,7 @@ class Edit(NamedTuple):
     id: str
     """As the item is called now."""
     field: str
-    """One of "label", "group", "pixel size", "excluded" and "dismissed"."""
+    """One of "label", "group", "pixel size", "excluded", "dismissed", "strokes" and "classes"."""
     before: str | None
     """None if the user had given none, so that a label came from the sub-folder."""
     after: str | None
@@ -130,6 +135,18 @@ def inherit(
     return record(connection, assignments, source)
 
 
+def _edit(path: bytes | None, part: str, name: str, *blobs: bytes | None) -> Edit:
+    """Put a stored edit in words."""
+    values = list(map(to_text, blobs))
+    if name == "classes":
+        sets = [json.loads(value or "null") for value in values]
+        before, after = (s and f"{s['name']}: {', '.join(s['classes'].values())}" for s in sets)
+        return Edit((sets[1] or sets[0])["name"], name, before, after)
+    if name == "strokes":
+        values, part = [value and value.partition(";")[0] for value in values], ""
+    return Edit(item_id(os.fsdecode(path or b""), part), name, *values)
+
+
 class History:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -137,17 +154,14 @@ class History:
     def changes(self, count: int = -1, *, number: int | None = None) -> list[Change]:
         """List the last changes, or all for -1, newest first; or only the one of a number."""
         query = "SELECT * FROM changes WHERE number = coalesce(?, number) ORDER BY 1 DESC LIMIT ?"
-        edits = """SELECT path, part, field, old, new FROM edits JOIN files ON number = file
+        edits = """SELECT path, part, field, old, new FROM edits LEFT JOIN files ON number = file
             WHERE change = ? ORDER BY edits.rowid"""
         return [
             Change(
                 own,
                 datetime.fromtimestamp(when, UTC).astimezone(),
                 os.fsdecode(source),
-                [
-                    Edit(item_id(os.fsdecode(path), part), name, to_text(old), to_text(new))
-                    for path, part, name, old, new in self._database.rows(edits, [own])
-                ],
+                [_edit(*row) for row in self._database.rows(edits, [own])],
                 bool(undone),
                 undoes,
             )

@@ -241,6 +241,10 @@ class IndexStore:
         with self._transaction() as connection:
             connection.execute(query, [f"{family}*", json.dumps(list(keep))])
 
+    def put_fact(self, name: str, value: object) -> None:
+        with self._transaction() as connection:
+            connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
+
     def put_findings(self, problems: Mapping[str, str], **facts: object) -> None:
         with self._transaction() as connection:
             texts = ((name, json.dumps(value)) for name, value in facts.items())

@@ -34,7 +34,8 @@ class Labels:
 
     def all(self) -> Annotations:
         found: Annotations = defaultdict(dict)
-        query = f"SELECT file, part, {', '.join(COLUMNS.values())} FROM labels"
+        columns = ", ".join(list(COLUMNS.values())[: len(Annotation._fields)])
+        query = f"SELECT file, part, {columns} FROM labels WHERE coalesce({columns}) NOT NULL"
         for file, part, *values in self._database.rows(query):
             found[file][part] = Annotation(*map(to_text, values))
         return dict(found)
@@ -42,7 +43,7 @@ class Labels:
     def assign(self, assignments: Sequence[Assignment], source: str) -> int | None:
         """Write all of them or none, and return the number of the change if there was one."""
         with self._database.transaction() as connection:
-            here = {file: _here(connection, file) for file in {one.file for one in assignments}}
+            here = {file: present(connection, file) for file in {one.file for one in assignments}}
             return record(connection, (a._replace(file=here[a.file]) for a in assignments), source)
 
     def suggestions(self) -> dict[tuple[int, str], tuple[str, float]]:
@@ -58,7 +59,7 @@ class Labels:
             connection.executemany("REPLACE INTO suggestions VALUES (?, ?, ?, ?)", rows)
 
 
-def _here(connection: sqlite3.Connection, number: int) -> int:
+def present(connection: sqlite3.Connection, number: int) -> int:
     """Return the number of a file, or of the heir that stands in for it, if either is there."""
     rows = connection.execute(
         """WITH RECURSIVE line AS (SELECT * FROM files WHERE number = ?
@@ -69,5 +70,5 @@ def _here(connection: sqlite3.Connection, number: int) -> int:
     ).fetchall()
     if not rows or not rows[-1][1]:
         name = os.fsdecode(rows[0][2]) if rows else "That image"
-        raise LookalikeError(f"{name} is not one of this collection's items now. No label changed.")
+        raise LookalikeError(f"{name} is not one of this collection's items now. Nothing changed.")
     return int(rows[-1][0])

@@ -1,4 +1,4 @@
-"""Bringing one store's labels, saved searches and runs into another."""
+"""Bringing one store's labels, strokes, saved searches and runs into another."""
 
 import json
 import secrets
@@ -9,7 +9,7 @@ from itertools import chain, count, product
 
 from lookalike.store.database import Database
 from lookalike.store.files import KnownFile, Presence, known_files, put_files
-from lookalike.store.history import COLUMNS, Assignment, record, stored_value, to_text
+from lookalike.store.history import COLUMNS, NO_FILE, Assignment, record, stored_value, to_text
 
 
 def merge_work(ours: Database, theirs: Database, source: str) -> int | None:
@@ -17,7 +17,9 @@ def merge_work(ours: Database, theirs: Database, source: str) -> int | None:
     files = known_files(theirs.rows("SELECT * FROM files"))
     labels = theirs.rows(f"SELECT file, part, {', '.join(COLUMNS.values())}, time FROM labels")
     with ours.transaction() as connection:
-        numbers = _counterparts(connection, files)
+        numbers = _counterparts(connection, files) | {NO_FILE: NO_FILE}
+        runs = theirs.rows("SELECT * FROM strokes")
+        connection.executemany("INSERT OR IGNORE INTO strokes VALUES (?, ?)", runs)
         times = {
             row[:2]: row[2] for row in connection.execute("SELECT file, part, time FROM labels")
         }

@@ -20,6 +20,7 @@ from lookalike.store.files import Files
 from lookalike.store.history import History
 from lookalike.store.labels import Labels
 from lookalike.store.merging import merge_work
+from lookalike.store.strokes import StrokeSets
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
 
@@ -57,6 +58,9 @@ _MIGRATIONS = [
         "ALTER TABLE labels ADD COLUMN pixel_size BLOB",
         "ALTER TABLE labels ADD COLUMN excluded BLOB",
         "ALTER TABLE labels ADD COLUMN dismissed BLOB",
+        "ALTER TABLE labels ADD COLUMN strokes BLOB",
+        "ALTER TABLE labels ADD COLUMN classes BLOB",
+        "CREATE TABLE strokes (name BLOB PRIMARY KEY, runs BLOB)",
     ],
 ]
 
@@ -98,7 +102,7 @@ class UserStore:
             folder / "user.sqlite", _MIGRATIONS, precious=True, migrate=migrate
         )
         self.files, self.labels = Files(self._database), Labels(self._database)
-        self.history = History(self._database)
+        self.history, self.strokes = History(self._database), StrokeSets(self._database)
 
     def close(self) -> None:
         self._database.close()
@@ -157,7 +161,7 @@ class UserStore:
             connection.execute("DELETE FROM searches WHERE name = ?", [name])
 
     def holds_work(self) -> bool:
-        """Say whether there are labels, named searches or runs, which cannot be computed again."""
+        """Say whether there are labels, strokes, named searches or runs: all the user's work."""
         tables = ("labels", "runs", "searches WHERE name != ''")
         return any(self._database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
@@ -169,10 +173,11 @@ class UserStore:
             "SELECT number FROM runs",
         )
         work = list(map(self._database.rows, queries))
+        later = "pixel_size, excluded, dismissed, strokes, classes"
         with suppress(DamagedStoreError):  # a store that was not migrated has no such columns
             work += self._database.rows(
-                """SELECT file, part, pixel_size, excluded, dismissed FROM labels
-                WHERE coalesce(pixel_size, excluded, dismissed) NOT NULL ORDER BY 1, 2"""
+                f"SELECT file, part, {later} FROM labels WHERE coalesce({later}) NOT NULL "
+                "ORDER BY 1, 2"
             )
         return hashlib.sha256(ascii(work).encode()).hexdigest()
 

@@ -10,6 +10,15 @@ from typing import NamedTuple
 
 from lookalike.writing import writing
 
+MOST_IN_A_PART = 300
+
+
+class Bar(NamedTuple):
+    name: str
+    share: float
+    words: str
+    colour: str
+
 
 class Figure(NamedTuple):
     jpeg: bytes
@@ -20,6 +29,16 @@ class Section(NamedTuple):
     title: str
     note: str
     figures: Sequence[Figure]
+    bars: Sequence[Bar] = ()
+
+
+def _bars(bars: Sequence[Bar]) -> str:
+    rows = "".join(
+        f'<tr><th>{escape(bar.name)}<td>{escape(bar.words)}<td class="bar">'
+        f'<div style="width: {bar.share:.2%}; background: {escape(bar.colour)}"></div>'
+        for bar in bars
+    )
+    return f"<table>{rows}</table>" if bars else ""
 
 
 def _figure(figure: Figure) -> str:
@@ -30,7 +49,12 @@ def _figure(figure: Figure) -> str:
 
 
 def write_report(
-    path: Path, title: str, counts: Iterable[tuple[str, str]], sections: Iterable[Section]
+    path: Path,
+    title: str,
+    counts: Iterable[tuple[str, str]],
+    sections: Iterable[Section],
+    *,
+    large: bool = False,
 ) -> None:
     """Write a table of counts, and then the sections. Every text is shown as it is."""
     style = files("lookalike_resources").joinpath("report.css").read_text("utf-8")
@@ -38,10 +62,11 @@ def write_report(
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         f"<title>{escape(title)}</title><style>{style}</style>",
+        '<body class="large">' * large,
         f"<h1>{escape(title)}</h1><p>Made by Lookalike on {date.today()}.<table>{rows}</table>",
         *(
             f"<section><h2>{escape(one.title)}</h2><p>{escape(one.note)}</p>"
-            f"{''.join(map(_figure, one.figures))}</section>"
+            f"{_bars(one.bars)}{''.join(map(_figure, one.figures))}</section>"
             for one in sections
         ),
     ]

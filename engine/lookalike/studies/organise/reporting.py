@@ -13,9 +13,7 @@ from lookalike.images.encode import check_output
 from lookalike.images.items import Item
 from lookalike.studies.organise.checks import Check, Copies, Finding, SuspectLabel
 from lookalike.studies.organise.suggestions import Suggestion, unknowns_first
-from lookalike.tables.reports import Figure, Section, write_report
-
-MOST_IN_A_PART = 300
+from lookalike.tables.reports import MOST_IN_A_PART, Figure, Section, write_report
 
 
 def percent(confidence: float) -> str:

@@ -1,0 +1,1 @@
+"""Naming every pixel from a few painted ones. Arrays in, arrays out."""

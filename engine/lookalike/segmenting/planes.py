@@ -1,0 +1,70 @@
+"""Small operations on planes: (height, width) arrays of float32, alone or stacked in front."""
+
+import numpy as np
+from PIL import Image
+from scipy import ndimage
+
+from lookalike.images.pixels import Array
+
+Shape = tuple[int, int]
+
+_SNAP_SIDE, _SNAP_FLOOR = 5, 0.3
+
+
+def blurred(planes: Array, sigma: float) -> Array:
+    return np.asarray(ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1)))
+
+
+def reduced(plane: Array, factor: int) -> Array:
+    """Average blocks of pixels. Those at the right and the bottom may be smaller."""
+    return np.asarray(Image.fromarray(plane).reduce(factor))
+
+
+def stretched(plane: Array, shape: Shape, factor: float | None = None) -> Array:
+    """Interpolate a plane to a shape. `factor` is what it was `reduced` by, if it was."""
+    if plane.shape == shape:
+        return plane
+    box = None if factor is None else (0, 0, shape[1] / factor, shape[0] / factor)
+    return np.asarray(Image.fromarray(plane).resize(shape[::-1], Image.Resampling.BILINEAR, box))
+
+
+def all_stretched(planes: Array, shape: Shape) -> Array:
+    return planes if planes.shape[1:] == shape else np.array([stretched(p, shape) for p in planes])
+
+
+def at_places(planes: Array, places: Array) -> Array:
+    """Interpolate at (2, n_places) shares of the height and width: (n_planes, n_places)."""
+    last = np.array(planes.shape[1:])[:, None] - 1
+    exact = (places * (last + 1) - 0.5).clip(0, last)
+    (top, left), (bottom, right) = exact.astype(int), np.ceil(exact).astype(int)
+    down, across = (exact % 1).astype(np.float32)
+    upper = planes[:, top, left] * (1 - across) + planes[:, top, right] * across
+    lower = planes[:, bottom, left] * (1 - across) + planes[:, bottom, right] * across
+    return np.asarray(upper * (1 - down) + lower * down)
+
+
+def softmax(scores: Array) -> Array:
+    """Turn log-odds into probabilities, along the first axis."""
+    odds = np.exp((scores - scores.max(axis=0)).clip(-30))
+    return np.asarray(odds / odds.sum(axis=0))
+
+
+def snapped(probabilities: Array, grey: Array) -> Array:
+    """Smooth slightly, but not across the picture's edges: the guided filter of He et al., 2013."""
+
+    def mean(plane: Array) -> Array:
+        return np.asarray(ndimage.uniform_filter(plane, _SNAP_SIDE))
+
+    guide = blurred(grey - grey.mean(), 1.2)
+    small = reduced(guide, 2)
+    level = mean(small)
+    variance = (mean(small * small) - level * level).clip(0)
+    variance += _SNAP_FLOOR * np.median(variance[::4, ::4]) + 1e-2
+    result = np.empty_like(probabilities)
+    for plane, out in zip(probabilities, result, strict=True):
+        own = reduced(plane, 2)
+        centre = mean(own)
+        slope = (mean(small * own) - level * centre) / variance
+        gain, offset = (stretched(mean(p), grey.shape, 2) for p in (slope, centre - slope * level))
+        out[:] = gain * guide + offset
+    return result

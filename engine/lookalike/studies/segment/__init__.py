@@ -1,0 +1,1 @@
+"""Segmenting a collection from a few strokes, and measuring what is found."""
