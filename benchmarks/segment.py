@@ -1,17 +1,23 @@
 """Segmenting, beside a random forest on scikit-image's features, which is ilastik's kind."""
 
+import time
+
 import numpy as np
 from PIL import Image
+from PySide6.QtCore import QPoint
+from PySide6.QtWidgets import QApplication
 from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
 
 import lookalike
 from benchmarks import painted
-from benchmarks.common import apart, parser, peak_memory, scratch_home, timed
+from benchmarks.common import apart, milliseconds, parser, peak_memory, scratch_home, timed
+from benchmarks.window import click, pause, run_until
 from lookalike import Progress
 from lookalike.images.fields import Field
 from lookalike.studies.segment.applying import segment_field
 from lookalike.studies.segment.learning import Learner
+from lookalike_gui.window import Window, prepare_application
 
 
 def forest_features(pixels):
@@ -113,6 +119,30 @@ def report_speed(data):
     print(f"  the whole: {ours:.2f} s against the forest's {theirs:.2f}: {ours / theirs:.2f} times")
 
 
+def report_window(data):
+    pixels, strokes = megapixel(data)
+    forest = timed(lambda: forest_mask(fit_forest([pixels], [strokes]), pixels))[0]
+    prepare_application(QApplication([]))
+    with scratch_home() as home, indexed(home, [pixels]) as collection:
+        collection.save_strokes("Phases", {collection.items[0]: strokes})
+        (window := Window()).show()
+        window.start(collection.folder)
+        window.show_workspace("Segment")
+        canvas, jobs, waits = window.workspace("Segment").painter.canvas, window.state.jobs, []
+        pause(2)
+        for place in range(12):
+            run_until(lambda: not jobs.running)
+            began = time.perf_counter()
+            click(canvas, canvas.rect().center() + QPoint(15 * place, 0))
+            run_until(lambda: "outline" in jobs.running)
+            run_until(lambda: "outline" not in jobs.running or "options" in jobs.running)
+            canvas.repaint()
+            waits.append(time.perf_counter() - began)
+        window.close()
+    print(f"from a stroke to the whole image's outlines: {milliseconds(waits)}")
+    print(f"  {np.median(waits) / forest:.2f} times the forest's {forest:.2f} s, features included")
+
+
 def segment_huge(folder, strokes):
     with peak_memory() as peak, lookalike.Collection.open(folder) as collection:
         collection.update()
@@ -138,6 +168,7 @@ def main():
         "materials": report_materials,
         "mosaics": report_mosaics,
         "speed": report_speed,
+        "window": report_window,
         "memory": report_memory,
     }
     arguments = parser(__doc__)

@@ -88,3 +88,21 @@ def label(collection, names):
 def labels(collection):
     """Those that do not come from a sub-folder."""
     return {i.id: i.label for i in collection.items if i.label != (i.id.rpartition("/")[0] or None)}
+
+
+def two_textures(seed, border, shape=(96, 128)):
+    """Class 1 lies left of a column, and 2 right of it: pixels, truth, and a stroke in each."""
+    truth = np.broadcast_to(1 + (np.arange(shape[1]) >= border), shape).astype(np.uint8)
+    left, right = (texture(kind, seed, shape) // 2 for kind in ("across", "down"))
+    strokes = np.zeros(shape, np.uint8)
+    strokes[10:-10, 8:14], strokes[10:-10, -14:-8] = 1, 2
+    return np.where(truth == 1, left, right + 110), truth, strokes
+
+
+def write_specimens(root):
+    """Four images in two labels, of which class 1 covers 2/8 to 5/8, and strokes on the first."""
+    for seed, name in enumerate(["old/a", "old/b", "new/c", "new/d"]):
+        pixels, _, strokes = two_textures(seed, 32 + 16 * seed)
+        save_sized(pixels, root / f"specimens/{name}.tif", 2e-6)
+    save(strokes, root / "strokes/old/a.png")
+    return root / "specimens", root / "strokes"

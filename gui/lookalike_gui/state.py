@@ -62,6 +62,8 @@ class State(QObject):
     stores_found = Signal(object)
     """A list of other `Stored` collections that hold work on these pictures."""
     image_wanted = Signal()
+    class_wanted = Signal(object, object)
+    """An `Item` and an `Area` of it, with which Segment is to start a class."""
     viewer_wanted = Signal(object)
     """A `Showing`: the user asks to see pictures large."""
     workspace_wanted = Signal(str)
@@ -252,7 +254,7 @@ class State(QObject):
 
     # What the user makes
 
-    def change_labels(
+    def change_work(
         self,
         text: str,
         change: Callable[[Collection], Result],

@@ -44,6 +44,7 @@ from lookalike_gui.widgets.wheel import guard_wheel
 _ICONS = {
     "Search": "image-search-outline",
     "Organise": "shape-outline",
+    "Segment": "brush-variant",
     "Tune": "chart-bell-curve-cumulative",
     "Sample": "blur",
     "Recognise": "tag-check-outline",

@@ -61,7 +61,7 @@ def test_a_result_is_kept_until_its_image_or_the_labels_change(user, window, pap
     user.click_cell(user.dialog.findChild(ThumbnailGrid), 6)
     query, best, *_ = sheet.panels.views[0].panel.strips[0].tiles
     assert (query.item.id, best.caption, best.verdict) == ("down/down0.png", "down", "good")
-    window.state.change_labels("labelling", lambda one: one.set_labels({best.item: "other"}))
+    window.state.change_work("labelling", lambda one: one.set_labels({best.item: "other"}))
     user.settle()
     assert "labels have changed" in sheet.note.text()
     user.click(sheet.remedy)

@@ -5,9 +5,9 @@ import pytest
 import tifffile
 from scipy.ndimage import gaussian_filter
 
-from lookalike_gui.viewer.scale_bar import round_length
 from lookalike_gui.widgets.length import PixelSizeBox
 from lookalike_gui.widgets.pictures import from_qimage
+from lookalike_gui.widgets.scale_bar import round_length
 from tests.engine.ranking.test_magnification import GRAINS, MICRON, photograph
 from tests.pictures import save, save_sized, texture, with_bar
 

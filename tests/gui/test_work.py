@@ -56,7 +56,7 @@ def test_the_history_lists_earlier_days_changes_and_undoes_any(user, collection,
     label(collection, {A: "a"})
     label(collection, {B: "b", C: "b"})
     window = user.launch(folder)
-    user.menu("History of labels")
+    user.menu("History")
     table = user.dialog.table
     assert [row[1:] for row in table.rows] == [
         ("2 images: label to b", "typed"),

@@ -7,17 +7,18 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
 from lookalike.collection.curation import Curation
-from lookalike.collection.stroke_files import outside, read_folder
+from lookalike.collection.stroke_files import output_paths, outside, read_folder, write_file
 from lookalike.errors import LookalikeError
+from lookalike.images.dabs import Dab
 from lookalike.images.fields import Field, fields_of
 from lookalike.images.items import Item
 from lookalike.images.pixels import Array
-from lookalike.images.strokes import MAX_CLASSES, MAX_NUMBER, Strokes, class_numbers
+from lookalike.images.strokes import MAX_CLASSES, MAX_NUMBER, Strokes, class_numbers, encode_mask
 from lookalike.jobs import Progress
 from lookalike.segmenting.experts import DEFAULT_RULE
 from lookalike.store.history import Change
@@ -47,17 +48,6 @@ class StrokeSet:
         """The painted pixels of each class that has any."""
         total = sum((Counter(one.counts) for one in self.strokes.values()), Counter[int]())
         return {number: total[number] for number in sorted(self.classes) if total[number]}
-
-
-class Dab(NamedTuple):
-    """One stroke of a brush."""
-
-    field: Field
-    shape: tuple[int, int]
-    """The field's, with its margin."""
-    corner: tuple[int, int]
-    covered: Array
-    """Booleans, from that row and column on."""
 
 
 def _checked_name(name: object, kind: str, taken: Iterable[str] = ()) -> str:
@@ -189,6 +179,13 @@ class Painting(Curation):
             return None
         return Path(folder) if os.path.isdir(folder := os.path.expanduser(given)) else None
 
+    def export_strokes(self, one: StrokeSet, folder: Path) -> None:
+        """Write a set as the files that `segment` reads."""
+        paths = output_paths(fields_of(self._listing().items), folder, ".png")
+        for own, painted in one.strokes.items():
+            shape = painted.shape if own.fits(painted.shape) else own.shape
+            write_file(paths[own], encode_mask(painted.dense(shape, one.classes), "indexed"))
+
     def change_set(self, one: StrokeSet, **changes: Any) -> Change | None:
         """Store a new set, or change the name or the rule of a stored one."""
         if "name" in changes:
@@ -230,10 +227,10 @@ class Painting(Curation):
 
         def paint(before: Strokes | None) -> Strokes:
             assert dab is not None
-            numbers, (top, left) = np.zeros(dab.shape, np.uint8), dab.corner
+            numbers = np.zeros(dab.shape, np.uint8)
             if before and dab.field.resembles(before.shape):
                 numbers = before.dense(dab.shape)
-            numbers[top:, left:][: len(dab.covered), : dab.covered.shape[1]][dab.covered] = number
+            dab.paint(numbers, number)
             return Strokes.of(numbers)
 
         pages = {(dab.field.number, dab.field.page): paint} if dab else {}

@@ -25,16 +25,16 @@ class Expert(NamedTuple):
 
 
 _fit_network = partial(fit_perceptron, n_hidden=32, decay=1e-2)
+_fit_line = partial(fit_perceptron, n_hidden=0, decay=1e-2)
 _PAPERS = {
     f"{d} DCT coefficients": Expert(filters.patches, partial(fit_mixtures, dimension=d), 0, True)
     for d in (3, 8, 20, filters.N_COEFFICIENTS)
 }
 EXPERTS = {
     "edges": Expert(filters.edges, _fit_network, 0.025, is_sharp=True),
+    "brightness": Expert(filters.brightness, _fit_line, 0.02, is_sharp=True),
     "texture": Expert(filters.texture, _fit_network, 0.06),
-    "the vision model": Expert(
-        filters.tokens, partial(fit_perceptron, n_hidden=0, decay=0.4), 0.03
-    ),
+    "the vision model": Expert(filters.tokens, partial(_fit_line, decay=0.4), 0.03),
     **_PAPERS,
 }
 DEFAULT_RULE = "best"

@@ -15,6 +15,7 @@ N_COEFFICIENTS = 48
 _EDGE_OCTAVES, _TEXTURE_OCTAVES = 4, 4
 _TEXTURE_STEP, _POOLING = 4, 2
 _GREY_BINS = np.linspace(8, 248, 7, dtype=np.float32)
+_LEVELS = np.linspace(0, 255, 14, dtype=np.float32)
 _MOST_TOKENS_ACROSS = 37
 
 
@@ -63,6 +64,12 @@ def edges(pixels: Pixels) -> Array:
     for plane in chroma:
         planes += [stretched(p, grey.shape, factor) for p, factor in _scale_space(plane)[::2]]
     return np.array(planes)
+
+
+def brightness(pixels: Pixels) -> Array:
+    """How near each pixel is to each of some grey levels, so that a narrow band can be a class."""
+    grey, step = blurred(split_colour(pixels)[0], 1.5), _LEVELS[1]
+    return np.array([(1 - np.abs(grey - level) / step).clip(0) for level in _LEVELS])
 
 
 def texture(pixels: Pixels) -> Array:

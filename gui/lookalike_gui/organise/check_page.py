@@ -137,7 +137,7 @@ class CheckPage(LivePage):
 
     def _act(self, text: str, change: Callable[[Collection], object]) -> None:
         """Save a remedy, and go on to the next finding without waiting for a new check."""
-        self.state.change_labels(text, change)
+        self.state.change_work(text, change)
         self.drop_job()
         self._list([entry for entry in self.entries if entry is not self.entry])
 
@@ -171,7 +171,7 @@ class CheckPage(LivePage):
 
     def _keep_one_of_each(self) -> None:
         items = [item for one in self._plain_copies() for item in one.items[1:]]
-        self.state.change_labels("excluding copies", lambda collection: collection.exclude(items))
+        self.state.change_work("excluding copies", lambda collection: collection.exclude(items))
 
     def _export(self) -> None:
         if (collection := self.state.collection) is not None:

@@ -147,7 +147,7 @@ class KindsPage(LivePage):
         if not (name := self.name.name) or not (items := self._members()):
             return
         labels = dict.fromkeys(items, name)
-        self.state.change_labels(f"naming {name}", lambda one: one.set_labels(labels))
+        self.state.change_work(f"naming {name}", lambda one: one.set_labels(labels))
         if (following := self._picked[-1] + 1) < len(self.groups):
             self.kinds.select(following)
             self.kinds.scrollTo(self.kinds.currentIndex())

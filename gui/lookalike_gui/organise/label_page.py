@@ -210,7 +210,7 @@ class LabelPage(LivePage):
 
     def _give(self, items: list[Item], label: str) -> None:
         labels = dict.fromkeys(items, label)
-        self.state.change_labels(f"labelling as {label}", lambda one: one.set_labels(labels))
+        self.state.change_work(f"labelling as {label}", lambda one: one.set_labels(labels))
         self._move_past(items)
 
     def _accept(self, labels: dict[Item, str]) -> None:
@@ -219,7 +219,7 @@ class LabelPage(LivePage):
                 note = f"{counted(kept, 'image')} had been labelled meanwhile, and kept that label."
                 self.state.told.emit(note, None)
 
-        self.state.change_labels("accepting labels", lambda one: one.accept_labels(labels), tell)
+        self.state.change_work("accepting labels", lambda one: one.accept_labels(labels), tell)
         self._move_past(list(labels))
 
     def _move_past(self, items: list[Item]) -> None:

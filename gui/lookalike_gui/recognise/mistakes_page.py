@@ -183,7 +183,7 @@ class MistakesPage(Workspace):
     def _relabel(self) -> None:
         case = self._cases[self.pairs.currentIndex().row() // 2]
         news = f"{file_name(case.item)} is now labelled {case.named}."
-        self._state.change_labels(
+        self._state.change_work(
             "relabelling",
             lambda collection: collection.set_labels({case.item: case.named}),
             lambda _: self._state.told.emit(news, None),

@@ -95,10 +95,12 @@ class QueryPanel(QObject):
         self.offer.setToolTip(
             f"Downloads {vision.title} ({vision.download_size / 1e6:.0f} MB). It adds {vision.adds}"
         )
+        self.to_class = button("Segment this region…", self._start_class, "quiet")
+        self.to_class.setToolTip("Start a class with it, and measure that stuff in every image")
         other = icon_button("image-plus-outline", "Use another image…", state.image_wanted.emit)
         self.widget = panel(
             row(heading("Query"), None, other),
-            *(self.card, self._tools, self.words),
+            *(self.card, self._tools, self.to_class, self.words),
             labelled("Rank by", self.method),
             *(self._switches, self.bins, self.marks, self.features, self.offer, None),
         )
@@ -188,6 +190,12 @@ class QueryPanel(QObject):
         self._tools.setEnabled(self._state.subject is not None)
         self.hint.setVisible(area is None)
         self.whole.setVisible(area is not None)
+        self.to_class.setVisible(bool(area and self._state.subject and self._state.subject.item))
+
+    def _start_class(self) -> None:
+        if (subject := self._state.subject) and subject.item and (area := self._refiner.now.area):
+            self._state.workspace_wanted.emit("Segment/Paint")
+            self._state.class_wanted.emit(subject.item, area)
 
     def _show_method(self) -> None:
         options, settings = METHODS[self.method.currentData()].options, self._state.search_settings

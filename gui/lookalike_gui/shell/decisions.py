@@ -46,7 +46,7 @@ class Decisions(QObject):
             state.told.emit(f"Merged its saved searches and runs, and changed {count}.", None)
             state.merged.emit()
 
-        merge = partial(state.change_labels, "merging labels", lambda one: one.merge(folder), tell)
+        merge = partial(state.change_work, "merging labels", lambda one: one.merge(folder), tell)
         state.told.emit(f"{folder} holds work on these pictures too.", ("Merge it in", merge))
 
 
@@ -81,4 +81,4 @@ class DoubtsDialog(Dialog):
 
     def _settle(self, same: bool) -> None:
         chosen = [self._doubts[index.row()] for index in self.grid.selectedIndexes()]
-        self._state.change_labels("settling doubts", lambda one: one.settle(chosen, same=same))
+        self._state.change_work("settling doubts", lambda one: one.settle(chosen, same=same))

@@ -17,7 +17,7 @@ _SHOWN_CHANGES, _SHOWN_EDITS = 500, 1000
 
 class HistoryDialog(Dialog):
     def __init__(self, parent: QWidget, state: State) -> None:
-        super().__init__(parent, "History of labels")
+        super().__init__(parent, "History")
         self._state = state
         self._changes: list[Change] = []
         self.table = Table(state, "Changes", ["When", "What", "From"])
@@ -69,5 +69,5 @@ class HistoryDialog(Dialog):
 
     def _undo(self) -> None:
         if change := self._chosen:
-            self._state.change_labels("undoing a change", lambda one: one.undo(change))
+            self._state.change_work("undoing a change", lambda one: one.undo(change))
             self._load()

@@ -93,7 +93,7 @@ class Intake(QObject):
             )
             self._state.told.emit(report.summary, ("Show them", show) if rows else None)
 
-        self._state.change_labels(
+        self._state.change_work(
             "loading labels", lambda opened: opened.load_labels(path, **asdict(choices)), tell
         )
 

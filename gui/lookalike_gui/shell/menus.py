@@ -131,9 +131,7 @@ def build_menus(
         _add(menu, "Pre&view a label file…", lambda: intake.choose_labels(previewed=True)),
         _add(menu, "&Export labels…", intake.export_labels),
         _add(menu, "Co&py out, by label…", intake.copy_by_label),
-        _add(
-            menu, "&History of labels…", lambda: HistoryDialog(window, state).open(), "Ctrl+Shift+H"
-        ),
+        _add(menu, "&History…", lambda: HistoryDialog(window, state).open(), "Ctrl+Shift+H"),
         _add(menu, "Files in d&oubt…", decisions.show_doubts),
         menu.addSeparator(),
         _add(menu, "&Relink a moved folder…", intake.choose_moved_folder),

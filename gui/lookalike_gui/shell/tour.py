@@ -13,6 +13,7 @@ STEPS = (
         "Drag a box on the query to find that part. The heat maps show why a result matches.",
     ),
     ("Organise", "Organise maps a whole folder, names it kind by kind, and finds what is wrong."),
+    ("Segment", "Segment learns from a few strokes. Paint one more, and the outlines follow."),
     ("Tune", "Tune measures which features suit a collection, and lets Search use them."),
     ("Sample", "Sample turns noise into pictures that a representation cannot tell from yours."),
     ("Recognise", "Recognise finds which representation names your labelled images best."),

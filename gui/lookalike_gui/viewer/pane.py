@@ -8,8 +8,8 @@ from PySide6.QtGui import QImage, QPainter, QPaintEvent, QResizeEvent
 from lookalike.images.sources import read_source
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
-from lookalike_gui.viewer.scale_bar import paint_scale_bar
 from lookalike_gui.widgets.region import RegionPicture
+from lookalike_gui.widgets.scale_bar import paint_scale_bar
 from lookalike_gui.widgets.zoom import load_pyramid
 
 _FULL_SIDE = 16_000  # a picture this large already takes a gigabyte to show

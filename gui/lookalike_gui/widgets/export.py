@@ -10,6 +10,7 @@ from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton, QWidget
 
 from lookalike.errors import LookalikeError
 from lookalike.images.encode import check_output
+from lookalike.jobs import Progress
 from lookalike.writing import writing
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
@@ -26,16 +27,14 @@ _TARGETS = {
 _LEAST_SIDE, _MOST_SIDE = 100, 8000
 
 
-def save_as(
-    parent: QWidget, state: State, name: str, suffix: str, write: Callable[[Path], object]
-) -> None:
-    """Ask where, then write; a failure becomes a notice."""
+def ask_file(parent: QWidget, state: State, name: str, suffix: str) -> Path | None:
+    """Ask where to write a file. A place that would harm another is refused, with a notice."""
     folder = Path(state.preferences.get("export_folder") or Path.home())
     chosen, _ = QFileDialog.getSaveFileName(
         parent, "Export", str(folder / f"{name}.{suffix}"), f"{suffix.upper()} (*.{suffix})"
     )
     if not chosen:
-        return
+        return None
     images = [item.path for item in state.contents.items]
     if state.collection is not None:
         images += [state.collection.folder / one.path for one in state.contents.problems]
@@ -49,12 +48,39 @@ def save_as(
         check_output(path, images)
         if not is_complete and os.path.exists(path):
             raise LookalikeError(f"{path} exists. To replace it, type its extension too.")
-        write(path)
     except LookalikeError as error:
         state.jobs.failed.emit(str(error))
-    else:
-        state.preferences.put(export_folder=str(path.parent))
+        return None
+    state.preferences.put(export_folder=str(path.parent))
+    return path
+
+
+def ask_folder(parent: QWidget, state: State, title: str) -> Path | None:
+    start = state.preferences.get("export_folder") or str(Path.home())
+    if chosen := QFileDialog.getExistingDirectory(parent, title, start):
+        state.preferences.put(export_folder=chosen)
+    return Path(chosen) if chosen else None
+
+
+def save_as(
+    parent: QWidget, state: State, name: str, suffix: str, write: Callable[[Path], object]
+) -> None:
+    """Ask where, then write at once; a failure becomes a notice."""
+    try:
+        if path := ask_file(parent, state, name, suffix):
+            write(path)
+            state.told.emit(f"Exported to {path}.", None)
+    except LookalikeError as error:
+        state.jobs.failed.emit(str(error))
+
+
+def export_slowly(state: State, path: Path, write: Callable[[Path, Progress], object]) -> None:
+    """Write a file or fill a folder as a job. Only another export to the same place cancels it."""
+
+    def tell(_: object) -> None:
         state.told.emit(f"Exported to {path}.", None)
+
+    state.jobs.start(f"export {path}", lambda progress: [write(path, progress)], tell)
 
 
 def _as_on_screen(widget: QWidget) -> Look:

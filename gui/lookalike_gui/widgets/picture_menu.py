@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtCore import QMimeDatabase, Qt, QUrl, Signal
 from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
-from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
+from PySide6.QtWidgets import QMenu, QWidget
 
 from lookalike.collection.copying import copy_files
 from lookalike.collection.exports import export_results
@@ -15,7 +15,7 @@ from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.dialogs import ask_name
-from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.export import ask_folder, save_as
 from lookalike_gui.widgets.length import ask_pixel_size
 from lookalike_gui.widgets.text import counted
 
@@ -49,6 +49,7 @@ class PictureMenu(QMenu):
         self._widget, self._state, self._picked, self._current = widget, state, picked, current
         self.addAction("Find look-alikes", partial(self._take_to, "Search"))
         self.addAction("Sample from this image", partial(self._take_to, "Sample"))
+        self.addAction("Paint on this image", partial(self._take_to, "Segment/Paint"))
         self._own_end = self.addSeparator()
         self.offer("Set the label…", ["F2"], self._ask_label)
         self.addAction("Set the pixel size…", self._ask_pixel_size)
@@ -89,7 +90,7 @@ class PictureMenu(QMenu):
     def _ask_label(self) -> None:
         def put(label: str) -> None:
             labels = dict.fromkeys(items, label)
-            self._state.change_labels(f"labelling {count}", lambda c: c.set_labels(labels))
+            self._state.change_work(f"labelling {count}", lambda c: c.set_labels(labels))
             self.labelled.emit()
 
         if items := self._items():
@@ -103,7 +104,7 @@ class PictureMenu(QMenu):
     def _ask_pixel_size(self) -> None:
         def put(metres: float | None) -> None:
             step = f"the pixel size of {count}"
-            self._state.change_labels(step, lambda c: c.set_pixel_size(items, metres))
+            self._state.change_work(step, lambda c: c.set_pixel_size(items, metres))
 
         if items := self._items():
             count = counted(len(self._paths()), "file")
@@ -114,7 +115,7 @@ class PictureMenu(QMenu):
         if items := self._items():
             count = counted(len(items), "image")
             news = f"Excluded {count}. No file was touched, and Organise > Check lists them."
-            self._state.change_labels(
+            self._state.change_work(
                 f"excluding {count}",
                 lambda collection: collection.exclude(items),
                 lambda _: self._state.told.emit(news, None),
@@ -126,19 +127,15 @@ class PictureMenu(QMenu):
     def _copy_files(self) -> None:
         state, items = self._state, self._items()
         title = f"Copy {counted(len(self._paths()), 'file')} to"
-        start = state.preferences.get("export_folder") or str(Path.home())
-        if not items or not (
-            chosen := QFileDialog.getExistingDirectory(self._widget, title, start)
-        ):
+        if not items or not (chosen := ask_folder(self._widget, state, title)):
             return
 
         def tell(counts: tuple[int, int]) -> None:
             known = f" It already had {counts[1]:,} of those selected." * bool(counts[1])
             state.told.emit(f"Copied {counted(counts[0], 'file')} to {chosen}.{known}", None)
-            state.preferences.put(export_folder=chosen)
 
         # Each copy is a kind of its own, so that a second does not cancel the first.
-        work = partial(copy_files, items, Path(chosen))
+        work = partial(copy_files, items, chosen)
         state.jobs.start(f"copy {id(work)}", lambda progress: [work(progress)], tell)
 
     def _export(self, kind: str) -> None:

@@ -30,14 +30,14 @@ def from_qimage(image: QImage) -> Pixels:
     return np.array(rgba.constBits(), np.uint8).reshape(rgba.height(), rgba.width(), 4)
 
 
-def _with_alpha(rgba: Array) -> QImage:
+def with_alpha(rgba: Array) -> QImage:
     data = np.ascontiguousarray(rgba, np.uint8)
     view = QImage(data.data, data.shape[1], data.shape[0], QImage.Format.Format_RGBA8888)
     return view.convertToFormat(QImage.Format.Format_ARGB32)
 
 
 def tinted(mask: Array, colour: QColor) -> QImage:
-    return _with_alpha(
+    return with_alpha(
         mask[..., None] * np.array([colour.red(), colour.green(), colour.blue(), 255])
     )
 
@@ -45,7 +45,7 @@ def tinted(mask: Array, colour: QColor) -> QImage:
 def heat_overlay(heat: Array) -> QImage:
     """To lay over a picture: dark where the heat is 0, and glowing where it is 1."""
     stops = np.linspace(0, 1, len(_HEAT))
-    return _with_alpha(np.dstack([np.interp(heat, stops, band) for band in _HEAT.T]))
+    return with_alpha(np.dstack([np.interp(heat, stops, band) for band in _HEAT.T]))
 
 
 def load_picture(

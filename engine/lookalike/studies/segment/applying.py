@@ -31,7 +31,7 @@ from lookalike.studies.segment.learning import Learned, Learner, require_two_cla
 from lookalike.studies.segment.results import Masks, Segmentation
 
 _LARGE = 4_000_000  # pixels; larger images go one at a time, with their windows spread instead
-_ROOM = 300_000_000
+_ROOM = 200_000_000
 _YIELD_SECONDS = 1
 
 Outcome = tuple[Field, tuple[bytes, Array, float] | str]

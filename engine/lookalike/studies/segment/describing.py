@@ -50,7 +50,7 @@ class Described:
     def __init__(
         self, field: Field, channels: int, cache: Cache, frame: Frame | None = None
     ) -> None:
-        self.field, self._channels, self._cache = field, channels, cache
+        self.field, self.channels, self._cache = field, channels, cache
         self._frame, self._reading = frame, threading.Lock()
 
     @property
@@ -69,11 +69,11 @@ class Described:
         is_slow = bank is filters.tokens  # and it minds exposure too little to be run twice
 
         def make() -> Array:
-            pixels = with_channels(window.cut(self.frame.pixels), self._channels)
+            pixels = with_channels(window.cut(self.frame.pixels), self.channels)
             return bank(filters.levelled(pixels, *self._exposure) if levelled else pixels)
 
         levelled &= not is_slow
-        key = self.field.key, self._channels, window, levelled, bank
+        key = self.field.key, self.channels, window, levelled, bank
         return self._cache.get(key, make, keep=keep or is_slow)
 
     def probabilities(self, segmenter: Segmenter, window: Window, *, keep: bool = True) -> Array:

@@ -149,4 +149,8 @@ def objects_in_words(areas: Array, image: "Segmented") -> str:
         return "no objects"
     across = float(np.median(diameters(areas)))
     size = format_length(across, 3) if image.item.pixel_size else f"{across:,.1f} pixels"
-    return f"{len(areas):,} of median {size}" if len(areas) > 1 else f"1 of {size}"
+    return (
+        f"{len(areas):,} objects, typically {size} across"
+        if len(areas) > 1
+        else f"1 object, {size} across"
+    )

@@ -81,12 +81,18 @@ class Learner:
     def __init__(self, room: int = 500_000_000) -> None:
         self._cache, self._small = Cache(room), Cache(room // 2)
         self._dots: dict[tuple[object, ...], list[tuple[Window, Dots]]] = {}
+        self._last: Described | None = None
         self.shown: tuple[str, Frame] | None = None
         """The key and the frame of a field that is in memory anyway."""
 
     def described(self, field: Field, channels: int) -> Described:
+        """The last one is kept, since a large image fits no cache and is slow to read again."""
         key, frame = self.shown or ("", None)
-        return Described(field, channels, self._cache, frame if key == field.key else None)
+        last = self._last
+        if last is None or (last.field.key, last.channels) != (field.key, channels):
+            last = Described(field, channels, self._cache, frame if key == field.key else None)
+        self._last = last
+        return last
 
     def choose(self, strokes: StrokeSet, progress: Progress) -> Choice:
         """Try every scale, exposure and team of experts, on strokes or images that are left out."""
@@ -158,13 +164,9 @@ class Learner:
         chosen = [painted[n] for n in sorted(list(in_turn)[:MOST_WINDOWS])]
 
         def tasks() -> Iterator[partial[PaintedWindow]]:
-            described = None
             for place, window, dots in chosen:  # in order, so that one image is held at a time
-                if described is None or described.field != fields[place]:
-                    described = self.described(fields[place], channels)
-                yield partial(
-                    self._painted, described, place, window, dots, choice, banks, channels
-                )
+                described = self.described(fields[place], channels)
+                yield partial(self._painted, described, place, window, dots, choice, banks)
 
         return Examples(list(run_tasks(lambda task: task(), tasks(), progress)), numbers)
 
@@ -176,7 +178,6 @@ class Learner:
         dots: Dots,
         choice: Choice,
         banks: Sequence[Bank],
-        channels: int,
     ) -> PaintedWindow:
         def sampled(bank: Bank) -> Array:
             return at_places(described.features(window, choice.levelled, bank), dots.places)
@@ -186,7 +187,7 @@ class Learner:
             step = max(round(STEP * planes.shape[1] / window.shape[0]), 1)
             return np.ascontiguousarray(planes[:, step // 2 :: step, step // 2 :: step])
 
-        key = described.field.key, channels, window, choice.levelled
+        key = described.field.key, described.channels, window, choice.levelled
         where = hashlib.sha256(dots.places.tobytes()).digest()
         samples = {b: self._small.get((*key, b, where), partial(sampled, b)) for b in banks}
         planes = {b: self._small.get((*key, b), partial(thinned, b)) for b in banks}

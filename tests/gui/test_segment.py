@@ -1,0 +1,118 @@
+import numpy as np
+import pytest
+from PIL import Image
+from PySide6.QtCore import QPointF
+
+from lookalike_gui.segment.model import Phase
+from tests.pictures import write_specimens
+
+LEFT, RIGHT = ((0.08, 0.1), (0.08, 0.9)), ((0.92, 0.1), (0.92, 0.9))
+
+
+@pytest.fixture
+def segment(user, tmp_path):
+    user.launch(write_specimens(tmp_path)[0])
+    user.visit("Segment")
+    return user.window.workspace("Segment")
+
+
+def teach(user, page):
+    user.drag(page.canvas, *LEFT)
+    user.press("2")
+    user.drag(page.canvas, *RIGHT)
+
+
+def share(page, layer="outlines", number=1):
+    return (page.canvas.layers.arrays[layer] == number).mean()
+
+
+def test_outlines_follow_strokes_the_eraser_and_undo(user, segment):
+    page = segment.painter
+    assert (page.title.text(), page.measure.isEnabled()) == ("new/c.tif", False)
+    teach(user, page)
+    assert segment.sets.model.phase is Phase.CHOSEN
+    assert share(page) == pytest.approx(0.5, abs=0.04)
+    user.press("E")
+    for _ in range(4):
+        user.press("]")
+    user.drag(page.canvas, *RIGHT)
+    assert (share(page, "paint", 2), share(page)) == (0, 0)
+    assert page.advice.text().startswith("Paint a stroke on Class 2")
+    user.press("Ctrl+Z")
+    assert share(page) == pytest.approx(0.5, abs=0.04)
+    user.click_cell(page.grid, 2)
+    assert (page.title.text(), share(page, "paint")) == ("old/a.tif", 0)
+    assert share(page) == pytest.approx(0.25, abs=0.04)
+    user.click(page.neediest)
+    assert (page.doubt.isChecked(), page.title.text() != "new/c.tif") == (True, True)
+
+
+def test_a_zoomed_stroke_lands_under_the_pointer_past_a_margin(user, segment):
+    user.window.state.open_folder(user.window.state.collection.folder, margin=(10, 0, 0, 20))
+    user.settle()
+    (canvas := segment.painter.canvas).zoom_by(3, QPointF(canvas.rect().center()))
+    user.drag(canvas, (0.55, 0.45))
+    [strokes] = segment.sets.now.strokes.values()
+    middle = np.argwhere(strokes.dense((96, 128))).mean(axis=0)
+    assert middle == pytest.approx([10 + 0.45 * 86, 20 + 0.55 * 108], abs=1)
+
+
+def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
+    page, measured = segment.painter, segment.measurer
+    teach(user, page)
+    user.click(page.classes.rename)
+    user.name("<b>Oxide")
+    user.click(page.measure)
+    assert [c.item.id[4] for c in measured.grid.cells] == ["d", "c", "b", "a"]
+    user.choose(measured.shown, "<b>Oxide")
+    assert [c.item.id[4] for c in measured.grid.cells] == ["a", "b", "c", "d"]
+    assert measured.plot.bars.opts["height"] == pytest.approx([43.75, 68.75], abs=3)
+    assert "µm across" in measured.details.measures.text()
+    for entry, name in (("A report", "r.html"), ("Each class", "c.csv"), ("Masks, as PNG", "m")):
+        user.answer_dialogs(tmp_path / name)
+        user.pick(measured.export, entry)
+        assert (tmp_path / name).exists()
+    assert np.asarray(Image.open(tmp_path / "m/old/a.png")).shape == (96, 128)
+    user.click(measured.details.paint)
+    user.drag(page.canvas, (0.8, 0.5))
+    user.launch()
+    measured = user.open_tab("Segment", "Measure")
+    assert (len(measured.grid.cells), measured.stale.isVisible()) == (4, True)
+    user.click(measured.start)
+    assert not measured.stale.isVisible()
+
+
+def test_several_sets_each_keep_their_strokes_and_their_rule(user, segment, tmp_path):
+    page, collection = segment.painter, user.window.state.collection
+    teach(user, page)
+    user.choose(page.rule, "The paper's rule")
+    assert "DCT coefficients" in page.advice.text()
+    user.answer_dialogs(tmp_path / "exported")
+    user.pick(page.set_box.more, "Export its strokes")
+    user.pick(page.set_box.more, "New set")
+    user.name("Empty")
+    assert (share(page, "paint"), share(page), page.rule.currentText()) == (0, 0, "Best")
+    user.pick(page.set_box.more, "Load a folder")
+    user.name("Copy")
+    assert collection.stroke_sets == ["Strokes", "Empty", "Copy"]
+    assert segment.sets.now.strokes == collection.strokes_named("Strokes").strokes
+    user.click(page.classes.add)
+    user.name("Pores")
+    user.drag(page.canvas, (0.5, 0.5))
+    assert list(segment.sets.now.counts) == [1, 2, 3]
+    user.click(page.classes.remove)
+    assert (share(page, "paint", 3), share(page, number=3)) == (0, 0)
+    user.pick(page.set_box.more, "Delete it")
+    assert (page.set_box.box.currentText(), page.rule.currentData()) == ("Strokes", "mpe")
+
+
+def test_a_region_in_search_starts_a_class(user, tmp_path):
+    search = user.launch(write_specimens(tmp_path)[0]).search
+    user.click_cell(search.grid, 1)
+    user.drag(search.query.picture, (0.1, 0.25), (0.3, 0.5), (0.35, 0.75))
+    user.click(search.query.to_class)
+    user.name("Grain")
+    page = user.window.workspace("Segment").painter
+    assert (page.isVisible(), page.title.text()) == (True, "new/d.tif")
+    assert page.classes.list.currentItem().text() == "Grain"
+    assert share(page, "paint") == pytest.approx(0.25 * 0.5, abs=0.01)
