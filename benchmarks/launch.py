@@ -10,6 +10,7 @@ import time
 
 def watch(began, folder):
     """Run the application as its command does, and print when each stage was first seen."""
+    from benchmarks.common import peak_memory
     from lookalike_gui import app
     from lookalike_gui.window import Window  # isort: skip
 
@@ -30,7 +31,7 @@ def watch(began, folder):
         )
         if "idle" in seen and "answer" in seen and not window.timer.signalsBlocked():
             window.timer.blockSignals(True)
-            print(json.dumps(seen | (scroll(window) if folder else {})))
+            print(json.dumps(seen | (scroll(window) if folder else {}) | {"GB": peak() / 1e9}))
             window.close()
 
     def watched(window, folder):
@@ -40,26 +41,25 @@ def watch(began, folder):
         window.timer.start()
 
     Window.start = watched
-    app.main([folder] if folder else [])
+    with peak_memory() as peak:
+        app.main([folder] if folder else [])
 
 
 def scroll(window):
-    import psutil
-
     from benchmarks.window import click, pause, run_until
 
-    grid, gaps = window.search.grid, []
+    grid, gaps, before = window.search.grid, [], window.search.ranking
     bar = grid.verticalScrollBar()
     for step in range(200):
         bar.setValue(bar.maximum() // 2 + 60 * step)
         gaps += pause(0.016)
+    bar.setValue(0)
     began = time.time()
     click(grid.viewport(), grid.viewport().rect().center())
-    run_until(lambda: window.search.ranking is not None)
+    run_until(lambda: window.search.ranking is not None and window.search.ranking is not before)
     return {
         "longest stall in scrolling": max(gaps),
-        "first click to results": time.time() - began,
-        "GB": psutil.Process().memory_info().rss / 1e9,
+        "click to results": time.time() - began,
     }
 
 
@@ -73,7 +73,11 @@ def described(stages):
 
 
 def report_large(folder):
-    print(f"  in the window (seconds): {described(launch(folder))}", flush=True)
+    """The first launch ends with a click, whose search the others return to."""
+    launch(folder)
+    runs = [launch(folder) for _ in range(3)]
+    later = {name: statistics.median(run[name] for run in runs) for name in runs[0]}
+    print(f"In the window (seconds): {described(later)}", flush=True)
 
 
 def main():

@@ -58,12 +58,12 @@ def checked_out(revision):
         yield Path(folder)
 
 
-def run_in(checkout, program, *arguments, models=False):
-    """Run a program on a checkout's engine with an empty store, and return what it prints."""
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as home:
+def run_in(checkout, program, *arguments, models=False, home=None):
+    """Run a program on a checkout's engine and return what it prints."""
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as empty:
         paths = os.pathsep.join(str(checkout / part) for part in ("engine", "resources"))
-        environment = os.environ | {"PYTHONPATH": paths, "LOOKALIKE_HOME": home}
-        environment |= {} if models else {"LOOKALIKE_MODELS": home}
+        environment = os.environ | {"PYTHONPATH": paths, "LOOKALIKE_HOME": str(home or empty)}
+        environment |= {} if models else {"LOOKALIKE_MODELS": empty}
         command = [sys.executable, "-c", program, *map(str, arguments)]
         return subprocess.check_output(command, env=environment, cwd=ROOT)
 

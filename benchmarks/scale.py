@@ -1,108 +1,144 @@
-"""Corel-1k cut 10x10, at 1,000, 10,000 and 100,000 items. Each step has a process of its own."""
+"""Opening, searching and updating large collections. Each step has a process of its own."""
 
-import shutil
+import json
+import os
 import statistics
-import time
+import subprocess
+import sys
+from contextlib import nullcontext
+from pathlib import Path
 
 import numpy as np
 from PIL import Image
 
 import lookalike
+from benchmarks import large
 from benchmarks.common import apart, parser, peak_memory, scratch_home, timed
-from lookalike import Progress, Query
-from lookalike.ranking import distance, mixture_cues
+from benchmarks.release import ROOT, checked_out, run_in
+from lookalike.ranking import diffusion, gallery, mixture_cues
 
-TILES = (10, 10)
+METHODS = ("best", "mpe")
+N_REAL, N_QUERIES = 10_000, 50
+COLD = """
+import json, sys, time, psutil, lookalike
+with lookalike.Collection.open(sys.argv[1]) as collection:
+    collection.search(sys.argv[2])
+    print(json.dumps([time.process_time(), psutil.Process().memory_info().rss]))
+"""
+# It uses only the public API, so every release can run it.
+LATER = f"""
+import json, statistics, sys, time, lookalike
+def seconds(query, method):
+    start = time.perf_counter()
+    collection.search(query, method=method)
+    return time.perf_counter() - start
+with lookalike.Collection.open(sys.argv[1], tiles=json.loads(sys.argv[2])) as collection:
+    if not collection.items:
+        collection.update()
+    items = collection.items[:: len(collection.items) // {N_QUERIES} + 1]
+    print(json.dumps({{
+        f"{{method}} from {{kind}}": statistics.median(seconds(one, method) for one in queries)
+        for method in {METHODS}
+        for kind, queries in (("an item", items), ("pixels", [*map(lookalike.read_image, items)]))
+    }}))
+"""
 
 
-def place(photograph, folder, separate):
-    folder.mkdir(parents=True, exist_ok=True)
-    if not separate:
-        shutil.copy(photograph, folder)
-        return
-    pixels = np.asarray(Image.open(photograph))
-    height, width = np.floor_divide(pixels.shape[:2], TILES)
-    for row, column in np.ndindex(TILES):
-        tile = pixels[row * height :, column * width :][:height, :width]
-        Image.fromarray(tile).save(folder / f"{photograph.stem}-{row}{column}.png")
+def cold(folder, query):
+    """Return the median seconds, processor seconds and bytes of a script's first search."""
+    command = [sys.executable, "-c", COLD, folder, query]
+    runs = [timed(subprocess.check_output, command) for _ in range(5)]
+    return np.median([[seconds, *json.loads(said)] for seconds, said in runs], axis=0)
 
 
-def index(folder, tiles):
-    stages = {}
-    progress = Progress(lambda report: stages.setdefault(report.stage, time.perf_counter()))
-    with peak_memory() as peak, lookalike.Collection.open(folder, tiles=tiles) as collection:
-        seconds, _ = timed(collection.update, progress=progress)
-        linking = time.perf_counter() - min(t for s, t in stages.items() if "link" in s.lower())
-    return seconds, linking, peak()
+def recalls(folder, count):
+    """Return the share of the exhaustive top 20 in the top 20, and the most bytes held before."""
 
+    def tops():
+        return [
+            [{h.item.id for h in collection.search(i, method=m)} for i in items] for m in METHODS
+        ]
 
-def query(folder):
-    """Queries are the pixels of tiles, so they are modelled afresh, as outside images are."""
     with peak_memory() as peak, lookalike.Collection.open(folder) as collection:
-        items = collection.items[:: len(collection.items) // 50 + 1]
-        pictures = list(map(collection.read_query, items))
-        first, times, held = timed(collection.search, pictures[0])[0], {}, {}
-        for method in ("best", "mpe"):
-            collection.search(pictures[0], method=method)
-            times[method] = statistics.median(
-                timed(collection.search, picture, method=method)[0] for picture in pictures
-            )
-        memory = peak()
-        for method in ("best", "mpe"):
-            quick = [top(collection, item, method) for item in items]
-            limits = distance.SHORTLIST, mixture_cues.ROUNDS
-            distance.SHORTLIST, mixture_cues.ROUNDS = len(collection.items), ()
-            whole = [top(collection, item, method) for item in items]
-            distance.SHORTLIST, mixture_cues.ROUNDS = limits
-            pairs = list(zip(quick, whole, strict=True))
-            held[method] = [
-                np.mean([np.isin(exact[:20], found[:count]).mean() for found, exact in pairs])
-                for count in (
-                    distance.SHORTLIST if method == "best" else mixture_cues.ROUNDS[-1][1],
-                    20,
-                )
-            ]
-    return first, times, held, memory
+        items = collection.listing[:: len(collection.listing) // count + 1]
+        quick, memory = tops(), peak()
+        gallery.MOST_SCORED = mixture_cues.N_EXACT = len(collection.listing)
+        diffusion._ROUGH = diffusion._FINE
+        shares = [
+            [len(a & b) / 20 for a, b in zip(*p, strict=True)]
+            for p in zip(quick, tops(), strict=True)
+        ]
+    return dict(zip(METHODS, map(statistics.mean, shares), strict=True)), memory
 
 
-def top(collection, item, method):
-    return collection.rank(Query(item, method=method), Progress()).order[:5000].copy()
+def changes(folder, photograph):
+    """Time an update with no change, then with ten new items or more, then with those gone."""
+    with lookalike.Collection.open(folder) as collection:
+        collection.update()
+        times, count = [timed(collection.update)[0]], -(-10 // collection.layout.n_tiles)
+        added = [folder / f"added-{n}.png" for n in range(count)]
+        for n, path in enumerate(added):
+            Image.open(photograph).rotate(10 + n).save(path)
+        times.append(timed(collection.update)[0])
+        for path in added:
+            path.unlink()
+        return [*times, timed(collection.update)[0]]
+
+
+def build(data, home, size, is_real):
+    folder, tiles = home / f"{'tiles' if is_real else 'perturbed'}-{size}", large.TILES
+    if is_real:
+        if not folder.exists():
+            large.photographs(data, folder, size)
+        seconds, linking, memory = apart(large.index, folder, tiles)
+    else:
+        real, _ = build(data, home, N_REAL, True)
+        seconds, linking, memory = apart(large.index_perturbed, real, folder, size)
+    print(
+        f"{folder.name}: {seconds:.0f} s to index, {linking:.0f} s linking, {memory / 1e9:.2f} GB"
+    )
+    return folder, json.dumps(tiles if is_real else None)
 
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--window", action="store_true", help="also open each in the window")
-    arguments.add_argument("--separate", action="store_true", help="save each tile as a file")
-    arguments.add_argument("--most", type=int, default=100_000, help="the largest size to measure")
+    arguments.add_argument("--items", type=int, default=100_000, help="from 1,000")
+    arguments.add_argument("--perturbed", action="store_true", help="of 10,000 real tiles")
+    arguments.add_argument("--window", action="store_true", help="also open it in the window")
+    arguments.add_argument("--release", metavar="REVISION", help="also time this one's queries")
+    arguments.add_argument("--keep", type=Path, help="a folder that keeps the stores for a rerun")
     options = arguments.parse_args()
-    photographs = sorted((options.data / "corel-1k").glob("*/*.jpg"))
-    before = None
-    for size in (n for n in (1000, 10_000, 100_000) if n <= options.most):
-        with scratch_home() as home:
-            folder = home / "photographs"
-            for path in photographs[:: len(photographs) * 100 // size]:
-                place(path, folder / path.parent.name, options.separate)
-            seconds, linking, index_memory = apart(
-                index, folder, None if options.separate else TILES
-            )
-            first, times, held, query_memory = apart(query, folder)
-            before = before or times
-            print(
-                f"{size:,} items: indexed in {seconds:.0f} s, {linking:.1f} s of it the graph: "
-                f"{seconds / size * 1000:.2f} ms an item; {index_memory / 1e9:.2f} GB\n"
-                f"  first query {first:.1f} s; searching takes {query_memory / 1e9:.2f} GB"
-            )
-            for method, median in times.items():
-                print(
-                    f"  {method}: {median * 1000:.0f} ms, {median / before[method]:.1f}x that at "
-                    f"1,000; of the exhaustive top 20, {held[method][0]:.1%} are in its shortlist "
-                    f"and {held[method][1]:.1%} in its own top 20",
-                    flush=True,
-                )
-            if options.window:
-                from benchmarks.launch import report_large
+    sys.stdout.reconfigure(line_buffering=True)
+    with nullcontext(options.keep) if options.keep else scratch_home() as home:
+        os.environ["LOOKALIKE_HOME"] = str(home / "now")
+        small, _ = build(options.data, home, 1000, True)
+        folder, tiles = build(options.data, home, options.items, not options.perturbed)
+        photograph = next(small.rglob("*.jpg"))
+        Image.open(photograph).crop((100, 100, 138, 125)).save(query := home / "query.png")
+        (_, floor, _), (seconds, processor, memory) = cold(small, query), cold(folder, query)
+        print(
+            f"A script's first search: {seconds:.2f} s and {memory / 1e6:.0f} MB; "
+            f"{processor / floor:.2f} times the processor time at 1,000"
+        )
+        later = json.loads(run_in(ROOT, LATER, folder, tiles, models=True, home=home / "now"))
+        if options.release:
+            with checked_out(options.release) as release:
+                then = json.loads(run_in(release, LATER, folder, tiles, home=home / "then"))
+        for name, seconds in later.items():
+            rival = options.release and then[name.replace("mpe", "best")]
+            beside = f", {seconds / rival:.2f} times the release's best" if rival else ""
+            print(f"{name}: {seconds * 1000:.0f} ms{beside}")
+        shares, memory = apart(recalls, folder, min(N_QUERIES, 10**7 // options.items))
+        print(
+            *(f"{m}: {share:.1%} of the exhaustive top 20;" for m, share in shares.items()), end=" "
+        )
+        print(f"at most {memory / 1e6:.0f} MB")
+        times = apart(changes, folder, photograph)
+        print("Updates: no change {:.2f} s, adding {:.2f} s, removing {:.2f} s".format(*times))
+        if options.window:
+            from benchmarks.launch import report_large
 
-                report_large(folder)
+            report_large(folder)
 
 
 if __name__ == "__main__":

@@ -53,7 +53,7 @@ def main():
                 window.workspace(name).index.step(1)
         settle(window)
         window.grab().save(str(IMAGES / f"{name.lower()}.png"))
-    gravel = window.state.contents.by_id["gravel/gravel-06.png"]
+    gravel = window.state.contents.items.with_id("gravel/gravel-06.png")
     drawn = lookalike.sample(gravel, sampler="gibbs")
     write_animation(drawn.original, drawn.pictures, IMAGES / "sampler.gif")
     window.close()

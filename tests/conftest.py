@@ -19,6 +19,8 @@ settings.load_profile("quick")
 def home(tmp_path, monkeypatch):
     monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / "home"))
     monkeypatch.delenv("LOOKALIKE_MODELS", raising=False)
+    if os.name != "nt":  # the applications menu is under it
+        monkeypatch.setenv("HOME", str(tmp_path / "user"))
     return tmp_path / "home"
 
 
@@ -49,7 +51,16 @@ def collection(folder):
 
 @pytest.fixture
 def shared_data():
-    data = Path(__file__).parents[2] / "shared" / "data"
-    if not data.is_dir():
-        pytest.skip("the public data is not beside the checkout")
-    return data
+    if not (data := os.environ.get("LOOKALIKE_DATA")):
+        pytest.skip("LOOKALIKE_DATA does not name the folder of the public data")
+    return Path(data)
+
+
+@pytest.fixture
+def as_if_large(monkeypatch):
+    """Makes a small collection take the paths of a large one."""
+    monkeypatch.setattr("lookalike.ranking.gallery.MOST_SCORED", 2)
+    monkeypatch.setattr("lookalike.ranking.cue.Cue.shortlist", 8)
+    monkeypatch.setattr("lookalike.ranking.mixture_cues.OneGaussian.shortlist", 12)
+    monkeypatch.setattr("lookalike.store.features.MOST_LOADED_BYTES", 0)
+    monkeypatch.setattr("lookalike.store.matrices.PAGE_ROWS", 10)

@@ -115,10 +115,11 @@ def run_tasks(
     progress: Progress,
     *,
     cluster: Cluster | None = None,
+    n_ahead: int = 2,
 ) -> Generator[Result, None, None]:
     """Yield `function(task)` for each task, in order, computed on the pool.
 
-    Only a few tasks are queued at a time, which bounds memory and lets other jobs interleave.
+    Only `n_ahead` are queued for each thread, which bounds memory and lets other jobs interleave.
     Called from a task, it computes them itself, since a worker must not wait on another worker.
     """
     if threading.current_thread().name.startswith(_WORKER_NAME):
@@ -137,7 +138,7 @@ def run_tasks(
         try:
             for task in tasks:
                 pending.append(pool.submit(function, task))
-                if len(pending) > 2 * width:
+                if len(pending) > n_ahead * width:
                     yield oldest()
             while pending:
                 yield oldest()

@@ -8,6 +8,7 @@ from lookalike.collection.collection import Collection
 from lookalike.collection.scan import Problem
 from lookalike.collection.work import Doubt
 from lookalike.images.items import Item, natural_key
+from lookalike.images.listing import NO_ITEMS, Listing
 from lookalike.images.sources import Source
 
 
@@ -42,10 +43,9 @@ def file_name(item: Item) -> str:
 class Contents:
     """A collection's items at one moment."""
 
-    items: list[Item] = field(default_factory=list)
+    items: Listing = NO_ITEMS
     labels: list[str] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    by_id: dict[str, Item] = field(default_factory=dict)
     typical_shape: float = 1.0  # height over width
     folders: list[str] = field(default_factory=list)
     doubts: list[Doubt] = field(default_factory=list)
@@ -53,14 +53,13 @@ class Contents:
 
     @classmethod
     def of(cls, collection: Collection) -> "Contents":
-        items = collection.items
-        labels = sorted({item.label for item in items if item.label}, key=natural_key)
-        some = items[:: len(items) // 1000 + 1]
+        items = collection.listing
+        labels = sorted(filter(None, set(items.labels.tolist())), key=natural_key)
+        some = items[:: len(items) // 200 + 1]
         shape = median([item.picture.height / item.picture.width for item in some] or [1.0])
-        by_id = {item.id: item for item in items}
-        inner = {PurePosixPath(folder) for folder in {name.rpartition("/")[0] for name in by_id}}
+        inner = map(PurePosixPath, items.inventory.folders[0])
         folders = {str(folder) for path in inner for folder in (path, *path.parents)} - {"."}
         ordered = sorted(folders, key=natural_key)
         problems, doubts = collection.problems, collection.doubts
-        is_sized = any(item.pixel_size for item in items)
-        return cls(items, labels, problems, by_id, shape, ordered, doubts, is_sized)
+        is_sized = bool((items.pixel_sizes > 0).any())
+        return cls(items, labels, problems, shape, ordered, doubts, is_sized)

@@ -160,7 +160,7 @@ class State(QObject):
 
         def work(progress: Progress) -> Iterator[tuple[Contents, bool]]:
             due = 0.0
-            if is_away(collection.folder) and collection.items:
+            if is_away(collection.folder) and collection.listing:
                 self.lost.emit(str(collection.folder))
                 yield Contents.of(collection), True
                 return
@@ -220,7 +220,7 @@ class State(QObject):
             self.subject_changed.emit()
 
     def _show_awaited(self) -> None:
-        if item := self.contents.by_id.get(self._awaited_id or ""):
+        if self._awaited_id and (item := self.contents.items.with_id(self._awaited_id)):
             self.show(Subject.of(item))
 
     def close(self) -> list[str]:

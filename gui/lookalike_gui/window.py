@@ -33,6 +33,7 @@ from lookalike_gui.shell.tour import Tour
 from lookalike_gui.state import State
 from lookalike_gui.theme import resource
 from lookalike_gui.viewer.viewer import Viewer
+from lookalike_gui.watcher import Watcher
 from lookalike_gui.widgets.banner import Banner
 from lookalike_gui.widgets.cells import Showing
 from lookalike_gui.widgets.dialogs import inform, warn
@@ -57,6 +58,7 @@ _FRAME = QSize(8, 40)  # room for the title bar, whose size is unknown until the
 def prepare_application(application: QApplication) -> None:
     """Settings of the whole process, made once before the window."""
     application.setApplicationName("Lookalike")
+    application.setDesktopFileName("Lookalike")  # its entry in the applications menu
     application.setStyle("Fusion")
     application.setWindowIcon(QIcon(resource("icon.svg")))
     QPixmapCache.setCacheLimit(192 * 1024)
@@ -71,6 +73,7 @@ class Window(QMainWindow):
         load_plugins()  # before any list of methods is filled
         state = self.state = State(self)
         Collector(state.jobs)
+        Watcher(state)
         self.intake, self.recent = Intake(state, self), recent_menu(state, self)
         self.search, self.tour, self._pages = SearchWorkspace(state), Tour(state), QStackedWidget()
         self._workspaces: dict[str, QWidget] = {"Search": self.search}

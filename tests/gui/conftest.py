@@ -7,6 +7,7 @@ from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
 from PySide6.QtGui import QAction
 from PySide6.QtWidgets import QApplication, QComboBox, QDialog, QFileDialog, QSpinBox
 
+from lookalike_gui import watcher
 from lookalike_gui.widgets.cells import tool_area
 from lookalike_gui.window import Window
 
@@ -161,6 +162,7 @@ class User:
 
 @pytest.fixture
 def user(qtbot, monkeypatch):
+    monkeypatch.setattr(watcher, "INTERVAL_MS", 10**8)  # so that no test depends on its timing
     person = User(qtbot, monkeypatch)
     yield person
     person.quit()

@@ -4,7 +4,7 @@ from tests.workbooks import write_xlsx
 
 
 def said(window, name):
-    item = window.state.contents.by_id[f"rust/{name}.png"]
+    item = window.state.contents.items.with_id(f"rust/{name}.png")
     return item.label, item.group
 
 

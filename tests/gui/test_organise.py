@@ -151,7 +151,7 @@ def test_each_finding_takes_one_action_and_can_be_undone(user, folder, tmp_path)
     user.menu("Redo")
     window = user.launch()
     page = user.open_tab("Organise", "Check")
-    assert "rust/twin.png" not in window.state.contents.by_id
+    assert "rust/twin.png" not in window.state.contents.items.ids
     user.click(page.fix)
     assert (page.title.text(), fingerprint(folder)) == ("2 copies", before)
 

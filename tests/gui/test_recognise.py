@@ -66,7 +66,7 @@ def test_a_mistake_is_relabelled_in_place(user, folder):
     page = user.open_tab("Recognise", "Mistakes")
     page.matrix.chosen.emit(*map(page.matrix.labels.index, ("down", "moss")))
     user.click(page.relabel)
-    assert window.state.contents.by_id["down/stray.png"].label == "moss"
+    assert window.state.contents.items.with_id("down/stray.png").label == "moss"
 
 
 def test_without_labels_it_says_what_is_missing(user, tmp_path):

@@ -49,7 +49,7 @@ def test_undo_takes_back_one_change_whatever_was_renamed_or_labelled_elsewhere(
     user.press("Ctrl+Z")
     assert labels(window.state.collection) == {"renamed.png": "a", C: "theirs"}
     user.menu("Redo labelling 1 image")
-    assert window.state.contents.by_id[B].label == "b"
+    assert window.state.contents.items.with_id(B).label == "b"
 
 
 def test_the_history_lists_earlier_days_changes_and_undoes_any(user, collection, folder):
@@ -90,7 +90,7 @@ def test_work_in_another_store_is_announced_and_merged(user, collection, folder)
     window = user.launch(folder)
     assert "holds work on these pictures too" in window.banner.text.text()
     user.click(window.banner.button)
-    assert window.state.contents.by_id[A].label == "there"
+    assert window.state.contents.items.with_id(A).label == "there"
 
 
 def test_steps_in_tune_are_undone_last_first(user, window):

@@ -151,9 +151,9 @@ class Walker:
         state, search = self.window.state, self.window.search
         self.settle()
         ids = [cell.item.id for cell in search.grid.cells]
-        assert set(ids) <= set(state.contents.by_id), (
+        assert set(ids) <= set(state.contents.items.ids), (
             "stale images",
-            set(ids) - set(state.contents.by_id),
+            set(ids) - set(state.contents.items.ids),
             state.up_to_date,
             search.ranking is None,
             search.title.text(),

@@ -10,6 +10,7 @@ import typer
 from lookalike import __version__
 from lookalike.cli import (
     collections,
+    menu,
     models,
     organise,
     recognition,
@@ -59,6 +60,7 @@ COMMANDS = {
         work.doubts,
         work.merge,
         models.models,
+        menu.menu,
     )
 }
 for _command in COMMANDS.values():

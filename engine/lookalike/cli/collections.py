@@ -10,6 +10,7 @@ import lookalike
 from lookalike.cli.options import (
     AsJson,
     Folder,
+    Scheduler,
     Tiles,
     check_out,
     indexed,
@@ -91,7 +92,7 @@ def index(
     sheet: Annotated[
         str | None, typer.Option(metavar="NAME", help="The workbook's sheet that has the labels.")
     ] = None,
-    scheduler: Annotated[str | None, typer.Option(metavar="ADDRESS", help="Run on Dask.")] = None,
+    scheduler: Scheduler = None,
     rebuild: Annotated[
         bool, typer.Option("--rebuild", help="Compute everything again. Your work is left alone.")
     ] = False,
@@ -121,7 +122,7 @@ def index(
     with open_folder(folder, tiles, **reading) as collection, progress_bar() as progress:
         n_indexed = collection.update(progress=progress, scheduler=scheduler, rebuild=rebuild)
         report = None if labels is None else collection.load_labels(labels, **choices)
-        n_items, problems = len(collection.items), collection.problems
+        n_items, problems = len(collection.listing), collection.problems
         passed_over, notes = collection.passed_over, collection.notes
         tell_notices(collection)
     result = {"items": n_items, "indexed": n_indexed, "problems": [asdict(p) for p in problems]}

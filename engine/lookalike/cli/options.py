@@ -57,9 +57,13 @@ def indexed(
     """Open the folder, up to date; or as it was last indexed, if its drive is away."""
     from lookalike.collection.scan import is_away
 
-    with open_folder(folder, tiles) as collection, progress_bar() as progress:
-        if not (is_away(collection.folder) and collection.items):
-            collection.update(progress=progress, scheduler=scheduler)
+    with (
+        open_folder(folder, tiles) as collection,
+        progress_bar() as progress,
+        collection.on_cluster(scheduler, progress=progress),
+    ):
+        if not (is_away(collection.folder) and collection.listing):
+            collection.update(progress=progress)
         if not quietly:
             tell_notices(collection)
         yield collection, progress
@@ -103,16 +107,20 @@ def find_item(collection: "lookalike.Collection", name: str) -> "Source":
     if not isinstance(found, Path) or collection.layout.n_tiles > 1:
         return found
     path = found.absolute().parent.resolve() / found.name
-    return next((item for item in collection.items if item.path == path and not item.part), found)
+    if not path.is_relative_to(collection.folder):
+        return found
+    item = collection.listing.with_id(path.relative_to(collection.folder).as_posix())
+    return item if item and not item.part else found
 
 
 def find_image(collection: "lookalike.Collection", name: str) -> "Source":
     """The file of that name if there is one, and otherwise the item with that id."""
     if isfile(name):
         return Path(name)
-    for item in collection.items:
-        if item.id in (name, name.replace("\\", "/")):
-            return item
+    if item := collection.listing.with_id(name) or collection.listing.with_id(
+        name.replace("\\", "/")
+    ):
+        return item
     if isfile(collection.folder / name):  # an image that was cut into tiles, or left out
         return collection.folder / name
     raise LookalikeError(f"{name} is neither a file nor the id of an item in {collection.folder}.")

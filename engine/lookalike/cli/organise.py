@@ -8,7 +8,16 @@ from typing import Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Folder, Report, Tiles, check_out, find_item, indexed
+from lookalike.cli.options import (
+    AsJson,
+    Folder,
+    Report,
+    Scheduler,
+    Tiles,
+    check_out,
+    find_item,
+    indexed,
+)
 from lookalike.cli.output import show
 from lookalike.errors import LookalikeError
 
@@ -21,23 +30,28 @@ def kinds(
         int | None, typer.Option(metavar="K", min=1, help="Default: as many as it falls into.")
     ] = None,
     tiles: Tiles = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Group a folder's images by their look."""
-    with indexed(folder, tiles) as (collection, progress):
+    with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         found = lookalike.kinds(collection, count, progress=progress)
     lines = (f"{len(kind.items):6,}  such as {', '.join(kind.ids[:_N_NAMED])}" for kind in found)
     show({"kinds": [{"ids": kind.ids} for kind in found]}, lines, as_json=as_json)
 
 
 def check(
-    folder: Folder, report: Report = None, tiles: Tiles = None, as_json: AsJson = False
+    folder: Folder,
+    report: Report = None,
+    tiles: Tiles = None,
+    scheduler: Scheduler = None,
+    as_json: AsJson = False,
 ) -> None:
     """List a folder's copies, suspect labels, and images that do not belong."""
     from lookalike.studies.organise.reporting import headline
 
     check_out(report, "html", "htm")
-    with indexed(folder, tiles) as (collection, progress):
+    with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         found = lookalike.check(collection, progress=progress)
         if report is not None:
             lookalike.report(collection, found, report)
@@ -66,6 +80,7 @@ def suggest(
         float | None, typer.Option(metavar="C", help="Accept those with at least this confidence.")
     ] = None,
     tiles: Tiles = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Suggest labels for images, learned from a folder's labelled ones."""
@@ -78,7 +93,7 @@ def suggest(
     if accept is not None and not 0 <= accept <= 1:
         raise LookalikeError(f"--accept is a fraction, such as 0.9 for 90%, not {accept:g}.")
     folders = [name for name in images or () if os.path.isdir(name)]
-    with indexed(folder, tiles) as (collection, progress):
+    with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         wanted = [name if name in folders else find_item(collection, name) for name in images or ()]
         found, problems = suggestions.name_images(collection, wanted or None, method, progress)
         found = suggestions.unknowns_first(found) if folders else found

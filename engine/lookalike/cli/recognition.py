@@ -10,6 +10,7 @@ from lookalike.cli.options import (
     Components,
     Folder,
     Ratio,
+    Scheduler,
     Tiles,
     indexed,
     numbers,
@@ -37,6 +38,7 @@ def recognise(
     size: Size = 256,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the splits and the bases.")] = 0,
     tiles: Tiles = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure how well each representation names a labelled folder's images."""
@@ -56,7 +58,7 @@ def recognise(
         size=size,
         seed=seed,
     )
-    with indexed(folder, tiles) as (collection, progress):
+    with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         results = lookalike.recognise(collection, progress=progress, **vars(options))
     keys, summary = (
         ("mean", "best", "worst", "top3", "rates", "filters"),

@@ -1,12 +1,13 @@
 """The commands that measure how well a collection is searched."""
 
+from contextlib import AbstractContextManager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Bins, Folder, Tiles, indexed
+from lookalike.cli.options import AsJson, Bins, Folder, Scheduler, Tiles, indexed
 from lookalike.cli.output import show
 from lookalike.errors import LookalikeError
 
@@ -52,6 +53,7 @@ def tune(
     max_items: Annotated[int | None, typer.Option(metavar="N", help="Sweep no more.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the split and of ICA.")] = 0,
     tiles: Tiles = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Find the transform and dimension that suit a folder."""
@@ -78,9 +80,11 @@ def tune(
     if ranking:
         if options != TuneOptions(split=options.split, seed=seed):
             raise LookalikeError("--ranking takes only a split, --seed and --apply.")
-        _tune_ranking(folder, tiles, options.split, seed, apply, as_json)
+        _tune_ranking(
+            indexed(folder, tiles, scheduler=scheduler), options.split, seed, apply, as_json
+        )
         return
-    with indexed(folder, tiles) as (collection, progress):
+    with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         best = lookalike.tune(collection, progress=progress, **vars(options))
         if apply:
             collection.apply(best, progress=progress)
@@ -119,9 +123,13 @@ def tune(
 
 
 def _tune_ranking(
-    folder: Folder, tiles: Tiles, split: "Split | None", seed: int, apply: bool, as_json: bool
+    opening: "AbstractContextManager[tuple[lookalike.Collection, lookalike.Progress]]",
+    split: "Split | None",
+    seed: int,
+    apply: bool,
+    as_json: bool,
 ) -> None:
-    with indexed(folder, tiles) as (collection, progress):
+    with opening as (collection, progress):
         best = lookalike.tune_ranking(collection, split=split, seed=seed, progress=progress)
         if apply:
             collection.apply(best, progress=progress)
@@ -160,6 +168,7 @@ def evaluate(
     queries: Annotated[list[str] | None, Queries] = None,
     retrieval: Annotated[list[str] | None, Retrieval] = None,
     tiles: Tiles = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Measure each search method on a labelled folder."""
@@ -168,7 +177,7 @@ def evaluate(
     for name in method or ():
         find_method(name)
     split = _split(validation, queries, retrieval)
-    with indexed(folder, tiles) as (collection, progress):
+    with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         settings = lookalike.Query("", bins=bins).under(collection.settings)
         results = lookalike.evaluate(
             collection, methods=method, split=split, settings=settings, progress=progress

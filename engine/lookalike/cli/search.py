@@ -2,7 +2,6 @@
 
 import os
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -13,6 +12,7 @@ from lookalike.cli.options import (
     AsJson,
     Bins,
     Folder,
+    Scheduler,
     Tiles,
     check_out,
     find_image,
@@ -74,6 +74,7 @@ def search(
     ] = None,
     bins: Bins = None,
     tiles: Tiles = None,
+    scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """List the images in a folder that look most like the query."""
@@ -98,7 +99,7 @@ def search(
     elif mask is not None:
         options["region"] = read_mask(mask)
     lookalike.Query("", **options)  # so that a mistake is found before any indexing
-    with indexed(folder, tiles) as (collection, progress):
+    with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         if within and (inner := Path(os.path.realpath(within))).is_relative_to(collection.folder):
             options["folder"] = inner.relative_to(collection.folder) if inner.exists() else within
         if saved is not None:
@@ -110,7 +111,7 @@ def search(
         liked, disliked = ([find_item(collection, n) for n in each or ()] for each in (more, less))
         asked = replace(asked, more=[*asked.more, *liked], less=[*asked.less, *disliked])
         ranking = collection.rank(asked, progress)
-        hits = list(islice(ranking, min(top, len(ranking))))
+        hits = ranking.hits(top)
         if out is not None:
             entries = [(hit.item, rank, hit.score) for rank, hit in enumerate(hits, 1)]
             export_results(collection, entries, out, out.suffix.lower()[1:])

@@ -53,7 +53,6 @@ def segment(
             out=out,
             format=format,
             progress=progress,
-            scheduler=scheduler,
         )
         for path, of_objects in ((csv, False), (objects, True)):
             if path is not None:

@@ -1,133 +1,130 @@
-"""The searchable items, which an update changes while other threads read them."""
+"""The searchable items, which an update changes while other threads read them.
+
+Their inventory is kept in a file, and the two databases' journals say what has changed since.
+"""
 
 import threading
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
-from typing import Any, NamedTuple
+from pathlib import Path
 
-from lookalike.images.items import (
-    Item,
-    Listing,
-    PictureRecord,
-    Rows,
-    item_id,
-    natural_key,
-    part_name,
-)
+import numpy as np
+
+from lookalike.images.inventory import Entry, Inventory
+from lookalike.images.items import Item, PictureRecord
 from lookalike.images.layout import Layout
-from lookalike.images.lengths import optional_length
+from lookalike.images.listing import Listing
 from lookalike.images.reading import Ranges
+from lookalike.store.arrays import load_arrays, save_arrays
 from lookalike.store.files import KnownFile, Presence
-from lookalike.store.labels import Annotation, Annotations
+from lookalike.store.index import IndexStore
+from lookalike.store.user import UserStore
+
+INVENTORY = "inventory.npz"
+_MOST_UNSAVED = 2000  # changes, which each opening has to catch up with
+Pictures = Mapping[str, Sequence[PictureRecord]]
 
 
-class _Entry(NamedTuple):
-    order: tuple[Any, str]
-    items: list[Item]
+def _entries(files: Iterable[KnownFile], pictures: Pictures) -> Iterator[Entry]:
+    for file in files:
+        if file.presence == Presence.HERE and file.digest in pictures:
+            yield Entry(file.number, file.path, pictures[file.digest])
 
 
 class Catalogue:
-    def __init__(self, root: Path, layout: Layout) -> None:
-        self._root, self.layout = root, layout
-        self._lock = threading.Lock()
-        self._files: dict[int, _Entry] = {}
-        self._annotations: Annotations = {}
-        self._heirs: dict[int, int] = {}
-        self._excluded: list[Item] = []
+    def __init__(self, root: Path, layout: Layout, user: UserStore, index: IndexStore) -> None:
+        self._user, self._index, self._file = user, index, index.cache / INVENTORY
+        self._lock, self._refreshing = threading.Lock(), threading.Lock()
+        self._whole = Listing(root, layout, Inventory.of([]), user.labels.all(), {})
+        self._base, self._marks, self._saved = self._whole.inventory, (-1, -1), (-1, -1)
+        self._added: list[Entry] = []
         self._listing: Listing | None = None
-        self._rows: Rows | None = None  # they outlast a change of labels
+        self._included = self._base, np.zeros(0, int), self._base
+        if (stored := load_arrays(self._file)) and stored["reading"] == self._reading:
+            self._base, self._marks = Inventory.from_arrays(stored), tuple(stored["marks"].tolist())
+            self._saved = self._marks
+
+    @property
+    def layout(self) -> Layout:
+        return self._whole.layout
+
+    @property
+    def _reading(self) -> str:
+        """The settings that bear on which pictures a file has."""
+        return ascii(replace(self.layout, pixel_size=None, folder_labels=True))
+
+    def everything(self) -> Listing:
+        """List the excluded items too."""
+        with self._lock:
+            return self._merged()
+
+    def _merged(self) -> Listing:
+        if self._added:
+            inventory, self._added = self._whole.inventory.changed((), self._added), []
+            self._whole = replace(self._whole, inventory=inventory)
+        return self._whole
 
     def listing(self) -> Listing:
         """List the items in natural order. It is the same object for as long as nothing changes."""
         with self._lock:
             if self._listing is None:
-                files = sorted(self._files.values(), key=lambda entry: entry.order)
-                every = [item for entry in files for item in entry.items]
-                items = tuple(item for item in every if not item.is_excluded)
-                self._excluded = [item for item in every if item.is_excluded]
-                self._listing = Listing(items, self._heirs, self._rows)
-                self._rows = self._listing.rows
+                whole, (before, left_out, inventory) = self._merged(), self._included
+                places = whole.given("excluded")
+                places = places[np.array([item.is_excluded for item in whole[places]], bool)]
+                if not len(places):
+                    inventory = whole.inventory
+                elif before is not whole.inventory or not np.array_equal(places, left_out):
+                    inventory = whole.inventory.take(np.delete(np.arange(len(whole)), places))
+                self._included = whole.inventory, places, inventory  # it outlasts a new label
+                self._listing = replace(whole, inventory=inventory)
             return self._listing
 
     def excluded(self) -> list[Item]:
-        self.listing()
-        return list(self._excluded)
+        whole = self.everything()
+        return [item for item in whole[whole.given("excluded")] if item.is_excluded]
 
-    def annotation(self, item: Item) -> Annotation:
-        """Return what the user gave an item, or else its file."""
-        parts = self._annotations.get(item.number, {})
-        return _overlaid(parts.get("", Annotation()), parts.get(item.part))
-
-    def show(
-        self,
-        files: Iterable[KnownFile],
-        pictures: Mapping[str, Sequence[PictureRecord]],
-        *,
-        only: bool,
-    ) -> None:
-        """List the files that are here and have pictures; with `only`, list no others."""
+    def add(self, files: Iterable[KnownFile], pictures: Pictures) -> None:
+        """List new files at once, and leave every other change to `refresh`."""
         with self._lock:
-            before = self._files
-            self._files, heirs = ({}, {}) if only else (before, dict(self._heirs))
-            for number, path, digest, presence, _, heir in files:
-                heirs |= {number: heir} if heir else {}
-                if presence != Presence.HERE or digest not in pictures:
-                    continue
-                entry = before.get(number)
-                shown = entry and (entry.order[1], entry.items[0].picture)
-                if not entry or shown != (path, pictures[digest][0]):
-                    entry = _Entry(natural_key(path), self._items(number, path, pictures[digest]))
-                    self._listing = self._rows = None
-                self._files[number] = entry
-            if len(self._files) != len(before) or heirs != self._heirs:
-                self._listing = self._rows = None
-            self._heirs = heirs
+            if entries := list(_entries(files, pictures)):
+                self._added += entries
+                self._listing = None
+
+    def stored(self) -> Inventory:
+        """Return just what the databases hold, reading only the files that have changed."""
+        with self._refreshing:
+            files, index = self._user.files, self._index
+            ours, numbers = files.changes_since(self._marks[0])
+            theirs, digests = index.changes_since(self._marks[1])
+            if numbers is None or digests is None or len(numbers) > len(self._base) / 2:
+                entries = _entries(files.all().values(), index.pictures(self.layout))
+                self._base, self._saved = Inventory.of([]).changed((), entries), (-1, -1)
+            elif changed := files.some(numbers, digests):
+                pictures = index.pictures(self.layout, [file.digest for file in changed.values()])
+                self._base = self._base.changed(changed, _entries(changed.values(), pictures))
+            self._marks = ours, theirs
+            if max(np.subtract(self._marks, self._saved)) > _MOST_UNSAVED and len(self._base):
+                facts = {"marks": np.array(self._marks), "reading": np.array(self._reading)}
+                save_arrays(self._file, self._base.to_arrays() | facts)
+                self._saved = self._marks
+            return self._base
+
+    def refresh(self) -> None:
+        """List that, and nothing else."""
+        inventory, heirs = self.stored(), self._user.files.heirs()
+        with self._lock:
+            if self._whole.inventory is not inventory or self._added:
+                self._whole = replace(self._whole, inventory=inventory, heirs=heirs)
+                self._added, self._listing = [], None
 
     def use_ranges(self, common: Ranges) -> None:
         """Give the layout the ranges that were chosen, for the items and for outside images."""
-        with self._lock:
-            if common != self.layout.common:
-                self.layout = replace(self.layout, common=common)
-                for number in self._files:
-                    self._remake(number)
+        with self._refreshing, self._lock:
+            self._whole = replace(self._whole, layout=replace(self.layout, common=common))
+            self._marks, self._listing = (-1, -1), None
 
-    def relabel(self, read: Callable[[], Annotations]) -> None:
+    def relabel(self) -> None:
         """Show the stored labels. They are read under the lock, so the newest always win."""
         with self._lock:
-            before, self._annotations = self._annotations, read()
-            for number in (before.keys() | self._annotations.keys()) & self._files.keys():
-                if before.get(number) != self._annotations.get(number):
-                    self._remake(number)
-
-    def _remake(self, number: int) -> None:
-        order, before = self._files[number]
-        items = self._items(number, order[1], [item.picture for item in before])
-        if [item.is_excluded for item in items] != [item.is_excluded for item in before]:
-            self._rows = None
-        self._files[number], self._listing = _Entry(order, items), None
-
-    def _items(self, number: int, path: str, pictures: Sequence[PictureRecord]) -> list[Item]:
-        root, layout, label = self._root, self.layout, path.rpartition("/")[0] or None
-        if len(pictures) > 1:
-            label = label or PurePosixPath(path).stem
-        parts = self._annotations.get(number, {})
-        of_file, items = (
-            _overlaid(Annotation(label if layout.folder_labels else None), parts.get("")),
-            [],
-        )
-        size = optional_length(of_file.pixel_size)
-        for picture in pictures:
-            part = part_name(layout, picture)
-            given = _overlaid(of_file, parts.get(part))
-            facts = given.group or None, number, size, bool(given.excluded)
-            items.append(
-                Item(item_id(path, part), given.label or None, root, layout, picture, *facts)
-            )
-        return items
-
-
-def _overlaid(under: Annotation, over: Annotation | None) -> Annotation:
-    if over is None:
-        return under
-    return Annotation(*(old if new is None else new for old, new in zip(under, over, strict=True)))
+            if (annotations := self._user.labels.all()) != self._whole.annotations:
+                self._whole, self._listing = replace(self._whole, annotations=annotations), None

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import ExitStack, closing, contextmanager, suppress
 from dataclasses import replace
-from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple, Self
 
@@ -16,14 +15,16 @@ from lookalike.collection.notes import propose_margin, reading_notes
 from lookalike.collection.painting import Painting
 from lookalike.collection.readiness import Ranker, Readiness, indexed_extractors
 from lookalike.collection.scan import Problem, is_away
+from lookalike.collection.watching import Watch
 from lookalike.dask_cluster import connected
 from lookalike.errors import LookalikeError, OutOfDateError, require_count
 from lookalike.images.decode import Decoded
-from lookalike.images.items import Item, Listing, natural_key
+from lookalike.images.items import Item, natural_key
 from lookalike.images.layout import Layout, Margin
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Pixels
 from lookalike.images.sources import Source, read_alike, read_query
-from lookalike.jobs import Cluster, Progress, final, holding
+from lookalike.jobs import Progress, final, holding
 from lookalike.ranking.settings import SearchSettings
 from lookalike.search.explanation import Explanation, explain
 from lookalike.search.query import Query
@@ -52,13 +53,13 @@ class Collection(Painting):
     def __init__(
         self, folder: Path, layout: Layout, features: FeatureStore, user: UserStore
     ) -> None:
-        super().__init__(folder, layout, user)
+        super().__init__(folder, layout, user, features.index)
         self.features, self._readiness = features, Readiness(folder, features)
         self._applied = self._stored_settings()
         self._update_lock = threading.Lock()
+        self.watch = Watch(folder, {})
         with suppress(DamagedStoreError):  # the next update mends it, or says how to
-            pictures = features.index.pictures(layout)
-            self._catalogue.show(user.files.all().values(), pictures, only=True)
+            self._catalogue.refresh()
 
     @classmethod
     def open(
@@ -115,7 +116,7 @@ class Collection(Painting):
             claim(store, root)
             before = Layout(**user.get("layout", {}))
             if (layout := replace(before, **changes)) != before:
-                if is_away(root) and features.index.files():
+                if is_away(root) and features.index.has_files():
                     raise LookalikeError(f"{folder} is away, so how it is read cannot change now.")
                 previous = {"previous_layout": before.key} if before.key != layout.key else {}
                 user.put(layout=layout.settings, **previous)
@@ -152,13 +153,12 @@ class Collection(Painting):
     @property
     def notes(self) -> list[str]:
         """Sentences on what was chosen in reading the files, and on what else was set aside."""
-        items = self._catalogue.listing().items
-        return [*reading_notes(items, self.layout), *self.features.index.fact("notes", [])]
+        return [*reading_notes(self.listing), *self.features.index.fact("notes", [])]
 
     @property
     def proposed_margin(self) -> Margin | None:
         """A margin that would crop the data bars that the files seem to have but do not state."""
-        proposal = propose_margin(self._catalogue.listing().items)
+        proposal = propose_margin(self.listing)
         return proposal.margin if proposal else None
 
     @property
@@ -186,8 +186,26 @@ class Collection(Painting):
             rebuild: Whether to compute everything again. Labels and other work are left alone.
         """
         progress = progress or Progress()
-        with connected(scheduler, self.folder, progress) as cluster:
-            return final(self.updating(progress, cluster, rebuild=rebuild)).n_indexed
+        with self.on_cluster(scheduler, progress=progress):
+            return final(self.updating(progress, rebuild=rebuild)).n_indexed
+
+    @contextmanager
+    def on_cluster(
+        self, scheduler: str | None, *, progress: Progress | None = None
+    ) -> Iterator[None]:
+        """Within this block, run on Dask whatever any search or study does image by image.
+
+        Args:
+            scheduler: The address of a Dask scheduler. None changes nothing.
+            progress: Can cancel the wait for a worker.
+        """
+        before = self.features.cluster
+        with connected(scheduler, self.folder, progress or Progress()) as cluster:
+            self.features.cluster = cluster or before
+            try:
+                yield
+            finally:
+                self.features.cluster = before
 
     def search(
         self,
@@ -210,8 +228,7 @@ class Collection(Painting):
         """
         if top is not None:
             require_count("number of results", top, 0)
-        ranking = self.rank(Query.of(query, options), progress or Progress(), settings)
-        return list(islice(ranking, None if top is None else min(top, len(ranking))))
+        return self.rank(Query.of(query, options), progress or Progress(), settings).hits(top)
 
     def explain(
         self,
@@ -284,10 +301,10 @@ class Collection(Painting):
             self._applied = self._stored_settings()
             yield
 
-    def settled_items(self, progress: Progress) -> Sequence[Item]:
+    def settled_items(self, progress: Progress) -> Listing:
         """Return the items once any indexing has ended, since a study of a part would mislead."""
         with holding(self._update_lock, progress, "Waiting for indexing to finish"):
-            return self._listing().items
+            return self._listing()
 
     def linked(self, progress: Progress) -> tuple[Listing, Searcher]:
         """Return the items and the default method's linked searcher, once indexing has ended."""
@@ -299,7 +316,7 @@ class Collection(Painting):
         return listing, searcher
 
     def _listing(self) -> Listing:
-        if not self._catalogue.listing().items and (problems := self.problems):
+        if not self.listing and (problems := self.problems):
             raise LookalikeError(
                 f"No image in {self.folder} can be used. For example, {problems[0].path} was "
                 f"skipped: {problems[0].reason}."
@@ -310,7 +327,7 @@ class Collection(Painting):
         try:
             self._prepare(applied[-1], progress)
         except OutOfDateError:
-            final(self._update(progress, None))
+            final(self._update(progress))
             self._prepare(applied[-1], progress)
         progress.check()
         self.user.put(search=[settings_to_json(settings) for settings in applied])
@@ -320,43 +337,40 @@ class Collection(Painting):
         self.features.drop("mpe/", [one for each in kept for one in indexed_extractors(each)])
 
     def _prepare(self, settings: SearchSettings, progress: Progress) -> None:
-        self._readiness.prepare(settings, self._catalogue.listing(), progress)
+        self._readiness.prepare(settings, self.listing, progress)
 
-    def updating(
-        self, progress: Progress, cluster: Cluster | None = None, *, rebuild: bool = False
-    ) -> Iterator[Updated]:
+    def updating(self, progress: Progress, *, rebuild: bool = False) -> Iterator[Updated]:
         """Run `update` as a job, in two stages: the quick features first, and then the slow."""
         with self._changing(progress):
             self._readiness.is_indexing = True
             try:
                 if rebuild:
                     with suppress(DamagedStoreError):  # first, while the old thumbnails are there
-                        final(self._update(progress, cluster))
+                        final(self._update(progress))
                     self._readiness.searchers.clear()
                     with suppress(CorruptStoreError):
                         self.features.clear()
                 try:
-                    n_indexed = yield from self._update(progress, cluster)
+                    n_indexed = yield from self._update(progress)
                 except CorruptStoreError:
-                    n_indexed = yield from self._update(progress, cluster)
+                    n_indexed = yield from self._update(progress)
                 with suppress(OutOfDateError):  # another program has seen newer changes
-                    if not self._readiness.has_slow_features(
-                        self.settings, self._catalogue.listing()
-                    ):
+                    if not self._readiness.has_slow_features(self.settings, self.listing):
                         self._prepare(self.settings.without_network, progress)
                         yield Updated(n_indexed, is_listed=True)
                     self._prepare(self.settings, progress)
             finally:
                 self._readiness.is_indexing = False
 
-    def _update(self, progress: Progress, cluster: Cluster | None) -> Generator[Updated, None, int]:
+    def _update(self, progress: Progress) -> Generator[Updated, None, int]:
         layouts = [self.layout.key, self.user.get("previous_layout", "")]
         layouts.append(Layout(**self.user.get("layout", {})).key)  # another program's, perhaps
         if (owner := owner_of(self.user.folder)) and not same_folder(owner, self.folder):
             raise LookalikeError(f"This collection has moved to {owner}. Open it there.")
         stores = self.features, self.user, self._catalogue
         update = Update(self.folder, indexed_extractors(self.settings.without_network), *stores)
-        yield from map(Updated, update.run(progress, layouts, cluster))
+        yield from map(Updated, update.run(progress, layouts))
+        self.watch = update.watch
         yield Updated(update.n_indexed)
         return update.n_indexed
 
@@ -370,7 +384,7 @@ class Collection(Painting):
         """Prepare a query's method and switches, for all the items or only `among` some."""
         settings = settings or self.settings
         if among is not None:
-            return self._readiness.ranker_among(query, settings, among, progress)
+            return self._readiness.ranker_among(query, settings, self.listing.only(among), progress)
         return self._readiness.ranker(query, settings, self._listing(), progress, wait=True)
 
     def rankings(
@@ -395,7 +409,7 @@ class Collection(Painting):
                 if not attempts_left or is_away(self.folder):
                     raise
                 self.update(progress=progress)
-                if attempts_left < _MOST_UPDATES - 1 and self._catalogue.listing() is before:
+                if attempts_left < _MOST_UPDATES - 1 and self.listing is before:
                     raise
 
     def rank(
@@ -405,16 +419,16 @@ class Collection(Painting):
 
     def decode(self, source: Source, enough_pixels: int) -> Decoded:
         """Read any image, cropped and scaled in intensity as this collection's own are."""
-        listing = self._catalogue.listing()
-        return read_alike(listing.find(source) or source, listing.items, enough_pixels)
+        listing = self.listing
+        return read_alike(listing.find(source) or source, listing, enough_pixels)
 
     def read(self, source: Source, enough_pixels: int) -> Pixels:
         return self.decode(source, enough_pixels).pixels
 
     def read_query(self, source: Source) -> Pixels:
         """Read any image at the size at which it is searched with."""
-        listing = self._catalogue.listing()
-        return read_query(listing.find(source) or source, listing.items).pixels
+        listing = self.listing
+        return read_query(listing.find(source) or source, listing).pixels
 
     def thumbnails(self, items: Sequence[Item]) -> Iterator[tuple[Item, Pixels]]:
         found = self.features.thumbnails([item.picture.key for item in items])

@@ -36,7 +36,7 @@ class Curation(Work):
         """
         found = self._found(items)
         leaving = {item.identity for item in found}
-        if found and all(item.identity in leaving for item in self.items):
+        if found and all(item.identity in leaving for item in self.listing):
             raise LookalikeError("That would leave the collection empty. Keep at least one image.")
         return self._assign([Assignment(*item.identity, "excluded", "yes") for item in found])
 
@@ -57,7 +57,7 @@ class Curation(Work):
         Args:
             finding: One of those that `check` returns.
         """
-        self._catalogue.relabel(self.user.labels.all)
+        self._catalogue.relabel()
         reasons = {i: {finding.reason, *self._dismissed(i)} for i in self._found(finding.items)}
         texts = ((item, json.dumps(sorted(each))) for item, each in reasons.items())
         return self._assign([Assignment(*item.identity, "dismissed", text) for item, text in texts])
@@ -67,10 +67,10 @@ class Curation(Work):
 
         The last two are a label file and a sub-folder's name.
         """
-        sources = self.user.history.label_sources()
+        sources, listing = self.user.history.label_sources(), self.listing
 
         def origin(item: Item) -> str:
-            if self._catalogue.annotation(item).label is None:
+            if listing.annotation(*item.identity).label is None:
                 return "folder"
             of_file = sources.get((item.number, "", item.label), TYPED)
             source = sources.get((*item.identity, item.label), of_file)
@@ -82,13 +82,13 @@ class Curation(Work):
                 else "typed"
             )
 
-        return {item: origin(item) for item in self.items if item.label}
+        return {item: origin(item) for item in listing if item.label}
 
     def is_dismissed(self, finding: Finding) -> bool:
         return all(finding.reason in self._dismissed(item) for item in finding.items)
 
     def _dismissed(self, item: Item) -> list[str]:
-        return list(json.loads(self._catalogue.annotation(item).dismissed or "[]"))
+        return list(json.loads(self.listing.annotation(*item.identity).dismissed or "[]"))
 
     def _assign(self, assignments: Sequence[Assignment]) -> Change | None:
         return self._changed(self.user.labels.assign(assignments, TYPED))

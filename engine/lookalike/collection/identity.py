@@ -1,4 +1,4 @@
-"""Matching the files of a whole scan to their past. docs/files.md gives the rules."""
+"""Matching the files of a whole scan to their past. docs/work.md gives the rules."""
 
 from collections import Counter, defaultdict
 from collections.abc import Callable, Mapping, Sequence
@@ -21,17 +21,19 @@ def match_files(
     unseen: Callable[[KnownFile], Presence],
     work: Mapping[int, object],
     look_alike: Callable[[str, str], bool],
+    bystanders: Counter[str],
 ) -> Matching:
     """Decide which found file each known one is now.
 
     Args:
-        known: Every file that was ever numbered, by its number.
-        found: The scan's files, by path.
+        known: The files that were ever numbered, by their numbers, but for the bystanders.
+        found: The scan's other files, by path.
         unseen: Says what to make of a known file that is none of them.
         work: What hangs on each known file that has any labels or marks.
         look_alike: Says whether the contents of two digests show one picture.
+        bystanders: By folder, how many files stayed as they were and bear on no other.
     """
-    matcher = _Matcher(known, found, work)
+    matcher = _Matcher(known, found, work, bystanders)
     matcher.follow_contents([file for file in known.values() if file.presence])
     matcher.follow_contents([file for file in known.values() if not file.presence])
     matcher.follow_paths(look_alike)
@@ -44,13 +46,15 @@ class _Matcher:
         known: Mapping[int, KnownFile],
         found: Mapping[str, FileRecord],
         work: Mapping[int, object],
+        bystanders: Counter[str],
     ) -> None:
+        self._bystanders = bystanders
         self._known, self._found, self._work = known, found, work
         self._free = dict(found)  # those that no known file has claimed yet
         self._paths: dict[int, str] = {}  # where each known file is now
         self._heirs: dict[int, str] = {}
         self._doubts: list[tuple[int, str]] = []
-        self._moves: Counter[tuple[str, str]] = Counter()  # from one folder to another
+        self._moves = Counter({(f, f): n for f, n in bystanders.items()})  # between folders
 
     def _claim(self, file: KnownFile, path: str) -> None:
         self._paths[file.number] = path
@@ -124,9 +128,10 @@ class _Matcher:
         # An edit can change a picture past knowing. That is believed of one file among neighbours
         # that stayed, but not of several, nor of a copy of another of the collection's pictures.
         n_replaced = Counter(_folder(file.path) for file in replaced)
-        n_before = Counter(_folder(file.path) for file in here)
+        n_before = Counter(_folder(file.path) for file in here) + self._bystanders
         n_stayed = Counter(_folder(file.path) for file in here if file.number in self._paths)
-        is_refilled = len(replaced) > 1 and 2 * n_stayed.total() < len(here)
+        n_stayed += self._bystanders
+        is_refilled = len(replaced) > 1 and 2 * n_stayed.total() < n_before.total()
         for file in replaced:
             folder = _folder(file.path)
             is_lone = n_replaced[folder] == 1 and 2 * n_stayed[folder] >= n_before[folder] - 1

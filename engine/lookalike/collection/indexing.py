@@ -1,9 +1,11 @@
 """Bring the index up to date with the folder, computing only what is new."""
 
 import os
+from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
+from itertools import accumulate, groupby
 from pathlib import Path
 
 from lookalike.collection.catalogue import Catalogue
@@ -11,6 +13,8 @@ from lookalike.collection.common_range import choose_ranges, survey
 from lookalike.collection.identity import match_files
 from lookalike.collection.notes import scan_notes
 from lookalike.collection.scan import Scan, is_away, scan
+from lookalike.collection.settled import Sorting
+from lookalike.collection.watching import Watch
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.features.extractor import Extractor, Thumbnails
 from lookalike.images.decode import may_read_differently
@@ -18,7 +22,7 @@ from lookalike.images.items import PictureRecord, natural_key
 from lookalike.images.likeness import look_the_same
 from lookalike.images.reading import Reading
 from lookalike.images.sources import CHANGING, digested
-from lookalike.jobs import Cluster, Progress, run_tasks
+from lookalike.jobs import Progress, run_tasks
 from lookalike.store.extraction import Extracted, Indexing
 from lookalike.store.features import FeatureStore
 from lookalike.store.files import KnownFile, Matching, Presence
@@ -26,18 +30,29 @@ from lookalike.store.index import FileRecord, Stamp
 from lookalike.store.user import UserStore
 
 _MOST_SCANS = 6
+_MOST_WATCHED = 200
+_BATCH_BYTES, _MOST_IN_A_BATCH = 2**22, 32
 _MOST_COMPARED_TILES = 9
 _N_REREAD = 32  # of an earlier release's JPEGs, to learn if they have data bars
 
 
-def _identify(root: Path, stamp: Stamp) -> FileRecord | tuple[Stamp, str]:
-    """Digest a file, or say why it cannot be read."""
-    try:
-        with digested(root / stamp.path) as (file, digest):
-            status = os.fstat(file.fileno())
-    except ImageError as error:
-        return stamp, error.reason
-    return FileRecord(stamp, digest, str(status.st_ino or ""))
+def _batches(stamps: Sequence[Stamp]) -> Iterator[list[Stamp]]:
+    totals = accumulate(max(stamp.size, _BATCH_BYTES // _MOST_IN_A_BATCH) for stamp in stamps)
+    for _, batch in groupby(zip(totals, stamps, strict=True), lambda one: one[0] // _BATCH_BYTES):
+        yield [stamp for _, stamp in batch]
+
+
+def _identify(root: Path, stamps: Sequence[Stamp]) -> list[FileRecord | tuple[Stamp, str]]:
+    """Digest each file, or say why it cannot be read."""
+    found: list[FileRecord | tuple[Stamp, str]] = []
+    for stamp in stamps:
+        try:
+            with digested(root / stamp.path) as (file, digest):
+                status = os.fstat(file.fileno())
+            found.append(FileRecord(stamp, digest, str(status.st_ino or "")))
+        except ImageError as error:
+            found.append((stamp, error.reason))
+    return found
 
 
 class Update:
@@ -58,66 +73,75 @@ class Update:
         self._root, self._extractors = root, extractors
         self._features, self._index, self._user = features, features.index, user
         self._catalogue = catalogue
-        self._records = self._index.files()
         self._problems: dict[Stamp, str] = {}
         self._counts: dict[str, int] = {}  # of the pictures that were modelled, by digest
-        self.n_indexed = 0
-        self._load()
+        self._busy: deque[Stamp] = deque(maxlen=_MOST_WATCHED)
+        self.n_indexed, self.watch = 0, Watch(root, {})
 
-    def _load(self) -> None:
-        """Learn which contents are modelled under the present layout."""
+    def _load(self, found: Scan) -> None:
+        """Learn which files need a look, under the present layout."""
         self._layout = layout = self._catalogue.layout
-        self._pictures = self._index.pictures(layout)
-        self._described = set.intersection(
-            *(self._index.described(e.key) for e in self._extractors)
+        self._lacking = {k for e in self._extractors for k in self._index.lacking(e.key, layout)}
+        self._files = Sorting.of(
+            found, self._catalogue.stored(), self._index, layout, self._lacking
         )
-        self._modelled = {
-            digest
-            for digest, pictures in self._pictures.items()
-            if len(pictures) == layout.n_tiles * layout.n_pages(pictures[0].frames)
-            and all(one.choices is not None and one.key in self._described for one in pictures)
-        }
+        self._records = self._files.records
+        self._pictures: dict[str, list[PictureRecord]] = {}  # of the contents that were asked about
 
-    def run(
-        self, progress: Progress, layouts: Sequence[str], cluster: Cluster | None
-    ) -> Iterator[int]:
+    def _pictures_of(self, digest: str) -> list[PictureRecord]:
+        if digest not in self._pictures:
+            self._pictures[digest] = self._index.pictures(self._layout, [digest]).get(digest, [])
+        return self._pictures[digest]
+
+    def _is_modelled(self, digest: str) -> bool:
+        pictures, layout = self._pictures_of(digest), self._layout
+        return (
+            bool(pictures)
+            and len(pictures) == layout.n_tiles * layout.n_pages(pictures[0].frames)
+            and all(one.choices is not None and one.key not in self._lacking for one in pictures)
+        )
+
+    def run(self, progress: Progress, layouts: Sequence[str]) -> Iterator[int]:
         """Yield how many items were modelled so far, as more become searchable.
 
         At the end, what was computed for any but these `layouts` is dropped.
         """
-        found, unsettled = self._scan(progress), {}
-        self._keep_earlier_jpegs(found, progress)
-        for _ in range(_MOST_SCANS):
-            paths = [self._root / stamp.path for stamp in self._stale(found)]
-            self._share_ranges(survey(self._layout, paths, progress))
-            yield from self._model(found, progress, cluster)
-            if self._share_ranges([]):  # the deep files were too few for the survey to meet
-                yield from self._model(found, progress, cluster)
-            known = self._user.files.all()
+        found, unsettled, files = self._scan(progress), {}, self._user.files
+        for attempts_left in reversed(range(_MOST_SCANS)):
+            self._load(found)
+            self._keep_earlier_jpegs(found, progress)
+            paths = [self._root / stamp.path for stamp in self._stale()]
+            self._share_ranges(found, survey(self._layout, paths, progress))
+            yield from self._model(progress)
+            if self._share_ranges(found, []):  # the deep files were too few for the survey to meet
+                yield from self._model(progress)
+            mark, known = files.changes_since(-1)[0], self._files.known(files)
             if not (matching := self._match(known, found)).files:
                 break
             before, found = found, self._scan(progress)
-            if found == before and self._user.files.apply(matching, known):
+            if found == before and files.apply(matching, known, mark):
                 break
-        else:
-            unsettled = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
-        problems = {s.path: self._problems[s] for s in found.files if s in self._problems}
+            if not attempts_left:
+                unsettled = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
+        failed = [stamp for stamp in self._files.others if stamp in self._problems]
         self._index.put_findings(
-            found.problems | problems | unsettled,
+            found.problems | {stamp.path: self._problems[stamp] for stamp in failed} | unsettled,
             passed_over=dict(sorted(found.passed_over.items())),
             notes=scan_notes(found.asides),
         )
-        files = (known if not matching.files else self._user.files.all()).values()
         # If no image at all is left, they may yet come back, and their models are worth keeping.
         if found.files and not unsettled:
-            gone = self._records.keys() - {stamp.path for stamp in found.files}
-            self._index.prune(gone, {file.digest for file in files if file.presence}, layouts)
-        self._catalogue.relabel(self._user.labels.all)
-        self._catalogue.show(files, self._pictures, only=True)
+            gone = self._records.keys() - {stamp.path for stamp in self._files.others}
+            held = {file.digest for file in files.some(known, []).values() if file.presence}
+            self._index.prune(gone, held, layouts)
+        self._catalogue.relabel()
+        self._catalogue.refresh()
+        busy = {s.path: (s.size, s.modified) for s in [*self._busy, *failed[:_MOST_WATCHED]]}
+        self.watch = Watch(self._root, found.folders | busy)
 
     def _scan(self, progress: Progress) -> Scan:
         found = scan(self._root, progress)
-        if self._records and is_away(self._root):
+        if is_away(self._root) and self._index.has_files():
             raise LookalikeError(
                 f"The folder {self._root} is empty now. Connect its drive; or, if its images are "
                 "gone for good, forget the collection."
@@ -130,11 +154,14 @@ class Update:
 
     def _keep_earlier_jpegs(self, found: Scan, progress: Progress) -> None:
         """Accept unread what an earlier release made of the files that all releases read alike."""
-        earlier = {digest for digest, (one, *_) in self._pictures.items() if one.choices is None}
-        if not earlier:
+        if self._catalogue.stored().is_checked.all():
             return
         digests = {f.path: f.digest for f in self._user.files.all().values() if f.presence}
-        paths = [stamp.path for stamp in found.files if digests.get(stamp.path) in earlier]
+        paths = [
+            path
+            for path, *_ in self._files.others
+            if path in digests and any(p.choices is None for p in self._pictures_of(digests[path]))
+        ]
         kept, step = [], len(paths) // _N_REREAD + 1
         for done, path in enumerate(paths):
             progress.report("Checking how files are read", done, len(paths))
@@ -145,37 +172,43 @@ class Update:
             if done % step and not has_choice and not may_read_differently(self._root / path):
                 kept += [one._replace(choices="") for one in pictures]
         self._index.put_features(kept, {})
-        self._load()
+        self._load(found)
 
     def _earlier(self, digest: str) -> dict[int, tuple[PictureRecord, bytes]]:
         """Fetch an earlier release's pictures, with the thumbnails of those that lack nothing."""
-        if not (pictures := [p for p in self._pictures.get(digest, []) if p.choices is None]):
+        if not (pictures := [p for p in self._pictures_of(digest) if p.choices is None]):
             return {}
-        keys = [one.key for one in pictures if one.key in self._described]
+        keys = [one.key for one in pictures if one.key not in self._lacking]
         found = {key: a.tobytes() for key, a in self._index.features(Thumbnails.key, keys).items()}
         return {one.tile: (one, found.get(one.key, b"")) for one in pictures}
 
-    def _share_ranges(self, readings: list[Reading]) -> bool:
+    def _share_ranges(self, found: Scan, readings: list[Reading]) -> bool:
         """Give deep images their common ranges, if they lack any. Say whether that changed them."""
-        readings += [pictures[0].reading for pictures in self._pictures.values()]
+        readings += [pictures[0].reading for pictures in self._pictures.values() if pictures]
+        if not any(self._layout.common):  # an update may have been stopped before it chose them
+            settled = self._catalogue.everything().unusual_files()
+            readings += [
+                i.picture.reading for i in settled if i.picture.digest not in self._pictures
+            ]
         common = choose_ranges(self._user, self._layout, readings)
         if is_new := common != self._layout.common:
             self._catalogue.use_ranges(common)
-            self._load()
+            self._load(found)
         return is_new
 
-    def _stale(self, found: Scan) -> list[Stamp]:
+    def _stale(self) -> list[Stamp]:
         stale = [
             stamp
-            for stamp in found.files
+            for stamp in self._files.others
             if stamp not in self._problems
-            and not ((record := self._record(stamp)) and record.digest in self._modelled)
+            and not ((record := self._record(stamp)) and self._is_modelled(record.digest))
         ]
         return sorted(stale, key=lambda stamp: natural_key(stamp.path))
 
-    def _model(self, found: Scan, progress: Progress, cluster: Cluster | None) -> Iterator[int]:
+    def _model(self, progress: Progress) -> Iterator[int]:
         """Digest the files whose stamps have changed, and model each new content once."""
-        stale = self._stale(found)
+        stale = self._stale()
+        self._busy += stale
         waiting: dict[str, list[FileRecord]] = {}  # files by the content being modelled
         asked: dict[Path, FileRecord] = {}
         unsaved: list[FileRecord] = []
@@ -183,13 +216,13 @@ class Update:
 
         def requests() -> Iterator[Indexing]:
             nonlocal n_done
-            for file in run_tasks(partial(_identify, self._root), stale, progress, cluster=cluster):
+            for file in self._identified(stale, progress):
                 if not isinstance(file, FileRecord):
                     self._note_problem(*file)
                     continue
                 unsaved.append(file)
                 self._records[file.stamp.path] = file
-                if file.digest in self._modelled:
+                if self._is_modelled(file.digest):
                     n_done += 1
                     progress.report("Indexing", n_done, len(stale))
                 elif file.digest in waiting:
@@ -204,13 +237,11 @@ class Update:
             self._index.put_files(unsaved)
             unsaved.clear()
             new = self._user.files.add_strangers(asked[one.path] for one in sound)
-            self._catalogue.show(new, {one.digest: one.pictures for one in sound}, only=False)
+            self._catalogue.add(new, {one.digest: one.pictures for one in sound})
 
         progress.report("Indexing", 0, len(stale))
         try:
-            with closing(
-                self._features.extracting(requests(), progress, cluster, publish)
-            ) as results:
+            with closing(self._features.extracting(requests(), progress, publish)) as results:
                 for extracted in results:
                     files = waiting.pop(asked[extracted.path].digest)
                     self._accept(extracted, files)
@@ -220,9 +251,20 @@ class Update:
         finally:
             self._index.put_files(unsaved)
 
+    def _identified(
+        self, stamps: Sequence[Stamp], progress: Progress
+    ) -> Iterator[FileRecord | tuple[Stamp, str]]:
+        """Digest files, and look up what the index has of them. Small ones go in batches."""
+        identify, cluster = partial(_identify, self._root), self._features.cluster
+        for files in run_tasks(identify, _batches(stamps), progress, cluster=cluster):
+            digests = [file.digest for file in files if isinstance(file, FileRecord)]
+            found = self._index.pictures(self._layout, digests)
+            self._pictures |= {d: found.get(d, []) for d in digests if d not in self._pictures}
+            yield from files
+
     def _accept(self, extracted: Extracted, files: list[FileRecord]) -> None:
         if extracted.digest == files[0].digest:
-            self._modelled.add(extracted.digest)
+            self._lacking -= {picture.key for picture in extracted.pictures}
             self._pictures[extracted.digest] = extracted.pictures
             count = len({key for _, key in extracted.features})
             self.n_indexed += count - self._counts.get(extracted.digest, 0)
@@ -241,25 +283,27 @@ class Update:
 
     def _match(self, known: Mapping[int, KnownFile], found: Scan) -> Matching:
         """Match a scan. A file that cannot be used takes part only if its bytes are known."""
-        digests = self._modelled | {file.digest for file in known.values()}
-        records = {
-            r.stamp.path: r for r in map(self._record, found.files) if r and r.digest in digests
-        }
-        paths, closed = (
-            {s.path for s in found.files} | found.problems.keys(),
-            tuple(found.closed_folders),
+        digests, (records, bystanders) = (
+            {f.digest for f in known.values()},
+            self._files.around(known),
         )
+        for record in filter(None, map(self._record, self._files.others)):
+            if record.digest in digests or self._is_modelled(record.digest):
+                records[record.stamp.path] = record
+        paths = {stamp.path for stamp in self._files.others} | found.problems.keys()
+        closed, is_empty = tuple(found.closed_folders), not found.files and not paths
 
         def unseen(file: KnownFile) -> Presence:
             if file.path.startswith(closed):
                 return Presence(file.presence)
             # With no image at all, this may be the mount point of a missing drive.
-            return Presence.UNREADABLE if file.path in paths or not paths else Presence.GONE
+            return Presence.UNREADABLE if file.path in paths or is_empty else Presence.GONE
 
-        return match_files(known, records, unseen, self._user.files.with_work(), self._look_alike)
+        work = self._user.files.with_work() if known else {}
+        return match_files(known, records, unseen, work, self._look_alike, bystanders)
 
     def _look_alike(self, *digests: str) -> bool:
-        both = list(zip(*(self._pictures.get(digest, []) for digest in digests), strict=False))
+        both = list(zip(*map(self._pictures_of, digests), strict=False))
         pairs = [(a.key, b.key) for a, b in both[:: -(-len(both) // _MOST_COMPARED_TILES) or 1]]
         found = self._features.thumbnails([key for pair in pairs for key in pair])
         votes = [a in found and b in found and look_the_same(found[a], found[b]) for a, b in pairs]

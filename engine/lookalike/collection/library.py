@@ -1,6 +1,7 @@
 """All the collections that have a store: listing them, forgetting one, and following a move."""
 
 import os
+import shutil
 from collections import defaultdict
 from collections.abc import Container, Iterator, Mapping
 from contextlib import closing, suppress
@@ -8,6 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
+from lookalike.collection.catalogue import INVENTORY
 from lookalike.collection.scan import is_away, scan
 from lookalike.errors import ImageError, LookalikeError, StoreError
 from lookalike.images.sources import digested
@@ -22,6 +24,7 @@ from lookalike.store.folders import (
     same_folder,
     set_owner,
 )
+from lookalike.store.index import CACHE
 from lookalike.store.user import UserStore
 
 _N_CHECKED = 16
@@ -141,6 +144,10 @@ def store_for_new_folder(root: Path) -> Path:
     if not (store := new_store(root)).joinpath("user.sqlite").exists():
         with suppress(LookalikeError):  # it can be computed again
             copy_database(old / "index.sqlite", store / "index.sqlite")
+            with suppress(OSError):
+                shutil.copytree(
+                    old / CACHE, store / CACHE, ignore=shutil.ignore_patterns(INVENTORY)
+                )
         copy_database(old / "user.sqlite", store / "user.sqlite")
         with closing(UserStore(store)) as user:
             user.put(former_folders=[], merged={old.name: user.work_digest()})

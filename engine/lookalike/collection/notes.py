@@ -3,9 +3,13 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
-from lookalike.images.items import Item, describe_margin
-from lookalike.images.layout import PLAIN, Layout, Margin
+import numpy as np
+
+from lookalike.images.items import describe_margin
+from lookalike.images.layout import PLAIN, Margin
 from lookalike.images.lengths import format_length
+from lookalike.images.listing import Listing
+from lookalike.images.pixels import Array
 from lookalike.images.ranges import common_range, describe_ranges
 
 ASIDES = {
@@ -28,23 +32,25 @@ _USUAL = 0.95  # of those, the share whose bars the margin covers; the rest may 
 
 class Proposal(NamedTuple):
     margin: Margin
-    files: list[Item]
-    """An item of each file that seems to have a data bar, the tallest bar first."""
+    files: Array
+    """The place of an item of each file that seems to have a data bar, the tallest bar first."""
 
 
-def propose_margin(items: Sequence[Item]) -> Proposal | None:
+def propose_margin(listing: Listing) -> Proposal | None:
     """Find a margin that would crop the data bars that the files do not state."""
-    files = [
-        (item, bars) for item in items if not item.picture.tile and (bars := item.picture.bars)
-    ]
-    barred = sorted((one for one in files if any(one[1])), key=lambda one: -sum(one[1]))
-    if not barred or len(barred) < _LEAST_BARRED * len(files):
+    facts = listing.inventory.facts
+    files = np.flatnonzero((facts["tile"] == 0) & (facts["top_bar"] >= 0))
+    heights = (facts["top_bar"] + facts["bottom_bar"])[files]
+    barred = files[heights > 0][np.argsort(-heights[heights > 0], kind="stable")]
+    if not len(barred) or len(barred) < _LEAST_BARRED * len(files):
         return None
     top, bottom = (
-        sorted(bars[side] for _, bars in barred)[int(_USUAL * len(barred))] for side in (0, 1)
+        int(np.sort(facts[side][barred])[int(_USUAL * len(barred))])
+        for side in ("top_bar", "bottom_bar")
     )
-    stated = max(item.picture.reading.bar for item in items)  # a margin replaces those crops
-    return Proposal((top, 0, max(bottom, stated), 0), [item for item, _ in barred])
+    # A margin replaces the crops that files state.
+    stated = max((item.picture.reading.bar for item in listing.unusual_files()), default=0)
+    return Proposal((top, 0, max(bottom, stated), 0), barred)
 
 
 def _note(what: str, count: int, example: str) -> str:
@@ -55,9 +61,12 @@ def scan_notes(asides: Mapping[str, Sequence[str]]) -> list[str]:
     return [_note(ASIDES[reason], len(paths), paths[0]) for reason, paths in asides.items()]
 
 
-def reading_notes(items: Sequence[Item], layout: Layout) -> Iterator[str]:
+def reading_notes(listing: Listing) -> Iterator[str]:
     """Say which files needed a choice, and what was chosen."""
-    files = [item for item in items if not item.picture.tile and item.picture.reading is not PLAIN]
+    layout, files = (
+        listing.layout,
+        [i for i in listing.unusual_files() if i.picture.reading is not PLAIN],
+    )
     readings = [(item.file, item.picture.reading) for item in files]
     is_whole, is_auto = layout.channel == "all", layout.intensity == "auto"
     channels = "together" if is_whole else f"by channel {layout.channel}"
@@ -80,12 +89,13 @@ def reading_notes(items: Sequence[Item], layout: Layout) -> Iterator[str]:
         ],
     }
     yield from (_note(what, len(paths), paths[0]) for what, paths in groups.items() if paths)
-    if sizes := [size for item in items if (size := item.pixel_size)]:
-        span = " to ".join(dict.fromkeys(map(format_length, (min(sizes), max(sizes)))))
-        yield f"The pixel size is known for {len(sizes):,} of {len(items):,} items: {span}."
-    if proposal := propose_margin(items):
+    if len(sizes := listing.pixel_sizes[~np.isnan(listing.pixel_sizes)]):
+        span = " to ".join(dict.fromkeys(map(format_length, (sizes.min(), sizes.max()))))
+        yield f"The pixel size is known for {len(sizes):,} of {len(listing):,} items: {span}."
+    if proposal := propose_margin(listing):
+        example = listing[int(proposal.files[0])].file
         yield (
-            _note("Files that seem to have a data bar", len(proposal.files), proposal.files[0].file)
+            _note("Files that seem to have a data bar", len(proposal.files), example)
             + f" The margin {','.join(map(str, proposal.margin))} would crop it: "
             + f"{describe_margin(proposal.margin)}."
         )

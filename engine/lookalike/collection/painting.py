@@ -128,7 +128,7 @@ class Painting(Curation):
         return list(found.values())
 
     def with_strokes(self, one: StrokeSet) -> StrokeSet:
-        listing, strokes, misfits = self._catalogue.listing(), {}, []
+        listing, strokes, misfits = self.listing, {}, []
         for (number, page), painted in self.user.strokes.painted(one.key).items():
             if item := next((i for i in listing.of_file(number) if i.page == page), None):
                 if (own := Field.of(item)).resembles(painted.shape):
@@ -154,7 +154,7 @@ class Painting(Curation):
         elif not isinstance(given, str | os.PathLike):
             raise LookalikeError("Give strokes as a folder, a set's name, or arrays by item.")
         elif folder := self.stroke_folder(given):
-            found = read_folder(folder, outside(fields_of(self._listing().items), folder), progress)
+            found = read_folder(folder, outside(fields_of(self._listing()), folder), progress)
         else:
             return self.strokes_named(os.fspath(given))
         strokes = {}
@@ -181,7 +181,7 @@ class Painting(Curation):
 
     def export_strokes(self, one: StrokeSet, folder: Path) -> None:
         """Write a set as the files that `segment` reads."""
-        paths = output_paths(fields_of(self._listing().items), folder, ".png")
+        paths = output_paths(fields_of(self._listing()), folder, ".png")
         for own, painted in one.strokes.items():
             shape = painted.shape if own.fits(painted.shape) else own.shape
             write_file(paths[own], encode_mask(painted.dense(shape, one.classes), "indexed"))

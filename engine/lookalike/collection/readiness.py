@@ -1,13 +1,13 @@
 """What a search may use at each stage of indexing, and making the rest ready."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from pathlib import Path
 from typing import TypeAlias
 
 from lookalike.collection.scan import is_away
 from lookalike.features.extractor import Extractor, Thumbnails
-from lookalike.images.items import Item, Listing
+from lookalike.images.listing import Listing
 from lookalike.jobs import Progress
 from lookalike.networks.catalogue import MODELS
 from lookalike.networks.installed import MissingModelError
@@ -40,15 +40,14 @@ class Readiness:
 
     def has_slow_features(self, settings: SearchSettings, listing: Listing) -> bool:
         slow = [one for one in indexed_extractors(settings) if one.is_slow]
-        return self._features.has(slow, listing.rows)
+        return self._features.has(slow, listing)
 
     def prepare(self, settings: SearchSettings, listing: Listing, progress: Progress) -> None:
         """Compute all that the default method needs, so that no query has to wait for it."""
-        if listing.items:
+        if listing:
             is_quick = self.has_slow_features(settings, listing)
             stage = "Computing features" if is_quick else "Looking at subjects"
-            if not self._features.has(extractors := indexed_extractors(settings), listing.rows):
-                self._features.ensure(extractors, listing.items, progress, stage=stage)
+            self._features.ensure(indexed_extractors(settings), listing, progress, stage=stage)
             searcher = self.searchers.get(DEFAULT_METHOD, settings, Switches(), listing.rows)
             searcher.lasting = True
             searcher.prepare(listing, progress)
@@ -94,10 +93,10 @@ class Readiness:
         return run
 
     def ranker_among(
-        self, query: Query, settings: SearchSettings, items: Sequence[Item], progress: Progress
+        self, query: Query, settings: SearchSettings, listing: Listing, progress: Progress
     ) -> Ranker:
         """Rank as if some items were the whole collection, so that no others are in the graph."""
-        listing, searchers = Listing(items), Searchers(self._features)
+        searchers = Searchers(self._features)
         searcher = searchers.get(query.method, query.under(settings), query.switches, listing.rows)
         searcher.prepare(listing, progress)
         return lambda one: rankings(searcher, listing, one, progress)

@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Item, Listing
+from lookalike.images.items import Item
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
 from lookalike.images.regions import Area
 from lookalike.images.sources import Source, read_query
@@ -39,10 +40,10 @@ def pack_search(query: Query, listing: Listing, earlier: StoredSearch | None) ->
         if source is None:
             return {}
         item = listing.find(source) or source
-        if isinstance(item, Item) and item.root == listing.items[0].root:
+        if isinstance(item, Item) and item.root == listing[0].root:
             return {"file": item.number, "part": item.part, "id": item.id}
         array, is_main = f"image {len(arrays)}", source is query.image
-        items = listing.items
+        items = listing
         arrays[array] = query.read(items)[0] if is_main else read_query(source, items).pixels
         return {"array": array}
 
@@ -51,9 +52,9 @@ def pack_search(query: Query, listing: Listing, earlier: StoredSearch | None) ->
     facts["name"] = query.name or (Path(str(query.image)).name if is_file else "")
     facts |= {"image": entry(query.image), "box": None}
     if "array" in facts["image"]:
-        facts["pixel_size"] = query.working_pixel_size(listing.items)
+        facts["pixel_size"] = query.working_pixel_size(listing)
     facts |= {"more": list(map(entry, query.more)), "less": list(map(entry, query.less))}
-    area = query.region if isinstance(query.region, Area | None) else query.read(listing.items)[1]
+    area = query.region if isinstance(query.region, Area | None) else query.read(listing)[1]
     if area is not None:
         facts["box"] = area.box
         arrays |= {} if area.mask is None else {"mask": area.mask}

@@ -6,6 +6,7 @@ from collections import Counter, deque
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from lookalike.collection.watching import Look, look_at
 from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike.images.decode import SUFFIXES, is_image, reason_for
@@ -45,13 +46,17 @@ class Scan:
     """How many files are no images, by extension."""
     asides: dict[str, list[str]] = field(default_factory=dict, compare=False)
     """The paths that were set aside for each other reason, under its key in `notes.ASIDES`."""
+    folders: dict[str, Look] = field(default_factory=dict, compare=False)
+    """How each looked before it was listed."""
 
     def set_aside(self, reason: str, path: str) -> None:
         self.asides.setdefault(reason, []).append(path)
 
 
 def _suffix(path: str) -> str:
-    return os.path.splitext(path)[1].lower()  # noqa: PTH122 (a Path for each file slows a scan)
+    """Do as pathlib does, at a tenth of its cost."""
+    stem, _, ending = path.rpartition(".")
+    return f".{ending.lower()}" if stem[-1:] not in "/" and "/" not in ending else ""
 
 
 def shot(path: str) -> tuple[str, bool] | None:
@@ -87,6 +92,7 @@ def scan(root: Path, progress: Progress) -> Scan:
         if folder in visited:
             continue
         visited.add(folder)
+        result.folders[prefix] = look_at(folder)
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
@@ -97,8 +103,9 @@ def scan(root: Path, progress: Progress) -> Scan:
             result.problems[prefix.rstrip("/")] = reason_for(error)
             result.closed_folders.append(prefix)
             continue
-        for entry in entries:
-            progress.report("Looking for images", len(result.files))
+        for done, entry in enumerate(entries):
+            if done % 256 == 0:
+                progress.report("Looking for images", len(result.files))
             _visit(entry, prefix + entry.name, result, folders)
     _pair_raw_files(result)
     return result
@@ -134,7 +141,9 @@ def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]
         _note_hidden(entry, path, result)
     elif entry.is_dir():
         (folders.append if entry.is_symlink() else folders.appendleft)(path + "/")
-    elif entry.is_file() and (_suffix(path) in SUFFIXES if is_remote else is_image(entry.path)):
+    elif entry.is_file() and (
+        _suffix(path) in SUFFIXES or (not is_remote and is_image(entry.path))
+    ):
         result.files.append(Stamp(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
     else:
         result.passed_over[_suffix(path)] += 1

@@ -13,12 +13,14 @@ from lookalike.collection.catalogue import Catalogue
 from lookalike.collection.library import Stored
 from lookalike.collection.saved_searches import LAST_SEARCH, pack_search, unpack_search
 from lookalike.errors import LookalikeError, require_count
-from lookalike.images.items import Item, Listing, natural_key
+from lookalike.images.items import Item, natural_key
 from lookalike.images.layout import Layout
 from lookalike.images.lengths import format_length, optional_length
+from lookalike.images.listing import Listing
 from lookalike.images.sources import Source
 from lookalike.search.query import Query
 from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
+from lookalike.store.index import IndexStore
 from lookalike.store.user import UserStore
 from lookalike.tables.columns import Choices
 from lookalike.tables.label_files import LabelReport, read_labels
@@ -41,10 +43,9 @@ class Doubt:
 class Work:
     """`Collection` is made of this, and of indexing and searching."""
 
-    def __init__(self, folder: Path, layout: Layout, user: UserStore) -> None:
+    def __init__(self, folder: Path, layout: Layout, user: UserStore, index: IndexStore) -> None:
         self.folder, self.user = folder, user
-        self._catalogue = Catalogue(folder, layout)
-        self._catalogue.relabel(user.labels.all)
+        self._catalogue = Catalogue(folder, layout, user, index)
 
     @property
     def layout(self) -> Layout:
@@ -53,11 +54,11 @@ class Work:
     @property
     def items(self) -> list[Item]:
         """What can be searched now, in natural order."""
-        return list(self._catalogue.listing().items)
+        return self.listing.as_list()
 
     def _listing(self) -> Listing:
         """Return the items, or raise if there are none."""
-        if (listing := self._catalogue.listing()).items:
+        if listing := self.listing:
             return listing
         raise LookalikeError(
             f"No images in {self.folder} are indexed. Check that it holds some, and update it."
@@ -69,7 +70,7 @@ class Work:
         Args:
             item: An item that was fetched before its file was renamed, edited or labelled.
         """
-        return self._catalogue.listing().find(item)
+        return self.listing.find(item)
 
     def set_labels(self, labels: Mapping[Item, str | None]) -> Change | None:
         """Label items, in place of their sub-folders' names. Fetch `items` again afterwards.
@@ -89,7 +90,7 @@ class Work:
         Args:
             labels: A label for each item.
         """
-        self._catalogue.relabel(self.user.labels.all)
+        self._catalogue.relabel()
         wanted = {i: label for i, label in labels.items() if not (self.find(i) or i).label}
         return self._label(wanted, ACCEPTED)
 
@@ -116,9 +117,9 @@ class Work:
 
     def _finder(self) -> Callable[[object], Item]:
         """Make a function that says which of the present items a caller means."""
-        listing = self._catalogue.listing()
-        by_content = cache(lambda: {item.picture.place: item for item in listing.items})
-        by_name = cache(lambda: {(item.id, item.picture.place): item for item in listing.items})
+        listing = self.listing
+        by_content = cache(lambda: {item.picture.place: item for item in listing})
+        by_name = cache(lambda: {(item.id, item.picture.place): item for item in listing})
 
         def present(given: object) -> Item:
             if not isinstance(given, Item):
@@ -163,7 +164,7 @@ class Work:
             sheet: The name of a workbook's sheet, or its number from 1.
         """
         choices = Choices(file_column, label_column, group_column, encoding, sheet)
-        rows, report, *_ = read_labels(Path(path), items := self._listing().items, choices)
+        rows, report, *_ = read_labels(Path(path), items := self._listing(), choices)
         named = defaultdict(list)
         for item in items:
             for part in {"", item.part}:
@@ -183,7 +184,7 @@ class Work:
         return replace(report, change=change.number if change else None)
 
     def _changed(self, number: int | None) -> Change | None:
-        self._catalogue.relabel(self.user.labels.all)
+        self._catalogue.relabel()
         return None if number is None else self.user.history.changes(number=number)[0]
 
     def history(self, count: int | None = None) -> list[Change]:
@@ -217,7 +218,8 @@ class Work:
         """The files whose past an update could not tell. They have no work until `settle`."""
         if not (rows := self.user.files.doubts()):
             return []
-        first = {item.number: item for item in reversed(self._catalogue.listing().items)}
+        listing = self.listing
+        first = {new: item for _, _, new in rows for item in listing.of_file(new)[:1]}
         labels = {
             number: next(filter(None, (one.label for one in parts.values())), None)
             for number, parts in self.user.labels.all().items()
@@ -236,7 +238,7 @@ class Work:
             (d.number, d.item.number) for d in ([doubts] if isinstance(doubts, Doubt) else doubts)
         ]
         number = self.user.files.settle(pairs, same=same)
-        self._catalogue.show(self.user.files.all().values(), {}, only=False)
+        self._catalogue.refresh()
         return self._changed(number)
 
     @property
@@ -291,6 +293,11 @@ class Work:
         self.user.delete_search(name)
 
     # What follows serves the window, and is not part of the public API.
+
+    @property
+    def listing(self) -> Listing:
+        """The same as `items`, at no cost however many there are."""
+        return self._catalogue.listing()
 
     def _save_search(self, name: str, query: Query) -> None:
         self.user.put_search(name, *pack_search(query, self._listing(), self.user.search(name)))

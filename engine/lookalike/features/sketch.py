@@ -9,13 +9,15 @@ import math
 
 import numpy as np
 
+from lookalike.compiling import compiled
 from lookalike.features.extractor import Extractor
 from lookalike.images.patches import PATCH_SIDE, in_colour, spread_patches
-from lookalike.images.pixels import Array, Pixels, resize
+from lookalike.images.pixels import Array, Pixels
+from lookalike.images.shrinking import shrink
 from lookalike.spectral.summaries import (
     COLOUR_BINS,
     colour_places,
-    log_covariance,
+    log_triangle,
     root_histograms,
     root_joint_histogram,
 )
@@ -53,39 +55,89 @@ def _band_means() -> Array:
 
 
 _BAND_MEANS, _DCT = _band_means(), dct_filters().astype(np.float32)
+_ROWS = _N_BANDS + 5
+_ONE = np.float32(1)
 
 
-def _at_one_scale(patches: Array) -> tuple[list[Array], list[Array], Array]:
-    """Texture, brightness and colour, from (3, n_patches, 64) patches in YBR."""
-    luminance, chroma = _DCT @ patches[0].T, _DCT[:_N_LOW] @ patches[1:].swapaxes(1, 2)
-    powers = _BAND_MEANS @ np.square(luminance)
-    bands, total = np.log(np.sqrt(powers) + 1.5), np.log(np.sqrt(powers.mean(axis=0)) + 1.5)
-    shares = _SHARE * root_histograms((bands - total) * 1.75 + 4.25, _SHARE_BINS)
-    grey = np.vstack([bands, patches[0, :, 27] / 40])
-    tints = [patches[1:, :, 27] / 15, np.log(np.sqrt(np.square(chroma[:, 1:]).mean(axis=1)) + 1.5)]
-    # Brightness comes last in both, so that its row can be cut off the triangle.
-    among_bands = _BANDS * log_covariance(grey, 0.01)
-    among_low = _LOW * log_covariance(luminance[_N_LOW - 1 :: -1], 2)
-    with_colour = _BANDS * log_covariance(np.vstack([grey, *tints]), 0.01)
-    return (
-        [shares, among_bands[: -len(grey)], among_low[:-_N_LOW]],
-        [among_bands[-len(grey) :], among_low[-_N_LOW:]],
-        with_colour[len(among_bands) :],
-    )
+@compiled(fastmath=True, error_model="numpy")
+def _log_amplitudes(powers: Array) -> None:
+    """Turn each into log(sqrt(power) + 1.5), by a series that vectorises, good to 1e-4."""
+    for n in range(len(powers)):
+        root = np.sqrt(np.sqrt(np.sqrt(np.sqrt(powers[n]) + np.float32(1.5))))
+        z = (root - _ONE) / (root + _ONE)
+        total = np.float32(1 / 7) + z * z * np.float32(1 / 9 + 1 / 80)
+        total = np.float32(1 / 3) + z * z * (np.float32(1 / 5) + z * z * total)
+        powers[n] = np.float32(16) * z * (_ONE + z * z * total)
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _covariance(rows: Array) -> Array:
+    """It centres the rows in place."""
+    for place in range(len(rows)):
+        row, mean = rows[place], np.float32(0)
+        for n in range(len(row)):
+            mean += row[n] / np.float32(len(row))
+        for n in range(len(row)):
+            row[n] -= mean
+    return np.asarray(np.dot(rows, rows.T))
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _at_one_scale(patches: Array, dct: Array, band_means: Array) -> tuple[Array, Array, Array]:
+    """Return the bands' places in their histograms, and two sums of products about the mean.
+
+    One is of the bands, brightness, two tints and their two contrasts; the other is of the lowest
+    frequencies, with brightness last. `patches` is (3, n_patches, 64), in YBR.
+    """
+    count, luminance = patches.shape[1], np.dot(dct, patches[0].T)
+    low, rows = np.empty((_N_LOW, count), np.float32), np.zeros((_ROWS, count), np.float32)
+    for f in range(len(luminance)):
+        for n in range(count if f < _N_LOW else 0):
+            low[_N_LOW - 1 - f, n] = luminance[f, n]
+        for n in range(count):
+            luminance[f, n] *= luminance[f, n]
+    places = np.dot(band_means, luminance)
+    for channel in range(1, 3):
+        chroma, tint = np.dot(dct[1:_N_LOW], patches[channel].T), rows[_ROWS - 3 + channel]
+        for f in range(len(chroma)):
+            for n in range(count):
+                tint[n] += chroma[f, n] * chroma[f, n] / np.float32(_N_LOW - 1)
+    total = np.zeros(count, np.float32)
+    for band in range(_N_BANDS):
+        for n in range(count):
+            total[n] += places[band, n] / np.float32(_N_BANDS)
+            rows[band, n] = places[band, n]
+    _log_amplitudes(total)
+    _log_amplitudes(rows.reshape(-1))
+    for band in range(_N_BANDS):
+        for n in range(count):
+            places[band, n] = (rows[band, n] - total[n]) * np.float32(1.75) + np.float32(4.25)
+    for channel in range(3):
+        for n in range(count):
+            rows[_N_BANDS + channel, n] = patches[channel, n, 27] / (15 if channel else 40)
+    return places, _covariance(rows), _covariance(low)
 
 
 def sketch(pixels: Pixels, mask: Array | None = None) -> Array:
-    texture: list[Array] = []
-    brightness: list[Array] = []
-    colour: list[Array] = []
+    scales: list[tuple[Array, Array, Array]] = []
     for count in _N_PATCHES:
         patches = in_colour(spread_patches(pixels, count, mask))
-        if not texture:
+        if not scales:
             spots = patches[:, :, _SPOTS].reshape(3, -1)
-        own = _at_one_scale(patches)
-        texture, brightness, colour = texture + own[0], brightness + own[1], [*colour, own[2]]
+        places, *sums = _at_one_scale(patches, _DCT, _BAND_MEANS)
+        bands, low = (each / np.float64(places.shape[1]) for each in sums)
+        scales.append((_SHARE * root_histograms(places, _SHARE_BINS), bands, low))
         if min(pixels.shape[:2]) >= 3 * PATCH_SIDE and count != _N_PATCHES[-1]:
-            pixels = resize(pixels, pixels.shape[0] // 2, pixels.shape[1] // 2)
+            pixels = shrink(pixels, pixels.shape[0] // 2, pixels.shape[1] // 2)
+    shares, bands, lows = map(np.array, zip(*scales, strict=True))
+    n_grey = _N_BANDS + 1  # brightness is last, so that its row can be cut off each triangle
+    grey, low = (
+        _BANDS * log_triangle(bands[:, :n_grey, :n_grey], 0.01),
+        _LOW * log_triangle(lows, 2),
+    )
+    texture = [np.hstack([shares, grey[:, :-n_grey], low[:, :-_N_LOW]]).ravel()]
+    brightness = [np.hstack([grey[:, -n_grey:], low[:, -_N_LOW:]]).ravel()]
+    colour = [_BANDS * log_triangle(bands, 0.01)[:, _triangle(n_grey) :].ravel()]
     level = spots[:1] / 256 + 0.5
     brightness.append(_LEVELS * root_histograms(level * (_LEVEL_BINS - 1), _LEVEL_BINS))
     colour.append(_COLOURS * root_joint_histogram(colour_places(spots), COLOUR_BINS))

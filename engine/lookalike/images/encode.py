@@ -13,7 +13,8 @@ from PIL.TiffImagePlugin import SOFTWARE, TiffImageFile
 
 from lookalike.errors import LookalikeError
 from lookalike.images.formats.everyday import open_image
-from lookalike.images.pixels import Pixels, area_factor, fit_within, rescale, to_bytes
+from lookalike.images.pixels import Pixels, Reducer, area_factor, fit_within, rescale, to_bytes
+from lookalike.images.shrinking import shrink
 from lookalike.writing import writing
 
 _THUMBNAIL_PIXELS = 192 * 192
@@ -22,9 +23,9 @@ _ANIMATION_SIDE, _ANIMATION_FRAMES = 256, 50
 STAMP = "Made by Lookalike"
 
 
-def encode_thumbnail(pixels: Pixels) -> bytes:
-    factor = area_factor(pixels.shape, _THUMBNAIL_PIXELS)
-    small = fit_within(rescale(to_bytes(pixels), factor), _THUMBNAIL_SIDE)
+def encode_thumbnail(pixels: Pixels, reduce: Reducer = shrink) -> bytes:
+    small = rescale(to_bytes(pixels), area_factor(pixels.shape, _THUMBNAIL_PIXELS), reduce=reduce)
+    small = fit_within(small, _THUMBNAIL_SIDE)
     buffer = io.BytesIO()
     Image.fromarray(small).save(buffer, "JPEG", quality=82)
     return buffer.getvalue()

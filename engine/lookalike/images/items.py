@@ -1,19 +1,16 @@
-"""The items of a collection, and a listing of them at one moment."""
+"""The items of a collection, and their names."""
 
-import hashlib
 import re
-from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property, lru_cache
-from pathlib import Path, PurePath
-from typing import Any, NamedTuple
+from functools import lru_cache
+from pathlib import Path
+from typing import Any, NamedTuple, TypeAlias
 
-import numpy as np
 from natsort import natsort_keygen, ns
 
-from lookalike.images.layout import PLAIN, Layout, Margin
+from lookalike.images.layout import MAX_TILES, PLAIN, Layout, Margin
 from lookalike.images.lengths import format_length
-from lookalike.images.pixels import Array, area_factor
+from lookalike.images.pixels import area_factor
 from lookalike.images.reading import Reading
 
 _natural = lru_cache(maxsize=1024)(natsort_keygen(alg=ns.IGNORECASE))  # folders' names recur
@@ -76,7 +73,8 @@ class Item:
 
     @property
     def part(self) -> str:
-        return part_name(self.layout, self.picture)
+        layout, picture = self.layout, self.picture
+        return part_name(layout.tiles, layout.n_pages(picture.frames), picture.tile)
 
     @property
     def page(self) -> int:
@@ -124,99 +122,52 @@ def describe_margin(margin: Margin) -> str:
     return ", ".join(f"{count:,} pixels at the {side}" for side, count in sides if count)
 
 
-def part_name(layout: Layout, picture: PictureRecord) -> str:
+@lru_cache(maxsize=MAX_TILES)
+def part_name(tiles: tuple[int, int], n_pages: int, index: int) -> str:
     """Name a tile with its grid, as 3x3/4; a page, as page2; or both, as page2,3x3/4.
 
     A whole file's name is empty.
     """
-    has_pages = layout.n_pages(picture.frames) > 1
-    page, tile = divmod(picture.tile, layout.n_tiles)
-    names = [f"page{page + 1}"] if has_pages else []
-    if layout.n_tiles > 1:
-        names.append("{}x{}/{}".format(*layout.tiles, tile))
+    page, tile = divmod(index, tiles[0] * tiles[1])
+    names = [f"page{page + 1}"] * (n_pages > 1)
+    if tiles != (1, 1):
+        names.append("{}x{}/{}".format(*tiles, tile))
     return ",".join(names)
 
 
-def item_id(path: str, part: str) -> str:
-    if not part:
-        return path
+@lru_cache(maxsize=MAX_TILES)
+def id_suffix(part: str) -> str:
+    """Say what a part adds to its file's path, to make an item's id."""
     if not (grid := re.search(r"\d+x(\d+)/(\d+)", part)):
-        return f"{path}#{part}"
+        return part and f"#{part}"
     row, column = divmod(int(grid[2]), int(grid[1]))
-    return f"{path}#{part[: grid.start()]}{row},{column}"
+    return f"#{part[: grid.start()]}{row},{column}"
 
 
-def within(items: Sequence[Item], label: str | None, folder: str | None) -> list[bool]:
-    """Say which items have this label and lie under this sub-folder. None asks for neither."""
-    prefix = f"{PurePath(folder or '').as_posix()}/".removeprefix("./")
-    return [label in (None, item.label) and item.id.startswith(prefix) for item in items]
+def tile_of(part: str, layout: Layout) -> int:
+    """Undo `part_name`. Whether the name suits this layout is not checked."""
+    page, tile = re.match(r"page(\d+)", part), re.search(r"/(\d+)", part)
+    return (int(page[1]) - 1 if page else 0) * layout.n_tiles + (int(tile[1]) if tile else 0)
 
 
-class Rows:
-    """The rows of feature matrices: one for each content, in an order that no name affects."""
+class Annotation(NamedTuple):
+    """What the user gave a file or a tile. None means nothing was given, and "" is no label."""
 
-    def __init__(self, items: Sequence[Item]) -> None:
-        keys = np.array([item.picture.key.encode() for item in items], bytes)
-        self.keys, self.first_items, self.of_items = np.unique(
-            keys, return_index=True, return_inverse=True
-        )
-        self.digest = hashlib.sha256(self.keys.tobytes()).hexdigest()[:16]
-        self.has_colour = any(item.picture.colour for item in items)
+    label: str | None = None
+    group: str | None = None
+    pixel_size: str | None = None
+    """With its unit."""
+    excluded: str | None = None
+    """Any text but "" leaves it out of the collection."""
+    dismissed: str | None = None
+    """A JSON list of the findings about it that the user does not want to see again."""
 
-    def __len__(self) -> int:
-        return len(self.keys)
-
-
-class Listing:
-    """Some items at one moment. `heirs` gives the numbers of files that stand in for others."""
-
-    def __init__(
-        self, items: Sequence[Item], heirs: Mapping[int, int] = {}, rows: Rows | None = None
-    ) -> None:
-        self.items, self.heirs, self.rows = items, heirs, rows or Rows(items)
-
-    @cached_property
-    def _places(self) -> dict[tuple[int, str], int]:
-        return {item.identity: place for place, item in enumerate(self.items)}
-
-    @cached_property
-    def working_pixel_sizes(self) -> Array:
-        """For each row, the metres across a pixel as it is modelled, or NaN."""
-        firsts = (self.items[place] for place in self.rows.first_items.tolist())
-        return np.array([size * i.reduction if (size := i.pixel_size) else np.nan for i in firsts])
-
-    def with_identity(self, number: int, part: str) -> Item | None:
-        places = (self._places.get((one, part)) for one in lineage(number, self.heirs))
-        return next((self.items[place] for place in places if place is not None), None)
-
-    def of_file(self, number: int) -> list[Item]:
-        """List a file's tiles and pages. An heir does not stand in for it."""
-        return [item for item in self.items if item.number == number]
-
-    def find(self, given: object) -> Item | None:
-        """Find what an item is now, though its file has been renamed or edited since."""
-        if not isinstance(given, Item) or not (found := self.with_identity(*given.identity)):
-            return None
-        # Format 1 numbered every collection's files from 1.
-        return found if found.root == given.root or found.picture == given.picture else None
-
-    def place(self, given: object) -> int | None:
-        """Find where an image stands among the items, if it is one of them."""
-        return self._places[found.identity] if (found := self.find(given)) else None
-
-    def item_at(self, row: int) -> Item:
-        return self.items[int(self.rows.first_items[row])]
+    def under(self, other: "Annotation | None") -> "Annotation":
+        """Let another overrule it wherever that says anything."""
+        if other is None:
+            return self
+        return Annotation(*(a if b is None else b for a, b in zip(self, other, strict=True)))
 
 
-def lineage(number: int, heirs: Mapping[int, int]) -> list[int]:
-    """List a file's number, its heir's, that one's heir's, and so on."""
-    numbers = [number]
-    while (heir := heirs.get(numbers[-1])) and heir not in numbers:
-        numbers.append(heir)
-    return numbers
-
-
-def rows_among(keys: Array, sought: Array) -> Array:
-    """Find where each sought key stands among these sorted keys, or -1."""
-    rows = np.searchsorted(keys, sought).clip(max=len(keys) - 1)
-    return np.where(keys[rows] == sought, rows, -1)
+Annotations: TypeAlias = dict[int, dict[str, Annotation]]
+"""By the file's number, and then by part."""

@@ -64,17 +64,22 @@ def _gather_colour(flat: Array, corners: Array, mix: Array, mid: np.float32, out
     y_r, y_g, y_b = mix[0, 0], mix[0, 1], mix[0, 2]
     b_r, b_g, b_b = mix[1, 0], mix[1, 1], mix[1, 2]
     r_r, r_g, r_b = mix[2, 0], mix[2, 1], mix[2, 2]
+    # The bytes are first put side by side, since only one long loop over them vectorises.
+    rgb = np.empty(out.size, flat.dtype)
     for n in range(corners.shape[1]):
         for i in range(PATCH_SIDE):
             row = flat[corners[0, n] + i, 3 * corners[1, n] :]
-            for j in range(PATCH_SIDE):
-                red = np.float32(row[3 * j]) - mid
-                green = np.float32(row[3 * j + 1]) - mid
-                blue = np.float32(row[3 * j + 2]) - mid
-                at = PATCH_SIDE * i + j
-                out[0, n, at] = y_r * red + y_g * green + y_b * blue
-                out[1, n, at] = b_r * red + b_g * green + b_b * blue
-                out[2, n, at] = r_r * red + r_g * green + r_b * blue
+            to = rgb[3 * (n * PATCH_SIZE + i * PATCH_SIDE) :]
+            for j in range(3 * PATCH_SIDE):
+                to[j] = row[j]
+    luma, blues, reds = out[0].reshape(-1), out[1].reshape(-1), out[2].reshape(-1)
+    for at in range(len(luma)):
+        red = np.float32(rgb[3 * at]) - mid
+        green = np.float32(rgb[3 * at + 1]) - mid
+        blue = np.float32(rgb[3 * at + 2]) - mid
+        luma[at] = y_r * red + y_g * green + y_b * blue
+        blues[at] = b_r * red + b_g * green + b_b * blue
+        reds[at] = r_r * red + r_g * green + r_b * blue
 
 
 def in_colour(patches: Array) -> Array:

@@ -5,6 +5,7 @@ where the source was, and float32 otherwise.
 """
 
 import math
+from collections.abc import Callable
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -13,6 +14,7 @@ from PIL import Image
 
 Array: TypeAlias = NDArray[Any]
 Pixels: TypeAlias = NDArray[Any]
+Reducer: TypeAlias = Callable[[Pixels, int, int], Pixels]
 
 
 def between(samples: Array, black: float, white: float) -> Pixels:
@@ -61,11 +63,13 @@ def resize(
     return np.asarray(image.resize((width, height), kind, reducing_gap=3))
 
 
-def rescale(pixels: Pixels, factor: float, *, shortest: int = 1) -> Pixels:
+def rescale(
+    pixels: Pixels, factor: float, *, shortest: int = 1, reduce: Reducer = resize
+) -> Pixels:
     """Reduce by `factor`, but never enlarge, and take no side below `shortest`."""
     height, width = pixels.shape[:2]
     factor = min(1, max(factor, shortest / min(height, width)))
-    return resize(pixels, max(1, round(height * factor)), max(1, round(width * factor)))
+    return reduce(pixels, max(1, round(height * factor)), max(1, round(width * factor)))
 
 
 def area_factor(shape: tuple[int, ...], max_pixels: int) -> float:

@@ -21,7 +21,8 @@ def fit_mixture(
     few = samples[:n_leading, : _ROUGH_SAMPLES * n_components]
     centre = few.mean(axis=1, keepdims=True)
     rows = statistics(few, centre)
-    cells = nearest_codewords(few - centre, split_codebook(few - centre, n_components))
+    centred = rows[: len(few)]
+    cells = nearest_codewords(centred, split_codebook(centred, n_components))
     parameters = np.empty((n_components, len(rows)), np.float32)
     kernels.m_step(rows @ cells.T, parameters)
     kernels.em_steps(rows, parameters, n_rough_steps)

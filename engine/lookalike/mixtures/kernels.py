@@ -37,6 +37,29 @@ def _exp(x: np.float32) -> np.float32:
 
 
 @_kernel
+def _product(factors: Array, rows: Array, out: Array) -> None:
+    """`out = factors @ rows`. With so few factors, BLAS spends most of its time copying `rows`."""
+    n_whole = len(rows) - len(rows) % 4 if len(out) % 2 == 0 else 0
+    for k in range(len(out)):
+        to = out[k]
+        for n in range(len(to)):
+            to[n] = _ZERO
+        for d in range(n_whole, len(rows)):
+            row, factor = rows[d], factors[k, d]
+            for n in range(len(to)):
+                to[n] += factor * row[n]
+    for d in range(0, n_whole, 4):
+        w, x, y, z = rows[d], rows[d + 1], rows[d + 2], rows[d + 3]
+        for k in range(0, len(out), 2):
+            one, two, f, g = out[k], out[k + 1], factors[k, d:], factors[k + 1, d:]
+            f0, f1, f2, f3, g0, g1, g2, g3 = f[0], f[1], f[2], f[3], g[0], g[1], g[2], g[3]
+            for n in range(len(one)):
+                a, b, c, e = w[n], x[n], y[n], z[n]
+                one[n] += f0 * a + f1 * b + f2 * c + f3 * e
+                two[n] += g0 * a + g1 * b + g2 * c + g3 * e
+
+
+@_kernel
 def _peaks(joint: Array, peak: Array) -> None:
     first = joint[0]
     for n in range(len(peak)):
@@ -76,17 +99,24 @@ def _mean_log_sum(peak: Array, total: Array) -> float:
 @_kernel
 def _posteriors(joint: Array, peak: Array, total: Array) -> None:
     """Turn joint log-densities into responsibilities, in place."""
-    _log_sum_parts(joint, peak, total)
+    _peaks(joint, peak)
+    for n in range(len(total)):
+        total[n] = _ZERO
     for k in range(len(joint)):
         row = joint[k]
         for n in range(len(total)):
-            row[n] = _exp(row[n] - peak[n]) / total[n]
+            row[n] = _exp(row[n] - peak[n])
+            total[n] += row[n]
+    for k in range(len(joint)):
+        row = joint[k]
+        for n in range(len(total)):
+            row[n] /= total[n]
 
 
 @_kernel
 def assign(samples: Array, codewords: Array, cells: Array) -> None:
     """Fill (n_codewords, n_samples) with 1 at each sample's first nearest codeword, else 0."""
-    np.dot(codewords, samples, cells)
+    _product(codewords, samples, cells)
     for k in range(len(cells)):
         row, half_square = cells[k], _ZERO
         for d in range(len(samples)):
@@ -115,6 +145,32 @@ def lloyd_steps(samples: Array, codewords: Array, cells: Array, n_steps: int) ->
             if count > 0:
                 for d in range(len(samples)):
                     codewords[k, d] = sums[d, k] / count
+
+
+@_kernel
+def split_worst(samples: Array, cells: Array, codewords: Array, size: float) -> None:
+    """Split the worst cells in two. Their codewords come first, and the new ones fill the rest.
+
+    Each parts along the line to its farthest member, which needs no random numbers.
+    """
+    residuals = np.dot(codewords[: len(cells)].T, cells)
+    squares = np.zeros(samples.shape[1], np.float32)
+    for d in range(len(samples)):
+        for n in range(len(squares)):
+            residuals[d, n] = samples[d, n] - residuals[d, n]
+            squares[n] += residuals[d, n] * residuals[d, n]
+    errors = np.dot(cells, squares)
+    for new in range(len(cells), len(codewords)):
+        worst = farthest = 0
+        for k in range(len(errors)):
+            worst = k if errors[k] > errors[worst] else worst
+        errors[worst], most = -1, _ZERO
+        for n in range(len(squares)):
+            if cells[worst, n] * squares[n] > most:
+                farthest, most = n, squares[n]
+        for d in range(len(samples)):
+            codewords[new, d] = codewords[worst, d] + size * residuals[d, farthest]
+            codewords[worst, d] -= size * residuals[d, farthest]
 
 
 @_kernel
@@ -153,7 +209,7 @@ def e_step(rows: Array, parameters: Array, responsibilities: Array) -> None:
     """Fill (n_components, n_samples), given the samples' statistics."""
     coefficients = np.empty(parameters.shape, np.float32)
     fill_coefficients(parameters, coefficients)
-    np.dot(coefficients, rows, responsibilities)
+    _product(coefficients, rows, responsibilities)
     peak, total = np.empty(rows.shape[1], np.float32), np.empty(rows.shape[1], np.float32)
     _posteriors(responsibilities, peak, total)
 
@@ -171,17 +227,20 @@ def em_steps(rows: Array, parameters: Array, n_steps: int) -> None:
 def centred_sums(samples: Array, weights: Array, centre: Array, sums: Array) -> None:
     """The weighted sums of the statistics about `centre`, without storing the statistics."""
     n_dimensions, n_samples = samples.shape
+    y = np.empty(n_samples, np.float32)
     for d in range(n_dimensions):
         x, middle = samples[d], _ZERO
         for n in range(n_samples):
             middle += x[n]
         centre[d] = middle = middle / np.float32(n_samples)
+        for n in range(n_samples):
+            y[n] = x[n] - middle
         for k in range(len(weights)):
             weight, first, second = weights[k], _ZERO, _ZERO
             for n in range(n_samples):
-                y = x[n] - middle
-                first += weight[n] * y
-                second += weight[n] * y * y
+                weighed = weight[n] * y[n]
+                first += weighed
+                second += weighed * y[n]
             sums[d, k], sums[n_dimensions + d, k] = first, second
     for k in range(len(weights)):
         weight, count = weights[k], _ZERO

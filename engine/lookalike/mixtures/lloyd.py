@@ -20,16 +20,11 @@ def nearest_codewords(samples: Array, codewords: Array) -> Array:
 def split_codebook(samples: Array, n_codewords: int) -> Array:
     """(n_codewords, n_dimensions), grown from the mean by splitting the worst cells in two."""
     samples = for_kernel(samples)
-    codewords: Array = samples.mean(axis=1)[None]
-    cells = np.ones((1, samples.shape[1]), np.float32)
-    while len(codewords) < n_codewords:
-        residuals = samples - codewords.T @ cells
-        errors = cells * np.einsum("dn,dn->n", residuals, residuals)
-        worst = np.argsort(-errors.sum(axis=1), kind="stable")[: n_codewords - len(codewords)]
-        # Each cell parts along the line to its farthest member, which needs no random numbers.
-        nudges = _SPLIT_SIZE * residuals[:, errors[worst].argmax(axis=1)].T
-        codewords = for_kernel(np.concatenate([codewords, codewords[worst] + nudges]))
-        codewords[worst] -= nudges
-        cells = np.empty((len(codewords), samples.shape[1]), np.float32)
-        kernels.lloyd_steps(samples, codewords, cells, _LLOYD_STEPS)
+    codewords = np.empty((n_codewords, len(samples)), np.float32)
+    codewords[0], cells = samples.mean(axis=1), np.ones((1, samples.shape[1]), np.float32)
+    while len(cells) < n_codewords:
+        grown = codewords[: 2 * len(cells)]
+        kernels.split_worst(samples, cells, grown, _SPLIT_SIZE)
+        cells = np.empty((len(grown), samples.shape[1]), np.float32)
+        kernels.lloyd_steps(samples, grown, cells, _LLOYD_STEPS)
     return codewords

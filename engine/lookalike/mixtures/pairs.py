@@ -77,7 +77,7 @@ def _fill_own(table: Array) -> None:
 
 
 @_kernel
-def _losses(one: Array, table: Array, rows: Array, knee: float, out: Array) -> None:
+def _losses(one: Array, table: Array, knee: float, out: Array) -> None:
     n, n_others = (one.shape[1] - _MEANS) // 2, table.shape[1]
     halves, other_halves = np.empty((len(one), n), np.float32), np.empty((n_others, n), np.float32)
     there, back = (
@@ -85,8 +85,8 @@ def _losses(one: Array, table: Array, rows: Array, knee: float, out: Array) -> N
         np.empty((n_others, len(one)), np.float32),
     )
     _invert(one, halves)
-    for place in range(len(rows)):
-        other = table[rows[place]]
+    for place in range(len(table)):
+        other = table[place]
         _invert(other, other_halves)
         _cross(one, halves, other, other_halves, there, back)
         out[0, place], out[1, place] = _loss(one, there, knee), _loss(other, back, knee)
@@ -107,11 +107,11 @@ def unpack(packed: Array) -> Mixture:
     return Mixture(packed[..., _WEIGHT], packed[..., _MEANS:middle], packed[..., middle:])
 
 
-def losses(one: Array, table: Array, rows: Array, knee: float = 0) -> Array:
-    """(2, n_rows) estimates of KL divergence in nats: from one packed mixture to these, and back.
+def losses(one: Array, table: Array, knee: float = 0) -> Array:
+    """(2, n_rows) estimates of KL divergence in nats: from one packed mixture to others, and back.
 
     Past a `knee`, a component's deficit counts only logarithmically.
     """
-    out = np.empty((2, len(rows)), np.float32)
-    _losses(one, table, np.ascontiguousarray(rows, np.int64), float(knee), out)
+    out = np.empty((2, len(table)), np.float32)
+    _losses(one, table, float(knee), out)
     return out

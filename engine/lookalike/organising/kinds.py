@@ -10,7 +10,8 @@ from scipy.spatial.distance import squareform
 
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
-from lookalike.ranking.diffusion import ALPHA, normalised
+from lookalike.organising.votes import normalised
+from lookalike.ranking.diffusion import ALPHA
 
 MOST_DENSE = 2000
 """A larger graph is first contracted to this many nodes."""

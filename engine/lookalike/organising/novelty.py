@@ -8,7 +8,7 @@ from scipy.special import expit
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, run_tasks
 from lookalike.organising.structure import log_distances
-from lookalike.ranking.distance import Gallery
+from lookalike.ranking.gallery import Gallery
 from lookalike.ranking.graph import Graph
 
 MOST_NEAREST = 3
@@ -35,15 +35,16 @@ def nearest_labelled(
     found = Nearest(
         *(np.take_along_axis(a, places, 1) for a in (graph.neighbours, graph.distances))
     )
+    gallery = gallery.held()
     labelled, cue = np.flatnonzero(is_labelled), gallery.distance.shortlister
 
     def search(rows: Array) -> None:
         for row in rows.tolist():
             own, near = gallery[row], labelled[labelled != row]
             if cue is not None and len(near) > _N_SHORTLISTED:
-                rough = cue.distances(own[cue], gallery.matrices[cue], near)
+                rough = cue.distances(own[cue], gallery.matrices[cue][near])
                 near = np.sort(near[np.argpartition(rough, _N_SHORTLISTED)[:_N_SHORTLISTED]])
-            distances = gallery.distances(own, near)
+            distances = gallery.take(near).distances(own)
             order = np.argsort(distances, kind="stable")[:count]
             found.rows[row], found.distances[row] = near[order], distances[order]
 

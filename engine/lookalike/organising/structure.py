@@ -9,8 +9,8 @@ from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, holding, run_tasks
 from lookalike.organising.copies import Match
 from lookalike.organising.kinds import Tree, grow_tree
-from lookalike.ranking.diffusion import affinities, crowding, fitted_reach
 from lookalike.ranking.graph import Graph
+from lookalike.ranking.links import affinities, crowding, fitted_reach
 from lookalike.ranking.settings import Blend
 
 _FAINT = 1e-6  # the weight of a link past the reach, which only orders what is otherwise apart
@@ -31,7 +31,10 @@ class Structure:
             listed = sparse.csr_array(
                 (np.ones(n * width), graph.neighbours.ravel(), starts), (n, n)
             )
-            strong = affinities(graph, fitted_reach(graph, Blend.neighbours))
+            strong = sparse.csr_array(
+                affinities(graph, fitted_reach(graph, Blend.neighbours))[:], (n, n)
+            )
+            strong.sort_indices()
             self.weights = sparse.csr_array(strong + _FAINT * listed.maximum(listed.T))
         self.copies: list[Match] | None = None
         """Kept by whoever first finds them."""

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
-from lookalike.ranking.diffusion import ALPHA, normalised
+from lookalike.ranking.diffusion import ALPHA
 
 _N_STEPS, _LABELS_AT_A_TIME = 40, 64
 _SECOND_STEP, _LEAST_HEARD = 0.8, 0.2
@@ -18,6 +18,11 @@ class Votes(NamedTuple):
     """(n_rows, 2): the likeliest class and the runner-up."""
     shares: Array
     """(n_rows, 2): their shares of the squared votes, or zeros where no label has reached."""
+
+
+def normalised(weights: sparse.csr_array) -> sparse.csr_array:
+    norms = sparse.diags_array(weights.sum(axis=1) ** -0.5)
+    return sparse.csr_array(norms @ weights @ norms)
 
 
 def spread_labels(weights: sparse.csr_array, given: sparse.csr_array, progress: Progress) -> Votes:

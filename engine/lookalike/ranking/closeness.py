@@ -30,5 +30,6 @@ def is_close(least: float, distances: Array, limit: float) -> bool:
 
 def well_reached(spread: Array, own: list[int]) -> Array:
     """Find the rows that diffusion gave a fair share of what it gave the first few."""
-    best = np.sort(np.delete(spread, own))[-_REFERENCE_RANK:]
+    reached = np.flatnonzero(spread)
+    best = np.sort(spread[reached[~np.isin(reached, own)]])[-_REFERENCE_RANK:]
     return np.flatnonzero(spread >= max(_LEAST_SHARE * best.min(initial=np.inf), 1e-12))

@@ -8,6 +8,7 @@ import numpy as np
 from lookalike.features.miniature import MINIATURE_SIDE, Miniatures
 from lookalike.images.pixels import Array
 from lookalike.ranking.cue import Cue
+from lookalike.ranking.gallery import Gallery, least
 from lookalike.ranking.rerankers import Reranker, Scores
 
 # Differences between miniatures, as shares of the query's own contrast.
@@ -17,39 +18,40 @@ _N_CHECKED = 64
 
 
 class _Layout(Cue):
-    """Half the squared distance between miniatures, less a constant."""
+    """The Euclidean distance between miniatures."""
 
-    extractor, key = Miniatures(), "layout"
+    extractor, key = Miniatures(), "miniature"
 
     def pack(self, features: Sequence[Array], channels: int) -> Array:
-        """Each row ends in minus half its square, so that one product finds the nearest."""
-        rows = np.concatenate(features)[:, : None if channels == 3 else MINIATURE_SIDE**2]
-        return np.column_stack([rows, -np.vecdot(rows, rows) / 2])
+        return np.concatenate(features)[:, : None if channels == 3 else MINIATURE_SIDE**2]
 
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        among = matrix if rows is None else matrix[rows]
-        return np.asarray(-(among @ np.append(descriptor[:-1], np.float32(1))))
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        gaps = matrix - descriptor
+        return np.asarray(np.sqrt(np.vecdot(gaps, gaps)))
 
 
 _LAYOUT = _Layout()
 
 
-def _copies_among(descriptor: Array, matrix: Array) -> dict[int, float]:
+def _copies_among(layout: Array, gallery: Gallery, likeliest: Array) -> dict[int, float]:
     """Find the copies' rows and their gaps: those very near, or near and clear of the rest."""
-    rough, layout = _LAYOUT.distances(descriptor, matrix, None), descriptor[:-1]
-    rows = np.sort(np.argpartition(rough, min(_N_CHECKED, len(matrix) - 1))[:_N_CHECKED])
+    rows = np.union1d(least(gallery.rough_distances(_LAYOUT, layout), _N_CHECKED), likeliest)
     contrast = max(float(layout[: MINIATURE_SIDE**2].std()), 1e-2) * MINIATURE_SIDE
-    gaps = np.linalg.norm(matrix[rows, :-1] - layout, axis=1) / contrast
+    gaps = _LAYOUT.distances(layout, gallery.matrices[_LAYOUT][rows]) / contrast
     order, near = rows[np.argsort(gaps, kind="stable")], np.sort(gaps)
-    beyond = np.inf if len(rows) == len(matrix) else 0
+    beyond = np.inf if len(rows) == len(gallery) else 0
     clear = (near < _PERHAPS) & (np.append(near[1:], beyond) > _GAP * near)
     count = np.flatnonzero((near < _SURELY) | clear).max(initial=-1) + 1
     return dict(zip(order[:count].tolist(), near[:count].tolist(), strict=True))
 
 
 def _copies_first(scores: Scores) -> Scores:
-    matrix, values = scores.query.gallery.matrices[_LAYOUT], scores.values.copy()
-    found = (_copies_among(view[_LAYOUT], matrix) for view in scores.query.views)
+    query, values = scores.query, scores.values.copy()
+    # Codes cannot tell faint layouts apart, but a copy is also near by the query's own distance.
+    likeliest = query.scored[
+        least(query.distances[query.scored], _N_CHECKED * bool(query.gallery.codes))
+    ]
+    found = (_copies_among(view[_LAYOUT], query.gallery, likeliest) for view in query.views)
     gaps = sorted((gap, row) for each in found for row, gap in each.items())
     rows = list(dict.fromkeys(row for _, row in gaps))
     values[rows] = values.max() + np.linspace(1, 0.5, len(rows))

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
+from functools import partial
 
 import numpy as np
 
@@ -9,6 +10,7 @@ from lookalike.features.extractor import Extractor
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Box, crop
+from lookalike.paged import Matrix, scan
 from lookalike.ranking.evidence import Evidence, Part
 
 _WINDOWS_ACROSS = 4
@@ -29,14 +31,22 @@ class Cue(ABC):
     """Whether it resizes every picture, so that other scales would tell it nothing."""
     needs_pixels = False
     """Whether an item's stored features are only a stand-in for its file, when it is the query."""
+    is_short = False
+    """Whether a large collection's matrix can stay in memory as it is, and needs no codes."""
+    shortlist = 600
+    """How many rows must be scored in full, if this cue picks them."""
 
     @abstractmethod
     def pack(self, features: Sequence[Array], channels: int) -> Array:
         """Make a matrix with a row for each picture, holding only what `distances` needs."""
 
     @abstractmethod
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        """Measure from a query to some rows of a matrix, or to all. Lower is nearer."""
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        """Measure from a query to each row of a matrix. Lower is nearer."""
+
+    def scan(self, descriptor: Array, matrix: Matrix) -> Array:
+        """Do the same with a matrix that may be on disk."""
+        return scan(partial(self.distances, descriptor), matrix)
 
     def descriptor(self, features: Array, channels: int) -> Array:
         """Make what `distances` needs of a query, from its features."""
@@ -60,10 +70,7 @@ class Cue(ABC):
             for y in range(0, height - side + 1, stride)
         ]
         gaps = np.array(
-            [
-                [self.distances(self.describe(w, channels), matrix, None)[0] for w in r]
-                for r in windows
-            ]
+            [[self.distances(self.describe(w, channels), matrix)[0] for w in r] for r in windows]
         )
         nats = -12 * (gaps - gaps.min()) / (np.ptp(gaps) or 1)
         return Evidence(nats, stride, (height, width), side)

@@ -1,6 +1,6 @@
-"""Cues weighed into one distance, and a collection's matrices under it."""
+"""Cues weighed into one distance."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeAlias
@@ -12,7 +12,6 @@ from lookalike.features.views import evened, evenly_lit, reduced
 from lookalike.images.pixels import Array, Pixels
 from lookalike.ranking.cue import Cue, shared_channels
 
-SHORTLIST = 3000
 # Added to the two sides of a fusion, so that neither one's zero silences the other.
 SUM_FLOOR, NETWORK_FLOOR = 0.5, 0.05
 
@@ -26,7 +25,7 @@ class Distance:
 
     weights: Mapping[Cue, float]
     shortlister: Cue | None = None
-    """The cue, of int8 vectors, that picks the rows worth scoring in a large collection."""
+    """The quick cue that picks the rows worth scoring in a large collection."""
     ignore_lighting: bool = False
     ignore_colour: bool = False
     network: Cue | None = None
@@ -61,49 +60,3 @@ class Distance:
 
     def channels(self, query_has_colour: bool, collection_has_colour: bool) -> int:
         return shared_channels(query_has_colour and not self.ignore_colour, collection_has_colour)
-
-
-@dataclass(frozen=True)
-class Gallery:
-    """Each cue's matrix, with a row for each of a collection's pictures."""
-
-    distance: Distance
-    matrices: Mapping[Cue, Array]
-    channels: int
-
-    def __len__(self) -> int:
-        return len(next(iter(self.matrices.values())))
-
-    def __getitem__(self, row: int) -> Descriptors:
-        return {cue: matrix[row] for cue, matrix in self.matrices.items()}
-
-    def distances(self, one: Descriptors, rows: Array | None = None) -> Array:
-        parts = {c: c.distances(one[c], self.matrices[c], rows) for c in self.distance.cues}
-        return self.distance.combine(parts)
-
-    def rough_distances(self, one: Descriptors) -> Array:
-        cue = self.distance.shortlister
-        return cue.distances(one[cue], self.matrices[cue], None) if cue else self.distances(one)
-
-    def nearest_view(
-        self, views: Sequence[Descriptors], among: Array | None = None
-    ) -> tuple[Array, Array]:
-        """Return each row's distance to the nearest view, and the rows that were scored in full.
-
-        In a large gallery those are the shortlist, and the others follow in its cue's order.
-        Rows outside the mask `among` are infinitely far.
-        """
-        rows = np.arange(len(self)) if among is None else np.flatnonzero(among)
-        found = np.full(len(self), np.inf, np.float32)
-        if self.distance.shortlister is None or len(rows) <= 2 * SHORTLIST:
-            some = None if among is None else rows
-            exact = np.min([self.distances(view, some) for view in views], axis=0)
-            found = found.astype(exact.dtype)
-            found[rows] = exact
-            return found, rows
-        found[rows] = np.min([self.rough_distances(view) for view in views], axis=0)[rows]
-        rows = np.sort(np.argpartition(found, SHORTLIST)[:SHORTLIST])
-        exact = np.min([self.distances(view, rows) for view in views], axis=0)
-        found += exact.max()
-        found[rows] = exact
-        return found, rows

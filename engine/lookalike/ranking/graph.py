@@ -1,103 +1,149 @@
 """Each picture's nearest neighbours, kept current as a collection changes."""
 
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
 
-from lookalike.images.items import rows_among
+from lookalike.images.inventory import rows_among
 from lookalike.images.pixels import Array
 from lookalike.jobs import WORKERS, Progress, run_tasks
-from lookalike.ranking.distance import Gallery
+from lookalike.ranking.gallery import Gallery, least
 
 N_NEIGHBOURS = 24
 # Up to this size a graph is always made afresh, so that it does not depend on its history.
 EXACT_SIZE = 4000
-_N_CANDIDATES, _N_APPROXIMATE = 192, 80
-_MOST_COMPARISONS = 2 * EXACT_SIZE**2  # of sketches; past it, an index finds the candidates
-_BATCH = 64
+MOST_SCANS = 6000  # for more new pictures than this, an index is quicker
+_N_CANDIDATES, _N_APPROXIMATE, _N_ASKED = 128, 128, 4
+_BATCH = 32
+
+Candidates = Callable[[Array], list[Array]]
+"""For each of some rows, others that may be its neighbours."""
 
 
 @dataclass(frozen=True)
 class Graph:
     keys: Array
-    """The pictures' keys as bytes, sorted, like a gallery's rows."""
+    """The pictures' short keys, sorted, like a gallery's rows."""
     neighbours: Array  # (n_pictures, up to N_NEIGHBOURS), nearest first
     distances: Array
+
+    @classmethod
+    def unlinked(cls, keys: Array) -> "Graph":
+        shape = (len(keys), min(N_NEIGHBOURS, len(keys) - 1))
+        return cls(keys, np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32))
+
+    def moved(self, keys: Array) -> "Graph":
+        """Renumber it for other rows. A neighbour that has gone is -1, as a new row's all are."""
+        now, before = rows_among(keys, self.keys).astype(np.int32), rows_among(self.keys, keys)
+        graph = Graph(keys, now[self.neighbours[before]], self.distances[before])
+        graph.neighbours[before < 0], graph.distances[before < 0] = -1, np.inf
+        return graph
 
 
 def link_neighbours(
     gallery: Gallery, keys: Array, earlier: Graph | None, progress: Progress
 ) -> Graph:
     """Make the graph. In a large one, only new pictures and those that lost a neighbour search."""
-    shape = (len(keys), min(N_NEIGHBOURS, len(keys) - 1))
-    graph = Graph(keys, np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32))
-    is_new = np.ones(len(keys), bool)
+    graph, gallery = Graph.unlinked(keys), gallery.held()
     if earlier and len(keys) > EXACT_SIZE and earlier.neighbours.shape[1] == N_NEIGHBOURS:
-        now = rows_among(keys, earlier.keys)
-        kept = now >= 0
-        graph.neighbours[now[kept]] = now[earlier.neighbours[kept]]
-        graph.distances[now[kept]] = earlier.distances[kept]
-        is_new[now[kept]] = False
-    is_stale = np.asarray((graph.neighbours < 0).any(axis=1))
-    stale, done = np.flatnonzero(is_stale), 0
-
-    def measure(batch: list[tuple[int, Array | None]]) -> list[tuple[int, Array, Array]]:
-        found = []
-        for row, near in batch:
-            if near is None:
-                gaps = gallery.rough_distances(gallery[row])
-                near = np.argpartition(gaps, min(_N_CANDIDATES, len(gaps) - 1))[: _N_CANDIDATES + 1]
-            near = np.sort(near[near != row])
-            distances = gallery.distances(gallery[row], near)
-            order = np.argsort(distances, kind="stable")
-            found.append((row, near[order], distances[order]))
-        return found
-
-    for batch in run_tasks(measure, _candidates(gallery, stale, progress), progress):
-        for row, near, distances in batch:
-            graph.neighbours[row], graph.distances[row] = near[: shape[1]], distances[: shape[1]]
-            if is_new[row] and len(stale) < len(keys):
-                _introduce(graph, row, near[~is_stale[near]], distances[~is_stale[near]])
-        done += len(batch)
-        progress.report("Linking neighbours", done, len(stale))
+        graph = earlier.moved(keys)
+    n_lost = (graph.neighbours < 0).sum(axis=1)
+    is_new = 2 * n_lost > graph.neighbours.shape[1]
+    new, bereft = np.flatnonzero(is_new), np.flatnonzero((n_lost > 0) & ~is_new)
+    search = _indexed(gallery, progress) if len(new) > MOST_SCANS else partial(_scanned, gallery)
+    done = 0
+    for rows, candidates in (
+        (bereft, partial(_asked, gallery, graph.neighbours.copy())),
+        (new, search),
+    ):
+        introductions = []
+        for row, near, distances in _measured(gallery, rows, candidates, progress):
+            if is_new[row] and len(new) < len(keys):
+                is_nearer = ~is_new[near] & (distances < graph.distances[near, -1])
+                introductions.append((row, near[is_nearer], distances[is_nearer]))
+            graph.neighbours[row], graph.distances[row] = (
+                near[:N_NEIGHBOURS],
+                distances[:N_NEIGHBOURS],
+            )
+            if (done := done + 1) % _BATCH == 0:
+                progress.report("Linking neighbours", done, len(new) + len(bereft))
+        for introduction in introductions:
+            _introduce(graph, *introduction)
     return graph
 
 
+def _measured(
+    gallery: Gallery, rows: Array, candidates: Candidates, progress: Progress
+) -> Iterator[tuple[int, Array, Array]]:
+    """Yield each row with its candidates, nearest first, and their distances."""
+
+    def measure(batch: Array) -> list[tuple[int, Array, Array]]:
+        lists = [
+            np.sort(near[near != row]) for row, near in zip(batch, candidates(batch), strict=True)
+        ]
+        own, found = gallery.take(batch), []
+        for place, (near, others) in enumerate(zip(lists, gallery.take_each(lists), strict=True)):
+            distances = others.distances(own[place])
+            order = np.argsort(distances, kind="stable")
+            found.append((int(batch[place]), near[order], distances[order]))
+        return found
+
+    batches = (rows[start : start + _BATCH] for start in range(0, len(rows), _BATCH))
+    for found in run_tasks(measure, batches, progress):
+        yield from found
+
+
 def _introduce(graph: Graph, row: int, others: Array, distances: Array) -> None:
-    """Enter a new picture in the lists of the old ones that it is near enough to."""
-    nearer = distances < graph.distances[others, -1]
-    for other, distance in zip(others[nearer], distances[nearer], strict=True):
-        place = np.searchsorted(graph.distances[other], distance)
-        for lists, value in ((graph.neighbours, row), (graph.distances, distance)):
-            lists[other] = np.insert(lists[other], place, value)[:-1]
+    """Enter a new picture in the lists of old ones."""
+    for other, distance in zip(others, distances, strict=True):
+        if row not in graph.neighbours[other]:
+            place = np.searchsorted(graph.distances[other], distance)
+            for lists, value in ((graph.neighbours, row), (graph.distances, distance)):
+                lists[other] = np.insert(lists[other], place, value)[:-1]
 
 
-def _candidates(
-    gallery: Gallery, rows: Array, progress: Progress
-) -> Iterator[list[tuple[int, Array | None]]]:
-    """Batches of rows, each with those near it by sketch, or with None to look through all."""
-    if len(rows) * len(gallery) <= _MOST_COMPARISONS:
-        step = max(1, min(_BATCH, 500_000 // len(gallery)))
-        for start in range(0, len(rows), step):
-            yield [(row, None) for row in rows[start : start + step].tolist()]
-        return
+def _scanned(gallery: Gallery, rows: Array) -> list[Array]:
+    cue = gallery.distance.shortlister
+    assert cue is not None
+    rough = (gallery.rough_distances(cue, own) for own in gallery.matrices[cue][rows])
+    return [least(distances, _N_CANDIDATES + 1) for distances in rough]
+
+
+def _asked(gallery: Gallery, neighbours: Array, rows: Array) -> list[Array]:
+    """Ask the nearest of the neighbours that are left for theirs."""
+    lists = (own[own >= 0] for own in neighbours[rows])
+    found = [np.setdiff1d(np.append(own, neighbours[own[:_N_ASKED]]), [-1]) for own in lists]
+    return _enough(gallery, rows, found)
+
+
+def _enough(gallery: Gallery, rows: Array, found: list[Array]) -> list[Array]:
+    """Among many equal pictures, a short cut can find too few."""
+    return [
+        near if len(near) > N_NEIGHBOURS else _scanned(gallery, rows[n : n + 1])[0]
+        for n, near in enumerate(found)
+    ]
+
+
+def _indexed(gallery: Gallery, progress: Progress) -> Candidates:
     from usearch.index import Index
 
     assert gallery.distance.shortlister is not None
-    sketches = gallery.matrices[gallery.distance.shortlister]
-    index = Index(ndim=sketches.shape[1], metric="l2sq", dtype="i8", expansion_add=64)
-    for start in range(0, len(sketches), _BATCH):
-        part = sketches[start : start + _BATCH]
+    codes = gallery.codes[gallery.distance.shortlister].table
+    index = Index(ndim=codes.shape[1], metric="l2sq", dtype="i8", expansion_add=64)
+    for start in range(0, len(codes), 16 * _BATCH):
+        part = codes[start : start + 16 * _BATCH]
         index.add(np.arange(start, start + len(part)), part, threads=WORKERS)
-        progress.report("Preparing to link neighbours", start, len(sketches))
-    for start in range(0, len(rows), _BATCH):
-        batch = rows[start : start + _BATCH]
-        found: Any = index.search(sketches[batch], _N_APPROXIMATE, threads=WORKERS)
-        lists = [found] if len(batch) == 1 else list(found)
-        # Among many equal sketches the index can return too few.
-        yield [
-            (row, near.keys.astype(np.int64) if len(near.keys) > N_NEIGHBOURS else None)
-            for row, near in zip(batch.tolist(), lists, strict=True)
-        ]
+        progress.report("Preparing to link neighbours", start, len(codes))
+    lock = threading.Lock()
+
+    def search(rows: Array) -> list[Array]:
+        with lock:  # the index shares its scratch space among its callers
+            found: Any = index.search(codes[rows], _N_APPROXIMATE, threads=WORKERS)
+        lists = [found] if len(rows) == 1 else list(found)
+        return _enough(gallery, rows, [near.keys.astype(np.int64) for near in lists])
+
+    return search

@@ -11,7 +11,7 @@ from lookalike.features.learned import Learned
 from lookalike.ranking.copies import COPIES_FIRST
 from lookalike.ranking.cue import Cue
 from lookalike.ranking.distance import Distance
-from lookalike.ranking.mixture_cues import Divergence, Likelihood
+from lookalike.ranking.mixture_cues import Divergence, Likelihood, OneGaussian
 from lookalike.ranking.network_cues import LearnedDistance
 from lookalike.ranking.rerankers import DIFFUSION, FEEDBACK, Reranker
 from lookalike.ranking.settings import Blend, SearchSettings
@@ -114,11 +114,11 @@ METHODS = {
         (FEEDBACK, DIFFUSION, COPIES_FIRST),
         ~Option.BINS,
     ),
-    PAPERS_METHOD: Method.of_one_cue(
+    PAPERS_METHOD: Method(
         "The paper's rule",
         "Minimum probability of error: the log-likelihood of the query's patches",
-        lambda settings: Likelihood(settings.mixtures),
-        Option.FEATURES | Option.HEAT_MAPS,
+        lambda s, _: Distance({Likelihood(s.mixtures): 1}, OneGaussian(s.mixtures)),
+        options=Option.FEATURES | Option.HEAT_MAPS,
     ),
     "learned": Method(
         "Learned",

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from functools import reduce
 
 import numpy as np
 
@@ -10,33 +11,31 @@ from lookalike.images.patches import PATCH_SIDE, in_colour, patches_at
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Box
 from lookalike.mixtures import pairs
-from lookalike.mixtures.mixture import Mixture, log_likelihoods, mean_log_likelihoods
+from lookalike.mixtures.lloyd import nearest_codewords, split_codebook
+from lookalike.mixtures.mixture import Mixture, log_likelihoods, mean_log_likelihoods, statistics
 from lookalike.ranking.cue import Cue
 from lookalike.ranking.evidence import Evidence, Part
 
-ROUNDS = ((8, 6000), (64, 1000))  # patches, and how many mixtures go on
+N_EXACT, _N_GROUPS = 400, 16
 _KNEE = 10  # nats
 _MOST_PATCHES = 4000
 _MOST_NATS = 20  # that one patch can count for, either way
 
 
 def shortlisted_likelihoods(samples: Array, table: Array) -> Array:
-    """Score every mixture. In a large table, a few patches pick those that are worth them all."""
-    rows, scores = np.arange(len(table)), np.empty(len(table))
-    rounds: list[Array] = []  # the rows that each one dropped
-    for n_samples, n_kept in ROUNDS:
-        if len(rows) > 2 * n_kept:
-            among = table[rows] if rounds else table
-            scores[rows] = mean_log_likelihoods(samples[:, :n_samples], among)
-            order = np.argpartition(-scores[rows], n_kept)
-            rounds.append(rows[order[n_kept:]])
-            rows = np.sort(rows[order[:n_kept]])
-    scores[rows] = mean_log_likelihoods(samples, table[rows] if rounds else table)
-    floor = scores[rows].min()
-    for dropped in reversed(rounds):  # a rough score never passes a better-founded one
-        scores[dropped] -= max(scores[dropped].max() - floor, 0) + 1e-6
-        floor = scores[dropped].min()
-    return scores
+    """Score every mixture. In a large table, all but the likeliest get only a lower bound.
+
+    The bound gives each group of similar patches to one component, by their mean statistics.
+    """
+    if len(table) <= 5 * N_EXACT:
+        return mean_log_likelihoods(samples, table)
+    groups = nearest_codewords(samples, split_codebook(samples, _N_GROUPS))
+    sums = groups @ statistics(samples).T / samples.shape[1]
+    joint = (sums @ table.reshape(-1, table.shape[2]).T).reshape(len(sums), len(table), -1)
+    scores = reduce(np.maximum, np.moveaxis(joint, 2, 0)).sum(axis=0, dtype=np.float64)
+    rows = np.argpartition(-scores, N_EXACT)[:N_EXACT]
+    scores[rows] = mean_log_likelihoods(samples, table[rows])
+    return np.asarray(scores)
 
 
 class Likelihood(Cue):
@@ -58,11 +57,29 @@ class Likelihood(Cue):
     def describe(self, pixels: Pixels, channels: int, box: Box | None = None) -> Array:
         return self.extractor.query_samples(pixels, channels, box)
 
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        return -shortlisted_likelihoods(descriptor, matrix if rows is None else matrix[rows])
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        return -shortlisted_likelihoods(descriptor, matrix)
 
     def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
         return Divergence(self.extractor).evidence(sought, picture, channels)
+
+
+class OneGaussian(Likelihood):
+    """The same under one Gaussian in place of each mixture, which is a single dot product."""
+
+    key, is_short, shortlist = "one Gaussian", True, 5000
+
+    def pack(self, features: Sequence[Array], channels: int) -> Array:
+        stack = self.extractor.leading(features, channels)
+        weights = stack.weights[..., None]
+        mean = (weights * stack.means).sum(axis=1, keepdims=True)
+        total = (weights * (stack.variances + (stack.means - mean) ** 2)).sum(1, keepdims=True)
+        # The total variance alone would hide the narrow components, where the density is highest.
+        within = np.exp((weights * np.log(stack.variances)).sum(axis=1, keepdims=True))
+        return Mixture(np.ones((len(mean), 1)), mean, np.sqrt(total * within)).coefficients()[:, 0]
+
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        return np.asarray(matrix @ -statistics(descriptor).mean(axis=1))
 
 
 class Divergence(Cue):
@@ -89,9 +106,8 @@ class Divergence(Cue):
     def pack(self, features: Sequence[Array], channels: int) -> Array:
         return pairs.pack(stack_mixtures(features, channels).marginal(self._kept(channels)))
 
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        rows = np.arange(len(matrix)) if rows is None else rows
-        return np.asarray(pairs.losses(descriptor, matrix, rows, self._knee).sum(axis=0))
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        return np.asarray(pairs.losses(descriptor, matrix, self._knee).sum(axis=0))
 
     def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
         other, own = self.pack([p.features(self.extractor) for p in (sought, picture)], channels)

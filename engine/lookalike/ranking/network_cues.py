@@ -34,8 +34,8 @@ class LearnedDistance(Cue):
     def pack(self, features: Sequence[Array], channels: int) -> Array:
         return np.concatenate(features)
 
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        return int8_distances(descriptor, matrix, rows, 2 * LEARNED_STEPS**2)
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        return int8_distances(descriptor, matrix, 2 * LEARNED_STEPS**2)
 
     def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
         """Give each of the picture's patch tokens its cosine with the nearest sought one."""
@@ -62,8 +62,8 @@ class Wording(Cue):
     def describe_text(self, text: str) -> Array:
         return _embedded(words.load_text_embedder(), text)
 
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        return np.asarray(-((matrix if rows is None else matrix[rows]) @ descriptor))
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        return np.asarray(-(matrix @ descriptor))
 
 
 @lru_cache(maxsize=1)  # marks repeat the search, and so the text

@@ -3,25 +3,29 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 import numpy as np
 
 from lookalike.errors import ImageError
 from lookalike.features.learned import Learned
 from lookalike.features.mixtures import QUERY_PATCHES
-from lookalike.images.items import Listing
+from lookalike.images.listing import Listing
 from lookalike.images.patches import spread_patches
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.sources import read_item
 from lookalike.jobs import Progress, run_tasks
 from lookalike.mixtures import pairs
 from lookalike.mixtures.mixture import mean_log_likelihoods
+from lookalike.paged import scan
 from lookalike.ranking.cue import Cue
-from lookalike.ranking.distance import NETWORK_FLOOR, SHORTLIST, Gallery
+from lookalike.ranking.distance import NETWORK_FLOOR
 from lookalike.ranking.evidence import Part
+from lookalike.ranking.gallery import Gallery
 from lookalike.ranking.mixture_cues import Divergence
 from lookalike.ranking.network_cues import LearnedDistance
 
+SHORTLIST = 3000
 _N_LOOKED_AT, _N_EMBEDDED = 32, 8
 _NETWORK_WEIGHT, _WINDOW_SIDE = 12.5, 112
 _LIKELIHOOD_WEIGHT, _EVIDENCE_WEIGHT = 0.1, 0.5
@@ -57,7 +61,7 @@ def containment_scores(
         scores[:] = -np.inf
         for one in sought:
             progress.check()
-            np.maximum(scores, -pairs.losses(one[cue], matrix, near)[0], out=scores)
+            np.maximum(scores, -scan(partial(_loss, one[cue]), matrix), out=scores)
         near = np.argpartition(np.where(is_shown, -scores, np.inf), SHORTLIST)[:SHORTLIST]
     theirs, fits = pairs.unpack(matrix[near]).coefficients(), []
     for view, one in zip(views, sought, strict=True):
@@ -73,13 +77,13 @@ def containment_scores(
     def look_inside(row: int) -> float:
         one, (height, width, *_) = sought[best_views[row]], views[best_views[row]].pixels.shape
         pixels = gallery.distance.lit(read_item(listing.item_at(row)).pixels)
-        evidence, score = cue.likelihood_ratios(pixels, one[cue], matrix[row], channels), 0.0
+        evidence, score = cue.likelihood_ratios(pixels, one[cue], gallery[row][cue], channels), 0.0
         for growth, sketch_weight in _WINDOWS:
             nats, window = evidence.best_window(growth * height, growth * width)
             if network:
                 windows.setdefault(row, pixels[window].copy())
             local = sketches.describe(pixels[window], channels)[None]
-            score -= sketch_weight * math.log1p(sketches.distances(one[sketches], local, None)[0])
+            score -= sketch_weight * math.log1p(sketches.distances(one[sketches], local)[0])
             score += _EVIDENCE_WEIGHT * nats * (growth == 1)
         return score
 
@@ -101,12 +105,16 @@ def containment_scores(
 
             def compare_window(row: int) -> float:
                 part = views[best_views[row]].features(small.extractor)[0]
-                return float(small.distances(part, small.extractor.extract(windows[row]), None)[0])
+                return float(small.distances(part, small.extractor.extract(windows[row]))[0])
 
             best = np.argsort(-scores[first], kind="stable")[:_N_EMBEDDED]
             gaps = np.array(list(run_tasks(compare_window, first[best].tolist(), progress)))
             nearer = np.minimum(gaps + NETWORK_FLOOR, wholes[first[best]])
             yield _on_top(scores, first[best], closer[best] - weight * np.log(nearer))
+
+
+def _loss(mixture: Array, others: Array) -> Array:
+    return np.asarray(pairs.losses(mixture, others)[0])
 
 
 def _whole_distances(
@@ -115,7 +123,7 @@ def _whole_distances(
     """Measure from the region to whole pictures, which finds those whose subject it is."""
     features = run_tasks(lambda view: view.features(network.extractor), views, progress)
     sought = (network.descriptor(one, gallery.channels) for one in features)
-    found = [network.distances(one, gallery.matrices[network], None) for one in sought]
+    found = [network.scan(one, gallery.matrices[network]) for one in sought]
     return np.asarray(np.min(found, axis=0), np.float64)
 
 

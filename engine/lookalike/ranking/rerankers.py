@@ -10,7 +10,8 @@ from lookalike.images.pixels import Array
 from lookalike.ranking.closeness import is_close, well_reached
 from lookalike.ranking.cue import Cue
 from lookalike.ranking.diffusion import Diffusion, seeds_for
-from lookalike.ranking.distance import Descriptors, Gallery
+from lookalike.ranking.distance import Descriptors
+from lookalike.ranking.gallery import Gallery
 
 AGAINST = 0.5  # the weight of the examples marked less, beside those marked more
 _HALF_MERIT_RANK = 20
@@ -101,10 +102,7 @@ def _diffuse(scores: Scores) -> Scores:
     start = sum(map(seeds, liked), np.zeros(len(query.distances))) / len(liked)
     if less:
         start -= AGAINST * sum(map(seeds, less)) / len(less)
-    reached = np.zeros(len(start), bool)
-    for example in (*liked, *less):
-        reached[example.scored] = reached[example.own] = True
-    spread = diffusion.spread(start, np.flatnonzero(reached))
+    spread = diffusion.spread(start, roughly=bool(query.gallery.codes))
     nearest = np.min([example.distances for example in liked], axis=0) * diffusion.crowding
     # Nearly a logarithm, but it takes any sign. What nothing spread to goes by its distance.
     values = np.arcsinh(1e4 * spread) - 0.01 * np.log1p(nearest)

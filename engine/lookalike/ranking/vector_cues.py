@@ -48,10 +48,10 @@ class Vectors(Cue):
             return self.extractor.vector(crop(pixels, box), channels)
         return super().describe(pixels, channels, box)
 
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
         if descriptor.size != matrix[0].size:
             stack_alike([descriptor, matrix[0]], self.extractor.key)  # which says what is wrong
-        return self._metric(descriptor, matrix if rows is None else matrix[rows])
+        return self._metric(descriptor, matrix)
 
 
 class Mahalanobis(Cue):
@@ -62,27 +62,25 @@ class Mahalanobis(Cue):
     def pack(self, features: Sequence[Array], channels: int) -> Array:
         return np.stack(features)
 
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        models = matrix if rows is None else matrix[rows]
-        whitened = models[:, 1:] @ (descriptor[0] - models[:, 0])[..., None]
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        whitened = matrix[:, 1:] @ (descriptor[0] - matrix[:, 0])[..., None]
         return np.asarray(np.linalg.norm(whitened[..., 0].astype(np.float64), axis=1))
 
 
 @compiled(fastmath=True)
-def _squared_distances(one: Array, table: Array, rows: Array, unit: int, out: Array) -> None:
-    for n in range(len(rows)):
-        other, total = table[rows[n]], np.int32(0)
+def _squared_distances(one: Array, table: Array, unit: int, out: Array) -> None:
+    for n in range(len(table)):
+        other, total = table[n], np.int32(0)
         for d in range(len(one)):
             gap = np.int32(np.int32(one[d]) - np.int32(other[d]))
             total = np.int32(total + gap * gap)
         out[n] = total / unit
 
 
-def int8_distances(one: Array, matrix: Array, rows: Array | None, unit: int) -> Array:
+def int8_distances(one: Array, matrix: Array, unit: int) -> Array:
     """Measure between int8 vectors, and divide by the squared length that counts as 1."""
-    rows = np.arange(len(matrix)) if rows is None else np.ascontiguousarray(rows, np.int64)
-    out = np.empty(len(rows), np.float32)
-    _squared_distances(np.array(one), matrix, rows, unit, out)
+    out = np.empty(len(matrix), np.float32)
+    _squared_distances(np.array(one), matrix, unit, out)
     return out
 
 
@@ -99,5 +97,5 @@ class SketchDistance(Cue):
         columns = sketch_columns(texture=texture, brightness=brightness, colour=channels == 3)
         return np.ascontiguousarray(np.concatenate(features)[:, columns])
 
-    def distances(self, descriptor: Array, matrix: Array, rows: Array | None) -> Array:
-        return int8_distances(descriptor, matrix, rows, STEPS_PER_UNIT**2)
+    def distances(self, descriptor: Array, matrix: Array) -> Array:
+        return int8_distances(descriptor, matrix, STEPS_PER_UNIT**2)

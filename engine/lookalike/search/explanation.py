@@ -7,7 +7,8 @@ from itertools import permutations
 
 import numpy as np
 
-from lookalike.images.items import Item, Listing
+from lookalike.images.items import Item
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
 from lookalike.images.sources import Source, read_query
 from lookalike.jobs import Progress, serial_blas
@@ -39,9 +40,9 @@ def explain(
 ) -> Explanation:
     """Explain a hit under the view of the query that is nearest to it."""
     distance, views = searcher.distance, views_for_hit(query, listing, hit)
-    pixels, area = query.read(listing.items)
+    pixels, area = query.read(listing)
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
-    ours, theirs = distance.lit(pixels), Part(distance.lit(read_query(hit, listing.items).pixels))
+    ours, theirs = distance.lit(pixels), Part(distance.lit(read_query(hit, listing).pixels))
     parts, first = parts_of(ours, area, views), distance.cues[0]
     whole_query = None if area or views[0].scale != 1 else query.image
     for source, part in ((hit, theirs), (whole_query, parts[0])):
@@ -50,9 +51,9 @@ def explain(
             if (stored := searcher.store.find(distance.extractor(cue), source)) is not None:
                 part.known[cue.extractor.key] = stored
 
-    def measure(cue: Cue, part: Part, matrix: Array, rows: Array | None = None) -> Array:
+    def measure(cue: Cue, part: Part, matrix: Array) -> Array:
         progress.check()
-        return cue.distances(cue.descriptor(part.features(cue.extractor), channels), matrix, rows)
+        return cue.distances(cue.descriptor(part.features(cue.extractor), channels), matrix)
 
     packed = {cue: cue.pack([theirs.features(cue.extractor)], channels) for cue in distance.cues}
     best = int(np.argmin([measure(first, part, packed[first]) for part in parts]))
@@ -76,7 +77,7 @@ def explain(
         rows = np.arange(0, len(gallery), len(gallery) // _N_TYPICAL + 1)
         found = {cue: measure(cue, sought, packed[cue]) for cue in distance.cues}
         typical = {
-            c: np.median(measure(c, sought, gallery.matrices[c], rows), keepdims=True)
+            c: np.median(measure(c, sought, gallery.matrices[c][rows]), keepdims=True)
             for c in found
         }
         shares = _shares(distance, found, typical)

@@ -7,9 +7,10 @@ from dataclasses import replace
 import numpy as np
 
 from lookalike.features.views import View
-from lookalike.images.items import Item, Listing
+from lookalike.images.items import Item
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
-from lookalike.ranking.distance import Gallery
+from lookalike.ranking.gallery import Gallery
 from lookalike.ranking.methods import Option, find_method
 from lookalike.search.query import Query
 
@@ -32,7 +33,7 @@ def zooms_for(query: Query, listing: Listing) -> Zooms:
         return {1: None}
     if isinstance(item := query.image, Item) and not os.path.exists(item.path):
         return {1: None}  # its stored features still serve
-    size = query.working_pixel_size(listing.items)
+    size = query.working_pixel_size(listing)
     ratios = np.nan_to_num((size or np.nan) / sizes, nan=1).clip(1 / MOST_ZOOM, MOST_ZOOM)
     steps = np.rint(np.log2(ratios) * _STEPS_IN_AN_OCTAVE)
     groups = {step: steps == step for step in np.unique(steps)}

@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain, product
@@ -11,7 +11,9 @@ import numpy as np
 
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.features.views import View
-from lookalike.images.items import Item, Listing, within
+from lookalike.images.inventory import Rows
+from lookalike.images.items import Item
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, run_tasks, serial_blas
 from lookalike.ranking.cue import Cue
@@ -37,9 +39,10 @@ def rankings(
 
     The query's own items are left out.
     """
-    items, of_items = listing.items, listing.rows.of_items
+    of_items = listing.rows.of_items
     places = map(listing.place, (query.image, *query.more, *query.less))
-    left_out, wanted = [place for place in places if place is not None], _passing(items, query)
+    left_out = [place for place in places if place is not None]
+    wanted = _passing(listing, query)
     wanted[left_out] = False
     neighbourhood = searcher.neighbourhood  # one that arrives during the scoring comes too late
     compare = partial(_compare, searcher, listing, query.switches.views, progress)
@@ -52,9 +55,9 @@ def rankings(
         shown = of_items[wanted]
 
         def ranked(values: Array) -> Ranking:
-            ranking = Ranking.of(items, values[of_items], left_out)
-            ranking = ranking if len(shown) == len(ranking) else ranking.only(wanted)
-            return replace(ranking, provisional=neighbourhood is None)
+            return Ranking(
+                listing, values[of_items], left_out, wanted, provisional=neighbourhood is None
+            )
 
         examples: Iterable[Example]
         if query.region is not None and Option.CONTAINMENT in searcher.method.options:
@@ -71,38 +74,40 @@ def rankings(
             for reranker in searcher.method.rerankers:
                 scores = reranker.rerank(scores)
             if fit is None:
-                yield _divided(ranked(scores.values), scores, np.delete(of_items, left_out))
+                yield _divided(ranked(scores.values), scores, listing.rows)
             else:
                 yield ranked(with_words(fit, scores.values, []))
 
 
-def _divided(ranking: Ranking, scores: Scores, rows: Array) -> Ranking:
-    """Note where the copies and the look-alikes end. `rows` has one for each ranked item."""
-    copies, near = np.isin(rows, scores.copies), np.isin(rows, scores.near_copies)
+def _divided(ranking: Ranking, scores: Scores, rows: Rows) -> Ranking:
+    """Note where the copies and the look-alikes end."""
+
+    def n_items(some: Iterable[int]) -> int:
+        distinct, own = list(set(some)), rows.of_items[list(set(ranking.left_out))]
+        return int(rows.counts[distinct].sum() - np.isin(own, distinct).sum())
+
     close_rank = None
     if not scores.close:
         close_rank = 0
     elif scores.close_rows is not None:
-        close_rank = int((near | np.isin(rows, scores.close_rows)).sum())
+        close_rank = n_items([*scores.near_copies, *scores.close_rows.tolist()])
     return replace(
         ranking,
         close=scores.close,
         close_rank=close_rank,
-        copy_rank=int(copies.sum()),
-        near_copy_rank=int(near.sum()),
+        copy_rank=n_items(scores.copies),
+        near_copy_rank=n_items(scores.near_copies),
     )
 
 
-def _passing(items: Sequence[Item], query: Query) -> Array:
-    if query.label is None and not query.folder:
-        return np.ones(len(items), bool)
-    if not any(passing := within(items, query.label, query.folder)):
-        example = next((item for item in items if item.label), items[0])
+def _passing(listing: Listing, query: Query) -> Array:
+    if not (passing := listing.within(query.label, query.folder)).any():
+        example = listing[int(listing.labels.astype(bool).argmax())]
         raise LookalikeError(
             "No image has that label or lies in that sub-folder. For example, "
             f"{example.id} has the label {example.label}."
         )
-    return np.array(passing)
+    return passing
 
 
 def _compare(
@@ -126,7 +131,7 @@ def _compare(
     )
     found = [
         at_zoom(galleries[factor], zoom).nearest_view(
-            [described[view] for view in each], zooms[zoom]
+            [described[view] for view in each], zooms[zoom], searcher.neighbours
         )
         for (zoom, factor), each in tried.items()
     ]
@@ -162,7 +167,7 @@ def _describe(
     if not any(cue.needs_pixels for cue in cues) and (stored := from_store()):
         return stored
     try:
-        pixels, area = example.read(listing.items)
+        pixels, area = example.read(listing)
     except ImageError:
         if stored := from_store():
             return stored
@@ -197,7 +202,7 @@ def _describe(
 def _locate(
     searcher: Searcher, listing: Listing, query: Query, shown: Array, progress: Progress
 ) -> Iterator[Example]:
-    pixels, area = query.read(listing.items)
+    pixels, area = query.read(listing)
     channels = searcher.distance.channels(pixels.ndim == 3, listing.rows.has_colour)
     views = parts_of(searcher.distance.lit(pixels), area, views_for_region(query, listing))
     [gallery] = searcher.galleries(listing, channels, progress)

@@ -9,8 +9,9 @@ from typing import Any
 import numpy as np
 
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Item, Listing
+from lookalike.images.items import Item
 from lookalike.images.lengths import optional_length
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Area, Region
 from lookalike.images.sources import Source, read_query

@@ -1,7 +1,9 @@
 """The answer to a query."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -17,15 +19,27 @@ class Hit:
     score: float
 
 
+class Leaders(NamedTuple):
+    """Some of a ranking, best first."""
+
+    places: Array
+    """Among its items."""
+    ranks: Array
+    """From 1. They skip where a filter has left items out."""
+    scores: Array
+
+
 @dataclass(frozen=True)
 class Ranking:
-    """Items, best first. Hits are made only as they are asked for."""
+    """Items with their scores. They are sorted only as far as they are asked for."""
 
     items: Sequence[Item]
-    order: Array
-    scores: Array  # in rank order
-    ranks: Array
-    """From 1. They skip where the search was within a label or a folder."""
+    values: Array
+    """The scores, in the items' order. Equal scores keep that order."""
+    left_out: Sequence[int] = ()
+    """The places of the query's own items, which have no rank."""
+    wanted: Array | None = None
+    """A mask of those that pass the query's filters, if it has any."""
     close: bool = True
     """False if even the best is farther than the collection's images are from their own."""
     close_rank: int | None = None
@@ -37,23 +51,26 @@ class Ranking:
     provisional: bool = False
     """Whether it would be better once indexing has ended."""
 
-    @classmethod
-    def of(cls, items: Sequence[Item], scores: Array, left_out: Sequence[int]) -> "Ranking":
-        """Rank by scores that are in the items' order. Equal scores keep that order."""
-        order = np.argsort(-scores, kind="stable")
-        order = order[~np.isin(order, left_out)] if left_out else order
-        return cls(items, order, scores[order], np.arange(1, len(order) + 1))
+    def best(self, count: int | None = None, among: Array | None = None) -> Leaders:
+        """Sort the best few, or all. `among` is a further mask."""
+        is_ranked = np.ones(len(self.values), bool)
+        is_ranked[list(self.left_out)] = False
+        passes = is_ranked.copy()
+        for mask in (self.wanted, among):
+            passes &= True if mask is None else mask
+        if count is not None and count < len(passing := self.values[passes]):
+            is_ranked &= ~(self.values < -np.partition(-passing, count)[count])
+        order = np.flatnonzero(is_ranked)
+        order = order[np.argsort(-self.values[order], kind="stable")]
+        kept = np.flatnonzero(passes[order])[:count]
+        return Leaders(order[kept], kept + 1, self.values[order[kept]])
 
-    def only(self, wanted: Array) -> "Ranking":
-        """Keep the items that a mask, in the items' order, marks."""
-        kept = wanted[self.order]
-        return replace(
-            self, order=self.order[kept], scores=self.scores[kept], ranks=self.ranks[kept]
-        )
+    @cached_property
+    def order(self) -> Array:
+        return self.best().places
 
-    def __len__(self) -> int:
-        return len(self.order)
-
-    def __iter__(self) -> Iterator[Hit]:
-        for index, score in zip(self.order, self.scores, strict=True):
-            yield Hit(self.items[index], float(score))
+    def hits(self, count: int | None = None) -> list[Hit]:
+        places, _, scores = self.best(count)
+        return [
+            Hit(self.items[n], s) for n, s in zip(places.tolist(), scores.tolist(), strict=True)
+        ]

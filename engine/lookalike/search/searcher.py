@@ -5,20 +5,27 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lookalike.images.items import Listing, Rows
+from lookalike.images.inventory import Rows
+from lookalike.images.listing import Listing
+from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, holding, serial_blas
+from lookalike.ranking import gallery
 from lookalike.ranking.closeness import usual_limit
-from lookalike.ranking.diffusion import Diffusion, fitted_reach
-from lookalike.ranking.distance import Distance, Gallery
+from lookalike.ranking.cue import Cue
+from lookalike.ranking.diffusion import Diffusion
+from lookalike.ranking.distance import Distance
+from lookalike.ranking.gallery import Gallery
 from lookalike.ranking.graph import Graph, link_neighbours
+from lookalike.ranking.links import fitted_reach
 from lookalike.ranking.methods import Method, find_method
 from lookalike.ranking.rerankers import Neighbourhood
 from lookalike.ranking.settings import SearchSettings
 from lookalike.ranking.switches import Switches
 from lookalike.store.features import FeatureStore, Packing
+from lookalike.store.graphs import StoredGraph
 
-# A searcher holds about 4 KB a picture. The last one used is kept however large it is.
-_MOST_KEPT_ROWS, _MOST_KEPT = 120_000, 6
+# A large searcher holds about 600 bytes a picture. The last two are kept however large they are.
+_MOST_KEPT_ROWS, _MOST_KEPT = 300_000, 6
 
 
 class Searcher:
@@ -29,6 +36,10 @@ class Searcher:
     ) -> None:
         self.store, self.method, self.distance, self.rows = store, method, distance, rows
         self.cues, self._reach = method.cues(distance), reach
+        self._coded: list[Cue] = []
+        if len(rows) > gallery.MOST_SCORED and distance.shortlister is not None:
+            self._coded = [distance.shortlister, *(c for r in method.rerankers for c in r.cues)]
+            self.cues = list(dict.fromkeys([*self.cues, *self._coded]))
         self._galleries: dict[tuple[int, float], Gallery] = {}
         self._linking = threading.Lock()
         self.lasting = False
@@ -38,6 +49,10 @@ class Searcher:
         )
         """None until it has the graph that it needs. Until then, its rankings are provisional."""
         self.graph: Graph | None = None
+
+    @property
+    def neighbours(self) -> Array | None:
+        return None if self.graph is None else self.graph.neighbours
 
     def galleries(
         self, listing: Listing, channels: int, progress: Progress, factors: Sequence[float] = (1,)
@@ -50,30 +65,37 @@ class Searcher:
             for cue in (self.cues if factor == 1 else self.distance.cues)
         }
         if wanted:
-            found = self.store.matrices(list(wanted.values()), listing, progress, save=self.lasting)
+            options = {"is_whole": self.lasting}
+            matrices = self.store.matrices(list(wanted.values()), listing, progress, **options)
+            found = dict(zip(wanted, matrices, strict=True))
             for factor in {factor for factor, _ in wanted}:
-                own = {c: m for (f, c), m in zip(wanted, found, strict=True) if f == factor}
-                self._galleries[channels, factor] = Gallery(self.distance, own, channels)
+                own = {cue: matrix for (f, cue), matrix in found.items() if f == factor}
+                codes = {
+                    c: self.store.codes(wanted[factor, c], own[c], self.rows, progress, **options)
+                    for c in self._coded
+                    if c in own and not c.is_short
+                }
+                self._galleries[channels, factor] = Gallery(self.distance, own, channels, codes)
         return [self._galleries[channels, factor] for factor in factors]
 
     def prepare(self, listing: Listing, progress: Progress, *, link: bool = True) -> None:
         """Load the matrices and the graph. Without `link`, only a graph that is current is used."""
         channels, keys = self.distance.channels(True, self.rows.has_colour), self.rows.keys
-        [gallery] = self.galleries(listing, channels, progress)
+        [own] = self.galleries(listing, channels, progress)
         if self.neighbourhood is not None or (not link and self._linking.locked()):
             return
         with holding(self._linking, progress, "Linking neighbours"), serial_blas():
             if self.neighbourhood is not None:
                 return
-            name = f"{listing.items[0].layout.key}/{channels}/{self.distance.key}"
-            arrays = self.store.index.graph(name) if self.lasting or not link else None
-            graph = Graph(**arrays) if arrays else None
+            name = f"{listing.layout.key}/{channels}/{self.distance.key}"
+            stored = StoredGraph(self.store.index.cache, name)
+            graph = stored.load() if self.lasting or not link else None
             if graph is None or not np.array_equal(graph.keys, keys):
                 if not link:
                     return
-                graph = link_neighbours(gallery, keys, graph, progress)
+                graph = link_neighbours(own, keys, graph, progress)
                 if self.lasting:
-                    self.store.index.put_graph(name, vars(graph))
+                    stored.save(graph)
             reach = self._reach if len(keys) > 1 else 0
             if reach and self.distance.network:
                 reach = fitted_reach(graph, reach)
@@ -96,7 +118,7 @@ class Searchers:
             searcher = self._kept.pop(key := (method, distance.key, reach), None)
             if searcher is None or searcher.rows.digest != rows.digest:
                 searcher = Searcher(self._store, method, distance, rows, reach)
-            room = max(min(_MOST_KEPT_ROWS // len(rows), _MOST_KEPT), 1)
+            room = max(min(_MOST_KEPT_ROWS // len(rows), _MOST_KEPT), 2)
             self._kept = dict([*self._kept.items(), (key, searcher)][-room:])
         return searcher
 

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 import scipy  # its submodules load on first use
 
-from lookalike.images.items import Listing
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
 from lookalike.ranking.network_cues import Wording
@@ -19,8 +19,8 @@ def word_scores(searcher: Searcher, listing: Listing, text: str, progress: Progr
     cue = Wording()
     descriptor = cue.describe_text(text)  # first, so that a mistake costs no embedding
     packing = Packing(cue.extractor, cue, 3)
-    [matrix] = searcher.store.matrices([packing], listing, progress, save=searcher.lasting)
-    return np.asarray(-cue.distances(descriptor, matrix, None), np.float64)
+    [matrix] = searcher.store.matrices([packing], listing, progress, is_whole=searcher.lasting)
+    return np.asarray(-cue.scan(descriptor, matrix), np.float64)
 
 
 def with_words(cosines: Array, liked: Array | None, disliked: Sequence[Array]) -> Array:

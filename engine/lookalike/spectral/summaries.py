@@ -29,11 +29,10 @@ def _count_jointly(places: Array, counts: Array) -> None:
         i, a = _split(places[0, n], counts.shape[0])
         j, b = _split(places[1, n], counts.shape[1])
         k, c = _split(places[2, n], counts.shape[2])
-        for x in range(2):
-            for y in range(2):
-                for z in range(2):
-                    share = (a if x else 1 - a) * (b if y else 1 - b) * (c if z else 1 - c)
-                    counts[i + x, j + y, k + z] += share
+        for x, first in ((i, 1 - a), (i + 1, a)):
+            for y, share in ((j, first * (1 - b)), (j + 1, first * b)):
+                counts[x, y, k] += share * (1 - c)
+                counts[x, y, k + 1] += share * c
 
 
 def root_histograms(places: Array, n_bins: int) -> Array:
@@ -53,19 +52,21 @@ def root_joint_histogram(places: Array, shape: tuple[int, int, int]) -> Array:
 
 def colour_places(ybr: Array) -> Array:
     """Place centred YBR among `COLOUR_BINS`, which are finest near grey, where most colours lie."""
-    return np.concatenate([ybr[:1] * (3 / 256) + 1.5, np.arcsinh(ybr[1:] / 8) * 1.7 + 4])
+    size = np.abs(ybr[1:]) / 8
+    arcsinh = np.copysign(np.log(size + np.sqrt(size * size + 1)), ybr[1:])  # numpy's is slow
+    return np.concatenate([ybr[:1] * (3 / 256) + 1.5, arcsinh * 1.7 + 4])
 
 
 COLOUR_BINS = (4, 9, 9)
 
 
+def log_triangle(moments: Array, floor: float) -> Array:
+    """The logarithms of (..., n, n) moments: their lower triangles, scaled to keep distances."""
+    (values, vectors), n = np.linalg.eigh(moments), moments.shape[-1]
+    logarithm = (vectors * np.log(np.maximum(values, 0) + floor)[..., None, :]) @ vectors.mT
+    return np.asarray((logarithm * (2 - np.eye(n)) ** 0.5)[..., np.tri(n, dtype=bool)])
+
+
 def log_moments(rows: Array, floor: float) -> Array:
-    """The logarithm of the rows' second moments: its lower triangle, scaled to keep distances."""
     rows = rows.reshape(len(rows), -1)
-    values, vectors = np.linalg.eigh((rows @ rows.T / rows.shape[1]).astype(np.float64))
-    logarithm = (vectors * np.log(values.clip(0) + floor)) @ vectors.T
-    return np.asarray((logarithm * (2 - np.eye(len(rows))) ** 0.5)[np.tri(len(rows), dtype=bool)])
-
-
-def log_covariance(rows: Array, floor: float) -> Array:
-    return log_moments(rows - rows.mean(axis=1, keepdims=True), floor)
+    return log_triangle((rows @ rows.T / rows.shape[1]).astype(np.float64), floor)

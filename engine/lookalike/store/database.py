@@ -16,6 +16,8 @@ from lookalike.images.pixels import Array
 from lookalike.writing import writing
 
 _BUSY_SECONDS = 30
+IN_LIST = "IN (SELECT value FROM json_each(?))"
+"""Its parameter is a JSON list, of any length."""
 
 
 class DamagedStoreError(StoreError):
@@ -50,9 +52,9 @@ def _explained(path: Path) -> Iterator[None]:
         ) from error
 
 
-def to_npz(arrays: Mapping[str, Array], *, compress: bool = True) -> bytes:
+def to_npz(arrays: Mapping[str, Array]) -> bytes:
     buffer = io.BytesIO()
-    save: Callable[..., None] = np.savez_compressed if compress else np.savez
+    save: Callable[..., None] = np.savez_compressed
     save(buffer, **arrays)
     return buffer.getvalue()
 

@@ -1,10 +1,11 @@
 """The second of the four roles: where indexing, search and every study get their features."""
 
 import time
+import zlib
 from collections import defaultdict, deque
 from collections.abc import Callable, Container, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing
-from functools import cache
+from functools import partial
 from itertools import product
 from pathlib import Path
 from typing import NamedTuple
@@ -12,20 +13,26 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.errors import LookalikeError, OutOfDateError
-from lookalike.features.extractor import Extractor, Thumbnails, stack_alike
+from lookalike.features.extractor import Extractor, Thumbnails
 from lookalike.images.encode import decode_thumbnail
-from lookalike.images.items import Item, Listing, PictureRecord, Rows, rows_among
+from lookalike.images.inventory import Rows, rows_among, short_key
+from lookalike.images.items import Item, PictureRecord
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array, Pixels
 from lookalike.jobs import Cluster, Progress, run_tasks
+from lookalike.paged import Matrix
+from lookalike.ranking.codes import N_LEARNED_FROM, Coder, Codes
 from lookalike.ranking.cue import Cue
+from lookalike.store.arrays import delete, file_name, load_arrays, save_arrays
 from lookalike.store.extraction import Extracted, Indexing, Request, extract_file
 from lookalike.store.index import IndexStore
-from lookalike.store.matrices import Matrices
+from lookalike.store.matrices import StoredMatrix
 
 # Finished work is stored this often, which is also the most that a crash can lose.
-_COMMIT_SECONDS = 0.25
-_CHUNK = 256  # features in memory at a time, while a matrix is filled
-_QUIET_ROWS = 4096  # fewer load too quickly to be worth a progress bar
+_COMMIT_SECONDS = 0.5
+_N_AHEAD = 6  # files for each thread, which keep it busy while their forerunners are stored
+MOST_LOADED_BYTES = 24_000_000
+_OUTGROWN = 4
 
 
 class Packing(NamedTuple):
@@ -42,28 +49,25 @@ class Packing(NamedTuple):
 
 class FeatureStore:
     def __init__(self, folder: Path) -> None:
-        self.index, self._matrices = IndexStore(folder), Matrices(folder / "matrices")
-        self._whole: dict[str, str] = {}  # by extractor, the last rows that had all its features
+        self.index = IndexStore(folder)
+        self.cluster: Cluster | None = None
+        """Where files are read and described, in place of this machine's pool."""
 
     def close(self) -> None:
-        self._matrices.release()
         self.index.close()
 
     def clear(self) -> None:
-        self._matrices.delete()
-        self._whole.clear()
+        delete(self.index.cache.glob("*"))
         self.index.clear()
 
     def drop(self, family: str, keep: Iterable[Extractor]) -> None:
         """Free the features whose keys start with `family`, but for those of some extractors."""
-        self._whole.clear()
         self.index.drop_features(family, [one.key for one in keep])
 
     def extracting(
         self,
         requests: Iterable[Request | Indexing],
         progress: Progress,
-        cluster: Cluster | None = None,
         on_stored: Callable[[list[Extracted]], object] = lambda _: None,
     ) -> Generator[Extracted, None, None]:
         """Run requests and store what they give, a batch at a time. Closing it stores the rest."""
@@ -79,12 +83,16 @@ class FeatureStore:
             return time.monotonic() + _COMMIT_SECONDS
 
         due = commit()
+        results = run_tasks(
+            extract_file, requests, progress, cluster=self.cluster, n_ahead=_N_AHEAD
+        )
         try:
-            for extracted in run_tasks(extract_file, requests, progress, cluster=cluster):
+            for extracted in results:
                 waiting.append(extracted)
                 due = commit() if time.monotonic() > due else due
                 yield extracted
         finally:
+            results.close()
             commit()
 
     def ensure(
@@ -92,24 +100,30 @@ class FeatureStore:
         extractors: Sequence[Extractor],
         items: Sequence[Item],
         progress: Progress,
-        cluster: Cluster | None = None,
         stage: str = "Computing features",
     ) -> None:
         """Compute and store the features that these items lack, decoding each file once."""
-        known = {one.key: self.index.described(one.key) for one in extractors}
+        if isinstance(items, Listing):
+            items = items[self._lacking(extractors, items)]
+        keys = [item.picture.key for item in items]
+        known = {one.key: self.index.described(one.key, keys) for one in extractors}
         requests, missing = _requests(product(extractors, items), known)
-        with closing(self.extracting(requests, progress, cluster)) as results:
+        with closing(self.extracting(requests, progress)) as results:
             deque(_checked(results, missing, stage, progress), maxlen=0)
 
-    def has(self, extractors: Sequence[Extractor], rows: Rows) -> bool:
-        """Say whether these features are stored for every row."""
-        keys = cache(lambda: {key.decode() for key in rows.keys.tolist()})
-        for one in extractors:
-            if self._whole.get(one.key) != rows.digest:
-                if not keys() <= self.index.described(one.key):
-                    return False
-                self._whole[one.key] = rows.digest
-        return True
+    def _lacking(self, extractors: Sequence[Extractor], listing: Listing) -> Array:
+        """Find the places of the items that lack any of these features, once for each content."""
+        keys = {key for one in extractors for key in self.index.lacking(one.key, listing.layout)}
+        rows = rows_among(listing.rows.keys, np.array(list(map(short_key, keys)), np.uint64))
+        return np.sort(listing.rows.first_items[rows[rows >= 0]])
+
+    def has(self, extractors: Sequence[Extractor], listing: Listing) -> bool:
+        """Say whether these features are stored for every item."""
+        last = [item.picture.key for item in listing[-1:]]  # it is the last to get them
+        return not last or (
+            all(self.index.described(one.key, last) for one in extractors)
+            and not len(self._lacking(extractors, listing))
+        )
 
     def find(self, extractor: Extractor, item: Item) -> Array | None:
         return self.index.features(extractor.key, [item.picture.key]).get(item.picture.key)
@@ -137,7 +151,8 @@ class FeatureStore:
             keys[extractor.key].append(item.picture.key)
         found = {kind: self.index.features(kind, some) for kind, some in keys.items()}
         requests, missing = _requests(wanted, found)
-        for one in _checked(run_tasks(extract_file, requests, progress), missing, stage, progress):
+        results = run_tasks(extract_file, requests, progress, cluster=self.cluster)
+        for one in _checked(results, missing, stage, progress):
             for (kind, key), array in one.features.items():
                 found[kind][key] = array
         return [found[extractor.key][item.picture.key] for extractor, item in wanted]
@@ -147,34 +162,46 @@ class FeatureStore:
         return {key: decode_thumbnail(jpeg.tobytes()) for key, jpeg in found.items()}
 
     def matrices(
-        self, packings: Sequence[Packing], listing: Listing, progress: Progress, *, save: bool
-    ) -> list[Array]:
-        """Return matrices with a row for each content. With `save`, they are mapped from files."""
-        found = {one.name: self._matrices.find(one.name, listing.rows) for one in packings}
-        if missing := [one for one in packings if found[one.name] is None]:
-            self.ensure([one.extractor for one in missing], listing.items, progress)
-        for one in missing:
-            matrix = self._pack(one, listing, progress)
-            found[one.name] = self._matrices.keep(one.name, listing.rows, matrix, save=save)
-        return [np.asarray(found[one.name]) for one in packings]
+        self, packings: Sequence[Packing], listing: Listing, progress: Progress, *, is_whole: bool
+    ) -> list[Matrix]:
+        """Return matrices with a row for each content. Large ones stay on disk.
 
-    def _pack(self, packing: Packing, listing: Listing, progress: Progress) -> Array:
-        """Fill a matrix. Rows that the last one of its name had are not read again."""
+        `is_whole` says that the listing is all of an indexed collection.
+        """
+        stored = {
+            one.name: StoredMatrix(self.index.cache, one.name, listing.rows.keys, is_whole=is_whole)
+            for one in packings
+        }
+        if wanted := [one.extractor for one in packings if len(stored[one.name].missing)]:
+            self.ensure(wanted, listing, progress)
+        found = (
+            (one.cue, stored[one.name].completed(partial(self._pack, one, listing), progress))
+            for one in packings
+        )
+        return [
+            m.whole() if cue.is_short or m.nbytes <= MOST_LOADED_BYTES else m for cue, m in found
+        ]
 
-        def packed(rows: Iterable[int]) -> Array:
-            features = self.get(packing.extractor, list(map(listing.item_at, rows)), progress)
-            return packing.cue.pack(features, packing.channels)
+    def _pack(self, packing: Packing, listing: Listing, rows: Array) -> Array:
+        items = [listing.item_at(0), *listing[listing.rows.first_items[rows]]]
+        features = self.get(packing.extractor, items, Progress())
+        return packing.cue.pack(features, packing.channels)[1:]  # the first checks their lengths
 
-        keys, before = self._matrices.latest(packing.name) or (listing.rows.keys[:1], packed([0]))
-        places = rows_among(keys, listing.rows.keys)
-        matrix, wanted = before[places], np.flatnonzero(places < 0)
-        for start in range(0, len(wanted), _CHUNK):
-            if len(wanted) > _QUIET_ROWS:
-                progress.report("Loading models", start, len(wanted))
-            chunk = packed(wanted[start : start + _CHUNK])
-            stack_alike([chunk[0], matrix[0]], packing.extractor.key)
-            matrix[wanted[start : start + _CHUNK]] = chunk
-        return np.asarray(matrix)
+    def codes(
+        self, packing: Packing, matrix: Matrix, rows: Rows, progress: Progress, *, is_whole: bool
+    ) -> Codes:
+        """Return a matrix's short codes. Their coder is learned again as the collection grows."""
+        path = self.index.cache / f"{file_name(packing.name)}.coder.npz"
+        if not (stored := load_arrays(path)) or _OUTGROWN * stored.pop("n_rows") < len(rows):
+            first = np.arange(min(len(rows), N_LEARNED_FROM))  # rows are in a random order
+            stored = Coder.learn(matrix[first])._asdict()
+            save_arrays(path, stored | {"n_rows": np.array(len(rows))})
+        coder = Coder(**stored)
+        name = f"{packing.name} coded {zlib.crc32(coder.axes.tobytes())}"
+        table = StoredMatrix(self.index.cache, name, rows.keys, is_whole=is_whole)
+        return Codes(
+            coder, table.completed(lambda some: coder.encode(matrix[some]), progress).whole()
+        )
 
 
 def _requests(

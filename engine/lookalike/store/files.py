@@ -1,5 +1,6 @@
 """A lasting number for each of the user's files. Copies share a content, so that cannot serve."""
 
+import json
 import os
 import secrets
 import sqlite3
@@ -8,9 +9,10 @@ from dataclasses import dataclass, field
 from enum import IntEnum
 from typing import Any, NamedTuple
 
-from lookalike.store.database import Database
+from lookalike.store.database import IN_LIST, Database
 from lookalike.store.history import EDITED, SETTLED, inherit
 from lookalike.store.index import FileRecord
+from lookalike.store.journal import changes_since
 
 
 class Presence(IntEnum):
@@ -62,6 +64,24 @@ class Files:
     def all(self) -> dict[int, KnownFile]:
         return known_files(self._database.rows("SELECT * FROM files"))
 
+    def some(self, numbers: Iterable[int], digests: Iterable[str]) -> dict[int, KnownFile]:
+        """Return the files that have one of these numbers, or one of these contents."""
+        query = f"SELECT * FROM files WHERE number {IN_LIST} OR digest {IN_LIST}"
+        lists = [json.dumps(list(values)) for values in (numbers, digests)]
+        return known_files(self._database.rows(query, lists))
+
+    def numbers(self) -> list[int]:
+        return list(
+            json.loads(self._database.rows("SELECT json_group_array(number) FROM files")[0][0])
+        )
+
+    def heirs(self) -> dict[int, int]:
+        return dict(self._database.rows("SELECT number, heir FROM files WHERE heir NOT NULL"))
+
+    def changes_since(self, mark: int) -> tuple[int, set[int] | None]:
+        """The journal notes the numbers of files."""
+        return changes_since(self._database.rows, mark)
+
     def add_strangers(self, records: Iterable[FileRecord]) -> list[KnownFile]:
         """Number those whose path and content are both unknown: no scan could find them a past."""
         known = """SELECT * FROM files WHERE digest = ? UNION
@@ -77,10 +97,10 @@ class Files:
                 numbered += [one for one in found or [new] if one[1:4] == new[1:4]]
         return numbered
 
-    def apply(self, matching: Matching, before: Mapping[int, KnownFile]) -> bool:
-        """Make a scan's changes in one transaction, unless another program has made others."""
+    def apply(self, matching: Matching, before: Mapping[int, KnownFile], mark: int) -> bool:
+        """Make a scan's changes in one transaction, unless there are others since a mark."""
         with self._database.transaction() as connection:
-            if known_files(connection.execute("SELECT * FROM files")) != before:
+            if connection.execute("SELECT max(mark) FROM journal").fetchone() != (mark,):
                 return False
             put_files(connection, matching.files.values())
             connection.executemany("REPLACE INTO doubts VALUES (?, ?)", matching.doubts)

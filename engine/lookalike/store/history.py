@@ -14,7 +14,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from lookalike.errors import LookalikeError
-from lookalike.images.items import item_id, lineage
+from lookalike.images.items import id_suffix
+from lookalike.images.listing import lineage
 from lookalike.store.database import Database
 
 TYPED, ACCEPTED = "typed", "accepted suggestion"
@@ -144,7 +145,7 @@ def _edit(path: bytes | None, part: str, name: str, *blobs: bytes | None) -> Edi
         return Edit((sets[1] or sets[0])["name"], name, before, after)
     if name == "strokes":
         values, part = [value and value.partition(";")[0] for value in values], ""
-    return Edit(item_id(os.fsdecode(path or b""), part), name, *values)
+    return Edit(os.fsdecode(path or b"") + id_suffix(part), name, *values)
 
 
 class History:

@@ -1,4 +1,4 @@
-"""The database of what can be recomputed: file stamps, pictures, features and graphs."""
+"""The database of what can be recomputed: file stamps, pictures and features."""
 
 import json
 import os
@@ -14,17 +14,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from lookalike.errors import StoreError
 from lookalike.images.items import PictureRecord
 from lookalike.images.layout import PLAIN, Layout
 from lookalike.images.pixels import Array
 from lookalike.images.reading import Reading
 from lookalike.store.database import (
+    IN_LIST,
     CorruptStoreError,
     DamagedStoreError,
     Database,
-    from_npz,
-    to_npz,
 )
+from lookalike.store.journal import changes_since, journal_of
 
 _MIGRATIONS = [
     [
@@ -44,17 +45,23 @@ _MIGRATIONS = [
         "ALTER TABLE files ADD COLUMN inode TEXT DEFAULT ''",
         "INSERT INTO features SELECT 'thumbnail/1', key, '|u1', 1, crc, jpeg FROM thumbnails",
         "DROP TABLE thumbnails",
-        "DELETE FROM graphs",  # their names did not say whether colour was compared
+        "DROP TABLE graphs",
         "ALTER TABLE pictures ADD COLUMN choices TEXT",
         "ALTER TABLE pictures ADD COLUMN reading TEXT",
         "ALTER TABLE pictures ADD COLUMN top_bar INTEGER",
         "ALTER TABLE pictures ADD COLUMN bottom_bar INTEGER",
         "CREATE INDEX pictures_by_digest ON pictures (digest, tile)",
         "CREATE TABLE facts (name TEXT PRIMARY KEY, json TEXT)",
+        *journal_of(
+            ("INSERT ON pictures", "new.digest"),
+            ("UPDATE ON pictures", "new.digest"),
+            ("DELETE ON pictures", "old.digest"),
+            ("DELETE ON features", "substr(old.key, 1, instr(old.key, '/') - 1)"),
+        ),
     ],
 ]
-_IN_LIST = "IN (SELECT value FROM json_each(?))"
-_MOST_GRAPHS = 6
+_MOST_NOTED = 5000
+CACHE = "cache"
 
 
 class Stamp(NamedTuple):
@@ -90,6 +97,8 @@ def _picture_row(picture: PictureRecord) -> tuple[object, ...]:
 class IndexStore:
     def __init__(self, folder: Path) -> None:
         self._path, self._lock = folder / "index.sqlite", threading.Lock()
+        self.cache = folder / CACHE
+        """The folder for what is made from it: the inventory, matrices and graphs."""
         try:
             self._database = Database(self._path, _MIGRATIONS, precious=False)
         except DamagedStoreError:
@@ -126,19 +135,6 @@ class IndexStore:
         with self._mending() as database:
             return database.rows(query, parameters)
 
-    def _sound_rows(self, table: str, where: str, *parameters: object) -> list[Any]:
-        """Read rows that end in a checksum and its data. A row that fails its check is deleted."""
-        sound, damaged = [], []
-        for rowid, *row in self._rows(f"SELECT rowid, * FROM {table} WHERE {where}", *parameters):
-            if isinstance(row[-1], bytes) and zlib.crc32(row[-1]) == row[-2]:
-                sound.append(row)
-            else:
-                damaged.append([rowid])
-        if damaged:
-            with self._transaction() as connection:
-                connection.executemany(f"DELETE FROM {table} WHERE rowid = ?", damaged)
-        return sound
-
     @contextmanager
     def _transaction(self) -> Iterator[sqlite3.Connection]:
         with self._mending() as database, database.transaction() as connection:
@@ -157,10 +153,23 @@ class IndexStore:
     def close(self) -> None:
         self._database.close()
 
-    def files(self) -> dict[str, FileRecord]:
-        rows = self._rows("SELECT path, size, modified, changed, digest, inode FROM files")
-        records = (FileRecord(Stamp(os.fsdecode(r[0]), *r[1:4]), *r[4:]) for r in rows)
-        return {record.stamp.path: record for record in records}
+    def changes_since(self, mark: int) -> tuple[int, set[str] | None]:
+        """The journal notes the digests whose pictures changed, or lost features."""
+        with self._mending() as database:
+            return changes_since(database.rows, mark)
+
+    def has_files(self) -> bool:
+        return bool(self._rows("SELECT 1 FROM files LIMIT 1"))
+
+    def files(self) -> Iterator[FileRecord]:
+        """Read a few at a time, which keeps no writer waiting."""
+        query = """SELECT rowid, path, size, modified, changed, digest, inode FROM files
+            WHERE rowid > ? ORDER BY rowid LIMIT 4096"""
+        rowid = 0
+        while rows := self._rows(query, rowid):
+            rowid = rows[-1][0]
+            for _, path, size, modified, changed, digest, inode in rows:
+                yield FileRecord(Stamp(os.fsdecode(path), size, modified, changed), digest, inode)
 
     def problems(self) -> dict[str, str]:
         rows = self._rows("SELECT * FROM problems")
@@ -171,43 +180,66 @@ class IndexStore:
         rows = self._rows("SELECT json FROM facts WHERE name = ?", name)
         return json.loads(rows[0][0]) if rows else default
 
-    def pictures(self, layout: Layout) -> dict[str, list[PictureRecord]]:
+    def pictures(
+        self, layout: Layout, digests: Sequence[str] | None = None
+    ) -> dict[str, list[PictureRecord]]:
         """Return each content's pictures in order, by digest, as these settings read them.
 
         Those of an earlier release are among them until an update has checked them.
         """
         by_digest = defaultdict(list)
-        query = "SELECT * FROM pictures WHERE layout = ? ORDER BY tile"
-        for one in map(_picture, self._rows(query, layout.key)):
+        for one in map(_picture, self._of_pictures("*", layout, digests, "ORDER BY tile")):
             if one.choices in (None, layout.choices(one.reading, one.frames, colour=one.colour)):
                 by_digest[one.digest].append(one)
         return dict(by_digest)
 
-    def described(self, kind: str) -> set[str]:
-        """Return the keys of the pictures that have features of this kind."""
-        rows = self._rows("SELECT key FROM features WHERE kind = ?", kind)
-        return {key for (key,) in rows}
+    def _of_pictures(
+        self, columns: str, layout: Layout, digests: Iterable[str] | None, rest: str, *more: object
+    ) -> list[Any]:
+        some = [] if digests is None else [json.dumps(list(digests))]
+        where = f"digest {IN_LIST} AND " * len(some) + "layout = ?"
+        return self._rows(
+            f"SELECT {columns} FROM pictures WHERE {where} {rest}", *some, layout.key, *more
+        )
+
+    def lacking(self, kind: str, layout: Layout) -> list[str]:
+        """Return the keys of the pictures that have no features of this kind.
+
+        A short answer is noted, so that the next need only look at what has changed since.
+        """
+        noted = self.fact(name := f"lacking/{layout.key}/{kind}", [-1, []])
+        mark, digests = self.changes_since(noted[0])
+        if digests is not None:
+            digests |= {key.partition("/")[0] for key in noted[1]}
+        absent = "AND NOT EXISTS (SELECT 1 FROM features WHERE kind = ? AND key = pictures.key)"
+        keys = sorted(key for (key,) in self._of_pictures("key", layout, digests, absent, kind))
+        is_short = len(keys) <= _MOST_NOTED
+        if is_short and (
+            mark - noted[0] > _MOST_NOTED or digests is None or len(keys) < len(noted[1])
+        ):
+            with suppress(StoreError):
+                self.put_fact(name, [mark, keys])
+        return keys
+
+    def described(self, kind: str, keys: Iterable[str] | None = None) -> set[str]:
+        """Return the keys of the pictures that have features of this kind, among some or all."""
+        some = [] if keys is None else [json.dumps(list(keys))]
+        query = "SELECT key FROM features WHERE kind = ?" + f" AND key {IN_LIST}" * len(some)
+        return {key for (key,) in self._rows(query, kind, *some)}
 
     def features(self, kind: str, keys: Sequence[str]) -> dict[str, Array]:
-        rows = self._sound_rows("features", f"kind = ? AND key {_IN_LIST}", kind, json.dumps(keys))
-        return {
-            key: np.frombuffer(data, dtype).reshape(n_rows, -1)
-            for _, key, dtype, n_rows, _, data in rows
-        }
-
-    def graph(self, name: str) -> dict[str, Array] | None:
-        rows = self._sound_rows("graphs", "name = ?", name)
-        return from_npz(rows[0][-1]) if rows else None
-
-    def put_graph(self, name: str, arrays: Mapping[str, Array]) -> None:
-        """Store a graph. Only the newest few are kept, since each set of switches has its own."""
-        data = to_npz(arrays, compress=False)
-        with self._transaction() as connection:
-            connection.execute(
-                "REPLACE INTO graphs VALUES (?, ?, ?)", (name, zlib.crc32(data), data)
-            )
-            newest = "SELECT rowid FROM graphs ORDER BY rowid DESC LIMIT ?"
-            connection.execute(f"DELETE FROM graphs WHERE rowid NOT IN ({newest})", [_MOST_GRAPHS])
+        """A row that fails its checksum is deleted."""
+        query = f"SELECT rowid, * FROM features WHERE kind = ? AND key {IN_LIST}"
+        sound, damaged = {}, []
+        for rowid, _, key, dtype, n_rows, crc, data in self._rows(query, kind, json.dumps(keys)):
+            if isinstance(data, bytes) and zlib.crc32(data) == crc:
+                sound[key] = np.frombuffer(data, dtype).reshape(n_rows, -1)
+            else:
+                damaged.append([rowid])
+        if damaged:
+            with self._transaction() as connection:
+                connection.executemany("DELETE FROM features WHERE rowid = ?", damaged)
+        return sound
 
     def put_files(self, files: Iterable[FileRecord]) -> None:
         rows = [(os.fsencode(f.stamp.path), *f.stamp[1:], f.digest, f.inode) for f in files]
@@ -237,7 +269,7 @@ class IndexStore:
 
     def drop_features(self, family: str, keep: Iterable[str]) -> None:
         """Free the features whose kind starts with `family`, but for the kinds to keep."""
-        query = f"DELETE FROM features WHERE kind GLOB ? AND kind NOT {_IN_LIST}"
+        query = f"DELETE FROM features WHERE kind GLOB ? AND kind NOT {IN_LIST}"
         with self._transaction() as connection:
             connection.execute(query, [f"{family}*", json.dumps(list(keep))])
 
@@ -257,9 +289,13 @@ class IndexStore:
         """Forget some paths, other layouts' pictures, and contents that are in no file nor held."""
         with self._transaction() as connection:
             connection.executemany("DELETE FROM files WHERE path = ?", zip(map(os.fsencode, gone)))
-            orphans = f"digest NOT IN (SELECT digest FROM files) AND digest NOT {_IN_LIST}"
-            query = f"DELETE FROM pictures WHERE {orphans} OR layout NOT {_IN_LIST}"
-            if connection.execute(query, [json.dumps(list(held)), json.dumps(layouts)]).rowcount:
-                connection.execute(
-                    "DELETE FROM features WHERE key NOT IN (SELECT key FROM pictures)"
-                )
+            orphans = f"digest NOT IN (SELECT digest FROM files) AND digest NOT {IN_LIST}"
+            query = f"SELECT key FROM pictures WHERE {orphans} OR layout NOT {IN_LIST}"
+            found = connection.execute(query, [json.dumps(list(held)), json.dumps(layouts)])
+            keys = json.dumps([key for (key,) in found])
+            connection.execute(f"DELETE FROM pictures WHERE key {IN_LIST}", [keys])
+            # Stepping from kind to kind, since the features are indexed by that first.
+            following, kind = "SELECT min(kind) FROM features WHERE kind > ?", ""
+            while kind := connection.execute(following, [kind]).fetchone()[0]:
+                query = f"DELETE FROM features WHERE kind = ? AND key {IN_LIST}"
+                connection.execute(query, [kind, keys])

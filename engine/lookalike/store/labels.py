@@ -4,28 +4,11 @@ import os
 import sqlite3
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple, TypeAlias
 
 from lookalike.errors import LookalikeError
+from lookalike.images.items import Annotation, Annotations
 from lookalike.store.database import Database
 from lookalike.store.history import COLUMNS, Assignment, record, to_blob, to_text
-
-
-class Annotation(NamedTuple):
-    """What the user gave a file or a tile. None means nothing was given, and "" is no label."""
-
-    label: str | None = None
-    group: str | None = None
-    pixel_size: str | None = None
-    """With its unit."""
-    excluded: str | None = None
-    """Any text, if it is left out of the collection."""
-    dismissed: str | None = None
-    """A JSON list of the findings about it that the user does not want to see again."""
-
-
-Annotations: TypeAlias = dict[int, dict[str, Annotation]]
-"""By the file's number, and then by part."""
 
 
 class Labels:

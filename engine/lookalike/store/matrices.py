@@ -1,74 +1,86 @@
-"""Packed matrices, as files that are mapped into memory.
+"""Packed matrices, kept as pages to which new rows only add. Any can be packed again."""
 
-A file is named by what it holds and by its checksum, and is never changed: Windows would not
-replace one that is mapped. Any of them can be packed again from the stored features.
-"""
-
-import hashlib
-import zlib
-from collections.abc import Iterable
+import secrets
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Rows
+from lookalike.images.inventory import rows_among
 from lookalike.images.pixels import Array
+from lookalike.jobs import Progress
+from lookalike.paged import Page, Paged, write_page
+from lookalike.store.arrays import delete, file_name, keep_newest
 from lookalike.writing import writing
 
-_MOST_KEPT = 12
+PAGE_ROWS = 16_384
+_CHUNK = 256  # features in memory at a time, while a page is filled
+_QUIET_ROWS = 4096  # fewer load too quickly to be worth a progress bar
+_MOST_SMALL_PAGES, _MOST_MATRICES = 12, 20
 
 
-def _prefix(name: str, rows: Rows) -> str:
-    return f"{hashlib.sha256(ascii(name).encode()).hexdigest()[:16]}-{rows.digest}"
+class StoredMatrix:
+    """One matrix, as far as it has been packed.
+
+    Args:
+        folder: Where all pages are.
+        name: It says what the rows hold.
+        keys: The sorted keys of the rows that are wanted.
+        is_whole: Whether no other rows are wanted, so that pages of those can go.
+    """
+
+    def __init__(self, folder: Path, name: str, keys: Array, *, is_whole: bool) -> None:
+        self._folder, self._prefix, self._keys = folder, file_name(name), keys
+        self._pages: list[Page] = []
+        self._places = np.full((2, len(keys)), -1, np.int32)
+        found = sorted(_pages(folder.glob(f"{self._prefix}-*.rows")), key=lambda p: -len(p.keys))
+        small = [page for page in found if len(page.keys) < PAGE_ROWS / 2]
+        # The smallest pages are packed again as one, and so is what is left of a half-empty page.
+        merged = small[_MOST_SMALL_PAGES // 2 :] if len(small) > _MOST_SMALL_PAGES else []
+        for page in found:
+            if page in merged or not self._add(page, len(page.keys) / 2 * is_whole):
+                page.delete()
+
+    def _add(self, page: Page, least: float = 0) -> bool:
+        rows = rows_among(self._keys, page.keys)
+        places = np.flatnonzero((rows >= 0) & (self._places[0, rows] < 0))
+        if len(places) >= max(least, 1):
+            self._places[0, rows[places]], self._places[1, rows[places]] = len(self._pages), places
+            self._pages.append(page)
+        return len(places) >= least
+
+    @property
+    def missing(self) -> Array:
+        return np.flatnonzero(self._places[0] < 0)
+
+    def completed(self, pack: Callable[[Array], Array], progress: Progress) -> Paged:
+        """Pack the rows that are missing. If it is stopped, the finished pages are kept."""
+        missing = self.missing
+        for start in range(0, len(missing), PAGE_ROWS):
+            rows, chunks = missing[start : start + PAGE_ROWS], []
+            for done in range(0, len(rows), _CHUNK):
+                if len(missing) > _QUIET_ROWS:
+                    progress.report("Packing models", start + done, len(missing))
+                chunks.append(pack(rows[done : done + _CHUNK]))
+            self._add(self._saved(self._keys[rows], np.concatenate(chunks)))
+        return Paged(self._pages, self._places, pack)
+
+    def _saved(self, keys: Array, rows: Array) -> Page:
+        path = self._folder / f"{self._prefix}-{secrets.token_hex(6)}.rows"
+        with suppress(OSError, LookalikeError):  # with no room on the disk, it stays in memory
+            self._folder.mkdir(exist_ok=True)
+            with writing(path) as scratch:
+                write_page(scratch, keys, rows)
+            keep_newest(self._folder.glob("*.rows"), _MOST_MATRICES)
+            return Page.read(path)
+        return Page.in_memory(keys, rows)
 
 
-class Matrices:
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
-        self._latest: dict[str, tuple[Array, Array]] = {}
-
-    def latest(self, name: str) -> tuple[Array, Array] | None:
-        """Return the last matrix of this name that was used, after its rows' keys."""
-        return self._latest.get(name)
-
-    def find(self, name: str, rows: Rows) -> Array | None:
-        if (latest := self.latest(name)) and np.array_equal(latest[0], rows.keys):
-            return latest[1]
-        for path in self._folder.glob(f"{_prefix(name, rows)}-*.npy"):
-            with suppress(OSError, ValueError, EOFError):
-                # Copy-on-write, since the kernels are compiled for arrays that can be written.
-                matrix = np.load(path, mmap_mode="c")
-                if path.stem.endswith(f"-{zlib.crc32(matrix.data)}"):
-                    return self.keep(name, rows, matrix, save=False)
-        return None
-
-    def keep(self, name: str, rows: Rows, matrix: Array, *, save: bool) -> Array:
-        """Remember a matrix, and return it; mapped from its file, if it could be saved."""
-        if save:
-            path = self._folder / f"{_prefix(name, rows)}-{zlib.crc32(matrix.data)}.npy"
-            with suppress(OSError, LookalikeError):  # with no room on the disk, it stays in memory
-                self._folder.mkdir(exist_ok=True)
-                newest = sorted(self._folder.iterdir(), key=lambda other: -other.stat().st_mtime)
-                outdated = self._folder.glob(f"{path.name.partition('-')[0]}-*")
-                _delete([*outdated, *newest[_MOST_KEPT - 1 :]])
-                with writing(path) as scratch:
-                    np.save(scratch, matrix)
-                matrix = np.load(path, mmap_mode="c")
-        others = [entry for entry in list(self._latest.items()) if entry[0] != name]
-        self._latest = dict([*others, (name, (rows.keys, matrix))][-_MOST_KEPT:])
-        return matrix
-
-    def release(self) -> None:
-        self._latest = {}
-
-    def delete(self) -> None:
-        self.release()
-        _delete(self._folder.glob("*"))
-
-
-def _delete(paths: Iterable[Path]) -> None:
-    for path in list(paths):
-        with suppress(OSError):  # on Windows, another program has it mapped
-            path.unlink()
+def _pages(paths: Iterable[Path]) -> Iterable[Page]:
+    for path in paths:
+        try:
+            yield Page.read(path)
+        except (OSError, ValueError, SyntaxError):
+            delete([path])

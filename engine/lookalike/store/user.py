@@ -18,6 +18,7 @@ from lookalike.ranking.settings import Blend, SearchSettings
 from lookalike.store.database import DamagedStoreError, Database, from_npz, to_npz
 from lookalike.store.files import Files
 from lookalike.store.history import History
+from lookalike.store.journal import journal_of
 from lookalike.store.labels import Labels
 from lookalike.store.merging import merge_work
 from lookalike.store.strokes import StrokeSets
@@ -61,6 +62,8 @@ _MIGRATIONS = [
         "ALTER TABLE labels ADD COLUMN strokes BLOB",
         "ALTER TABLE labels ADD COLUMN classes BLOB",
         "CREATE TABLE strokes (name BLOB PRIMARY KEY, runs BLOB)",
+        "CREATE INDEX files_with_heirs ON files (heir) WHERE heir NOT NULL",
+        *journal_of(("INSERT ON files", "new.number"), ("UPDATE ON files", "new.number")),
     ],
 ]
 

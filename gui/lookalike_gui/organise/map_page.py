@@ -175,7 +175,7 @@ class MapPage(LivePage):
 
         def work(progress: Progress) -> Iterator[list[Item]]:
             ranking = collection.rank(Query(subject.source), progress)
-            yield [hit.item for hit in islice(ranking, _N_RESULTS)]
+            yield [hit.item for hit in ranking.hits(_N_RESULTS)]
 
         if self.isVisible():
             self.state.jobs.start("map query", work, self._mark, on_error=lambda _: None)

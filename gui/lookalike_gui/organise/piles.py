@@ -29,7 +29,7 @@ def sort_into_piles(
 ) -> Piles:
     """With `keep_waiting`, the suggestions that a recogniser left overrule the method's own."""
     overview = Overview.of(collection, progress)
-    unlabelled = [item for item in overview.listing.items if not item.label]
+    unlabelled = [item for item in overview.listing if not item.label]
     found: list[Suggestion] = []
     waiting = {one.image: one for one in waiting_suggestions(collection)}
     if waiting and not keep_waiting:

@@ -109,5 +109,8 @@ class Attempts(QObject):
         self._latest = {key: one for key, one in self._latest.items() if not one.problem}
         for attempt in self._latest.values():
             if attempt.figure.uses_collection and attempt.result is not None:
-                attempt.items_changed = attempt.items != self._state.contents.items
+                now = self._state.contents.items
+                attempt.items_changed = attempt.items is not now and list(attempt.items) != list(
+                    now
+                )
         self.changed.emit()

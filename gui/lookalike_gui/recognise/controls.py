@@ -117,7 +117,7 @@ class Controls(QWidget):
 
     def _limit_training(self) -> None:
         """A small collection must have some images left to test."""
-        sizes = Counter(item.label for item in self._state.contents.items if item.label)
+        sizes = Counter(filter(None, self._state.contents.items.labels.tolist()))
         if sizes and self._state.up_to_date:
             self.train.setMaximum(max(max(sizes.values()) - 1, 1))
 

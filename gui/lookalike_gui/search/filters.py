@@ -2,16 +2,18 @@
 
 import unicodedata
 from collections.abc import Sequence
-from itertools import compress, repeat
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton, QWidget, QWidgetAction
 
-from lookalike.images.items import Item, within
+from lookalike.images.items import Item
+from lookalike.images.listing import Listing
+from lookalike.images.pixels import Array
 from lookalike_gui.search.order import Order
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.cells import Cells
 from lookalike_gui.widgets.layout import column, frame, icon_button, labelled, row, slider
 from lookalike_gui.widgets.text import displayable
 
@@ -62,6 +64,7 @@ class Filters(QWidget):
         super().__init__()
         self._state = state
         self.order = Order(state, self)
+        self._names: tuple[object, list[str]] = None, []  # the last items' ids, folded
         self.text = QLineEdit(placeholderText="Name contains…", clearButtonEnabled=True)
         self.text.setAccessibleName("Filter by name")
         self.label, self.folder = (
@@ -116,19 +119,22 @@ class Filters(QWidget):
     def active(self) -> bool:
         return bool(self.text.text().strip() or self.label.chosen or self.folder.chosen)
 
-    def by_name(self, items: Sequence[Item]) -> list[bool] | None:
+    def by_name(self, items: Sequence[Item]) -> Array | None:
         """Say which items' ids hold the typed words, or return None if nothing is typed."""
-        words = _folded(self.text.text()).split()
-        return [all(map(_folded(i.id).__contains__, words)) for i in items] if words else None
+        if not (words := _folded(self.text.text()).split()):
+            return None
+        if self._names[0] is not items:
+            ids = items.ids if isinstance(items, Listing) else [item.id for item in items]
+            self._names = items, _folded("\0".join(ids)).split("\0")[: len(ids)]
+        found = [np.array([word in name for name in self._names[1]], bool) for word in words]
+        return np.asarray(np.logical_and.reduce(found))
 
-    def passing(self) -> list[Cell]:
+    def passing(self) -> Cells:
         """Return those of the whole collection that pass, in the chosen order."""
         cells = self.order.cells()
-        if not self.active:
-            return cells
-        inside = within([cell.item for cell in cells], self.label.chosen, self.folder.chosen)
-        cells = list(compress(cells, inside))
-        return list(compress(cells, self.by_name([cell.item for cell in cells]) or repeat(True)))
+        if (named := self.by_name(cells.items)) is not None:
+            cells = cells.only(named)
+        return cells.only(cells.items.within(self.label.chosen, self.folder.chosen))
 
     def grow(self, steps: int) -> None:
         self.side.setValue(

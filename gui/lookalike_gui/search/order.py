@@ -1,16 +1,20 @@
 """The order in which the whole collection is shown."""
 
-from collections.abc import Sequence
-from functools import cache, partial
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from lookalike.images.items import Item, natural_key
+from lookalike.images.items import natural_key
+from lookalike.images.listing import Listing
+from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.cells import Cells
 from lookalike_gui.widgets.facts import format_date, format_size
 from lookalike_gui.widgets.layout import icon_button
 
@@ -24,36 +28,50 @@ _ORDERS = {
 }
 
 
-def sorted_cells(items: Sequence[Item], by: str, reverse: bool, progress: Progress) -> list[Cell]:
+def sorted_cells(items: Listing, by: str, reverse: bool, progress: Progress) -> Cells:
     """Equals stay in the order of their names. What has no label, or no file, comes last."""
     if by == "name":
-        return list(map(Cell, items[::-1] if reverse else items))
-    if by == "label":
-        key = cache(natural_key)
-        named = sorted((i for i in items if i.label), key=lambda i: key(i.label), reverse=reverse)
-        return list(map(Cell, named + [item for item in items if not item.label]))
-    measured, rest = [], []
-    for done, item in enumerate(items):
+        return Cells.of(items)[:: -1 if reverse else 1]
+    values = _VALUES[by](items, progress)
+    order = np.argsort(values if reverse else -values, kind="stable")
+
+    def note(place: int) -> tuple[str, str] | None:
+        if by == "label" or np.isnan(value := values[place]):
+            return None
+        if by == "pixels":
+            return f"{items[place].picture.width:,} × {items[place].picture.height:,}", ""
+        return format_date(value) if by == "date" else format_size(int(value)), ""
+
+    return Cells(items, order, note)
+
+
+def _by_label(items: Listing, _: Progress) -> Array:
+    names = sorted(filter(None, set(labels := items.labels.tolist())), key=natural_key)
+    places = {name: -place for place, name in enumerate(names)}
+    return np.array([places.get(label, np.nan) for label in labels], float)
+
+
+def _by_pixels(items: Listing, _: Progress) -> Array:
+    return np.asarray(1.0 * items.inventory.facts["height"] * items.inventory.facts["width"])
+
+
+def _by_file(fact: str, items: Listing, progress: Progress) -> Array:
+    starts = items.inventory.starts
+    values = np.full(len(starts) - 1, np.nan)
+    for done, path in enumerate(items.inventory.paths[starts[:-1]]):
         if done % 500 == 0:
-            progress.report("Sorting", done, len(items))
-        try:
-            value, text = _measure(item, by)
-        except OSError:
-            rest.append(Cell(item))
-        else:
-            measured.append((value, Cell(item, note=(text, ""))))
-    measured.sort(key=lambda pair: pair[0], reverse=not reverse)
-    return [cell for _, cell in measured] + rest
+            progress.report("Sorting", done, len(values))
+        with suppress(OSError):
+            values[done] = getattr((items.root / path).stat(), fact)
+    return np.repeat(values, np.diff(starts))
 
 
-def _measure(item: Item, by: str) -> tuple[float, str]:
-    if by == "pixels":
-        width, height = item.picture.width, item.picture.height
-        return width * height, f"{width:,} × {height:,}"
-    status = item.path.stat()
-    if by == "date":
-        return status.st_mtime, format_date(status.st_mtime)
-    return status.st_size, format_size(status.st_size)
+_VALUES: dict[str, Callable[[Listing, Progress], Array]] = {
+    "date": partial(_by_file, "st_mtime"),
+    "size": partial(_by_file, "st_size"),
+    "pixels": _by_pixels,
+    "label": _by_label,
+}
 
 
 class Order(QObject):
@@ -64,7 +82,7 @@ class Order(QObject):
         super().__init__(parent)
         self._state = state
         self._by = state.preferences.get("sort_by", "name")
-        self._sorted: list[Cell] | None = None
+        self._sorted: Cells | None = None
         self.button = icon_button("sort", "Sort the collection")
         menu, group = QMenu(self.button), QActionGroup(self)
         for by, (title, _, _) in _ORDERS.items():
@@ -85,8 +103,8 @@ class Order(QObject):
     def title(self) -> str:
         return "" if self._sorted is None else _ORDERS[self._by][1 + self._reverse.isChecked()]
 
-    def cells(self) -> list[Cell]:
-        return list(map(Cell, self._state.contents.items)) if self._sorted is None else self._sorted
+    def cells(self) -> Cells:
+        return Cells.of(self._state.contents.items) if self._sorted is None else self._sorted
 
     def _forget(self) -> None:
         self._sorted = None
@@ -97,7 +115,7 @@ class Order(QObject):
         self._sort(chosen=True)
 
     def _sort(self, *, chosen: bool) -> None:
-        def take(cells: list[Cell] | None) -> None:
+        def take(cells: Cells | None) -> None:
             self._sorted = cells
             self.changed.emit(chosen)
 

@@ -1,8 +1,8 @@
 """A ranking as cells, and the title over them."""
 
 from collections.abc import Sequence
-from itertools import islice
 
+from lookalike.images.pixels import Array
 from lookalike.search.ranking import Ranking
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.text import counted
@@ -10,9 +10,9 @@ from lookalike_gui.widgets.text import counted
 MAX_RESULTS = 500
 
 
-def result_cells(ranking: Ranking, passes: Sequence[bool] | None) -> list[Cell]:
+def result_cells(ranking: Ranking, passes: Array | None) -> list[Cell]:
     """`passes` says which of the ranking's items the filter lets through; None lets all."""
-    places = zip(ranking.order, map(int, ranking.ranks), map(float, ranking.scores), strict=True)
+    places = zip(*(one.tolist() for one in ranking.best(MAX_RESULTS, passes)), strict=True)
     close = ranking.close_rank or 0
 
     def copy(rank: int) -> str:
@@ -20,12 +20,10 @@ def result_cells(ranking: Ranking, passes: Sequence[bool] | None) -> list[Cell]:
             "Copy" if rank <= ranking.copy_rank else "Near copy" * (rank <= ranking.near_copy_rank)
         )
 
-    found = (
+    return [
         Cell(ranking.items[index], rank, score, close=rank <= close, copy=copy(rank))
         for index, rank, score in places
-        if passes is None or passes[index]
-    )
-    return list(islice(found, MAX_RESULTS))
+    ]
 
 
 def results_title(cells: Sequence[Cell]) -> str:

@@ -27,7 +27,7 @@ class ScorePlot(Plot):
     def show_scores(self, ranking: Ranking | None) -> None:
         self.setVisible(ranking is not None)
         if ranking is not None and ranking is not self._ranking:
-            ranks, scores = ranking.ranks[:_PLOTTED_RANKS], ranking.scores[:_PLOTTED_RANKS]
+            _, ranks, scores = ranking.best(_PLOTTED_RANKS)
             self.set_series([Series("Score", ranks, scores, role="accent")])
         self._ranking = ranking
 

@@ -1,6 +1,6 @@
 """The Search workspace: the whole collection, or the current image's look-alikes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
@@ -292,6 +292,7 @@ class SearchWorkspace(Workspace):
             self._show([], "", keep_place)
             explain_emptiness(self.view, self._state)
             return
+        cells: Sequence[Cell]
         if ranking is not None:
             cells = result_cells(ranking, filters.by_name(ranking.items))
             title = results_title(cells)
@@ -307,7 +308,7 @@ class SearchWorkspace(Workspace):
             if self._opening and self.isVisible():
                 self.grid.setFocus()
             self._opening = False
-        elif not any(filters.by_name(items) or [True]):
+        elif (named := filters.by_name(items)) is not None and not named.any():
             words = filters.text.text().strip()
             note = "Press Enter to search for pictures that show it instead."
             self.view.say(
@@ -320,7 +321,7 @@ class SearchWorkspace(Workspace):
         else:
             self.view.say("Nothing to compare it with", "The collection has no other image.")
 
-    def _show(self, cells: list[Cell], title: str, keep_place: bool) -> None:
+    def _show(self, cells: Sequence[Cell], title: str, keep_place: bool) -> None:
         ranked = self.ranking is not None and bool(cells)
         self.title.setText(title)
         self.far.setVisible(self.ranking is not None and ranked and not self.ranking.close)

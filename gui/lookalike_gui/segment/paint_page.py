@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from functools import partial
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QToolButton
@@ -20,7 +21,7 @@ from lookalike_gui.segment.model import Phase
 from lookalike_gui.segment.outliner import Outliner
 from lookalike_gui.segment.sets import Sets
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.cells import Cells, rows_of
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.export import export_button
 from lookalike_gui.widgets.grid import ThumbnailGrid
@@ -147,17 +148,18 @@ class PaintPage(Workspace):
         self._speak()
 
     def _list_images(self) -> None:
-        painted, items = list(self._sets.now.strokes), self._state.contents.items
-        if (listed := ([field.item for field in painted], id(items))) != self._listed:
-            self._listed = listed
-            cells = [Cell(field.item, note=("Painted", "")) for field in painted]
-            cells += [Cell(field.item) for field in fields_of(items) if field not in painted]
+        items = self._state.contents.items
+        found = (items.place(field.item) for field in self._sets.now.strokes)
+        painted = sorted(place for place in found if place is not None)
+        if (items, painted) != self._listed:
+            self._listed, rest = (items, painted), np.setdiff1d(items.field_places, painted, True)
+            notes = dict.fromkeys(painted, ("Painted", ""))
+            cells = Cells(items, np.append(painted, rest).astype(int), notes.get)
             self.grid.set_cells(cells, keep_place=True)
 
     def _highlight(self, field: Field) -> None:
         if not self.grid.current or Field.of(self.grid.current.item) != field:
-            rows = (n for n, cell in enumerate(self.grid.cells) if Field.of(cell.item) == field)
-            self.grid.select(next(rows, -1))
+            self.grid.select(next(iter(rows_of(self.grid.cells, [field.item])), -1))
 
     def _speak(self) -> None:
         model, field, has_images = self._sets.model, self.canvas.field, self._state.contents.items
@@ -197,7 +199,7 @@ class PaintPage(Workspace):
 
         def work(progress: Progress) -> Iterator[Field]:
             assert learned is not None
-            fields = fields_of(items)
+            fields = fields_of(items[(places := items.field_places)[:: len(places) // 1000 + 1]])
             yield learner.neediest(
                 learned, [f for f in fields if f not in painted] or fields, progress
             )

@@ -9,7 +9,9 @@ from PySide6.QtCore import QUrl
 from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
+from lookalike.applications_menu import add_to_menu, is_in_menu, remove_from_menu
 from lookalike.collection.demo import demo_credits, demo_folder
+from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike_gui.shell.decisions import Decisions
 from lookalike_gui.shell.history import HistoryDialog
@@ -19,11 +21,12 @@ from lookalike_gui.shell.shortcuts import ShortcutsDialog
 from lookalike_gui.shell.stores import StoresDialog
 from lookalike_gui.state import State
 from lookalike_gui.theme import CHOICES
-from lookalike_gui.widgets.dialogs import inform
+from lookalike_gui.widgets.dialogs import inform, warn
 from lookalike_gui.widgets.export import ExportDialog, copy_picture
 from lookalike_gui.widgets.text import menu_text
 
 _Keys = QKeySequence.StandardKey
+_ADD_ENTRY, _REMOVE_ENTRY = "Add to the &applications menu", "Remove from the &applications menu"
 _ABOUT = """Lookalike finds the images in a collection that look like yours. It is free software, \
 under the MIT licence, and builds on two papers:
 
@@ -65,6 +68,18 @@ def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: str | _Keys) 
     return action
 
 
+def _toggle_entry(window: QWidget, state: State) -> None:
+    try:
+        if is_in_menu():
+            remove_from_menu()
+            state.told.emit("Lookalike is no longer in the applications menu.", None)
+        else:
+            add_to_menu()
+            state.told.emit("You can now start Lookalike from the applications menu.", None)
+    except LookalikeError as error:
+        warn(window, "Applications menu", str(error))
+
+
 def recent_menu(state: State, parent: QWidget) -> QMenu:
     menu = QMenu("Open &recent", parent)
 
@@ -103,6 +118,9 @@ def build_menus(
     )
     menu.addSeparator()
     _add(menu, "&Models…", lambda: ModelsDialog(window, state).open())
+    entry = _add(menu, _ADD_ENTRY, partial(_toggle_entry, window, state))
+    entry.setMenuRole(QAction.MenuRole.NoRole)
+    menu.aboutToShow.connect(lambda: entry.setText(_REMOVE_ENTRY if is_in_menu() else _ADD_ENTRY))
     _add(menu, "&Stop", view.stop, "Ctrl+.")
     menu.addSeparator()
     _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)

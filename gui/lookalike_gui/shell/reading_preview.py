@@ -1,6 +1,6 @@
 """One of a collection's files, as some settings would read, crop and cut it."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 
 from PySide6.QtCore import QLineF, QRectF, Signal
@@ -10,6 +10,7 @@ from lookalike.collection.notes import propose_margin
 from lookalike.images.decode import Decoded
 from lookalike.images.items import Item
 from lookalike.images.layout import NO_MARGIN, Layout
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import fit_within
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
@@ -25,11 +26,15 @@ KINDS: dict[str, Callable[[Item], object]] = {
 }
 
 
-def telling_files(items: Sequence[Item], current: Item | None) -> dict[str, Item]:
+def telling_files(items: Listing, current: Item | None) -> dict[str, Item]:
     """Find a file of each kind that some setting bears on, by the kind's name."""
     proposal = propose_margin(items)
-    found = {"A data bar": proposal.files[0] if proposal else None, "The current image": current}
-    found |= {name: next(filter(is_one, items), None) for name, is_one in KINDS.items()}
+    found = {
+        "A data bar": items[int(proposal.files[0])] if proposal else None,
+        "The current image": current,
+    }
+    some = [*items.unusual_files(), *items[:: len(items) // 1000 + 1]]
+    found |= {name: next(filter(is_one, some), None) for name, is_one in KINDS.items()}
     found["The first image"] = next(iter(items), None)
     return {name: item for name, item in found.items() if item is not None}
 

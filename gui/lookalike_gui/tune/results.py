@@ -1,7 +1,5 @@
 """The first results of the current image, under a caption."""
 
-from itertools import islice
-
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
@@ -43,7 +41,7 @@ class Results(QWidget):
         self.grid.set_cells([])
 
     def show_ranking(self, caption: str, ranking: Ranking, detail: str = "") -> None:
-        hits = list(islice(ranking, _SHOWN))
+        hits = ranking.hits(_SHOWN)
         subject = self._state.subject
         if subject and subject.item and (label := subject.item.label):
             first = [hit.item.label for hit in hits[:10]]

@@ -1,13 +1,17 @@
 """How one image is drawn in a grid."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from functools import cache
-from typing import NamedTuple
+from typing import NamedTuple, overload
 
+import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QIcon, QPainter, QPen, QPixmap
 
 from lookalike.images.items import Item
+from lookalike.images.listing import Listing
+from lookalike.images.pixels import Array
 from lookalike.search.query import Query
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.theme import Theme
@@ -32,6 +36,45 @@ class Cell(NamedTuple):
     """What kind of copy of the query it is, if any."""
     title: str = ""
     """What to write in place of the file's name."""
+
+
+@dataclass(frozen=True, eq=False)
+class Cells(Sequence[Cell]):
+    """Cells for some of a listing's items, each made only when it is asked for."""
+
+    items: Listing
+    places: Array
+    note: Callable[[int], tuple[str, str] | None] = lambda _: None
+    """Of the item at a place."""
+
+    @classmethod
+    def of(cls, items: Listing) -> "Cells":
+        return cls(items, np.arange(len(items)))
+
+    def __len__(self) -> int:
+        return len(self.places)
+
+    @overload
+    def __getitem__(self, row: int) -> Cell: ...
+    @overload
+    def __getitem__(self, row: slice) -> "Cells": ...
+    def __getitem__(self, row: int | slice) -> "Cell | Cells":
+        if isinstance(row, slice):
+            return replace(self, places=self.places[row])
+        return Cell(self.items[place := int(self.places[row])], note=self.note(place))
+
+    def only(self, passing: Array) -> "Cells":
+        """Keep those that a mask of the listing marks."""
+        return replace(self, places=self.places[passing[self.places]])
+
+
+def rows_of(cells: Sequence[Cell], items: Iterable[Item]) -> list[int]:
+    """Find the cells that show these pictures."""
+    if isinstance(cells, Cells):
+        places = [place for place in map(cells.items.place, items) if place is not None]
+        return list(np.flatnonzero(np.isin(cells.places, places)).tolist())
+    wanted = {item.identity for item in items}
+    return [row for row, cell in enumerate(cells if wanted else ()) if cell.item.identity in wanted]
 
 
 class Showing(NamedTuple):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from PySide6.QtGui import QGuiApplication
@@ -35,12 +36,11 @@ def ask_file(parent: QWidget, state: State, name: str, suffix: str) -> Path | No
     )
     if not chosen:
         return None
-    images = [item.path for item in state.contents.items]
-    if state.collection is not None:
-        images += [state.collection.folder / one.path for one in state.contents.problems]
-        images += [item.path for item in state.collection.excluded]
+    others = [] if state.collection is None else [item.path for item in state.collection.excluded]
+    others += [state.contents.items.root / one.path for one in state.contents.problems]
     if state.subject and isinstance(state.subject.source, Path):
-        images.append(state.subject.source)
+        others.append(state.subject.source)
+    images = chain(others, (item.path for item in state.contents.items))
     # Not every system's dialog adds the extension.
     is_complete = chosen.lower().endswith(f".{suffix}")
     path = Path(chosen if is_complete else f"{chosen}.{suffix}")

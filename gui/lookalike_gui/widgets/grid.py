@@ -1,6 +1,7 @@
 """A grid of thumbnails that paints and loads only what is on screen."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
 from PySide6.QtCore import (
     QEvent,
@@ -47,6 +48,7 @@ from lookalike_gui.widgets.cells import (
     Showing,
     Tool,
     caption_height,
+    rows_of,
     tool_area,
 )
 from lookalike_gui.widgets.layout import menu_button
@@ -55,6 +57,7 @@ from lookalike_gui.widgets.text import displayable, plain_tip
 from lookalike_gui.widgets.thumbnails import Thumbnails
 
 _INSET = QPoint(10, 10)
+_MOST_NAMED = 10_000
 _Index = QModelIndex | QPersistentModelIndex
 
 
@@ -135,6 +138,7 @@ class ThumbnailGrid(QListView):
         self.setVerticalScrollMode(QListView.ScrollMode.ScrollPerPixel)
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.selectionModel().currentChanged.connect(self._name_current)
         self.selectionModel().currentChanged.connect(self.selected)
         self.menu = PictureMenu(self, state, lambda: self.picked_cells, lambda: self.current)
         self.menu.offer("View large", ["Space"], self.view_large)
@@ -168,13 +172,23 @@ class ThumbnailGrid(QListView):
     def usable_tools(self) -> Sequence[Tool]:
         return () if self.is_small else self.tools
 
-    def _picked_rows(self) -> list[int]:
+    def _spans(self) -> Iterator[range]:
         ranges = self.selectionModel().selection()
-        spans = (ranges.at(n) for n in range(ranges.count()))
-        return sorted({row for span in spans for row in range(span.top(), span.bottom() + 1)})
+        return (range(ranges.at(n).top(), ranges.at(n).bottom() + 1) for n in range(ranges.count()))
+
+    def _picked_rows(self) -> list[int]:
+        return sorted(set(chain(*self._spans())))
+
+    def _n_picked(self) -> int:
+        return sum(map(len, self._spans()))
+
+    def _name_current(self, index: QModelIndex) -> None:
+        """In a large grid, a row gets its name only when a screen reader may ask for it."""
+        if index.isValid() and not index.data() and (cell := self.current):
+            self._names.setData(index, displayable(cell.item.id))
 
     def _show_count(self) -> None:
-        count = len(self._picked_rows())
+        count = self._n_picked()
         self.count.setText(f"{count:,} selected")
         self.count.setVisible(count > 1)
         self.count.resize(size := self.count.sizeHint())
@@ -208,19 +222,21 @@ class ThumbnailGrid(QListView):
 
     def set_cells(self, cells: Sequence[Cell], *, keep_place: bool = False) -> None:
         """Show these; `keep_place` keeps the scroll position and the selected items."""
-        current = self.current.item.identity if keep_place and self.current else None
-        picked, implied = {item.identity for item in self.picked if keep_place}, self._implied
-        scroll = self.verticalScrollBar().value() if keep_place else 0
+        current = [self.current.item] if keep_place and self.current else []
+        picked = self.picked if keep_place and self._n_picked() <= _MOST_NAMED else []
+        scroll, implied = self.verticalScrollBar().value() if keep_place else 0, self._implied
         self.cells = cells
         self.set_side(self._side)
-        self._names.setStringList([displayable(cell.item.id) for cell in cells])
+        is_few = len(cells) <= _MOST_NAMED
+        self._names.setStringList([displayable(cell.item.id) for cell in cells] if is_few else [])
+        if not is_few:
+            self._names.insertRows(0, len(cells))
         selection, flags = self.selectionModel(), QItemSelectionModel.SelectionFlag
         ranges = QItemSelection()
-        for row, cell in enumerate(cells if current or picked else ()):
-            if cell.item.identity in picked:
-                ranges.select(self._names.index(row), self._names.index(row))
-            if cell.item.identity == current:
-                selection.setCurrentIndex(self._names.index(row), flags.NoUpdate)
+        for row in rows_of(cells, picked):
+            ranges.select(self._names.index(row), self._names.index(row))
+        for row in rows_of(cells, current):
+            selection.setCurrentIndex(self._names.index(row), flags.NoUpdate)
         selection.select(ranges, flags.Select)
         self._implied = implied
         self.scroll_to(scroll)

@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QDialog, QWidget
 
 from lookalike.images.items import Item
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell
+from lookalike_gui.widgets.cells import Cells
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import column
 
@@ -17,7 +17,7 @@ def pick_item(parent: QWidget, state: State, chosen: Callable[[Item], object]) -
     dialog.setWindowTitle("Click an image")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     grid = ThumbnailGrid(state, "The collection", side=96, searches=False)
-    grid.set_cells([Cell(item) for item in state.contents.items])
+    grid.set_cells(Cells.of(state.contents.items))
     grid.chosen.connect(chosen)
     grid.chosen.connect(dialog.accept)
     dialog.setLayout(column(grid))

@@ -7,13 +7,13 @@ import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import ExitStack, closing, suppress
+from contextlib import closing, suppress
 
 import numpy as np
 import psutil
 import pytest
 
-from lookalike import Collection, LookalikeError, Progress
+from lookalike import Collection, LookalikeError
 from lookalike.collection.library import store_of
 from tests.pictures import write_textures
 
@@ -153,32 +153,6 @@ def end(process):
         for one in [*psutil.Process(process.pid).children(recursive=True), process]:
             one.kill()
     process.wait()
-
-
-def test_dask_gives_the_same_models_though_a_worker_is_killed(many, undisturbed, tmp_path):
-    distributed = pytest.importorskip("distributed")
-    local, found = ["--host", "127.0.0.1", "--no-dashboard"], tmp_path / "scheduler.json"
-    quiet = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}
-    with ExitStack() as stack:
-
-        def start(role, *arguments):
-            shared = ["--scheduler-file", found, "--dashboard-address", "127.0.0.1:0"]
-            process = python("-m", "dask", role, *local, *shared, *arguments, **quiet)
-            stack.callback(end, process)
-            return process
-
-        start("scheduler", "--port", 0)
-        workers = [start("worker", "--nthreads", 1, "--no-nanny") for _ in range(2)]
-        with distributed.Client(
-            scheduler_file=str(found), timeout=120, set_as_default=False
-        ) as client:
-            client.wait_for_workers(2, timeout=120)
-            address = client.scheduler.address
-        progress = Progress(lambda report: report.done == 60 and end(workers[0]))
-        with Collection.open(many) as collection:
-            assert collection.update(scheduler=address, progress=progress) == 240
-        assert [worker.poll() is None for worker in workers] == [False, True]
-    assert everything_computed(many) == undisturbed
 
 
 def test_an_address_that_is_none_is_a_message(collection):

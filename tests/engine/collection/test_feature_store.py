@@ -14,11 +14,10 @@ import lookalike
 from lookalike import Collection, LookalikeError, Progress, Query
 from lookalike.collection.library import store_of
 from lookalike.features.histograms import Histogram
-from lookalike.images.items import Rows
+from lookalike.images.inventory import Rows
 from lookalike.ranking.methods import METHODS, Method, available_methods
 from lookalike.ranking.vector_cues import Vectors, euclidean
 from lookalike.search.searcher import Searcher
-from lookalike.store.database import from_npz
 from lookalike.store.features import FeatureStore
 from tests.pictures import label, retouch, save, texture, write_textures
 
@@ -31,7 +30,7 @@ def tamper(folder, statement):
 def test_a_bad_checksum_costs_one_row(collection, folder):
     expected = collection.search(collection.items[0], method="spectral")
     collection.close()
-    shutil.rmtree(store_of(folder) / "matrices")
+    shutil.rmtree(store_of(folder) / "cache")
     count = tamper(folder, "SELECT count(*) FROM features")
     tamper(folder, "UPDATE features SET data = zeroblob(length(data)) WHERE rowid % 40 = 0")
     with Collection.open(folder) as again:
@@ -44,7 +43,7 @@ def test_a_bad_checksum_costs_one_row(collection, folder):
 def test_a_damaged_matrix_is_packed_again(collection, folder):
     expected = collection.search(collection.items[0])
     collection.close()
-    for path in (store_of(folder) / "matrices").iterdir():
+    for path in (store_of(folder) / "cache").iterdir():
         data = path.read_bytes()
         path.unlink()
         path.write_bytes(data[:200] + bytes(len(data) - 200))
@@ -73,9 +72,8 @@ def test_the_first_colour_image_gets_a_graph_of_its_own(tmp_path, monkeypatch):
         monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / home))
         with Collection.open(folder) as collection:
             collection.update()
-            found.append(tamper(folder, "SELECT arrays FROM graphs ORDER BY rowid DESC LIMIT 1"))
-    graphs = [from_npz(rows[0][0]) for rows in found]
-    np.testing.assert_equal(*graphs)
+            found.append(vars(collection.linked(Progress())[1].graph))
+    np.testing.assert_equal(*found)
 
 
 def test_two_methods_that_share_features_each_rank_their_own_way(collection, monkeypatch):
@@ -117,11 +115,10 @@ def test_a_change_of_labels_or_names_rebuilds_nothing(collection, folder, monkey
     assert collection.search(collection.items[0], label="mine")[0].item.id == "moved.png"
 
 
-def test_a_reopened_collection_maps_its_matrices_from_disk(collection, folder, monkeypatch):
-    monkeypatch.setattr(FeatureStore, "_pack", None)
+def test_a_reopened_collection_packs_nothing_again(collection, folder, monkeypatch):
+    monkeypatch.setattr(FeatureStore, "_pack", lambda *_: pytest.fail("it packed"))
     with Collection.open(folder) as again:
         assert again.search(again.items[-1]) == collection.search(collection.items[-1])
-        assert all(isinstance(m, np.memmap) for _, m in again.features._matrices._latest.values())
 
 
 def test_a_search_survives_updates_on_another_thread(collection, folder):

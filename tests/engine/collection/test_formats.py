@@ -5,15 +5,16 @@ import json
 import shutil
 import sqlite3
 import zipfile
-import zlib
 from contextlib import closing
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import lookalike
 from lookalike import Collection
 from lookalike.collection.library import store_of
+from lookalike.store.database import from_npz
 from lookalike.studies.organise.suggestions import waiting_suggestions
 from lookalike.studies.recognition.comparisons import kept_comparisons
 from lookalike.studies.tuning.runs import kept_runs
@@ -76,27 +77,19 @@ def test_format_2_keeps_its_history_and_its_doubts(tmp_path, home):
     folder = shutil.copytree(STORES / "format-2/images", tmp_path / "images")
     shutil.copytree(STORES / "format-2/store", home / "collections" / "moved")
     with Collection.open(folder) as collection:
-        assert [(one.source, one.undone) for one in collection.history(3)[1:]] == [
+        assert [(one.source, one.undone) for one in collection.history(4)[2:]] == [
             ("undo of 2", False),
             ("typed", True),
         ]
         assert [(one.was, one.label) for one in collection.doubts] == [("za.png", "lost")]
         assert collection.saved_search("coarse").bins == 27
+        found = lookalike.segment(collection, "Grain")
+        assert found.classes == {1: "Across", 2: "Down"}
 
 
-def test_a_store_that_was_written_under_numpy_2_0_heals(collection):
+def test_arrays_that_were_written_under_numpy_2_0_are_read():
     """There, `savez(allow_pickle=False)` stored the option as one more array."""
-
-    def spoiled(data):
-        np.savez(buffer := io.BytesIO(), **np.load(io.BytesIO(data)))
-        with zipfile.ZipFile(buffer, "a") as archive, archive.open("allow_pickle.npy", "w") as file:
-            np.save(file, False)
-        return buffer.getvalue()
-
-    expected = collection.search(collection.items[0])
-    with closing(sqlite3.connect(collection.user.folder / "index.sqlite")) as index, index:
-        [(name, data)] = index.execute("SELECT name, arrays FROM graphs")
-        data = spoiled(data)
-        index.execute("REPLACE INTO graphs VALUES (?, ?, ?)", (name, zlib.crc32(data), data))
-    with Collection.open(collection.folder) as again:
-        assert again.search(again.items[0]) == expected
+    np.savez(buffer := io.BytesIO(), values=[1, 2])
+    with zipfile.ZipFile(buffer, "a") as archive, archive.open("allow_pickle.npy", "w") as file:
+        np.save(file, False)
+    np.testing.assert_equal(from_npz(buffer.getvalue()), {"values": [1, 2]})

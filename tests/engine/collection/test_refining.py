@@ -159,13 +159,6 @@ def test_a_search_can_keep_within_a_label_or_a_folder(collection, folder):
     assert not collection.rank(Query(query, label="rust"), Progress()).close
 
 
-def test_a_shortlist_gives_the_same_top(collection, monkeypatch):
-    expected = set(ids(collection.search(texture("moss", 33), top=6)))
-    monkeypatch.setattr("lookalike.ranking.distance.SHORTLIST", 8)
-    hits = collection.search(texture("moss", 33), top=None)
-    assert (len(hits), set(ids(hits[:6]))) == (24, expected)
-
-
 def test_a_saved_search_outlives_its_file_and_follows_renames(collection, folder, tmp_path):
     outside = save(np.hstack([texture("rust", 70), texture("moss", 70)]), tmp_path / "outside.png")
     options = {"region": (66, 0, 60, 64), "less": collection.items[12], "turns": True}
@@ -202,7 +195,7 @@ def test_what_cannot_be_asked_says_why(collection, options, message):
 def test_an_answer_scored_before_the_graph_arrived_stays_provisional(collection, monkeypatch):
     query, compare = Query(collection.items[0]), pipeline._compare
     collection._readiness.searchers.clear()
-    collection.features.index.graph = lambda _: None
+    monkeypatch.setattr("lookalike.store.graphs.StoredGraph.load", lambda _: None)
     collection._readiness.is_indexing = True
     ranker = collection.ranker(query, Progress())
 

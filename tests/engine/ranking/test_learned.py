@@ -22,8 +22,8 @@ from lookalike import (
 from lookalike.images.pixels import rescale
 from lookalike.networks import vision as network
 from lookalike.networks.words import load_image_embedder, load_text_embedder
-from lookalike.ranking.diffusion import fitted_reach
 from lookalike.ranking.graph import Graph
+from lookalike.ranking.links import fitted_reach
 from lookalike.studies.tuning.runs import kept_runs
 from lookalike.studies.tuning.vectors import PrincipalCoordinates, nested_scores
 from tests.models import require, use_small_models
@@ -145,10 +145,10 @@ def test_the_first_stage_is_searchable_and_an_update_finishes_the_second(vision,
             collection.update(progress=progress)
         [early] = collection.rankings(Query(collection.items[0]), Progress(), wait=False)
         assert early.provisional
-        assert list(early) == collection.search(collection.items[0], settings=OFF)
+        assert early.hits(20) == collection.search(collection.items[0], settings=OFF)
         assert collection.update() == 0
         [late] = collection.rankings(Query(collection.items[0]), Progress(), wait=False)
-        assert (late.provisional, {hit.item.label for hit in list(late)[:2]}) == (
+        assert (late.provisional, {hit.item.label for hit in late.hits(2)}) == (
             False,
             {"astronaut"},
         )

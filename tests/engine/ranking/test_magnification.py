@@ -9,7 +9,6 @@ from scipy.ndimage import gaussian_filter
 
 from lookalike import Collection, LookalikeError, Query, cli
 from lookalike.images.pixels import to_bytes
-from lookalike.ranking import distance
 from tests.pictures import save, save_sized
 
 MICRON = 1e-6
@@ -56,12 +55,13 @@ def test_a_stated_size_is_used_unless_that_is_turned_off(
     assert matched.on_hit.mean() > unmatched.on_hit.mean()
 
 
-@pytest.mark.parametrize("shortlist", [3000, 1])
-def test_a_collection_of_mixed_magnifications(grains, monkeypatch, shortlist):
+@pytest.mark.parametrize("is_large", [False, True])
+def test_a_collection_of_mixed_magnifications(grains, request, is_large):
+    if is_large:
+        request.getfixturevalue("as_if_large")
     save_sized(photograph("middling", 7, 2), grains.folder / "close.tif", MICRON / 2)
     save(photograph("fine", 7), grains.folder / "unknown.png")
     grains.update()
-    monkeypatch.setattr(distance, "SHORTLIST", shortlist)
     close = next(item for item in grains.items if item.id == "close.tif")
     assert (first(grains, close), first(grains, close, same_scale=False)) == ("middling", "coarse")
     hits = grains.search(grains.items[0], top=None)

@@ -15,7 +15,7 @@ from tests.pictures import save, texture
 def score(name, query, image, channels, **settings):
     [cue] = METHODS[name].distance(SearchSettings(**settings), Switches()).weights
     matrix = cue.pack([cue.extractor.extract(image)], channels)
-    return -cue.distances(cue.describe(query, channels), matrix, None)[0]
+    return -cue.distances(cue.describe(query, channels), matrix)[0]
 
 
 @pytest.mark.parametrize(

@@ -88,7 +88,7 @@ def test_the_dcts_mapped_models_score_as_search_does(collection):
     for query in (collection.items[0], collection.items[-1]):  # grey, and colour
         ranking = explorer.ranking(explorer.scores(run, "dct", query, Progress()), 48, query)
         expected = [hit.score for hit in collection.search(query, top=None, method="mpe")]
-        np.testing.assert_allclose(ranking.scores, expected, rtol=1e-4)
+        np.testing.assert_allclose(ranking.best().scores, expected, rtol=1e-4)
 
 
 def test_the_papers_recipe_takes_every_second_patch_of_240x360(tmp_path):

@@ -182,7 +182,7 @@ def results_side_by_side(setup: Setup, published: Published) -> Iterator[Result]
     for method in (PAPERS_METHOD, "histogram", "mrsar"):
         query = Query(image, method=method)
         ranking = final(collection.ranker(query, setup.progress, SearchSettings(), among)(query))
-        found = [ranking.items[place] for place in ranking.order[:_N_SHOWN]]
+        found = [ranking.items[place] for place in ranking.best(_N_SHOWN).places]
         tiles = [Tile(p, item.label or "", item=item) for item, p in collection.thumbnails(found)]
         if own is not None and own.label:
             tiles = [t._replace(verdict="good" if t.caption == own.label else "bad") for t in tiles]

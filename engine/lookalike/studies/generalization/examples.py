@@ -45,7 +45,7 @@ def _others(target: Target, collection: Collection, progress: Progress) -> list[
     def shaped(pixels: Pixels) -> Pixels:
         return to_bytes(like(target.original, pixels))
 
-    items = training_items(collection.items)
+    items = training_items(collection.listing)
     distances = measure(collection, items, lambda p: np.array(target.distance(shaped(p))), progress)
     nearest: dict[str | Item, Item] = {}
     for index in np.argsort(distances):

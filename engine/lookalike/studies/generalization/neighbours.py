@@ -19,15 +19,13 @@ def look_alikes(
 ) -> list[Item]:
     """The nearest by these features if all items have them stored, or else by the MPE search."""
     own = collection.find(image) if isinstance(image, Item) else None
-    contents = {item.picture.key: item for item in collection.items}
-    if features is not None and contents.keys() <= collection.features.index.described(
-        features.key
-    ):
+    if features is not None and collection.features.has([features], collection.listing):
+        contents = {item.picture.key: item for item in collection.listing}
         others = [item for key, item in contents.items() if not own or key != own.picture.key]
         if others:
             return _nearest(collection, image, others, features, progress)
     ranking = collection.rank(Query(image, method=PAPERS_METHOD), progress)
-    return [ranking.items[index] for index in sorted(ranking.order[:_N_LOOK_ALIKES])]
+    return [ranking.items[index] for index in sorted(ranking.best(_N_LOOK_ALIKES).places)]
 
 
 def _nearest(

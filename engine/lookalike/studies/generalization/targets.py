@@ -15,6 +15,7 @@ from lookalike.images.colour import n_channels, with_channels
 from lookalike.images.encode import decode_thumbnail
 from lookalike.images.items import Item
 from lookalike.images.layout import REDUCED_PIXELS, working_copy
+from lookalike.images.listing import NO_ITEMS
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, rescale, resize, to_bytes
 from lookalike.images.regions import QUARTERS, crop
@@ -86,7 +87,7 @@ def prepare(
     options.require_available()
     if entry.learn is not None and collection is None:
         raise LookalikeError(f"{name} is learned from a collection: give its folder.")
-    items = collection.items if collection else []
+    items = collection.listing if collection else NO_ITEMS
     if collection is not None and entry.learn is not None and not items:
         raise LookalikeError(f"No images in {collection.folder} are indexed to learn from.")
     settings = collection.settings if collection else SearchSettings()
@@ -141,7 +142,7 @@ def _learned(
     collection: Collection,
     progress: Progress,
 ) -> Target:
-    entry, chosen = REPRESENTATIONS[options.representation], training_items(collection.items)
+    entry, chosen = REPRESENTATIONS[options.representation], training_items(collection.listing)
     vectors = measure(collection, chosen, lambda pixels: plain.vector(shaped(pixels)), progress)
     numbers = {label: n for n, label in enumerate(dict.fromkeys(item.label for item in chosen))}
     classes = np.array([numbers[item.label] if item.label else -1 for item in chosen])

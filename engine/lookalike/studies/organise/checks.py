@@ -177,7 +177,7 @@ def _suspects(overview: Overview) -> Iterator[SuspectLabel]:
     margins = shares - votes[rows, overview.classes[places]]
     for n in np.argsort(-margins, kind="stable")[: (margins > _LEAST_MARGIN).sum()]:
         suggested = overview.labels[int(votes[[rows[n]]].argmax())]
-        item = overview.listing.items[places[n]]
+        item = overview.listing[places[n]]
         yield SuspectLabel(item, suggested, float(shares[n]), _neighbours(overview, rows[n]))
 
 

@@ -1,28 +1,23 @@
 """A collection's map, which is stored so that it stays as its user has come to know it."""
 
-import zipfile
 from collections.abc import Iterator
-from contextlib import suppress
 
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.errors import LookalikeError
-from lookalike.images.items import rows_among
+from lookalike.images.inventory import rows_among
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
 from lookalike.organising.mapping import laying_out
-from lookalike.store.database import from_npz, to_npz
+from lookalike.store.arrays import load_arrays, save_arrays
 from lookalike.studies.organise.overview import Overview
-from lookalike.writing import writing
 
 _FILE = "map.npz"
 _MOST_NEW = 0.5  # with a larger share of new pictures, the old places are no guide
 
 
 def _stored_places(collection: Collection, overview: Overview) -> Array | None:
-    with suppress(OSError, ValueError, EOFError, KeyError, zipfile.BadZipFile):  # none, or damaged
-        stored = from_npz((collection.user.folder / _FILE).read_bytes())
+    if stored := load_arrays(collection.user.folder / _FILE):
         rows = rows_among(stored["keys"], overview.listing.rows.keys)
         if stored["distance"] == overview.searcher.distance.key and (rows < 0).mean() <= _MOST_NEW:
             return np.where(rows[:, None] < 0, np.nan, stored["places"][rows])
@@ -41,5 +36,4 @@ def mapping(
         yield settled
     name = np.array(overview.searcher.distance.key)
     arrays = {"keys": overview.listing.rows.keys, "places": settled, "distance": name}
-    with suppress(LookalikeError), writing(collection.user.folder / _FILE) as scratch:
-        scratch.write_bytes(to_npz(arrays, compress=False))  # on a full disk, it is made again
+    save_arrays(collection.user.folder / _FILE, arrays)

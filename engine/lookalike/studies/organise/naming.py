@@ -71,7 +71,7 @@ class Namer:
         lit = searcher.distance.lit(pixels)
         with serial_blas():
             described = {cue: cue.describe(lit, gallery.channels) for cue in searcher.distance.cues}
-            distances, scored = gallery.nearest_view([described])
+            distances, scored = gallery.nearest_view([described], None, searcher.neighbours)
         seeds = seeds_for(distances, scored)
         rows, labelled = np.flatnonzero(seeds), np.flatnonzero(self._is_labelled)
         weighted = self._votes.shares[rows] * seeds[rows, None] / seeds.sum()

@@ -8,7 +8,8 @@ import numpy as np
 from scipy import sparse
 
 from lookalike.collection.collection import Collection
-from lookalike.images.items import Item, Listing, natural_key
+from lookalike.images.items import Item, natural_key
+from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
 from lookalike.organising.structure import Structure
@@ -37,7 +38,7 @@ class Overview:
     @cached_property
     def by_row(self) -> list[list[Item]]:
         found: list[list[Item]] = [[] for _ in range(len(self.structure))]
-        for item, row in zip(self.listing.items, self.listing.rows.of_items.tolist(), strict=True):
+        for item, row in zip(self.listing, self.listing.rows.of_items.tolist(), strict=True):
             found[row].append(item)
         return found
 
@@ -50,13 +51,13 @@ class Overview:
 
     @cached_property
     def labels(self) -> list[str]:
-        return sorted({item.label for item in self.listing.items if item.label}, key=natural_key)
+        return sorted({item.label for item in self.listing if item.label}, key=natural_key)
 
     @cached_property
     def classes(self) -> Array:
         """Each item's place in `labels`, or -1."""
         numbers: dict[str | None, int] = {label: n for n, label in enumerate(self.labels)}
-        return np.array([numbers.get(item.label, -1) for item in self.listing.items])
+        return np.array([numbers.get(item.label, -1) for item in self.listing])
 
     @cached_property
     def indicators(self) -> sparse.csr_array:

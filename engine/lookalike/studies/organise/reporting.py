@@ -113,7 +113,7 @@ def report(
         counts = [
             (f"{name}{'.' * (n > MOST_IN_A_PART)}{_cut_short(n)}", n) for name, n in parts.items()
         ]
-        counts = [("Images", len(collection.items)), *counts]
+        counts = [("Images", len(collection.listing)), *counts]
     else:
         title = f"Images named by {collection.folder.name}"
         sections, tally = _arrival_sections(collection, found), defaultdict[str | None, int](int)

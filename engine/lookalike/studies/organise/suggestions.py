@@ -92,7 +92,7 @@ def name_images(
         raise LabelsNeededError(
             "Recognition needs two or more labels: put images in sub-folders, or load a CSV."
         )
-    items, problems = overview.listing.items, list[Problem]()
+    items, problems = overview.listing, list[Problem]()
     unlabelled = [item for item in items if not item.label]
     if images is None and not unlabelled:
         raise LookalikeError("Every image has a label already. Add some that have none.")

@@ -19,7 +19,7 @@ from lookalike.images.items import Item, natural_key
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.images.sources import Source
-from lookalike.jobs import Progress, run_tasks
+from lookalike.jobs import Cluster, Progress, run_tasks
 from lookalike.recognition.measures import Measure
 from lookalike.studies.recognition.cohort import Cohort, evenly
 from lookalike.studies.recognition.trials import as_row
@@ -34,13 +34,16 @@ class Prepared:
 
     cohort: Cohort
     pictures: Sequence[Pixels]
+    cluster: Cluster | None
     _rows: dict[str, Array] = field(default_factory=dict)
 
     def rows_of(self, measure: Measure, extractor: Extractor, progress: Progress) -> Array:
         """Measure every picture, once for each extractor, and return a row for each."""
         if extractor.key not in self._rows:
             rows = []
-            for features in run_tasks(extractor.extract, self.pictures, progress):
+            for features in run_tasks(
+                extractor.extract, self.pictures, progress, cluster=self.cluster
+            ):
                 rows.append(as_row(features, measure))
                 progress.report("Measuring images", len(rows), len(self.pictures))
             self._rows[extractor.key] = stack_alike(rows, measure.name)
@@ -56,7 +59,7 @@ def reduced(collection: Collection, cohort: Cohort, side: int, progress: Progres
     grey = Computed("prepared", lambda pixels: to_bytes(resize(with_channels(pixels, 1), *shape)))
     pictures = collection.features.get(grey, cohort.items, progress, "Reading images")
     items = [_standing_for(item, shape, item.picture.key) for item in cohort.items]
-    return Prepared(replace(cohort, items=items), pictures)
+    return Prepared(replace(cohort, items=items), pictures, collection.features.cluster)
 
 
 def cut_into_patches(collection: Collection, items: Sequence[Item], progress: Progress) -> Prepared:
@@ -90,7 +93,7 @@ def cut_into_patches(collection: Collection, items: Sequence[Item], progress: Pr
             "Open a folder of larger images."
         )
     cohort = Cohort.of(list(pictures))
-    return Prepared(cohort, [pictures[item] for item in cohort.items])
+    return Prepared(cohort, [pictures[item] for item in cohort.items], collection.features.cluster)
 
 
 def _standing_for(item: Item, shape: tuple[int, int], key: str) -> Item:

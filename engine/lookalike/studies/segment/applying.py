@@ -15,7 +15,6 @@ from lookalike.collection.collection import Collection
 from lookalike.collection.painting import Given, StrokeSet
 from lookalike.collection.scan import Problem
 from lookalike.collection.stroke_files import output_paths, outside
-from lookalike.dask_cluster import connected
 from lookalike.errors import ImageError, look_up
 from lookalike.images.decode import reason_for
 from lookalike.images.fields import Field, fields_of
@@ -72,8 +71,8 @@ def segment(
         fields = outside(fields, folder)
     if out is not None:
         output_paths(fields, out, suffix)  # so that a mistake is found before the work
-    with connected(scheduler, collection.folder, progress) as cluster:
-        found = final(segmenting(collection, painted, fields, progress, cluster))
+    with collection.on_cluster(scheduler, progress=progress):
+        found = final(segmenting(collection, painted, fields, progress))
     if out is not None:
         found.save_masks(out, format=format, progress=progress)
     return found
@@ -84,7 +83,6 @@ def segmenting(
     strokes: StrokeSet,
     fields: Sequence[Field],
     progress: Progress,
-    cluster: Cluster | None = None,
     choice: Choice | None = None,
 ) -> Iterator[Segmentation]:
     """Run `segment` as a job. `choice` saves choosing again, if it was made for these strokes."""
@@ -100,7 +98,9 @@ def segmenting(
         del learner
         masks.begin(learned.segmenter.choice.summary)
         due = time.monotonic()
-        with closing(_outcomes(learned, waiting, progress, cluster)) as outcomes:
+        with closing(
+            _outcomes(learned, waiting, progress, collection.features.cluster)
+        ) as outcomes:
             for field, outcome in outcomes:
                 if isinstance(outcome, str):
                     problems.append(Problem(field.id, outcome))

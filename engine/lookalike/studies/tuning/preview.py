@@ -6,7 +6,6 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.features.mixtures import QUERY_PATCHES
-from lookalike.images.items import Listing
 from lookalike.images.pixels import Array
 from lookalike.images.sources import Source
 from lookalike.jobs import Progress, serial_blas
@@ -25,10 +24,9 @@ class PointPreview:
     """Searches the collection, or as large a sample as the run's, with the run's mapped models."""
 
     def __init__(self, collection: Collection, run: Run) -> None:
-        items = collection.items
+        items = collection.listing
         chosen = np.random.default_rng(0).permutation(len(items))[: run.options.item_limit]
-        self.items = [items[index] for index in sorted(chosen)]
-        self._listing = Listing(self.items)
+        self.items = items.only(items[chosen])
         self._collection, self._reference = collection, run.reference
         self._lock = threading.Lock()
         self._features: list[Array] | None = None
@@ -58,11 +56,11 @@ class PointPreview:
             space = PrincipalCoordinates(vectors)
             self._spaces[name] = space, space.project(vectors)
         space, coordinates = self._spaces[name]
-        if (place := self._listing.place(query)) is not None:
+        if (place := self.items.place(query)) is not None:
             return nested_scores(coordinates[place], coordinates)
         vector = as_vectors([extractor.extract(self._collection.read_query(query))], name)
         return nested_scores(space.project(vector)[0], coordinates)
 
     def ranking(self, scores: Array, dimension: int, query: Source) -> Ranking:
-        own = self._listing.place(query)
-        return Ranking.of(self.items, scores[dimension - 1], [] if own is None else [own])
+        own = self.items.place(query)
+        return Ranking(self.items, scores[dimension - 1], [] if own is None else [own])

@@ -120,7 +120,7 @@ def likelihood_ranks(
     def score(pixels: Pixels, box: Box | None) -> Array:
         channels = shared_channels(pixels.ndim == 3, has_colour)
         distances = [
-            cue.distances(cue.describe(pixels, channels, box), matrix(key, channels), None)
+            cue.distances(cue.describe(pixels, channels, box), matrix(key, channels))
             for key, cue in cues.items()
         ]
         return -np.array(distances)
