@@ -36,10 +36,11 @@ with lookalike.Collection.open(sys.argv[1], tiles=json.loads(sys.argv[2])) as co
     if not collection.items:
         collection.update()
     items = collection.items[:: len(collection.items) // {N_QUERIES} + 1]
+    tiles = [lookalike.read_image(item.path)[-25:, -38:] for item in items]
     print(json.dumps({{
         f"{{method}} from {{kind}}": statistics.median(seconds(one, method) for one in queries)
         for method in {METHODS}
-        for kind, queries in (("an item", items), ("pixels", [*map(lookalike.read_image, items)]))
+        for kind, queries in (("an item", items), ("pixels", tiles))
     }}))
 """
 

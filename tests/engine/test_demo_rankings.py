@@ -15,9 +15,9 @@ import lookalike
 from lookalike.collection.demo import make_demo
 
 PINNED = Path(__file__).with_name("demo_rankings.json")
-# Mean average precision, and the share of right first hits: half a point under release bbcce92's.
+# Mean average precision, and the share of right first hits: half a point under those measured.
 FLOORS = {
-    "best": (0.898, 0.936),
+    "best": (0.898, 0.975),
     "mpe": (0.818, 0.975),
     "spectral": (0.823, 0.971),
     "histogram": (0.697, 0.951),

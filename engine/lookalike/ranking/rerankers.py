@@ -15,6 +15,8 @@ from lookalike.ranking.gallery import Gallery
 
 AGAINST = 0.5  # the weight of the examples marked less, beside those marked more
 _HALF_MERIT_RANK = 20
+# Allowing for crowding favours odd pictures. One that is this much nearer still comes first.
+_CLEARLY_NEARER = 1.25
 
 
 class Example(NamedTuple):
@@ -106,6 +108,10 @@ def _diffuse(scores: Scores) -> Scores:
     nearest = np.min([example.distances for example in liked], axis=0) * diffusion.crowding
     # Nearly a logarithm, but it takes any sign. What nothing spread to goes by its distance.
     values = np.arcsinh(1e4 * spread) - 0.01 * np.log1p(nearest)
+    if len(rows := query.scored) and not more and not less:
+        closest, first = rows[query.distances[rows].argmin()], rows[values[rows].argmax()]
+        if _CLEARLY_NEARER * query.distances[closest] < query.distances[first]:
+            values[closest] = values[first] + 0.01
     own = [row for example in (*liked, *less) for row in example.own]
     return replace(scores, values=values, close_rows=well_reached(spread, own))
 

@@ -41,7 +41,7 @@ class Searcher:
             self._coded = [distance.shortlister, *(c for r in method.rerankers for c in r.cues)]
             self.cues = list(dict.fromkeys([*self.cues, *self._coded]))
         self._galleries: dict[tuple[int, float], Gallery] = {}
-        self._linking = threading.Lock()
+        self._loading, self._linking = threading.Lock(), threading.Lock()
         self.lasting = False
         """Whether its rows are a whole, indexed collection's, so that its work is worth storing."""
         self.neighbourhood = (
@@ -58,25 +58,31 @@ class Searcher:
         self, listing: Listing, channels: int, progress: Progress, factors: Sequence[float] = (1,)
     ) -> list[Gallery]:
         """Return the matrices of the pictures reduced by each factor, computing what is missing."""
+        if any((channels, factor) not in self._galleries for factor in factors):
+            with holding(self._loading, progress, "Loading models"):
+                missing = [one for one in factors if (channels, one) not in self._galleries]
+                self._load(listing, channels, progress, missing)
+        return [self._galleries[channels, factor] for factor in factors]
+
+    def _load(
+        self, listing: Listing, channels: int, progress: Progress, factors: Sequence[float]
+    ) -> None:
         wanted = {
             (factor, cue): Packing(self.distance.extractor(cue, factor), cue, channels)
             for factor in factors
-            if (channels, factor) not in self._galleries
             for cue in (self.cues if factor == 1 else self.distance.cues)
         }
-        if wanted:
-            options = {"is_whole": self.lasting}
-            matrices = self.store.matrices(list(wanted.values()), listing, progress, **options)
-            found = dict(zip(wanted, matrices, strict=True))
-            for factor in {factor for factor, _ in wanted}:
-                own = {cue: matrix for (f, cue), matrix in found.items() if f == factor}
-                codes = {
-                    c: self.store.codes(wanted[factor, c], own[c], self.rows, progress, **options)
-                    for c in self._coded
-                    if c in own and not c.is_short
-                }
-                self._galleries[channels, factor] = Gallery(self.distance, own, channels, codes)
-        return [self._galleries[channels, factor] for factor in factors]
+        options = {"is_whole": self.lasting}
+        matrices = self.store.matrices(list(wanted.values()), listing, progress, **options)
+        found = dict(zip(wanted, matrices, strict=True))
+        for factor in factors:
+            own = {cue: matrix for (f, cue), matrix in found.items() if f == factor}
+            codes = {
+                c: self.store.codes(wanted[factor, c], own[c], self.rows, progress, **options)
+                for c in self._coded
+                if c in own and not c.is_short
+            }
+            self._galleries[channels, factor] = Gallery(self.distance, own, channels, codes)
 
     def prepare(self, listing: Listing, progress: Progress, *, link: bool = True) -> None:
         """Load the matrices and the graph. Without `link`, only a graph that is current is used."""

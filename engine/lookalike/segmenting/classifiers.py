@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import TypeAlias
 
 import numpy as np
-from scipy.optimize import minimize
+import scipy  # its submodules load on first use
 
 from lookalike.images.pixels import Array
 from lookalike.mixtures.em import fit_mixture
@@ -87,7 +87,9 @@ def fit_perceptron(
         return unpacked(parameters).loss(standard, classes, weights, decay)
 
     start = np.random.default_rng(0).normal(0, 0.15 * bool(n_hidden), sum(sizes))
-    found = minimize(loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _N_STEPS})
+    found = scipy.optimize.minimize(
+        loss, start, jac=True, method="L-BFGS-B", options={"maxiter": _N_STEPS}
+    )
     first = (fitted := unpacked(found.x)).layers[0]
     first[:, :-1] /= spread
     first[:, -1] -= first[:, :-1] @ centre

@@ -1,8 +1,8 @@
 """Small operations on planes: (height, width) arrays of float32, alone or stacked in front."""
 
 import numpy as np
+import scipy  # its submodules load on first use
 from PIL import Image
-from scipy import ndimage
 
 from lookalike.images.pixels import Array
 
@@ -12,7 +12,7 @@ _SNAP_SIDE, _SNAP_FLOOR = 5, 0.3
 
 
 def blurred(planes: Array, sigma: float) -> Array:
-    return np.asarray(ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1)))
+    return np.asarray(scipy.ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1)))
 
 
 def reduced(plane: Array, factor: int) -> Array:
@@ -53,7 +53,7 @@ def snapped(probabilities: Array, grey: Array) -> Array:
     """Smooth slightly, but not across the picture's edges: the guided filter of He et al., 2013."""
 
     def mean(plane: Array) -> Array:
-        return np.asarray(ndimage.uniform_filter(plane, _SNAP_SIDE))
+        return np.asarray(scipy.ndimage.uniform_filter(plane, _SNAP_SIDE))
 
     guide = blurred(grey - grey.mean(), 1.2)
     small = reduced(guide, 2)

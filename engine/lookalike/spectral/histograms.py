@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
 import numpy as np
-from scipy import fft
+import scipy  # its submodules load on first use
 
 from lookalike.compiling import compiled
 from lookalike.images.colour import n_channels
@@ -54,7 +54,7 @@ def wrapped(taps: Array, shape: tuple[int, ...]) -> Array:
 
 
 def _spectrum(one: Filter, shape: tuple[int, ...]) -> Array:
-    return fft.rfft2(wrapped(one.taps, shape))
+    return scipy.fft.rfft2(wrapped(one.taps, shape))
 
 
 _kept_spectrum = lru_cache(maxsize=128)(_spectrum)
@@ -73,8 +73,8 @@ def responses(pixels: Pixels, filters: Sequence[Filter]) -> Iterator[Array]:
             yield planes[one.colour] * one.taps
             continue
         if one.colour not in spectra:
-            spectra[one.colour] = fft.rfft2(planes[one.colour])
-        yield fft.irfft2(spectra[one.colour] * spectrum(one, shape), shape, overwrite_x=True)
+            spectra[one.colour] = scipy.fft.rfft2(planes[one.colour])
+        yield scipy.fft.irfft2(spectra[one.colour] * spectrum(one, shape), shape, overwrite_x=True)
 
 
 @compiled()

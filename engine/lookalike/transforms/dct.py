@@ -1,7 +1,6 @@
 """The discrete cosine transform (Vasconcelos, equation 29)."""
 
 import numpy as np
-import scipy.fft
 
 from lookalike.images.patches import PATCH_SIDE, PATCH_SIZE
 from lookalike.images.pixels import Array
@@ -16,5 +15,7 @@ def zigzag() -> Array:
 
 def dct_filters() -> Array:
     """Orthonormal rows in zigzag order."""
-    line = scipy.fft.dct(np.eye(PATCH_SIDE), axis=0, norm="ortho")
+    frequencies, places = np.indices((PATCH_SIDE, PATCH_SIDE))
+    line = np.cos(np.pi * frequencies * (places + 0.5) / PATCH_SIDE)
+    line /= np.linalg.norm(line, axis=1, keepdims=True)
     return np.kron(line, line)[zigzag()]

@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import scipy.fft
 from sklearn.decomposition import PCA
 
 from lookalike.images.patches import spread_patches
@@ -11,12 +12,11 @@ from tests.pictures import texture
 
 
 def test_the_dct_is_equation_29_in_jpegs_zigzag_order():
-    def wave(i):
-        return np.sqrt((2 if i else 1) / 8) * np.cos((2 * np.arange(8) + 1) * i * np.pi / 16)
-
+    waves = scipy.fft.dct(np.eye(8), axis=0, norm="ortho")
     zigzag = [(0, 0), (0, 1), (1, 0), (2, 0), (1, 1), (0, 2), (0, 3), (1, 2), (2, 1), (3, 0)]
-    expected = [np.outer(wave(i), wave(j)).ravel() for i, j in [*zigzag, (7, 7)]]
+    expected = [np.outer(waves[i], waves[j]).ravel() for i, j in [*zigzag, (7, 7)]]
     np.testing.assert_allclose(dct_filters()[[*range(10), 63]], expected, atol=1e-12)
+    assert Basis(np.stack([dct_filters()] * 3)).key == "6ac9afd864a9da09"  # stores hold it
 
 
 def components(samples):

@@ -30,10 +30,12 @@ def open_image(file: BinaryIO, formats: Sequence[str]) -> ImageFile:
 
     That limit is lower than `MAX_PIXELS`, and it belongs to the program that imports Lookalike.
     """
-    Image.init()
     file.seek(0)
     prefix = file.read(16)
-    for factory, accepts in (Image.OPEN[name] for name in formats):
+    for name in formats:
+        if name not in Image.OPEN:  # all its plug-ins take long to load, and most files need few
+            Image.preinit() if name in ("JPEG", "PNG") else Image.init()
+        factory, accepts = Image.OPEN[name]
         if accepts is None or accepts(prefix) is True:
             file.seek(0)
             with suppress(SyntaxError, IndexError, TypeError, struct.error):  # another format
