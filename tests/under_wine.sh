@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Run the engine's tests on Windows's own Python, under Wine. It needs wine, wine64 and micromamba.
+# Run the engine's tests on Windows's own Python, under Wine. It needs micromamba, and Debian's
+# wine, wine64 and binutils-mingw-w64-x86-64.
 # Arguments go to pytest. LOOKALIKE_WINE names the folder that keeps the installation.
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -18,6 +19,10 @@ if [ ! -e "$place/installed" ]; then
         --requirement "$place/requirements.txt"
     wineboot --init
     wine winecfg -v win10
+    # Wine 8 lacks the one function that extensions in Rust import from this library.
+    printf 'LIBRARY bcryptprimitives.dll\nEXPORTS\nProcessPrng = advapi32.SystemFunction036\n' \
+        >"$place/random.def"
+    x86_64-w64-mingw32-ld --shared --entry 0 -o "$place/python/bcryptprimitives.dll" "$place/random.def"
     touch "$place/installed"
 fi
 
@@ -26,4 +31,6 @@ export WINEDLLOVERRIDES=ucrtbase=n,b
 WINEPATH=$(winepath --windows "$place/python/Library/bin")
 NUMBA_CACHE_DIR=$(winepath --windows "$place/kernels")
 export WINEPATH NUMBA_CACHE_DIR
-wine "$place/python/python.exe" -m pytest -p no:cacheprovider "${@:-tests/engine}" </dev/null 2>&1 | cat
+# Dask's calibration of the Windows clock never ends under Wine.
+wine "$place/python/python.exe" -m pytest -p no:cacheprovider \
+    --ignore tests/engine/collection/test_cluster.py "${@:-tests/engine}" </dev/null 2>&1 | cat

@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 from PySide6.QtCore import QObject, Signal
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.demo import demo_folder, demo_query, make_demo
+from lookalike.collection.demo import demo_folder, demo_query, make_demo, paint_demo
 from lookalike.collection.library import forget, relink
 from lookalike.collection.saved_searches import LAST_SEARCH
 from lookalike.collection.scan import is_away
@@ -170,6 +170,7 @@ class State(QObject):
                     yield Contents.of(collection), False
                     # The larger the collection, the dearer each listing and the rarer it comes.
                     due = began + max(_PUBLISH_SECONDS, 20 * (time.monotonic() - began))
+            paint_demo(collection)
             yield Contents.of(collection), True
             if others := collection.other_stores:
                 self.stores_found.emit(others)
@@ -203,6 +204,8 @@ class State(QObject):
             self.contents_changed.emit()
         self._announce_settings()
         self._show_awaited()
+        if complete:
+            self.work_changed.emit()  # another program's, or the demo's strokes
         if complete and contents.items and self.subject is None and (collection := self.collection):
             # A search that nobody sees loads the models, so that the first click need not.
             warm = partial(collection.rank, Query(contents.items[0]))

@@ -35,7 +35,7 @@ SWITCHES = [
 
 def searches(demo):
     """By name: a query, and its options."""
-    items = demo.items
+    items = [item for item in demo.items if item.label]
     for method in FLOORS:
         for item in items[3::40]:
             yield f"{method}: {item.id}", item, {"method": method}

@@ -120,7 +120,7 @@ def test_display_contrast_changes_the_pictures_and_not_the_results(user, window)
     user.click_cell(window.search.grid, 12)
     cells, picture = window.search.grid.cells, window.search.query.picture
     before = from_qimage(picture.image).std()
-    user.qtbot.keyClick(window.search.filters.contrast, Qt.Key.Key_End)
+    user.qtbot.keyClick(window.view_bar.contrast, Qt.Key.Key_End)
     user.settle()
     assert from_qimage(picture.image)[..., 1].max() == 255
     assert from_qimage(picture.image).std() != before

@@ -1,3 +1,4 @@
+import shutil
 import threading
 
 import numpy as np
@@ -248,3 +249,13 @@ def test_settings_that_were_stopped_too_late_still_reach_the_results(user, windo
     hits = window.state.collection.search(window.state.subject.item, top=None)
     assert window.search.query.features.text() == "Using DCT, 5 features"
     assert [cell.score for cell in window.search.grid.cells] == [hit.score for hit in hits]
+
+
+def test_one_subjects_pictures_are_copied_out_without_the_querys_copy(user, folder, tmp_path):
+    shutil.copy(folder / "across/across0.png", folder / "twin.png")
+    search = user.launch(folder).search
+    user.click_cell(search.grid, 0)
+    (out := tmp_path / "out").mkdir()
+    user.answer_dialogs(out)
+    user.pick(search.saved.export, "Copy all 6 files")
+    assert sorted(path.name for path in out.iterdir()) == [f"across{n}.png" for n in range(6)]

@@ -12,15 +12,16 @@ from PySide6.QtCore import QEvent, QObject, Qt
 from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QScrollArea, QSlider, QSpinBox
 
 from lookalike import Collection, Progress
+from lookalike_gui import watcher
 from lookalike_gui.theme import ROLES
 from tests.pictures import fingerprint, save, texture
 
 
 def test_the_first_start_opens_the_demo_with_a_query_answered(user):
     window = user.launch()
-    assert window.header.counts.text() == "205 images, 14 labels"
-    assert len(window.search.grid.cells) == 204
-    assert window.search.grid.cells[0].item.label == window.state.subject.item.label
+    assert window.header.counts.text() == "211 images, 14 labels"
+    assert len(window.search.grid.cells) == 210
+    assert window.search.grid.cells[0].item.label in ("tissue", None)
 
 
 def test_a_later_start_returns_to_where_the_user_was(user, folder):
@@ -176,3 +177,34 @@ def test_the_application_in_a_real_window(folder, monkeypatch):
     command = ["xvfb-run", "--auto-servernum", sys.executable, script, folder]
     result = subprocess.run(command, capture_output=True, text=True, timeout=200)
     assert (result.returncode, result.stdout.split()) == (0, ["xcb", "across"]), result.stderr
+
+
+def test_the_window_notices_files_that_come_and_go(user, folder, monkeypatch):
+    monkeypatch.setattr(watcher, "INTERVAL_MS", 20)
+    state = user.launch(folder).state
+    save(texture("moss", 77), folder / "later/deep/new.png")
+    user.until(lambda: state.contents.items.with_id("later/deep/new.png"))
+    (folder / "rust/rust0.png").unlink()
+    user.until(lambda: not state.contents.items.with_id("rust/rust0.png"))
+    assert len(state.contents.items) == 24
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="elsewhere it would change the user's own menu")
+def test_the_file_menu_adds_lookalike_to_the_applications_menu(user, window, tmp_path):
+    entry = tmp_path / "user/.local/share/applications/Lookalike.desktop"
+    user.menu("Add to the applications menu")
+    assert entry.exists()
+    window.menuBar().actions()[0].menu().aboutToShow.emit()
+    user.menu("Remove from the applications menu")
+    assert not entry.exists()
+
+
+def test_the_tour_shows_every_workspace_and_the_demos_strokes(user):
+    window, seen = user.launch(), set()
+    while window.tour.isVisible():
+        seen |= {name for name, button in window.rail.buttons.items() if button.isChecked()}
+        if window.rail.buttons["Segment"].isChecked():
+            outlines = window.workspace("Segment").painter.canvas.layers.arrays["outlines"]
+            assert 0.5 < (outlines == 1).mean() < 0.75
+        user.click(window.tour.next)
+    assert seen == set(window.rail.buttons)

@@ -3,7 +3,7 @@
     python -m tests.gui.walk FOLDER ACTIONS [SEED]
 
 It prints how much memory it held at each tenth of the way. FOLDER is for its own images.
-The seed fixes the kinds of action. What each one meets depends on how far the jobs have got.
+What each action meets depends on the seed, and on how far the jobs have got.
 """
 
 import faulthandler
@@ -11,28 +11,37 @@ import gc
 import json
 import logging
 import random
+import re
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 
 import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
+from PySide6.QtGui import QDesktopServices
 from PySide6.QtTest import QTest
 from PySide6.QtWidgets import (
     QAbstractButton,
+    QAbstractItemView,
     QApplication,
     QComboBox,
     QDialog,
     QFileDialog,
+    QLineEdit,
+    QMenu,
     QPushButton,
     QSlider,
     QTabBar,
     QToolButton,
 )
+from shiboken6 import isValid
 
-from lookalike import Progress, Query
+from lookalike import LookalikeError, Progress, Query
+from lookalike_gui import state as state_module
 from lookalike_gui.organise.map_view import MapView
 from lookalike_gui.recognise.matrix import Matrix
+from lookalike_gui.segment.canvas import Canvas
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.window import Window, prepare_application
 from tests.pictures import save, texture, write_textures
@@ -41,6 +50,15 @@ LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 KEYS = [Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Right, Qt.Key.Key_1, Qt.Key.Key_A]
 HANG_SECONDS = 180
 CHECK_EVERY = 20
+
+
+def is_wanted(control):
+    """These would end the walk, or reach outside its folder."""
+    return not re.search("quit|applications menu", control.text().replace("&", ""), re.I)
+
+
+def refuse(*_):
+    raise LookalikeError("The walk leaves the models alone.")
 
 
 def wait(milliseconds):
@@ -53,7 +71,7 @@ def wait(milliseconds):
 class Walker:
     def __init__(self, root, seed):
         self.plan, self.rng = random.Random(seed), random.Random(f"{seed} details")
-        self.window, self.n_checked = None, 0
+        self.window, self.n_checked, self.counts = None, 0, Counter()
         self.folders = [write_textures(root / "a"), write_textures(root / "b", 3, ["moss", "down"])]
         self.folders.append(save(texture("rust", 9), root / "c/alone.png").parent)
         self.restart()
@@ -67,8 +85,10 @@ class Walker:
         self.window.show()
         self.window.start(None if self.window.state.recent_folders() else self.folders[0])
 
-    def any_of(self, kind):
-        found = [w for w in self.window.findChildren(kind) if w.isVisible() and w.isEnabled()]
+    def any_of(self, kind, within=None):
+        found = (within or self.window).findChildren(kind)
+        found = [w for w in found if w.isVisible() and w.isEnabled() and w.width() * w.height()]
+        found = [w for w in found if kind is not QAbstractButton or is_wanted(w)]
         # A button with a menu would wait for a choice.
         waiting = [w for w in found if isinstance(w, QPushButton | QToolButton) and w.menu()]
         return self.rng.choice([w for w in found if w not in waiting] or [None])
@@ -106,6 +126,41 @@ class Walker:
             for _ in range(3):
                 QTest.mouseMove(view, self.somewhere(view))
             QTest.mouseRelease(view, LEFT, modifier, self.somewhere(view))
+
+    def paint(self):
+        if canvas := self.any_of(Canvas):
+            QTest.keyClick(canvas, self.rng.choice([Qt.Key.Key_1, Qt.Key.Key_2]))
+            QTest.mousePress(canvas, LEFT, PLAIN, self.somewhere(canvas))
+            QTest.mouseMove(canvas, self.somewhere(canvas))
+            QTest.mouseRelease(canvas, LEFT, PLAIN, self.somewhere(canvas))
+
+    def use_menu(self):
+        """Take an entry of the menu bar, or of a menu that something on screen has."""
+        menus = [m for m in self.window.findChildren(QMenu) if m.parentWidget().isVisible()]
+        (menu := self.rng.choice(menus)).aboutToShow.emit()
+        entries = [a for a in menu.actions() if a.isEnabled() and not a.menu() and is_wanted(a)]
+        if entries:
+            self.rng.choice(entries).trigger()
+
+    def use_dialog(self, dialog):
+        """Do a few things in it, and then close it one way or the other."""
+        for _ in range(self.rng.randrange(4)):
+            kind = self.rng.choice([QAbstractButton, QComboBox, QLineEdit, QAbstractItemView])
+            if not isValid(dialog) or not (control := self.any_of(kind, dialog)):
+                continue
+            if kind is QLineEdit:
+                QTest.keyClicks(control, self.rng.choice(["a", "2", "<b>", " "]))
+            elif kind is QComboBox:
+                control.setCurrentIndex(self.rng.randrange(control.count() or 1))
+            elif kind is QAbstractButton:
+                control.click()
+            else:
+                QTest.mouseClick(control.viewport(), LEFT, PLAIN, self.somewhere(control))
+        if isValid(dialog) and dialog.isVisible() and self.rng.random() < 0.6:
+            for button in dialog.findChildren(QPushButton):
+                if button.isDefault() and is_wanted(button):
+                    button.click()
+        self.counts["in a dialog"] += 1
 
     def press_key(self):
         if grid := self.any_of(ThumbnailGrid):
@@ -161,7 +216,7 @@ class Walker:
         if search.ranking is None or not state.up_to_date or not search.view.showing_content:
             return False
         expected = state.collection.rank(search.asking(), Progress(), state.search_settings)
-        assert ids == [hit.item.id for hit in expected], "a stale result"
+        assert ids == [hit.item.id for hit in expected.hits()], "a stale result"
         return True
 
     def step(self):
@@ -171,6 +226,8 @@ class Walker:
             self.click_elsewhere: 12,
             self.choose: 10,
             self.visit: 10,
+            self.use_menu: 12,
+            self.paint: 20 if self.any_of(Canvas) else 0,
             self.drag: 5,
             self.roam_map: 4,
             self.press_key: 4,
@@ -183,6 +240,11 @@ class Walker:
         [action] = self.plan.choices(list(actions), list(actions.values()))
         action()
         wait(self.plan.choice([0, 0, 2, 10, 40]))
+        self.counts[action.__name__] += 1
+        self.counts[next(n for n, b in self.window.rail.buttons.items() if b.isChecked())] += 1
+        for dialog in self.window.findChildren(QDialog):
+            if isValid(dialog) and dialog.isVisible():
+                self.use_dialog(dialog)
         for dialog in self.window.findChildren(QDialog):
             dialog.reject()
 
@@ -192,8 +254,12 @@ def main(root, n_actions, seed=0):
     sys.excepthook = lambda *error: (faults.append(error), sys.__excepthook__(*error))
     logging.basicConfig()
     logging.getLogger("lookalike_gui.jobs").addFilter(lambda record: faults.append(record) or True)
-    QFileDialog.getExistingDirectory = lambda *_: ""
-    QFileDialog.getOpenFileName = QFileDialog.getSaveFileName = lambda *_: ("", "")
+    (out := Path(root) / "out").mkdir()
+    state_module.install_model = state_module.remove_model = refuse
+    QDesktopServices.openUrl = lambda _: True
+    QFileDialog.getExistingDirectory = lambda *_: walker.rng.choice(["", str(out)])
+    QFileDialog.getSaveFileName = lambda *given: (str(out / Path(given[2]).name), "")
+    QFileDialog.getOpenFileName = lambda *_: (str(walker.rng.choice(["", *out.glob("*.*")])), "")
     QFileDialog.getOpenFileNames = lambda *_: ([], "")
     prepare_application(application := QApplication([]))
     walker, began = Walker(Path(root), int(seed)), time.monotonic()
@@ -211,7 +277,13 @@ def main(root, n_actions, seed=0):
     seconds = round(time.monotonic() - began)
     print(
         json.dumps(
-            {"MB": memory, "checked": walker.n_checked, "windows": windows, "seconds": seconds}
+            {
+                "MB": memory,
+                "done": walker.counts,
+                "checked": walker.n_checked,
+                "windows": windows,
+                "seconds": seconds,
+            }
         )
     )
 

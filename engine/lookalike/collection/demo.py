@@ -1,17 +1,28 @@
 """The demo collection: labelled tiles cut from the photographs that ship in scikit-image."""
 
+import os
 import tomllib
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from lookalike.collection.collection import Collection
 from lookalike.errors import StoreError
 from lookalike.home import home
+from lookalike.images.dabs import brushed
 from lookalike.images.decode import decode
 from lookalike.images.encode import write_png
+from lookalike.images.fields import Field
+from lookalike.images.items import Item
+from lookalike.images.pixels import Array, Pixels, fit_within
 from lookalike.jobs import Progress, run_tasks
 
 _CREDITS = "CREDITS.txt"
+_ABOUT = (
+    "The demo is cut from photographs that ship in scikit-image. Its strokes are model-labelled."
+)
 
 
 def _recipe() -> dict[str, Any]:
@@ -29,19 +40,24 @@ def demo_query() -> str:
 
 def demo_credits() -> str:
     lines = [f"{label}: {photo['credit']}" for label, photo in _recipe()["photos"].items()]
-    return "\n".join(["The demo is cut from photographs that ship in scikit-image.", "", *lines])
+    return "\n".join([_ABOUT, "", *lines])
 
 
 def make_demo(progress: Progress) -> Path:
     """Write the demo if it is not whole yet, and return its folder."""
     folder, photos = demo_folder(), _recipe()["photos"]
-    if (folder / _CREDITS).exists():  # it is written last
+    credits = (demo_credits() + "\n").encode()
+    if os.path.isfile(folder / _CREDITS) and (folder / _CREDITS).read_bytes() == credits:
         return folder
     try:
         cuts = run_tasks(lambda label: _cut(photos[label], folder / label), photos, progress)
         for done, _ in enumerate(cuts, 1):
             progress.report("Making the demo", done, len(photos))
-        (folder / _CREDITS).write_text(demo_credits() + "\n", "utf-8")
+        for name, loose in _recipe()["loose"].items():
+            top, left, side = loose["box"]
+            pixels = _pixels(photos[loose["photo"]])[top : top + side, left : left + side]
+            write_png(fit_within(pixels, loose.get("side", side)), folder / name)
+        (folder / _CREDITS).write_bytes(credits)  # last, so that it says that all is there
     except OSError as error:
         raise StoreError(
             f"Cannot write the demo in {folder}: {error.strerror}. "
@@ -50,9 +66,31 @@ def make_demo(progress: Progress) -> Path:
     return folder
 
 
+def paint_demo(collection: Collection) -> None:
+    """Give the indexed demo its set of strokes, once. Any other collection is left alone."""
+    if collection.folder != demo_folder() or collection.user.get("demo_painted", False):
+        return
+    strokes, painted = _recipe()["strokes"], dict[Item, Array]()
+    names = dict(enumerate(strokes["classes"], 1))
+    for number, name in names.items():
+        for image, paths in strokes["classes"][name].items():
+            if item := collection.listing.with_id(image):
+                field = Field.of(item)
+                numbers = painted.setdefault(item, np.zeros(field.shape, np.uint8))
+                for path in paths:
+                    brushed(field, field.shape, path, strokes["width"]).paint(numbers, number)
+    if painted and not collection.stroke_sets:
+        collection.save_strokes(strokes["name"], painted, classes=names)
+        collection.user.put(demo_painted=True)
+
+
+def _pixels(photo: dict[str, Any]) -> Pixels:
+    return decode(Path(str(files("skimage") / "data" / photo["file"]))).pixels
+
+
 def _cut(photo: dict[str, Any], folder: Path) -> None:
     """Tiles from the middle of a photograph. They never overlap, which would flatter Tune."""
-    pixels = decode(Path(str(files("skimage") / "data" / photo["file"]))).pixels
+    pixels = _pixels(photo)
     side, (rows, columns) = photo["side"], photo["grid"]
     top, left = (pixels.shape[0] - rows * side) // 2, (pixels.shape[1] - columns * side) // 2
     folder.mkdir(parents=True, exist_ok=True)

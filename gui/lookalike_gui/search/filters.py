@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
-from PySide6.QtWidgets import QComboBox, QLineEdit, QMenu, QToolButton, QWidget, QWidgetAction
+from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from lookalike.images.items import Item
 from lookalike.images.listing import Listing
@@ -14,10 +14,10 @@ from lookalike.images.pixels import Array
 from lookalike_gui.search.order import Order
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cells
-from lookalike_gui.widgets.layout import column, frame, icon_button, labelled, row, slider
+from lookalike_gui.widgets.layout import row, slider
 from lookalike_gui.widgets.text import displayable
 
-_ROOMY = 520
+_ROOMY = 490
 
 
 def _folded(text: str) -> str:
@@ -74,20 +74,8 @@ class Filters(QWidget):
         self.side = slider(
             "Thumbnail size", state.preferences.get("thumbnail_size", 120), 40, 280, 20
         )
-        self.contrast = slider("Display contrast", 0, 0, 100, 10)
         self.side.setFixedWidth(90)
         self.side.setToolTip("Thumbnail size")
-        self.display = icon_button("contrast-circle", "Display contrast")
-        menu, holder = QMenu(self), QWidgetAction(self)
-        tip = "Only what is shown changes: not the files, and not the search"
-        holder.setDefaultWidget(
-            frame(column(labelled("Display contrast", self.contrast, tip), margin=8))
-        )
-        self.contrast.setMinimumWidth(180)
-        menu.addAction(holder)
-        menu.aboutToShow.connect(self.contrast.setFocus)
-        self.display.setMenu(menu)
-        self.display.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         self.setLayout(
             row(
                 6,
@@ -97,7 +85,6 @@ class Filters(QWidget):
                 4,
                 self.side,
                 self.order.button,
-                self.display,
                 6,
                 spacing=6,
             )
@@ -107,7 +94,6 @@ class Filters(QWidget):
         self.text.textChanged.connect(self.text_changed)
         for scope in (self.label, self.folder):
             scope.currentIndexChanged.connect(self.scope_changed)
-        self.contrast.valueChanged.connect(lambda value: state.set_contrast(value / 100))
         state.contents_changed.connect(self._list)
         state.collection_changed.connect(self._reset)
         self._list()

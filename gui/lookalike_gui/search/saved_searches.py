@@ -8,13 +8,14 @@ from PySide6.QtWidgets import QMenu, QWidget
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError, StoreError
+from lookalike.images.items import Item
 from lookalike.search.query import Query
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import menu_button, row
-from lookalike_gui.widgets.picture_menu import export_cells
-from lookalike_gui.widgets.text import menu_text
+from lookalike_gui.widgets.picture_menu import copy_to_folder, export_cells
+from lookalike_gui.widgets.text import counted, menu_text
 
 _SHEET = 48
 _REMEMBER_MS = 2000
@@ -31,6 +32,10 @@ class SavedSearches(QWidget):
         self._state, self._grid, self._asking, self._name = state, grid, asking, ""
         self.searches, self.exports = QMenu(self), QMenu(self)
         self.searches.aboutToShow.connect(self._list)
+        self._copying = self.exports.addAction(
+            "", lambda: copy_to_folder(self, state, self._alike())
+        )
+        self.exports.aboutToShow.connect(self._count_alike)
         self.exports.addAction("These results as CSV…", partial(self._export, "csv", None))
         self.exports.addAction(
             f"A contact sheet of the first {_SHEET}…", partial(self._export, "png", _SHEET)
@@ -148,6 +153,18 @@ class SavedSearches(QWidget):
             self._change(
                 collection, name, "deleting a search", partial(collection.delete_search, name), news
             )
+
+    def _alike(self) -> list[Item]:
+        """List the query's own items, and the look-alikes on show that are not its copies."""
+        query = self._asking()
+        own = [one for one in (query.image, *query.more) if isinstance(one, Item)] if query else []
+        alike = [cell.item for cell in self._grid.cells if cell.close and cell.copy != "Copy"]
+        return own + alike if alike else []
+
+    def _count_alike(self) -> None:
+        count = len({item.path for item in self._alike()})
+        self._copying.setText(f"Copy all {counted(count, 'file')} like this to a folder…")
+        self._copying.setVisible(count > 0)
 
     def _export(self, kind: str, limit: int | None) -> None:
         export_cells(self, self._state, self._grid.cells[:limit], "Look-alikes", kind)

@@ -34,9 +34,9 @@ class Details(QWidget):
                 f"{name}: {image.shares[name]:.1%}\n{objects_in_words(areas, image)}"
                 for name, areas in found.areas(image).items()
             ]
-            yield to_qimage(np.asarray(overlay(found, image, _SIDE))), "\n\n".join(lines)
+            yield to_qimage(np.asarray(overlay(found, image, _SIDE, contrast))), "\n\n".join(lines)
 
-        self._image = image
+        self._image, contrast = image, self._state.contrast
         self.name.setText(image.id)
         self._state.jobs.start("overlay", work, self._take, on_error=self._refuse)
 

@@ -66,6 +66,7 @@ class MeasurePage(Workspace):
         self.arrange(panel(*left), self.view, panel(self.details, None))
         self.shown.currentIndexChanged.connect(self._sort)
         self.grid.selected.connect(self._show_details)
+        state.contrast_changed.connect(self._show_details)
         self.plot.chosen.connect(self._select)
         sets.loaded.connect(self._follow)
         state.jobs.changed.connect(self._follow_job)
@@ -136,6 +137,7 @@ class MeasurePage(Workspace):
             count = f"{len(found.images):,} of {count}"
         self.title.setText(f"{count}, with the most {name} first")
         self.plot.show_shares(found, number)
+        is_at_top = self.grid.currentIndex().row() <= 0
         self.grid.set_cells(
             [
                 Cell(i.item, note=(i.item.label or "", f"{i.shares[name]:.1%}"))
@@ -143,7 +145,7 @@ class MeasurePage(Workspace):
             ],
             keep_place=True,
         )
-        if self.grid.current is None:
+        if is_at_top or self.grid.current is None:
             self.grid.select(0)
         self._show_details()
 

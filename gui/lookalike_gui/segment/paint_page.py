@@ -64,7 +64,7 @@ class PaintPage(Workspace):
         self.neediest = button("Which needs a stroke?", self._find_neediest)
         self.neediest.setToolTip("Go to the image that the classifier is least sure of")
         self.grid = ThumbnailGrid(state, "Images to paint on", side=96)
-        self._listed: object = None
+        self._listed: tuple[object, ...] = ("",)
         self._lay_out()
         self._connect()
 
@@ -151,11 +151,15 @@ class PaintPage(Workspace):
         items = self._state.contents.items
         found = (items.place(field.item) for field in self._sets.now.strokes)
         painted = sorted(place for place in found if place is not None)
-        if (items, painted) != self._listed:
-            self._listed, rest = (items, painted), np.setdiff1d(items.field_places, painted, True)
+        key, (old_key, *listed) = self._sets.now.key, self._listed
+        if [items, painted] != listed:
+            self._listed, rest = (
+                (key, items, painted),
+                np.setdiff1d(items.field_places, painted, True),
+            )
             notes = dict.fromkeys(painted, ("Painted", ""))
             cells = Cells(items, np.append(painted, rest).astype(int), notes.get)
-            self.grid.set_cells(cells, keep_place=True)
+            self.grid.set_cells(cells, keep_place=key == old_key)
 
     def _highlight(self, field: Field) -> None:
         if not self.grid.current or Field.of(self.grid.current.item) != field:

@@ -14,7 +14,7 @@ from lookalike_gui.state import State
 from lookalike_gui.widgets.plot import Plot
 from lookalike_gui.widgets.text import displayable
 
-_MOST_DOTS, _LEAST_ROOM = 3000, 64
+_MOST_DOTS, _LEAST_ROOM = 3000, 36
 
 
 class SharesPlot(Plot):
@@ -22,7 +22,7 @@ class SharesPlot(Plot):
     """The `Segmented` image whose dot was clicked."""
 
     def __init__(self, state: State) -> None:
-        super().__init__(state, "Share of area by label", "", "Share of area (%)")
+        super().__init__(state, "Share of area by label", "", "Area (%)")
         self._groups: dict[str, list[Segmented]] = {}
         self._name, self._colour = "", QColor()
         self.bars = pg.BarGraphItem(x=[0], height=[0], width=0.7)
@@ -75,7 +75,7 @@ class SharesPlot(Plot):
         names = [
             (place, metrics.elidedText(displayable(name), Qt.TextElideMode.ElideMiddle, width))
             for place, name in list(enumerate(self._groups))[::step]
-            if (width := int(step * room) - 6)
+            if (width := int(step * room) - 2)
         ]
         self.item.getAxis("bottom").setTicks([names, []])
 

@@ -7,6 +7,7 @@ from PySide6.QtCore import QObject, Qt
 from PySide6.QtGui import QAction, QKeySequence
 from PySide6.QtWidgets import QFrame, QMainWindow, QMenu, QTabWidget, QWidget
 
+from lookalike_gui.shell.contrast import contrast_control
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace, action_button, menu_button, row
 
@@ -81,7 +82,8 @@ class ViewBar(QFrame):
             action_button, (presentation.left, presentation.right, presentation.on)
         )
         self.setProperty("role", "status")
-        self.setLayout(row(self.go, self.left, self.right, self.present, 6, spacing=2))
+        brighten, self.contrast = contrast_control(state)
+        self.setLayout(row(self.go, brighten, 6, self.left, self.right, self.present, 6, spacing=2))
 
     def _list_views(self) -> None:
         (menu := self.go.menu()).clear()

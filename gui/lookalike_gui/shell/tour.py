@@ -1,24 +1,54 @@
 """A short tour, in a strip above the workspaces, so that everything stays usable during it."""
 
+from typing import NamedTuple
+
 from PySide6.QtWidgets import QFrame
 
+from lookalike.collection.demo import demo_folder
+from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, icon_button, row
 from lookalike_gui.widgets.text import Line, Text
 
+
+class Step(NamedTuple):
+    view: str
+    text: str
+    image: str = ""
+    """The one of the demo's that shows it best."""
+
+
 STEPS = (
-    ("Search", "Click any image to find its look-alikes. You can also drop or paste one."),
-    (
-        "Search",
-        "Drag a box on the query to find that part. The heat maps show why a result matches.",
+    Step("Search", "Click any image to find its look-alikes. You can also drop or paste one."),
+    Step(
+        "Search", "Drag a box on the query to find that part. Heat maps show why a result matches."
     ),
-    ("Organise", "Organise maps a whole folder, names it kind by kind, and finds what is wrong."),
-    ("Segment", "Segment learns from a few strokes. Paint one more, and the outlines follow."),
-    ("Tune", "Tune measures which features suit a collection, and lets Search use them."),
-    ("Sample", "Sample turns noise into pictures that a representation cannot tell from yours."),
-    ("Recognise", "Recognise finds which representation names your labelled images best."),
-    ("Papers", "Papers remakes each figure and table of the two papers from your images."),
-    ("Search", "Now open a folder of your own. Lookalike only reads it, and works offline."),
+    Step(
+        "Organise/Map",
+        "Organise maps a whole folder, so that pictures that look alike lie together.",
+    ),
+    Step(
+        "Organise/Label", "It suggests labels for new pictures, and Check finds copies and strays."
+    ),
+    Step(
+        "Segment/Paint",
+        "Segment learns from a few strokes. Paint one more, and the outlines follow.",
+        "slide.png",
+    ),
+    Step(
+        "Tune/Curves",
+        "Tune measures which features suit a collection. Press its button, and watch.",
+    ),
+    Step(
+        "Sample/Samples",
+        "Sample turns noise into pictures that a representation cannot tell from yours.",
+        "gravel/gravel-06.png",
+    ),
+    Step(
+        "Recognise/Rates", "Recognise finds which representation names your labelled images best."
+    ),
+    Step("Papers", "Papers remakes each figure and table of the two papers from your images."),
+    Step("Search", "Now open a folder of your own. Lookalike only reads it, and works offline."),
 )
 
 
@@ -45,8 +75,12 @@ class Tour(QFrame):
         self._state.preferences.put(toured=True)
         if step < len(STEPS):
             self.place.setText(f"Tour, {step + 1} of {len(STEPS)}")
-            self.text.setText(STEPS[step][1])
+            self.text.setText(STEPS[step].text)
             self.next.setText("Next" if step + 1 < len(STEPS) else "Done")
-            self._state.workspace_wanted.emit(STEPS[step][0])
+            state = self._state
+            is_demo = state.collection is not None and state.collection.folder == demo_folder()
+            if is_demo and (item := state.contents.items.with_id(STEPS[step].image)):
+                state.show(Subject.of(item))
+            state.workspace_wanted.emit(STEPS[step].view)
             if step:
                 self.next.setFocus()

@@ -31,6 +31,21 @@ def export_cells(
         save_as(parent, state, name, kind, partial(export_results, collection, entries, kind=kind))
 
 
+def copy_to_folder(parent: QWidget, state: State, items: Sequence[Item]) -> None:
+    """Ask where, and copy these items' files."""
+    title = f"Copy {counted(len({item.path for item in items}), 'file')} to"
+    if not items or not (chosen := ask_folder(parent, state, title)):
+        return
+
+    def tell(counts: tuple[int, int]) -> None:
+        known = f" It already had {counts[1]:,} of those selected." * bool(counts[1])
+        state.told.emit(f"Copied {counted(counts[0], 'file')} to {chosen}.{known}", None)
+
+    # Each copy is a kind of its own, so that a second does not cancel the first.
+    work = partial(copy_files, items, chosen)
+    state.jobs.start(f"copy {id(work)}", lambda progress: [work(progress)], tell)
+
+
 class PictureMenu(QMenu):
     """`picked` gives the pictures to act on, and `current` the one for what takes only one."""
 
@@ -55,7 +70,7 @@ class PictureMenu(QMenu):
         self.addAction("Set the pixel size…", self._ask_pixel_size)
         self.addAction("Exclude from the collection", self._exclude)
         self.addAction(self._keyed("Copy paths", ["Ctrl+C"], self._copy_paths))
-        self.addAction("Copy to a folder…", self._copy_files)
+        self.addAction("Copy to a folder…", lambda: copy_to_folder(widget, state, self._items()))
         self.addAction("Export as CSV…", partial(self._export, "csv"))
         self.addAction("Export a contact sheet…", partial(self._export, "png"))
         self.addSeparator()
@@ -123,20 +138,6 @@ class PictureMenu(QMenu):
 
     def _copy_paths(self) -> None:
         QGuiApplication.clipboard().setText("\n".join(map(str, self._paths())))
-
-    def _copy_files(self) -> None:
-        state, items = self._state, self._items()
-        title = f"Copy {counted(len(self._paths()), 'file')} to"
-        if not items or not (chosen := ask_folder(self._widget, state, title)):
-            return
-
-        def tell(counts: tuple[int, int]) -> None:
-            known = f" It already had {counts[1]:,} of those selected." * bool(counts[1])
-            state.told.emit(f"Copied {counted(counts[0], 'file')} to {chosen}.{known}", None)
-
-        # Each copy is a kind of its own, so that a second does not cancel the first.
-        work = partial(copy_files, items, chosen)
-        state.jobs.start(f"copy {id(work)}", lambda progress: [work(progress)], tell)
 
     def _export(self, kind: str) -> None:
         if cells := self._picked():

@@ -75,6 +75,9 @@ class Starter(QPushButton):
 
     def _speak(self) -> None:
         self.setText("Stop" if self.running else self._text)
+        # While the empty view offers a step, that is the one primary button.
+        self.setProperty("role", "" if self._empty and not self.running else "primary")
+        self.style().polish(self)
         if not self._empty:
             self._view.show_content()
         elif self.running:

@@ -8,7 +8,7 @@ import numpy as np
 import pytest
 
 import lookalike
-from lookalike import Collection, Progress, cli
+from lookalike import Collection, LookalikeError, Progress, cli
 from lookalike.ranking.methods import available_methods
 from tests.engine.collection.test_faults import end, everything_computed, importable, python  # noqa: F401
 from tests.pictures import write_textures
@@ -68,3 +68,9 @@ def test_every_job_gives_the_same_though_workers_are_killed(cluster, tmp_path, m
     command = ["recognise", str(folder), "--method", "best", "--scheduler", address, "--json"]
     assert cli.main(command) == 0
     assert json.loads(capsys.readouterr().out)
+
+
+def test_an_address_that_is_none_is_a_message(collection):
+    pytest.importorskip("distributed")
+    with pytest.raises(LookalikeError, match="Cannot reach a scheduler"):
+        collection.update(scheduler="nonsense://")

@@ -13,7 +13,7 @@ import numpy as np
 import psutil
 import pytest
 
-from lookalike import Collection, LookalikeError
+from lookalike import Collection
 from lookalike.collection.library import store_of
 from tests.pictures import write_textures
 
@@ -153,9 +153,3 @@ def end(process):
         for one in [*psutil.Process(process.pid).children(recursive=True), process]:
             one.kill()
     process.wait()
-
-
-def test_an_address_that_is_none_is_a_message(collection):
-    pytest.importorskip("distributed")
-    with pytest.raises(LookalikeError, match="Cannot reach a scheduler"):
-        collection.update(scheduler="nonsense://")

@@ -5,7 +5,7 @@ from PIL import Image
 
 import lookalike
 from lookalike import Collection, LookalikeError
-from lookalike.collection.demo import demo_query, make_demo
+from lookalike.collection.demo import demo_query, make_demo, paint_demo
 from tests.pictures import save, texture, write_textures
 
 
@@ -120,9 +120,14 @@ def test_empty_lonely_and_closed_collections(tmp_path):
 def test_the_demo_is_labelled_mixed_and_credited():
     folder = make_demo(lookalike.Progress())
     with Collection.open(folder) as demo:
-        assert demo.update() == 205
+        assert demo.update() == 211
         assert {item.picture.colour for item in demo.items} == {False, True}
         credits = (folder / "CREDITS.txt").read_text("utf-8")
-        assert all(f"\n{item.label}: " in credits for item in demo.items)
+        assert all(f"\n{item.label}: " in credits for item in demo.items if item.label)
         (query,) = (item for item in demo.items if item.id == demo_query())
-        assert {hit.item.label for hit in demo.search(query, top=5)} == {query.label}
+        assert {hit.item.label for hit in demo.search(query, top=5)} <= {query.label, None}
+        for _ in range(2):
+            paint_demo(demo)
+        assert (demo.stroke_sets, len(demo.history())) == (["Tissue"], 1)
+        copies = [{item.id for item in found.items} for found in lookalike.check(demo).duplicates]
+        assert {"coffee/coffee-06.png", "new-5.png"} in copies

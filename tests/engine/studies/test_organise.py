@@ -229,3 +229,10 @@ def test_grey_arrivals_are_known_in_a_collection_with_colour(tmp_path):
         found = lookalike.suggest_labels(collection, arrivals, method="neighbours")
     assert [s.label for s in found] == ["across"] * 5 + ["down"] * 5
     assert sum(s.unknown for s in found) <= 1
+
+
+def test_of_identical_files_the_one_with_the_plainest_name_is_kept(collection, folder):
+    shutil.copy(folder / "rust/rust0.png", folder / "rust/rust0 - Copy.png")
+    collection.update()
+    [copies] = lookalike.check(collection).duplicates
+    assert [item.path.name for item in copies.items] == ["rust0.png", "rust0 - Copy.png"]

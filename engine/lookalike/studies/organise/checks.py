@@ -156,7 +156,11 @@ def _grouped(overview: Overview, matches: list[Match]) -> list[Copies]:
     for subset in sets.subsets():
         rows = sorted(subset, key=worth)
         words = [differences(row, rows[0]) for row in rows for _ in overview.by_row[row]]
-        groups.append(Copies(overview.items_of(np.array(rows)), ["", *words[1:]]))
+        # Of identical files, the original usually has the shortest name.
+        items = [
+            i for row in rows for i in sorted(overview.by_row[row], key=lambda i: len(i.path.name))
+        ]
+        groups.append(Copies(items, ["", *words[1:]]))
     return sorted(
         groups,
         key=lambda g: (not g.labels_differ, not g.groups_differ, -len(g.items), g.items[0].id),

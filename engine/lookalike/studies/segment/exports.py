@@ -14,7 +14,7 @@ from lookalike.collection.stroke_files import output_paths, write_file
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.encode import check_output, encode_png
 from lookalike.images.lengths import format_length
-from lookalike.images.pixels import Array, fit_within, resize, to_bytes
+from lookalike.images.pixels import Array, fit_within, more_contrast, resize, to_bytes
 from lookalike.images.strokes import PALETTE, outlined
 from lookalike.jobs import Progress, run_tasks
 from lookalike.tables.reports import MOST_IN_A_PART, Bar, Figure, Section, write_report
@@ -76,9 +76,11 @@ def save_table(found: "Segmentation", path: Path, *, objects: bool) -> None:
     write_csv(path, _rows(found, objects=objects))
 
 
-def overlay(found: "Segmentation", image: "Segmented", side: int) -> Image.Image:
+def overlay(
+    found: "Segmentation", image: "Segmented", side: int, contrast: float = 0
+) -> Image.Image:
     frame = image.source.read()
-    pixels = to_bytes(fit_within(frame.pixels, side))
+    pixels = to_bytes(more_contrast(fit_within(frame.pixels, side), contrast))
     inner = np.ascontiguousarray(frame.inner(found.mask(image)))
     layer = outlined(resize(inner, len(pixels), pixels.shape[1], Image.Resampling.NEAREST), _TINT)
     under = Image.fromarray(pixels).convert("RGBA")
