@@ -27,7 +27,7 @@ if [ ! -e "$place/installed" ]; then
 fi
 
 # Wine's own C runtime lacks functions that numpy needs; conda-forge ships Microsoft's.
-export WINEDLLOVERRIDES=ucrtbase=n,b
+export WINEDLLOVERRIDES=ucrtbase,msvcp140,msvcp140_1,msvcp140_2,vcruntime140,vcruntime140_1=n,b\;winedbg.exe=d
 WINEPATH=$(winepath --windows "$place/python/Library/bin")
 NUMBA_CACHE_DIR=$(winepath --windows "$place/kernels")
 export WINEPATH NUMBA_CACHE_DIR

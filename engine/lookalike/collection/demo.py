@@ -11,12 +11,13 @@ import numpy as np
 from lookalike.collection.collection import Collection
 from lookalike.errors import StoreError
 from lookalike.home import home
+from lookalike.images.colour import with_channels
 from lookalike.images.dabs import brushed
 from lookalike.images.decode import decode
 from lookalike.images.encode import write_png
 from lookalike.images.fields import Field
 from lookalike.images.items import Item
-from lookalike.images.pixels import Array, Pixels, fit_within
+from lookalike.images.pixels import Array, Pixels, fit_within, resize
 from lookalike.jobs import Progress, run_tasks
 
 _CREDITS = "CREDITS.txt"
@@ -57,6 +58,7 @@ def make_demo(progress: Progress) -> Path:
             top, left, side = loose["box"]
             pixels = _pixels(photos[loose["photo"]])[top : top + side, left : left + side]
             write_png(fit_within(pixels, loose.get("side", side)), folder / name)
+        write_png(_patchwork(folder), folder / "patchwork.png")
         (folder / _CREDITS).write_bytes(credits)  # last, so that it says that all is there
     except OSError as error:
         raise StoreError(
@@ -82,6 +84,12 @@ def paint_demo(collection: Collection) -> None:
     if painted and not collection.stroke_sets:
         collection.save_strokes(strokes["name"], painted, classes=names)
         collection.user.put(demo_painted=True)
+
+
+def _patchwork(folder: Path) -> Pixels:
+    paths = (folder / name.partition("-")[0] / f"{name}.png" for name in _recipe()["patchwork"])
+    tiles = np.array([resize(with_channels(decode(path).pixels, 3), 128, 128) for path in paths])
+    return tiles.reshape(4, 4, 128, 128, 3).swapaxes(1, 2).reshape(512, 512, 3)
 
 
 def _pixels(photo: dict[str, Any]) -> Pixels:

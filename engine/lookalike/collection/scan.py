@@ -3,6 +3,7 @@
 import os
 import re
 from collections import Counter, deque
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -144,7 +145,12 @@ def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]
     elif entry.is_file() and (
         _suffix(path) in SUFFIXES or (not is_remote and is_image(entry.path))
     ):
-        result.files.append(Stamp(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        # Windows gives the time of creation, which a swap of two names leaves with the names.
+        changed = status.st_ctime_ns
+        if os.name == "nt" and not is_remote:
+            with suppress(OSError):
+                changed = entry.inode() % 2**63
+        result.files.append(Stamp(path, status.st_size, status.st_mtime_ns, changed))
     else:
         result.passed_over[_suffix(path)] += 1
         if is_remote:

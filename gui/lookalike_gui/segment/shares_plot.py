@@ -72,11 +72,11 @@ class SharesPlot(Plot):
             int(_LEAST_ROOM // max(room, 0.01)) + 1,
             QFontMetrics(self.state.theme.font()),
         )
-        names = [
-            (place, metrics.elidedText(displayable(name), Qt.TextElideMode.ElideMiddle, width))
-            for place, name in list(enumerate(self._groups))[::step]
-            if (width := int(step * room) - 2)
-        ]
+        whole, width = list(map(displayable, self._groups))[::step], int(step * room) - 2
+        for mode in (Qt.TextElideMode.ElideRight, Qt.TextElideMode.ElideMiddle):
+            if len(set(short := [metrics.elidedText(n, mode, width) for n in whole])) == len(whole):
+                break
+        names = [(step * place, name) for place, name in enumerate(short)]
         self.item.getAxis("bottom").setTicks([names, []])
 
     def table(self) -> Iterator[Sequence[object]]:
