@@ -3,7 +3,6 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
@@ -18,9 +17,9 @@ from lookalike.collection.scan import is_away
 from lookalike.errors import LookalikeError
 from lookalike.jobs import Progress
 from lookalike.networks.install import install_model, remove_model
-from lookalike.ranking.settings import SearchSettings
 from lookalike.search.query import Query
 from lookalike.tables.label_files import LabelReport
+from lookalike_gui.applied_settings import AppliedSettings
 from lookalike_gui.contents import Contents, Subject
 from lookalike_gui.jobs import Jobs
 from lookalike_gui.preferences import Preferences
@@ -76,10 +75,11 @@ class State(QObject):
         self.up_to_date = True
         self._history: list[Subject | None] = [None]
         self._position = 0
-        self._histogram_bins: int | None = self.preferences.get("histogram_bins")
         self._awaited_id: str | None = None
-        self._announced: SearchSettings | None = None
         self.undo = Undo(self)
+        self.settings = AppliedSettings(self.jobs, self.undo, self.preferences)
+        self.settings.changed.connect(self.settings_changed)
+        self.settings.told.connect(self.told)
         self.jobs.changed.connect(self._catch_up)
         self.contrast: float = 0
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
@@ -127,9 +127,9 @@ class State(QObject):
         self.collection, self.contents = collection, contents
         self._history, self._position, self._awaited_id = [None], 0, None
         self.undo.clear()
+        self.settings.follow(collection)
         self.collection_changed.emit()
         self.subject_changed.emit()
-        self._announced = collection.settings if collection else None
         self.settings_changed.emit()
         self.contents_changed.emit()
 
@@ -193,7 +193,7 @@ class State(QObject):
             self.jobs.start("listing", work, self._publish, on_error=lambda _: None)
         elif kind == "apply":
             self.jobs.start(
-                "settings", work, lambda _: self._announce_settings(), on_error=lambda _: None
+                "settings", work, lambda _: self.settings.announce(), on_error=lambda _: None
             )
 
     def _publish(self, contents: Contents, complete: bool | None = None) -> None:
@@ -202,7 +202,7 @@ class State(QObject):
             self.contents = contents
             self._follow_files()
             self.contents_changed.emit()
-        self._announce_settings()
+        self.settings.announce()
         self._show_awaited()
         if complete:
             self.work_changed.emit()  # another program's, or the demo's strokes
@@ -298,61 +298,6 @@ class State(QObject):
             lambda: save(reverse, lambda _: self.told.emit(f"Done again: {text}.", None)),
         )
         save(make, finish)
-
-    # How to rank
-
-    @property
-    def search_settings(self) -> SearchSettings:
-        settings = self.collection.settings if self.collection else SearchSettings()
-        return replace(settings, histogram_bins=self._histogram_bins or settings.histogram_bins)
-
-    def set_histogram_bins(self, bins: int) -> None:
-        if bins != self.search_settings.histogram_bins:
-            self._histogram_bins = bins
-            self.preferences.put(histogram_bins=bins)
-            self.settings_changed.emit()
-
-    def apply_settings(self, settings: SearchSettings) -> None:
-        if (collection := self.collection) is not None:
-            self._change_settings(collection, settings.plain, forward=True)
-
-    def undo_settings(self) -> None:
-        """Go back to the settings before, even if these were applied on an earlier day."""
-        if (collection := self.collection) is not None and collection.previous_settings:
-            self._change_settings(collection, collection.previous_settings, forward=False)
-
-    def _change_settings(
-        self, collection: Collection, new: SearchSettings, *, forward: bool
-    ) -> None:
-        # Each step names the settings that it leads to, so a later one may cancel an earlier.
-        def go(settings: SearchSettings, forward: bool, then: Callable[[], object]) -> None:
-            def work(progress: Progress) -> Iterator[None]:
-                if forward:
-                    collection.apply(settings, progress=progress)
-                else:
-                    collection.return_to(settings, progress)
-                yield
-
-            def show(_: None) -> None:
-                self._announce_settings()
-                if not forward:
-                    self.told.emit(f"Search uses {settings.title} again.", None)
-                then()
-
-            self.jobs.start("apply", work, show)
-
-        if (old := collection.settings) != new:
-            steps = (
-                partial(go, old, not forward, lambda: None),
-                partial(go, new, forward, lambda: None),
-            )
-            go(new, forward, partial(self.undo.record, "change of features", *steps))
-
-    def _announce_settings(self) -> None:
-        """Signal new settings, which another program may have applied."""
-        if self.collection is not None and self.collection.settings != self._announced:
-            self._announced = self.collection.settings
-            self.settings_changed.emit()
 
     # The current image
 

@@ -35,7 +35,7 @@ SWITCHES = [
 
 def searches(demo):
     """By name: a query, and its options."""
-    items = [item for item in demo.items if item.label]
+    items = demo.items
     for method in FLOORS:
         for item in items[3::40]:
             yield f"{method}: {item.id}", item, {"method": method}
@@ -56,7 +56,10 @@ def rankings(demo):
 
 
 def open_demo():
-    demo = lookalike.Collection.open(make_demo(lookalike.Progress()))
+    """Only the labelled tiles, since a right hit that has no label would count as wrong."""
+    for path in (folder := make_demo(lookalike.Progress())).glob("*.png"):
+        path.unlink()
+    demo = lookalike.Collection.open(folder)
     demo.update()
     return demo
 

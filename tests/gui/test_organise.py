@@ -131,7 +131,7 @@ def test_a_recognisers_suggestions_wait_for_the_window(user, folder):
 
 
 def test_each_finding_takes_one_action_and_can_be_undone(user, folder, tmp_path):
-    shutil.copy(folder / "rust/rust1.png", folder / "rust/twin.png")
+    shutil.copy(folder / "rust/rust1.png", folder / "rust/twin-of-1.png")
     save(texture("across", 40), folder / "down/wrong.png")
     save(skimage.data.checkerboard(), folder / "board.png")
     before, window = fingerprint(folder), user.launch(folder)
@@ -151,7 +151,7 @@ def test_each_finding_takes_one_action_and_can_be_undone(user, folder, tmp_path)
     user.menu("Redo")
     window = user.launch()
     page = user.open_tab("Organise", "Check")
-    assert "rust/twin.png" not in window.state.contents.items.ids
+    assert "rust/twin-of-1.png" not in window.state.contents.items.ids
     user.click(page.fix)
     assert (page.title.text(), fingerprint(folder)) == ("2 copies", before)
 

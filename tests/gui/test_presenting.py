@@ -89,7 +89,7 @@ def test_presenting_clears_the_screen_keeps_the_shortcuts_and_is_undone_by_escap
     assert window.isFullScreen()
     assert search.middle.width() == window.width()
     assert search.title.fontMetrics().height() > 1.2 * small
-    user.press("Ctrl+5")
+    user.press("Ctrl+6")
     assert window.workspace("Recognise").isVisible()
     assert not window.workspace("Recognise").tabBar().isVisible()
     user.pick(window.view_bar.go, "Recognise: Mistakes")

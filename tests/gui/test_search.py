@@ -241,7 +241,7 @@ def test_settings_that_were_stopped_too_late_still_reach_the_results(user, windo
     stored, release = threading.Event(), threading.Event()
     monkeypatch.setattr(IndexStore, "drop_features", lambda *_: (stored.set(), release.wait(60)))
     user.click_cell(window.search.grid, 0)
-    window.state.apply_settings(SearchSettings(dimension=5))
+    window.state.settings.apply(SearchSettings(dimension=5))
     user.until(stored.is_set)
     window.state.jobs.cancel("apply")
     release.set()

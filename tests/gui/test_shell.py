@@ -28,7 +28,7 @@ def test_a_later_start_returns_to_where_the_user_was(user, folder):
     before = fingerprint(folder)
     window = user.launch(folder)
     user.click_cell(window.search.grid, 7)
-    user.press("Ctrl+3")
+    user.press("Ctrl+4")
     window.set_theme("dark")
     window = user.launch()
     assert window.state.subject.item.id == "down/down1.png"

@@ -97,10 +97,10 @@ def test_steps_in_tune_are_undone_last_first(user, window):
     state = window.state
     lookalike.tune(state.collection, transforms=["dct"])
     runs = user.open_tab("Tune", window.workspace("Tune").tabText(0)).runs
-    state.apply_settings(SearchSettings(dimension=5))
+    state.settings.apply(SearchSettings(dimension=5))
     user.settle()
     user.click(runs.delete)
-    state.apply_settings(SearchSettings(dimension=9))
+    state.settings.apply(SearchSettings(dimension=9))
     user.settle()
     steps = []
     for _ in range(3):

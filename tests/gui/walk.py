@@ -215,7 +215,7 @@ class Walker:
         )
         if search.ranking is None or not state.up_to_date or not search.view.showing_content:
             return False
-        expected = state.collection.rank(search.asking(), Progress(), state.search_settings)
+        expected = state.collection.rank(search.asking(), Progress(), state.settings.now)
         assert ids == [hit.item.id for hit in expected.hits()], "a stale result"
         return True
 

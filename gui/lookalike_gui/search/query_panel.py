@@ -142,7 +142,7 @@ class QueryPanel(QObject):
         }
         switches = {name: box.isChecked() for name, box in self.switches.items()}
         if Option.BINS in METHODS[method].options:
-            options["bins"] = self._state.search_settings.histogram_bins
+            options["bins"] = self._state.settings.now.histogram_bins
         if Option.ASPECT in METHODS[method].options:
             options["aspect"] = self.aspect.currentData()
         return options | (switches if Option.SWITCHES in METHODS[method].options else {})
@@ -164,7 +164,7 @@ class QueryPanel(QObject):
 
     def take(self, query: Query) -> None:
         if query.bins is not None:
-            self._state.set_histogram_bins(query.bins)
+            self._state.settings.set_histogram_bins(query.bins)
         with QSignalBlocker(self):
             self.method.setCurrentIndex(self.method.findData(query.method))
             self.aspect.setCurrentIndex(self.aspect.findData(query.aspect))
@@ -198,7 +198,7 @@ class QueryPanel(QObject):
             self._state.class_wanted.emit(subject.item, area)
 
     def _show_method(self) -> None:
-        options, settings = METHODS[self.method.currentData()].options, self._state.search_settings
+        options, settings = METHODS[self.method.currentData()].options, self._state.settings.now
         self.bins.setVisible(Option.BINS in options)
         self._switches.setVisible(Option.SWITCHES in options)
         self.aspect.setVisible(Option.ASPECT in options)

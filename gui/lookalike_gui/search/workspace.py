@@ -241,7 +241,7 @@ class SearchWorkspace(Workspace):
 
     def _run(self, query: Query | None) -> None:
         state = self._state
-        collection, settings, wait = state.collection, state.search_settings, state.up_to_date
+        collection, settings, wait = state.collection, state.settings.now, state.up_to_date
         if collection is None or query is None:
             state.jobs.cancel("query")
             return

@@ -82,7 +82,7 @@ class ComparePage(Workspace):
 
     def _start(self) -> None:
         if (collection := self._state.collection) is not None:
-            work = partial(evaluating, collection, None, None, self._state.search_settings)
+            work = partial(evaluating, collection, None, None, self._state.settings.now)
             self.button.run(work, self._show)
 
     def _show(self, results: dict[str, Evaluation]) -> None:
@@ -103,7 +103,7 @@ class ComparePage(Workspace):
 
     def _search(self, index: int) -> None:
         state, results, kind = self._state, self.results[index], f"side {index}"
-        collection, subject, settings = state.collection, state.subject, state.search_settings
+        collection, subject, settings = state.collection, state.subject, state.settings.now
         name, title = self.sides[index].currentData(), self.sides[index].currentText()
         state.jobs.cancel(kind)
         results.say(title, "Searching…" if subject else NO_QUERY)

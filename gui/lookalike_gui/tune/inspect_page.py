@@ -68,7 +68,7 @@ class InspectPage(Workspace):
 
     def _inspect(self) -> None:
         state, self.inspection = self._state, None
-        subject, settings, items = state.subject, state.search_settings, state.contents.items
+        subject, settings, items = state.subject, state.settings.now, state.contents.items
         state.jobs.cancel("inspect")
         if subject is None:
             self.weights.set_series([])

@@ -60,7 +60,7 @@ class PointPanel(QObject):
         self.basis.setFixedHeight(184)
         self.note = Text(role="muted")
         self.use = button("Use this", self._use)
-        self.undo = button("Undo", state.undo_settings)
+        self.undo = button("Undo", state.settings.undo)
         self.in_use, self.evidence = Text(role="muted"), Evidence()
         self._point = frame(column(self.kind, self.title, self.value, self.note, spacing=4))
         buttons = row(self.use, self.undo)
@@ -109,7 +109,7 @@ class PointPanel(QObject):
 
     def _use(self) -> None:
         if self.settings is not None:
-            self._state.apply_settings(self.settings)
+            self._state.settings.apply(self.settings)
 
     def _show_use(self) -> None:
         collection, busy = self._state.collection, "apply" in self._state.jobs.running

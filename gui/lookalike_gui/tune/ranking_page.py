@@ -40,7 +40,7 @@ class RankingPage(Workspace):
         self.title, self.evidence, self.in_use = Text(role="title"), Text(), Text(role="muted")
         self.use, self.undo = (
             button("Use this", self._use, "primary"),
-            button("Undo", state.undo_settings),
+            button("Undo", state.settings.undo),
         )
         right = panel(self.title, self.evidence, row(self.use, self.undo), self.in_use, None)
         self.arrange(panel(self.button, Text(_METHOD, "muted"), None), self.view, right)
@@ -76,11 +76,11 @@ class RankingPage(Workspace):
         self._show_use()
 
     def _show_use(self) -> None:
-        blend, collection = self._state.search_settings.blend, self._state.collection
+        blend, collection = self._state.settings.now.blend, self._state.collection
         self.use.setEnabled(bool(self.found and self.found.verdict and self.found.blend != blend))
         self.undo.setEnabled(bool(collection and collection.previous_settings))
         self.in_use.setText(f"Search uses {blend.title}.")
 
     def _use(self) -> None:
         if self.found and (collection := self._state.collection):
-            self._state.apply_settings(replace(collection.settings, blend=self.found.blend))
+            self._state.settings.apply(replace(collection.settings, blend=self.found.blend))

@@ -16,8 +16,8 @@ def method_choice(current: str) -> QComboBox:
 
 def bins_control(state: State) -> QWidget:
     """Make a control of the histogram's bins. All such controls share one number."""
-    box = number(state.search_settings.histogram_bins, MIN_BINS, MAX_BINS, 64)
-    box.valueChanged.connect(state.set_histogram_bins)
-    state.settings_changed.connect(lambda: box.setValue(state.search_settings.histogram_bins))
+    box = number(state.settings.now.histogram_bins, MIN_BINS, MAX_BINS, 64)
+    box.valueChanged.connect(state.settings.set_histogram_bins)
+    state.settings_changed.connect(lambda: box.setValue(state.settings.now.histogram_bins))
     tip = "Shared out over red, green and blue; grey images use up to 256"
     return frame(labelled("Histogram bins", box, tip))
