@@ -26,8 +26,9 @@ if [ ! -e "$place/installed" ]; then
     touch "$place/installed"
 fi
 
-# Wine's own C runtime lacks functions that numpy needs; conda-forge ships Microsoft's.
-export WINEDLLOVERRIDES=ucrtbase,msvcp140,msvcp140_1,msvcp140_2,vcruntime140,vcruntime140_1=n,b\;winedbg.exe=d
+# numpy, OpenEXR and LibRaw fail on Wine's own C, C++ and OpenMP runtimes. conda-forge ships
+# Microsoft's.
+export WINEDLLOVERRIDES=ucrtbase,msvcp140,msvcp140_1,msvcp140_2,vcomp140,vcruntime140,vcruntime140_1=n,b\;winedbg.exe=d
 WINEPATH=$(winepath --windows "$place/python/Library/bin")
 NUMBA_CACHE_DIR=$(winepath --windows "$place/kernels")
 export WINEPATH NUMBA_CACHE_DIR

@@ -67,8 +67,9 @@ def add_to_menu() -> Path:
             desktop=suffix == "icns",
             folder=str(entry.parent) if suffix == "icns" else None,
         )
-    except OSError as error:
-        raise LookalikeError(f"Cannot write {entry}: {error.strerror or error}.") from error
+    except Exception as error:  # on Windows, it may be any error of COM's
+        cause = getattr(error, "strerror", None) or error
+        raise LookalikeError(f"Cannot write {entry}: {cause}.") from error
     return entry
 
 

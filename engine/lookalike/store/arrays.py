@@ -39,8 +39,9 @@ def keep_newest(paths: Iterable[Path], count: int) -> None:
     """Delete all but some families of files. A family's names are alike up to a hyphen."""
     families = defaultdict(list)
     for path in paths:
-        with suppress(OSError):
-            families[path.name.partition("-")[0]].append((path.stat().st_mtime_ns, path))
+        with suppress(OSError):  # another program has just deleted it
+            written = path.stat().st_mtime_ns
+            families[path.name.partition("-")[0]].append((written, path))
     for family in sorted(families.values(), key=max)[:-count]:
         delete(path for _, path in family)
 

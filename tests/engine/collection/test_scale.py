@@ -1,5 +1,6 @@
 """What a large collection does differently, tried on a small one."""
 
+import os
 import shutil
 
 import numpy as np
@@ -14,6 +15,7 @@ from lookalike.collection.library import store_of
 from lookalike.paged import Page, Paged
 from lookalike.ranking import graph
 from lookalike.store import graphs, matrices
+from lookalike.store.arrays import keep_newest
 from lookalike.store.features import FeatureStore
 from lookalike.store.files import Files
 from tests.pictures import save, texture, write_textures
@@ -118,3 +120,11 @@ def test_a_copied_folder_links_nothing_again(collection, folder, tmp_path, monke
     shutil.rmtree(folder)
     with Collection.open(tmp_path / "copy") as copy:
         assert (copy.update(), len(copy.search(copy.items[0]))) == (0, 20)
+
+
+def test_the_oldest_files_go_though_another_program_has_deleted_some(tmp_path):
+    for age, name in enumerate(["a-1", "b-1", "b-2", "c-1"]):
+        (tmp_path / name).touch()
+        os.utime(tmp_path / name, (age, age))
+    keep_newest([*tmp_path.iterdir(), tmp_path / "gone-1"], 2)
+    assert sorted(path.name for path in tmp_path.iterdir()) == ["b-1", "b-2", "c-1"]
