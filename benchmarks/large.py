@@ -70,20 +70,26 @@ def index_perturbed(real, folder, count):
         with open(f"{part}/{number}.jpg", "wb") as file:  # noqa: PTH123
             file.write(files[number % len(files)] + b"%d" % number)
 
-    def extract_file(request):
-        place = int(request.path.stem) % len(items)
-        with digested(request.path) as (_, digest):
-            found, layout = extraction.Extracted(request.path, digest), request.layout.key
-        key, wanted = f"{digest}/{layout}/0", request.extractors
-        picture = items[place].picture._replace(key=key, digest=digest, layout=layout, tile=0)
-        if isinstance(request, extraction.Indexing):
-            found.pictures = [picture]
-        else:
-            [wanted] = wanted.values()
-        for kind in (one.key for one in wanted):
-            rng = np.random.default_rng([int(request.path.stem), zlib.crc32(kind.encode())])
-            found.features[kind, key] = perturbed(kind, known[kind][place], rng)
+    def features_of(path, key, kinds):
+        number, found = int(path.stem), {}
+        for kind in kinds:
+            rng = np.random.default_rng([number, zlib.crc32(kind.encode())])
+            found[kind, key] = perturbed(kind, known[kind][number % len(items)], rng)
         return found
 
+    def extract_file(request):
+        with digested(request.path) as (_, digest):
+            layout, real = request.layout.key, items[int(request.path.stem) % len(items)].picture
+        picture = real._replace(key=f"{digest}/{layout}/0", digest=digest, layout=layout, tile=0)
+        own = features_of(request.path, picture.key, known)
+        return extraction.Extracted(request.path, digest, [picture], own)
+
+    with lookalike.Collection.open(folder) as collection:  # it may have been made with no model
+        listing, store = collection.listing, collection.features
+        for one in indexed_extractors(collection.settings):
+            for start in range(0, 0 if store.has([one], listing) else len(listing), 50_000):
+                some = listing[start : start + 50_000]
+                each = (features_of(item.path, item.picture.key, [one.key]) for item in some)
+                store.index.put_features([], {k: a for found in each for k, a in found.items()})
     features.extract_file = extract_file
     return index(folder)

@@ -14,10 +14,11 @@ from PIL import Image
 import lookalike
 from benchmarks import large
 from benchmarks.common import apart, parser, peak_memory, scratch_home, timed
+from benchmarks.launch import report_large
 from benchmarks.release import ROOT, checked_out, run_in
 from lookalike.ranking import diffusion, gallery, mixture_cues
 
-METHODS = ("best", "mpe")
+METHODS, STEPS = ("best", "mpe"), ("first", "later", "recall", "updates", "window")
 N_REAL, N_QUERIES = 10_000, 50
 COLD = """
 import json, sys, time, psutil, lookalike
@@ -101,12 +102,24 @@ def build(data, home, size, is_real):
     return folder, json.dumps(tiles if is_real else None)
 
 
+def report_later(folder, tiles, home, revision):
+    later = json.loads(run_in(ROOT, LATER, folder, tiles, models=True, home=home / "now"))
+    if revision:
+        with checked_out(revision) as release:
+            rival = home / "tiles-100000", json.dumps(large.TILES)
+            then = json.loads(run_in(release, LATER, *rival, home=home / "then"))
+    for name, seconds in later.items():
+        ratio = revision and seconds / then[name.replace("mpe", "best")]
+        beside = f", {ratio:.2f} times the release's best" if ratio else ""
+        print(f"{name}: {seconds * 1000:.0f} ms{beside}")
+
+
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--items", type=int, default=100_000, help="from 1,000")
     arguments.add_argument("--perturbed", action="store_true", help="of 10,000 real tiles")
-    arguments.add_argument("--window", action="store_true", help="also open it in the window")
-    arguments.add_argument("--release", metavar="REVISION", help="also time this one's queries")
+    arguments.add_argument("--only", nargs="*", choices=STEPS, default=STEPS)
+    arguments.add_argument("--release", metavar="REVISION", help="time its queries at 100,000")
     arguments.add_argument("--keep", type=Path, help="a folder that keeps the stores for a rerun")
     options = arguments.parse_args()
     sys.stdout.reconfigure(line_buffering=True)
@@ -114,31 +127,26 @@ def main():
         os.environ["LOOKALIKE_HOME"] = str(home / "now")
         small, _ = build(options.data, home, 1000, True)
         folder, tiles = build(options.data, home, options.items, not options.perturbed)
-        photograph = next(small.rglob("*.jpg"))
-        Image.open(photograph).crop((100, 100, 138, 125)).save(query := home / "query.png")
-        (_, floor, _), (seconds, processor, memory) = cold(small, query), cold(folder, query)
-        print(
-            f"A script's first search: {seconds:.2f} s and {memory / 1e6:.0f} MB; "
-            f"{processor / floor:.2f} times the processor time at 1,000"
-        )
-        later = json.loads(run_in(ROOT, LATER, folder, tiles, models=True, home=home / "now"))
-        if options.release:
-            with checked_out(options.release) as release:
-                then = json.loads(run_in(release, LATER, folder, tiles, home=home / "then"))
-        for name, seconds in later.items():
-            rival = options.release and then[name.replace("mpe", "best")]
-            beside = f", {seconds / rival:.2f} times the release's best" if rival else ""
-            print(f"{name}: {seconds * 1000:.0f} ms{beside}")
-        shares, memory = apart(recalls, folder, min(N_QUERIES, 10**7 // options.items))
-        print(
-            *(f"{m}: {share:.1%} of the exhaustive top 20;" for m, share in shares.items()), end=" "
-        )
-        print(f"at most {memory / 1e6:.0f} MB")
-        times = apart(changes, folder, photograph)
-        print("Updates: no change {:.2f} s, adding {:.2f} s, removing {:.2f} s".format(*times))
-        if options.window:
-            from benchmarks.launch import report_large
-
+        photograph = min(small.rglob("*.jpg"))
+        if "first" in options.only:
+            Image.open(photograph).crop((100, 100, 138, 125)).save(query := home / "query.png")
+            (_, floor, _), (seconds, processor, memory) = cold(small, query), cold(folder, query)
+            print(
+                f"A script's first search: {seconds:.2f} s and {memory / 1e6:.0f} MB; "
+                f"{processor / floor:.2f} times the processor time at 1,000"
+            )
+        if "later" in options.only:
+            if options.release and not (home / "tiles-100000").exists():
+                large.photographs(options.data, home / "tiles-100000", 100_000)
+            report_later(folder, tiles, home, options.release)
+        if "recall" in options.only:
+            shares, memory = apart(recalls, folder, min(N_QUERIES, 10**7 // options.items))
+            said = ", ".join(f"{method} {share:.1%}" for method, share in shares.items())
+            print(f"Of the exhaustive top 20: {said}. Both searched in {memory / 1e6:.0f} MB")
+        if "updates" in options.only:
+            times = apart(changes, folder, photograph)
+            print("Updates: no change {:.2f} s, adding {:.2f} s, removing {:.2f} s".format(*times))
+        if "window" in options.only:
             report_large(folder)
 
 

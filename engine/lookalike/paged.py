@@ -6,6 +6,7 @@ open: Windows would neither replace nor delete a file that is mapped.
 
 import math
 import mmap
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from copy import copy
@@ -37,15 +38,15 @@ def write_page(path: Path, keys: Array, rows: Array) -> None:
 class Page:
     keys: Array
     sums: Array
-    rows: Callable[[], Array]
-    """Maps them, for as long as the result is held."""
+    rows: Callable[[bool], Array]
+    """Maps them, for as long as the result is held. It is told if only a few will be read."""
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     path: Path | None = None
 
     @classmethod
     def in_memory(cls, keys: Array, rows: Array) -> Self:
-        return cls(keys, checksums(keys, rows), lambda: rows, rows.shape, rows.dtype)
+        return cls(keys, checksums(keys, rows), lambda _: rows, rows.shape, rows.dtype)
 
     @classmethod
     def read(cls, path: Path) -> Self:
@@ -57,9 +58,11 @@ class Page:
         if path.stat().st_size != offset + len(keys) * math.prod(shape[1:]) * dtype.itemsize:
             raise ValueError(f"{path} is incomplete")
 
-        def mapped() -> Array:
+        def mapped(is_sparse: bool) -> Array:
             with path.open("rb", buffering=0) as file:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+            if is_sparse and sys.platform != "win32":
+                data.madvise(mmap.MADV_RANDOM)  # or each row would bring many others from the disk
             return np.frombuffer(data, dtype, offset=offset).reshape(shape)
 
         return cls(keys, sums, mapped, shape, dtype, path)
@@ -119,7 +122,7 @@ class Paged:
             return np.asarray(held[number][places])
         try:
             checked = places if held is None else slice(None)
-            part = page.rows()[checked]
+            part = page.rows(held is None and 16 * len(places) < len(page.keys))[checked]
         except (OSError, ValueError):
             return None
         if (checksums(page.keys[checked], part) != page.sums[checked]).any():

@@ -33,6 +33,7 @@ _MAX_RECENT = 8
 _MAX_HISTORY = 100
 # Results that reshuffle more often than this cannot be clicked.
 _PUBLISH_SECONDS = 1.0
+_PATIENCE_SECONDS = 5
 
 
 class State(QObject):
@@ -159,13 +160,17 @@ class State(QObject):
             return
 
         def work(progress: Progress) -> Iterator[tuple[Contents, bool]]:
-            due = 0.0
+            due, patience = 0.0, time.monotonic() + _PATIENCE_SECONDS
             if is_away(collection.folder) and collection.listing:
                 self.lost.emit(str(collection.folder))
                 yield Contents.of(collection), True
                 return
             for n_indexed, is_listed in collection.updating(progress, rebuild=rebuild):
-                began = time.monotonic()
+                # The scan of a large folder would slow the search that the window opens with.
+                while "query" in self.jobs.running and time.monotonic() < patience:
+                    time.sleep(0.02)
+                    progress.check()
+                patience, began = 0, time.monotonic()
                 if is_listed or (n_indexed and began >= due):
                     yield Contents.of(collection), False
                     # The larger the collection, the dearer each listing and the rarer it comes.

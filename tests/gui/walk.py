@@ -10,6 +10,7 @@ import faulthandler
 import gc
 import json
 import logging
+import os
 import random
 import re
 import sys
@@ -30,6 +31,7 @@ from PySide6.QtWidgets import (
     QFileDialog,
     QLineEdit,
     QMenu,
+    QMessageBox,
     QPushButton,
     QSlider,
     QTabBar,
@@ -48,7 +50,7 @@ from tests.pictures import save, texture, write_textures
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 KEYS = [Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Right, Qt.Key.Key_1, Qt.Key.Key_A]
-HANG_SECONDS = 180
+HANG_SECONDS = int(os.environ.get("HANG", 180))
 CHECK_EVERY = 20
 
 
@@ -59,6 +61,12 @@ def is_wanted(control):
 
 def refuse(*_):
     raise LookalikeError("The walk leaves the models alone.")
+
+
+def dismiss_warning():
+    """One that says at closing what could not be saved, such as an empty name, waits for this."""
+    if isinstance(box := QApplication.activeModalWidget(), QMessageBox):
+        box.reject()
 
 
 def wait(milliseconds):
@@ -262,6 +270,8 @@ def main(root, n_actions, seed=0):
     QFileDialog.getOpenFileName = lambda *_: (str(walker.rng.choice(["", *out.glob("*.*")])), "")
     QFileDialog.getOpenFileNames = lambda *_: ([], "")
     prepare_application(application := QApplication([]))
+    reader = QTimer(interval=500, timeout=dismiss_warning)
+    reader.start()
     walker, began = Walker(Path(root), int(seed)), time.monotonic()
     for step in range(1, int(n_actions) + 1):
         faulthandler.dump_traceback_later(HANG_SECONDS, exit=True)

@@ -2,7 +2,7 @@
 
 import os
 from collections import deque
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterator, Mapping, Sequence
 from contextlib import closing
 from functools import partial
 from itertools import accumulate, groupby
@@ -101,7 +101,7 @@ class Update:
             and all(one.choices is not None and one.key not in self._lacking for one in pictures)
         )
 
-    def run(self, progress: Progress, layouts: Sequence[str]) -> Iterator[int]:
+    def run(self, progress: Progress, layouts: Sequence[str]) -> Generator[int, None, None]:
         """Yield how many items were modelled so far, as more become searchable.
 
         At the end, what was computed for any but these `layouts` is dropped.

@@ -13,7 +13,7 @@ from lookalike.collection.readiness import Readiness, indexed_extractors
 from lookalike.collection.scan import Problem
 from lookalike.collection.watching import Watch
 from lookalike.dask_cluster import connected
-from lookalike.errors import LookalikeError, OutOfDateError
+from lookalike.errors import LookalikeError, OutOfDateError, StoreError
 from lookalike.images.items import natural_key
 from lookalike.images.layout import Layout, Margin
 from lookalike.images.listing import Listing
@@ -210,6 +210,7 @@ class Upkeep(Painting):
         with self._changing(progress):
             self._readiness.is_indexing = True
             try:
+                yield Updated(0)  # from here on, a query takes what is there
                 if rebuild:
                     with suppress(DamagedStoreError):  # first, while the old thumbnails are there
                         final(self._update(progress))
@@ -235,7 +236,12 @@ class Upkeep(Painting):
             raise LookalikeError(f"This collection has moved to {owner}. Open it there.")
         stores = self.features, self.user, self._catalogue
         update = Update(self.folder, indexed_extractors(self.settings.without_network), *stores)
-        yield from map(Updated, update.run(progress, layouts))
+        counts = update.run(progress, layouts)
+        try:
+            yield from map(Updated, counts)
+        finally:
+            with suppress(StoreError):  # a job may be dropped after its collection was closed
+                counts.close()
         self.watch = update.watch
         yield Updated(update.n_indexed)
         return update.n_indexed

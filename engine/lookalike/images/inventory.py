@@ -129,8 +129,8 @@ class Inventory:
     def changed(self, dropped: Collection[int], entries: Iterable[Entry]) -> "Inventory":
         """Drop the files with some numbers, and put others in their places in the order."""
         new = Inventory.of(ordered := sorted(entries, key=lambda entry: natural_key(entry.path)))
-        numbers = [*dropped, *(entry.number for entry in ordered)]
-        kept = self.take(~np.isin(self.facts["number"], numbers))
+        numbers = np.sort([-1, *dropped, *(entry.number for entry in ordered)])
+        kept = self.take(rows_among(numbers, self.facts["number"]) < 0)
         if not len(kept):
             return new
         places = [bisect(kept.paths, natural_key(e.path), key=natural_key) for e in ordered]
@@ -146,7 +146,7 @@ class Inventory:
     @cached_property
     def starts(self) -> Array:
         """The place of each file's first picture, and then the number of pictures."""
-        return np.flatnonzero(np.diff(self.facts["number"], prepend=-1, append=-1))
+        return np.flatnonzero(np.diff(self.facts["number"], prepend=-1, append=-2))
 
     @cached_property
     def _by_number(self) -> tuple[Array, Array]:

@@ -55,7 +55,7 @@ def _copies_first(scores: Scores) -> Scores:
     gaps = sorted((gap, row) for each in found for row, gap in each.items())
     rows = list(dict.fromkeys(row for _, row in gaps))
     values[rows] = values.max() + np.linspace(1, 0.5, len(rows))
-    close = scores.close or bool(np.isin(rows, scores.shown).any())
+    close = scores.close or bool(np.isin(np.array(rows, int), scores.shown).any())
     sure = [row for gap, row in gaps if gap < _SURELY]
     return replace(scores, values=values, close=close, copies=sure, near_copies=rows)
 

@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from lookalike.compiling import compiled
 from lookalike.images.inventory import rows_among
 from lookalike.images.pixels import Array
 from lookalike.jobs import WORKERS, Progress, run_tasks
@@ -39,9 +40,18 @@ class Graph:
     def moved(self, keys: Array) -> "Graph":
         """Renumber it for other rows. A neighbour that has gone is -1, as a new row's all are."""
         now, before = rows_among(keys, self.keys).astype(np.int32), rows_among(self.keys, keys)
-        graph = Graph(keys, now[self.neighbours[before]], self.distances[before])
-        graph.neighbours[before < 0], graph.distances[before < 0] = -1, np.inf
+        shape = len(keys), self.neighbours.shape[1]
+        graph = Graph(keys, np.empty(shape, np.int32), self.distances.take(before, axis=0))
+        _renumber(self.neighbours, before, now, graph.neighbours)
+        graph.distances[before < 0] = np.inf
         return graph
+
+
+@compiled()
+def _renumber(neighbours: Array, before: Array, now: Array, out: Array) -> None:
+    for row in range(len(out)):
+        for k in range(out.shape[1]):
+            out[row, k] = -1 if before[row] < 0 else now[neighbours[before[row], k]]
 
 
 def link_neighbours(

@@ -18,6 +18,7 @@ class StoresDialog(Dialog):
         self.table = Table(state, "Collections", ["Folder", "Disk use", "Holds"])
         self.table.setColumnWidth(0, 400)
         self.forget = button("Forget…", self._ask)
+        self.forget.setEnabled(False)  # until the list is there
         self.arrange(self.table, row(self.forget, None))
         self.resize(740, 380)
         state.forgotten.connect(self._load)

@@ -12,6 +12,7 @@ from hypothesis import strategies as st
 from lookalike import Collection, Progress
 from lookalike.collection import catalogue
 from lookalike.collection.library import store_of
+from lookalike.images.listing import NO_ITEMS
 from lookalike.paged import Page, Paged
 from lookalike.ranking import graph
 from lookalike.store import graphs, matrices
@@ -128,3 +129,7 @@ def test_the_oldest_files_go_though_another_program_has_deleted_some(tmp_path):
         os.utime(tmp_path / name, (age, age))
     keep_newest([*tmp_path.iterdir(), tmp_path / "gone-1"], 2)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["b-1", "b-2", "c-1"]
+
+
+def test_no_items_make_no_files():
+    assert (NO_ITEMS.inventory.starts.tolist(), NO_ITEMS.inventory.folders[0]) == ([0], [])
