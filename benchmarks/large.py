@@ -15,6 +15,7 @@ from lookalike.images.sources import digested
 from lookalike.store import extraction, features
 
 TILES = (10, 10)
+NETWORK_STEP = 5  # the network sees one tile in so many, which stands for the next ones too
 
 
 def photographs(data, folder, n_tiles):
@@ -34,6 +35,11 @@ def index(folder, tiles=None):
     ended = time.perf_counter()
     linking = min((at for stage, at in stages.items() if "link" in stage.lower()), default=ended)
     return ended - began, ended - linking, peak()
+
+
+def index_without_models(folder):
+    os.environ["LOOKALIKE_MODELS"] = str(folder)
+    return index(folder, TILES)
 
 
 def perturbed(kind, real, rng):
@@ -58,10 +64,11 @@ def index_perturbed(real, folder, count):
     """
     with lookalike.Collection.open(real) as collection:
         items, progress = collection.items, lookalike.Progress()
-        known = {
-            one.key: collection.features.get(one, items, progress)
-            for one in indexed_extractors(collection.settings)
-        }
+        known = {}
+        for one in indexed_extractors(collection.settings):
+            step = NETWORK_STEP if one.is_slow else 1
+            found = collection.features.get(one, items[::step], progress, keep=True)
+            known[one.key] = [array for array in found for _ in range(step)]
         files = (
             [] if folder.exists() else [encode_thumbnail(collection.read_query(i)) for i in items]
         )

@@ -94,7 +94,9 @@ def build(data, home, size, is_real):
             large.photographs(data, folder, size)
         seconds, linking, memory = apart(large.index, folder, tiles)
     else:
-        real, _ = build(data, home, N_REAL, True)
+        if not (real := home / f"tiles-{N_REAL}").exists():
+            large.photographs(data, real, N_REAL)
+        apart(large.index_without_models, real)
         seconds, linking, memory = apart(large.index_perturbed, real, folder, size)
     print(
         f"{folder.name}: {seconds:.0f} s to index, {linking:.0f} s linking, {memory / 1e9:.2f} GB"

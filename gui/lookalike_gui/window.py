@@ -36,7 +36,7 @@ from lookalike_gui.viewer.viewer import Viewer
 from lookalike_gui.watcher import Watcher
 from lookalike_gui.widgets.banner import Banner
 from lookalike_gui.widgets.cells import Showing
-from lookalike_gui.widgets.dialogs import inform, warn
+from lookalike_gui.widgets.dialogs import Dialog, inform, warn
 from lookalike_gui.widgets.focus import controls_of, order_tabs
 from lookalike_gui.widgets.layout import Workspace, column, frame, row
 from lookalike_gui.widgets.text import displayable
@@ -114,6 +114,7 @@ class Window(QMainWindow):
         state.viewer_wanted.connect(self._open_viewer)
         state.lost.connect(self._offer_relink)
         state.collection_changed.connect(self.banner.hide)
+        state.collection_changed.connect(self._close_dialogs)
         state.workspace_wanted.connect(self.show_workspace)
         state.collection_changed.connect(self._name_collection)
         state.subject_changed.connect(self.banner.move_on)
@@ -147,6 +148,11 @@ class Window(QMainWindow):
             self.state.theme.dress(self._workspaces[name])
             self._fit_in()
         return self._workspaces[name]
+
+    def _close_dialogs(self) -> None:
+        for dialog in self.findChildren(Dialog):
+            if dialog.isVisible() and not dialog.outlasts_collection:
+                dialog.reject()
 
     def _fit_in(self) -> None:
         """Make newly built widgets behave like the rest."""

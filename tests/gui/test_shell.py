@@ -1,15 +1,25 @@
+import gc
 import os
 import shutil
 import subprocess
 import sys
 import threading
 import time
+import weakref
 from pathlib import Path
 
 import numpy as np
 import pytest
 from PySide6.QtCore import QEvent, QObject, Qt
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QLabel, QScrollArea, QSlider, QSpinBox
+from PySide6.QtWidgets import (
+    QAbstractButton,
+    QApplication,
+    QComboBox,
+    QLabel,
+    QScrollArea,
+    QSlider,
+    QSpinBox,
+)
 
 from lookalike import Collection, Progress
 from lookalike_gui import watcher
@@ -208,3 +218,13 @@ def test_the_tour_shows_every_workspace_and_the_demos_strokes(user):
             assert 0.5 < (outlines == 1).mean() < 0.75
         user.click(window.tour.next)
     assert seen == set(window.rail.buttons)
+
+
+def test_a_dialog_goes_with_its_collection_and_leaves_nothing_behind(user, window, tmp_path):
+    user.menu("Settings")
+    dialog = weakref.ref(user.dialog)
+    window.state.open_folder(save(texture("moss", 1), tmp_path / "other/a.png").parent)
+    user.settle()
+    QApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+    gc.collect()
+    assert dialog() is None

@@ -10,7 +10,6 @@ import faulthandler
 import gc
 import json
 import logging
-import os
 import random
 import re
 import sys
@@ -50,7 +49,7 @@ from tests.pictures import save, texture, write_textures
 
 LEFT, PLAIN = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.NoModifier
 KEYS = [Qt.Key.Key_Space, Qt.Key.Key_Delete, Qt.Key.Key_Right, Qt.Key.Key_1, Qt.Key.Key_A]
-HANG_SECONDS = int(os.environ.get("HANG", 180))
+HANG_SECONDS = 180
 CHECK_EVERY = 20
 
 
@@ -278,7 +277,6 @@ def main(root, n_actions, seed=0):
         walker.step()
         if step % CHECK_EVERY == 0:
             walker.check()
-        assert not faults, f"a fault at action {step}"
         if step % (int(n_actions) // 10) == 0:
             gc.collect()
             memory.append(round(psutil.Process().memory_info().rss / 1e6))
@@ -296,6 +294,7 @@ def main(root, n_actions, seed=0):
             }
         )
     )
+    assert not faults, f"{len(faults)} faults"
 
 
 if __name__ == "__main__":

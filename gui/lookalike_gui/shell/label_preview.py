@@ -76,7 +76,6 @@ class LabelPreview(Dialog):
         self.sheet.activated.connect(lambda n: self._read(Choices(sheet=n + 1)))
         self.accepted.connect(lambda: load(self._choices))
         self.finished.connect(lambda: state.jobs.cancel(_JOB))
-        state.collection_changed.connect(self.reject)
         if preview.sheet is not None and preview.report is None and preview.sheet_names[1:]:
             self._choices = Choices(sheet=preview.sheet)  # the one that is shown
             self._read(self._choices)

@@ -49,6 +49,8 @@ class _Entry(QWidget):
 
 
 class ModelsDialog(Dialog):
+    outlasts_collection = True
+
     def __init__(self, parent: QWidget, state: State) -> None:
         super().__init__(parent, "Models")
         self._state = state

@@ -24,6 +24,8 @@ def shortcuts(window: QMainWindow) -> dict[str, dict[str, str]]:
 
 
 class ShortcutsDialog(Dialog):
+    outlasts_collection = True
+
     def __init__(self, window: QMainWindow) -> None:
         super().__init__(window, "Shortcuts")
         columns: tuple[list[str], list[str]] = ([], [])

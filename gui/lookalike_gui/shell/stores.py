@@ -11,6 +11,8 @@ from lookalike_gui.widgets.text import Text
 
 
 class StoresDialog(Dialog):
+    outlasts_collection = True
+
     def __init__(self, parent: QWidget, state: State) -> None:
         super().__init__(parent, "Disk use")
         self._state = state

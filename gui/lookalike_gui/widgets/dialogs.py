@@ -11,6 +11,9 @@ from lookalike_gui.widgets.wheel import guard_wheel
 
 
 class Dialog(QDialog):
+    outlasts_collection = False
+    """Whether it stays open when the window goes on to another collection."""
+
     def __init__(self, parent: QWidget, title: str) -> None:
         super().__init__(parent)
         self.setWindowTitle(title)
@@ -23,6 +26,10 @@ class Dialog(QDialog):
         (self.confirm if action else self.cancel).setDefault(True)
         buttons = row(None, self.cancel, *[self.confirm] * bool(action))
         self.setLayout(column(*parts, 4, buttons, margin=16, spacing=10))
+        for control in vars(self).values():
+            if isinstance(control, QWidget) and control.parent() is None:
+                control.setParent(self)  # one that is not needed would keep the dialog in memory
+                control.hide()
         guard_wheel(self)
 
 

@@ -112,7 +112,7 @@ def save_report(found: "Segmentation", path: Path, progress: Progress) -> None:
 
     def figure(image: "Segmented") -> Figure:
         with suppress(ImageError), io.BytesIO() as buffer:
-            overlay(found, image, _REPORT_SIDE).save(buffer, "JPEG", quality=85)
+            overlay(found, image, _REPORT_SIDE, contrast=1).save(buffer, "JPEG", quality=85)
             return Figure(buffer.getvalue(), [image.id, *_lines(found, image)])
         return Figure(b"", [image.id, *_lines(found, image)])
 
@@ -130,7 +130,8 @@ def save_report(found: "Segmentation", path: Path, progress: Progress) -> None:
         note += f" The first {len(shown)} are shown." * (len(shown) < len(images))
         figures = list(run_tasks(figure, shown, progress))
         sections.append(Section(label or "No label", note, figures, bars))
-    sections.append(Section("How they were segmented", found.summary, []))
+    how = f"{found.summary} Each picture here is stretched in contrast, for display alone."
+    sections.append(Section("How they were segmented", how, []))
     sections += [Section(f"Left out: {one.path}", one.reason, []) for one in found.problems]
     counts = [("Images", f"{len(found.images):,} of {len(found.fields):,}")]
     counts += [
