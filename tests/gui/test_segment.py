@@ -80,6 +80,10 @@ def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
     assert (len(measured.grid.cells), measured.stale.isVisible()) == (4, True)
     user.click(measured.start)
     assert not measured.stale.isVisible()
+    page = user.open_tab("Segment", "Paint")
+    for _ in range(2):
+        user.click(page.classes.remove)
+    assert user.open_tab("Segment", "Measure").view.title.text() == "Paint two classes first"
 
 
 def test_several_sets_each_keep_their_strokes_and_their_rule(user, segment, tmp_path):

@@ -104,7 +104,7 @@ class MeasurePage(Workspace):
             self._state.jobs.start("measured", lambda _: [load()], self._take)
 
     def _take(self, found: Segmentation | None) -> None:
-        self.found = found = found if found and found.images else None
+        self.found = found = found if found and found.images and found.classes else None
         self.start.set_empty(found is None)
         for part in (self._results, self.details):
             part.setVisible(found is not None)
