@@ -20,6 +20,7 @@ from numpy.typing import NDArray
 
 Array: TypeAlias = NDArray[Any]
 _SCANNED_ROWS = 2048
+_MOST_READ_AHEAD = 10**9  # bytes; the system's reading ahead soon has all of a smaller matrix
 
 
 def checksums(keys: Array, rows: Array) -> Array:
@@ -120,9 +121,10 @@ class Paged:
         page, held = self._pages[number], self._held
         if held and number in held:
             return np.asarray(held[number][places])
+        is_sparse = held is None and 16 * len(places) < len(page.keys)
         try:
             checked = places if held is None else slice(None)
-            part = page.rows(held is None and 16 * len(places) < len(page.keys))[checked]
+            part = page.rows(is_sparse and self.nbytes > _MOST_READ_AHEAD)[checked]
         except (OSError, ValueError):
             return None
         if (checksums(page.keys[checked], part) != page.sums[checked]).any():
