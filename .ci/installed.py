@@ -23,7 +23,7 @@ def window_has_indexed_the_demo():
     if not (HOME / "Demo" / "CREDITS.txt").exists():
         return False
     with Collection.open(HOME / "Demo") as demo:
-        return len(demo.items) == 205
+        return len(demo.items) == 212
 
 
 window = subprocess.Popen([COMMANDS / "lookalike-gui"])
@@ -41,6 +41,6 @@ assert "Traceback" not in (HOME / "lookalike.log").read_text("utf-8")
 
 folder = lookalike("demo")["folder"]
 left_out = {"problems": [], "passed_over": {".txt": 1}, "notes": []}
-assert lookalike("index", folder) == {"items": 205, "indexed": 0, **left_out}
+assert lookalike("index", folder) == {"items": 212, "indexed": 0, **left_out}
 assert lookalike("search", folder, "brick/brick-01.png")["hits"][0]["label"] == "brick"
 print("The installed lookalike and lookalike-gui work.")
