@@ -1,3 +1,5 @@
+from functools import partial
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -37,6 +39,14 @@ def test_space_views_arrows_move_and_the_grid_follows(user, window):
     assert not viewer.bar.heat.isEnabled()
     leave(user, "Space")
     assert (grid.currentIndex().row(), window.state.subject) == (13, None)
+
+
+def test_a_small_picture_replaces_its_thumbnail_of_the_same_size(user, window, monkeypatch):
+    jobs = window.state.jobs
+    monkeypatch.setattr(jobs, "start", partial(jobs.start, every_result=True))  # an idle window
+    window.search.grid.select(13)
+    shown = view(user, window.search.grid).picture.image
+    np.testing.assert_array_equal(from_qimage(shown)[..., :3], texture("moss", 1))
 
 
 def test_zoom_brings_every_pixel_and_keeps_the_point_under_the_wheel(user, tmp_path):

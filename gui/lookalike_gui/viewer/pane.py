@@ -95,8 +95,8 @@ class Pane(RegionPicture):
         )
 
     def _take(self, levels: list[QImage]) -> None:
-        """A thumbnail, which comes first, replaces only another picture."""
-        if self._is_stale or levels[0].width() > self.image.width():
+        """A thumbnail comes first, and never replaces a sharper view of its own picture."""
+        if self._is_stale or levels[0].width() >= self.image.width():
             self._is_stale = False
             self.set_levels(levels)
             self.moved.emit()
