@@ -1,7 +1,7 @@
 """The commands that measure how well a collection is searched."""
 
-from contextlib import AbstractContextManager
 from dataclasses import asdict
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -13,6 +13,7 @@ from lookalike.errors import LookalikeError
 
 if TYPE_CHECKING:
     from lookalike.studies.splits import Split
+    from lookalike.studies.tuning.options import TuneOptions
 
 Validation, Queries, Retrieval = (
     typer.Option(metavar="PATTERN", help=f"Ids of the {role}, such as '*#0,0'. Repeatable.")
@@ -80,9 +81,7 @@ def tune(
     if ranking:
         if options != TuneOptions(split=options.split, seed=seed):
             raise LookalikeError("--ranking takes only a split, --seed and --apply.")
-        _tune_ranking(
-            indexed(folder, tiles, scheduler=scheduler), options.split, seed, apply, as_json
-        )
+        _tune_ranking(folder, tiles, scheduler, options, apply=apply, as_json=as_json)
         return
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         best = lookalike.tune(collection, progress=progress, **vars(options))
@@ -123,14 +122,18 @@ def tune(
 
 
 def _tune_ranking(
-    opening: "AbstractContextManager[tuple[lookalike.Collection, lookalike.Progress]]",
-    split: "Split | None",
-    seed: int,
+    folder: Path,
+    tiles: str | None,
+    scheduler: str | None,
+    options: "TuneOptions",
+    *,
     apply: bool,
     as_json: bool,
 ) -> None:
-    with opening as (collection, progress):
-        best = lookalike.tune_ranking(collection, split=split, seed=seed, progress=progress)
+    with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
+        best = lookalike.tune_ranking(
+            collection, split=options.split, seed=options.seed, progress=progress
+        )
         if apply:
             collection.apply(best, progress=progress)
     show(

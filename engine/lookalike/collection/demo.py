@@ -70,7 +70,9 @@ def make_demo(progress: Progress) -> Path:
 
 def paint_demo(collection: Collection) -> None:
     """Give the indexed demo its set of strokes, once. Any other collection is left alone."""
-    if collection.folder != demo_folder() or collection.user.get("demo_painted", False):
+    if collection.folder != demo_folder():
+        return
+    if collection.stroke_sets or collection.user.get("demo_painted", False):
         return
     strokes, painted = _recipe()["strokes"], dict[Item, Array]()
     names = dict(enumerate(strokes["classes"], 1))
@@ -81,7 +83,7 @@ def paint_demo(collection: Collection) -> None:
                 numbers = painted.setdefault(item, np.zeros(field.shape, np.uint8))
                 for path in paths:
                     brushed(field, field.shape, path, strokes["width"]).paint(numbers, number)
-    if painted and not collection.stroke_sets:
+    if painted:
         collection.save_strokes(strokes["name"], painted, classes=names)
         collection.user.put(demo_painted=True)
 

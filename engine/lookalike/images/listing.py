@@ -113,7 +113,10 @@ class Listing(Sequence[Item]):
         return list(self.inventory.paths + np.array(suffixes, object))
 
     def with_id(self, name: str) -> Item | None:
-        return self[self.ids.index(name)] if name in self.ids else None
+        try:
+            return self[self.ids.index(name)]
+        except ValueError:
+            return None
 
     @cached_property
     def labels(self) -> Array:
