@@ -17,7 +17,7 @@ from PIL import Image
 from benchmarks.common import parser
 from lookalike import read_image
 from lookalike.images.pixels import to_bytes
-from lookalike.networks import vision, words
+from lookalike.networks import runtime, vision, words
 from lookalike.networks.catalogue import MODELS
 from lookalike.networks.install import install_model
 
@@ -105,6 +105,7 @@ def main():
     arguments.add_argument("--only", action="append", choices=REPORTS, help="the default is all")
     arguments.add_argument("--images", type=int, default=1000, help="of Corel's, for words")
     options = arguments.parse_args()
+    runtime.N_THREADS = 1
     for name in options.only or REPORTS:
         install_model(name)
         with reference(options.python, name) as theirs:

@@ -1,6 +1,7 @@
 """The `lookalike-gui` command."""
 
 import argparse
+import gc
 import logging
 import os
 import signal
@@ -42,6 +43,7 @@ def _give_up(message: str, error: Exception | None = None) -> None:
 
 
 def _show_window(folder: Path | None) -> int:
+    gc.disable()  # collecting slows the imports, and the window has a `Collector` of its own
     application = _connect_to_display()
 
     from lookalike_gui.window import Window, prepare_application

@@ -114,3 +114,15 @@ def test_the_picker_may_close_while_its_thumbnails_load(user, window, monkeypatc
         release.set()
     user.settle()
     assert not window.banner.isVisible()
+
+
+def test_a_large_grid_that_keeps_its_rows_still_follows_a_new_order(user, window, monkeypatch):
+    monkeypatch.setattr("lookalike_gui.widgets.grid._MOST_NAMED", 5)
+    grid = window.search.grid
+    grid.setFocus()
+    grid.select(0)
+    user.press("Shift+Right")
+    user.pick(window.search.filters.order.button, "Reversed")
+    assert (grid.picked, grid.count.isVisible()) == ([], False)
+    grid.select(0)
+    assert grid.currentIndex().data() == grid.current.item.id == "rust/rust5.png"

@@ -131,8 +131,8 @@ class Inventory:
         new = Inventory.of(ordered := sorted(entries, key=lambda entry: natural_key(entry.path)))
         numbers = np.sort([-1, *dropped, *(entry.number for entry in ordered)])
         kept = self.take(rows_among(numbers, self.facts["number"]) < 0)
-        if not len(kept):
-            return new
+        if not len(kept) or not len(new):
+            return kept if len(kept) else new
         places = [bisect(kept.paths, natural_key(e.path), key=natural_key) for e in ordered]
         each = np.repeat(np.array(places, int), [len(entry.pictures) for entry in ordered])
         return Inventory(

@@ -10,9 +10,12 @@ from lookalike.images.pixels import Array
 from lookalike.networks.installed import read_file
 from lookalike.networks.transformer import Linear, Norm
 
+N_THREADS = 2
+"""The caller's, and a helper that all callers share. It nearly halves the time of a lone query."""
+
 
 class Network:
-    """An encoder and the arrays around it. It works on its caller's thread, and can be shared.
+    """An encoder and the arrays around it. Several threads may use it at once.
 
     It takes one image or text at a time: activations are quantised by their range, so in a
     batch each would depend on the others.
@@ -25,7 +28,8 @@ class Network:
 
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        options.intra_op_num_threads = N_THREADS
+        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         # The graph is fused already, and the fused sum and normalisation is slower than the two.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])

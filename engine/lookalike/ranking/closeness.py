@@ -28,8 +28,7 @@ def is_close(least: float, distances: Array, limit: float) -> bool:
     return least + 1 < min(_STANDS_OUT * (crowd + 1), _MOST_PAST_LIMIT * (limit + 1))
 
 
-def well_reached(spread: Array, own: list[int]) -> Array:
+def well_reached(rows: Array, shares: Array, own: list[int]) -> Array:
     """Find the rows that diffusion gave a fair share of what it gave the first few."""
-    reached = np.flatnonzero(spread)
-    best = np.sort(spread[reached[~np.isin(reached, own)]])[-_REFERENCE_RANK:]
-    return np.flatnonzero(spread >= max(_LEAST_SHARE * best.min(initial=np.inf), 1e-12))
+    best = np.sort(shares[~np.isin(rows, own)])[-_REFERENCE_RANK:]
+    return np.asarray(rows[shares >= max(_LEAST_SHARE * best.min(initial=np.inf), 1e-12)])

@@ -1,5 +1,7 @@
 """Re-ranking on the neighbour graph: what is near many of a query's neighbours rises."""
 
+from typing import NamedTuple, Self
+
 import numpy as np
 
 from lookalike.compiling import compiled
@@ -41,19 +43,28 @@ def _push(
     return found
 
 
-class Diffusion:
-    def __init__(self, graph: Graph, reach: int) -> None:
-        self.crowding, self._links = crowding(graph), affinities(graph, reach)
-        self._norms = np.add.reduceat(self._links.values, self._links.starts[:-1]) ** -0.5
+class Diffusion(NamedTuple):
+    """A graph's `Links`, with each row's normalising factor and its `crowding`."""
+
+    values: Array
+    columns: Array
+    starts: Array
+    norms: Array
+    crowding: Array
+
+    @classmethod
+    def of(cls, graph: Graph, reach: int) -> Self:
+        links = affinities(graph, reach)
+        norms = np.add.reduceat(links.values, links.starts[:-1]) ** -0.5
+        return cls(*links, norms, crowding(graph))
 
     def spread(self, seeds: Array, *, roughly: bool = False) -> Array:
         """Diffuse (n_rows,) seeds. Done `roughly`, it stays near them in any graph."""
-        return _push(*self._links, self._norms, seeds.copy(), _ROUGH if roughly else _FINE)
+        least = _ROUGH if roughly else _FINE
+        return _push(self.values, self.columns, self.starts, self.norms, seeds.copy(), least)
 
 
-def seeds_for(distances: Array, rows: Array) -> Array:
-    """Give the nearest rows weights that fall quickly with the rank among them."""
-    nearest = rows[np.argsort(distances[rows], kind="stable")[:N_NEIGHBOURS]]
-    seeds = np.zeros(len(distances))
-    seeds[nearest] = np.exp(-np.arange(1, len(nearest) + 1) / _SEED_RANKS)
-    return seeds
+def seeds_among(rows: Array, distances: Array) -> tuple[Array, Array]:
+    """Pick the nearest of some rows, and give them weights that fall quickly with the rank."""
+    nearest = rows[np.argsort(distances, kind="stable")[:N_NEIGHBOURS]]
+    return nearest, np.exp(-np.arange(1, len(nearest) + 1) / _SEED_RANKS)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import reduce
 from itertools import accumulate
 
 import numpy as np
@@ -96,7 +97,7 @@ class Gallery:
             found = np.full(len(self), np.inf, scores.dtype)
             found[rows] = scores
             return found, rows
-        found = np.min([self.rough_distances(cue, view[cue]) for view in views], axis=0)
+        found = reduce(np.minimum, (self.rough_distances(cue, view[cue]) for view in views))
         found[~is_open] = np.inf
         rows = np.sort(least(found, cue.shortlist))
         scores, start, edge = exact(self.take(rows)), found[rows].min(), np.ptp(found[rows]) + 1

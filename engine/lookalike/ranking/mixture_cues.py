@@ -17,6 +17,7 @@ from lookalike.ranking.cue import Cue
 from lookalike.ranking.evidence import Evidence, Part
 
 N_EXACT, _N_GROUPS = 400, 16
+_TOTAL_SHARE = 0.7
 _KNEE = 10  # nats
 _MOST_PATCHES = 4000
 _MOST_NATS = 20  # that one patch can count for, either way
@@ -67,7 +68,7 @@ class Likelihood(Cue):
 class OneGaussian(Likelihood):
     """The same under one Gaussian in place of each mixture, which is a single dot product."""
 
-    key, is_short, shortlist = "one Gaussian", True, 5000
+    key, is_short, shortlist = f"one Gaussian/{_TOTAL_SHARE}", True, 5000
 
     def pack(self, features: Sequence[Array], channels: int) -> Array:
         stack = self.extractor.leading(features, channels)
@@ -76,7 +77,8 @@ class OneGaussian(Likelihood):
         total = (weights * (stack.variances + (stack.means - mean) ** 2)).sum(1, keepdims=True)
         # The total variance alone would hide the narrow components, where the density is highest.
         within = np.exp((weights * np.log(stack.variances)).sum(axis=1, keepdims=True))
-        return Mixture(np.ones((len(mean), 1)), mean, np.sqrt(total * within)).coefficients()[:, 0]
+        variances = total**_TOTAL_SHARE * within ** (1 - _TOTAL_SHARE)
+        return Mixture(np.ones((len(mean), 1)), mean, variances).coefficients()[:, 0]
 
     def distances(self, descriptor: Array, matrix: Array) -> Array:
         return np.asarray(matrix @ -statistics(descriptor).mean(axis=1))

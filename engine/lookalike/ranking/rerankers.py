@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from lookalike.images.pixels import Array
 from lookalike.ranking.closeness import is_close, well_reached
 from lookalike.ranking.cue import Cue
-from lookalike.ranking.diffusion import Diffusion, seeds_for
+from lookalike.ranking.diffusion import Diffusion, seeds_among
 from lookalike.ranking.distance import Descriptors
 from lookalike.ranking.gallery import Gallery
 
@@ -95,25 +96,25 @@ def _diffuse(scores: Scores) -> Scores:
     if (diffusion := scores.neighbourhood.diffusion) is None:
         return scores
 
-    def seeds(example: Example) -> Array:
-        found = seeds_for(example.distances * diffusion.crowding, example.scored)
-        found[example.own] += bool(more or less)  # an example is surer than its neighbours
-        return found
-
-    liked = [query, *more]
-    start = sum(map(seeds, liked), np.zeros(len(query.distances))) / len(liked)
-    if less:
-        start -= AGAINST * sum(map(seeds, less)) / len(less)
+    liked, start = [query, *more], np.zeros(len(query.distances))
+    for examples, weight in ((liked, 1), (less, -AGAINST)):
+        for example in examples:
+            rows = example.scored
+            rows, seeds = seeds_among(rows, example.distances[rows] * diffusion.crowding[rows])
+            start[rows] += weight / len(examples) * seeds
+            if more or less:  # an example is surer than its neighbours
+                start[example.own] += weight / len(examples)
     spread = diffusion.spread(start, roughly=bool(query.gallery.codes))
-    nearest = np.min([example.distances for example in liked], axis=0) * diffusion.crowding
-    # Nearly a logarithm, but it takes any sign. What nothing spread to goes by its distance.
-    values = np.arcsinh(1e4 * spread) - 0.01 * np.log1p(nearest)
+    nearest = reduce(np.minimum, (one.distances for one in liked)) * diffusion.crowding
+    # What nothing spread to goes by its distance. The arcsinh is like a logarithm of either sign.
+    values, reached = (-0.01 * np.log1p(nearest)).astype(np.float64), np.flatnonzero(spread != 0)
+    values[reached] += np.arcsinh(1e4 * spread[reached])
     if len(rows := query.scored) and not more and not less:
         closest, first = rows[query.distances[rows].argmin()], rows[values[rows].argmax()]
         if _CLEARLY_NEARER * query.distances[closest] < query.distances[first]:
             values[closest] = values[first] + 0.01
     own = [row for example in (*liked, *less) for row in example.own]
-    return replace(scores, values=values, close_rows=well_reached(spread, own))
+    return replace(scores, values=values, close_rows=well_reached(reached, spread[reached], own))
 
 
 FEEDBACK, DIFFUSION = Reranker(_feedback), Reranker(_diffuse, needs_graph=True)

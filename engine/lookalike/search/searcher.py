@@ -95,17 +95,21 @@ class Searcher:
                 return
             name = f"{listing.layout.key}/{channels}/{self.distance.key}"
             stored = StoredGraph(self.store.index.cache, name)
-            graph = stored.load() if self.lasting or not link else None
-            if graph is None or not np.array_equal(graph.keys, keys):
+            is_stored = self.lasting or not link
+            graph = stored.load() if is_stored else None
+            has_changed = graph is not None and not np.array_equal(graph.keys, keys)
+            if graph is None or has_changed:
                 if not link:
                     return
                 graph = link_neighbours(own, keys, graph, progress)
                 if self.lasting:
                     stored.save(graph)
+            # To spare the disk, a changed graph's links are stored only at the next opening.
+            weigh = stored.diffusion if is_stored and not has_changed else Diffusion.of
             reach = self._reach if len(keys) > 1 else 0
             if reach and self.distance.network:
                 reach = fitted_reach(graph, reach)
-            diffusion = Diffusion(graph, reach) if reach else None
+            diffusion = weigh(graph, reach) if reach else None
             self.graph = graph
             self.neighbourhood = Neighbourhood(diffusion, usual_limit(graph))
 

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.images.inventory import rows_among
+from lookalike.ranking.diffusion import Diffusion
 from lookalike.ranking.graph import EXACT_SIZE, Graph
 from lookalike.store.arrays import delete, file_name, keep_newest, load_arrays, save_arrays
 
@@ -14,8 +15,8 @@ _MOST_CHANGED = 0.1
 
 class StoredGraph:
     def __init__(self, folder: Path, name: str) -> None:
-        self._whole, self._changes = (
-            folder / f"{file_name(name)}-{part}.graph.npz" for part in ("whole", "changes")
+        self._whole, self._changes, self._links = (
+            folder / f"{file_name(name)}-{part}.graph.npz" for part in ("whole", "changes", "links")
         )
 
     def _base(self) -> Graph | None:
@@ -49,3 +50,14 @@ class StoredGraph:
         delete([self._changes])
         save_arrays(self._whole, vars(graph))
         keep_newest(self._whole.parent.glob("*.graph.npz"), _MOST_GRAPHS)
+
+    def diffusion(self, graph: Graph, reach: int) -> Diffusion:
+        """Return a large graph's links as they were stored, or else weigh and store them."""
+        if len(graph.keys) <= EXACT_SIZE:
+            return Diffusion.of(graph, reach)
+        origin = np.array([graph.keys.sum(), graph.neighbours.sum(), reach], np.uint64)
+        if (arrays := load_arrays(self._links)) and np.array_equal(arrays.pop("origin"), origin):
+            return Diffusion(**arrays)
+        diffusion = Diffusion.of(graph, reach)
+        save_arrays(self._links, diffusion._asdict() | {"origin": origin})
+        return diffusion

@@ -184,7 +184,7 @@ class ThumbnailGrid(QListView):
 
     def _name_current(self, index: QModelIndex) -> None:
         """In a large grid, a row gets its name only when a screen reader may ask for it."""
-        if index.isValid() and not index.data() and (cell := self.current):
+        if index.isValid() and len(self.cells) > _MOST_NAMED and (cell := self.current):
             self._names.setData(index, displayable(cell.item.id))
 
     def _show_count(self) -> None:
@@ -227,10 +227,7 @@ class ThumbnailGrid(QListView):
         scroll, implied = self.verticalScrollBar().value() if keep_place else 0, self._implied
         self.cells = cells
         self.set_side(self._side)
-        is_few = len(cells) <= _MOST_NAMED
-        self._names.setStringList([displayable(cell.item.id) for cell in cells] if is_few else [])
-        if not is_few:
-            self._names.insertRows(0, len(cells))
+        self._make_rows()
         selection, flags = self.selectionModel(), QItemSelectionModel.SelectionFlag
         ranges = QItemSelection()
         for row in rows_of(cells, picked):
@@ -240,6 +237,18 @@ class ThumbnailGrid(QListView):
         selection.select(ranges, flags.Select)
         self._implied = implied
         self.scroll_to(scroll)
+
+    def _make_rows(self) -> None:
+        """Laying out a large grid stalls, so it keeps its rows if they are the right number."""
+        if (count := len(self.cells)) <= _MOST_NAMED:
+            self._names.setStringList([displayable(cell.item.id) for cell in self.cells])
+        elif count != self._names.rowCount():
+            self._names.setStringList([])
+            self._names.insertRows(0, count)
+        else:
+            self.selectionModel().reset()
+            self._show_count()
+            self.viewport().update()
 
     def scroll_to(self, position: int) -> None:
         self.executeDelayedItemsLayout()

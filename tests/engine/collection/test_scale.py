@@ -9,12 +9,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lookalike import Collection, Progress
+from lookalike import Blend, Collection, Progress, SearchSettings
 from lookalike.collection import catalogue
 from lookalike.collection.library import store_of
 from lookalike.images.listing import NO_ITEMS
 from lookalike.paged import Page, Paged
 from lookalike.ranking import graph
+from lookalike.ranking.diffusion import Diffusion
 from lookalike.store import graphs, matrices
 from lookalike.store.arrays import keep_newest
 from lookalike.store.features import FeatureStore
@@ -89,6 +90,25 @@ def test_a_few_changes_cost_in_proportion_to_them(tmp_path, monkeypatch):
     assert {path: path.stat().st_mtime_ns for path in before} == before
     with Collection.open(folder) as collection:
         assert collection.search(texture("moss", 99), top=None) == after
+
+
+def test_stored_links_serve_only_the_graph_and_the_reach_that_they_came_from(
+    collection, folder, monkeypatch
+):
+    def reopened(**options):
+        with Collection.open(folder) as again:
+            return again.search(texture("moss", 33), top=None, **options)
+
+    near = SearchSettings(blend=Blend(neighbours=2))
+    before, nearer = reopened(), reopened(settings=near)
+    monkeypatch.setattr(graphs, "EXACT_SIZE", 10)
+    assert reopened(settings=near) == nearer != reopened() == before
+    with monkeypatch.context() as patch:
+        patch.setattr(Diffusion, "of", None)
+        assert reopened() == before
+    (folder / "moss/moss1.png").unlink()
+    collection.update()
+    assert reopened() == collection.search(texture("moss", 33), top=None) != before
 
 
 def test_many_small_additions_leave_few_pages(collection, folder):

@@ -131,7 +131,7 @@ def test_diffusion_solves_the_dense_system_written_out():
     weights /= np.sqrt(np.outer(*[weights.sum(axis=1)] * 2))
     seeds = np.random.default_rng(0).random(60)
     expected = np.linalg.solve(np.eye(60) - 0.95 * weights, seeds)
-    np.testing.assert_allclose(Diffusion(linked, 4).spread(seeds), expected, rtol=1e-4)
+    np.testing.assert_allclose(Diffusion.of(linked, 4).spread(seeds), expected, rtol=1e-4)
 
 
 def test_a_shortlist_keeps_the_exhaustive_top(monkeypatch):

@@ -15,5 +15,5 @@ def test_a_match_is_close_if_it_is_usual_or_stands_out(least, crowd, expected):
 
 def test_neither_the_query_nor_one_twin_sets_the_bar_for_look_alikes():
     spread = np.array([90, 50, 1.2, 1, 0.4, 0.1, 0, -1])
-    assert well_reached(spread, [0]).tolist() == [0, 1, 2, 3, 4]
-    assert not well_reached(np.zeros(5), []).size
+    assert well_reached(np.arange(8), spread, [0]).tolist() == [0, 1, 2, 3, 4]
+    assert not well_reached(np.arange(5), np.zeros(5), []).size

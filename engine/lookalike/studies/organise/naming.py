@@ -10,7 +10,7 @@ from lookalike.images.pixels import Pixels
 from lookalike.jobs import Progress, serial_blas
 from lookalike.organising.novelty import MOST_NEAREST, Nearest, Novelty, nearest_labelled
 from lookalike.organising.votes import spread_labels
-from lookalike.ranking.diffusion import seeds_for
+from lookalike.ranking.diffusion import seeds_among
 from lookalike.studies.organise.overview import Overview
 
 _KINDS_TO_ASK_IN, _MOST_ASKED = 2, 24
@@ -72,17 +72,17 @@ class Namer:
         with serial_blas():
             described = {cue: cue.describe(lit, gallery.channels) for cue in searcher.distance.cues}
             distances, scored = gallery.nearest_view([described], None, searcher.neighbours)
-        seeds = seeds_for(distances, scored)
-        rows, labelled = np.flatnonzero(seeds), np.flatnonzero(self._is_labelled)
-        weighted = self._votes.shares[rows] * seeds[rows, None] / seeds.sum()
+        rows, seeds = seeds_among(scored, distances[scored])
+        labelled = np.flatnonzero(self._is_labelled)
+        weighted = self._votes.shares[rows] * seeds[:, None] / seeds.sum()
         shares = np.bincount(self._votes.classes[rows].ravel(), weighted.ravel())
         near = labelled[np.argsort(distances[labelled], kind="stable")[: max(self._count, 1)]]
         if self._novelty is not None:
             nearest = Nearest(near[None], distances[near][None])
-            [known] = self._novelty.chances_known(nearest, self._is_apart[[seeds.argmax()]])
+            [known] = self._novelty.chances_known(nearest, self._is_apart[rows[:1]])
         else:
             limit = searcher.neighbourhood.usual_limit if searcher.neighbourhood else np.inf
-            known = self._known[seeds.argmax()] * (distances.min() <= limit)
+            known = self._known[rows[0]] * (distances.min() <= limit)
         return self._worded(dict(enumerate(shares.tolist())), known, near[0])
 
     def _worded(self, shares: dict[int, float], known: float, nearest: int) -> Opinion:
