@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
+import imagecodecs
 import numpy as np
 from PIL import Image
 from PIL.PngImagePlugin import PngInfo
@@ -13,21 +14,38 @@ from PIL.TiffImagePlugin import SOFTWARE, TiffImageFile
 
 from lookalike.errors import LookalikeError
 from lookalike.images.formats.everyday import open_image
-from lookalike.images.pixels import Pixels, Reducer, area_factor, fit_within, rescale, to_bytes
+from lookalike.images.pixels import (
+    Pixels,
+    Reducer,
+    area_factor,
+    fit_within,
+    rescale,
+    resize,
+    to_bytes,
+)
 from lookalike.images.shrinking import shrink
 from lookalike.writing import writing
 
 _THUMBNAIL_PIXELS = 192 * 192
-_THUMBNAIL_SIDE = 320
+_THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 320, 82
 _ANIMATION_SIDE, _ANIMATION_FRAMES = 256, 50
 STAMP = "Made by Lookalike"
 
 
-def encode_thumbnail(pixels: Pixels, reduce: Reducer = shrink) -> bytes:
+def _thumbnail(pixels: Pixels, reduce: Reducer) -> Pixels:
     small = rescale(to_bytes(pixels), area_factor(pixels.shape, _THUMBNAIL_PIXELS), reduce=reduce)
-    small = fit_within(small, _THUMBNAIL_SIDE)
+    return np.ascontiguousarray(fit_within(small, _THUMBNAIL_SIDE))
+
+
+def encode_thumbnail(pixels: Pixels) -> bytes:
+    """Make a small JPEG. Unlike Pillow's, this encoder lets other threads run."""
+    return bytes(imagecodecs.jpeg8_encode(_thumbnail(pixels, shrink), _THUMBNAIL_QUALITY))
+
+
+def format_1_thumbnail(pixels: Pixels) -> bytes:
+    """Make the very bytes that a store of format 1 has for these pixels."""
     buffer = io.BytesIO()
-    Image.fromarray(small).save(buffer, "JPEG", quality=82)
+    Image.fromarray(_thumbnail(pixels, resize)).save(buffer, "JPEG", quality=82)
     return buffer.getvalue()
 
 

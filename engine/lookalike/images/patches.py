@@ -54,7 +54,8 @@ def patches_at(pixels: Pixels, corners: Array) -> Array:
         centred: Array = np.subtract(grey, MID_GREY, dtype=np.float32)
         return centred.reshape(1, -1, PATCH_SIZE)
     planes = np.empty((3, len(rows), PATCH_SIZE), np.float32)
-    flat = np.require(pixels, requirements=["C", "W"]).reshape(len(pixels), -1)
+    flat = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
+    flat.flags.writeable = False  # so that one compiled kernel serves all
     _gather_colour(flat, np.ascontiguousarray(corners), RGB_TO_YBR, np.float32(MID_GREY), planes)
     return planes
 

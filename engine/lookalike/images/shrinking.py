@@ -58,6 +58,14 @@ def _transposed(rows: Array, n_bands: int) -> Array:
     return out
 
 
+@compiled()
+def _mix_both_ways(
+    rows: Array, tops: Array, down: Array, lefts: Array, across: Array, n_bands: int
+) -> Array:
+    columns = _transposed(_mix_rows(rows, tops, down), n_bands)
+    return _transposed(_mix_rows(columns, lefts, across), n_bands)
+
+
 def shrink(
     pixels: Pixels, height: int, width: int, kind: Resampling = Resampling.HAMMING
 ) -> Pixels:
@@ -65,7 +73,9 @@ def shrink(
     sides = (len(pixels), height), (pixels.shape[1], width)
     if pixels.dtype != np.uint8 or not all(1 < old / new < _MOST_FACTOR for old, new in sides):
         return resize(pixels, height, width, kind)
-    rows = np.require(pixels, requirements=["C", "W"]).reshape(len(pixels), -1)
-    for old, new in sides:
-        rows = _transposed(_mix_rows(rows, *_taps(old, new, kind)), pixels[0, 0].size)
-    return rows.reshape(height, width, *pixels.shape[2:])
+    rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
+    rows.flags.writeable = False  # so that one compiled kernel serves all
+    down, across = (_taps(old, new, kind) for old, new in sides)
+    return _mix_both_ways(rows, *down, *across, pixels[0, 0].size).reshape(
+        height, width, *pixels.shape[2:]
+    )

@@ -133,7 +133,7 @@ def assign(samples: Array, codewords: Array, cells: Array) -> None:
 
 
 @_kernel
-def lloyd_steps(samples: Array, codewords: Array, cells: Array, n_steps: int) -> None:
+def _lloyd_steps(samples: Array, codewords: Array, cells: Array, n_steps: int) -> None:
     """Move each codeword to the mean of its cell, `n_steps` times. An empty cell's stays put."""
     for _ in range(n_steps):
         assign(samples, codewords, cells)
@@ -148,7 +148,7 @@ def lloyd_steps(samples: Array, codewords: Array, cells: Array, n_steps: int) ->
 
 
 @_kernel
-def split_worst(samples: Array, cells: Array, codewords: Array, size: float) -> None:
+def _split_worst(samples: Array, cells: Array, codewords: Array, size: float) -> None:
     """Split the worst cells in two. Their codewords come first, and the new ones fill the rest.
 
     Each parts along the line to its farthest member, which needs no random numbers.
@@ -171,6 +171,17 @@ def split_worst(samples: Array, cells: Array, codewords: Array, size: float) -> 
         for d in range(len(samples)):
             codewords[new, d] = codewords[worst, d] + size * residuals[d, farthest]
             codewords[worst, d] -= size * residuals[d, farthest]
+
+
+@_kernel
+def grow_codebook(samples: Array, codewords: Array, size: float, n_steps: int) -> None:
+    """Fill all the codewords from the first, by splitting and by Lloyd's steps in turn."""
+    cells = np.ones((1, samples.shape[1]), np.float32)
+    while len(cells) < len(codewords):
+        grown = codewords[: 2 * len(cells)]
+        _split_worst(samples, cells, grown, size)
+        cells = np.empty((len(grown), samples.shape[1]), np.float32)
+        _lloyd_steps(samples, grown, cells, n_steps)
 
 
 @_kernel

@@ -21,10 +21,6 @@ def split_codebook(samples: Array, n_codewords: int) -> Array:
     """(n_codewords, n_dimensions), grown from the mean by splitting the worst cells in two."""
     samples = for_kernel(samples)
     codewords = np.empty((n_codewords, len(samples)), np.float32)
-    codewords[0], cells = samples.mean(axis=1), np.ones((1, samples.shape[1]), np.float32)
-    while len(cells) < n_codewords:
-        grown = codewords[: 2 * len(cells)]
-        kernels.split_worst(samples, cells, grown, _SPLIT_SIZE)
-        cells = np.empty((len(grown), samples.shape[1]), np.float32)
-        kernels.lloyd_steps(samples, grown, cells, _LLOYD_STEPS)
+    codewords[0] = samples.mean(axis=1)
+    kernels.grow_codebook(samples, codewords, _SPLIT_SIZE, _LLOYD_STEPS)
     return codewords

@@ -1,5 +1,7 @@
 """Summaries of filter responses whose Euclidean distances mean something."""
 
+from functools import cache
+
 import numpy as np
 
 from lookalike.compiling import compiled
@@ -37,7 +39,7 @@ def _count_jointly(places: Array, counts: Array) -> None:
 
 def root_histograms(places: Array, n_bins: int) -> Array:
     """Square roots of each row's shares. A place is divided between the bins either side of it."""
-    rows = np.require(places.reshape(len(places), -1), np.float32, ["C", "W"])
+    rows = np.ascontiguousarray(places.reshape(len(places), -1), np.float32)
     counts = np.zeros((len(rows), n_bins))
     _count(rows, counts)
     return np.ravel(np.sqrt(counts / rows.shape[1]))
@@ -45,7 +47,7 @@ def root_histograms(places: Array, n_bins: int) -> Array:
 
 def root_joint_histogram(places: Array, shape: tuple[int, int, int]) -> Array:
     """The same for three rows together."""
-    rows, counts = np.require(places.reshape(3, -1), np.float32, ["C", "W"]), np.zeros(shape)
+    rows, counts = np.ascontiguousarray(places.reshape(3, -1), np.float32), np.zeros(shape)
     _count_jointly(rows, counts)
     return np.ravel(np.sqrt(counts / rows.shape[1]))
 
@@ -62,9 +64,15 @@ COLOUR_BINS = (4, 9, 9)
 
 def log_triangle(moments: Array, floor: float) -> Array:
     """The logarithms of (..., n, n) moments: their lower triangles, scaled to keep distances."""
-    (values, vectors), n = np.linalg.eigh(moments), moments.shape[-1]
+    (values, vectors), (kept, scales) = np.linalg.eigh(moments), _triangle(moments.shape[-1])
     logarithm = (vectors * np.log(np.maximum(values, 0) + floor)[..., None, :]) @ vectors.mT
-    return np.asarray((logarithm * (2 - np.eye(n)) ** 0.5)[..., np.tri(n, dtype=bool)])
+    return np.asarray(logarithm[..., kept] * scales)
+
+
+@cache
+def _triangle(side: int) -> tuple[Array, Array]:
+    kept = np.tri(side, dtype=bool)
+    return kept, np.sqrt(2 - np.eye(side))[kept]
 
 
 def log_moments(rows: Array, floor: float) -> Array:

@@ -11,10 +11,10 @@ from lookalike.errors import ImageError
 from lookalike.features.extractor import Extractor
 from lookalike.images.bars import find_bars
 from lookalike.images.decode import Decoded, reason_for
-from lookalike.images.encode import encode_thumbnail
+from lookalike.images.encode import format_1_thumbnail
 from lookalike.images.items import PictureRecord
 from lookalike.images.layout import MAX_TILES, Layout
-from lookalike.images.pixels import Array, Pixels, resize
+from lookalike.images.pixels import Array, Pixels
 from lookalike.images.sources import digested
 from lookalike.jobs import serial_blas
 
@@ -114,4 +114,4 @@ def _index(request: Indexing, file: BinaryIO, result: Extracted) -> None:
 
 def _stands(old: PictureRecord, thumbnail: bytes, digest: str, tile: Decoded) -> bool:
     is_alike = (old.digest, old.height, old.width) == (digest, tile.height, tile.width)
-    return is_alike and thumbnail == encode_thumbnail(tile.pixels, resize)  # as that release did
+    return is_alike and thumbnail == format_1_thumbnail(tile.pixels)
