@@ -177,7 +177,9 @@ class Window(QMainWindow):
                 page.setCurrentIndex([page.tabText(n) for n in range(page.count())].index(tab))
             self.rail.buttons[name].setChecked(True)
             shown = (control for control in controls_of(page) if control.isVisibleTo(page))
-            (self.search.grid if name == "Search" else next(shown, page)).setFocus()
+            inner = page.currentWidget() if isinstance(page, QTabWidget) else page
+            home = inner.keyboard_home if isinstance(inner, Workspace) else None
+            (home or next(shown, page)).setFocus()
             self.banner.raise_()
 
     def show_settings(self) -> None:

@@ -132,3 +132,8 @@ def test_each_figure_leads_to_the_view_that_has_its_controls(user, window, paper
         if tab:
             assert isinstance(page, QTabWidget)
             assert page.tabText(page.currentIndex()) == tab
+
+
+def test_the_first_figure_is_drawn_on_arrival(papers):
+    assert papers.sheet.view.showing_content
+    assert papers.button.text() == "Run again"

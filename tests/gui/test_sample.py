@@ -254,3 +254,13 @@ def test_dragging_the_toy_moves_its_samples(user, window):
     user.qtbot.mouseRelease(view.viewport(), Qt.MouseButton.LeftButton, pos=at - QPoint(100, 0))
     user.settle()
     assert toy.toy.code < before - 20
+
+
+def test_the_keys_work_on_each_arrival_without_a_click(user, page):
+    user.press("3")
+    assert page.stage.view == "all"
+    user.visit("Search")
+    user.click_cell(user.window.search.grid, 1)
+    user.visit("Sample")
+    user.press("X")
+    assert page.theatre.toolbar.brush == "scramble"

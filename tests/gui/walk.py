@@ -2,7 +2,8 @@
 
     python -m tests.gui.walk FOLDER ACTIONS [SEED]
 
-It prints how much memory it held at each tenth of the way. FOLDER is for its own images.
+It prints the median and the most memory that it held at its checks, for each tenth of the way.
+FOLDER is for its own images.
 What each action meets depends on the seed, and on how far the jobs have got.
 """
 
@@ -17,6 +18,7 @@ import time
 from collections import Counter
 from pathlib import Path
 
+import numpy as np
 import psutil
 from PySide6.QtCore import QEvent, QEventLoop, QPoint, Qt, QTimer
 from PySide6.QtGui import QDesktopServices
@@ -277,16 +279,17 @@ def main(root, n_actions, seed=0):
         walker.step()
         if step % CHECK_EVERY == 0:
             walker.check()
-        if step % (int(n_actions) // 10) == 0:
-            gc.collect()
             memory.append(round(psutil.Process().memory_info().rss / 1e6))
+    tenths = np.array_split(memory, 10)
+    gc.collect()
     windows = sum(isinstance(w, Window) for w in application.topLevelWidgets())
     walker.window.close()
     seconds = round(time.monotonic() - began)
     print(
         json.dumps(
             {
-                "MB": memory,
+                "median MB": [round(np.median(tenth)) for tenth in tenths],
+                "most MB": [int(tenth.max()) for tenth in tenths],
                 "done": walker.counts,
                 "checked": walker.n_checked,
                 "windows": windows,

@@ -171,7 +171,12 @@ class CheckPage(LivePage):
 
     def _keep_one_of_each(self) -> None:
         items = [item for one in self._plain_copies() for item in one.items[1:]]
-        self.state.change_work("excluding copies", lambda collection: collection.exclude(items))
+        news = f"Set aside {counted(len(items), 'picture')}. Edit > Undo brings them back."
+        self.state.change_work(
+            "excluding copies",
+            lambda collection: collection.exclude(items),
+            lambda _: self.state.told.emit(news, None),
+        )
 
     def _export(self) -> None:
         if (collection := self.state.collection) is not None:

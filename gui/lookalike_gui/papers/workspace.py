@@ -1,7 +1,7 @@
 """The Papers workspace: choose a figure or a table, and it is made from the open collection."""
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtGui import QAction, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QCheckBox
 
 from lookalike.images.items import Item
@@ -54,6 +54,12 @@ class PapersWorkspace(Workspace):
         self.fold_changed.connect(self._draw)
         self.index.currentRowChanged.connect(self._recall_size)
         self._draw()
+
+    def showEvent(self, event: QShowEvent) -> None:
+        """A figure that needs no study of the collection is quick, so it runs on arrival."""
+        figure = self.index.figure
+        if self._state.collection and not figure.uses_collection and not self.attempts.of(figure):
+            self._start()
 
     def _start(self) -> None:
         self.attempts.start(self.index.figure, in_full=self.in_full.isChecked())

@@ -38,6 +38,7 @@ class SamplesPage(Workspace):
         left = panel(self.name, Text(_ABOUT, "muted"), self.controls, None)
         self.arrange(left, self.view, panel(self.details))
         self.setSizes([216, 760, 228])
+        self.keyboard_home = self.stage
         self.controls.changed.connect(self._outdate)
         self.controls.example_changed.connect(self._follow_example)
         self.stage.wall.picked.connect(self.details.charts.show_chart)

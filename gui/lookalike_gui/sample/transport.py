@@ -68,11 +68,10 @@ class Transport(QWidget):
             "The quick sampler lands among the matching pictures, and has no temperature.\n"
             "Only Gibbs draws from equation 4."
         )
-        self._none = Text("No temperature", "muted", wrap=False)
         # Stacked, so that the time slider keeps its length whichever is shown.
         self._heat = QStackedWidget()
         self._heat.addWidget(frame(row(None, self.temperature, self.heat, self.hold, spacing=6)))
-        self._heat.addWidget(frame(row(None, self.gibbs, self._none)))
+        self._heat.addWidget(frame(row(None, self.gibbs)))
         self._heat.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
         self._layout = row(time, self._heat)
         self._layout.setStretch(0, 1)
@@ -136,7 +135,6 @@ class Transport(QWidget):
         temperature = run.temperature_of(sample)
         self._heat.setCurrentIndex(temperature is None)
         self.gibbs.setVisible(sample.can_turn_to_gibbs)
-        self._none.setVisible(not sample.can_turn_to_gibbs)
         if temperature is not None:
             self.temperature.setText(f"T = {figure(temperature)}")
         if not self.heat.isSliderDown() and not self._board.changing:

@@ -74,6 +74,7 @@ class SearchWorkspace(Workspace):
         middle = column(self.summary, bar, self.filters, self.far, self.view, spacing=4)
         middle.setContentsMargins(10, 8, 0, 0)
         self.arrange(self.query.widget, frame(middle, "canvas"), self.details.widget)
+        self.keyboard_home = self.grid
         self._details_due = QTimer(self, singleShot=True, interval=_DETAILS_DELAY_MS)
         self._offer_actions()
         self._connect()

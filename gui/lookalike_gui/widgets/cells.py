@@ -1,5 +1,6 @@
 """How one image is drawn in a grid."""
 
+import re
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
@@ -22,6 +23,7 @@ PADDING = 6
 SMALL = 72
 """Thumbnails under this size have no caption and no buttons."""
 _BUTTON = 24
+_EXTENSION = re.compile(r"\.\w+(?=#|$)")
 _SHADE = QColor(12, 14, 18, 190)
 
 
@@ -176,6 +178,8 @@ class CellPainter:
         metrics, side = painter.fontMetrics(), area.width()
         first = area.bottom() + 5 + metrics.ascent()
         name = displayable(cell.title or file_name(cell.item))
+        if not cell.title and metrics.horizontalAdvance(name) > side:
+            name = _EXTENSION.sub("", name)  # what comes before it tells more files apart
         painter.setPen(self._colours["text"])
         painter.drawText(area.left(), first, _elided(metrics, name, side))
         painter.setPen(self._colours["muted"])

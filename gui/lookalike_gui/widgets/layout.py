@@ -189,6 +189,8 @@ class Workspace(QSplitter):
     fold_changed = Signal()
     folded = False
     """Whether the settings are out of sight, so that the middle has to say what they are."""
+    keyboard_home: QWidget | None = None
+    """What takes the keyboard on arrival, if that is not the first control."""
     _wide_sizes: list[int] | None = None  # to return to, while the window is narrow
 
     def arrange(self, left: QWidget, middle: QWidget, right: QWidget | None = None) -> None:
