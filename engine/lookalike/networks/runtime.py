@@ -30,6 +30,7 @@ class Network:
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = N_THREADS
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+        options.enable_cpu_mem_arena = False  # it would keep the largest picture's memory for good
         # The graph is fused already, and the fused sum and normalisation is slower than the two.
         options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
         self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
