@@ -39,8 +39,8 @@ def write_page(path: Path, keys: Array, rows: Array) -> None:
 class Page:
     keys: Array
     sums: Array
-    rows: Callable[[bool], Array]
-    """Maps them, for as long as the result is held. It is told if only a few will be read."""
+    rows: Callable[[Sequence[int]], Array]
+    """Maps them, for as long as the result is held. If only a few are wanted, it is told which."""
     shape: tuple[int, ...]
     dtype: np.dtype[Any]
     path: Path | None = None
@@ -56,14 +56,18 @@ class Page:
             keys, sums = npy.read_array(file, allow_pickle=False)
             npy.read_magic(file)
             (shape, _, dtype), offset = npy.read_array_header_1_0(file), file.tell()
-        if path.stat().st_size != offset + len(keys) * math.prod(shape[1:]) * dtype.itemsize:
+        row_bytes = math.prod(shape[1:]) * dtype.itemsize
+        if path.stat().st_size != offset + len(keys) * row_bytes:
             raise ValueError(f"{path} is incomplete")
 
-        def mapped(is_sparse: bool) -> Array:
+        def mapped(few: Sequence[int]) -> Array:
             with path.open("rb", buffering=0) as file:
                 data = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-            if is_sparse and sys.platform != "win32":
+            if few and sys.platform != "win32":
                 data.madvise(mmap.MADV_RANDOM)  # or each row would bring many others from the disk
+                for place in few:  # the disk then fetches them all at once
+                    before = (start := offset + place * row_bytes) % mmap.PAGESIZE
+                    data.madvise(mmap.MADV_WILLNEED, start - before, before + row_bytes)
             return np.frombuffer(data, dtype, offset=offset).reshape(shape)
 
         return cls(keys, sums, mapped, shape, dtype, path)
@@ -122,9 +126,10 @@ class Paged:
         if held and number in held:
             return np.asarray(held[number][places])
         is_sparse = held is None and 16 * len(places) < len(page.keys)
+        few = places.tolist() if is_sparse and self.nbytes > _MOST_READ_AHEAD else []
         try:
             checked = places if held is None else slice(None)
-            part = page.rows(is_sparse and self.nbytes > _MOST_READ_AHEAD)[checked]
+            part = page.rows(few)[checked]
         except (OSError, ValueError):
             return None
         if (checksums(page.keys[checked], part) != page.sums[checked]).any():

@@ -13,7 +13,7 @@ from lookalike import Blend, Collection, Progress, SearchSettings
 from lookalike.collection import catalogue
 from lookalike.collection.library import store_of
 from lookalike.images.listing import NO_ITEMS
-from lookalike.paged import Page, Paged
+from lookalike.paged import Page, Paged, write_page
 from lookalike.ranking import graph
 from lookalike.ranking.diffusion import Diffusion
 from lookalike.store import graphs, matrices
@@ -65,6 +65,14 @@ def test_a_paged_matrix_gives_the_rows_of_the_whole(seed, rows, is_held):
     pages = [Page.in_memory(part.astype(np.uint64), whole[part]) for part in np.split(order, 3)]
     paged, rows = Paged(pages, np.array(np.divmod(order.argsort(), 10)), None), np.array(rows, int)
     np.testing.assert_array_equal((paged.held() if is_held else paged)[rows], whole[rows])
+
+
+def test_a_few_rows_of_a_huge_matrix_are_fetched_ahead_up_to_its_last(tmp_path, monkeypatch):
+    monkeypatch.setattr("lookalike.paged._MOST_READ_AHEAD", 0)
+    whole, rows = np.random.default_rng(0).random((100, 333), np.float32), np.array([99, 0, 41])
+    write_page(tmp_path / "a.rows", np.arange(100, dtype=np.uint64), whole)
+    paged = Paged([Page.read(tmp_path / "a.rows")], np.array([[0] * 100, range(100)]), None)
+    np.testing.assert_array_equal(paged[rows], whole[rows])
 
 
 def test_a_few_changes_cost_in_proportion_to_them(tmp_path, monkeypatch):
