@@ -5,6 +5,7 @@ from PySide6.QtCore import QPoint, QRect, Qt
 from PySide6.QtWidgets import QAbstractButton, QLabel, QSlider
 
 from lookalike_gui.sample import board, player
+from lookalike_gui.sample.miniature import Miniature
 from lookalike_gui.theme import ROLES
 from lookalike_gui.widgets.pictures import from_qimage
 from tests.pictures import texture
@@ -264,3 +265,12 @@ def test_the_keys_work_on_each_arrival_without_a_click(user, page):
     user.visit("Sample")
     user.press("X")
     assert page.theatre.toolbar.brush == "scramble"
+
+
+def test_a_miniature_puts_both_codes_on_one_scale_with_bars_from_zero():
+    def points(path):
+        return [(one.x, one.y) for one in map(path.elementAt, range(path.elementCount()))]
+
+    bars, line, _ = Miniature.of(np.array([-1, 3]), np.array([1, 2]))
+    assert points(bars) == [(0, 0.25), (0, 0), (0.5, 0), (0.5, 1), (1, 1), (1, 0.25)]
+    assert points(line) == [(0, 0.5), (0.25, 0.5), (0.75, 0.75), (1, 0.75)]

@@ -30,7 +30,7 @@ class Quick(Chain):
 
     @property
     def image(self) -> Pixels:
-        return to_bytes(self._planes.transpose(1, 2, 0)).reshape(self._start.pixels.shape)
+        return np.dstack(tuple(to_bytes(self._planes))).reshape(self._start.pixels.shape)
 
     def advance(self, cooled: float) -> bool:
         planes, settling = self._planes, (1.02 - cooled) / _SETTLING_SHARE

@@ -11,6 +11,7 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.jobs import Progress, serial_blas
 from lookalike.sampling.history import Sample
 from lookalike_gui.sample.board import Board
+from lookalike_gui.sample.miniature import Miniature
 from lookalike_gui.state import State
 
 _KIND = "sample's code"
@@ -24,10 +25,9 @@ class Comparison(NamedTuple):
     name: str
     wanted: Array
     drawn: Array
+    miniature: Miniature
     edges: Array | None = None
     """Between the bins, if it is a histogram."""
-    picture: Pixels | None = None
-    """Of the histogram's filter."""
 
 
 def as_steps(heights: Array) -> tuple[Array, Array]:
@@ -43,9 +43,11 @@ def compare(sample: Sample) -> list[Comparison]:
             target.marginals, representation.marginals(sample.image), strict=True
         ):
             shares = 100 * wanted.shares, 100 * drawn.shares
-            found.append(Comparison(wanted.name, *shares, wanted.edges, wanted.picture))
+            miniature = Miniature.of(*shares, wanted.picture)
+            found.append(Comparison(wanted.name, *shares, miniature, wanted.edges))
     if not found or representation.subspace is not None:
-        found.append(Comparison(COEFFICIENTS, target.code, representation.encode(sample.image)))
+        codes = target.code, representation.encode(sample.image)
+        found.append(Comparison(COEFFICIENTS, *codes, Miniature.of(*codes)))
     return found
 
 

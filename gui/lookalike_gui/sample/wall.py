@@ -1,15 +1,13 @@
 """A whole code at a glance: a small chart for each filter, where the sample meets the original."""
 
-import numpy as np
-import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtGui import QHelpEvent, QMouseEvent, QPainter, QPaintEvent, QPen, QTransform
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from lookalike_gui.sample.card import MARGIN, caption_height
+from lookalike_gui.sample.miniature import Miniature
 from lookalike_gui.sample.reading import Comparison, Reader
 from lookalike_gui.theme import Theme
-from lookalike_gui.widgets.pictures import to_qimage
 
 _SHAPE = 1.7  # of a chart: its width over its height
 _GAP, _ICON, _SWATCH = 6, 14, 14
@@ -72,7 +70,7 @@ class Wall(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_key(painter)
             for chart, cell in zip(self.charts, self.cells(), strict=True):
-                self._paint_chart(painter, chart, cell)
+                self._paint_chart(painter, chart.miniature, cell)
 
     def _paint_key(self, painter: QPainter) -> None:
         colour, metrics, height = self._theme.colour, self.fontMetrics(), caption_height(self)
@@ -95,19 +93,10 @@ class Wall(QWidget):
             x += _SWATCH + _GAP - 2
             x = write(name)
 
-    def _paint_chart(self, painter: QPainter, chart: Comparison, cell: QRectF) -> None:
-        if chart.picture is not None and cell.width() > 4 * _ICON and cell.height() > _ICON:
-            icon = QRectF(cell.x(), cell.bottom() - _ICON, _ICON, _ICON)
-            painter.drawImage(icon, to_qimage(chart.picture))
+    def _paint_chart(self, painter: QPainter, chart: Miniature, cell: QRectF) -> None:
+        if chart.icon is not None and cell.width() > 4 * _ICON and cell.height() > _ICON:
+            painter.drawImage(QRectF(cell.x(), cell.bottom() - _ICON, _ICON, _ICON), chart.icon)
             cell = cell.adjusted(_ICON + 2, 0, 0, 0)
-        values = np.array([chart.wanted, chart.drawn], float)
-        low, high = min(values.min(), 0), max(values.max(), 1e-9)
-        wanted, drawn = cell.bottom() - (values - low) / (high - low) * (cell.height() - 1)
-        zero = cell.bottom() + low / (high - low) * (cell.height() - 1)
-        sides = np.linspace(cell.left(), cell.right(), len(wanted) + 1)
-        bars = pg.arrayToQPath(sides.repeat(2), np.r_[zero, wanted.repeat(2), zero])
-        painter.fillPath(bars, self._theme.colour("muted", _GROUND))
-        line = pg.arrayToQPath(
-            np.r_[sides[0], (sides[1:] + sides[:-1]) / 2, sides[-1]], np.pad(drawn, 1, "edge")
-        )
-        painter.strokePath(line, QPen(self._theme.colour("accent"), 1.5))
+        to_cell = QTransform(cell.width(), 0, 0, 1 - cell.height(), cell.x(), cell.bottom())
+        painter.fillPath(to_cell.map(chart.bars), self._theme.colour("muted", _GROUND))
+        painter.strokePath(to_cell.map(chart.line), QPen(self._theme.colour("accent"), 1.5))
