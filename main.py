@@ -14,6 +14,7 @@ import platform
 import re
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from importlib import import_module, metadata
 from pathlib import Path
 
@@ -116,8 +117,11 @@ def set_up(testing: bool) -> str | None:
         )
     if problem := install(f"{ROOT}[test]" if testing else str(ROOT)):
         return problem
-    if not succeeds(venv_python(), "-m", "lookalike.cli", "models", "--install", "vision"):
-        print("Lookalike carries on without that model; its window offers it.", file=sys.stderr)
+    print("Lookalike is compiling its inner loops, which takes half a minute.", file=sys.stderr)
+    with ThreadPoolExecutor() as beside:
+        beside.submit(succeeds, venv_python(), "-m", "lookalike.warm_up")
+        if not succeeds(venv_python(), "-m", "lookalike.cli", "models", "--install", "vision"):
+            print("Lookalike carries on without that model; its window offers it.", file=sys.stderr)
     for done in {False, testing}:
         stamp(done).touch()
     return None

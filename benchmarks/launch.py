@@ -88,9 +88,13 @@ def main():
         "from PySide6.QtWidgets import *; a = QApplication([]); QWidget().show(); a.processEvents()"
     )
     with scratch_home() as home:
-        uncompiled = {"NUMBA_CACHE_DIR": str(home / "compiled")}
-        print(f"First start (seconds): {described(launch(**uncompiled))}")
-        runs = [launch(**uncompiled) for _ in range(5)]
+        first = launch(NUMBA_CACHE_DIR=str(home / "compiled"))
+        print(f"First start, with nothing compiled (seconds): {described(first)}")
+    with scratch_home() as home:
+        os.environ["NUMBA_CACHE_DIR"] = str(home / "compiled")
+        seconds, _ = timed(subprocess.check_call, [sys.executable, "-m", "lookalike.warm_up"])
+        print(f"First start, after set-up has compiled for {seconds:.0f} s: {described(launch())}")
+        runs = [launch() for _ in range(5)]
         floor = statistics.median(
             timed(subprocess.run, [sys.executable, "-c", bare])[0] for _ in runs
         )

@@ -2,6 +2,7 @@ import os
 import subprocess
 import sys
 import venv
+from threading import current_thread, main_thread
 
 import pytest
 
@@ -18,10 +19,11 @@ def commands(tmp_path, monkeypatch):
         problem = None
 
     ran = Commands()
+    ran.beside = []  # on another thread, and so in no fixed order with the rest
     monkeypatch.setattr(main, "VENV", tmp_path / ".venv")
 
     def pretend(*command):
-        ran.append(command[2])
+        (ran if current_thread() is main_thread() else ran.beside).append(command[2])
         if command[2] == "venv":
             venv.create(main.VENV, clear=True, symlinks=os.name != "nt")
             (site_packages() / "pip").mkdir()
@@ -45,6 +47,17 @@ def test_an_interrupted_install_is_resumed_and_a_finished_one_kept(commands):
     assert main.set_up(testing=False) is None
     assert main.is_set_up(testing=False)
     assert commands == ["venv", "pip", "pip", "lookalike.cli"]
+    assert commands.beside == ["lookalike.warm_up"]
+
+
+def test_warming_up_is_silent_and_leaves_no_files(tmp_path):
+    folders = dict.fromkeys(["LOOKALIKE_HOME", "TMPDIR", "TEMP"], str(tmp_path))
+    command = [sys.executable, "-m", "lookalike.warm_up"]
+    ran = subprocess.run(
+        command, env=os.environ | folders, capture_output=True, cwd=main.SOURCES[0]
+    )
+    assert (ran.returncode, ran.stdout, ran.stderr) == (0, b"", b"")
+    assert not list(tmp_path.iterdir())
 
 
 def test_set_up_carries_on_without_the_model(commands, monkeypatch, capsys):

@@ -69,7 +69,8 @@ def _fill_own(table: Array) -> None:
     n_components = table.shape[1]
     halves = np.empty((n_components, (table.shape[2] - _MEANS) // 2), np.float32)
     joint = np.empty((n_components, n_components), np.float32)
-    for one in table:
+    for place in range(len(table)):
+        one = table[place]
         _invert(one, halves)
         _cross(one, halves, one, halves, joint, joint)
         for k in range(n_components):
