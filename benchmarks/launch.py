@@ -64,9 +64,9 @@ def scroll(window):
     }
 
 
-def launch(folder="", **environment):
+def launch(folder=""):
     command = [sys.executable, "-m", "benchmarks.launch", str(time.time()), str(folder)]
-    return json.loads(subprocess.check_output(command, env=os.environ | environment))
+    return json.loads(subprocess.check_output(command))
 
 
 def described(stages):
@@ -88,8 +88,8 @@ def main():
         "from PySide6.QtWidgets import *; a = QApplication([]); QWidget().show(); a.processEvents()"
     )
     with scratch_home() as home:
-        first = launch(NUMBA_CACHE_DIR=str(home / "compiled"))
-        print(f"First start, with nothing compiled (seconds): {described(first)}")
+        os.environ["NUMBA_CACHE_DIR"] = str(home / "compiled")
+        print(f"First start, with nothing compiled (seconds): {described(launch())}")
     with scratch_home() as home:
         os.environ["NUMBA_CACHE_DIR"] = str(home / "compiled")
         seconds, _ = timed(subprocess.check_call, [sys.executable, "-m", "lookalike.warm_up"])

@@ -70,7 +70,7 @@ def _fill_own(table: Array) -> None:
     halves = np.empty((n_components, (table.shape[2] - _MEANS) // 2), np.float32)
     joint = np.empty((n_components, n_components), np.float32)
     for place in range(len(table)):
-        one = table[place]
+        one = table[place]  # indexed, as in `_losses`, or numba compiles the callees twice
         _invert(one, halves)
         _cross(one, halves, one, halves, joint, joint)
         for k in range(n_components):

@@ -30,6 +30,7 @@ class Quick(Chain):
 
     @property
     def image(self) -> Pixels:
+        # A copy in the usual order, which the window's thread would otherwise have to make.
         return np.dstack(tuple(to_bytes(self._planes))).reshape(self._start.pixels.shape)
 
     def advance(self, cooled: float) -> bool:
