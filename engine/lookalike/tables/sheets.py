@@ -10,7 +10,12 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import NamedTuple
 
-from python_calamine import CalamineWorkbook, PasswordError, SheetVisibleEnum
+from python_calamine import (
+    CalamineWorkbook,
+    MergedCellsNotSupported,
+    PasswordError,
+    SheetVisibleEnum,
+)
 
 from lookalike.errors import LookalikeError, UnclearLabelsError
 from lookalike.tables.spreadsheets import without_guard
@@ -87,7 +92,11 @@ class Worksheet:
     def __init__(self, workbook: CalamineWorkbook, name: str) -> None:
         self.name = name
         with _explained():
-            sheet = workbook.get_sheet_by_name(name)
+            try:
+                sheet = workbook.get_sheet_by_name(name, load_merged_cells=True)
+                merged = sheet.merged_cell_ranges
+            except MergedCellsNotSupported:  # an .ods file
+                sheet, merged = workbook.get_sheet_by_name(name, load_merged_cells=False), []
             last_row, last_column = sheet.end or (0, 0)
             if (last_row + 1) * (last_column + 1) > MAX_CELLS:
                 raise LookalikeError(
@@ -95,7 +104,6 @@ class Worksheet:
                     f"{last_column + 1:,}, which is past the limit of {MAX_CELLS:,} cells"
                 )
             self._values = sheet.to_python(skip_empty_area=False)
-            merged = sheet.merged_cell_ranges or []
         for (top, left), (bottom, _) in merged:  # a label that spans rows belongs to them all
             for values in self._values[top + 1 : bottom + 1] if left <= last_column else []:
                 values[left] = self._values[top][left]
