@@ -1,7 +1,7 @@
 """Start Lookalike from a checkout, setting it up first if need be.
 
 python3 main.py [FOLDER]     open the window
-python3 main.py --test       run the tests; further arguments go to pytest
+python3 main.py --test       run the tests; further arguments go to pytest, as in -m slow
 python3 main.py --version    print the version
 python3 main.py COMMAND ...  run the command line; --help lists the commands
 """
@@ -134,7 +134,7 @@ def run_tests(arguments: list[str]) -> int:
         print(f"{advice}\nUntil then, the window's tests are left out.", file=sys.stderr)
         arguments = ["-p", "no:pytest-qt", "--ignore", "tests/gui", *arguments]
     spread = ["--numprocesses", str(min(os.cpu_count() or 1, 4)), "--dist", "worksteal"]
-    command = [sys.executable, "-m", "pytest", *spread, *arguments]
+    command = [sys.executable, "-m", "pytest", "-m", "not slow", *spread, *arguments]
     return subprocess.run(command, cwd=ROOT).returncode
 
 

@@ -9,9 +9,9 @@ import numpy as np
 
 import lookalike
 from benchmarks.common import peak_memory
-from lookalike.collection.readiness import indexed_extractors
-from lookalike.images.encode import encode_thumbnail
-from lookalike.images.sources import digested
+from lookalike.io.encode import encode_thumbnail
+from lookalike.items.sources import digested
+from lookalike.search.searchers import indexed_representations
 from lookalike.store import extraction, features
 
 TILES = (10, 10)
@@ -60,14 +60,14 @@ def perturbed(kind, real, rng):
 def index_perturbed(real, folder, count):
     """Fill a folder with files, each a tile of the indexed folder `real`, and index it.
 
-    Only the extractors are replaced: each file gets its tile's features with noise added.
+    Only the representations are replaced: each file gets its tile's features with noise added.
     """
     with lookalike.Collection.open(real) as collection:
         items, progress = collection.items, lookalike.Progress()
         known = {}
-        for one in indexed_extractors(collection.settings):
+        for one in indexed_representations(collection.settings):
             step = NETWORK_STEP if one.is_slow else 1
-            found = collection.features.get(one, items[::step], progress, keep=True)
+            found = collection.feature_store.get(one, items[::step], progress, keep=True)
             known[one.key] = [array for array in found for _ in range(step)]
         files = (
             [] if folder.exists() else [encode_thumbnail(collection.read_query(i)) for i in items]
@@ -92,8 +92,8 @@ def index_perturbed(real, folder, count):
         return extraction.Extracted(request.path, digest, [picture], own)
 
     with lookalike.Collection.open(folder) as collection:  # it may have been made with no model
-        listing, store = collection.listing, collection.features
-        for one in indexed_extractors(collection.settings):
+        listing, store = collection.listing, collection.feature_store
+        for one in indexed_representations(collection.settings):
             for start in range(0, 0 if store.has([one], listing) else len(listing), 50_000):
                 some = listing[start : start + 50_000]
                 each = (features_of(item.path, item.picture.key, [one.key]) for item in some)

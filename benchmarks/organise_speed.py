@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 import lookalike
 from benchmarks.common import parser, peak_memory, scratch_home, timed
-from lookalike.studies.organise.maps import mapping
-from lookalike.studies.organise.overview import Overview
+from lookalike.organising.maps import mapping
+from lookalike.organising.overview import Overview
 from lookalike_gui.window import Window, prepare_application
 
 TILES, N_FRAMES = (2, 5), 100

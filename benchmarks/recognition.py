@@ -12,10 +12,10 @@ from benchmarks.common import parser, scratch_home, timed
 from lookalike import Progress
 from lookalike.images.moving import Move
 from lookalike.jobs import final
-from lookalike.recognition import RECOGNISERS, available_recognisers
+from lookalike.recognition.recogniser import available_recognisers, recognisers
+from lookalike.recognition.trials import Condition, RecogniseOptions, recognising
 from lookalike.spectral.banks import default_bank
 from lookalike.spectral.histograms import edges, histograms
-from lookalike.studies.recognition.trials import Condition, RecogniseOptions, recognising
 
 EIGHT = ["pca", "ica", "fda", "rca", "shpca", "shica", "shfda", "shrca"]
 # The paper's figures, in per cent. SNoW's and the SVM's are from Yang, Roth and Ahuja (2000).
@@ -76,8 +76,8 @@ def table(title, columns, paper):
     print(f"\n{title}\n\n| | {' | '.join(columns)} |\n|{'---|' * (len(columns) + 1)}")
     ours = next(iter(columns.values()))[0]
     for name in [
-        *(n for n in RECOGNISERS if n in ours),
-        *(n for n in paper if n not in RECOGNISERS),
+        *(n for n in recognisers() if n in ours),
+        *(n for n in paper if n not in recognisers()),
     ]:
         cells = [
             (f"{100 * getattr(found[name], rate):.2f} " if name in found else "")

@@ -11,14 +11,13 @@ import lookalike
 from benchmarks.common import TILES, indexed, parser, scratch_home
 from benchmarks.errors import histogram_error, likeness, quantile_error, textures
 from lookalike import Progress
-from lookalike.features.learned import Learned
-from lookalike.images.encode import write_png
+from lookalike.io.encode import write_png
 from lookalike.jobs import final
-from lookalike.ranking.methods import METHODS
-from lookalike.representations import REPRESENTATIONS
+from lookalike.representations.registry import LEARNED
+from lookalike.sampling.drawing import StartOptions, begin
 from lookalike.sampling.run import advancing
-from lookalike.studies.generalization.sample import StartOptions, begin
-from lookalike.studies.generalization.targets import TargetOptions, prepare
+from lookalike.sampling.targets import TargetOptions, prepare
+from lookalike.search.methods import search_methods
 
 FIGURE_4 = {
     "brodatz": (0.1, 0.4, 0.7),  # places in the collection
@@ -122,7 +121,7 @@ def some_kinds(data, name):
                 shutil.copy(file, copy)
         with lookalike.Collection.open(part, tiles=TILES[name]) as collection:
             collection.update()
-            collection.features.ensure([Learned()], collection.items, Progress())
+            collection.feature_store.ensure([LEARNED], collection.items, Progress())
             yield collection
 
 
@@ -133,7 +132,7 @@ def own_rank(collection, picture, item, method):
 
 def report_learned(data, save):
     """Two samples from each set at the last layer, and one at the middle one."""
-    if reason := REPRESENTATIONS["learned"].unavailable:
+    if reason := LEARNED.problem:
         print(reason)
         return
     for name in TILES:
@@ -147,7 +146,7 @@ def report_learned(data, save):
                 ranks = {
                     method: own_rank(collection, drawn.image, item, method)
                     for method in ("best", "learned", "mpe")
-                    if method in METHODS
+                    if method in search_methods()
                 }
                 print(
                     f"Learned, layer {layer}, {name} {item.id}: "

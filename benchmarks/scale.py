@@ -16,7 +16,8 @@ from benchmarks import large
 from benchmarks.common import apart, parser, peak_memory, scratch_home, timed
 from benchmarks.launch import report_large
 from benchmarks.release import ROOT, checked_out, run_in
-from lookalike.ranking import diffusion, gallery, mixture_cues
+from lookalike.neighbours import diffusion, gallery
+from lookalike.representations import likelihood as mixture_cues
 
 METHODS, STEPS = ("best", "mpe"), ("first", "later", "recall", "updates", "window")
 N_REAL, N_QUERIES = 10_000, 50

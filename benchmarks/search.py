@@ -10,7 +10,7 @@ import lookalike
 from benchmarks.common import indexed, milliseconds, parser, scratch_home, timed
 from lookalike import Progress, Query
 from lookalike.jobs import final, run_tasks
-from lookalike.studies.metrics import average_precision
+from lookalike.validation.metrics import average_precision
 
 N_MOSAICS, CROP, PATCH = 200, 128, 64
 DIVIDE = 384  # mosaics are cut from the left of this column, and queries from its right

@@ -14,9 +14,9 @@ from benchmarks import painted
 from benchmarks.common import apart, milliseconds, parser, peak_memory, scratch_home, timed
 from benchmarks.window import click, pause, run_until
 from lookalike import Progress
-from lookalike.images.fields import Field
-from lookalike.studies.segment.applying import segment_field
-from lookalike.studies.segment.learning import Learner
+from lookalike.items.fields import Field
+from lookalike.segmentation.applying import segment_field
+from lookalike.segmentation.learning import Learner
 from lookalike_gui.window import Window, prepare_application
 
 

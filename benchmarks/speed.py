@@ -77,7 +77,7 @@ def compare_queries(folder):
     with scratch_home(), lookalike.Collection.open(folder) as collection:
         collection.update()
         items, mixtures = collection.items, collection.settings.mixtures
-        stack = mixtures.leading(collection.features.get(mixtures, items, Progress()), 3)
+        stack = mixtures.leading(collection.feature_store.get(mixtures, items, Progress()), 3)
         parts = zip(stack.weights, stack.means, stack.variances, strict=True)
         models = [as_sklearn(*(np.array(array, float) for array in part)) for part in parts]
         collection.search(items[0], method="mpe")

@@ -8,17 +8,17 @@ import numpy as np
 
 from benchmarks.common import SPLITS, indexed, parser, peak_memory, timed
 from lookalike import Progress, SearchSettings
-from lookalike.features.mixtures import stack_mixtures
 from lookalike.images.patches import spread_patches
 from lookalike.jobs import serial_blas
 from lookalike.mixtures import kernels
 from lookalike.mixtures.embedded import EmbeddedMixtures
-from lookalike.studies.splits import design_from_patterns
-from lookalike.studies.tuning.feature_design import tuning
-from lookalike.studies.tuning.options import TuneOptions
-from lookalike.studies.tuning.specimens import likelihood_ranks
-from lookalike.studies.tuning.sweep import SWEEP_PATCHES
+from lookalike.representations.mixtures import stack_mixtures
 from lookalike.transforms import DCT
+from lookalike.tuning.feature_design import tuning
+from lookalike.tuning.options import TuneOptions
+from lookalike.tuning.specimens import likelihood_ranks
+from lookalike.tuning.sweep import SWEEP_PATCHES
+from lookalike.validation.splits import design_from_patterns
 
 
 @numba.njit(fastmath=True)
@@ -54,7 +54,7 @@ def full_dimension_alone(whiteners, spans, offsets, constants, samples):
 def compare_passes(collection, basis):
     items = collection.items[:784]
     mixtures = stack_mixtures(
-        collection.features.get(collection.settings.mixtures, items, Progress()), 1
+        collection.feature_store.get(collection.settings.mixtures, items, Progress()), 1
     )
     mapped = EmbeddedMixtures.from_diagonal(mixtures, basis.matrix_from(DCT, 1, 64))
     pixels = collection.read_query(items[0])

@@ -16,7 +16,7 @@ from PySide6.QtWidgets import QApplication
 
 import lookalike
 from lookalike.collection.demo import demo_folder
-from lookalike.images.encode import write_animation
+from lookalike.io.encode import write_animation
 from lookalike_gui.contents import Subject
 from lookalike_gui.window import Window, prepare_application
 
@@ -99,7 +99,7 @@ def main(home):
     controls = visit(window, "Sample/Samples", "dark").controls
     save(window, "sample")
     controls.second.representation.setCurrentIndex(0)
-    controls.first.representation.setCurrentText("Learned")
+    controls.first.representation.setCurrentText("Learned (DINOv2)")
     visit(window, "Sample/Samples", "dark", "astronaut/astronaut-02.png")
     save(window, "network")
     gravel = window.state.contents.items.with_id("gravel/gravel-06.png")

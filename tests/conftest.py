@@ -6,6 +6,7 @@ from hypothesis import settings
 
 import lookalike
 from lookalike.networks.installed import models_folder
+from lookalike.representations import registry
 from tests.models import require
 from tests.pictures import write_textures
 
@@ -22,6 +23,12 @@ def home(tmp_path, monkeypatch):
     if os.name != "nt":  # the applications menu is under it
         monkeypatch.setenv("HOME", str(tmp_path / "user"))
     return tmp_path / "home"
+
+
+@pytest.fixture(autouse=True)
+def own_registry(monkeypatch):
+    """What a test registers is gone after it."""
+    monkeypatch.setattr(registry, "_registered", dict(registry._registered))
 
 
 @pytest.fixture
@@ -59,8 +66,8 @@ def shared_data():
 @pytest.fixture
 def as_if_large(monkeypatch):
     """Makes a small collection take the paths of a large one."""
-    monkeypatch.setattr("lookalike.ranking.gallery.MOST_SCORED", 2)
-    monkeypatch.setattr("lookalike.ranking.cue.Cue.shortlist", 8)
-    monkeypatch.setattr("lookalike.ranking.mixture_cues.OneGaussian.shortlist", 12)
+    monkeypatch.setattr("lookalike.neighbours.gallery.MOST_SCORED", 2)
+    monkeypatch.setattr("lookalike.representations.representation.Representation.shortlist", 8)
+    monkeypatch.setattr("lookalike.representations.likelihood.OneGaussian.shortlist", 12)
     monkeypatch.setattr("lookalike.store.features.MOST_LOADED_BYTES", 0)
     monkeypatch.setattr("lookalike.store.matrices.PAGE_ROWS", 10)

@@ -16,68 +16,70 @@ if TYPE_CHECKING:
     from lookalike.collection.scan import Problem as Problem
     from lookalike.collection.work import Doubt as Doubt
     from lookalike.errors import LookalikeError as LookalikeError
-    from lookalike.features.mixtures import Recipe as Recipe
-    from lookalike.images.decode import read_image as read_image
-    from lookalike.images.items import Item as Item
+    from lookalike.io.decode import read_image as read_image
+    from lookalike.items.item import Item as Item
     from lookalike.jobs import Cancelled as Cancelled
     from lookalike.jobs import Progress as Progress
     from lookalike.networks.install import install_model as install_model
     from lookalike.networks.install import remove_model as remove_model
     from lookalike.networks.installed import models as models
+    from lookalike.organising.checks import check as check
+    from lookalike.organising.grouping import kinds as kinds
+    from lookalike.organising.reporting import report as report
+    from lookalike.organising.suggestions import suggest_labels as suggest_labels
     from lookalike.plugins import register_features as register_features
-    from lookalike.ranking.settings import Blend as Blend
-    from lookalike.ranking.settings import SearchSettings as SearchSettings
+    from lookalike.recognition.trials import recognise as recognise
+    from lookalike.representations.mixtures import Recipe as Recipe
+    from lookalike.representations.registry import list_representations as list_representations
+    from lookalike.sampling.drawing import sample as sample
     from lookalike.search.query import Query as Query
     from lookalike.search.ranking import Hit as Hit
+    from lookalike.segmentation.applying import segment as segment
+    from lookalike.settings import Blend as Blend
+    from lookalike.settings import SearchSettings as SearchSettings
     from lookalike.store.history import Change as Change
-    from lookalike.studies.generalization.sample import sample as sample
-    from lookalike.studies.organise.checks import check as check
-    from lookalike.studies.organise.grouping import kinds as kinds
-    from lookalike.studies.organise.reporting import report as report
-    from lookalike.studies.organise.suggestions import suggest_labels as suggest_labels
-    from lookalike.studies.recognition.trials import recognise as recognise
-    from lookalike.studies.retrieval.blend_choice import tune_ranking as tune_ranking
-    from lookalike.studies.retrieval.evaluation import evaluate as evaluate
-    from lookalike.studies.segment.applying import segment as segment
-    from lookalike.studies.splits import Split as Split
-    from lookalike.studies.tuning.feature_design import tune as tune
+    from lookalike.tuning.blend_choice import tune_ranking as tune_ranking
+    from lookalike.tuning.evaluation import evaluate as evaluate
+    from lookalike.tuning.feature_design import tune as tune
+    from lookalike.validation.splits import Split as Split
 
 __version__ = "0.2.0"
 
 _HOMES = {
-    "Blend": "ranking.settings",
+    "Blend": "settings",
     "Cancelled": "jobs",
     "Change": "store.history",
     "Collection": "collection.collection",
     "Doubt": "collection.work",
     "Hit": "search.ranking",
-    "Item": "images.items",
+    "Item": "items.item",
     "LookalikeError": "errors",
     "Problem": "collection.scan",
     "Progress": "jobs",
     "Query": "search.query",
-    "Recipe": "features.mixtures",
-    "SearchSettings": "ranking.settings",
-    "Split": "studies.splits",
-    "check": "studies.organise.checks",
+    "Recipe": "representations.mixtures",
+    "SearchSettings": "settings",
+    "Split": "validation.splits",
+    "check": "organising.checks",
     "collections": "collection.library",
     "copy_by_label": "collection.copying",
-    "evaluate": "studies.retrieval.evaluation",
+    "evaluate": "tuning.evaluation",
     "forget": "collection.library",
     "install_model": "networks.install",
-    "kinds": "studies.organise.grouping",
+    "kinds": "organising.grouping",
+    "list_representations": "representations.registry",
     "models": "networks.installed",
-    "read_image": "images.decode",
-    "recognise": "studies.recognition.trials",
+    "read_image": "io.decode",
+    "recognise": "recognition.trials",
     "register_features": "plugins",
     "relink": "collection.library",
     "remove_model": "networks.install",
-    "report": "studies.organise.reporting",
-    "sample": "studies.generalization.sample",
-    "segment": "studies.segment.applying",
-    "suggest_labels": "studies.organise.suggestions",
-    "tune": "studies.tuning.feature_design",
-    "tune_ranking": "studies.retrieval.blend_choice",
+    "report": "organising.reporting",
+    "sample": "sampling.drawing",
+    "segment": "segmentation.applying",
+    "suggest_labels": "organising.suggestions",
+    "tune": "tuning.feature_design",
+    "tune_ranking": "tuning.blend_choice",
 }
 __all__ = list(_HOMES)
 

@@ -4,11 +4,10 @@ import logging
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
-from dataclasses import replace
 from importlib import import_module, metadata
 from typing import TYPE_CHECKING
 
-from lookalike.errors import LookalikeError
+from lookalike.errors import LookalikeError, look_up
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
@@ -16,39 +15,38 @@ if TYPE_CHECKING:
     from lookalike.images.pixels import Array
 
 ENTRY_POINT = "lookalike.plugins"
-_registered: set[str] = set()
 _failures: list[str] | None = None
 
 
 def register_features(
-    name: str, function: "Callable[[Array], ArrayLike]", version: str = "1"
+    name: str,
+    function: "Callable[[Array], ArrayLike]",
+    version: str = "1",
+    *,
+    metric: str = "euclidean",
 ) -> None:
-    """Add a method to `search`, `evaluate`, `recognise` and the window, by Euclidean distance.
+    """Make a function's vectors a representation, for Search, Tune, Recognise and Organise.
 
     Args:
         name: The method's name. It replaces a plug-in of that name, but never a built-in method.
         function: Takes a float32 picture on 0..255, (H, W) or (H, W, 3), at its working size, and
             returns a vector of one length for all pictures. Several threads may call it at once.
         version: Change it whenever the function's results change, since they are stored.
+        metric: "euclidean", or "cosine" if the vectors' lengths do not count.
     """
-    from lookalike.features.plugin import PluginFeatures
-    from lookalike.ranking.methods import METHODS, Method
-    from lookalike.ranking.vector_cues import Vectors, euclidean
-    from lookalike.recognition import RECOGNISERS, Recogniser
-    from lookalike.recognition.measures import Measure
-    from lookalike.recognition.nearest import fit_euclidean
-    from lookalike.transforms import TRANSFORMS
+    from lookalike.representations.metrics import COSINE, EUCLIDEAN
+    from lookalike.representations.plugin import PluginFeatures
+    from lookalike.representations.registry import register
 
     if not (isinstance(name, str) and name.strip() and name.isprintable() and callable(function)):
         raise LookalikeError(f"Features need a name and a function, not {name!r} and {function!r}.")
-    if name in {*METHODS, *RECOGNISERS, *TRANSFORMS} - _registered:
-        raise LookalikeError(f"{name} is one of Lookalike's own names. Choose another.")
-    _registered.add(name)
-    features = PluginFeatures(name, function, str(version))
-    summary, cue = "A plug-in's features, by Euclidean distance", Vectors(features, euclidean)
-    METHODS[name] = replace(Method.of_one_cue(name, summary, lambda _: cue), vector=features)
-    measure = Measure(features.key, lambda pixels, _: features.extract(pixels), stored=features)
-    RECOGNISERS[name] = Recogniser(name, summary, measure, fit_euclidean)
+    distance = look_up({"euclidean": EUCLIDEAN, "cosine": COSINE}, metric, "metric")
+    summary = "A plug-in's vectors"
+    register(
+        PluginFeatures(
+            function, str(version), name=name, title=name, summary=summary, metric=distance
+        )
+    )
 
 
 def load_plugins() -> list[str]:

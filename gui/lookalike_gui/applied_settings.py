@@ -6,9 +6,9 @@ from functools import partial
 
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.collection.collection import Collection
+from lookalike.collection import Collection
 from lookalike.jobs import Progress
-from lookalike.ranking.settings import SearchSettings
+from lookalike.settings import SearchSettings
 from lookalike_gui.jobs import Jobs
 from lookalike_gui.preferences import Preferences
 from lookalike_gui.undo import Undo

@@ -4,12 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from statistics import median
 
-from lookalike.collection.collection import Collection
-from lookalike.collection.scan import Problem
-from lookalike.collection.work import Doubt
-from lookalike.images.items import Item, natural_key
-from lookalike.images.listing import NO_ITEMS, Listing
-from lookalike.images.sources import Source
+from lookalike.collection import Collection, Doubt, Problem
+from lookalike.items import NO_ITEMS, Item, Listing, Source, natural_key
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,16 +9,22 @@ from typing import Any, TypeVar
 
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.collection.collection import Collection
-from lookalike.collection.demo import demo_folder, demo_query, make_demo, paint_demo
-from lookalike.collection.library import forget, relink
-from lookalike.collection.saved_searches import LAST_SEARCH
-from lookalike.collection.scan import is_away
+from lookalike.collection import (
+    LAST_SEARCH,
+    Collection,
+    demo_folder,
+    demo_query,
+    forget,
+    is_away,
+    make_demo,
+    paint_demo,
+    relink,
+)
 from lookalike.errors import LookalikeError
 from lookalike.jobs import Progress
-from lookalike.networks.install import install_model, remove_model
-from lookalike.search.query import Query
-from lookalike.tables.label_files import LabelReport
+from lookalike.networks import install_model, remove_model
+from lookalike.search import Query
+from lookalike.tables import LabelReport
 from lookalike_gui.applied_settings import AppliedSettings
 from lookalike_gui.contents import Contents, Subject
 from lookalike_gui.jobs import Jobs

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QTimer
 
-from lookalike.collection.watching import Look
+from lookalike.collection import Look
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
 

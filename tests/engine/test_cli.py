@@ -9,7 +9,7 @@ import pytest
 
 import lookalike
 from lookalike import cli
-from lookalike.images.layout import Layout
+from lookalike.items.layout import Layout
 from tests.pictures import save, texture
 
 

@@ -5,7 +5,6 @@ it prints how far today's results are from the pinned ones.
 """
 
 import json
-import os
 import sys
 import tempfile
 from pathlib import Path
@@ -139,7 +138,7 @@ def test_results_with_the_network_are_as_pinned(vision, tmp_path):
 
 def main(names):
     with tempfile.TemporaryDirectory() as scratch:
-        found = results(WITHOUT_NETWORK, Path(scratch, "a"), os.path.join(scratch, "no models"))
+        found = results(WITHOUT_NETWORK, Path(scratch, "a"), Path(scratch, "no models"))
         found |= results(WITH_NETWORK, Path(scratch, "b"), models_folder())
     pinned = json.loads(PINNED.read_text("utf-8"))
     for group, values in found.items():

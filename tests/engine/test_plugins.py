@@ -8,8 +8,6 @@ import pytest
 
 import lookalike
 from lookalike import LookalikeError
-from lookalike.ranking.methods import METHODS
-from lookalike.recognition import RECOGNISERS
 from tests.pictures import save, texture
 
 PLUGIN = """
@@ -23,15 +21,6 @@ def roughness(pixels):
 print("Loading")
 lookalike.register_features("roughness", roughness)
 """
-
-
-@pytest.fixture(autouse=True)
-def unregistered():
-    before = [dict(table) for table in (METHODS, RECOGNISERS)]
-    yield
-    for table, entries in zip((METHODS, RECOGNISERS), before, strict=True):
-        table.clear()
-        table.update(entries)
 
 
 def mean_colour(pixels):
@@ -68,7 +57,7 @@ def test_features_rank_by_euclidean_distance_and_recognise(collection):
     lookalike.register_features("mean", mean_colour)
     vectors = {i: mean_colour(lookalike.read_image(i.path)) for i in collection.items}
     query = collection.items[-1]
-    hits = collection.search(query, method="mean", top=None)
+    hits = collection.search(query, method="mean", top=None, rerank=False)
     gaps = [np.linalg.norm(vectors[hit.item] - vectors[query]) for hit in hits]
     assert [-hit.score for hit in hits] == pytest.approx(gaps) == sorted(gaps)
     assert "mean" in lookalike.evaluate(collection)

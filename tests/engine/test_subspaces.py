@@ -3,14 +3,14 @@ import pytest
 from scipy.linalg import subspace_angles
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
-from lookalike.representations.linear import (
+from lookalike.subspaces.fda import discriminants
+from lookalike.subspaces.subspace import (
     TrainingVectors,
     learn_fda,
     learn_ica,
     learn_pca,
     learn_rca,
 )
-from lookalike.subspaces.fda import discriminants
 
 RNG = np.random.default_rng(0)
 CLASSES = np.arange(120) % 4

@@ -9,7 +9,7 @@ import resource, sys
 import numpy as np
 from pathlib import Path
 from lookalike import LookalikeError
-from lookalike.images.encode import write_animation, write_png
+from lookalike.io.encode import write_animation, write_png
 from lookalike.tables.spreadsheets import write_csv
 noise = np.random.default_rng(0).integers(0, 256, (99, 99), np.uint8)
 resource.setrlimit(resource.RLIMIT_FSIZE, (2000, 2000))

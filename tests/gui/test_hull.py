@@ -8,12 +8,12 @@ import pytest
 from PySide6.QtCore import QPointF, Qt
 
 from lookalike import SearchSettings
-from lookalike.studies.tuning.curves import Ranks
-from lookalike.studies.tuning.finals import Finalist, Gain
-from lookalike.studies.tuning.options import TuneOptions
-from lookalike.studies.tuning.runs import Census, Run
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
+from lookalike.tuning.curves import Ranks
+from lookalike.tuning.finals import Finalist, Gain
+from lookalike.tuning.options import TuneOptions
+from lookalike.tuning.runs import Census, Run
 from lookalike_gui.tune.chart import HULL
 from lookalike_gui.tune.marks import spread
 from tests.gui.test_tune import LEFT, names, position

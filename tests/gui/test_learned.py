@@ -57,12 +57,12 @@ def test_search_shows_each_cues_share_and_tune_a_sixth_curve(vision, user, tmp_p
     user.click_cell(search.grid, 0)
     assert (search.query.offer.isVisible(), search.ranking.provisional) == (False, False)
     assert len(search.details.reasons.shares.shares) == 3
-    user.choose(search.query.method, "Learned")
+    user.choose(search.query.method, "Learned (DINOv2)")
     assert (search.query.aspect.isVisible(), len(search.grid.cells)) == (False, 15)
     page = user.open_tab("Tune", "Curves")
     user.click(page.button)
-    assert [series.name for series in page.plot.series][-2:] == ["Learned", "Hull"]
+    assert [series.name for series in page.plot.series][-2:] == ["Learned (DINOv2)", "Hull"]
     page.plot.picked.emit("learned", 8)
     user.settle()
-    assert page.point.title.text() == "Learned, 8 coordinates"
+    assert page.point.title.text() == "Learned (DINOv2), 8 coordinates"
     assert page.preview.sides[0].grid.cells[0].item.label == "across"

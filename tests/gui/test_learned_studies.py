@@ -36,7 +36,7 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
     controls, lane = page.controls, page.controls.first
     assert not lane.layer.isVisible()
     controls.second.representation.setCurrentIndex(0)  # before any time is spent on that lane
-    user.choose(lane.representation, "Learned")
+    user.choose(lane.representation, "Learned (DINOv2)")
     said = [text.text() for text in page.view.findChildren(Text) if text.isVisible()]
     assert any("models --install vision" in text for text in said)
     user.snap("learned-missing")
@@ -53,7 +53,7 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
     user.click(page.stage.cards[0])
     user.snap("learned-sample")
     drawn = page.board.chosen
-    assert page.board.lanes[0].title == "Learned, layer 8"
+    assert page.board.lanes[0].title == "Learned (DINOv2), layer 8"
     assert (drawn.target.representation.layer, drawn.image.shape[:2]) == (8, (28, 28))
     assert page.details.word.text() == "Matched"
     assert "found by gradient, not drawn by Gibbs" in page.details.meaning.text()
@@ -67,7 +67,7 @@ def test_recognise_offers_learned_only_with_the_model(user, window, install):
     controls, box = rates.controls, rates.controls.methods["learned"]
     assert (box.isEnabled(), box.isChecked(), controls.missing.isVisible()) == (False, False, True)
     assert "models --install vision" in box.toolTip()
-    assert methods.findText("Learned") == -1
+    assert methods.findText("Learned (DINOv2)") == -1
     user.snap("learned-recognise-missing")
 
     install()
@@ -75,11 +75,11 @@ def test_recognise_offers_learned_only_with_the_model(user, window, install):
     assert not controls.missing.isVisible()
     user.type(controls.trials, "1")
     user.click(rates.view.button)
-    assert [row[0] for row in rates.table.rows[-2:]] == ["Learned", "Best"]
+    assert [row[0] for row in rates.table.rows[-3::2]] == ["Learned (DINOv2)", "Best"]
     assert rates.table.rows[-2][-1] == "100.0%"
     user.snap("learned-recognise")
     methods.setCurrentIndex(methods.findData("learned"))
-    assert methods.currentText() == "Learned"
+    assert methods.currentText() == "Learned (DINOv2)"
 
     install(False)
     user.window.state.models_changed.emit()

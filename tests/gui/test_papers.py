@@ -7,7 +7,7 @@ import pytest
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QTabWidget
 
-from lookalike.studies.figures.catalogue import FIGURES
+from lookalike.papers.catalogue import FIGURES
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from tests.pictures import save, texture
 

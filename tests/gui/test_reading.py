@@ -8,7 +8,7 @@ from scipy.ndimage import gaussian_filter
 from lookalike_gui.widgets.length import PixelSizeBox
 from lookalike_gui.widgets.pictures import from_qimage
 from lookalike_gui.widgets.scale_bar import round_length
-from tests.engine.ranking.test_magnification import GRAINS, MICRON, photograph
+from tests.engine.search.test_magnification import GRAINS, MICRON, photograph
 from tests.pictures import save, save_sized, texture, with_bar
 
 

@@ -16,7 +16,7 @@ def test_one_button_fills_the_table_with_the_engines_rates(user, window):
     page = compare(user)
     expected = lookalike.recognise(window.state.collection, train=2, trials=2)
     assert [row[2] for row in page.table.rows] == [f"{r.mean:.1%}" for r in expected.values()]
-    assert [list(series.x) for series in page.plot.series] == [[1, 2]] * 11
+    assert [list(series.x) for series in page.plot.series] == [[1, 2]] * 12
     user.choose(page.rate, "Worst trial")
     assert page.table.rows[0][2] == f"{expected['pca'].worst:.1%}"
     user.choose(page.controls.vary, "Angle")

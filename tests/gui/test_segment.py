@@ -89,7 +89,7 @@ def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
 def test_several_sets_each_keep_their_strokes_and_their_rule(user, segment, tmp_path):
     page, collection = segment.painter, user.window.state.collection
     teach(user, page)
-    user.choose(page.rule, "The paper's rule")
+    user.choose(page.rule, "Gauss mixtures (MPE)")
     assert "DCT coefficients" in page.advice.text()
     user.answer_dialogs(tmp_path / "exported")
     user.pick(page.set_box.more, "Export its strokes")

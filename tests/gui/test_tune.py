@@ -3,10 +3,10 @@ import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
 
 import lookalike
-from lookalike.ranking.methods import available_methods
-from lookalike.studies.tuning.runs import kept_runs
-from lookalike.studies.tuning.tradeoff import tradeoff
+from lookalike.search.methods import available_methods
 from lookalike.subspaces import ica
+from lookalike.tuning.bias_variance import tradeoff
+from lookalike.tuning.runs import kept_runs
 from lookalike_gui.tune.bend_page import SAMPLE_SIZES
 from tests.pictures import save, texture, write_textures
 

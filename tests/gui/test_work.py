@@ -8,8 +8,6 @@ from PySide6.QtWidgets import QMessageBox
 
 import lookalike
 from lookalike import Collection, LookalikeError, SearchSettings
-from lookalike.ranking.methods import METHODS
-from lookalike.recognition import RECOGNISERS
 from lookalike_gui.jobs import Jobs
 from tests.pictures import item, label, labels, save, texture
 
@@ -145,7 +143,7 @@ def test_a_list_of_suggestions_leaves_out_what_was_accepted_while_it_ran(user, f
     user.launch(folder)
     page, release = user.open_tab("Organise", "Label"), threading.Event()
     monkeypatch.setattr(
-        "lookalike.studies.recognition.classifying.fit_sharpness", lambda *_, **__: release.wait(60)
+        "lookalike.recognition.classifying.fit_temperature", lambda *_, **__: release.wait(60)
     )
     page.method.setCurrentText("SHPCA")
     page.method.activated.emit(page.method.currentIndex())
@@ -160,13 +158,9 @@ def test_a_list_of_suggestions_leaves_out_what_was_accepted_while_it_ran(user, f
 
 def test_a_plugin_is_offered_wherever_methods_are(user, folder):
     lookalike.register_features("mean", lambda pixels: [pixels.mean()])
-    try:
-        window = user.launch(folder)
-        user.click_cell(window.search.grid, 0)
-        user.choose(window.search.query.method, "mean")
-        hits = window.state.collection.search(window.state.subject.item, top=None, method="mean")
-        assert [cell.item for cell in window.search.grid.cells] == [hit.item for hit in hits]
-        assert user.open_tab("Organise", "Label").method.findText("mean") > 0
-    finally:
-        user.quit()
-        del METHODS["mean"], RECOGNISERS["mean"]
+    window = user.launch(folder)
+    user.click_cell(window.search.grid, 0)
+    user.choose(window.search.query.method, "mean")
+    hits = window.state.collection.search(window.state.subject.item, top=None, method="mean")
+    assert [cell.item for cell in window.search.grid.cells] == [hit.item for hit in hits]
+    assert user.open_tab("Organise", "Label").method.findText("mean") > 0

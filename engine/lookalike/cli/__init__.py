@@ -60,6 +60,7 @@ COMMANDS = {
         work.doubts,
         work.merge,
         models.models,
+        models.representations,
         menu.menu,
     )
 }

@@ -20,7 +20,7 @@ from lookalike.cli.options import (
 )
 from lookalike.cli.output import progress_bar, show
 from lookalike.errors import LookalikeError
-from lookalike.images.lengths import format_length
+from lookalike.lengths import format_length
 
 
 def demo(as_json: AsJson = False) -> None:

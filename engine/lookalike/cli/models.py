@@ -53,3 +53,17 @@ def models(
     states = (one.problem or f"Installed; {one.disk_use / 1e6:.0f} MB." for one in found)
     lines = (f"{m.name:7} {m.model.title}. {state}" for m, state in zip(found, states, strict=True))
     show({"models": listed}, lines, as_json=as_json)
+
+
+def representations(as_json: AsJson = False) -> None:
+    """List the representations, and what each can be used for."""
+    found = lookalike.list_representations()
+    rows = [
+        {"name": one.name, "title": one.title, "problem": one.problem, "uses": sorted(one.uses)}
+        for one in found
+    ]
+    lines = (
+        f"{one.name:12} {one.title:22} {one.problem or ', '.join(sorted(one.uses))}"
+        for one in found
+    )
+    show({"representations": rows}, lines, as_json=as_json)

@@ -15,12 +15,19 @@ from lookalike.cli.output import printable, progress_bar
 from lookalike.errors import LookalikeError
 
 if TYPE_CHECKING:
-    from lookalike.images.sources import Source
+    from lookalike.items.sources import Source
 
 Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of images.")]
 Tiles = Annotated[
     str | None,
     typer.Option(metavar="RxC", help="Cut every image into tiles. Remembered; 1x1 turns it off."),
+]
+Method = Annotated[
+    str, typer.Option(metavar="M", help="best, or one that `representations` lists for this.")
+]
+Rerank = Annotated[
+    bool | None,
+    typer.Option(help="Re-rank among neighbours. Default: all methods but the papers'."),
 ]
 Bins = Annotated[int | None, typer.Option(metavar="N", help="Bins of the histogram method.")]
 Components = Annotated[int | None, typer.Option(metavar="K", help="Of a subspace (default: 50).")]
@@ -90,8 +97,8 @@ def tell_notices(collection: "lookalike.Collection") -> None:
 
 def check_out(path: Path | None, *kinds: str, inputs: Iterable[Path] = ()) -> None:
     """Refuse a wrong extension, or the path of an image that Lookalike did not make."""
-    from lookalike.images.decode import is_image
-    from lookalike.images.encode import check_output, is_own
+    from lookalike.io.decode import is_image
+    from lookalike.io.encode import check_output, is_own
 
     if path is None:
         return

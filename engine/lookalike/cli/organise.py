@@ -11,6 +11,7 @@ import lookalike
 from lookalike.cli.options import (
     AsJson,
     Folder,
+    Method,
     Report,
     Scheduler,
     Tiles,
@@ -29,30 +30,32 @@ def kinds(
     count: Annotated[
         int | None, typer.Option(metavar="K", min=1, help="Default: as many as it falls into.")
     ] = None,
+    method: Method = "best",
     tiles: Tiles = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """Group a folder's images by their look."""
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
-        found = lookalike.kinds(collection, count, progress=progress)
+        found = lookalike.kinds(collection, count, method=method, progress=progress)
     lines = (f"{len(kind.items):6,}  such as {', '.join(kind.ids[:_N_NAMED])}" for kind in found)
     show({"kinds": [{"ids": kind.ids} for kind in found]}, lines, as_json=as_json)
 
 
 def check(
     folder: Folder,
+    method: Method = "best",
     report: Report = None,
     tiles: Tiles = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
     """List a folder's copies, suspect labels, and images that do not belong."""
-    from lookalike.studies.organise.reporting import headline
+    from lookalike.organising.reporting import headline
 
     check_out(report, "html", "htm")
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
-        found = lookalike.check(collection, progress=progress)
+        found = lookalike.check(collection, method=method, progress=progress)
         if report is not None:
             lookalike.report(collection, found, report)
     result = {
@@ -84,7 +87,7 @@ def suggest(
     as_json: AsJson = False,
 ) -> None:
     """Suggest labels for images, learned from a folder's labelled ones."""
-    from lookalike.studies.organise import suggestions
+    from lookalike.organising import suggestions
     from lookalike.tables.spreadsheets import write_csv
 
     suggestions.require_method(method)

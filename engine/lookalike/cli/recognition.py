@@ -42,7 +42,7 @@ def recognise(
     as_json: AsJson = False,
 ) -> None:
     """Measure how well each representation names a labelled folder's images."""
-    from lookalike.studies.recognition.trials import RecogniseOptions
+    from lookalike.recognition.trials import RecogniseOptions
 
     right, down = numbers(shift, ",", 2, "--shift as X,Y, such as 2,0")
     options = RecogniseOptions(  # made first, so that a mistake is found before any indexing
@@ -86,7 +86,7 @@ def recognise(
 
 def filters(folder: Folder, size: Size = 256, tiles: Tiles = None, as_json: AsJson = False) -> None:
     """Choose the 21 filters that tell a folder's labels apart best."""
-    from lookalike.studies.recognition.trials import choose_filters
+    from lookalike.recognition.trials import choose_filters
 
     with indexed(folder, tiles) as (collection, progress):
         names = choose_filters(collection, size, progress)

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Bins, Folder, Scheduler, Tiles, indexed
+from lookalike.cli.options import AsJson, Bins, Folder, Rerank, Scheduler, Tiles, indexed
 from lookalike.cli.output import show
 from lookalike.errors import LookalikeError
 
 if TYPE_CHECKING:
-    from lookalike.studies.splits import Split
-    from lookalike.studies.tuning.options import TuneOptions
+    from lookalike.tuning.options import TuneOptions
+    from lookalike.validation.splits import Split
 
 Validation, Queries, Retrieval = (
     typer.Option(metavar="PATTERN", help=f"Ids of the {role}, such as '*#0,0'. Repeatable.")
@@ -58,7 +58,7 @@ def tune(
     as_json: AsJson = False,
 ) -> None:
     """Find the transform and dimension that suit a folder."""
-    from lookalike.studies.tuning.options import TuneOptions
+    from lookalike.tuning.options import TuneOptions
 
     options = TuneOptions(  # made first, so that a mistake is found before any indexing
         recall=recall,
@@ -166,6 +166,7 @@ def evaluate(
     method: Annotated[
         list[str] | None, typer.Option(metavar="M", help="Repeatable (default: all).")
     ] = None,
+    rerank: Rerank = None,
     bins: Bins = None,
     validation: Annotated[list[str] | None, Validation] = None,
     queries: Annotated[list[str] | None, Queries] = None,
@@ -175,7 +176,7 @@ def evaluate(
     as_json: AsJson = False,
 ) -> None:
     """Measure each search method on a labelled folder."""
-    from lookalike.ranking.methods import find_method
+    from lookalike.search.methods import find_method
 
     for name in method or ():
         find_method(name)
@@ -183,7 +184,12 @@ def evaluate(
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         settings = lookalike.Query("", bins=bins).under(collection.settings)
         results = lookalike.evaluate(
-            collection, methods=method, split=split, settings=settings, progress=progress
+            collection,
+            methods=method,
+            split=split,
+            settings=settings,
+            rerank=rerank,
+            progress=progress,
         )
     show(
         {"methods": {name: asdict(result) for name, result in results.items()}},

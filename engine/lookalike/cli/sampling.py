@@ -25,7 +25,9 @@ def sample(
         str | None, typer.Option(metavar="S", help="gibbs, quick or gradient.")
     ] = None,
     size: Annotated[int | None, typer.Option(metavar="N", help="The longer side, at most.")] = None,
-    layer: Annotated[int, typer.Option(metavar="N", help="The network's, for learned.")] = 12,
+    layer: Annotated[
+        int | None, typer.Option(metavar="N", help="A network's. Default: its last.")
+    ] = None,
     start: Annotated[
         Path | None, typer.Option(metavar="IMAGE", help="Start from this, not from noise.")
     ] = None,
@@ -44,8 +46,8 @@ def sample(
     as_json: AsJson = False,
 ) -> None:
     """Draw an image that a representation cannot tell from yours."""
-    from lookalike.images.encode import write_animation, write_png
-    from lookalike.studies.generalization.targets import TargetOptions
+    from lookalike.io.encode import write_animation, write_png
+    from lookalike.sampling.targets import TargetOptions
 
     # Made first, so that a mistake is found before any indexing.
     TargetOptions(

@@ -12,6 +12,7 @@ from lookalike.cli.options import (
     AsJson,
     Bins,
     Folder,
+    Rerank,
     Scheduler,
     Tiles,
     check_out,
@@ -39,6 +40,7 @@ def search(
     ] = None,
     top: Annotated[int, typer.Option(metavar="K", min=1, help="How many results.")] = 20,
     method: Annotated[str | None, typer.Option(metavar="M", help="Default: best.")] = None,
+    rerank: Rerank = None,
     region: Annotated[
         str | None, typer.Option(metavar="X,Y,W,H", help="Search for this part of the query.")
     ] = None,
@@ -79,7 +81,7 @@ def search(
 ) -> None:
     """List the images in a folder that look most like the query."""
     from lookalike.collection.exports import export_results
-    from lookalike.images.decode import read_mask
+    from lookalike.io.decode import read_mask
 
     if (query is None) == (saved is None) and (saved is not None or not words):
         raise LookalikeError("Give a QUERY or --words, or else the name of a search after --saved.")
@@ -90,7 +92,7 @@ def search(
     given = {"method": method, "aspect": aspect, "label": label, "folder": within, "words": words}
     switches = {"ignore_lighting": ignore_lighting, "turns": turns, "scales": scales}
     options: dict[str, Any] = {name: v for name, v in (given | switches).items() if v}
-    others = {"bins": bins, "same_scale": same_scale, "pixel_size": pixel_size}
+    others = {"bins": bins, "rerank": rerank, "same_scale": same_scale, "pixel_size": pixel_size}
     options |= {name: value for name, value in others.items() if value is not None}
     if region is not None:
         options["region"] = tuple(

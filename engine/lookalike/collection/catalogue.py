@@ -10,11 +10,11 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.images.inventory import Entry, Inventory
-from lookalike.images.items import Item, PictureRecord
-from lookalike.images.layout import Layout
-from lookalike.images.listing import Listing
-from lookalike.images.reading import Ranges
+from lookalike.io.reading import Ranges
+from lookalike.items.inventory import Entry, Inventory
+from lookalike.items.item import Item, PictureRecord
+from lookalike.items.layout import Layout
+from lookalike.items.listing import Listing
 from lookalike.store.arrays import load_arrays, save_arrays
 from lookalike.store.files import KnownFile, Presence
 from lookalike.store.index import IndexStore

@@ -8,20 +8,21 @@ from typing import Any, Self
 
 from lookalike.collection import library
 from lookalike.collection.common_range import stored_ranges
-from lookalike.collection.readiness import Ranker
 from lookalike.collection.scan import is_away
 from lookalike.collection.upkeep import Upkeep
+from lookalike.collection.vectors import feature_vectors
 from lookalike.errors import LookalikeError, OutOfDateError, require_count
-from lookalike.images.decode import Decoded
-from lookalike.images.items import Item
-from lookalike.images.layout import Layout, Margin
-from lookalike.images.pixels import Pixels
-from lookalike.images.sources import Source, read_alike, read_query
+from lookalike.images.pixels import Array, Pixels
+from lookalike.io.decode import Decoded
+from lookalike.items.item import Item
+from lookalike.items.layout import Layout, Margin
+from lookalike.items.sources import Source, read_alike, read_query
 from lookalike.jobs import Progress, final
-from lookalike.ranking.settings import SearchSettings
 from lookalike.search.explanation import Explanation, explain
 from lookalike.search.query import Query
 from lookalike.search.ranking import Hit, Ranking
+from lookalike.search.searchers import Ranker
+from lookalike.settings import SearchSettings
 from lookalike.store.features import FeatureStore
 from lookalike.store.folders import claim, find_store
 from lookalike.store.user import UserStore
@@ -100,8 +101,8 @@ class Collection(Upkeep):
 
     def close(self) -> None:
         """Release the collection's files. Leaving a `with` block does it too."""
-        self._readiness.searchers.clear()
-        self.features.close()
+        self._searchers.clear()
+        self.feature_store.close()
         self.user.close()
 
     def __enter__(self) -> Self:
@@ -151,10 +152,20 @@ class Collection(Upkeep):
         """
         listing, image = self._listing(), hit.item if isinstance(hit, Hit) else hit
         asked = Query.of(query, options).among(listing)
-        searcher, _ = self._readiness.searcher(asked, self.settings, listing, wait=False)
+        searcher, _ = self._searchers.searcher(asked, self.settings, listing, wait=False)
         return explain(
             searcher, listing, asked, listing.find(image) or image, progress or Progress()
         )
+
+    def features(self, name: str, *, progress: Progress | None = None) -> Array:
+        """Return a representation's (n_items, n_values) vectors, in the order of `items`.
+
+        Args:
+            name: A representation whose code is a vector. A subspace is fitted to the collection.
+            progress: Reports on any features that have to be computed, and can cancel that.
+        """
+        items = self.settled_items(progress := progress or Progress())
+        return feature_vectors(self.feature_store, items, name, self.settings, progress)
 
     # What follows serves the window and the studies, and is not part of the public API.
 
@@ -168,8 +179,8 @@ class Collection(Upkeep):
         """Prepare a query's method and switches, for all the items or only `among` some."""
         settings = settings or self.settings
         if among is not None:
-            return self._readiness.ranker_among(query, settings, self.listing.only(among), progress)
-        return self._readiness.ranker(query, settings, self._listing(), progress, wait=True)
+            return self._searchers.ranker_among(query, settings, self.listing.only(among), progress)
+        return self._searchers.ranker(query, settings, self._listing(), progress, wait=True)
 
     def rankings(
         self,
@@ -187,7 +198,7 @@ class Collection(Upkeep):
             before = self._listing()
             try:
                 asked = query, settings or self.settings, before, progress
-                yield from self._readiness.ranker(*asked, wait=wait)(query)
+                yield from self._searchers.ranker(*asked, wait=wait)(query)
                 return
             except OutOfDateError:
                 if not attempts_left or is_away(self.folder):
@@ -215,5 +226,5 @@ class Collection(Upkeep):
         return read_query(listing.find(source) or source, listing).pixels
 
     def thumbnails(self, items: Sequence[Item]) -> Iterator[tuple[Item, Pixels]]:
-        found = self.features.thumbnails([item.picture.key for item in items])
+        found = self.feature_store.thumbnails([item.picture.key for item in items])
         return ((item, found[item.picture.key]) for item in items if item.picture.key in found)

@@ -7,10 +7,10 @@ from itertools import zip_longest
 from pathlib import Path
 
 from lookalike.errors import ImageError
-from lookalike.images.decode import may_read_differently
-from lookalike.images.layout import PLAIN, REDUCED_PIXELS, Layout
-from lookalike.images.ranges import common_ranges
-from lookalike.images.reading import Ranges, Reading
+from lookalike.io.decode import may_read_differently
+from lookalike.io.ranges import common_ranges
+from lookalike.io.reading import Ranges, Reading
+from lookalike.items.layout import PLAIN, REDUCED_PIXELS, Layout
 from lookalike.jobs import Progress, run_tasks
 from lookalike.store.user import UserStore
 

@@ -12,7 +12,7 @@ from pathlib import Path
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Item
+from lookalike.items.item import Item
 from lookalike.jobs import Progress
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$')

@@ -6,7 +6,7 @@ from typing import Protocol
 
 from lookalike.collection.work import Work
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Item
+from lookalike.items.item import Item
 from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
 
 

@@ -12,12 +12,12 @@ from lookalike.collection.collection import Collection
 from lookalike.errors import StoreError
 from lookalike.home import home
 from lookalike.images.colour import with_channels
-from lookalike.images.dabs import brushed
-from lookalike.images.decode import decode
-from lookalike.images.encode import write_png
-from lookalike.images.fields import Field
-from lookalike.images.items import Item
 from lookalike.images.pixels import Array, Pixels, fit_within, resize
+from lookalike.io.decode import decode
+from lookalike.io.encode import write_png
+from lookalike.items.dabs import brushed
+from lookalike.items.fields import Field
+from lookalike.items.item import Item
 from lookalike.jobs import Progress, run_tasks
 
 _CREDITS = "CREDITS.txt"

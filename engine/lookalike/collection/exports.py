@@ -8,8 +8,8 @@ from PIL import Image, ImageDraw, ImageFont
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError
-from lookalike.images.encode import write_png
-from lookalike.images.items import Item
+from lookalike.io.encode import write_png
+from lookalike.items.item import Item
 from lookalike.tables.spreadsheets import write_csv
 
 MAX_SHEET = 500

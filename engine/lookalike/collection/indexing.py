@@ -16,13 +16,14 @@ from lookalike.collection.scan import Scan, is_away, scan
 from lookalike.collection.settled import Sorting
 from lookalike.collection.watching import Watch
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.features.extractor import Extractor, Thumbnails
-from lookalike.images.decode import may_read_differently
-from lookalike.images.items import PictureRecord, natural_key
 from lookalike.images.likeness import look_the_same
-from lookalike.images.reading import Reading
-from lookalike.images.sources import CHANGING, digested
+from lookalike.io.decode import may_read_differently
+from lookalike.io.reading import Reading
+from lookalike.items.item import PictureRecord, natural_key
+from lookalike.items.sources import CHANGING, digested
 from lookalike.jobs import Progress, run_tasks
+from lookalike.representations.representation import Representation
+from lookalike.representations.thumbnail import Thumbnails
 from lookalike.store.extraction import Extracted, Indexing
 from lookalike.store.features import FeatureStore
 from lookalike.store.files import KnownFile, Matching, Presence
@@ -65,12 +66,12 @@ class Update:
     def __init__(
         self,
         root: Path,
-        extractors: Sequence[Extractor],
+        representations: Sequence[Representation],
         features: FeatureStore,
         user: UserStore,
         catalogue: Catalogue,
     ) -> None:
-        self._root, self._extractors = root, extractors
+        self._root, self._representations = root, representations
         self._features, self._index, self._user = features, features.index, user
         self._catalogue = catalogue
         self._problems: dict[Stamp, str] = {}
@@ -81,7 +82,9 @@ class Update:
     def _load(self, found: Scan) -> None:
         """Learn which files need a look, under the present layout."""
         self._layout = layout = self._catalogue.layout
-        self._lacking = {k for e in self._extractors for k in self._index.lacking(e.key, layout)}
+        self._lacking = {
+            k for e in self._representations for k in self._index.lacking(e.key, layout)
+        }
         self._files = Sorting.of(
             found, self._catalogue.stored(), self._index, layout, self._lacking
         )
@@ -230,7 +233,9 @@ class Update:
                 else:
                     path = self._root / file.stamp.path
                     waiting[file.digest], asked[path] = [file], file
-                    yield Indexing(path, self._layout, self._extractors, self._earlier(file.digest))
+                    yield Indexing(
+                        path, self._layout, self._representations, self._earlier(file.digest)
+                    )
 
         def publish(batch: list[Extracted]) -> None:
             sound = [one for one in batch if one.digest == asked[one.path].digest]

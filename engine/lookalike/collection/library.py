@@ -12,7 +12,7 @@ from pathlib import Path
 from lookalike.collection.catalogue import INVENTORY
 from lookalike.collection.scan import is_away, scan
 from lookalike.errors import ImageError, LookalikeError, StoreError
-from lookalike.images.sources import digested
+from lookalike.items.sources import digested
 from lookalike.jobs import Progress
 from lookalike.store.database import copy_database
 from lookalike.store.folders import (

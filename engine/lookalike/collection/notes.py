@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.images.items import describe_margin
-from lookalike.images.layout import PLAIN, Margin
-from lookalike.images.lengths import format_length
-from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
-from lookalike.images.ranges import common_range, describe_ranges
+from lookalike.io.ranges import common_range, describe_ranges
+from lookalike.items.item import describe_margin
+from lookalike.items.layout import PLAIN, Margin
+from lookalike.items.listing import Listing
+from lookalike.lengths import format_length
 
 ASIDES = {
     "paired": "Raw files that their JPEG stands for",

@@ -14,13 +14,12 @@ import numpy as np
 from lookalike.collection.curation import Curation
 from lookalike.collection.stroke_files import output_paths, outside, read_folder, write_file
 from lookalike.errors import LookalikeError
-from lookalike.images.dabs import Dab
-from lookalike.images.fields import Field, fields_of
-from lookalike.images.items import Item
 from lookalike.images.pixels import Array
-from lookalike.images.strokes import MAX_CLASSES, MAX_NUMBER, Strokes, class_numbers, encode_mask
+from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes, class_numbers, encode_mask
+from lookalike.items.dabs import Dab
+from lookalike.items.fields import Field, fields_of
+from lookalike.items.item import Item
 from lookalike.jobs import Progress
-from lookalike.segmenting.experts import DEFAULT_RULE
 from lookalike.store.history import Change
 from lookalike.store.strokes import Facts
 
@@ -37,7 +36,7 @@ class StrokeSet:
     classes: Mapping[int, str]
     """By number. Paint of any other number belongs to a class that was removed."""
     strokes: Mapping[Field, Strokes] = field(default_factory=dict)
-    rule: str = DEFAULT_RULE
+    rule: str = "best"
     key: str = field(default_factory=lambda: secrets.token_hex(6))
     last_number: int = 0
     misfits: tuple[str, ...] = ()

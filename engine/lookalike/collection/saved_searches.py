@@ -6,17 +6,18 @@ from pathlib import Path
 from typing import Any, TypeAlias
 
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Item
-from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
 from lookalike.images.regions import Area
-from lookalike.images.sources import Source, read_query
+from lookalike.items.item import Item
+from lookalike.items.listing import Listing
+from lookalike.items.sources import Source, read_query
 from lookalike.search.query import MAX_EXAMPLES, Query
 
 LAST_SEARCH = ""
 """The name under which the window keeps the search that it was left on."""
 _PLAIN = (
     "method",
+    "rerank",
     "aspect",
     "ignore_lighting",
     "turns",

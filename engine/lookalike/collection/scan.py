@@ -10,8 +10,8 @@ from pathlib import Path
 from lookalike.collection.watching import Look, look_at
 from lookalike.errors import LookalikeError
 from lookalike.home import home
-from lookalike.images.decode import SUFFIXES, is_image, reason_for
-from lookalike.images.formats import RAW_SUFFIXES
+from lookalike.io.decode import SUFFIXES, is_image, reason_for
+from lookalike.io.formats import RAW_SUFFIXES
 from lookalike.jobs import Progress
 from lookalike.store.index import Stamp
 

@@ -7,8 +7,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from lookalike.collection.scan import Scan, shot
-from lookalike.images.inventory import Inventory
-from lookalike.images.layout import Layout
+from lookalike.items.inventory import Inventory
+from lookalike.items.layout import Layout
 from lookalike.store.files import Files, KnownFile
 from lookalike.store.index import FileRecord, IndexStore, Stamp
 

@@ -8,10 +8,10 @@ from pathlib import Path, PurePosixPath
 
 from lookalike.collection.scan import scan
 from lookalike.errors import LookalikeError
-from lookalike.images.encode import is_own
-from lookalike.images.fields import Field
 from lookalike.images.pixels import Array
-from lookalike.images.strokes import read_numbers
+from lookalike.io.encode import is_own
+from lookalike.io.label_images import read_numbers
+from lookalike.items.fields import Field
 from lookalike.jobs import Progress
 from lookalike.writing import cannot_write, writing
 

@@ -3,24 +3,25 @@
 import threading
 from collections.abc import Generator, Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 from lookalike.collection.indexing import Update
 from lookalike.collection.notes import propose_margin, reading_notes
 from lookalike.collection.painting import Painting
-from lookalike.collection.readiness import Readiness, indexed_extractors
-from lookalike.collection.scan import Problem
+from lookalike.collection.scan import Problem, is_away
 from lookalike.collection.watching import Watch
 from lookalike.dask_cluster import connected
 from lookalike.errors import LookalikeError, OutOfDateError, StoreError
-from lookalike.images.items import natural_key
-from lookalike.images.layout import Layout, Margin
-from lookalike.images.listing import Listing
+from lookalike.items.item import natural_key
+from lookalike.items.layout import Layout, Margin
+from lookalike.items.listing import Listing
 from lookalike.jobs import Progress, final, holding
-from lookalike.ranking.settings import SearchSettings
 from lookalike.search.query import Query
 from lookalike.search.searcher import Searcher
+from lookalike.search.searchers import Searchers, indexed_representations
+from lookalike.settings import SearchSettings
 from lookalike.store.database import CorruptStoreError, DamagedStoreError
 from lookalike.store.features import FeatureStore
 from lookalike.store.folders import disk_use, owner_of, same_folder
@@ -44,7 +45,10 @@ class Upkeep(Painting):
         self, folder: Path, layout: Layout, features: FeatureStore, user: UserStore
     ) -> None:
         super().__init__(folder, layout, user, features.index)
-        self.features, self._readiness = features, Readiness(folder, features)
+        self.feature_store, self._searchers = (
+            features,
+            Searchers(features, partial(is_away, folder)),
+        )
         self._applied = self._stored_settings()
         self._update_lock = threading.Lock()
         self.watch = Watch(folder, {})
@@ -54,18 +58,18 @@ class Upkeep(Painting):
     @property
     def problems(self) -> list[Problem]:
         """What the last finished update left out, and why."""
-        reasons = self.features.index.problems()
+        reasons = self.feature_store.index.problems()
         return [Problem(path, reasons[path]) for path in sorted(reasons, key=natural_key)]
 
     @property
     def passed_over(self) -> dict[str, int]:
         """How many files the last finished update took for no images, by extension, as ".txt"."""
-        return dict(self.features.index.fact("passed_over", {}))
+        return dict(self.feature_store.index.fact("passed_over", {}))
 
     @property
     def notes(self) -> list[str]:
         """Sentences on what was chosen in reading the files, and on what else was set aside."""
-        return [*reading_notes(self.listing), *self.features.index.fact("notes", [])]
+        return [*reading_notes(self.listing), *self.feature_store.index.fact("notes", [])]
 
     @property
     def proposed_margin(self) -> Margin | None:
@@ -111,13 +115,13 @@ class Upkeep(Painting):
             scheduler: The address of a Dask scheduler. None changes nothing.
             progress: Can cancel the wait for a worker.
         """
-        before = self.features.cluster
+        before = self.feature_store.cluster
         with connected(scheduler, self.folder, progress or Progress()) as cluster:
-            self.features.cluster = cluster or before
+            self.feature_store.cluster = cluster or before
             try:
                 yield
             finally:
-                self.features.cluster = before
+                self.feature_store.cluster = before
 
     def apply(self, settings: SearchSettings, *, progress: Progress | None = None) -> None:
         """Refit every model beside the present ones, then search with these settings from now on.
@@ -172,11 +176,13 @@ class Upkeep(Painting):
         with holding(self._update_lock, progress, "Waiting for indexing to finish"):
             return self._listing()
 
-    def linked(self, progress: Progress) -> tuple[Listing, Searcher]:
-        """Return the items and the default method's linked searcher, once indexing has ended."""
+    def linked(self, method: str, progress: Progress) -> tuple[Listing, Searcher]:
+        """Return the items and a method's searcher with its graph, once indexing has ended."""
         with holding(self._update_lock, progress, "Waiting for indexing to finish"):
             listing = self._listing()
-        searcher, _ = self._readiness.searcher(Query(""), self.settings, listing, wait=True)
+        searcher, _ = self._searchers.searcher(
+            Query("", method=method, rerank=True), self.settings, listing, wait=True
+        )
         searcher.lasting = True
         searcher.prepare(listing, progress)
         return listing, searcher
@@ -200,42 +206,46 @@ class Upkeep(Painting):
         # Models are kept for one undo, and the default ones because Tune maps them.
         kept = (*applied[-2:], self.settings, SearchSettings())
         self._applied = applied
-        self.features.drop("mpe/", [one for each in kept for one in indexed_extractors(each)])
+        self.feature_store.drop(
+            "mpe/", [one for each in kept for one in indexed_representations(each)]
+        )
 
     def _prepare(self, settings: SearchSettings, progress: Progress) -> None:
-        self._readiness.prepare(settings, self.listing, progress)
+        self._searchers.prepare(settings, self.listing, progress)
 
     def updating(self, progress: Progress, *, rebuild: bool = False) -> Iterator[Updated]:
         """Run `update` as a job, in two stages: the quick features first, and then the slow."""
         with self._changing(progress):
-            self._readiness.is_indexing = True
+            self._searchers.is_indexing = True
             try:
                 yield Updated(0)  # from here on, a query takes what is there
                 if rebuild:
                     with suppress(DamagedStoreError):  # first, while the old thumbnails are there
                         final(self._update(progress))
-                    self._readiness.searchers.clear()
+                    self._searchers.clear()
                     with suppress(CorruptStoreError):
-                        self.features.clear()
+                        self.feature_store.clear()
                 try:
                     n_indexed = yield from self._update(progress)
                 except CorruptStoreError:
                     n_indexed = yield from self._update(progress)
                 with suppress(OutOfDateError):  # another program has seen newer changes
-                    if not self._readiness.has_slow_features(self.settings, self.listing):
+                    if not self._searchers.has_slow_features(self.settings, self.listing):
                         self._prepare(self.settings.without_network, progress)
                         yield Updated(n_indexed, is_listed=True)
                     self._prepare(self.settings, progress)
             finally:
-                self._readiness.is_indexing = False
+                self._searchers.is_indexing = False
 
     def _update(self, progress: Progress) -> Generator[Updated, None, int]:
         layouts = [self.layout.key, self.user.get("previous_layout", "")]
         layouts.append(Layout(**self.user.get("layout", {})).key)  # another program's, perhaps
         if (owner := owner_of(self.user.folder)) and not same_folder(owner, self.folder):
             raise LookalikeError(f"This collection has moved to {owner}. Open it there.")
-        stores = self.features, self.user, self._catalogue
-        update = Update(self.folder, indexed_extractors(self.settings.without_network), *stores)
+        stores = self.feature_store, self.user, self._catalogue
+        update = Update(
+            self.folder, indexed_representations(self.settings.without_network), *stores
+        )
         counts = update.run(progress, layouts)
         try:
             yield from map(Updated, counts)

@@ -13,11 +13,11 @@ from lookalike.collection.catalogue import Catalogue
 from lookalike.collection.library import Stored
 from lookalike.collection.saved_searches import LAST_SEARCH, pack_search, unpack_search
 from lookalike.errors import LookalikeError, require_count
-from lookalike.images.items import Item, natural_key
-from lookalike.images.layout import Layout
-from lookalike.images.lengths import format_length, optional_length
-from lookalike.images.listing import Listing
-from lookalike.images.sources import Source
+from lookalike.items.item import Item, natural_key
+from lookalike.items.layout import Layout
+from lookalike.items.listing import Listing
+from lookalike.items.sources import Source
+from lookalike.lengths import format_length, optional_length
 from lookalike.search.query import Query
 from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
 from lookalike.store.index import IndexStore

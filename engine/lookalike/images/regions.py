@@ -113,3 +113,9 @@ def central(pixels: Pixels) -> Pixels:
     rows = min(height, max(_MOST_FILTERED_SIDE, most // width))
     columns = min(width, most // rows)
     return pixels[(height - rows) // 2 :, (width - columns) // 2 :][:rows, :columns]
+
+
+def covered_cells(mask: Array, grid: tuple[int, ...]) -> Array:
+    """Mark the cells of a (n_rows, n_columns) grid that a mask covers best."""
+    cover = resize(mask.astype(np.float32), grid[0], grid[1])
+    return np.asarray(cover >= cover.max() / 2)

@@ -6,42 +6,25 @@ Integer products have no gradient, so this runs the installed weights in floatin
 import math
 from collections.abc import Callable, Mapping
 from functools import lru_cache
-from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.errors import ImageError, look_up, require_count
-from lookalike.images.pixels import Array, Pixels
+from lookalike.errors import ImageError, require_count
+from lookalike.images.pixels import Array
 from lookalike.jobs import serial_blas
 from lookalike.networks.installed import Loaded, read_file
-from lookalike.networks.patches import Grid, fitted, grid_for, joined
+from lookalike.networks.patches import Grid, joined
 from lookalike.networks.transformer import Block, Encoder, Norm, gelu, softmax, standardised
-from lookalike.networks.vision import MAX_SIDE, SPREAD, offsets_for, patches_for
-
-SIDE = 112
+from lookalike.networks.vision import SPREAD, offsets_for, patches_for
 
 Backward = Callable[[Array], Array]
 """From the gradient at a step's output to the gradient at its input."""
-
-
-class Slope(NamedTuple):
-    loss: float
-    gradient: Array
-    """In the picture's shape, for each grey level."""
-    code: Array
 
 
 def _cosine_loss(code: Array, target: Array) -> tuple[float, Array]:
     length = np.linalg.norm(code)
     ours, theirs = code / length, target / np.linalg.norm(target)
     return float(1 - ours @ theirs), (ours * (ours @ theirs) - theirs) / length
-
-
-def _euclidean_loss(code: Array, target: Array) -> tuple[float, Array]:
-    return float(np.square(code - target).sum()), 2 * (code - target)
-
-
-LOSSES = {"cosine": _cosine_loss, "euclidean": _euclidean_loss}
 
 
 class Coder:
@@ -55,45 +38,32 @@ class Coder:
             lambda grid: offsets_for(arrays["class_token"], arrays["positions"], grid)
         )
 
-    def shrink(self, pixels: Pixels, side: int = SIDE) -> Array:
-        """The picture in whole patches, about `side` pixels squared, as float32. Grey stays grey.
-
-        Args:
-            pixels: (height, width) or (height, width, 3), on 0..255.
-            side: The proportions are kept.
-        """
-        require_count("side", side, self._side, MAX_SIDE)
-        rows, columns = grid_for(pixels.shape, round(side / self._side))
-        picture = fitted(pixels, rows * self._side, columns * self._side)
-        return np.array(picture if pixels.ndim == 3 else picture[..., 0])
-
     def code(self, picture: Array, layer: int) -> Array:
         """The code, (width,), of a picture as it is.
 
         Args:
-            picture: Grey or colour on 0..255, in a shape that `shrink` gives.
+            picture: Grey or colour on 0..255, whose sides are whole numbers of patches.
             layer: Counted from 1.
         """
         with serial_blas():
             return self._forward(picture, layer)[0]
 
-    def slope(self, picture: Array, layer: int, target: Array, loss: str = "cosine") -> Slope:
-        """How far a picture's code is from a target, and how each pixel changes that.
+    def loss(self, picture: Array, layer: int, target: Array) -> tuple[float, Array]:
+        """Return 1 less the cosine of a picture's code and a target, and its gradient by pixel.
 
         Args:
             picture: As for `code`.
             layer: Counted from 1.
             target: (width,), another picture's code at that layer.
-            loss: "cosine" for 1 less the cosine, or "euclidean" for the squared distance.
         """
         with serial_blas():
             code, steps = self._forward(picture, layer)
-            value, gradient = look_up(LOSSES, loss, "loss")(code, target.astype(code.dtype))
+            value, gradient = _cosine_loss(code, target.astype(code.dtype))
             gradient = gradient[None]
             for backward in reversed(steps):
                 gradient = backward(gradient)
             gradient = joined(gradient[1:] @ self._projection.T, self._grid(picture)) / SPREAD
-        return Slope(value, gradient if picture.ndim == 3 else gradient.sum(axis=2), code)
+        return value, gradient if picture.ndim == 3 else gradient.sum(axis=2)
 
     def _grid(self, picture: Array) -> Grid:
         height, width = picture.shape[:2]

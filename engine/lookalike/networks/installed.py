@@ -160,6 +160,12 @@ def problem(name: str) -> str | None:
     return _PROBLEMS[model_named(name).name]()
 
 
+def require(name: str) -> None:
+    """Raise a model's `problem`, if it has one."""
+    if reason := problem(name):
+        raise MissingModelError(reason, model_named(name))
+
+
 def status(name: str) -> Status:
     """The state of the model of this name."""
     sizes = [size for folder in model_folders(name) for _, size, _ in _sizes_and_times(folder)]

@@ -6,10 +6,10 @@ from typing import NamedTuple
 import numpy as np
 from scipy.spatial import KDTree
 
+from lookalike.images.alignment import SIDE, align
 from lookalike.images.colour import with_channels
 from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.jobs import Progress, run_tasks
-from lookalike.organising.alignment import SIDE, align
 
 _WHOLE = 0.93  # of the area, above which a copy is not called cropped
 _LEAST_AGREEMENT, _LEAST_IF_CROPPED = 0.94, 0.89  # a crop's cells never lie just where they did

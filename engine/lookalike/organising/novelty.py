@@ -7,9 +7,9 @@ from scipy.special import expit
 
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, run_tasks
+from lookalike.neighbours.gallery import Gallery
+from lookalike.neighbours.graph import Graph
 from lookalike.organising.structure import log_distances
-from lookalike.ranking.gallery import Gallery
-from lookalike.ranking.graph import Graph
 
 MOST_NEAREST = 3
 _N_SHORTLISTED, _BATCH = 16, 128

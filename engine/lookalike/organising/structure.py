@@ -7,11 +7,11 @@ from scipy import sparse
 
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, holding, run_tasks
+from lookalike.neighbours.graph import Graph
+from lookalike.neighbours.links import affinities, fitted_reach, local_scaling
 from lookalike.organising.copies import Match
-from lookalike.organising.kinds import Tree, grow_tree
-from lookalike.ranking.graph import Graph
-from lookalike.ranking.links import affinities, crowding, fitted_reach
-from lookalike.ranking.settings import Blend
+from lookalike.organising.hierarchy import Tree, grow_tree
+from lookalike.settings import Blend
 
 _FAINT = 1e-6  # the weight of a link past the reach, which only orders what is otherwise apart
 _LEAST_DISTANCE = 0.1
@@ -57,7 +57,7 @@ class Structure:
         links = self.weights.tocoo()
         inside = links.data * (kinds[links.row] == kinds[links.col])
         shares = np.bincount(links.row, inside, len(self)) / self.weights.sum(axis=1)
-        return np.asarray(shares * crowding(self.graph))
+        return np.asarray(shares * local_scaling(self.graph))
 
     def members(self, kinds: Array) -> list[Array]:
         """List each kind's rows, the most typical first, and the largest kind first."""

@@ -7,7 +7,7 @@ from scipy import sparse
 
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
-from lookalike.ranking.diffusion import ALPHA
+from lookalike.neighbours.diffusion import ALPHA
 
 _N_STEPS, _LABELS_AT_A_TIME = 40, 64
 _SECOND_STEP, _LEAST_HEARD = 0.8, 0.2

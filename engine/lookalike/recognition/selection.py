@@ -5,9 +5,9 @@ from collections.abc import Callable
 import numpy as np
 from scipy.special import expit
 
+from lookalike.classifiers.classifier import class_starts, squared_distances
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
-from lookalike.recognition.model import class_starts, squared_distances
 from lookalike.spectral.banks import BANK_SIZE
 
 _MOST_IMAGES = 400

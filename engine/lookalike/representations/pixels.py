@@ -1,25 +1,30 @@
-"""Linear subspaces of the pixels."""
+"""The pixels themselves as a vector, whole or in a subspace (Liu et al., section II-C)."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.images.pixels import Array, Pixels
-from lookalike.representations.linear import Subspace
-from lookalike.representations.representation import Representation
+from lookalike.images.pixels import Array, Pixels, resize
+from lookalike.representations.sampleable import Sampleable
 
 
-@dataclass(frozen=True)
-class PixelRepresentation(Representation):
-    """For images of the one shape that its subspace was learned on."""
+@dataclass(frozen=True, eq=False)
+class PixelVector(Sampleable):
+    shape: tuple[int, int] | None = None
+    """The height and width that every picture is stretched to, unless they all have one."""
 
-    subspace: Subspace | None = None
-    match_share = 0.05
+    match_share, is_linear = 0.05, True
+    is_comparable = False  # pictures differ in size
+    largest_side = 256  # a basis holds the picture many times over
 
-    def vector(self, pixels: Pixels) -> Array:
-        return pixels.astype(np.float32).ravel()
+    @property
+    def key(self) -> str:
+        return f"pixels/{self.shape}"
+
+    def measurements(self, pixels: Pixels) -> Array:
+        return np.ravel(resize(pixels, *self.shape) if self.shape else pixels.astype(np.float32))
 
     def reconstruct(self, pixels: Pixels) -> Pixels | None:
         if self.subspace is None:
             return None
-        return self.subspace.reconstruct(self.vector(pixels)).reshape(pixels.shape)
+        return self.subspace.reconstruct(self.measurements(pixels)).reshape(pixels.shape)

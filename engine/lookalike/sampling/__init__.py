@@ -1,1 +1,22 @@
-"""The samplers, and the verdict on a sample."""
+"""Images that a representation cannot tell from a given one (Liu, Srivastava and Wang)."""
+
+from lookalike.sampling.drawing import StartOptions as StartOptions
+from lookalike.sampling.drawing import begin as begin
+from lookalike.sampling.examples import EXAMPLES as EXAMPLES
+from lookalike.sampling.examples import example_runs as example_runs
+from lookalike.sampling.history import Sample as Sample
+from lookalike.sampling.masks import Place as Place
+from lookalike.sampling.masks import outline as outline
+from lookalike.sampling.masks import stroke as stroke
+from lookalike.sampling.run import Run as Run
+from lookalike.sampling.run import advancing as advancing
+from lookalike.sampling.samplers import SAMPLERS as SAMPLERS
+from lookalike.sampling.samplers import sampleable as sampleable
+from lookalike.sampling.samplers import samplers_for as samplers_for
+from lookalike.sampling.target import Target as Target
+from lookalike.sampling.targets import MAX_SIDE as MAX_SIDE
+from lookalike.sampling.targets import MIN_SIDE as MIN_SIDE
+from lookalike.sampling.targets import TargetOptions as TargetOptions
+from lookalike.sampling.targets import prepare as prepare
+from lookalike.sampling.toy import Toy as Toy
+from lookalike.sampling.toy import two_pixels as two_pixels

@@ -12,7 +12,7 @@ import numpy as np
 from PIL import Image
 
 from lookalike.images.pixels import Pixels, resize
-from lookalike.representations.spectral import SpectralRepresentation
+from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Gibbs, Start
 from lookalike.sampling.spectral import SpectralGibbs
 
@@ -52,9 +52,7 @@ class CoarseToFine(Gibbs):
     n_steps, warm = 40, 0.7
     hottest, coldest = 40, 0.02
 
-    def __init__(
-        self, representation: SpectralRepresentation, target: Pixels, start: Start
-    ) -> None:
+    def __init__(self, representation: FilterHistograms, target: Pixels, start: Start) -> None:
         self._representation, self._target, self._start = representation, target, start
         if representation.subspace is not None:
             self.n_steps, self.coldest = 56, 0.001
@@ -96,7 +94,7 @@ class CoarseToFine(Gibbs):
             near = (
                 one for one in representation.filters if max(one.taps.shape) // 2 <= stage.reach
             )
-            representation = SpectralRepresentation(tuple(near))
+            representation = FilterHistograms(tuple(near))
         start = replace(self._start, pixels=pixels, frozen=held > 0.5)
         return SpectralGibbs(representation, target, start)
 

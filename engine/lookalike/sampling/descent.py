@@ -6,7 +6,7 @@ It finds one of the pictures that share the target's code, but does not draw fro
 import numpy as np
 
 from lookalike.images.pixels import Array, Pixels, to_bytes
-from lookalike.networks.gradient import load_coder
+from lookalike.networks.network import Gradient
 from lookalike.sampling.chain import Chain, Start
 
 _ADVANCES_IN_A_STEP = 3
@@ -20,8 +20,8 @@ class Descent(Chain):
     n_steps = 100
     ends_on_match = True
 
-    def __init__(self, code: Array, layer: int, start: Start) -> None:
-        self._coder, self._code, self._layer = load_coder(), code, layer
+    def __init__(self, gradient: Gradient, layer: int, code: Array, start: Start) -> None:
+        self._gradient, self._code, self._layer = gradient, code, layer
         self._picture = start.pixels.astype(np.float32)
         self._free = ~(start.frozen if start.pixels.ndim == 2 else start.frozen[..., None])
         self._mean, self._square = np.zeros((2, *start.pixels.shape), np.float32)
@@ -33,14 +33,14 @@ class Descent(Chain):
 
     def advance(self, cooled: float) -> bool:
         # An early layer's moves are quicker, and it needs more of them.
-        for _ in range(round(self._coder.n_layers / self._layer)):
+        for _ in range(round(self._gradient.n_layers / self._layer)):
             self._move()
         self._n_advances += 1
         return self._n_advances % _ADVANCES_IN_A_STEP == 0
 
     def _move(self) -> None:
         # At the rounded picture, since that is the one that is saved and judged.
-        loss, gradient, _ = self._coder.slope(np.rint(self._picture), self._layer, self._code)
+        loss, gradient = self._gradient.loss(np.rint(self._picture), self._layer, self._code)
         if loss < _LEAST_LOSS:
             return
         stride = _STRIDE / (1 + self._n_moves / _HALVED_AFTER)

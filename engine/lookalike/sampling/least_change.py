@@ -6,8 +6,8 @@ It lands among the pictures that share the target's code, but does not draw from
 import numpy as np
 
 from lookalike.images.pixels import Array, Pixels, to_bytes
-from lookalike.representations.linear import Subspace
 from lookalike.sampling.chain import Chain, Start
+from lookalike.subspaces.subspace import Subspace
 
 _MOVES_IN_A_STEP = 3
 _MOMENTUM = 0.8

@@ -10,8 +10,8 @@ import numpy as np
 
 from lookalike.compiling import compiled
 from lookalike.images.pixels import Array, Pixels
-from lookalike.representations.linear import Subspace
 from lookalike.sampling.chain import Gibbs, Start
+from lookalike.subspaces.subspace import Subspace
 
 _kernel = compiled(fastmath=True, error_model="numpy")
 

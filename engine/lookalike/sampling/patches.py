@@ -10,7 +10,7 @@ from lookalike.images.colour import MID_GREY
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels
 from lookalike.mixtures.mixture import statistics
-from lookalike.representations.mixture import MixtureRepresentation
+from lookalike.representations.patches import MixtureAndPatches
 from lookalike.sampling.quick import to_planes
 from lookalike.sampling.ranks import quantiles, rank_errors
 
@@ -23,7 +23,7 @@ class PatchMatcher:
     """Each feature takes the target's value of the same rank. That alone would leave them
     independent, so each Gaussian's patches also move to the mean and spread of the target's."""
 
-    def __init__(self, representation: MixtureRepresentation, target: Pixels) -> None:
+    def __init__(self, representation: MixtureAndPatches, target: Pixels) -> None:
         filters = representation.filters
         self._filters = filters.reshape(len(filters), -1).astype(np.float32)
         self._back = np.linalg.pinv(self._filters)

@@ -2,12 +2,12 @@
 
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.colour import n_channels
-from lookalike.representations import REPRESENTATIONS
-from lookalike.representations.learned import LearnedRepresentation
-from lookalike.representations.linear import Subspace
-from lookalike.representations.mixture import MixtureRepresentation
-from lookalike.representations.pixels import PixelRepresentation
-from lookalike.representations.spectral import SpectralRepresentation
+from lookalike.representations.embedding import LayerCode
+from lookalike.representations.patches import MixtureAndPatches
+from lookalike.representations.pixels import PixelVector
+from lookalike.representations.registry import find_representation
+from lookalike.representations.sampleable import Sampleable
+from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.annealing import CoarseToFine
 from lookalike.sampling.chain import Chain, Start
 from lookalike.sampling.descent import Descent
@@ -17,6 +17,7 @@ from lookalike.sampling.patches import PatchMatcher
 from lookalike.sampling.quick import Quick
 from lookalike.sampling.ranks import RankMatcher
 from lookalike.sampling.target import Target
+from lookalike.subspaces.subspace import Subspace
 
 SAMPLERS = {"gibbs": "Gibbs", "quick": "Quick", "gradient": "Gradient"}
 
@@ -25,8 +26,23 @@ def _spoken(sampler: str) -> str:
     return SAMPLERS[sampler] if sampler == "gibbs" else sampler
 
 
+def sampleable(name: str) -> Sampleable:
+    """Return the form in which a registered representation is sampled."""
+    found = find_representation(name, "sample").sampleable
+    assert found is not None
+    return found
+
+
 def samplers_for(representation: str) -> tuple[str, ...]:
-    return look_up(REPRESENTATIONS, representation, "representation").samplers
+    """List the samplers that can follow what a representation has. The default comes first."""
+    match sampleable(representation):
+        case LayerCode():
+            return ("gradient",)
+        case MixtureAndPatches():
+            return ("quick",)
+        case FilterHistograms(filters) if any(one.taps.size > 1 for one in filters):
+            return "quick", "gibbs"
+    return "gibbs", "quick"
 
 
 def choose_sampler(representation: str, sampler: str | None) -> str:
@@ -40,17 +56,17 @@ def choose_sampler(representation: str, sampler: str | None) -> str:
 def make_chain(target: Target, sampler: str, start: Start) -> Chain:
     original = target.original
     match target.representation, sampler:
-        case PixelRepresentation(Subspace() as subspace), "gibbs":
+        case PixelVector(subspace=Subspace() as subspace), "gibbs":
             return LinearGibbs(subspace.orthonormal, original, start)
-        case PixelRepresentation(Subspace() as subspace), _:
+        case PixelVector(subspace=Subspace() as subspace), _:
             return LeastChange(subspace, original, start)
-        case SpectralRepresentation() as spectral, "gibbs":
+        case FilterHistograms() as spectral, "gibbs":
             return CoarseToFine(spectral, original, start)
-        case SpectralRepresentation(filters), _:
+        case FilterHistograms(filters), _:
             kernels = [one.kernel(n_channels(original)) for one in filters]
             return Quick(RankMatcher(kernels, original), start)
-        case MixtureRepresentation() as mixture, "quick":
+        case MixtureAndPatches() as mixture, "quick":
             return Quick(PatchMatcher(mixture, original), start)
-        case LearnedRepresentation(layer=layer), "gradient":
-            return Descent(target.code, layer, start)
+        case LayerCode() as code, "gradient":
+            return Descent(code.gradient, code.layer, target.code, start)
     raise LookalikeError(f"{target.name} has no {sampler} sampler.")

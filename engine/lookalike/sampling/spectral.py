@@ -3,7 +3,7 @@
 import numpy as np
 
 from lookalike.images.pixels import Array, Pixels
-from lookalike.representations.spectral import SpectralRepresentation
+from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Start
 from lookalike.sampling.guesses import draw_uniforms, room_for_guesses
 from lookalike.sampling.spectral_kernel import Goal, Lattice, Stencil, visit
@@ -34,9 +34,7 @@ def edge_weights(filters: tuple[Filter, ...], cumulative: Array) -> Array:
 class SpectralGibbs:
     """It draws at any temperature, at one size of picture and with one bank of filters."""
 
-    def __init__(
-        self, representation: SpectralRepresentation, target: Pixels, start: Start
-    ) -> None:
+    def __init__(self, representation: FilterHistograms, target: Pixels, start: Start) -> None:
         self._start, filters = start, representation.filters
         values = np.atleast_3d(start.pixels).copy()
         height, width, n_channels = values.shape

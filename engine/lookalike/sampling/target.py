@@ -6,14 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from lookalike.images.pixels import Array, Pixels, to_bytes
-from lookalike.representations.representation import Marginal, Representation
+from lookalike.representations.sampleable import Marginal, Sampleable
 
 
 @dataclass(frozen=True, eq=False)
 class Target:
     name: str
-    """The representation's, in `REPRESENTATIONS`."""
-    representation: Representation
+    """The name that the representation is registered under."""
+    representation: Sampleable
     original: Pixels  # 8-bit, at the working size
     neighbour_distance: float
     """How far real images typically are from their nearest neighbour."""
@@ -42,7 +42,8 @@ class Target:
         return None if found is None else to_bytes(found)
 
     def distance(self, pixels: Pixels) -> float:
-        return self.representation.distance(self.representation.encode(pixels), self.code)
+        code = self.representation.encode(pixels)
+        return float(self.representation.pairwise(code[None], self.code[None])[0, 0])
 
     def for_image(self, original: Pixels) -> "Target":
         return replace(self, original=original)

@@ -6,7 +6,7 @@ import numpy as np
 
 from lookalike.images.colour import MID_GREY
 from lookalike.images.pixels import Array
-from lookalike.representations.linear import Subspace
+from lookalike.subspaces.subspace import Subspace
 
 _IMAGES = np.indices((256, 256)).reshape(2, -1).T
 

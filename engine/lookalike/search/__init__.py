@@ -1,1 +1,13 @@
 """Queries, rankings, and the one pipeline that leads from the first to the second."""
+
+from lookalike.search.methods import DEFAULT_METHOD as DEFAULT_METHOD
+from lookalike.search.methods import PAPERS_METHOD as PAPERS_METHOD
+from lookalike.search.methods import Option as Option
+from lookalike.search.methods import available_methods as available_methods
+from lookalike.search.methods import find_method as find_method
+from lookalike.search.methods import search_methods as search_methods
+from lookalike.search.query import MAX_EXAMPLES as MAX_EXAMPLES
+from lookalike.search.query import Query as Query
+from lookalike.search.ranking import Ranking as Ranking
+from lookalike.search.switches import ASPECTS as ASPECTS
+from lookalike.search.switches import Switches as Switches

@@ -7,14 +7,14 @@ from itertools import permutations
 
 import numpy as np
 
-from lookalike.images.items import Item
-from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
-from lookalike.images.sources import Source, read_query
+from lookalike.items.item import Item
+from lookalike.items.listing import Listing
+from lookalike.items.sources import Source, read_query
 from lookalike.jobs import Progress, serial_blas
-from lookalike.ranking.cue import Cue
-from lookalike.ranking.distance import Distance
-from lookalike.ranking.evidence import Part, parts_of
+from lookalike.neighbours.distance import Distance
+from lookalike.representations.evidence import Part, parts_of
+from lookalike.representations.representation import Representation
 from lookalike.search.magnification import views_for_hit
 from lookalike.search.query import Query
 from lookalike.search.searcher import Searcher
@@ -48,21 +48,21 @@ def explain(
     for source, part in ((hit, theirs), (whole_query, parts[0])):
         for cue in distance.cues if isinstance(source, Item) else ():
             assert isinstance(source, Item)
-            if (stored := searcher.store.find(distance.extractor(cue), source)) is not None:
-                part.known[cue.extractor.key] = stored
+            if (stored := searcher.store.find(distance.stored(cue), source)) is not None:
+                part.known[cue.key] = stored
 
-    def measure(cue: Cue, part: Part, matrix: Array) -> Array:
+    def measure(cue: Representation, part: Part, matrix: Array) -> Array:
         progress.check()
-        return cue.distances(cue.descriptor(part.features(cue.extractor), channels), matrix)
+        return cue.distances(cue.descriptor(part.code(cue), channels), matrix)
 
-    packed = {cue: cue.pack([theirs.features(cue.extractor)], channels) for cue in distance.cues}
+    packed = {cue: cue.pack([theirs.code(cue)], channels) for cue in distance.cues}
     best = int(np.argmin([measure(first, part, packed[first]) for part in parts]))
     sought = parts[best]
     whole = Part(views[best].of(ours)) if area else sought
     window = min(*sought.pixels.shape[:2], max(theirs.pixels.shape[:2]) / (4 if area else 8))
     weights = {first: 1.0}
-    if distance.weights and distance.network:
-        weights = {first: 1 - distance.network_weight, distance.network: distance.network_weight}
+    if distance.summed and distance.multiplied:
+        weights = {first: 1 - distance.exponent, distance.multiplied: distance.exponent}
 
     def heat(sought: Part, picture: Part, window: float) -> Array:
         progress.check()
@@ -71,7 +71,7 @@ def explain(
         )
         return np.asarray(sum(maps), np.float32).clip(0, 1)
 
-    shares = {first.title: 1.0}
+    shares = {first.cue_title: 1.0}
     if len(distance.cues) > 1:
         [gallery] = searcher.galleries(listing, channels, progress)
         rows = np.arange(0, len(gallery), len(gallery) // _N_TYPICAL + 1)
@@ -86,7 +86,9 @@ def explain(
 
 
 def _shares(
-    distance: Distance, found: Mapping[Cue, Array], typical: Mapping[Cue, Array]
+    distance: Distance,
+    found: Mapping[Representation, Array],
+    typical: Mapping[Representation, Array],
 ) -> dict[str, float]:
     """Share out the fall in log distance, as Shapley's value does: over every order of the cues."""
     gains = dict.fromkeys(found, 0.0)
@@ -96,4 +98,6 @@ def _shares(
             before, now[cue] = distance.combine(now), found[cue]
             gains[cue] += math.log((before.item() + 1e-6) / (distance.combine(now).item() + 1e-6))
     leads = np.clip(list(gains.values()), 1e-12, None)
-    return {cue.title: float(lead / leads.sum()) for cue, lead in zip(gains, leads, strict=True)}
+    return {
+        cue.cue_title: float(lead / leads.sum()) for cue, lead in zip(gains, leads, strict=True)
+    }

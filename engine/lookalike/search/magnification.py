@@ -6,12 +6,12 @@ from dataclasses import replace
 
 import numpy as np
 
-from lookalike.features.views import View
-from lookalike.images.items import Item
-from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
-from lookalike.ranking.gallery import Gallery
-from lookalike.ranking.methods import Option, find_method
+from lookalike.items.item import Item
+from lookalike.items.listing import Listing
+from lookalike.neighbours.gallery import Gallery
+from lookalike.representations.views import View
+from lookalike.search.methods import Option, find_method
 from lookalike.search.query import Query
 
 MOST_ZOOM = 4
@@ -49,10 +49,10 @@ def zoomed(views: Sequence[View], zoom: float) -> list[View]:
 
 def at_zoom(gallery: Gallery, zoom: float) -> Gallery:
     """Give the network less say over a close-up, whose missing surroundings cannot be supplied."""
-    if zoom >= 1 or not gallery.distance.weights:
+    if zoom >= 1 or not gallery.distance.summed:
         return gallery
-    weight = gallery.distance.network_weight * zoom**0.5
-    return replace(gallery, distance=replace(gallery.distance, network_weight=weight))
+    weight = gallery.distance.exponent * zoom**0.5
+    return replace(gallery, distance=replace(gallery.distance, exponent=weight))
 
 
 def views_for_region(query: Query, listing: Listing) -> list[View]:

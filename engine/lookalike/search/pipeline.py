@@ -10,21 +10,22 @@ from itertools import chain, product
 import numpy as np
 
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.features.views import View
-from lookalike.images.inventory import Rows
-from lookalike.images.items import Item
-from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
+from lookalike.items.inventory import Rows
+from lookalike.items.item import Item
+from lookalike.items.listing import Listing
 from lookalike.jobs import Progress, run_tasks, serial_blas
-from lookalike.ranking.cue import Cue
-from lookalike.ranking.distance import Descriptors
-from lookalike.ranking.evidence import parts_of
-from lookalike.ranking.methods import Option, require_option
-from lookalike.ranking.regions import containment_scores
-from lookalike.ranking.rerankers import Example, Neighbourhood, Scores
+from lookalike.neighbours.distance import Descriptors
+from lookalike.representations.evidence import parts_of
+from lookalike.representations.representation import Representation
+from lookalike.representations.views import View
+from lookalike.search.copies import copies_first
 from lookalike.search.magnification import at_zoom, views_for_region, zoomed, zooms_for
+from lookalike.search.methods import Option, require_option
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
+from lookalike.search.regions import containment_scores
+from lookalike.search.rerankers import Example, Neighbourhood, Scores, apply_feedback, diffuse
 from lookalike.search.searcher import Searcher
 from lookalike.search.words import with_words, word_scores
 
@@ -71,8 +72,9 @@ def rankings(
         for found in examples:
             values = -found.distances.astype(np.float64)
             scores = Scores(values, found, more, less, shown, neighbourhood or Neighbourhood())
-            for reranker in searcher.method.rerankers:
-                scores = reranker.rerank(scores)
+            scores = apply_feedback(scores)
+            if searcher.reranks:
+                scores = copies_first(diffuse(scores))
             if fit is None:
                 yield _divided(ranked(scores.values), scores, listing.rows)
             else:
@@ -159,7 +161,7 @@ def _describe(
     def from_store() -> tuple[dict[View, Descriptors], int] | None:
         if not isinstance(item, Item) or example.region is not None or len(views) > 1:
             return None
-        features = {cue: searcher.store.find(distance.extractor(cue), item) for cue in cues}
+        features = {cue: searcher.store.find(distance.stored(cue), item) for cue in cues}
         channels = distance.channels(item.picture.colour, listing.rows.has_colour)
         known = {c: c.descriptor(f, channels) for c, f in features.items() if f is not None}
         return ({View(): known}, channels) if len(known) == len(cues) else None
@@ -176,7 +178,7 @@ def _describe(
         require_option(example.method, Option.CONTAINMENT, "A painted region works")
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
 
-    def as_seen_by(cue: Cue, view: View) -> View:
+    def as_seen_by(cue: Representation, view: View) -> View:
         """A cue that resizes every picture tells magnification only by how much is in view."""
         return replace(view, scale=1) if cue.ignores_size else replace(view, field=1)
 
@@ -187,10 +189,10 @@ def _describe(
             c: c.describe(lit if distance.evens(c) else seen, channels, box) for c in work[view]
         }
 
-    work: dict[View, set[Cue]] = defaultdict(set)
+    work: dict[View, set[Representation]] = defaultdict(set)
     for view, cue in product(views, cues):
         work[as_seen_by(cue, view)].add(cue)
-    is_worth_spreading = len(work) > 1 and distance.network is not None
+    is_worth_spreading = len(work) > 1 and any(cue.is_slow for cue in cues)
     made = run_tasks(describe, work, progress) if is_worth_spreading else map(describe, work)
     found = dict(zip(work, made, strict=True))
     described: dict[View, Descriptors] = {

@@ -9,15 +9,15 @@ from typing import Any
 import numpy as np
 
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Item
-from lookalike.images.lengths import optional_length
-from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Area, Region
-from lookalike.images.sources import Source, read_query
-from lookalike.ranking.methods import DEFAULT_METHOD, Option, find_method, require_option
-from lookalike.ranking.settings import SearchSettings
-from lookalike.ranking.switches import Switches
+from lookalike.items.item import Item
+from lookalike.items.listing import Listing
+from lookalike.items.sources import Source, read_query
+from lookalike.lengths import optional_length
+from lookalike.search.methods import DEFAULT_METHOD, Option, find_method, require_option
+from lookalike.search.switches import Switches
+from lookalike.settings import SearchSettings
 
 MAX_EXAMPLES = 200
 
@@ -31,6 +31,8 @@ class Query:
             if there are `words`.
         words: A description in English of what to find. It needs the `words` model.
         method: The name of the way to rank.
+        rerank: Whether results are re-ranked among the collection's neighbours. By default all
+            methods are, but for those of the papers.
         region: The part to find, as (x, y, width, height) on the full-size image, or as a mask.
         more: Images that the results should be more like.
         less: Images that they should be less like.
@@ -50,6 +52,7 @@ class Query:
     _: KW_ONLY
     words: str = ""
     method: str = DEFAULT_METHOD
+    rerank: bool | None = None
     region: Region | Array | Area | None = None
     more: Sequence[Source] = ()
     less: Sequence[Source] = ()
@@ -66,6 +69,8 @@ class Query:
 
     def __post_init__(self) -> None:
         find_method(self.method)
+        if self.rerank not in (None, True, False):
+            raise LookalikeError(f"Give rerank as True or False, not {self.rerank!r}.")
         if self.bins is not None:
             SearchSettings(histogram_bins=self.bins)
         for role in ("more", "less"):
@@ -108,6 +113,10 @@ class Query:
             return self
         more, less = ([listing.find(s) or s for s in each] for each in (self.more, self.less))
         return replace(self, image=image, more=more, less=less)
+
+    @property
+    def is_reranked(self) -> bool:
+        return find_method(self.method).reranks if self.rerank is None else bool(self.rerank)
 
     def under(self, settings: SearchSettings) -> SearchSettings:
         return settings if self.bins is None else replace(settings, histogram_bins=self.bins)

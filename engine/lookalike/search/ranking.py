@@ -7,8 +7,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.images.items import Item
 from lookalike.images.pixels import Array
+from lookalike.items.item import Item
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,20 +5,20 @@ from collections.abc import Sequence
 import numpy as np
 import scipy  # its submodules load on first use
 
-from lookalike.images.listing import Listing
 from lookalike.images.pixels import Array
+from lookalike.items.listing import Listing
 from lookalike.jobs import Progress
-from lookalike.ranking.network_cues import Wording
-from lookalike.ranking.rerankers import AGAINST
+from lookalike.representations.text_aligned import TextAlignedEmbedding
+from lookalike.search.rerankers import AGAINST
 from lookalike.search.searcher import Searcher
 from lookalike.store.features import Packing
 
 
 def word_scores(searcher: Searcher, listing: Listing, text: str, progress: Progress) -> Array:
     """Return each row's cosine with a text. Pictures are embedded when this is first asked."""
-    cue = Wording()
+    cue = TextAlignedEmbedding()
     descriptor = cue.describe_text(text)  # first, so that a mistake costs no embedding
-    packing = Packing(cue.extractor, cue, 3)
+    packing = Packing(cue, cue, 3)
     [matrix] = searcher.store.matrices([packing], listing, progress, is_whole=searcher.lasting)
     return np.asarray(-cue.scan(descriptor, matrix), np.float64)
 

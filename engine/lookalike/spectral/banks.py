@@ -50,13 +50,3 @@ COLOUR_BANK = (
     laplacian(2).on("green difference"),
     *(laplacian(1).on(colour) for colour in ("red", "blue")),
 )
-
-
-def levels_bank(n_channels: int) -> tuple[Filter, ...]:
-    """The plain histogram: of grey levels, or along eight axes of colour."""
-    return (INTENSITY, *COLOUR_INTENSITIES) if n_channels == 3 else (INTENSITY,)
-
-
-def for_channels(bank: tuple[Filter, ...], n_channels: int) -> tuple[Filter, ...]:
-    """A bank of luminance filters, followed by the colour ones if there is colour."""
-    return bank + COLOUR_BANK if n_channels == 3 else bank

@@ -1,4 +1,4 @@
-"""The one task that reads a file and runs extractors on it. Any executor can run it."""
+"""The one task that reads a file and runs representations on it. Any executor can run it."""
 
 import hashlib
 from collections import defaultdict
@@ -8,15 +8,15 @@ from pathlib import Path
 from typing import BinaryIO, NamedTuple
 
 from lookalike.errors import ImageError
-from lookalike.features.extractor import Extractor
-from lookalike.images.bars import find_bars
-from lookalike.images.decode import Decoded, reason_for
-from lookalike.images.encode import format_1_thumbnail
-from lookalike.images.items import PictureRecord
-from lookalike.images.layout import MAX_TILES, Layout
 from lookalike.images.pixels import Array, Pixels
-from lookalike.images.sources import digested
+from lookalike.io.bars import find_bars
+from lookalike.io.decode import Decoded, reason_for
+from lookalike.io.encode import format_1_thumbnail
+from lookalike.items.item import PictureRecord
+from lookalike.items.layout import MAX_TILES, Layout
+from lookalike.items.sources import digested
 from lookalike.jobs import serial_blas
+from lookalike.representations.representation import Representation
 
 
 class Request(NamedTuple):
@@ -24,7 +24,7 @@ class Request(NamedTuple):
 
     path: Path
     layout: Layout
-    extractors: Mapping[PictureRecord, Sequence[Extractor]]
+    representations: Mapping[PictureRecord, Sequence[Representation]]
 
 
 class Indexing(NamedTuple):
@@ -32,7 +32,7 @@ class Indexing(NamedTuple):
 
     path: Path
     layout: Layout
-    extractors: Sequence[Extractor]
+    representations: Sequence[Representation]
     earlier: Mapping[int, tuple[PictureRecord, bytes]] = {}
     """By tile, what an earlier release read, with its thumbnail. If that stands, so do its
     features."""
@@ -47,11 +47,11 @@ class Extracted:
     pictures: list[PictureRecord] = field(default_factory=list)
     """Those that indexing found."""
     features: dict[tuple[str, str], Array] = field(default_factory=dict)
-    """By the extractor's key and the picture's."""
+    """By the representation's key and the picture's."""
     problem: str | None = None
 
-    def describe(self, key: str, pixels: Pixels, extractors: Sequence[Extractor]) -> None:
-        self.features |= {(one.key, key): one.extract(pixels) for one in extractors}
+    def describe(self, key: str, pixels: Pixels, representations: Sequence[Representation]) -> None:
+        self.features |= {(one.key, key): one.encode(pixels) for one in representations}
 
 
 @serial_blas()
@@ -70,7 +70,7 @@ def extract_file(request: Request | Indexing) -> Extracted:
 
 def _describe(request: Request, file: BinaryIO, result: Extracted) -> None:
     layout, pages = request.layout, defaultdict(list)
-    for picture in request.extractors:
+    for picture in request.representations:
         if picture.digest == result.digest:
             pages[picture.tile // layout.n_tiles].append(picture)
     for page, pictures in pages.items():
@@ -78,7 +78,7 @@ def _describe(request: Request, file: BinaryIO, result: Extracted) -> None:
         image = layout.decode(file, page)
         for picture in pictures:
             pixels = layout.picture(image, picture.tile).pixels
-            result.describe(picture.key, pixels, request.extractors[picture])
+            result.describe(picture.key, pixels, request.representations[picture])
 
 
 def _pages(layout: Layout, file: BinaryIO) -> Iterator[Decoded]:
@@ -106,7 +106,7 @@ def _index(request: Indexing, file: BinaryIO, result: Extracted) -> None:
                 # Whatever is kept under a key, here or in a matrix, is of one reading.
                 variant = hashlib.sha256(choices.encode()).hexdigest()[:12]
                 key = f"{digest}/{layout.key}/{index}" + f"/{variant}" * bool(choices or old)
-                result.describe(key, tile.pixels, request.extractors)
+                result.describe(key, tile.pixels, request.representations)
             result.pictures.append(
                 PictureRecord(key, digest, layout.key, index, *facts, choices, tile.reading, bars)
             )

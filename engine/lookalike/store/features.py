@@ -1,4 +1,4 @@
-"""The second of the four roles: where indexing, search and every study get their features."""
+"""Where indexing, search and every study get pictures' codes: stored, or else computed."""
 
 import time
 import zlib
@@ -12,17 +12,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.errors import LookalikeError, OutOfDateError
-from lookalike.features.extractor import Extractor, Thumbnails
-from lookalike.images.encode import decode_thumbnail
-from lookalike.images.inventory import Rows, rows_among, short_key
-from lookalike.images.items import Item, PictureRecord
-from lookalike.images.listing import Listing
+from lookalike.errors import OutOfDateError
 from lookalike.images.pixels import Array, Pixels
+from lookalike.io.encode import decode_thumbnail
+from lookalike.items.inventory import Rows, rows_among, short_key
+from lookalike.items.item import Item, PictureRecord
+from lookalike.items.listing import Listing
 from lookalike.jobs import Cluster, Progress, run_tasks
+from lookalike.neighbours.short_codes import N_LEARNED_FROM, Coder, Codes
 from lookalike.paged import Matrix
-from lookalike.ranking.codes import N_LEARNED_FROM, Coder, Codes
-from lookalike.ranking.cue import Cue
+from lookalike.representations.representation import Representation
+from lookalike.representations.thumbnail import Thumbnails
 from lookalike.store.arrays import delete, file_name, load_arrays, save_arrays
 from lookalike.store.extraction import Extracted, Indexing, Request, extract_file
 from lookalike.store.index import IndexStore
@@ -38,13 +38,13 @@ _OUTGROWN = 4
 class Packing(NamedTuple):
     """Which features a matrix is made of, and how."""
 
-    extractor: Extractor
-    cue: Cue
+    representation: Representation
+    cue: Representation
     channels: int
 
     @property
     def name(self) -> str:
-        return f"{self.extractor.key} {self.cue.key} {self.channels}"
+        return f"{self.representation.key} {self.cue.distance_key} {self.channels}"
 
 
 class FeatureStore:
@@ -60,8 +60,8 @@ class FeatureStore:
         delete(self.index.cache.glob("*"))
         self.index.clear()
 
-    def drop(self, family: str, keep: Iterable[Extractor]) -> None:
-        """Free the features whose keys start with `family`, but for those of some extractors."""
+    def drop(self, family: str, keep: Iterable[Representation]) -> None:
+        """Free the codes whose keys start with `family`, but for some representations'."""
         self.index.drop_features(family, [one.key for one in keep])
 
     def extracting(
@@ -97,40 +97,42 @@ class FeatureStore:
 
     def ensure(
         self,
-        extractors: Sequence[Extractor],
+        representations: Sequence[Representation],
         items: Sequence[Item],
         progress: Progress,
         stage: str = "Computing features",
     ) -> None:
         """Compute and store the features that these items lack, decoding each file once."""
         if isinstance(items, Listing):
-            items = items[self._lacking(extractors, items)]
+            items = items[self._lacking(representations, items)]
         keys = [item.picture.key for item in items]
-        known = {one.key: self.index.described(one.key, keys) for one in extractors}
-        requests, missing = _requests(product(extractors, items), known)
+        known = {one.key: self.index.described(one.key, keys) for one in representations}
+        requests, missing = _requests(product(representations, items), known)
         with closing(self.extracting(requests, progress)) as results:
             deque(_checked(results, missing, stage, progress), maxlen=0)
 
-    def _lacking(self, extractors: Sequence[Extractor], listing: Listing) -> Array:
+    def _lacking(self, representations: Sequence[Representation], listing: Listing) -> Array:
         """Find the places of the items that lack any of these features, once for each content."""
-        keys = {key for one in extractors for key in self.index.lacking(one.key, listing.layout)}
+        keys = {
+            key for one in representations for key in self.index.lacking(one.key, listing.layout)
+        }
         rows = rows_among(listing.rows.keys, np.array(list(map(short_key, keys)), np.uint64))
         return np.sort(listing.rows.first_items[rows[rows >= 0]])
 
-    def has(self, extractors: Sequence[Extractor], listing: Listing) -> bool:
+    def has(self, representations: Sequence[Representation], listing: Listing) -> bool:
         """Say whether these features are stored for every item."""
         last = [item.picture.key for item in listing[-1:]]  # it is the last to get them
         return not last or (
-            all(self.index.described(one.key, last) for one in extractors)
-            and not len(self._lacking(extractors, listing))
+            all(self.index.described(one.key, last) for one in representations)
+            and not len(self._lacking(representations, listing))
         )
 
-    def find(self, extractor: Extractor, item: Item) -> Array | None:
-        return self.index.features(extractor.key, [item.picture.key]).get(item.picture.key)
+    def find(self, representation: Representation, item: Item) -> Array | None:
+        return self.index.features(representation.key, [item.picture.key]).get(item.picture.key)
 
     def get(
         self,
-        extractor: Extractor,
+        representation: Representation,
         items: Sequence[Item],
         progress: Progress,
         stage: str = "Computing features",
@@ -139,23 +141,23 @@ class FeatureStore:
     ) -> list[Array]:
         """Return each item's features. Those that were missing are stored only with `keep`."""
         if keep:
-            self.ensure([extractor], items, progress, stage=stage)
-        return self.get_each([(extractor, item) for item in items], progress, stage)
+            self.ensure([representation], items, progress, stage=stage)
+        return self.get_each([(representation, item) for item in items], progress, stage)
 
     def get_each(
-        self, wanted: Sequence[tuple[Extractor, Item]], progress: Progress, stage: str
+        self, wanted: Sequence[tuple[Representation, Item]], progress: Progress, stage: str
     ) -> list[Array]:
         """Return features for each pair, decoding each file at most once, and storing nothing."""
         keys = defaultdict(list)
-        for extractor, item in wanted:
-            keys[extractor.key].append(item.picture.key)
+        for representation, item in wanted:
+            keys[representation.key].append(item.picture.key)
         found = {kind: self.index.features(kind, some) for kind, some in keys.items()}
         requests, missing = _requests(wanted, found)
         results = run_tasks(extract_file, requests, progress, cluster=self.cluster)
         for one in _checked(results, missing, stage, progress):
             for (kind, key), array in one.features.items():
                 found[kind][key] = array
-        return [found[extractor.key][item.picture.key] for extractor, item in wanted]
+        return [found[representation.key][item.picture.key] for representation, item in wanted]
 
     def thumbnails(self, keys: Sequence[str]) -> dict[str, Pixels]:
         found = self.index.features(Thumbnails.key, keys)
@@ -172,7 +174,7 @@ class FeatureStore:
             one.name: StoredMatrix(self.index.cache, one.name, listing.rows.keys, is_whole=is_whole)
             for one in packings
         }
-        if wanted := [one.extractor for one in packings if len(stored[one.name].missing)]:
+        if wanted := [one.representation for one in packings if len(stored[one.name].missing)]:
             self.ensure(wanted, listing, progress)
         found = (
             (one.cue, stored[one.name].completed(partial(self._pack, one, listing), progress))
@@ -184,7 +186,7 @@ class FeatureStore:
 
     def _pack(self, packing: Packing, listing: Listing, rows: Array) -> Array:
         items = [listing.item_at(0), *listing[listing.rows.first_items[rows]]]
-        features = self.get(packing.extractor, items, Progress())
+        features = self.get(packing.representation, items, Progress())
         return packing.cue.pack(features, packing.channels)[1:]  # the first checks their lengths
 
     def codes(
@@ -205,20 +207,21 @@ class FeatureStore:
 
 
 def _requests(
-    wanted: Iterable[tuple[Extractor, Item]], known: Mapping[str, Container[str]]
+    wanted: Iterable[tuple[Representation, Item]], known: Mapping[str, Container[str]]
 ) -> tuple[list[Request], dict[tuple[str, str], Item]]:
     """Ask once for each content that lacks anything, and list what it lacks."""
-    requests: dict[str, tuple[Item, dict[PictureRecord, list[Extractor]]]] = {}
+    requests: dict[str, tuple[Item, dict[PictureRecord, list[Representation]]]] = {}
     missing = {}
-    for extractor, item in wanted:
-        name = extractor.key, item.picture.key
+    for representation, item in wanted:
+        name = representation.key, item.picture.key
         if name[1] not in known[name[0]] and name not in missing:
             first, tiles = requests.setdefault(item.picture.digest, (item, {}))
-            tiles.setdefault(item.picture, []).append(extractor)
+            tiles.setdefault(item.picture, []).append(representation)
             missing[name] = first
-    for extractor in {e for _, tiles in requests.values() for each in tiles.values() for e in each}:
-        if reason := extractor.unavailable:
-            raise LookalikeError(reason)
+    for representation in {
+        e for _, tiles in requests.values() for each in tiles.values() for e in each
+    }:
+        representation.require_available()
     return [Request(item.path, item.layout, tiles) for item, tiles in requests.values()], missing
 
 

@@ -4,12 +4,12 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.images.inventory import rows_among
-from lookalike.ranking.diffusion import Diffusion
-from lookalike.ranking.graph import EXACT_SIZE, Graph
+from lookalike.items.inventory import rows_among
+from lookalike.neighbours.diffusion import Diffusion
+from lookalike.neighbours.graph import EXACT_SIZE, Graph
 from lookalike.store.arrays import delete, file_name, keep_newest, load_arrays, save_arrays
 
-_MOST_GRAPHS = 6  # each set of switches has its own
+_MOST_GRAPHS = 24  # each method and each set of switches has its own
 _MOST_CHANGED = 0.1
 
 

@@ -14,8 +14,8 @@ from datetime import UTC, datetime
 from typing import NamedTuple
 
 from lookalike.errors import LookalikeError
-from lookalike.images.items import id_suffix
-from lookalike.images.listing import lineage
+from lookalike.items.item import id_suffix
+from lookalike.items.listing import lineage
 from lookalike.store.database import Database
 
 TYPED, ACCEPTED = "typed", "accepted suggestion"

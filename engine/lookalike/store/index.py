@@ -15,10 +15,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from lookalike.errors import StoreError
-from lookalike.images.items import PictureRecord
-from lookalike.images.layout import PLAIN, Layout
 from lookalike.images.pixels import Array
-from lookalike.images.reading import Reading
+from lookalike.io.reading import Reading
+from lookalike.items.item import PictureRecord
+from lookalike.items.layout import PLAIN, Layout
 from lookalike.store.database import (
     IN_LIST,
     CorruptStoreError,

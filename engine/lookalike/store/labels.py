@@ -6,7 +6,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from lookalike.errors import LookalikeError
-from lookalike.images.items import Annotation, Annotations
+from lookalike.items.item import Annotation, Annotations
 from lookalike.store.database import Database
 from lookalike.store.history import COLUMNS, Assignment, record, to_blob, to_text
 

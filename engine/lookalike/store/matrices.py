@@ -8,8 +8,8 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.errors import LookalikeError
-from lookalike.images.inventory import rows_among
 from lookalike.images.pixels import Array
+from lookalike.items.inventory import rows_among
 from lookalike.jobs import Progress
 from lookalike.paged import Page, Paged, write_page
 from lookalike.store.arrays import delete, file_name, keep_newest

@@ -9,7 +9,7 @@ import sqlite3
 from collections.abc import Callable, Mapping
 from typing import Any
 
-from lookalike.images.strokes import Strokes
+from lookalike.io.label_images import Strokes
 from lookalike.store.database import Database
 from lookalike.store.history import NO_FILE, Assignment, record, stored_value, to_blob, to_text
 from lookalike.store.labels import present

@@ -11,10 +11,10 @@ from typing import Any
 
 import numpy as np
 
-from lookalike.features.mixtures import Recipe
 from lookalike.images.patches import PATCH_SIZE
 from lookalike.images.pixels import Array
-from lookalike.ranking.settings import Blend, SearchSettings
+from lookalike.representations.mixtures import Recipe
+from lookalike.settings import Blend, SearchSettings
 from lookalike.store.database import DamagedStoreError, Database, from_npz, to_npz
 from lookalike.store.files import Files
 from lookalike.store.history import History

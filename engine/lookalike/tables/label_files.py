@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lookalike.errors import LookalikeError, UnclearLabelsError
-from lookalike.images.items import Item
+from lookalike.items.item import Item
 from lookalike.tables.columns import (
     SAMPLED_ROWS,
     Choices,

@@ -8,8 +8,8 @@ from functools import cached_property
 from pathlib import PurePosixPath
 from typing import NamedTuple
 
-from lookalike.images.decode import SUFFIXES
-from lookalike.images.items import Item
+from lookalike.io.decode import SUFFIXES
+from lookalike.items.item import Item
 from lookalike.tables.sheets import tidy
 
 Target = tuple[str, str]

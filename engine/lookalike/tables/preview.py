@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.errors import LookalikeError, UnclearLabelsError
-from lookalike.images.items import Item
+from lookalike.items.item import Item
 from lookalike.tables.columns import Choices, Columns, find_files, likely_header
 from lookalike.tables.label_files import LabelReport, fullest, interpret, open_table
 from lookalike.tables.names import Names

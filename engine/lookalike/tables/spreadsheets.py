@@ -4,7 +4,7 @@ import csv
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
-from lookalike.images.items import Item
+from lookalike.items.item import Item
 from lookalike.writing import writing
 
 Table = Iterable[Sequence[object]]

@@ -12,6 +12,7 @@ from lookalike.subspaces.ica import comon_ica, fast_ica
 from lookalike.subspaces.pca import principal_axes
 from lookalike.transforms.basis import Basis
 from lookalike.transforms.dct import dct_filters
+from lookalike.transforms.wavelet import COMMON_FAMILIES as COMMON_FAMILIES
 from lookalike.transforms.wavelet import wavelet_filters
 
 ORDERS = {"frequency": "Frequency, where defined", "variance": "Variance"}

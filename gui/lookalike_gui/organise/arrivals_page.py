@@ -8,15 +8,17 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, QStringLis
 from PySide6.QtGui import QPixmap, QPixmapCache
 from PySide6.QtWidgets import QFileDialog, QFrame, QListView
 
-from lookalike.studies.organise.reporting import percent, report
-from lookalike.studies.organise.suggestions import (
+from lookalike.organising import (
     Named,
     Suggestion,
     name_images,
+    percent,
+    report,
     suggestion_rows,
     unknowns_first,
 )
-from lookalike.tables.spreadsheets import write_csv
+from lookalike.tables import write_csv
+from lookalike.wording import counted
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Showing
@@ -24,7 +26,7 @@ from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, panel
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.starter import Starter
-from lookalike_gui.widgets.text import Text, counted, displayable, plain_tip
+from lookalike_gui.widgets.text import Text, displayable, plain_tip
 
 _ABOUT = (
     "Choose a folder of new pictures, and they are named by this collection's labels, with the "

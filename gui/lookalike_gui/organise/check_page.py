@@ -8,11 +8,21 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QPushButton
 
-from lookalike.collection.collection import Collection
-from lookalike.images.items import Item
+from lookalike.collection import Collection
+from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.studies.organise.checks import Check, Copies, Finding, Outlier, SuspectLabel, check
-from lookalike.studies.organise.reporting import evidence, headline, report
+from lookalike.organising import (
+    Check,
+    Copies,
+    Finding,
+    Outlier,
+    SuspectLabel,
+    check,
+    evidence,
+    headline,
+    report,
+)
+from lookalike.wording import counted
 from lookalike_gui.contents import file_name
 from lookalike_gui.organise.page import LivePage
 from lookalike_gui.state import State
@@ -20,7 +30,7 @@ from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import button, column, frame, panel, row
-from lookalike_gui.widgets.text import Line, Text, counted, displayable
+from lookalike_gui.widgets.text import Line, Text, displayable
 
 _ABOUT = "The check finds copies, suspect labels, and pictures that do not belong."
 _ADVICE = {

@@ -6,19 +6,19 @@ from collections.abc import Callable, Iterator
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
 
-from lookalike.collection.collection import Collection
-from lookalike.images.items import Item
-from lookalike.images.pixels import Array
+from lookalike.collection import Collection
+from lookalike.images import Array
+from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.organising.kinds import Tree
-from lookalike.studies.organise.overview import Overview
+from lookalike.organising import Overview, Tree
+from lookalike.wording import counted
 from lookalike_gui.organise.page import LivePage
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.dialogs import NameBox
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import button, column, frame, heading, panel, row, slider
-from lookalike_gui.widgets.text import Line, Text, counted
+from lookalike_gui.widgets.text import Line, Text
 
 _ABOUT = "Lookalike sorts the pictures into kinds. Name a kind, and all its pictures are labelled."
 _STEPS_IN_AN_OCTAVE, _OCTAVES = 4, 3

@@ -7,13 +7,13 @@ from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget
 
 from lookalike import Change
-from lookalike.collection.collection import Collection
-from lookalike.images.items import Item
+from lookalike.collection import Collection
+from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.recognition import RECOGNISERS, available_recognisers
-from lookalike.studies.organise.reporting import percent
-from lookalike.studies.organise.suggestions import NEIGHBOURS, suggestion_rows
-from lookalike.tables.spreadsheets import write_csv
+from lookalike.organising import NEIGHBOURS, percent, suggestion_rows
+from lookalike.recognition import available_recognisers, recognisers
+from lookalike.tables import write_csv
+from lookalike.wording import counted
 from lookalike_gui.organise.page import LivePage
 from lookalike_gui.organise.piles import ASK, Piles, sort_into_piles
 from lookalike_gui.state import State
@@ -33,7 +33,7 @@ from lookalike_gui.widgets.layout import (
     slider,
 )
 from lookalike_gui.widgets.pictures import Picture, load_picture
-from lookalike_gui.widgets.text import Line, Text, counted, displayable
+from lookalike_gui.widgets.text import Line, Text, displayable
 
 _ABOUT = "Lookalike suggests a label for each picture that has none, and learns as you go."
 _HINTS = {
@@ -94,8 +94,8 @@ class LabelPage(LivePage):
         self.method.clear()
         self.method.addItem("Neighbours (instant)", NEIGHBOURS)
         for place, name in enumerate(available_recognisers(), 1):
-            self.method.addItem(RECOGNISERS[name].title, name)
-            self.method.setItemData(place, RECOGNISERS[name].summary, Qt.ItemDataRole.ToolTipRole)
+            self.method.addItem(recognisers()[name].title, name)
+            self.method.setItemData(place, recognisers()[name].summary, Qt.ItemDataRole.ToolTipRole)
         self.method.setCurrentIndex(max(self.method.findData(chosen), 0))
 
     def _begin_anew(self) -> None:

@@ -9,13 +9,13 @@ import numpy as np
 from PySide6.QtGui import QColor, QPixmap, QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
-from lookalike.collection.collection import Collection
-from lookalike.images.items import Item
-from lookalike.images.pixels import Array
+from lookalike.collection import Collection
+from lookalike.images import Array
+from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.search.query import Query
-from lookalike.studies.organise.maps import mapping
-from lookalike.studies.organise.overview import Overview
+from lookalike.organising import Overview, mapping
+from lookalike.search import Query
+from lookalike.wording import counted
 from lookalike_gui.contents import Subject
 from lookalike_gui.organise.map_view import MapView
 from lookalike_gui.organise.page import LivePage
@@ -33,7 +33,7 @@ from lookalike_gui.widgets.layout import (
     panel,
     row,
 )
-from lookalike_gui.widgets.text import Line, Text, counted, displayable
+from lookalike_gui.widgets.text import Line, Text, displayable
 
 _ABOUT = "The map puts pictures that look alike near each other."
 _HINT = "Click a picture to see its look-alikes, or lasso several."

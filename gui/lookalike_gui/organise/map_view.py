@@ -18,8 +18,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QWidget
 
-from lookalike.images.items import Item
-from lookalike.images.pixels import Array
+from lookalike.images import Array
+from lookalike.items import Item
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import from_qimage
 from lookalike_gui.widgets.thumbnails import Thumbnails

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QWidget
 
-from lookalike.collection.collection import Collection
+from lookalike.collection import Collection
 from lookalike.jobs import Progress
 from lookalike_gui.jobs import Job
 from lookalike_gui.state import State

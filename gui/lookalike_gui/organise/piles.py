@@ -4,16 +4,16 @@ from collections import defaultdict
 from dataclasses import replace
 from typing import NamedTuple
 
-from lookalike.collection.collection import Collection
-from lookalike.images.items import Item, natural_key
+from lookalike.collection import Collection
+from lookalike.items import Item, natural_key
 from lookalike.jobs import Progress
-from lookalike.studies.organise.naming import worth_asking
-from lookalike.studies.organise.overview import Overview
-from lookalike.studies.organise.suggestions import (
+from lookalike.organising import (
+    Overview,
     Suggestion,
     keep_suggestions,
     name_images,
     waiting_suggestions,
+    worth_asking,
 )
 
 ASK = "Ask me next"

@@ -6,11 +6,9 @@ from dataclasses import dataclass
 from PySide6.QtCore import QObject, Signal
 
 from lookalike.errors import LabelsNeededError
-from lookalike.images.items import Item
+from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.studies.figures.catalogue import Figure
-from lookalike.studies.figures.results import Result
-from lookalike.studies.figures.setup import Setup
+from lookalike.papers import Figure, Result, Setup
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 

@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from lookalike.studies.figures.catalogue import FIGURES, Figure
+from lookalike.papers import FIGURES, Figure
 from lookalike_gui.state import State
 
 _Index = QModelIndex | QPersistentModelIndex

@@ -5,7 +5,7 @@ from typing import Any
 
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lookalike.studies.figures.results import Curves, Density, Panel, Pictures, Table
+from lookalike.papers import Curves, Density, Panel, Pictures, Table
 from lookalike_gui.papers.plots import CurvesView, DensityView
 from lookalike_gui.papers.rates import RatesView
 from lookalike_gui.papers.strips import StripsView

@@ -6,7 +6,7 @@ from dataclasses import replace
 import numpy as np
 import pyqtgraph as pg
 
-from lookalike.studies.figures.results import Curve, Curves, Density
+from lookalike.papers import Curve, Curves, Density
 from lookalike_gui.state import State
 from lookalike_gui.widgets.density import DensityPlot
 from lookalike_gui.widgets.plot import Plot, Series

@@ -4,7 +4,8 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from lookalike.studies.figures import results
+from lookalike.papers import Rate
+from lookalike.papers import Table as FigureTable
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column
 from lookalike_gui.widgets.table import Table
@@ -14,7 +15,7 @@ _WIDEST = "100.0 (88.88) "
 _MOST_ENLARGED = 1.4
 
 
-def _text(rate: results.Rate) -> str:
+def _text(rate: Rate) -> str:
     ours = "·" if rate.ours is None else f"{rate.ours:.1f}"
     return f"{ours} ({rate.printed})" if rate.printed else ours
 
@@ -60,7 +61,7 @@ class _Cells(QStyledItemDelegate):
 
 
 class RatesView(QWidget):
-    def __init__(self, state: State, panel: results.Table) -> None:
+    def __init__(self, state: State, panel: FigureTable) -> None:
         super().__init__()
         self.title, self.table = Line(role="heading"), Table(state, panel.title, [])
         self.table.setItemDelegate(_Cells(self.table, state))
@@ -72,7 +73,7 @@ class RatesView(QWidget):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.setLayout(column(self.title, self.table, spacing=2))
 
-    def show_panel(self, panel: results.Table) -> None:
+    def show_panel(self, panel: FigureTable) -> None:
         self.title.setText(f"{panel.title} (%), by {panel.published.axis}")
         headings = [
             ours if ours == theirs else f"{ours}\n({theirs})" for ours, theirs in panel.columns

@@ -4,9 +4,8 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QStackedWidget, QWidget
 
-from lookalike.studies.figures.catalogue import FIGURES, Figure
-from lookalike.studies.figures.results import Result
-from lookalike.tables.spreadsheets import write_csv
+from lookalike.papers import FIGURES, Figure, Result
+from lookalike.tables import write_csv
 from lookalike_gui.papers.panels import Panels
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import export_button, save_as

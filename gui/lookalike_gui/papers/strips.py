@@ -8,7 +8,7 @@ from PySide6.QtCore import QRectF, QSizeF, Qt
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lookalike.studies.figures.results import Pictures, Strip, Tile
+from lookalike.papers import Pictures, Strip, Tile
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import paint_rounded, to_qimage
 from lookalike_gui.widgets.text import displayable

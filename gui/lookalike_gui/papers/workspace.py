@@ -4,7 +4,7 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QAction, QKeySequence, QShowEvent
 from PySide6.QtWidgets import QCheckBox
 
-from lookalike.images.items import Item
+from lookalike.items import Item
 from lookalike_gui.contents import Subject
 from lookalike_gui.papers.attempts import Attempt, Attempts
 from lookalike_gui.papers.index import Index

@@ -6,11 +6,16 @@ from dataclasses import dataclass
 
 from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
 
-from lookalike.images.moving import Move
-from lookalike.recognition import RECOGNISERS, available_recognisers
-from lookalike.recognition.measures import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
-from lookalike.studies.recognition.cohort import MAX_TRAINING, SPACINGS
-from lookalike.studies.recognition.trials import MAX_TRIALS, Condition, RecogniseOptions
+from lookalike.images import Move
+from lookalike.recognition import (
+    MAX_TRIALS,
+    Condition,
+    RecogniseOptions,
+    available_recognisers,
+    recognisers,
+)
+from lookalike.representations import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
+from lookalike.validation import MAX_TRAINING, SPACINGS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dimension import DimensionBox
 from lookalike_gui.widgets.layout import Fold, choice, column, heading, labelled, number, row
@@ -60,13 +65,13 @@ class Controls(QWidget):
         self.vary = choice((name, entry.title, entry.axis) for name, entry in VARIATIONS.items())
         self.train, self.trials = number(_TRAIN, 1, MAX_TRAINING // 2), number(5, 1, MAX_TRIALS)
         self.methods, boxes = (
-            {name: QCheckBox(r.title) for name, r in RECOGNISERS.items()},
+            {name: QCheckBox(r.title) for name, r in recognisers().items()},
             QGridLayout(),
         )
         for place, box in enumerate(self.methods.values()):
             box.setChecked(True)
             # Each subspace of the pixels stands beside its twin on spectral histograms.
-            boxes.addWidget(box, *((place % 4, place // 4) if place < 8 else divmod(place, 2)))
+            boxes.addWidget(box, *((place % 4, place // 4) if place < 8 else (place - 4, 0, 1, 2)))
         self.spacing = choice((name, title, "") for name, title in SPACINGS.items())
         self.dimension, self.select = (
             DimensionBox(),
@@ -100,13 +105,13 @@ class Controls(QWidget):
 
     def list_methods(self) -> None:
         """Offer those that are available, and say what the others need."""
-        reasons = {name: RECOGNISERS[name].unavailable for name in self.methods}
+        reasons = {name: recognisers()[name].problem for name in self.methods}
         for name, box in self.methods.items():
             if box.isEnabled() == bool(reasons[name]):
                 box.setEnabled(not reasons[name])
                 box.setChecked(not reasons[name])
-            box.setToolTip(reasons[name] or RECOGNISERS[name].summary)
-        titles = ", ".join(RECOGNISERS[name].title for name, why in reasons.items() if why)
+            box.setToolTip(reasons[name] or recognisers()[name].summary)
+        titles = ", ".join(recognisers()[name].title for name, why in reasons.items() if why)
         self.missing.setText(f"The vision model would add {titles}, and can improve Best.")
         self.missing.setToolTip("\n".join(dict.fromkeys(filter(None, reasons.values()))))
         self.missing.setVisible(bool(titles))

@@ -5,7 +5,7 @@ from PySide6.QtCore import QEvent, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QHelpEvent, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QToolTip, QWidget
 
-from lookalike.images.pixels import Array
+from lookalike.images import Array
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import to_qimage
 from lookalike_gui.widgets.text import displayable, plain_tip

@@ -7,9 +7,9 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView
 
-from lookalike.recognition import RECOGNISERS
-from lookalike.studies.recognition.outcomes import Case, Recognition
-from lookalike.tables.spreadsheets import write_csv
+from lookalike.recognition import Case, Recognition, recognisers
+from lookalike.tables import write_csv
+from lookalike.wording import counted
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.recognise.matrix import Matrix
 from lookalike_gui.recognise.rates_page import RatesPage
@@ -30,7 +30,7 @@ from lookalike_gui.widgets.layout import (
 )
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.table import Table
-from lookalike_gui.widgets.text import Line, Text, counted
+from lookalike_gui.widgets.text import Line, Text
 
 _N_LISTED = 50
 
@@ -116,7 +116,7 @@ class MistakesPage(Workspace):
             return
         self.method.clear()
         for name in shown.names:
-            self.method.addItem(RECOGNISERS[name].title, name)
+            self.method.addItem(recognisers()[name].title, name)
         self.method.setCurrentIndex(shown.names.index(selected[0]))
         variation = self._rates.variation
         self.condition.setText(

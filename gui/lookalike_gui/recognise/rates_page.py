@@ -7,9 +7,14 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QHeaderView
 
 from lookalike.jobs import Progress
-from lookalike.recognition import RECOGNISERS
-from lookalike.studies.recognition.comparisons import Comparison, keep_comparison, kept_comparisons
-from lookalike.studies.recognition.trials import Measurements, recognising
+from lookalike.recognition import (
+    Comparison,
+    Measurements,
+    keep_comparison,
+    kept_comparisons,
+    recognisers,
+    recognising,
+)
 from lookalike_gui.recognise.controls import VARIATIONS, Controls, Variation
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
@@ -45,9 +50,9 @@ _LOADING = "kept comparisons"
 
 def _series(name: str, points: dict[float, float]) -> Series:
     """Twins share a colour: the one on pixels is dashed."""
-    place, title = list(RECOGNISERS).index(name), RECOGNISERS[name].title
+    place, title = list(recognisers()).index(name), recognisers()[name].title
     line = Series(title, list(points), list(points.values()))
-    if RECOGNISERS[name].is_own:
+    if recognisers()[name].is_own:
         return replace(line, role="text", width=3)
     return replace(
         line,
@@ -209,7 +214,7 @@ class RatesPage(Workspace):
             points = {value: 100 * getattr(one, rate) for value, one in found.items() if one}
             rows.append(
                 [
-                    RECOGNISERS[name].title,
+                    recognisers()[name].title,
                     *(f"{points[v]:.1f}%" if v in points else "" for v in found),
                 ]
             )
@@ -230,7 +235,7 @@ class RatesPage(Workspace):
     def _show_cell(self) -> None:
         shown, selected = self.comparison, self.selected
         if shown is not None and selected is not None:
-            method, found = RECOGNISERS[selected[0]], shown.at(*selected)
+            method, found = recognisers()[selected[0]], shown.at(*selected)
             self.title.setText(f"{method.title}, {self.variation.heading.format(selected[1])}")
             self.about.setText(f"{method.summary}.")
             lines = [

@@ -9,8 +9,7 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from lookalike.jobs import Progress, serial_blas
-from lookalike.sampling.history import Sample
-from lookalike.sampling.run import Run, advancing
+from lookalike.sampling import Run, Sample, advancing
 from lookalike_gui.sample.lanes import Lane, LaneMaker, Request, Track
 from lookalike_gui.state import State
 

@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QPointF, Qt, Signal
 from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QWidget
 
-from lookalike.sampling.masks import Place, stroke
+from lookalike.sampling import Place, stroke
 from lookalike_gui.sample.card import SHADOW, Card
 from lookalike_gui.theme import Theme
 

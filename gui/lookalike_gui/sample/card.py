@@ -15,8 +15,8 @@ from PySide6.QtGui import (
 )
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
-from lookalike.images.pixels import Array, Pixels
-from lookalike.sampling.masks import outline
+from lookalike.images import Array, Pixels
+from lookalike.sampling import outline
 from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.pictures import CORNER_RADIUS, paint_rounded, tinted, to_qimage
 

@@ -7,7 +7,7 @@ from PySide6.QtCore import QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
-from lookalike.sampling.history import Sample
+from lookalike.sampling import Sample
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.reading import Comparison, Reader, as_steps
 from lookalike_gui.state import State

@@ -5,11 +5,17 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QWidget
 
-from lookalike.representations import REPRESENTATIONS
-from lookalike.sampling.samplers import SAMPLERS, samplers_for
-from lookalike.studies.generalization.examples import EXAMPLES
-from lookalike.studies.generalization.sample import StartOptions
-from lookalike.studies.generalization.targets import MAX_SIDE, MIN_SIDE, TargetOptions, largest_side
+from lookalike.representations import representations_for
+from lookalike.sampling import (
+    EXAMPLES,
+    MAX_SIDE,
+    MIN_SIDE,
+    SAMPLERS,
+    StartOptions,
+    TargetOptions,
+    sampleable,
+    samplers_for,
+)
 from lookalike_gui.sample.lanes import Request
 from lookalike_gui.sample.start_box import StartBox
 from lookalike_gui.state import State
@@ -41,7 +47,8 @@ class LaneBox(QWidget):
 
     def __init__(self, title: str, current: str, *, optional: bool = False) -> None:
         super().__init__()
-        entries = [(name, entry.title, entry.summary) for name, entry in REPRESENTATIONS.items()]
+        codes = {name: sampleable(name) for name in representations_for("sample")}
+        entries = [(name, code.title, code.summary) for name, code in codes.items()]
         self.representation, self.sampler = (
             choice([("", "Nothing", "")] * optional + entries),
             choice(),
@@ -49,8 +56,7 @@ class LaneBox(QWidget):
         self.representation.setMaxVisibleItems(len(entries) + 1)
         self.representation.setCurrentIndex(self.representation.findData(current))
         self.sampler.setAccessibleName(f"{title}: sampler")
-        n_layers = max(entry.n_layers for entry in REPRESENTATIONS.values())
-        self.layer = number(n_layers, 1, n_layers)
+        self.layer = number(1, 1, 1)
         tip = "Early layers keep colour and grain, and late ones the subject"
         self._layer_row = frame(labelled("Layer", self.layer, tip))
         self.layer.setAccessibleName(f"{title}: layer")
@@ -69,7 +75,11 @@ class LaneBox(QWidget):
                 self.sampler.addItem(f"{SAMPLERS[sampler]} sampler", sampler)
                 self.sampler.setItemData(index, _SAMPLER_TIPS[sampler], Qt.ItemDataRole.ToolTipRole)
         self.sampler.setVisible(bool(name))
-        self._layer_row.setVisible(bool(name and REPRESENTATIONS[name].n_layers))
+        if n_layers := sampleable(name).n_layers if name else 0:
+            with QSignalBlocker(self.layer):
+                self.layer.setMaximum(n_layers)
+                self.layer.setValue(n_layers)
+        self._layer_row.setVisible(bool(n_layers))
         self.changed.emit()
 
 
@@ -88,8 +98,8 @@ class Controls(QWidget):
         self.second = LaneBox("Compare with", "pca", optional=True)
         self.subspace = choice(
             (name, entry.title, entry.summary)
-            for name, entry in REPRESENTATIONS.items()
-            if entry.is_linear
+            for name, entry in representations_for("sample").items()
+            if sampleable(name).is_linear
         )
         self.button = button("Draw again", self._draw_again, "primary")
         self.start_box, self.dimension = StartBox(state), DimensionBox()
@@ -139,27 +149,29 @@ class Controls(QWidget):
             widget.setVisible(not request.example)
         self._for_examples.setVisible(bool(request.example))
         self._about_example.setText(f"{_EXAMPLE_TIPS.get(request.example or '')}.")
-        learns = any(REPRESENTATIONS[lane.representation].learn for lane in request.lanes)
+        learns = any(lane.code.learn for lane in request.lanes)
         self.dimension.setVisible(learns)
         start = request.start_options
         in_use = start.start is not None or start.frozen is not None
         self.start_fold.toggle.setText("Start and freeze" + ": on" * in_use)
 
-    def _options(self, name: str, sampler: str | None, layer: int) -> TargetOptions:
-        side = self.side.value() and min(max(self.side.value(), MIN_SIDE), largest_side(name))
-        components, ratio = self.dimension.value() if REPRESENTATIONS[name].learn else (None, None)
+    def _options(self, name: str, sampler: str | None, layer: int | None) -> TargetOptions:
+        side = self.side.value() and min(
+            max(self.side.value(), MIN_SIDE), sampleable(name).largest_side
+        )
+        components, ratio = self.dimension.value() if sampleable(name).learn else (None, None)
         return TargetOptions(
             representation=name,
             sampler=sampler,
             components=components,
             ratio=ratio,
             size=side or None,
-            layer=layer,
+            layer=layer if sampleable(name).n_layers else None,
         )
 
     def request(self) -> Request:
         if example := self.example.currentData():
-            lane = self._options(self.subspace.currentData(), "quick", self.first.layer.maximum())
+            lane = self._options(self.subspace.currentData(), "quick", None)
             return Request([lane], StartOptions(), 0, 0, example)
         lanes = [
             self._options(name, box.sampler.currentData(), box.layer.value())

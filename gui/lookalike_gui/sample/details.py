@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from lookalike.images.encode import write_animation, write_png
+from lookalike.io import write_animation, write_png
 from lookalike_gui.sample import words
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.charts import Charts

@@ -3,15 +3,19 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lookalike.collection.collection import Collection
+from lookalike.collection import Collection
 from lookalike.errors import LookalikeError
-from lookalike.images.sources import Source
+from lookalike.items import Source
 from lookalike.jobs import Progress
-from lookalike.sampling.run import Run
-from lookalike.sampling.target import Target
-from lookalike.studies.generalization.examples import example_runs
-from lookalike.studies.generalization.sample import StartOptions, begin
-from lookalike.studies.generalization.targets import TargetOptions, prepare
+from lookalike.sampling import (
+    Run,
+    StartOptions,
+    Target,
+    TargetOptions,
+    begin,
+    example_runs,
+    prepare,
+)
 
 _KEPT_TARGETS = 4
 _EXAMPLE_STARTS = {"one code": "from another image", "one picture": "from the original"}

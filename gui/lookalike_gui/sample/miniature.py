@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtGui import QImage, QPainterPath
 
-from lookalike.images.pixels import Array, Pixels
+from lookalike.images import Array, Pixels
 from lookalike_gui.widgets.pictures import to_qimage
 
 

@@ -2,7 +2,7 @@
 
 from PySide6.QtCore import QObject, QTimer, Signal
 
-from lookalike.sampling.history import Sample
+from lookalike.sampling import Sample
 from lookalike_gui.sample.board import Board
 
 REPLAY_MS = 70  # for each step

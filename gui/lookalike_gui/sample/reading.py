@@ -7,9 +7,9 @@ from typing import NamedTuple
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.images.pixels import Array, Pixels
+from lookalike.images import Array, Pixels
 from lookalike.jobs import Progress, serial_blas
-from lookalike.sampling.history import Sample
+from lookalike.sampling import Sample
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.miniature import Miniature
 from lookalike_gui.state import State

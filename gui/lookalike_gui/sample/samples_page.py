@@ -2,8 +2,7 @@
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 
-from lookalike.representations import REPRESENTATIONS
-from lookalike.sampling.history import Sample
+from lookalike.sampling import Sample
 from lookalike_gui.contents import Subject
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.controls import Controls
@@ -85,7 +84,7 @@ class SamplesPage(Workspace):
     def follow_models(self) -> None:
         """Draw again, unless all that is shown is as it would be with any models."""
         lanes = self.controls.request().lanes
-        if any(REPRESENTATIONS[lane.representation].features for lane in lanes):
+        if any(lane.code.n_layers for lane in lanes):
             self._forget()
 
     def _forget(self) -> None:

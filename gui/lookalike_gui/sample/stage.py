@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, QSize, Qt, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from lookalike.images.pixels import Pixels
+from lookalike.images import Pixels
 from lookalike_gui.sample import placing, words
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.canvas import Canvas

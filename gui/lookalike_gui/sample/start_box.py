@@ -6,8 +6,8 @@ from PySide6.QtCore import QPointF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
-from lookalike.images.sources import Source
-from lookalike.studies.generalization.sample import StartOptions
+from lookalike.items import Source
+from lookalike.sampling import StartOptions
 from lookalike_gui.state import State
 from lookalike_gui.widgets.brush import Strokes
 from lookalike_gui.widgets.layout import button, choice, column, labelled, menu_button, row

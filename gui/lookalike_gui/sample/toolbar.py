@@ -8,8 +8,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
-from lookalike.images.pixels import Array
-from lookalike.sampling.run import Run
+from lookalike.images import Array
+from lookalike.sampling import Run
 from lookalike_gui.sample import words
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.canvas import Canvas

@@ -5,8 +5,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 
-from lookalike.images.colour import MID_GREY
-from lookalike.sampling.toy import Toy, two_pixels
+from lookalike.images import MID_GREY
+from lookalike.sampling import Toy, two_pixels
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
     Workspace,

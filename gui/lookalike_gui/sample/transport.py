@@ -4,8 +4,7 @@ from PySide6.QtCore import QSignalBlocker, QSize
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QSizePolicy, QStackedWidget, QWidget
 
-from lookalike.sampling.history import Sample
-from lookalike.sampling.run import Run
+from lookalike.sampling import Run, Sample
 from lookalike_gui.sample.board import Board
 from lookalike_gui.sample.player import Player
 from lookalike_gui.sample.words import figure

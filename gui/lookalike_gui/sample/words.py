@@ -1,12 +1,10 @@
 """What the window says about a sample."""
 
-from lookalike.representations import REPRESENTATIONS
-from lookalike.sampling.history import Sample
-from lookalike.sampling.samplers import SAMPLERS
+from lookalike.sampling import SAMPLERS, Sample
 from lookalike_gui.sample.lanes import Lane, Track
 
 _MEANINGS = {
-    "Matched": "{name} cannot tell it from {whose}, however it looks to you.",
+    "Matched": "Under {name}, it cannot be told from {whose}, however it looks to you.",
     "In progress": "The picture is being drawn towards the code of {whose}.",
     "Not matched": "Its code is still too far from that of {whose}, so it proves nothing.",
 }
@@ -31,9 +29,9 @@ def verdict(sample: Sample) -> tuple[str, str]:
 
 
 def meaning(sample: Sample, lane: Lane) -> str:
-    entry = REPRESENTATIONS[sample.target.name]
+    name = sample.target.representation.title
     whose = "the original" if lane.target is sample.target else "another image"
-    said = _MEANINGS[verdict(sample)[0]].format(name=entry.observer or entry.title, whose=whose)
+    said = _MEANINGS[verdict(sample)[0]].format(name=name, whose=whose)
     return f"{said} {sample.caveat}".strip()
 
 

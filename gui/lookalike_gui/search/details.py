@@ -5,9 +5,8 @@ from typing import TYPE_CHECKING
 from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lookalike.images.items import Item
-from lookalike.search.query import Query
-from lookalike.search.ranking import Ranking
+from lookalike.items import Item
+from lookalike.search import Query, Ranking
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.search.reasons import Reasons
 from lookalike_gui.search.refinement import Refiner

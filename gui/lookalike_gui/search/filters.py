@@ -8,9 +8,8 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QResizeEvent, QShortcut
 from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
-from lookalike.images.items import Item
-from lookalike.images.listing import Listing
-from lookalike.images.pixels import Array
+from lookalike.images import Array
+from lookalike.items import Item, Listing
 from lookalike_gui.search.order import Order
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cells

@@ -7,7 +7,7 @@ from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QIcon, QImage, QPixmap
 from PySide6.QtWidgets import QGridLayout, QToolButton, QWidget
 
-from lookalike.images.sources import Source
+from lookalike.items import Source
 from lookalike.jobs import Progress
 from lookalike_gui.contents import Subject
 from lookalike_gui.search.refinement import Refiner

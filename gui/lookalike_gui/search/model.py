@@ -3,8 +3,7 @@
 from collections.abc import Callable
 from enum import Enum, auto
 
-from lookalike.search.query import Query
-from lookalike.search.ranking import Ranking
+from lookalike.search import Query, Ranking
 
 
 class Phase(Enum):

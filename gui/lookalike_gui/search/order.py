@@ -9,9 +9,8 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QActionGroup
 from PySide6.QtWidgets import QMenu, QToolButton
 
-from lookalike.images.items import natural_key
-from lookalike.images.listing import Listing
-from lookalike.images.pixels import Array
+from lookalike.images import Array
+from lookalike.items import Listing, natural_key
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cells

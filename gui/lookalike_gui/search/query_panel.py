@@ -7,12 +7,10 @@ from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit
 
-from lookalike.networks.catalogue import MODELS
-from lookalike.networks.installed import is_installed, problem
-from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, Option
-from lookalike.ranking.settings import Blend
-from lookalike.ranking.switches import ASPECTS, Switches
-from lookalike.search.query import Query
+from lookalike.networks import MODELS, is_installed, problem
+from lookalike.search import ASPECTS, DEFAULT_METHOD, Option, Query, Switches, find_method
+from lookalike.settings import Blend
+from lookalike.wording import counted
 from lookalike_gui.search.marks import Marks
 from lookalike_gui.search.refinement import Refiner
 from lookalike_gui.state import State
@@ -31,7 +29,7 @@ from lookalike_gui.widgets.length import PixelSizeBox
 from lookalike_gui.widgets.methods import bins_control, method_choice
 from lookalike_gui.widgets.region import RegionPicture
 from lookalike_gui.widgets.subject import SubjectCard
-from lookalike_gui.widgets.text import Text, counted
+from lookalike_gui.widgets.text import Text
 
 _SWITCHES = {
     "ignore_lighting": ("Ignore lighting", "Ignore brightness and contrast"),
@@ -141,11 +139,11 @@ class QueryPanel(QObject):
             "pixel_size": now.pixel_size,
         }
         switches = {name: box.isChecked() for name, box in self.switches.items()}
-        if Option.BINS in METHODS[method].options:
+        if Option.BINS in find_method(method).options:
             options["bins"] = self._state.settings.now.histogram_bins
-        if Option.ASPECT in METHODS[method].options:
+        if Option.ASPECT in find_method(method).options:
             options["aspect"] = self.aspect.currentData()
-        return options | (switches if Option.SWITCHES in METHODS[method].options else {})
+        return options | (switches if Option.SWITCHES in find_method(method).options else {})
 
     def in_words(self) -> str:
         """Say what is in force, for when the panel is folded away."""
@@ -198,7 +196,7 @@ class QueryPanel(QObject):
             self._state.class_wanted.emit(subject.item, area)
 
     def _show_method(self) -> None:
-        options, settings = METHODS[self.method.currentData()].options, self._state.settings.now
+        options, settings = find_method(self.method.currentData()).options, self._state.settings.now
         self.bins.setVisible(Option.BINS in options)
         self._switches.setVisible(Option.SWITCHES in options)
         self.aspect.setVisible(Option.ASPECT in options)
@@ -207,8 +205,8 @@ class QueryPanel(QObject):
         blend = f"; {settings.blend.title}" * (
             Option.BLEND in options and settings.blend != Blend()
         )
-        distance = METHODS[self.method.currentData()].distance(
-            settings, Switches(aspect=self.aspect.currentData())
+        distance = find_method(self.method.currentData()).distance(
+            settings, Switches(aspect=self.aspect.currentData()), rerank=True
         )
-        network = " and the vision model" * bool(distance.network)
+        network = " and the vision model" * bool(distance.multiplied)
         self.features.setText(f"Using {settings.title}{network}{blend}")

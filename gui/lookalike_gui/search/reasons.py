@@ -6,10 +6,9 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
 
-from lookalike.images.items import Item
+from lookalike.items import Item
 from lookalike.jobs import Progress, final
-from lookalike.ranking.methods import METHODS, Option
-from lookalike.search.query import Query
+from lookalike.search import Option, Query, find_method
 from lookalike_gui.search.shares import Shares
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, row
@@ -48,7 +47,9 @@ class Reasons(QWidget):
     def explain(self, query: Query | None, item: Item | None) -> None:
         collection, contrast = self._state.collection, self._state.contrast
         has_maps = (
-            query and query.image is not None and Option.HEAT_MAPS in METHODS[query.method].options
+            query
+            and query.image is not None
+            and Option.HEAT_MAPS in find_method(query.method).options
         )
         wanted = (query, item) if query and item and has_maps else None
         self.setVisible(wanted is not None)

@@ -6,10 +6,9 @@ from weakref import WeakKeyDictionary
 
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.images.items import Item
-from lookalike.images.regions import Area
-from lookalike.images.sources import Source
-from lookalike.search.query import MAX_EXAMPLES
+from lookalike.images import Area
+from lookalike.items import Item, Source
+from lookalike.search import MAX_EXAMPLES
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.state import State
 

@@ -2,10 +2,10 @@
 
 from collections.abc import Sequence
 
-from lookalike.images.pixels import Array
-from lookalike.search.ranking import Ranking
+from lookalike.images import Array
+from lookalike.search import Ranking
+from lookalike.wording import counted
 from lookalike_gui.widgets.cells import Cell
-from lookalike_gui.widgets.text import counted
 
 MAX_RESULTS = 500
 

@@ -6,16 +6,17 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from lookalike.collection.collection import Collection
+from lookalike.collection import Collection
 from lookalike.errors import LookalikeError, StoreError
-from lookalike.images.items import Item
-from lookalike.search.query import Query
+from lookalike.items import Item
+from lookalike.search import Query
+from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import menu_button, row
 from lookalike_gui.widgets.picture_menu import copy_to_folder, export_cells
-from lookalike_gui.widgets.text import counted, menu_text
+from lookalike_gui.widgets.text import menu_text
 
 _SHEET = 48
 _REMEMBER_MS = 2000

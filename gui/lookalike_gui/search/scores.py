@@ -2,7 +2,7 @@
 
 import pyqtgraph as pg
 
-from lookalike.search.ranking import Ranking
+from lookalike.search import Ranking
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.plot import Plot, Series

@@ -6,14 +6,14 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 from PySide6.QtGui import QImage
 
-from lookalike.collection.scan import is_away
+from lookalike.collection import is_away
 from lookalike.errors import LookalikeError
-from lookalike.images.lengths import optional_length
-from lookalike.images.regions import Area
+from lookalike.images import Area
 from lookalike.jobs import Progress
-from lookalike.networks.installed import MissingModelError
-from lookalike.search.query import Query
-from lookalike.search.ranking import Ranking
+from lookalike.lengths import optional_length
+from lookalike.networks import MissingModelError
+from lookalike.search import Query, Ranking
+from lookalike.wording import counted
 from lookalike_gui.contents import Subject
 from lookalike_gui.jobs import Job
 from lookalike_gui.search.details import Details
@@ -30,7 +30,7 @@ from lookalike_gui.widgets.cells import Cell, Showing, Tool
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, icon_button, row
 from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.text import Line, Text, counted
+from lookalike_gui.widgets.text import Line, Text
 
 # The grid paints first, and a held arrow key does not load every image that it passes.
 _DETAILS_DELAY_MS = 30

@@ -4,11 +4,10 @@ import numpy as np
 from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
 
-from lookalike.images.dabs import Dab, brushed
-from lookalike.images.fields import Field, Frame
-from lookalike.images.pixels import Array
-from lookalike.images.strokes import PALETTE
-from lookalike.studies.segment.outlining import Piece
+from lookalike.images import Array
+from lookalike.io import PALETTE
+from lookalike.items import Dab, Field, Frame, brushed
+from lookalike.segmentation import Piece
 from lookalike_gui.segment.layers import Layers
 from lookalike_gui.widgets.scale_bar import paint_scale_bar
 from lookalike_gui.widgets.zoom import ARROWS, ZoomView

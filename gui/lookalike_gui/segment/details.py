@@ -7,8 +7,7 @@ from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QWidget
 
 from lookalike.jobs import Progress
-from lookalike.studies.segment.exports import objects_in_words, overlay
-from lookalike.studies.segment.results import Segmentation, Segmented
+from lookalike.segmentation import Segmentation, Segmented, objects_in_words, overlay
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column

@@ -6,8 +6,8 @@ import numpy as np
 from PySide6.QtCore import QRectF, QSize
 from PySide6.QtGui import QImage
 
-from lookalike.images.pixels import Array
-from lookalike.images.strokes import PALETTE, outlined
+from lookalike.images import Array
+from lookalike.io import PALETTE, outlined
 from lookalike_gui.widgets.pictures import with_alpha
 
 _TINT = 0.1

@@ -8,12 +8,17 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu
 
-from lookalike.images.fields import fields_of
+from lookalike.items import fields_of
 from lookalike.jobs import Progress
-from lookalike.studies.segment.applying import segmenting
-from lookalike.studies.segment.exports import share_in_words
-from lookalike.studies.segment.learning import require_two_classes
-from lookalike.studies.segment.results import Segmentation, Segmented, stored_segmentation
+from lookalike.segmentation import (
+    Segmentation,
+    Segmented,
+    require_two_classes,
+    segmenting,
+    share_in_words,
+    stored_segmentation,
+)
+from lookalike.wording import counted
 from lookalike_gui.segment.classes import SetBox, swatch
 from lookalike_gui.segment.details import Details
 from lookalike_gui.segment.model import Phase
@@ -35,7 +40,7 @@ from lookalike_gui.widgets.layout import (
 )
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.starter import Starter
-from lookalike_gui.widgets.text import Line, Text, counted, displayable
+from lookalike_gui.widgets.text import Line, Text, displayable
 
 _KIND = "segment"
 _ABOUT = "It finds your classes in every image, and measures their shares and their objects."

@@ -2,9 +2,8 @@
 
 from enum import Enum, auto
 
-from lookalike.collection.painting import StrokeSet
-from lookalike.segmenting.segmenter import Choice
-from lookalike.studies.segment.learning import Learned, first_choice, strokes_key
+from lookalike.collection import StrokeSet
+from lookalike.segmentation import Choice, Learned, first_choice, strokes_key
 
 
 class Phase(Enum):

@@ -6,12 +6,10 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
-from lookalike.images.fields import Field, Frame
-from lookalike.images.pixels import more_contrast
+from lookalike.images import more_contrast
+from lookalike.items import Field, Frame
 from lookalike.jobs import Progress
-from lookalike.segmenting.segmenter import Choice
-from lookalike.studies.segment.learning import Learned, Learner
-from lookalike.studies.segment.outlining import Piece, outlining
+from lookalike.segmentation import Choice, Learned, Learner, Piece, outlining
 from lookalike_gui.segment.canvas import Canvas
 from lookalike_gui.segment.model import Phase
 from lookalike_gui.segment.sets import Sets

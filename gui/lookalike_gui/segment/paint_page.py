@@ -8,12 +8,10 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QToolButton
 
-from lookalike.images.dabs import dab_of_area
-from lookalike.images.fields import Field, fields_of
-from lookalike.images.items import Item
-from lookalike.images.regions import Area
+from lookalike.images import Area
+from lookalike.items import Field, Item, dab_of_area, fields_of
 from lookalike.jobs import Progress
-from lookalike.segmenting.experts import RULES
+from lookalike.segmentation import rules
 from lookalike_gui.contents import Subject
 from lookalike_gui.segment.canvas import Canvas
 from lookalike_gui.segment.classes import Classes, SetBox
@@ -53,7 +51,7 @@ class PaintPage(Workspace):
         self.canvas, self.set_box, self.classes = Canvas(), SetBox(state, sets), Classes(sets)
         self.outliner, self.view = Outliner(state, sets, self.canvas), Placeholder(self.canvas)
         self.title, self.advice = Line(role="strong"), Text(role="muted")
-        self.rule = choice((name, *words) for name, words in RULES.items())
+        self.rule = choice((name, *words) for name, words in rules().items())
         self.measure = button("Measure every image", self.measuring_wanted.emit, "primary")
         self.brush = slider("Brush size", self.canvas.brush, 2, 80, 2, "Brush size: [ and ]")
         self.brush.setFixedWidth(96)

@@ -7,9 +7,8 @@ from typing import Any
 
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.collection.collection import Collection
-from lookalike.collection.painting import StrokeSet
-from lookalike.images.dabs import Dab
+from lookalike.collection import Collection, StrokeSet
+from lookalike.items import Dab
 from lookalike.jobs import Progress
 from lookalike_gui.segment.model import SegmentModel
 from lookalike_gui.state import State

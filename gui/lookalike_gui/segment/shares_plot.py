@@ -8,7 +8,7 @@ import pyqtgraph as pg
 from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QColor, QFontMetrics
 
-from lookalike.studies.segment.results import Segmentation, Segmented
+from lookalike.segmentation import Segmentation, Segmented
 from lookalike_gui.segment.canvas import class_colour
 from lookalike_gui.state import State
 from lookalike_gui.widgets.plot import Plot

@@ -6,14 +6,15 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from lookalike import Change, Doubt
-from lookalike.collection.library import Stored
+from lookalike.collection import Stored
+from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import button, row
 from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.text import Text, counted
+from lookalike_gui.widgets.text import Text
 
 _ABOUT = (
     "Files with labels or marks were replaced, or moved in a way that cannot be followed. "

@@ -8,13 +8,17 @@ from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from lookalike.collection.copying import copy_by_label
-from lookalike.images.decode import SUFFIXES
-from lookalike.tables.columns import Choices
-from lookalike.tables.label_files import LabelReport
-from lookalike.tables.preview import Preview, preview_labels
-from lookalike.tables.sheets import TABLE_SUFFIXES
-from lookalike.tables.spreadsheets import label_rows, write_csv
+from lookalike.collection import copy_by_label
+from lookalike.io import SUFFIXES
+from lookalike.tables import (
+    TABLE_SUFFIXES,
+    Choices,
+    LabelReport,
+    Preview,
+    label_rows,
+    preview_labels,
+    write_csv,
+)
 from lookalike_gui.contents import Subject
 from lookalike_gui.shell.label_preview import LabelPreview
 from lookalike_gui.state import State

@@ -6,13 +6,13 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from lookalike.tables.columns import Choices
-from lookalike.tables.preview import Preview, preview_labels
+from lookalike.tables import Choices, Preview, preview_labels
+from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import choice, frame, labelled, row
 from lookalike_gui.widgets.table import Table
-from lookalike_gui.widgets.text import Text, counted, displayable
+from lookalike_gui.widgets.text import Text, displayable
 
 _ENCODINGS = {
     "UTF-8": "Unicode",

@@ -10,7 +10,7 @@ from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from lookalike.applications_menu import add_to_menu, is_in_menu, remove_from_menu
-from lookalike.collection.demo import demo_credits, demo_folder
+from lookalike.collection import demo_credits, demo_folder
 from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike_gui.shell.decisions import Decisions

@@ -5,8 +5,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from lookalike.networks.catalogue import MODELS, Model
-from lookalike.networks.installed import Status, models
+from lookalike.networks import MODELS, Model, Status, models
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import button, column, heading, row

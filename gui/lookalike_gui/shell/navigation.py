@@ -5,10 +5,11 @@ from collections.abc import Callable, Mapping
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QButtonGroup, QFrame, QMenu, QToolButton
 
+from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.theme import with_icon
 from lookalike_gui.widgets.layout import button, column, row
-from lookalike_gui.widgets.text import Line, counted, menu_text, plain_tip
+from lookalike_gui.widgets.text import Line, menu_text, plain_tip
 
 
 class Rail(QFrame):

@@ -5,12 +5,12 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from lookalike.collection.demo import demo_folder
+from lookalike.collection import demo_folder
 from lookalike.jobs import Progress
+from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, heading, row
 from lookalike_gui.widgets.table import Table
-from lookalike_gui.widgets.text import counted
 
 _MOST_REMEMBERED = 50
 

@@ -6,12 +6,10 @@ from dataclasses import replace
 from PySide6.QtCore import QLineF, QRectF, Signal
 from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent
 
-from lookalike.collection.notes import propose_margin
-from lookalike.images.decode import Decoded
-from lookalike.images.items import Item
-from lookalike.images.layout import NO_MARGIN, Layout
-from lookalike.images.listing import Listing
-from lookalike.images.pixels import fit_within
+from lookalike.collection import propose_margin
+from lookalike.images import fit_within
+from lookalike.io import Decoded
+from lookalike.items import NO_MARGIN, Item, Layout, Listing
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import Picture, to_qimage

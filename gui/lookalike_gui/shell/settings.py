@@ -4,10 +4,10 @@ from dataclasses import replace
 
 from PySide6.QtWidgets import QCheckBox, QComboBox, QDoubleSpinBox, QGridLayout, QWidget
 
-from lookalike.collection.collection import Collection
+from lookalike.collection import Collection
 from lookalike.errors import LookalikeError
-from lookalike.images.layout import MAX_MARGIN, MAX_TILES, Layout
-from lookalike.images.patches import PATCH_SIDE
+from lookalike.images import PATCH_SIDE
+from lookalike.items import MAX_MARGIN, MAX_TILES, Layout
 from lookalike_gui.contents import file_name
 from lookalike_gui.shell.reading_preview import ReadingPreview, telling_files
 from lookalike_gui.state import State

@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from lookalike.collection.library import Stored, collections
+from lookalike.collection import Stored, collections
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import button, row

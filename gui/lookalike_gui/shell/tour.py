@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame
 
-from lookalike.collection.demo import demo_folder
+from lookalike.collection import demo_folder
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, icon_button, row

@@ -2,11 +2,12 @@
 
 from PySide6.QtGui import QShowEvent
 
-from lookalike.studies.tuning.tradeoff import N_TRIALS, Tradeoff, tradeoff
+from lookalike.tuning import N_TRIALS, Tradeoff, tradeoff
+from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, panel, slider
 from lookalike_gui.widgets.plot import Plot, Series
-from lookalike_gui.widgets.text import Text, counted
+from lookalike_gui.widgets.text import Text
 
 SAMPLE_SIZES = (2, 3, 5, 7, 10, 15, 20, 30, 50, 70, 100, 150, 200, 300, 500, 1000, 2000, 5000)
 _PROBLEM = (

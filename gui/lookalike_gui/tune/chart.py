@@ -9,10 +9,8 @@ import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
-from lookalike.ranking.settings import MAX_DIMENSION
-from lookalike.studies.tuning.curves import Chart, Measure, Place
-from lookalike.studies.tuning.runs import Run
-from lookalike.studies.tuning.vectors import curve_sources, curve_title
+from lookalike.settings import MAX_DIMENSION
+from lookalike.tuning import Chart, Measure, Place, Run, curve_sources, curve_title
 from lookalike_gui.state import State
 from lookalike_gui.tune.legend import Legend
 from lookalike_gui.tune.marks import Mark, Marks

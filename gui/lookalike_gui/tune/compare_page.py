@@ -4,9 +4,15 @@ from functools import partial
 
 from PySide6.QtGui import QShowEvent
 
-from lookalike.ranking.methods import DEFAULT_METHOD, METHODS, PAPERS_METHOD
-from lookalike.search.query import Query
-from lookalike.studies.retrieval.evaluation import Evaluation, evaluating
+from lookalike.search import (
+    DEFAULT_METHOD,
+    PAPERS_METHOD,
+    Query,
+    available_methods,
+    find_method,
+    search_methods,
+)
+from lookalike.tuning import Contender, Evaluation, evaluating
 from lookalike_gui.state import State
 from lookalike_gui.tune.results import NO_QUERY, Results
 from lookalike_gui.widgets.layout import (
@@ -42,9 +48,12 @@ class ComparePage(Workspace):
         self.view = Placeholder(self.plot)
         self.button = Starter(state, "compare", "Compare all methods", self._start, self.view)
         self.button.invite("Which method finds more?", _ABOUT)
-        self.table = Table(state, "Methods compared", ["Method", "mAP", "First"])
-        self.table.fit_rows(len(METHODS))
-        footnote = "mAP is mean average precision; First, how often the first result is right."
+        self.table = Table(state, "Methods compared", ["Method", "Nearest", "Re-ranked"])
+        self.table.fit_rows(len(search_methods()))
+        footnote = (
+            "Mean average precision, with the nearest first, and after re-ranking among "
+            "neighbours. The plot shows each method as Search runs it."
+        )
         self._export = button("Export CSV…", self.table.export)
         middle = column(self.view, row(*self.results), margin=12)
         self.plot.view.setMinimumHeight(230)
@@ -82,12 +91,24 @@ class ComparePage(Workspace):
 
     def _start(self) -> None:
         if (collection := self._state.collection) is not None:
-            work = partial(evaluating, collection, None, None, self._state.settings.now)
-            self.button.run(work, self._show)
+            methods, settings = available_methods().items(), self._state.settings.now
+            contenders = {
+                (name, rerank): Contender(name, one.title, settings, rerank)
+                for is_usual in (True, False)  # what the plot shows comes first
+                for name, one in methods
+                for rerank in [one.reranks == is_usual]
+            }
+            self.button.run(partial(evaluating, collection, contenders, None), self._show)
 
-    def _show(self, results: dict[str, Evaluation]) -> None:
-        titled = {METHODS[name].title: result for name, result in results.items()}
-        self.table.set_rows([(t, f"{r.map:.1%}", f"{r.top1:.1%}") for t, r in titled.items()])
+    def _show(self, results: dict[tuple[str, bool], Evaluation]) -> None:
+        def cell(name: str, rerank: bool) -> str:
+            return f"{results[name, rerank].map:.1%}" if (name, rerank) in results else ""
+
+        methods = {name: find_method(name) for name, _ in results}
+        self.table.set_rows(
+            [(one.title, cell(name, False), cell(name, True)) for name, one in methods.items()]
+        )
+        titled = {one.title: results[name, one.reranks] for name, one in methods.items()}
         self._export.setEnabled(bool(results))
         self.plot.set_series(
             [

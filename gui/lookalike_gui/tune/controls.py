@@ -2,13 +2,10 @@
 
 from PySide6.QtCore import QObject, Signal
 
-from lookalike.features.mixtures import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
-from lookalike.studies.splits import MAX_FOLDS
-from lookalike.studies.tuning.curves import Measure
-from lookalike.studies.tuning.options import PRESETS, TuneOptions
-from lookalike.studies.tuning.vectors import curve_sources
-from lookalike.transforms import ORDERS
-from lookalike.transforms.wavelet import COMMON_FAMILIES
+from lookalike.representations import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
+from lookalike.transforms import COMMON_FAMILIES, ORDERS
+from lookalike.tuning import PRESETS, Measure, TuneOptions, curve_sources
+from lookalike.validation import MAX_FOLDS
 from lookalike_gui.widgets.layout import Fold, choice, column, frame, labelled, number, slider
 from lookalike_gui.widgets.text import Text, plain_tip
 
@@ -66,7 +63,7 @@ class Controls(QObject):
 
     def offer_available(self) -> None:
         """Say which curves a run would lack, and why."""
-        reasons = {one.title: getattr(one, "unavailable", None) for one in curve_sources().values()}
+        reasons = {one.title: getattr(one, "problem", None) for one in curve_sources().values()}
         lacking = {title: reason for title, reason in reasons.items() if reason}
         self.lacking.setVisible(bool(lacking))
         self.lacking.setText(f"{', '.join(lacking)}: no curve without its model.")

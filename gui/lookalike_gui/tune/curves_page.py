@@ -6,9 +6,7 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
-from lookalike.studies.tuning.curves import Place
-from lookalike.studies.tuning.feature_design import tuning
-from lookalike.studies.tuning.runs import Run
+from lookalike.tuning import Place, Run, tuning
 from lookalike_gui.state import State
 from lookalike_gui.tune.chart import CurvesPlot
 from lookalike_gui.tune.controls import Controls

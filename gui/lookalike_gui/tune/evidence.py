@@ -3,10 +3,8 @@
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QWidget
 
-from lookalike.studies.tuning.curves import Measure, Place
-from lookalike.studies.tuning.finals import Finalist, victor
-from lookalike.studies.tuning.runs import Run
-from lookalike.studies.tuning.vectors import curve_title
+from lookalike.representations import LEARNED
+from lookalike.tuning import Finalist, Measure, Place, Run, curve_title, victor
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, frame, heading
 from lookalike_gui.widgets.table import Table
@@ -124,7 +122,7 @@ class Evidence(QWidget):
         self.verdict.setText(run.verdict(measure, recall))
         measures = f"{measure.capitalize()}{' and mAP' * bool(run.best_match)}"
         blend = " Best match blends in the network already." * (
-            "learned" in run.ranks and bool(run.reference.blend.learned)
+            LEARNED.name in run.ranks and bool(run.reference.blend.learned)
         )
         lacking = " Testing Best match takes labels." * run.census.by_parts
         self.note.setText(

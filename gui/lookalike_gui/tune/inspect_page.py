@@ -6,10 +6,10 @@ import numpy as np
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QGridLayout
 
-from lookalike.images.sources import read_query
+from lookalike.items import read_query
 from lookalike.jobs import Progress
-from lookalike.ranking.settings import MAX_DIMENSION
-from lookalike.studies.tuning.inspection import Inspection, inspect
+from lookalike.settings import MAX_DIMENSION
+from lookalike.tuning import Inspection, inspect
 from lookalike_gui.state import State
 from lookalike_gui.theme import category_colour
 from lookalike_gui.widgets.density import DENSITY, DensityPlot

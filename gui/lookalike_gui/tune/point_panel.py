@@ -6,16 +6,15 @@ from PySide6.QtCore import QObject, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QPushButton
 
-from lookalike.images.pixels import Array
-from lookalike.ranking.settings import SearchSettings
-from lookalike.studies.tuning.curves import Chart, Measure, Place
-from lookalike.studies.tuning.runs import Run, blended
-from lookalike.studies.tuning.vectors import curve_title
+from lookalike.images import Array
+from lookalike.settings import SearchSettings
+from lookalike.tuning import Chart, Measure, Place, Run, blended, curve_title
+from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.tune.evidence import Evidence, fate
 from lookalike_gui.widgets.layout import button, column, frame, heading, panel, row
 from lookalike_gui.widgets.pictures import Picture, to_qimage
-from lookalike_gui.widgets.text import Text, counted
+from lookalike_gui.widgets.text import Text
 
 _ACROSS, _TILE, _GAP = 8, 48, 4
 _BLENDED = "These are principal coordinates. Best match blends in all of them, unless that is off."

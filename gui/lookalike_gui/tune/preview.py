@@ -7,10 +7,8 @@ from typing import NamedTuple
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QWidget
 
-from lookalike.images.pixels import Array
-from lookalike.studies.tuning.curves import Place
-from lookalike.studies.tuning.preview import PointPreview
-from lookalike.studies.tuning.runs import Run
+from lookalike.images import Array
+from lookalike.tuning import Place, PointPreview, Run
 from lookalike_gui.state import State
 from lookalike_gui.tune.results import NO_QUERY, Results
 from lookalike_gui.widgets.layout import button, row

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from functools import partial
 
-from lookalike.ranking.settings import Blend
-from lookalike.studies.retrieval.blend_choice import RankingTuning, tuning_ranking
+from lookalike.settings import Blend
+from lookalike.tuning import RankingTuning, tuning_ranking
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, panel, row
 from lookalike_gui.widgets.placeholder import Placeholder

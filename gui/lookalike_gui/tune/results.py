@@ -3,7 +3,7 @@
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QWidget
 
-from lookalike.search.ranking import Ranking
+from lookalike.search import Ranking
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import PADDING, Cell, caption_height
 from lookalike_gui.widgets.grid import ThumbnailGrid

@@ -6,8 +6,8 @@ from functools import partial
 from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
-from lookalike.collection.collection import Collection
-from lookalike.studies.tuning.runs import Run, delete_run, keep, kept_runs
+from lookalike.collection import Collection
+from lookalike.tuning import Run, delete_run, keep, kept_runs
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, heading, icon_button, row
 

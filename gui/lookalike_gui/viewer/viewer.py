@@ -7,11 +7,10 @@ from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QContextMenuEvent, QImage
 from PySide6.QtWidgets import QDialog, QWidget
 
-from lookalike.images.lengths import optional_length
-from lookalike.images.regions import Area
+from lookalike.images import Area
 from lookalike.jobs import Progress
-from lookalike.ranking.methods import METHODS, Option
-from lookalike.search.query import Query
+from lookalike.lengths import optional_length
+from lookalike.search import Option, Query, find_method
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.viewer.bar import Bar
@@ -164,8 +163,8 @@ class Viewer(QDialog):
         self._overlay((None, None))
         if not (collection and query and self.bar.heat.isChecked() and self.bar.heat.isEnabled()):
             return
-        if Option.HEAT_MAPS not in METHODS[query.method].options:
-            self.banner.tell(f"{METHODS[query.method].title} has no heat maps.")
+        if Option.HEAT_MAPS not in find_method(query.method).options:
+            self.banner.tell(f"{find_method(query.method).title} has no heat maps.")
             return
 
         def work(progress: Progress) -> Iterator[tuple[QImage, QImage]]:

@@ -3,7 +3,7 @@
 from PySide6.QtCore import QPointF, QRectF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPen
 
-from lookalike.images.pixels import Array
+from lookalike.images import Array
 from lookalike_gui.widgets.pictures import from_qimage, tinted
 
 _SIDE, _WIDTH = 256, 36

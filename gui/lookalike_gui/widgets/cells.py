@@ -10,10 +10,9 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QIcon, QPainter, QPen, QPixmap
 
-from lookalike.images.items import Item
-from lookalike.images.listing import Listing
-from lookalike.images.pixels import Array
-from lookalike.search.query import Query
+from lookalike.images import Array
+from lookalike.items import Item, Listing
+from lookalike.search import Query
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.pictures import CORNER_RADIUS

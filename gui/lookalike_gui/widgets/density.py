@@ -6,7 +6,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QRectF
 
-from lookalike.images.pixels import Array
+from lookalike.images import Array
 from lookalike_gui.state import State
 from lookalike_gui.widgets.plot import Plot
 

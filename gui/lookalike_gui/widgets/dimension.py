@@ -3,7 +3,7 @@
 from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QDoubleSpinBox, QWidget
 
-from lookalike.representations.linear import DEFAULT_COMPONENTS, MAX_COMPONENTS
+from lookalike.representations import DEFAULT_COMPONENTS, MAX_SUBSPACE_COMPONENTS
 from lookalike_gui.widgets.layout import choice, column, labelled, number
 
 
@@ -14,7 +14,7 @@ class DimensionBox(QWidget):
         super().__init__()
         tip = "Keep the components whose eigenvalue is at least this share of the largest"
         self.rule = choice([("count", "This many", ""), ("ratio", "By eigenvalue ratio", tip)])
-        self.count = number(DEFAULT_COMPONENTS, 1, MAX_COMPONENTS, 5)
+        self.count = number(DEFAULT_COMPONENTS, 1, MAX_SUBSPACE_COMPONENTS, 5)
         self.count.setAccessibleName("Number of components")
         self.ratio = QDoubleSpinBox(decimals=4, minimum=0.0001, maximum=1, singleStep=0.005)
         self.ratio.setValue(0.01)

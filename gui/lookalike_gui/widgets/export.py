@@ -10,7 +10,7 @@ from PySide6.QtGui import QGuiApplication
 from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton, QWidget
 
 from lookalike.errors import LookalikeError
-from lookalike.images.encode import check_output
+from lookalike.io import check_output
 from lookalike.jobs import Progress
 from lookalike.writing import writing
 from lookalike_gui.state import State

@@ -36,8 +36,8 @@ from PySide6.QtWidgets import (
 )
 from shiboken6 import isValid
 
-from lookalike.images.items import Item
-from lookalike.search.query import Query
+from lookalike.items import Item
+from lookalike.search import Query
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import (

@@ -6,7 +6,7 @@ from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QLineEdit, QWidget
 
 from lookalike.errors import LookalikeError
-from lookalike.images.lengths import format_length, optional_length
+from lookalike.lengths import format_length, optional_length
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import column, labelled
 from lookalike_gui.widgets.text import Text

@@ -2,14 +2,14 @@
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from lookalike.ranking.methods import METHODS
-from lookalike.ranking.settings import MAX_BINS, MIN_BINS
+from lookalike.search import search_methods
+from lookalike.settings import MAX_BINS, MIN_BINS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import choice, frame, labelled, number
 
 
 def method_choice(current: str) -> QComboBox:
-    box = choice((name, entry.title, entry.summary) for name, entry in METHODS.items())
+    box = choice((name, entry.title, entry.summary) for name, entry in search_methods().items())
     box.setCurrentIndex(box.findData(current))
     return box
 

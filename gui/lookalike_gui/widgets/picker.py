@@ -5,7 +5,7 @@ from collections.abc import Callable
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QDialog, QWidget
 
-from lookalike.images.items import Item
+from lookalike.items import Item
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cells
 from lookalike_gui.widgets.grid import ThumbnailGrid

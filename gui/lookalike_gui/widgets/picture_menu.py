@@ -8,16 +8,15 @@ from PySide6.QtCore import QMimeDatabase, Qt, QUrl, Signal
 from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
 from PySide6.QtWidgets import QMenu, QWidget
 
-from lookalike.collection.copying import copy_files
-from lookalike.collection.exports import export_results
-from lookalike.images.items import Item
+from lookalike.collection import copy_files, export_results
+from lookalike.items import Item
+from lookalike.wording import counted
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.export import ask_folder, save_as
 from lookalike_gui.widgets.length import ask_pixel_size
-from lookalike_gui.widgets.text import counted
 
 _MOST_OPENED = 12
 

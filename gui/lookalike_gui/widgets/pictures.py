@@ -7,11 +7,10 @@ from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
 from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
-from lookalike.collection.collection import Collection
+from lookalike.collection import Collection
 from lookalike.errors import ImageError
-from lookalike.images.items import Item
-from lookalike.images.pixels import Array, Pixels, fit_within, more_contrast, to_bytes
-from lookalike.images.sources import Source, read_source
+from lookalike.images import Array, Pixels, fit_within, more_contrast, to_bytes
+from lookalike.items import Item, Source, read_source
 
 CORNER_RADIUS = 6
 _HEAT = np.array([(8, 10, 40, 205), (70, 20, 110, 165), (215, 70, 60, 125), (255, 215, 70, 105)])

@@ -10,8 +10,8 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QPen
 from PySide6.QtWidgets import QGraphicsPathItem, QSizePolicy, QWidget
 
-from lookalike.images.pixels import Array
-from lookalike.tables.spreadsheets import write_csv
+from lookalike.images import Array
+from lookalike.tables import write_csv
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import export_button, save_as
 from lookalike_gui.widgets.key import Key

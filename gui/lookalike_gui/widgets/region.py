@@ -5,7 +5,7 @@ from typing import Literal
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
 
-from lookalike.images.regions import Area
+from lookalike.images import Area
 from lookalike_gui.widgets.brush import Strokes
 from lookalike_gui.widgets.zoom import ARROWS, ZoomView
 

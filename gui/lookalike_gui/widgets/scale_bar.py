@@ -5,7 +5,7 @@ import math
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QColor, QPainter
 
-from lookalike.images.lengths import format_length
+from lookalike.lengths import format_length
 
 _MOST_WIDTH, _THICKNESS, _PADDING = 180, 4, 8
 

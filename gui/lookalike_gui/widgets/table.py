@@ -6,7 +6,7 @@ from typing import Any
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QPersistentModelIndex, Qt
 from PySide6.QtWidgets import QFrame, QHeaderView, QTableView, QWidget
 
-from lookalike.tables.spreadsheets import write_csv
+from lookalike.tables import write_csv
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.export import save_as

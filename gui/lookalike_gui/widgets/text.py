@@ -25,10 +25,6 @@ def menu_text(text: str) -> str:
     return displayable(text).replace("&", "&&")
 
 
-def counted(count: int, noun: str) -> str:
-    return f"{count:,} {noun}{'' if count == 1 else 's'}"
-
-
 class Text(QLabel):
     """Wrapped text. `role` selects its look in the style sheet."""
 

@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from PySide6.QtCore import QObject, QRectF, QSize, Qt, QTimer, Signal
 from PySide6.QtGui import QImage, QPainter, QPixmap, QPixmapCache
 
-from lookalike.images.items import Item
-from lookalike.images.pixels import more_contrast
+from lookalike.images import more_contrast
+from lookalike.items import Item
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import paint_rounded, to_qimage

@@ -13,8 +13,8 @@ from PySide6.QtGui import (
     QWheelEvent,
 )
 
-from lookalike.collection.collection import Collection
-from lookalike.images.sources import Source
+from lookalike.collection import Collection
+from lookalike.items import Source
 from lookalike_gui.widgets.pictures import CORNER_RADIUS, Picture, load_picture
 
 ARROWS = {

@@ -6,13 +6,13 @@ Where the system can fork, this module is imported once, and its kernels loaded,
 import os
 
 from lookalike import Collection, Progress, SearchSettings
-from lookalike.collection.readiness import indexed_extractors
+from lookalike.search.searchers import indexed_representations
 from lookalike.store import features
 from tests.pictures import texture
 
-for extractor in indexed_extractors(SearchSettings().without_network):
+for representation in indexed_representations(SearchSettings().without_network):
     for kind in ("down", "moss"):
-        extractor.extract(texture(kind, 0))
+        representation.encode(texture(kind, 0))
 
 
 def index(folder, home, pipe, most):

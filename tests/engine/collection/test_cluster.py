@@ -9,7 +9,7 @@ import pytest
 
 import lookalike
 from lookalike import Collection, LookalikeError, Progress, cli
-from lookalike.ranking.methods import available_methods
+from lookalike.search.methods import available_methods
 from tests.engine.collection.test_faults import end, everything_computed, importable, python  # noqa: F401
 from tests.pictures import write_textures
 
@@ -38,7 +38,7 @@ def cluster(installed_models, tmp_path):
 
 
 def test_every_job_gives_the_same_though_workers_are_killed(cluster, tmp_path, monkeypatch, capsys):
-    """With the vision model installed, the network is among the extractors."""
+    """With the vision model installed, the network is among the representations."""
     (address, workers), folder = cluster, write_textures(tmp_path / "many", each=12)
     strokes = np.zeros((2, 64, 64), np.uint8)
     strokes[0, 20:24], strokes[1, 30:34] = 1, 2
@@ -61,7 +61,7 @@ def test_every_job_gives_the_same_though_workers_are_killed(cluster, tmp_path, m
     monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / "second"))
     # The workers have modules of their own, so whatever ran here instead would fail.
     monkeypatch.setattr("lookalike.store.extraction.Extracted.describe", None)
-    monkeypatch.setattr("lookalike.studies.segment.applying.find_objects", None)
+    monkeypatch.setattr("lookalike.segmentation.applying.find_objects", None)
     with Collection.open(folder) as collection, collection.on_cluster(address):
         assert run_everything(collection, Progress(kill)) == expected
     assert [worker.poll() is None for worker in workers] == [False, False, True]

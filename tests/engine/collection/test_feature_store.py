@@ -13,10 +13,11 @@ import pytest
 import lookalike
 from lookalike import Collection, LookalikeError, Progress, Query
 from lookalike.collection.library import store_of
-from lookalike.features.histograms import Histogram
-from lookalike.images.inventory import Rows
-from lookalike.ranking.methods import METHODS, Method, available_methods
-from lookalike.ranking.vector_cues import Vectors, euclidean
+from lookalike.items.inventory import Rows
+from lookalike.representations.histograms import ColourHistogram
+from lookalike.representations.metrics import EUCLIDEAN
+from lookalike.representations.registry import register
+from lookalike.search.methods import available_methods
 from lookalike.search.searcher import Searcher
 from lookalike.store.features import FeatureStore
 from tests.pictures import label, retouch, save, texture, write_textures
@@ -63,7 +64,7 @@ def test_an_sql_error_deletes_nothing_and_names_its_remedy(collection, folder):
 
 
 def test_the_first_colour_image_gets_a_graph_of_its_own(tmp_path, monkeypatch):
-    monkeypatch.setattr("lookalike.ranking.graph.EXACT_SIZE", 10)
+    monkeypatch.setattr("lookalike.neighbours.graph.EXACT_SIZE", 10)
     folder, found = write_textures(tmp_path / "f", 15, ["across", "down"]), []
     with Collection.open(folder) as grey:
         grey.update()
@@ -72,13 +73,12 @@ def test_the_first_colour_image_gets_a_graph_of_its_own(tmp_path, monkeypatch):
         monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / home))
         with Collection.open(folder) as collection:
             collection.update()
-            found.append(vars(collection.linked(Progress())[1].graph))
+            found.append(vars(collection.linked("best", Progress())[1].graph))
     np.testing.assert_equal(*found)
 
 
 def test_two_methods_that_share_features_each_rank_their_own_way(collection, monkeypatch):
-    other = Method.of_one_cue("Other", "", lambda _: Vectors(Histogram(512), euclidean))
-    monkeypatch.setitem(METHODS, "other", other)
+    register(ColourHistogram(name="other", metric=EUCLIDEAN, is_published=True))
     first, second = (
         collection.search(collection.items[0], method=m) for m in ("histogram", "other")
     )
@@ -103,7 +103,7 @@ def test_a_change_of_labels_or_names_rebuilds_nothing(collection, folder, monkey
         collection.search(collection.items[0], method=method)
     for rebuilder in ("matrices", "_pack"):
         monkeypatch.setattr(FeatureStore, rebuilder, None)
-    monkeypatch.setattr(Searcher, "__init__", None)
+    monkeypatch.setattr(Searcher, "_load", None)
     with monkeypatch.context() as patched:
         patched.setattr(Rows, "__init__", None)
         label(collection, {"across/across1.png": "mine"})
@@ -145,12 +145,14 @@ def test_a_query_never_returns_to_an_earlier_folder(vision, collection):
         "collection",
         "search",
         "store",
-        "ranking",
-        "features",
+        "neighbours",
+        "representations",
         "transforms",
         "mixtures",
         "spectral",
         "networks",
+        "items",
+        "io",
         "images",
     ]
     root, calls = Path(lookalike.__file__).parent, set()

@@ -14,10 +14,10 @@ import pytest
 import lookalike
 from lookalike import Collection
 from lookalike.collection.library import store_of
+from lookalike.organising.suggestions import waiting_suggestions
+from lookalike.recognition.comparisons import kept_comparisons
 from lookalike.store.database import from_npz
-from lookalike.studies.organise.suggestions import waiting_suggestions
-from lookalike.studies.recognition.comparisons import kept_comparisons
-from lookalike.studies.tuning.runs import kept_runs
+from lookalike.tuning.runs import kept_runs
 
 STORES = Path(__file__).parents[2] / "stores"
 

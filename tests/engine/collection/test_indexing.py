@@ -11,7 +11,7 @@ import pytest
 from lookalike import Cancelled, Collection, LookalikeError, Progress, jobs
 from lookalike.collection import indexing
 from lookalike.collection.library import store_of
-from lookalike.features.mixtures import Mixtures
+from lookalike.representations.mixtures import Mixtures
 from tests.pictures import fingerprint, save, texture
 
 
@@ -21,7 +21,7 @@ def ids(collection):
 
 def models(collection):
     mixtures = collection.settings.mixtures
-    return [collection.features.find(mixtures, item).tobytes() for item in collection.items]
+    return [collection.feature_store.find(mixtures, item).tobytes() for item in collection.items]
 
 
 def test_the_users_folder_is_only_read(folder):
@@ -35,7 +35,7 @@ def test_the_users_folder_is_only_read(folder):
 def test_reopening_reads_no_image_again(collection, folder, monkeypatch):
     expected = collection.search(collection.items[0])
     monkeypatch.setattr(indexing, "_identify", lambda *_: pytest.fail("a file was read"))
-    monkeypatch.setattr(Mixtures, "extract", None)
+    monkeypatch.setattr(Mixtures, "encode", None)
     monkeypatch.setattr("lookalike.search.searcher.link_neighbours", None)
     with Collection.open(folder) as again:
         assert again.items == collection.items

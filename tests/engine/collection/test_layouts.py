@@ -11,8 +11,8 @@ from PIL import Image
 
 import lookalike
 from lookalike import Collection, LookalikeError
-from lookalike.images.sources import read_item
-from lookalike.ranking.methods import available_methods
+from lookalike.items.sources import read_item
+from lookalike.search.methods import available_methods
 from tests.pictures import fingerprint, micrograph, save, texture
 
 

@@ -9,9 +9,9 @@ import pytest
 import tifffile
 
 from lookalike import Collection, LookalikeError, Query, cli, read_image
-from lookalike.images.bars import find_bars
-from lookalike.images.decode import decode
-from lookalike.images.sources import read_item
+from lookalike.io.bars import find_bars
+from lookalike.io.decode import decode
+from lookalike.items.sources import read_item
 from tests.pictures import item, label, save, save_sized, texture, with_bar
 
 

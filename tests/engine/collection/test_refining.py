@@ -6,8 +6,8 @@ from PIL import Image
 
 from lookalike import Collection, LookalikeError, Progress, Query
 from lookalike.images.pixels import resize
-from lookalike.ranking.settings import Blend
 from lookalike.search import pipeline
+from lookalike.settings import Blend
 from tests.pictures import save, texture
 
 
@@ -44,7 +44,7 @@ def mosaics(tmp_path):
 def test_a_box_or_a_painted_part_finds_what_contains_it_and_shows_where(
     mosaics, monkeypatch, shortlist
 ):
-    monkeypatch.setattr("lookalike.ranking.regions.SHORTLIST", shortlist)
+    monkeypatch.setattr("lookalike.search.regions.SHORTLIST", shortlist)
     query = np.hstack([texture("rust", 70), texture("moss", 70)])
     ring = np.abs(np.hypot(*(np.indices((64, 128)) - [[[32]], [[96]]])) - 20) < 9
     for region in ((66, 0, 60, 64), ring):
@@ -194,9 +194,9 @@ def test_what_cannot_be_asked_says_why(collection, options, message):
 
 def test_an_answer_scored_before_the_graph_arrived_stays_provisional(collection, monkeypatch):
     query, compare = Query(collection.items[0]), pipeline._compare
-    collection._readiness.searchers.clear()
+    collection._searchers.clear()
     monkeypatch.setattr("lookalike.store.graphs.StoredGraph.load", lambda _: None)
-    collection._readiness.is_indexing = True
+    collection._searchers.is_indexing = True
     ranker = collection.ranker(query, Progress())
 
     def link_meanwhile(searcher, listing, *rest):

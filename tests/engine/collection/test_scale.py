@@ -12,10 +12,10 @@ from hypothesis import strategies as st
 from lookalike import Blend, Collection, Progress, SearchSettings
 from lookalike.collection import catalogue
 from lookalike.collection.library import store_of
-from lookalike.images.listing import NO_ITEMS
+from lookalike.items.listing import NO_ITEMS
+from lookalike.neighbours import graph
+from lookalike.neighbours.diffusion import Diffusion
 from lookalike.paged import Page, Paged, write_page
-from lookalike.ranking import graph
-from lookalike.ranking.diffusion import Diffusion
 from lookalike.store import graphs, matrices
 from lookalike.store.arrays import keep_newest
 from lookalike.store.features import FeatureStore

@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lookalike import LookalikeError
-from lookalike.images.lengths import format_length, parse_length
+from lookalike.lengths import format_length, parse_length
 
 QUARTER_MICRON = [
     *("250nm", " 250 NM ", "0.25 \u00b5m", "0,25 \u03bcm", ".25um", "0.25 microns", "2500 \u212b"),

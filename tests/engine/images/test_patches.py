@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from PIL import Image
 
-from lookalike.images.decode import Decoded
-from lookalike.images.layout import working_copy
 from lookalike.images.patches import patches_at, spread_corners
+from lookalike.io.decode import Decoded
+from lookalike.items.layout import working_copy
 from tests.pictures import texture
 
 

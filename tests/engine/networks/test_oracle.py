@@ -226,25 +226,23 @@ def test_quantised_products_cannot_overflow_16_bits():
 @pytest.mark.parametrize("layer", [1, 2, 3])
 def test_the_code_matches_the_oracle(makers, tolerance, layer):
     install_model("vision", makers / "vision")
-    picture = load_coder().shrink(noise(50, 80, 3), 56)
-    assert picture.shape == (42, 70, 3)
+    picture = noise(42, 70, 3)
     assert apart(load_coder().code(picture, layer), dinov2(picture)[layer - 1, 0]) < tolerance
 
 
-@pytest.mark.parametrize("loss", ["cosine", "euclidean"])
 @pytest.mark.parametrize(("shape", "layer"), [((28, 42, 3), 3), ((42, 28), 2), ((28, 28, 3), 1)])
-def test_the_gradient_matches_finite_differences(makers, in_float, loss, shape, layer):
+def test_the_gradient_matches_finite_differences(makers, in_float, shape, layer):
     install_model("vision", makers / "vision")
     picture, target = noise(*shape).astype(float), dinov2(noise(*shape, seed=1))[layer - 1, 0]
 
     def measure(pixels):
         code = dinov2(pixels)[layer - 1, 0]
-        return 1 - unit(code) @ unit(target) if loss == "cosine" else np.sum((code - target) ** 2)
+        return 1 - unit(code) @ unit(target)
 
-    slope = load_coder().slope(picture, layer, target, loss)
-    assert slope.loss == pytest.approx(measure(picture), rel=0.01)
+    loss, gradient = load_coder().loss(picture, layer, target)
+    assert loss == pytest.approx(measure(picture), rel=0.01)
     rng = np.random.default_rng(2)
-    for direction in (np.sign(slope.gradient), *rng.normal(size=(4, *shape))):
+    for direction in (np.sign(gradient), *rng.normal(size=(4, *shape))):
         change = (measure(picture + 1e-3 * direction) - measure(picture - 1e-3 * direction)) / 2e-3
-        margin = 0.01 * float(np.linalg.norm(slope.gradient))
-        assert np.sum(slope.gradient * direction) == pytest.approx(change, rel=0.005, abs=margin)
+        margin = 0.01 * float(np.linalg.norm(gradient))
+        assert np.sum(gradient * direction) == pytest.approx(change, rel=0.005, abs=margin)

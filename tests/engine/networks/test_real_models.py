@@ -8,6 +8,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.pixels import to_bytes
 from lookalike.networks import vision, words
 from lookalike.networks.gradient import load_coder
+from lookalike.networks.patches import fitted, grid_for
 from tests.models import require
 
 pytestmark = pytest.mark.usefixtures("installed_models")
@@ -36,11 +37,15 @@ def test_a_mirrored_part_finds_its_picture():
     assert (parts @ whole.T)[~np.eye(len(PICTURES), dtype=bool)].max() < 0.4
 
 
+def in_whole_patches(pixels, across):
+    return fitted(pixels, *(vision.PATCH_SIDE * n for n in grid_for(pixels.shape, across)))
+
+
 def test_integer_products_agree_with_floats():
     require("vision")
     coder, network = load_coder(), vision.load_vision()
     assert (coder.n_layers, network.network.patch_side) == (vision.N_LAYERS, vision.PATCH_SIDE)
-    exact = unit([coder.code(coder.shrink(one, 224), vision.N_LAYERS) for one in PICTURES])
+    exact = unit([coder.code(in_whole_patches(one, 16), vision.N_LAYERS) for one in PICTURES])
     rough = unit([network.summarise(one).class_token for one in PICTURES])
     assert np.vecdot(exact, rough).mean() > 0.985
 
@@ -59,14 +64,14 @@ def test_patch_tokens_tell_where_a_texture_is():
 def test_descent_from_noise_nears_a_code():
     require("vision")
     coder = load_coder()
-    original = coder.shrink(PICTURES[0], 56)
+    original = in_whole_patches(PICTURES[0], 4)
     target = coder.code(original, 12)
     picture = np.random.default_rng(0).normal(128, 20, original.shape)
-    first = coder.slope(picture, 12, target).loss
+    first = coder.loss(picture, 12, target)[0]
     for _ in range(30):
-        gradient = coder.slope(picture, 12, target).gradient
+        gradient = coder.loss(picture, 12, target)[1]
         picture = (picture - 3 * gradient / gradient.std()).clip(0, 255)
-    assert coder.slope(to_bytes(picture), 12, target).loss < first / 2
+    assert coder.loss(to_bytes(picture), 12, target)[0] < first / 2
 
 
 def test_words_find_their_pictures():

@@ -10,14 +10,15 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
 from lookalike import Progress
+from lookalike.images.alignment import align
 from lookalike.jobs import final
-from lookalike.organising import kinds, votes
-from lookalike.organising.alignment import align
+from lookalike.neighbours.diffusion import ALPHA
+from lookalike.neighbours.graph import Graph
+from lookalike.organising import hierarchy as kinds
+from lookalike.organising import votes
 from lookalike.organising.copies import find_copies, shrunk
-from lookalike.organising.mapping import laying_out
 from lookalike.organising.structure import Structure
-from lookalike.ranking.diffusion import ALPHA
-from lookalike.ranking.graph import Graph
+from lookalike.organising.umap import laying_out
 
 
 def blobs(sizes, seed=0, apart=3):

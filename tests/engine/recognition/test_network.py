@@ -6,15 +6,16 @@ from sklearn.linear_model import Ridge
 
 import lookalike
 from lookalike import Collection, LookalikeError, Progress, cli
-from lookalike.features.learned import Learned
+from lookalike.classifiers.classifier import Training, end_to_end
+from lookalike.classifiers.kernel_machines import fit_kernel_machines
+from lookalike.classifiers.linear_ridge import fit_linear_ridge
 from lookalike.jobs import final
-from lookalike.recognition import RECOGNISERS
-from lookalike.recognition.best import fit_best
-from lookalike.recognition.learned import fit_learned
-from lookalike.recognition.model import Training, end_to_end
-from lookalike.recognition.rich import rich_vector
-from lookalike.studies.recognition.comparisons import Comparison, keep_comparison, kept_comparisons
-from lookalike.studies.recognition.trials import Condition, RecogniseOptions, recognising
+from lookalike.recognition.comparisons import Comparison, keep_comparison, kept_comparisons
+from lookalike.recognition.recogniser import recognisers
+from lookalike.recognition.trials import Condition, RecogniseOptions, recognising
+from lookalike.representations.embedding import Embedding
+from lookalike.representations.filter_statistics import FilterStatistics
+from lookalike.representations.registry import LEARNED
 from tests.pictures import texture, write_textures
 
 
@@ -26,7 +27,7 @@ def test_learned_is_ridge_regression_on_blocks_of_equal_variance(n_each):
     spreads = np.repeat(np.sqrt(3 * rows.var(axis=0).reshape(3, 4).sum(axis=1)), 4)
     known, unknown = ((some - rows.mean(axis=0)) / spreads for some in (rows, tests))
     oracle = Ridge(0.01, fit_intercept=False).fit(known, np.eye(3)[classes])
-    found = fit_learned(Training(rows, classes)).judge(tests)
+    found = fit_linear_ridge(3, Training(rows, classes)).predict(tests)
     np.testing.assert_allclose(found.scores, oracle.predict(unknown), atol=1e-3)
     assert (classes[found.nearest] == found.scores.argmax(axis=1)).all()
 
@@ -34,14 +35,14 @@ def test_learned_is_ridge_regression_on_blocks_of_equal_variance(n_each):
 @pytest.mark.parametrize("telling", [0, 1])
 def test_best_leans_on_whichever_features_tell_the_labels(telling):
     rng, classes = np.random.default_rng(0), np.repeat(np.arange(6), 12)
-    lengths = len(rich_vector(np.zeros((8, 8), np.uint8))), 1152
+    lengths = len(FilterStatistics().encode(np.zeros((8, 8), np.uint8))), 1152
     parts = [30 * rng.normal(size=(len(classes), 3)) @ rng.normal(size=(3, n)) for n in lengths]
     parts[telling] += 30 * rng.normal(size=(6, lengths[telling]))[classes]
-    features, n_aiding = end_to_end(parts)
-    model = fit_best(Training(features[::2], classes[::2], n_aiding=n_aiding))
-    share = 2 * model.vectors[:, -n_aiding:].var(axis=0).sum()
+    features, n_embedded = end_to_end(parts)
+    model = fit_kernel_machines(3, Training(features[::2], classes[::2], n_embedded=n_embedded))
+    share = 2 * model.vectors[:, -n_embedded:].var(axis=0).sum()
     assert share > 0.45 if telling else share < 0.3
-    assert (model.judge(features[1::2]).scores.argmax(axis=1) == classes[1::2]).all()
+    assert (model.predict(features[1::2]).scores.argmax(axis=1) == classes[1::2]).all()
 
 
 def test_without_the_model_learned_says_so_before_any_work(folder, home, capsys):
@@ -56,7 +57,7 @@ def test_without_the_model_learned_says_so_before_any_work(folder, home, capsys)
         ):
             with pytest.raises(LookalikeError) as error:
                 ask()
-            assert str(error.value) == Learned().unavailable
+            assert str(error.value) == LEARNED.problem
 
 
 @pytest.fixture
@@ -68,9 +69,9 @@ def few(vision, tmp_path):
 
 def test_all_includes_learned_and_each_image_is_embedded_once(few, monkeypatch):
     found = lookalike.recognise(few, train=2, trials=2)
-    assert list(found) == list(RECOGNISERS)
+    assert list(found) == list(recognisers())
     assert found["learned"].mean == found["best"].mean == 1
-    monkeypatch.setattr(Learned, "extract", lambda *_: pytest.fail("it was not stored"))
+    monkeypatch.setattr(Embedding, "encode", lambda *_: pytest.fail("it was not stored"))
     assert lookalike.recognise(few, train=1, trials=1, methods="best")["best"].mean == 1
 
     options, conditions = RecogniseOptions(methods=["learned"], trials=1), {2: Condition(2)}
@@ -81,8 +82,8 @@ def test_all_includes_learned_and_each_image_is_embedded_once(few, monkeypatch):
 
 
 def test_moved_images_are_embedded_as_they_are_moved(few, monkeypatch):
-    seen, extract = set(), Learned.extract
-    monkeypatch.setattr(Learned, "extract", lambda *a: seen.add(a[1].tobytes()) or extract(*a))
+    seen, extract = set(), Embedding.encode
+    monkeypatch.setattr(Embedding, "encode", lambda *a: seen.add(a[1].tobytes()) or extract(*a))
     found = lookalike.recognise(few, train=2, trials=1, methods=["learned", "best"], shift=(2, 0))
     assert found["learned"].mean == found["best"].mean == 1
     assert len(seen) == 2 * len(few.items)

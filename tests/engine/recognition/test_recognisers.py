@@ -8,11 +8,11 @@ from sklearn.decomposition import PCA
 from sklearn.kernel_ridge import KernelRidge
 from sklearn.neighbors import KNeighborsClassifier
 
+from lookalike.classifiers.classifier import Training
+from lookalike.classifiers.confidence import sharpness_for
+from lookalike.classifiers.ridge import left_out_scores
 from lookalike.images.moving import Move, moved, padding_for
-from lookalike.recognition import RECOGNISERS
-from lookalike.recognition.confidence import sharpness_for
-from lookalike.recognition.model import Training
-from lookalike.recognition.ridge import left_out_scores
+from lookalike.recognition.recogniser import recognisers
 from lookalike.recognition.selection import select_filters
 from lookalike.spectral.banks import BANK_SIZE, default_bank
 from tests.pictures import texture
@@ -27,7 +27,7 @@ def blobs(seed, each=6, n_classes=4, spread=1.5):
 
 def test_pca_agrees_with_scikit_learn():
     (vectors, classes), (tests, _) = blobs(1), blobs(2, each=25)
-    found = RECOGNISERS["pca"].fit(Training(vectors, classes, 5)).judge(tests)
+    found = recognisers()["pca"].fit(Training(vectors, classes, 5)).predict(tests)
     pca = PCA(5, svd_solver="full").fit(vectors)
     oracle = KNeighborsClassifier(1).fit(pca.transform(vectors), classes)
     assert (found.nearest == oracle.kneighbors(pca.transform(tests))[1][:, 0]).all()
@@ -37,15 +37,15 @@ def test_pca_agrees_with_scikit_learn():
 @pytest.mark.parametrize(("size", "expected"), [({"components": 2}, 2), ({"ratio": 1e-4}, 20)])
 def test_the_subspaces_take_pcas_dimension(size, expected):
     training = Training(*blobs(1), **size)
-    found = {n: RECOGNISERS[n].fit(training).codes.shape[1] for n in ("pca", "ica", "rca", "fda")}
+    found = {n: recognisers()[n].fit(training).codes.shape[1] for n in ("pca", "ica", "rca", "fda")}
     assert found == {"pca": expected, "ica": expected, "rca": expected, "fda": min(expected, 3)}
 
 
 @given(st.integers(1, 1000))
 def test_decisive_images_are_equation_5_written_out(seed):
     (vectors, classes), (tests, _) = blobs(seed, spread=3), blobs(seed + 1, spread=3)
-    model = RECOGNISERS["pca"].fit(Training(vectors, classes, 4))
-    found, codes = model.judge(tests), model.project(tests)
+    model = recognisers()["pca"].fit(Training(vectors, classes, 4))
+    found, codes = model.predict(tests), model.project(tests)
 
     def labels(without):
         kept = np.arange(len(classes)) != without

@@ -1,6 +1,7 @@
 """Samples of the network's code. Early layers and small sizes keep them quick."""
 
 import json
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -8,13 +9,13 @@ from PIL import Image
 
 import lookalike
 from lookalike import Collection, LookalikeError, Progress, cli
-from lookalike.features.learned import Learned
 from lookalike.jobs import final
 from lookalike.networks.gradient import load_coder
+from lookalike.representations.registry import LEARNED
+from lookalike.sampling.drawing import StartOptions, begin
+from lookalike.sampling.neighbours import look_alikes
 from lookalike.sampling.run import advancing
-from lookalike.studies.generalization.neighbours import look_alikes
-from lookalike.studies.generalization.sample import StartOptions, begin
-from lookalike.studies.generalization.targets import TargetOptions, prepare
+from lookalike.sampling.targets import TargetOptions, prepare
 from tests.pictures import save, texture, write_textures
 
 SMALL = {"representation": "learned", "layer": 6, "size": 28}
@@ -77,11 +78,13 @@ def test_neighbours_are_the_nearest_by_stored_features(vision, tmp_path):
     with Collection.open(write_textures(tmp_path / "few", each=3)) as collection:
         collection.update()
         item, *others = collection.items
-        rows = np.vstack(collection.features.get(Learned(), [item, *others], Progress(), keep=True))
+        rows = np.vstack(
+            collection.feature_store.get(LEARNED, [item, *others], Progress(), keep=True)
+        )
         order = np.linalg.norm(rows[1:].astype(float) - rows[0], axis=1).argsort()
-        found = look_alikes(collection, item, Learned(), Progress())
+        found = look_alikes(collection, item, LEARNED, Progress())
         assert set(found) == {others[place] for place in order[:8]}
-        assert look_alikes(collection, item, Learned(56), Progress()) == look_alikes(
+        assert look_alikes(collection, item, replace(LEARNED, side=56), Progress()) == look_alikes(
             collection, item, None, Progress()
         )
         target = prepare(item, TargetOptions(**SMALL), collection, Progress())
@@ -91,7 +94,7 @@ def test_neighbours_are_the_nearest_by_stored_features(vision, tmp_path):
 @pytest.mark.parametrize(
     ("options", "message"),
     [
-        ({}, "cannot tell apart.*models --install vision"),
+        ({}, "not installed.*models --install vision"),
         ({"layer": 13}, "from 1 to 12"),
         ({"size": 500}, "from 16 to 224"),
         ({"sampler": "gibbs"}, "no Gibbs sampler: use the gradient one"),

@@ -6,14 +6,14 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from lookalike.representations.linear import Subspace
-from lookalike.representations.spectral import SpectralRepresentation
+from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Start
 from lookalike.sampling.linear import LinearGibbs
 from lookalike.sampling.spectral import ROOT_WEIGHT, SpectralGibbs, edge_weights
 from lookalike.spectral import histograms as spectral
-from lookalike.spectral.banks import TEXTURE_BANK, for_channels
+from lookalike.spectral.banks import COLOUR_BANK, TEXTURE_BANK
 from lookalike.spectral.filters import GRADIENTS, INTENSITY, laplacian
+from lookalike.subspaces.subspace import Subspace
 from tests.pictures import texture
 
 N_DRAWS = 4000
@@ -87,7 +87,7 @@ def test_whole_histograms(target, n_levels, frozen, filters, temperature):
         transport = edge_weights(filters, wanted.cumsum(axis=1)) * (found - wanted).cumsum(1) ** 2
         return transport.sum() + ROOT_WEIGHT * np.square(np.sqrt(found) - np.sqrt(wanted)).sum()
 
-    chain = SpectralGibbs(SpectralRepresentation(filters), target, start)
+    chain = SpectralGibbs(FilterHistograms(filters), target, start)
     # A level far from its neighbour's is seldom guessed, so draws are independent only far apart.
     assert_draws_follow(chain, start, energy, temperature, spacing=2 * n_levels)
 
@@ -96,7 +96,7 @@ def test_a_subspace_of_histograms():
     target, start = np.array([[0, 2], [1, 2]], np.uint8), start_of((2, 2), 3)
     rows = np.random.default_rng(1).normal(size=(len(FILTERS) * spectral.N_BINS, 5))
     subspace = Subspace(np.zeros(len(rows)), np.linalg.qr(rows)[0].T)
-    representation = SpectralRepresentation(FILTERS, subspace)
+    representation = FilterHistograms(FILTERS, subspace=subspace)
 
     def energy(picture):  # in counts, of which there are four
         return 4 * np.square(representation.encode(picture) - representation.encode(target)).sum()
@@ -107,9 +107,9 @@ def test_a_subspace_of_histograms():
 @pytest.mark.parametrize(("kind", "shape"), [("down", (9, 40)), ("rust", (24, 17))])
 def test_the_kept_state_is_that_of_the_picture(kind, shape):
     target, rng = texture(kind, 0, shape), np.random.default_rng(0)
-    filters = for_channels(TEXTURE_BANK, np.atleast_3d(target).shape[2])
+    filters = TEXTURE_BANK + COLOUR_BANK * (target.ndim == 3)
     start = Start(rng.integers(0, 256, target.shape, np.uint8), np.zeros(shape, bool), rng)
-    chain = SpectralGibbs(SpectralRepresentation(filters), target, start)
+    chain = SpectralGibbs(FilterHistograms(filters), target, start)
     chain.draw(5.0, 9 * chain.n_free)
     assert (chain.image != start.pixels).mean() > 0.5
     np.testing.assert_array_equal(chain.lattice.counts, spectral.histograms(chain.image, filters))

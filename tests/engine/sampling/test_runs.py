@@ -5,23 +5,23 @@ from scipy.spatial.distance import cdist
 
 import lookalike
 from lookalike.jobs import Progress, final
-from lookalike.representations import REPRESENTATIONS
-from lookalike.representations.linear import Subspace
-from lookalike.representations.pixels import PixelRepresentation
+from lookalike.representations.pixels import PixelVector
+from lookalike.representations.registry import representations_for
+from lookalike.sampling.drawing import StartOptions, begin
+from lookalike.sampling.examples import example_runs
 from lookalike.sampling.run import advancing
 from lookalike.sampling.samplers import samplers_for
 from lookalike.sampling.target import Target, neighbour_distance
+from lookalike.sampling.targets import TargetOptions, prepare
 from lookalike.sampling.toy import two_pixels
-from lookalike.studies.generalization.examples import example_runs
-from lookalike.studies.generalization.sample import StartOptions, begin
-from lookalike.studies.generalization.targets import TargetOptions, prepare
+from lookalike.subspaces.subspace import Subspace
 from tests.pictures import texture
 
 EVERY_WAY = [
     (name, sampler)
-    for name, entry in REPRESENTATIONS.items()
+    for name, entry in representations_for("sample").items()
     for sampler in samplers_for(name)
-    if entry.features is None
+    if not entry.is_slow
 ]
 
 
@@ -104,7 +104,7 @@ def test_the_quick_linear_sample_is_the_least_change_and_so_inverts_no_highlight
     rng = np.random.default_rng(0)
     basis = np.linalg.qr(rng.normal(size=(64, 3)) + np.array([2, 0, 0]))[0].T
     start, original = rng.integers([[[120]], [[190]]], 256, (2, 8, 8)).astype(np.uint8)
-    representation = PixelRepresentation(Subspace(np.zeros(64), basis))
+    representation = PixelVector(subspace=Subspace(np.zeros(64), basis))
     target = Target("pca", representation, original, 100, "")
     [sample] = final(advancing([begin(target, "quick", StartOptions(start), 0)], Progress()))
     begun = start.ravel().astype(float)

@@ -5,10 +5,10 @@ import pytest
 
 from lookalike.jobs import Progress, final
 from lookalike.sampling import run as runs
+from lookalike.sampling.drawing import StartOptions, begin
 from lookalike.sampling.masks import outline, stroke
 from lookalike.sampling.run import advancing
-from lookalike.studies.generalization.sample import StartOptions, begin
-from lookalike.studies.generalization.targets import TargetOptions, prepare
+from lookalike.sampling.targets import TargetOptions, prepare
 from tests.pictures import texture
 
 PART = stroke((32, 32), (10, 16), (20, 16), 6)

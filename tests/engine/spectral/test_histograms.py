@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import ndimage
 
-from lookalike.spectral.banks import TEXTURE_BANK, for_channels
+from lookalike.spectral.banks import COLOUR_BANK, TEXTURE_BANK
 from lookalike.spectral.histograms import UNIT, edges, histograms
 
 pictures = st.builds(
@@ -20,7 +20,7 @@ pictures = st.builds(
 @given(pictures)
 def test_they_are_numpys_histograms_of_scipys_convolutions(pixels):
     bands = np.atleast_3d(pixels).astype(np.int64)
-    filters = for_channels(TEXTURE_BANK, bands.shape[2])
+    filters = TEXTURE_BANK + COLOUR_BANK * (bands.shape[2] == 3)
     for one, counts in zip(filters, histograms(pixels, filters), strict=True):
         response = ndimage.convolve(bands @ one.weights(bands.shape[2]), one.taps, mode="wrap")
         expected = np.histogram(response / UNIT, [-999, *edges(one), 999])[0]

@@ -10,8 +10,8 @@ import pytest
 
 from lookalike import Item, LookalikeError
 from lookalike.errors import UnclearLabelsError
-from lookalike.images.items import PictureRecord
-from lookalike.images.layout import Layout
+from lookalike.items.item import PictureRecord
+from lookalike.items.layout import Layout
 from lookalike.tables import sheets
 from lookalike.tables.columns import Choices
 from lookalike.tables.label_files import read_labels

@@ -1,0 +1,68 @@
+"""What a classifier learns from, and what it answers."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from lookalike.images.pixels import Array
+from lookalike.subspaces.subspace import TrainingVectors
+
+
+@dataclass(frozen=True)
+class Training:
+    features: Array
+    classes: Array
+    """Numbered from zero, in rising order, with none empty."""
+    components: int | None = None
+    ratio: float | None = None
+    seed: int = 0
+    check: Callable[[], object] = lambda: None
+    n_embedded: int = 0
+    """How many of the features, at the end, are a network's."""
+
+    @cached_property
+    def shared_vectors(self) -> TrainingVectors:
+        """What the subspaces learn from. They share it, and so they share PCA's K."""
+        vectors = self.features.astype(np.float32)
+        return TrainingVectors(
+            vectors, self.classes, self.components, self.ratio, self.seed, self.check
+        )
+
+
+class Prediction(NamedTuple):
+    scores: Array
+    """(n_images, n_classes). The highest wins."""
+    nearest: Array
+    """The nearest training image with the winning label."""
+    decisive: Array | None = None
+    """Whether the label would be another without that one (equation 5), where that is known."""
+
+    @classmethod
+    def of(cls, scores: Array, distances: Array, classes: Array) -> "Prediction":
+        """Predict by scores, given the distances to the training images and their classes."""
+        won = classes == scores.argmax(axis=1)[:, None]
+        return cls(scores, np.where(won, distances, np.inf).argmin(axis=1))
+
+
+class Classifier(Protocol):
+    def predict(self, features: Array) -> Prediction: ...
+
+
+def squared_distances(these: Array, those: Array) -> Array:
+    squares = np.vecdot(these, these)[:, None] + np.vecdot(those, those)
+    return np.asarray(np.maximum(squares - 2 * (these @ those.T), 0))
+
+
+def end_to_end(codes: Sequence[Array]) -> tuple[Array, int]:
+    """Join some images' codes with any network's, and count the columns that the network gave."""
+    own, *embeddings = codes
+    if not embeddings:
+        return own, 0
+    return np.hstack([own, *embeddings]), sum(one.shape[1] for one in embeddings)
+
+
+def class_starts(classes: Array) -> Array:
+    return np.flatnonzero(np.diff(classes, prepend=-1))

@@ -1,0 +1,48 @@
+"""From scores to probabilities, by one temperature that is fitted on held-back training images."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+from scipy.optimize import minimize_scalar
+from scipy.special import log_softmax, softmax
+
+from lookalike.classifiers.classifier import Classifier, Training
+from lookalike.images.pixels import Array
+
+_N_FOLDS, _ENOUGH = 4, 200
+
+
+def fit_temperature(
+    fit: Callable[[Training], Classifier], training: Training, groups: Array
+) -> float:
+    """Images of one group are held back together. It is 0 if no label can spare a group."""
+    classes, scores = training.classes, []
+    truths: list[Array] = []
+    folds = np.unique(groups, return_inverse=True)[1] % _N_FOLDS
+    for fold in range(_N_FOLDS):
+        held = (folds == fold) & np.isin(classes, classes[folds != fold])
+        if held.any() and sum(map(len, truths)) < _ENOUGH:
+            rest = replace(training, features=training.features[~held], classes=classes[~held])
+            scores.append(fit(rest).predict(training.features[held]).scores)
+            truths.append(classes[held])
+    return sharpness_for(np.concatenate(scores), np.concatenate(truths)) if truths else 0.0
+
+
+def sharpness_for(scores: Array, truths: Array) -> float:
+    """As in Platt's scaling, the truth is doubted a little, or no error would mean certainty."""
+    n_images, n_classes = scores.shape
+    doubt = 1 / (n_images + 2)
+    # The doubt goes to the runner-up: spread over all labels, hopeless ones would set the answer.
+    rivals = np.where(np.arange(n_classes) == truths[:, None], -np.inf, scores).argmax(axis=1)
+    unit, rows = float(np.abs(np.diff(np.sort(scores)[:, -2:])).mean()) or 1.0, np.arange(n_images)
+
+    def loss(exponent: float) -> float:
+        logs = log_softmax(scores * np.exp(exponent) / unit, axis=1)
+        return -float(((1 - doubt) * logs[rows, truths] + doubt * logs[rows, rivals]).mean())
+
+    return float(np.exp(minimize_scalar(loss, bounds=(-8, 5)).x) / unit)
+
+
+def confidences(scores: Array, sharpness: float) -> Array:
+    return np.asarray(softmax(scores * sharpness, axis=1).max(axis=1))

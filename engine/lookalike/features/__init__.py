@@ -1,1 +1,0 @@
-"""Extractors, each of which turns a picture into an array of features."""

@@ -1,0 +1,126 @@
+"""The samples of one TIFF page, and what they mean in each of TIFF's colour models."""
+
+import struct
+from typing import Any
+
+import imagecodecs
+import numpy as np
+from PIL import Image
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFrame, TiffPage
+
+from lookalike.images.pixels import Array
+from lookalike.io.profiles import inks_or_lab_to_srgb
+from lookalike.io.raster import Raster, upright
+
+_LAB = (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
+_COLOURS: dict[int, int] = dict.fromkeys((PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, *_LAB), 3)
+_COLOURS[PHOTOMETRIC.SEPARATED] = 4
+_JPEG = (
+    COMPRESSION.JPEG,
+    COMPRESSION.ALT_JPEG,
+    COMPRESSION.JPEG_2000_LOSSY,
+    COMPRESSION.APERIO_JP2000_YCBC,
+)
+_FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
+
+
+def _needs_libtiff(key: TiffPage) -> bool:
+    """Whether it is of a kind that tifffile does not turn into grey or RGB."""
+    if key.compression in (*_FAX, COMPRESSION.OJPEG):
+        return True
+    if key.photometric == PHOTOMETRIC.YCBCR:
+        return key.compression not in _JPEG and key.bitspersample == 8
+    return key.photometric in (PHOTOMETRIC.LOGL, PHOTOMETRIC.LOGLUV)
+
+
+def page_samples(page: TiffPage | TiffFrame, key: TiffPage) -> Array:
+    """(depth, height, width, bands), of a page that `key` describes."""
+    file = page.parent.filehandle
+    if np.add(page.dataoffsets, page.databytecounts).max() > file.size:
+        raise EOFError("the file ends before its pixels do")  # tifffile would fill them in
+    if not _needs_libtiff(key):
+        return interleaved(page.asarray(maxworkers=1), key)
+    file.seek(0)
+    data, layout = bytearray(file.read()), page.parent.tiff
+    # libtiff does not look in sub-directories, so this copy's header points straight at the page.
+    struct.pack_into(layout.offsetformat, data, layout.offsetsize, page.offset)
+    rgba = imagecodecs.tiff_decode(data, index=0, asrgb=True)
+    # libtiff mirrors a page as its orientation says, but never transposes it.
+    rgba = upright(rgba, (int(key.tags.valueof("Orientation", 1)) - 1) % 4 + 1)
+    return np.expand_dims(rgba[..., : 1 if key.samplesperpixel == 1 else 3], 0)
+
+
+def interleaved(samples: Array, key: TiffPage) -> Array:
+    # Axes: separate samples, depth, height, width, contiguous samples.
+    return np.moveaxis(samples.reshape(key.shaped), 0, -1).reshape(*key.shaped[1:4], -1)
+
+
+def page_raster(bands: Array, key: TiffPage) -> Raster:
+    """Interpret (height, width, bands) samples as a page like `key` describes them."""
+    facts: dict[str, Any] = {"orientation": key.tags.valueof("Orientation", 1)}
+    model, count = key.photometric, bands.shape[2]
+    if _needs_libtiff(key):
+        return Raster.interleaved(bands, profile=key.iccprofile, **facts)
+    colours = _COLOURS.get(model, 1)
+    extra = key.extrasamples[0] if key.extrasamples else None
+    # Bands beyond a second or a fourth show that none of them is transparency.
+    if extra in (EXTRASAMPLE.ASSOCALPHA, EXTRASAMPLE.UNASSALPHA) and (
+        count == colours + 1 or 1 < colours < count
+    ):
+        facts |= {"alpha": bands[..., colours], "premultiplied": extra == EXTRASAMPLE.ASSOCALPHA}
+        bands = bands[..., :colours]
+    if model == PHOTOMETRIC.PALETTE and key.colormap is not None:
+        return Raster(_from_palette(bands[..., 0], key), True, profile=key.iccprofile, **facts)
+    if model in (PHOTOMETRIC.SEPARATED, *_LAB) and count >= colours:
+        return Raster(_from_inks_or_lab(bands[..., :colours], key), True, **facts)
+    converted = key.compression in _JPEG and key.planarconfig == PLANARCONFIG.CONTIG
+    if model == PHOTOMETRIC.YCBCR and not converted:
+        bands = _from_ycbcr(bands)
+    packed = bands.dtype.kind == "u" and key.bitspersample not in (8, 16, 32, 64)
+    if packed and isinstance(key.bitspersample, int):
+        facts["white"] = 2**key.bitspersample - 1
+    return Raster(
+        bands,
+        rgb=colours == 3 <= bands.shape[2],
+        inverted=model == PHOTOMETRIC.MINISWHITE,
+        lossy=key.compression in _JPEG,
+        no_data=_no_data(key),
+        profile=key.iccprofile,
+        **facts,
+    )
+
+
+def _no_data(key: TiffPage) -> float | None:
+    try:
+        return float(key.tags.valueof("GDAL_NODATA", "").replace(",", "."))
+    except (ValueError, AttributeError):
+        return None
+
+
+def _from_palette(indices: Array, key: TiffPage) -> Array:
+    """Entries should have 16 bits, but some programs write 8."""
+    palette = np.reshape(np.asarray(key.colormap), (3, -1)).T
+    if palette.max() < 256:
+        palette = palette.astype(np.uint8)
+    elif indices.itemsize == 1:
+        palette = (palette >> 8).astype(np.uint8)
+    if len(palette) == 256 and indices.itemsize > 1 and indices.max() > 255:
+        indices = indices >> 8  # Zeiss gives 16-bit images a palette for their upper byte
+    return np.asarray(palette[indices.astype(np.uint8) if indices.dtype == bool else indices])
+
+
+def _from_inks_or_lab(bands: Array, key: TiffPage) -> Array:
+    if bands.dtype.kind == "f":
+        raise NotImplementedError("CMYK or Lab in floats")
+    narrow = (bands >> 8 * (bands.itemsize - 1)).astype(np.uint8)
+    if key.photometric == PHOTOMETRIC.ICCLAB:  # its a and b are offset, and not signed
+        narrow[..., 1:] ^= 128
+    mode = "LAB" if key.photometric in _LAB else "CMYK"
+    image = Image.frombytes(mode, (bands.shape[1], bands.shape[0]), narrow.tobytes())
+    return inks_or_lab_to_srgb(image, key.iccprofile)
+
+
+def _from_ycbcr(bands: Array) -> Array:
+    narrow = (bands[..., :3] >> 8 * (bands.itemsize - 1)).astype(np.uint8)
+    image = Image.frombytes("YCbCr", (bands.shape[1], bands.shape[0]), narrow.tobytes())
+    return np.asarray(image.convert("RGB"))

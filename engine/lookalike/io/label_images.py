@@ -1,0 +1,159 @@
+"""Pictures of class numbers, such as strokes and masks: packed, read and written."""
+
+import hashlib
+import io
+import zlib
+from collections.abc import Collection
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+import tifffile
+from PIL import Image, ImageColor
+
+from lookalike.errors import ImageError, LookalikeError
+from lookalike.images.pixels import Array, resize
+from lookalike.io.decode import reason_for
+from lookalike.io.encode import STAMP, encode_png
+from lookalike.io.formats.everyday import open_image
+from lookalike.io.raster import check_size
+
+MAX_CLASSES, MAX_NUMBER = 24, 255
+MASK_SUFFIXES = {"png": ".png", "indexed": ".png", "tiff": ".tif"}
+# Okabe and Ito's, which are told apart without colour vision.
+_COLOURS = ("#56b4e9", "#e69f00", "#cc79a7", "#009e73", "#f0e442", "#d55e00", "#0072b2", "#ffffff")
+_turns, _places = np.divmod(np.arange(MAX_NUMBER), len(_COLOURS))
+_tints = np.array([ImageColor.getrgb(c) for c in _COLOURS])[_places] * 0.65 ** (_turns[:, None] % 3)
+PALETTE = np.vstack([[0, 0, 0], _tints]).astype(np.uint8)
+"""(256, 3): each class number's colour."""
+_SHALLOW = {"L;2": 85, "L;4": 17}  # what Pillow multiplies such PNG files' values by
+
+
+@dataclass(frozen=True)
+class Strokes:
+    """What was painted on one picture, as runs of equal numbers. 0 is unpainted."""
+
+    data: bytes
+
+    @classmethod
+    def of(cls, numbers: Array) -> Self:
+        flat = numbers.ravel()
+        starts = np.append(0, np.flatnonzero(flat[1:] != flat[:-1]) + 1)
+        parts = numbers.shape, np.diff(starts, append=len(flat)), flat[starts]
+        return cls(zlib.compress(np.concatenate(parts).astype("<i4").tobytes()))
+
+    @cached_property
+    def _runs(self) -> Array:
+        """(2, n_runs): lengths and numbers."""
+        return np.frombuffer(zlib.decompress(self.data), "<i4")[2:].reshape(2, -1)
+
+    @cached_property
+    def shape(self) -> tuple[int, int]:
+        height, width = np.frombuffer(zlib.decompress(self.data), "<i4", 2).tolist()
+        return height, width
+
+    @cached_property
+    def digest(self) -> str:
+        return hashlib.sha256(zlib.decompress(self.data)).hexdigest()[:24]
+
+    @cached_property
+    def counts(self) -> dict[int, int]:
+        """The painted pixels of each class."""
+        totals = np.bincount(self._runs[1], self._runs[0]).astype(np.int64)
+        return {number: count for number, count in enumerate(totals.tolist()) if number and count}
+
+    def dense(self, shape: tuple[int, int], numbers: Collection[int] | None = None) -> Array:
+        """Unpack it, without any class but these. It stretches if its picture has been resized."""
+        lengths, values = self._runs
+        if numbers is not None:
+            values = np.where(np.isin(values, list(numbers)), values, 0)
+        own = np.repeat(values.astype(np.uint8), lengths).reshape(self.shape)
+        return (
+            own if shape == self.shape else np.array(resize(own, *shape, Image.Resampling.NEAREST))
+        )
+
+
+def class_numbers(array: Array, name: str) -> Array:
+    """Check that an array holds a class number for each pixel, and return those as uint8."""
+    if array.ndim == 3 and array.shape[2] <= 4:
+        if array.shape[2] in (2, 4):  # what is transparent is unpainted
+            array = array[..., :-1] * (array[..., -1:] > 0)
+        if (array != array[..., :1]).any():
+            raise LookalikeError(
+                f"{name} is in colour, which does not say which class is which. Save it as an "
+                "indexed or a grey image, with 0 for unpainted and 1, 2, ... for the classes."
+            )
+        array = array[..., 0]
+    if array.ndim != 2 or not array.size or array.dtype.kind not in "biuf":
+        raise LookalikeError(f"{name} must be one plane of numbers, not of shape {array.shape}.")
+    is_in_range = array.min() >= 0 and array.max() <= MAX_NUMBER
+    if not is_in_range or ((numbers := array.astype(np.uint8, copy=False)) != array).any():
+        raise LookalikeError(f"{name} must hold whole numbers from 0 to {MAX_NUMBER}.")
+    return numbers
+
+
+def read_numbers(path: Path) -> Array:
+    """Read a PNG or TIFF file's values as they are, with no tone curve and no palette."""
+    try:
+        with path.open("rb") as file:
+            array = _png_values(file) if path.suffix.lower() == ".png" else _tiff_values(file)
+    except Exception as error:  # codecs raise nearly anything on a damaged file
+        raise ImageError(reason_for(error), str(path)) from error
+    return class_numbers(array, str(path))
+
+
+def _tiff_values(file: io.BufferedReader) -> Array:
+    with tifffile.TiffFile(file) as tiff:
+        check_size(tiff.series[0].size, 1)
+        return np.squeeze(tiff.asarray())
+
+
+def _png_values(file: io.BufferedReader) -> Array:
+    image = open_image(file, ["PNG"])
+    check_size(*image.size)
+    factor, values = _SHALLOW.get(str(image.tile[0].args)), np.asarray(image)
+    if image.mode == "P":
+        # An optimiser may have turned the grey levels 0, 1, 2 into a palette in any order.
+        colours = np.reshape(image.getpalette() or [], (-1, 3)).astype(np.uint8)
+        used = colours[np.flatnonzero(image.histogram())]
+        if (used == used[:, :1]).all() and 0 < used.max() <= MAX_CLASSES:
+            return np.asarray(colours[:, 0][values])
+    return values // factor if factor else values
+
+
+def encode_mask(numbers: Array, kind: str = "png", pixel_size: float | None = None) -> bytes:
+    """Make a file of one of the kinds in `MASK_SUFFIXES`."""
+    if kind != "tiff":
+        return encode_png(numbers, PALETTE.tobytes() if kind == "indexed" else None)
+    buffer, per_micron = io.BytesIO(), 1e-6 / (pixel_size or 1e-6)
+    tifffile.imwrite(
+        buffer,
+        numbers,
+        imagej=True,
+        colormap=PALETTE.T.astype(np.uint16) * 257,
+        compression="zlib",
+        software=STAMP,
+        resolution=(per_micron, per_micron),
+        metadata={"unit": "um"} if pixel_size else {},
+    )
+    return buffer.getvalue()
+
+
+def decode_mask(data: bytes) -> Array:
+    return np.asarray(open_image(io.BytesIO(data), ["PNG"]))
+
+
+def outlined(mask: Array, tint: float) -> Array:
+    """Make a mask an RGBA layer: a faint tint, and a line along the inside of every border."""
+    border = np.zeros(mask.shape, bool)
+    for axis in (0, 1):
+        own, marks = np.moveaxis(mask, axis, 0), np.moveaxis(border, axis, 0)
+        differs = (own[1:] != own[:-1]) & (own[1:] > 0) & (own[:-1] > 0)
+        marks[1:] |= differs
+        marks[:-1] |= differs
+    table = np.zeros((2, len(PALETTE), 4), np.uint8)
+    table[:, :, :3], table[0, 1:, 3], table[1, 1:, 3] = PALETTE, round(255 * tint), 255
+    layer = table.view(np.uint32).ravel()[mask + border * np.uint16(len(PALETTE))]
+    return layer.view(np.uint8).reshape(*mask.shape, 4)

@@ -1,0 +1,97 @@
+"""What a format's reader hands over: samples as the file holds them, and what it says of them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal, TypeAlias
+
+import numpy as np
+
+from lookalike.errors import ImageError
+from lookalike.images.pixels import Array
+from lookalike.io.reading import Range
+
+MAX_PIXELS = 300_000_000
+
+Colour: TypeAlias = tuple[float, float, float]
+"""Red, green and blue, from 0 to 1."""
+
+
+@dataclass(frozen=True)
+class Raster:
+    """One plane of a file, with all its channels."""
+
+    bands: Array
+    """(height, width, bands), without alpha."""
+    rgb: bool = False
+    """Whether the first three bands are red, green and blue."""
+    alpha: Array | None = None
+    premultiplied: bool = False
+    white: int | None = None
+    """The largest possible sample, where the file states one below 16 bits'."""
+    window: Range | None = None
+    """The range that the file asks to be shown."""
+    inverted: bool = False
+    linear: bool = False
+    """Whether samples are amounts of light, with no tone curve and no white."""
+    lossy: bool = False
+    no_data: float | None = None
+    profile: bytes | None = None
+    orientation: object = 1
+    names: tuple[str, ...] = ()
+    colours: tuple[Colour, ...] = ()
+    """The names and colours of the channels, as far as the file gives them."""
+    full_shape: tuple[int, int] | None = None
+    """Its height and width at full size, if it was read smaller."""
+    pixel_size: float | None = None
+    bar: int = 0
+    steps: tuple[str, ...] = ()
+
+    @classmethod
+    def interleaved(cls, samples: Array, **facts: Any) -> "Raster":
+        """From grey or RGB samples, followed by alpha if there are 2 or 4 bands."""
+        bands = np.atleast_3d(samples)
+        rgb = bands.shape[2] >= 3
+        alpha = bands[..., -1] if bands.shape[2] in (2, 4) else None
+        return cls(bands[..., : 3 if rgb else 1], rgb, alpha, **facts)
+
+    def upright(self) -> "Raster":
+        if self.orientation not in range(2, 9):
+            return self
+        alpha = None if self.alpha is None else upright(self.alpha, self.orientation)
+        shape = self.full_shape
+        if shape and self.orientation in (5, 6, 7, 8):
+            shape = shape[1], shape[0]
+        bands = upright(self.bands, self.orientation)
+        return replace(self, bands=bands, alpha=alpha, full_shape=shape, orientation=1, bar=0)
+
+
+@dataclass(frozen=True)
+class Stack:
+    """The planes of a file, which are decoded only when they are asked for."""
+
+    read: Callable[[int], Raster]
+    count: int = 1
+    kind: Literal["focal plane", "time point", "position", "page", "frame"] = "page"
+    """How the planes of `run` differ from one another."""
+    run: range = range(1)
+    """The planes of one size, from the first, that can be compared or projected."""
+
+    @classmethod
+    def of(cls, raster: Raster) -> "Stack":
+        return cls(lambda _: raster)
+
+
+def check_size(width: int, height: int) -> None:
+    if width * height > MAX_PIXELS:
+        raise ImageError(f"it is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def upright(samples: Array, orientation: object) -> Array:
+    """Undo an EXIF orientation."""
+    if orientation in (5, 6, 7, 8):
+        samples = samples.swapaxes(0, 1)
+    if orientation in (2, 3, 6, 7):
+        samples = samples[:, ::-1]
+    if orientation in (3, 4, 7, 8):
+        samples = samples[::-1]
+    return samples

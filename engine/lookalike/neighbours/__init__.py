@@ -1,0 +1,1 @@
+"""Each picture's nearest neighbours, the graph of them, and diffusion along it."""

@@ -1,0 +1,125 @@
+"""A check, or the names of new arrivals, in words and as an HTML report."""
+
+import os
+from collections import defaultdict
+from collections.abc import Sequence
+from pathlib import Path
+
+from lookalike.collection.collection import Collection
+from lookalike.collection.scan import Problem
+from lookalike.errors import LookalikeError
+from lookalike.io.encode import check_output
+from lookalike.items.item import Item
+from lookalike.organising.checks import Check, Copies, Finding, SuspectLabel
+from lookalike.organising.suggestions import Suggestion, unknowns_first
+from lookalike.representations.thumbnail import Thumbnails
+from lookalike.tables.reports import MOST_IN_A_PART, Figure, Section, write_report
+
+
+def percent(confidence: float) -> str:
+    return f"{min(int(100 * confidence), 99)}%"  # rounded down, so that nothing looks certain
+
+
+def headline(finding: Finding) -> str:
+    if isinstance(finding, SuspectLabel):
+        return f"Labelled {finding.item.label}, but looks like {finding.suggested}"
+    if not isinstance(finding, Copies):
+        return "Unlike the rest"
+    quarrel = " in different groups" * finding.groups_differ
+    quarrel = " with different labels" if finding.labels_differ else quarrel
+    return f"{len(finding.items):,} copies{quarrel}"
+
+
+def evidence(finding: Finding) -> list[tuple[Item, str]]:
+    """List the pictures that show why it was found, each with a few words."""
+    if isinstance(finding, Copies):
+        return [
+            (item, words or f"{item.picture.width:,} × {item.picture.height:,}")
+            for item, words in zip(finding.items, finding.differences, strict=True)
+        ]
+    return [(finding.item, "this one"), *((item, "nearest") for item in finding.neighbours)]
+
+
+def _figure(collection: Collection, item: Item, *lines: str) -> Figure:
+    jpeg = collection.feature_store.find(Thumbnails(), item)
+    return Figure(b"" if jpeg is None else jpeg.tobytes(), (item.id, *lines))
+
+
+def _cut_short(count: int) -> str:
+    return f" The first {MOST_IN_A_PART} are shown." * (count > MOST_IN_A_PART)
+
+
+def _check_sections(collection: Collection, found: Check) -> list[Section]:
+    parts: tuple[Sequence[Finding], ...] = found.duplicates, found.suspect_labels, found.outliers
+    return [
+        Section(
+            headline(finding),
+            finding.items[0].id,
+            [
+                _figure(collection, item, " · ".join(filter(None, (item.label, item.group))), words)
+                for item, words in evidence(finding)[:MOST_IN_A_PART]
+            ],
+        )
+        for part in parts
+        for finding in part[:MOST_IN_A_PART]
+    ]
+
+
+def _arrival_sections(collection: Collection, found: Sequence[Suggestion]) -> list[Section]:
+    def figure(one: Suggestion) -> Figure:
+        words = f"nearest to {one.label}" if one.unknown else f"{percent(one.confidence)} sure"
+        if isinstance(one.image, Item):
+            return _figure(collection, one.image, words)
+        return Figure(one.thumbnail, (Path(one.name).name, words))
+
+    groups = defaultdict(list)
+    for one in unknowns_first(found):
+        groups[None if one.unknown else one.label].append(one)
+    return [
+        Section(
+            "Unknown" if label is None else label,
+            f"{len(some):,} of {len(found):,}, the least sure first.{_cut_short(len(some))}",
+            list(map(figure, some[:MOST_IN_A_PART])),
+        )
+        for label, some in groups.items()
+    ]
+
+
+def report(
+    collection: Collection,
+    found: Check | Sequence[Suggestion],
+    path: str | os.PathLike[str],
+    *,
+    problems: Sequence[Problem] = (),
+) -> None:
+    """Write one HTML file with counts and thumbnails.
+
+    Args:
+        collection: The collection that it is about.
+        found: What `check` or `suggest_labels` returned.
+        path: Where to write it. It must end in .html or .htm.
+        problems: Files to list as unread.
+    """
+    if (path := Path(path)).suffix.lower() not in (".html", ".htm"):
+        raise LookalikeError(f"{path} must end in .html or .htm.")
+    check_output(path, (item.path for item in (*collection.items, *collection.excluded)))
+    if isinstance(found, Check):
+        title, sections = f"A check of {collection.folder.name}", _check_sections(collection, found)
+        parts = {
+            "Sets of copies": len(found.duplicates),
+            "Suspect labels": len(found.suspect_labels),
+        }
+        parts["Pictures unlike the rest"] = len(found.outliers)
+        counts = [
+            (f"{name}{'.' * (n > MOST_IN_A_PART)}{_cut_short(n)}", n) for name, n in parts.items()
+        ]
+        counts = [("Images", len(collection.listing)), *counts]
+    else:
+        title = f"Images named by {collection.folder.name}"
+        sections, tally = _arrival_sections(collection, found), defaultdict[str | None, int](int)
+        for one in unknowns_first(found):
+            tally[None if one.unknown else one.label] += 1
+        counts = [("Images", len(found)), ("Unknown", tally.pop(None, 0))]
+        counts += [(str(label), n) for label, n in tally.items()]
+    sections += [Section(f"Not read: {one.path}", one.reason, []) for one in problems]
+    write_report(path, title, ((name, f"{n:,}") for name, n in counts), sections)

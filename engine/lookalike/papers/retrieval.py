@@ -1,0 +1,203 @@
+"""Vasconcelos's Figs. 5 to 8: precision against dimension, and MPE against its rivals."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lookalike.errors import LabelsNeededError, LookalikeError
+from lookalike.items.item import Item
+from lookalike.jobs import final
+from lookalike.papers.models import DIMENSION_LABEL, DIMENSIONS
+from lookalike.papers.published import Published
+from lookalike.papers.results import Curve, Curves, Pictures, Result, Strip, Tile
+from lookalike.papers.setup import Setup
+from lookalike.representations.histograms import ColourHistogram
+from lookalike.search.methods import PAPERS_METHOD
+from lookalike.search.query import Query
+from lookalike.settings import SearchSettings
+from lookalike.transforms import TRANSFORMS
+from lookalike.tuning.curves import Chart
+from lookalike.tuning.evaluation import Contender, Evaluation, comparing
+from lookalike.tuning.feature_design import tuning
+from lookalike.tuning.options import TuneOptions
+from lookalike.validation.cohort import evenly
+from lookalike.validation.splits import design_from_patterns, random_design
+
+MAX_SEARCHED = 1200
+_N_SHOWN = 5
+_FIRST_FITTED = 8  # precision climbs steeply up to this dimension, which would flatten the rest
+_NAMES = {
+    PAPERS_METHOD: "MPE",
+    "histogram": "Histogram",
+    "correlogram": "Correlogram",
+    "mrsar": "MRSAR",
+}
+_PLACES = ("first", "second", "third", "fourth", "fifth")
+
+
+def precision_curves(setup: Setup, published: Published) -> Iterator[Result]:
+    """Fig. 5: precision against dimension for each transform, under their hull."""
+    options = TuneOptions(
+        recall=published.recall,
+        transforms=list(TRANSFORMS),
+        preset="paper" if setup.in_full else "default",
+        split=setup.split,
+    )
+    for run in tuning(setup.collection, options, setup.progress):
+        chart = Chart.of(run.ranks, "precision", options.recall)
+        curves = [
+            Curve(TRANSFORMS[name].title, DIMENSIONS, 100 * curve.mean)
+            for name, curve in chart.curves.items()
+        ]
+        low = min(min(curve.y[_FIRST_FITTED - 1 :]) for curve in curves)
+        high, best = 100 * chart.best.value, chart.best
+        room = max(0.08 * (high - low), 0.5)
+        curves += [
+            Curve("Hull", chart.hull[0], 100 * chart.hull[1], "subject"),
+            Curve("Best", [best.dimension], [high], "mark"),
+        ]
+        title, labels = f"At {options.recall:.0%} recall", (DIMENSION_LABEL, "Precision (%)")
+        is_whole = len(chart.curves) == len(options.curves)
+        yield Result(
+            [[Curves(title, labels, curves, y_limits=(low - room, high + room))]],
+            f"{run.census.describe()} Models: {run.reference.recipe.title}.",
+            _peak_facts(chart) if is_whole else {},
+        )
+        if is_whole and all(c.n_queries == run.census.n_validation for c in chart.curves.values()):
+            return
+
+
+def _peak_facts(chart: Chart) -> dict[str, str]:
+    peaks = {name: float(curve.mean.max()) for name, curve in chart.curves.items()}
+    worst = min(peaks, key=peaks.__getitem__)
+    spread = f"{100 * (chart.best.value - peaks[worst]):.1f} points"
+    ahead = sum(peak > peaks["wavelet"] + 1e-9 for peak in peaks.values())
+    return {
+        "best": f"{TRANSFORMS[chart.best.transform].title}, {chart.best.dimension}",
+        "dct_peak": f"{peaks['dct']:.1%}",
+        "dct_end": f"{chart.curves['dct'].mean[-1]:.1%}",
+        "worst": f"{TRANSFORMS[worst].title}, {spread} below",
+        "spread": spread,
+        "wavelet": f"{_PLACES[ahead]} of {len(peaks)}",
+    }
+
+
+def precision_and_recall(
+    rivals: Sequence[str], more_bins: Sequence[int], setup: Setup, published: Published
+) -> Iterator[Result]:
+    """Figs. 6 and 8: MPE with the paper's features, against its rivals.
+
+    Args:
+        rivals: The names of the other search methods, besides the histogram.
+        more_bins: The histogram's bin counts, besides those that the paper names.
+        setup: The collection, and perhaps its split.
+        published: The paper's dimension and bin counts.
+    """
+    queries, among = _queries_and_searched(setup)
+    settings = SearchSettings(dimension=published.dimension)
+    entered = {name: Contender(name, _NAMES[name], settings) for name in (PAPERS_METHOD, *rivals)}
+    entered |= _histograms([*published.bins, *more_bins], settings, among)
+    for results in comparing(setup.collection, entered, queries, among, setup.progress):
+        curves = [
+            Curve(
+                f"{entered[name].title} ({found.map:.1%})",
+                100 * np.array(found.recall),
+                100 * np.array(found.precision),
+                "subject" if name == PAPERS_METHOD else "line",
+            )
+            for name, found in results.items()
+        ]
+        title = "In brackets: mean average precision (mAP)"
+        yield Result(
+            [[Curves(title, ("Recall (%)", "Precision (%)"), curves, x_limits=(0, 100))]],
+            f"{len(queries):,} images search among {len(among):,} others. MPE uses the features "
+            f"that the paper chose: {settings.title}. Histograms of colour have a cube of bins, "
+            "and those of grey have at most 256.",
+            _rival_facts(results) if len(results) == len(entered) else {},
+        )
+
+
+def _queries_and_searched(setup: Setup) -> tuple[list[Item], list[Item]]:
+    if setup.split is not None:
+        design = design_from_patterns(setup.items, setup.split, len(setup.items))
+        queries = design.queries
+    else:
+        sizes = np.unique([item.label for item in setup.items if item.label], return_counts=True)[1]
+        if np.count_nonzero(sizes > 1) < 2:
+            raise LabelsNeededError(
+                "Precision and recall need two or more labels with several images each: put the "
+                "images in sub-folders, or load a CSV."
+            )
+        design = random_design(setup.items, n_folds=1, max_items=MAX_SEARCHED, seed=0)
+        # Nothing is chosen here, so the validation images are free to be queries too.
+        queries = design.queries + design.folds[0].validation
+    return [one.item for one in queries], [one.item for one in design.folds[0].retrieval]
+
+
+def _histograms(
+    bins: Sequence[int], settings: SearchSettings, among: Sequence[Item]
+) -> dict[str, Contender]:
+    """Enter one histogram for each number of bins that these images really get."""
+    colour = any(item.picture.colour for item in among)
+    counts = sorted({ColourHistogram(wanted).n_bins(colour=colour) for wanted in bins})
+    return {
+        f"histogram {n}": Contender(
+            "histogram", f"Histogram, {n} bins", replace(settings, histogram_bins=n)
+        )
+        for n in counts
+    }
+
+
+def _gap(one: float, other: float) -> str:
+    points = round(100 * (one - other), 1)
+    return f"mAP {abs(points)} points {'ahead' if points > 0 else 'behind'}" if points else "level"
+
+
+def _rival_facts(results: Mapping[str, Evaluation]) -> dict[str, str]:
+    maps = {name: found.map for name, found in results.items()}
+    order = sorted(maps, key=lambda name: -maps[name])
+    histogram = next(name for name in order if name.startswith("histogram"))
+    rival = next(name for name in order if name != PAPERS_METHOD)
+    facts = {
+        "lead": _gap(maps[PAPERS_METHOD], maps[rival]),
+        "bins": f"{histogram.partition(' ')[2]} bins",
+        "order": ", ".join(_NAMES[name.partition(" ")[0]] for name in order),
+        "bins_gap": "only for colour",
+    }
+    if "correlogram" in maps:
+        facts["correlogram"] = _gap(maps["correlogram"], maps[histogram])
+    if {"histogram 512", "histogram 1728"} <= maps.keys():
+        facts["bins_gap"] = _gap(maps["histogram 512"], maps["histogram 1728"])
+    return facts
+
+
+def results_side_by_side(setup: Setup, published: Published) -> Iterator[Result]:
+    """Fig. 7: one image's first results under MPE, the colour histogram and MRSAR."""
+    collection, image, own = setup.collection, setup.image, setup.item
+    among = _searched_for(own, setup.items)
+    if not among:
+        raise LookalikeError("This needs other images to search among. Add some to the folder.")
+    strips, first = [], Tile(setup.read(image, 256), "Query", item=own)
+    for method in (PAPERS_METHOD, "histogram", "mrsar"):
+        query = Query(image, method=method)
+        ranking = final(collection.ranker(query, setup.progress, SearchSettings(), among)(query))
+        found = [ranking.items[place] for place in ranking.best(_N_SHOWN).places]
+        tiles = [Tile(p, item.label or "", item=item) for item, p in collection.thumbnails(found)]
+        if own is not None and own.label:
+            tiles = [t._replace(verdict="good" if t.caption == own.label else "bad") for t in tiles]
+        strips.append(Strip(_NAMES[method], [first, *tiles]))
+        yield Result(
+            [[Pictures(list(strips))]],
+            f"The image searches among {len(among):,} others. MPE uses {SearchSettings().title}.",
+        )
+
+
+def _searched_for(query: Item | None, items: Sequence[Item]) -> list[Item]:
+    """List the other items. Of a large collection, keep some of the query's label and a sample."""
+    others = [item for item in items if item != query]
+    if len(others) <= MAX_SEARCHED:
+        return others
+    mates = [item for item in others if query and query.label and item.label == query.label]
+    sample = [others[place] for place in evenly(MAX_SEARCHED, len(others))]
+    return list(dict.fromkeys(mates[: MAX_SEARCHED // 10] + sample))[:MAX_SEARCHED]

@@ -1,1 +1,0 @@
-"""Cues, re-rankers, and the methods that are made of them."""

@@ -1,0 +1,131 @@
+"""Intrinsic generalization: draw images that a representation cannot tell from a given one."""
+
+import os
+import time
+from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import numpy as np
+
+from lookalike.collection.collection import Collection
+from lookalike.errors import LookalikeError, require_count
+from lookalike.images.pixels import Array, Pixels, resize, to_bytes
+from lookalike.images.regions import mask_levels
+from lookalike.io.decode import read_mask
+from lookalike.items.sources import Source, read_source
+from lookalike.jobs import Progress, final, serial_blas
+from lookalike.sampling.chain import Start
+from lookalike.sampling.history import Sample
+from lookalike.sampling.run import MAX_STEPS, Run, advancing
+from lookalike.sampling.target import Target
+from lookalike.sampling.targets import TargetOptions, like, prepare
+
+
+@dataclass(frozen=True, eq=False)
+class StartOptions:
+    """What a run starts from: noise or a picture, and a region that is never changed."""
+
+    start: Source | None = None
+    frozen: Source | None = None
+    """Stretched over the picture. Its true or bright pixels are frozen."""
+    frozen_from: Source | None = None
+    """What they hold. The default is `start`, or else the original."""
+
+
+def sample(
+    image: Source,
+    *,
+    representation: str = "spectral",
+    collection: Collection | str | os.PathLike[str] | None = None,
+    components: int | None = None,
+    ratio: float | None = None,
+    sampler: str | None = None,
+    size: int | None = None,
+    layer: int | None = None,
+    start: Source | None = None,
+    frozen: Source | None = None,
+    frozen_from: Source | None = None,
+    steps: int | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> Sample:
+    """Draw an image that a representation cannot tell from a given one.
+
+    Args:
+        image: An item, a path or an array.
+        representation: The name of the code to match, such as "spectral", "pca" or "learned".
+        collection: A collection or its folder, to learn a subspace from and to judge by.
+        components: The dimension of a learned subspace.
+        ratio: Instead, keep the eigenvalues of at least this share of the largest.
+        sampler: "gibbs" or "quick". By default, Gibbs carries on from a quick sample that failed.
+            "learned" has only "gradient": its sample is found by gradient, not drawn by Gibbs.
+        size: The picture's longer side, at most.
+        layer: Which of a network's layers gives its code, counted from 1. The default is the last.
+        start: An image to start from, in place of noise.
+        frozen: A mask of the pixels that never change.
+        frozen_from: The image that those pixels hold.
+        steps: How many steps it cools over. By default, the gradient sampler ends once it matches.
+        seed: The same seed gives the same sample.
+        progress: Reports on the work, and can cancel it.
+    """
+    progress, began = progress or Progress(), time.perf_counter()
+    options = TargetOptions(
+        representation=representation,
+        sampler=sampler,
+        components=components,
+        ratio=ratio,
+        size=size,
+        layer=layer,
+    )
+    options.require_available()
+    require_count("seed", seed, 0)
+    if steps is not None:
+        require_count("number of steps", steps, 2, MAX_STEPS)
+    with ExitStack() as stack:
+        if collection is not None and not isinstance(collection, Collection):
+            collection = stack.enter_context(Collection.open(collection))
+            collection.update(progress=progress)
+        target = prepare(image, options, collection, progress)
+    run = begin(target, str(options.sampler), StartOptions(start, frozen, frozen_from), seed, steps)
+    [drawn] = final(advancing([run], progress))
+    if sampler is None and not drawn.matched and run.can_turn_to_gibbs:
+        run.turn_to_gibbs()
+        [drawn] = final(advancing([run], progress))
+    return replace(drawn, seconds=time.perf_counter() - began)
+
+
+def begin(
+    target: Target, sampler: str, start_options: StartOptions, seed: int, n_steps: int | None = None
+) -> Run:
+    original, rng = target.original, np.random.default_rng(seed)
+    if start_options.start is None:
+        pixels, held = rng.integers(0, 256, original.shape, np.uint8), original
+    else:
+        pixels = held = _read_like(original, start_options.start)
+    if start_options.frozen_from is not None:
+        held = _read_like(original, start_options.frozen_from)
+    frozen = _read_mask(original, start_options.frozen)
+    pixels = np.where(frozen if pixels.ndim == 2 else frozen[..., None], held, pixels)
+    start, warm = Start(pixels, frozen, rng), start_options.start is not None
+    with serial_blas():
+        return Run(target, sampler, start, n_steps=n_steps, warm=warm)
+
+
+def _read_like(original: Pixels, source: Source) -> Pixels:
+    return to_bytes(like(original, read_source(source, original.size).pixels))
+
+
+def _read_mask(original: Pixels, source: Source | None) -> Array:
+    if source is None:
+        return np.zeros(original.shape[:2], bool)
+    if isinstance(source, str | os.PathLike):
+        source = read_mask(Path(source))
+    elif not isinstance(source, np.ndarray) or source.ndim not in (2, 3) or not source.size:
+        source = read_source(source, original.size).pixels  # an item, or else a clear error
+    grey = mask_levels(source)
+    # Against its own brightest, so that masks of 0 and 1 serve too.
+    frozen: Array = resize(grey, *original.shape[:2]) > grey.max() * 0.51
+    if frozen.all():
+        raise LookalikeError("Every pixel is frozen, so nothing can be sampled. Free some.")
+    return frozen

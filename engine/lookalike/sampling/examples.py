@@ -1,0 +1,59 @@
+"""Liu, Srivastava and Wang's Fig. 2: what a linear code does and does not say of a picture."""
+
+import numpy as np
+
+from lookalike.collection.collection import Collection
+from lookalike.errors import LookalikeError
+from lookalike.images.pixels import Pixels, to_bytes
+from lookalike.items.item import Item
+from lookalike.jobs import Progress
+from lookalike.sampling.drawing import StartOptions, begin
+from lookalike.sampling.run import Run
+from lookalike.sampling.target import Target
+from lookalike.sampling.targets import like, measure, training_items
+
+EXAMPLES = {"one code": "Many pictures, one code", "one picture": "One picture, many codes"}
+
+_N_OTHERS = 3
+
+
+def example_runs(
+    name: str, target: Target, collection: Collection, progress: Progress
+) -> list[Run]:
+    """Begin runs that each change one picture as little as possible, to give it another's code.
+
+    No pixel is frozen: the others would have to make up the whole difference between the codes,
+    and would swing between black and white to do so.
+
+    Args:
+        name: "one code" gives other images the target's code, as in Fig. 2(a). "one picture"
+            gives the target's picture the codes of other images, as in Fig. 2(b).
+        target: The image and its linear representation.
+        collection: Where the other images come from.
+        progress: Reports on the work, and can cancel it.
+    """
+    others = _others(target, collection, progress)
+    if name == "one code":
+        return [begin(target, "quick", StartOptions(other), 0) for other in others]
+    own = StartOptions(target.original)
+    return [begin(target.for_image(other), "quick", own, 0) for other in others]
+
+
+def _others(target: Target, collection: Collection, progress: Progress) -> list[Pixels]:
+    """Find the images of other labels that are nearest in code, since they need least change."""
+
+    def shaped(pixels: Pixels) -> Pixels:
+        return to_bytes(like(target.original, pixels))
+
+    items = training_items(collection.listing)
+    distances = measure(collection, items, lambda p: np.array(target.distance(shaped(p))), progress)
+    nearest: dict[str | Item, Item] = {}
+    for index in np.argsort(distances):
+        if distances[index] > target.neighbour_distance / 2:
+            nearest.setdefault(items[index].label or items[index], items[index])
+    if not nearest:
+        raise LookalikeError("This needs other images that differ from this one. Add some.")
+    chosen = list(nearest.values())
+    # The nearest label is likely the image's own.
+    chosen = chosen[1 : _N_OTHERS + 1] if len(chosen) > _N_OTHERS else chosen
+    return list(measure(collection, chosen, shaped, progress))

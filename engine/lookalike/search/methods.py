@@ -1,0 +1,145 @@
+"""The ways to search: by any one representation, or by Best match, which fuses three."""
+
+from abc import ABC, abstractmethod
+from dataclasses import dataclass, replace
+from enum import Flag, auto
+
+from lookalike.errors import LookalikeError, look_up
+from lookalike.neighbours.distance import Distance
+from lookalike.representations.divergence import Divergence
+from lookalike.representations.embedding import Embedding
+from lookalike.representations.histograms import ColourHistogram
+from lookalike.representations.likelihood import Likelihood
+from lookalike.representations.registry import LEARNED, MIXTURES, representations_for
+from lookalike.representations.representation import Representation
+from lookalike.representations.sketch import Sketches
+from lookalike.search.switches import Switches
+from lookalike.settings import SearchSettings
+
+DEFAULT_METHOD, PAPERS_METHOD = "best", MIXTURES.name
+
+
+class Option(Flag):
+    """What a method may support. The window shows a control only for a method that has it."""
+
+    NONE = 0
+    ASPECT = auto()
+    """Texture or colour alone."""
+    SWITCHES = auto()
+    """Ignoring lighting, turns and scales."""
+    CONTAINMENT = auto()
+    """A region, painted or not, is found anywhere in a picture. Without it, a box is cut out."""
+    HEAT_MAPS = auto()
+    """Its evidence is quick enough to show beside every hit."""
+    FEATURES = auto()
+    """It follows the settings' transform, dimension and recipe."""
+    BLEND = auto()
+    BINS = auto()
+
+
+@dataclass(frozen=True)
+class Method(ABC):
+    title: str
+    summary: str
+    options: Option
+    reranks: bool
+    """Whether it re-ranks among the collection's neighbours, unless a query says otherwise."""
+
+    @abstractmethod
+    def distance(self, settings: SearchSettings, switches: Switches, *, rerank: bool) -> Distance:
+        """Say how a query is compared with each picture."""
+
+    @property
+    def problem(self) -> str | None:
+        """Why it cannot run just now, with the remedy; or None if it can."""
+        return None
+
+    def require_available(self) -> None:  # noqa: B027
+        """Raise its `problem`, if it has one."""
+
+
+class _BestMatch(Method):
+    def distance(self, settings: SearchSettings, switches: Switches, *, rerank: bool) -> Distance:
+        blend, sketches = settings.blend, Sketches(switches.aspect)
+        mixtures = Divergence(settings.mixtures, switches.aspect, robust=blend.robust)
+        distance = Distance(
+            {mixtures: 1, sketches: blend.sketch},
+            shortlister=sketches,
+            ignore_lighting=bool(switches.ignore_lighting or blend.ignore_lighting),
+            ignore_colour=switches.aspect == "texture",
+        )
+        # The network cannot keep texture and colour apart, so it takes no part in either alone.
+        if not blend.learned or switches.aspect != "both" or LEARNED.problem:
+            return distance
+        shortlister = LEARNED if blend.learned >= 0.5 else sketches
+        return replace(
+            distance, shortlister=shortlister, multiplied=LEARNED, exponent=blend.learned
+        )
+
+
+@dataclass(frozen=True)
+class _ByOneRepresentation(Method):
+    representation: Representation
+
+    @property
+    def problem(self) -> str | None:
+        return self.representation.problem
+
+    def require_available(self) -> None:
+        self.representation.require_available()
+
+    def distance(self, settings: SearchSettings, switches: Switches, *, rerank: bool) -> Distance:
+        own, evens = self.representation.under(settings), bool(switches.ignore_lighting)
+        if not rerank:
+            return Distance({own: 1}, own.shortlister, ignore_lighting=evens)
+        own = own.for_graphs
+        shortlister = own if own.metric else Sketches()  # short codes are made of vectors
+        return Distance({}, shortlister, ignore_lighting=evens, multiplied=own, exponent=1)
+
+
+def _options_of(representation: Representation) -> Option:
+    match representation:
+        case Likelihood():
+            return Option.FEATURES | Option.HEAT_MAPS
+        case ColourHistogram():
+            return Option.BINS
+        case Embedding(network) if network.patch_tokens:
+            return Option.SWITCHES | Option.CONTAINMENT | Option.HEAT_MAPS
+        case Embedding():
+            return Option.SWITCHES
+    return Option.NONE
+
+
+_BEST_MATCH = _BestMatch(
+    "Best match",
+    "Texture, colour and, with the vision model, subject; re-ranked among neighbours",
+    ~Option.BINS,
+    reranks=True,
+)
+
+
+def search_methods() -> dict[str, Method]:
+    """Return Best match and every representation that can search, by name."""
+    return {DEFAULT_METHOD: _BEST_MATCH} | {
+        name: _ByOneRepresentation(
+            one.title, one.summary, _options_of(one), not one.is_published, one
+        )
+        for name, one in representations_for("search").items()
+    }
+
+
+def available_methods() -> dict[str, Method]:
+    return {name: method for name, method in search_methods().items() if not method.problem}
+
+
+def find_method(name: str) -> Method:
+    if name == DEFAULT_METHOD:
+        return _BEST_MATCH
+    return look_up(search_methods(), name, "search method")
+
+
+def require_option(name: str, option: Option, what: str) -> None:
+    """Refuse a method that lacks an option. `what` begins the message."""
+    if option not in find_method(name).options:
+        able = (other for other, method in search_methods().items() if option in method.options)
+        raise LookalikeError(f"{what} with the method {' or '.join(able)}, not {name}.")

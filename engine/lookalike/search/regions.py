@@ -1,0 +1,135 @@
+"""Ranking pictures by whether they contain a region, wherever in them it lies."""
+
+import math
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+
+from lookalike.errors import ImageError
+from lookalike.images.patches import spread_patches
+from lookalike.images.pixels import Array, Pixels
+from lookalike.items.listing import Listing
+from lookalike.items.sources import read_item
+from lookalike.jobs import Progress, run_tasks
+from lookalike.mixtures import pairs
+from lookalike.mixtures.mixture import mean_log_likelihoods
+from lookalike.neighbours.distance import PRODUCT_FLOOR
+from lookalike.neighbours.gallery import Gallery
+from lookalike.paged import scan
+from lookalike.representations.divergence import Divergence
+from lookalike.representations.embedding import Embedding
+from lookalike.representations.evidence import Part
+from lookalike.representations.mixtures import QUERY_PATCHES
+from lookalike.representations.representation import Representation
+
+SHORTLIST = 3000
+_N_LOOKED_AT, _N_EMBEDDED = 32, 8
+_NETWORK_WEIGHT = 12.5
+_LIKELIHOOD_WEIGHT, _EVIDENCE_WEIGHT = 0.1, 0.5
+# A window of the region's size and a larger one, each with the weight of its sketch.
+_WINDOWS = ((1, 2.0), (1.6, 3.0))
+
+
+def containment_scores(
+    views: Sequence[Part],
+    gallery: Gallery,
+    listing: Listing,
+    shown: Array,
+    progress: Progress,
+) -> Iterator[Array]:
+    """Score rows by their stored mixtures, and then again after a look inside the best files.
+
+    The gallery's summed cues are a `Divergence` and `Sketches`, unless it has only one cue.
+    """
+    network, weight = gallery.distance.multiplied, _NETWORK_WEIGHT * gallery.distance.exponent
+    if len(gallery.distance.cues) == 1:
+        yield -_whole_distances(gallery.distance.cues[0], views, gallery, progress)
+        return
+    cue, sketches = gallery.distance.summed
+    assert isinstance(cue, Divergence)
+    matrix, channels = gallery.matrices[cue], gallery.channels
+    sought = [{c: c.descriptor(v.code(c), channels) for c in (cue, sketches)} for v in views]
+    scores, best_views = np.zeros(len(matrix)), np.zeros(len(matrix), int)
+    near = np.arange(len(matrix))
+    is_shown = np.isin(near, shown)
+    if len(matrix) > 2 * SHORTLIST:
+        scores[:] = -np.inf
+        for one in sought:
+            progress.check()
+            np.maximum(scores, -scan(partial(_loss, one[cue]), matrix), out=scores)
+        near = np.argpartition(np.where(is_shown, -scores, np.inf), SHORTLIST)[:SHORTLIST]
+    theirs, fits = pairs.unpack(matrix[near]).coefficients(), []
+    for view, one in zip(views, sought, strict=True):
+        # Minus the nats that a patch loses, against the region's own mixture.
+        samples = cue.coordinates(spread_patches(view.pixels, QUERY_PATCHES, view.mask), channels)
+        own = pairs.unpack(one[cue][None]).coefficients()
+        fits.append(mean_log_likelihoods(samples, theirs) - mean_log_likelihoods(samples, own))
+    best_views[near] = np.argmax(fits, axis=0)
+    yield (scores := _on_top(scores, near, np.max(fits, axis=0)))
+
+    windows: dict[int, Pixels] = {}
+
+    def look_inside(row: int) -> float:
+        one, (height, width, *_) = sought[best_views[row]], views[best_views[row]].pixels.shape
+        pixels = gallery.distance.lit(read_item(listing.item_at(row)).pixels)
+        evidence, score = cue.likelihood_ratios(pixels, one[cue], gallery[row][cue], channels), 0.0
+        for growth, sketch_weight in _WINDOWS:
+            nats, window = evidence.best_window(growth * height, growth * width)
+            if network:
+                windows.setdefault(row, pixels[window].copy())
+            local = sketches.describe(pixels[window], channels)[None]
+            score -= sketch_weight * math.log1p(sketches.distances(one[sketches], local)[0])
+            score += _EVIDENCE_WEIGHT * nats * (growth == 1)
+        return score
+
+    def leading(scores: Array, count: int) -> Array:
+        order = np.argsort(-scores, kind="stable")
+        return np.asarray(order[is_shown[order]][:count])
+
+    likelihoods, wholes = scores, np.ones(len(scores))
+    if network:
+        wholes = _whole_distances(network, views, gallery, progress) + PRODUCT_FLOOR
+        yield (scores := scores - weight * np.log(wholes))
+    with suppress(ImageError):  # with a file out of reach, the last ranking stands
+        first = leading(scores, _N_LOOKED_AT)
+        closer = np.array(list(run_tasks(look_inside, first.tolist(), progress)))
+        closer += _LIKELIHOOD_WEIGHT * likelihoods[first]
+        yield (scores := _on_top(scores, first, closer - weight * np.log(wholes[first])))
+        if isinstance(network, Embedding) and len(first):
+            small = replace(network, side=network.network.side // 2)
+
+            def compare_window(row: int) -> float:
+                part = views[best_views[row]].code(small)[0]
+                return float(small.distances(part, small.encode(windows[row]))[0])
+
+            best = np.argsort(-scores[first], kind="stable")[:_N_EMBEDDED]
+            gaps = np.array(list(run_tasks(compare_window, first[best].tolist(), progress)))
+            nearer = np.minimum(gaps + PRODUCT_FLOOR, wholes[first[best]])
+            yield _on_top(scores, first[best], closer[best] - weight * np.log(nearer))
+
+
+def _loss(mixture: Array, others: Array) -> Array:
+    return np.asarray(pairs.losses(mixture, others)[0])
+
+
+def _whole_distances(
+    network: Representation, views: Sequence[Part], gallery: Gallery, progress: Progress
+) -> Array:
+    """Measure from the region to whole pictures, which finds those whose subject it is."""
+    features = run_tasks(lambda view: view.code(network), views, progress)
+    sought = (network.descriptor(one, gallery.channels) for one in features)
+    found = [network.scan(one, gallery.matrices[network]) for one in sought]
+    return np.asarray(np.min(found, axis=0), np.float64)
+
+
+def _on_top(rough: Array, rows: Array, better: Array) -> Array:
+    """Give some rows better-founded scores, and move all the others below them."""
+    if not len(rows):
+        return rough
+    rest = np.delete(rough, rows).max(initial=-np.inf)
+    scores = rough - max(rest - better.min() + 1e-3, 0)
+    scores[rows] = better
+    return np.asarray(scores)

@@ -1,0 +1,145 @@
+"""Segmenting every image of a collection. What is finished is stored, so it can be resumed."""
+
+import math
+import os
+import time
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import closing
+from dataclasses import replace
+from functools import partial
+from itertools import chain
+
+import numpy as np
+
+from lookalike.collection.collection import Collection
+from lookalike.collection.painting import Given, StrokeSet
+from lookalike.collection.scan import Problem
+from lookalike.collection.stroke_files import output_paths, outside
+from lookalike.errors import ImageError, look_up
+from lookalike.images.pixels import Array
+from lookalike.io.decode import reason_for
+from lookalike.io.label_images import MASK_SUFFIXES, encode_mask
+from lookalike.items.fields import Field, fields_of
+from lookalike.jobs import Cluster, Progress, final, run_tasks, serial_blas
+from lookalike.segmentation.describing import Cache, Described
+from lookalike.segmentation.experts import teams
+from lookalike.segmentation.learning import Learned, Learner, require_two_classes, strokes_key
+from lookalike.segmentation.objects import find_objects
+from lookalike.segmentation.results import Masks, Segmentation
+from lookalike.segmentation.segmenter import Choice
+from lookalike.segmentation.windows import windows
+
+_LARGE = 4_000_000  # pixels; larger images go one at a time, with their windows spread instead
+_ROOM = 200_000_000
+_YIELD_SECONDS = 1
+
+Outcome = tuple[Field, tuple[bytes, Array, float] | str]
+"""A field with its mask's file, its objects and its mean doubt; or with why it failed."""
+
+
+def segment(
+    collection: Collection,
+    strokes: Given,
+    *,
+    rule: str | None = None,
+    out: str | os.PathLike[str] | None = None,
+    format: str = "png",
+    progress: Progress | None = None,
+    scheduler: str | None = None,
+) -> Segmentation:
+    """Learn classes from a few strokes, and find and measure them in every image.
+
+    If it is stopped, a later call with the same strokes goes on from there.
+
+    Args:
+        collection: An indexed collection.
+        strokes: A folder of PNG files that are named as the images are; the name of a saved set;
+            or an array for each painted item. 0 is unpainted, and 1, 2, ... are classes.
+        rule: "best", or "mpe" for a Gauss mixture for each class. None takes the set's own.
+        out: A folder in which to write every image's mask.
+        format: That of the masks: "png", "indexed" or "tiff".
+        progress: Reports on the work, and can cancel it.
+        scheduler: The address of a Dask scheduler whose workers are to segment the images.
+    """
+    progress, suffix = progress or Progress(), look_up(MASK_SUFFIXES, format, "format")
+    fields = fields_of(collection.settled_items(progress))
+    painted = collection.strokes_from(strokes, progress)
+    painted = replace(painted, rule=rule or painted.rule)
+    teams(painted.rule)
+    require_two_classes(painted)
+    if folder := collection.stroke_folder(strokes):
+        fields = outside(fields, folder)
+    if out is not None:
+        output_paths(fields, out, suffix)  # so that a mistake is found before the work
+    with collection.on_cluster(scheduler, progress=progress):
+        found = final(segmenting(collection, painted, fields, progress))
+    if out is not None:
+        found.save_masks(out, format=format, progress=progress)
+    return found
+
+
+def segmenting(
+    collection: Collection,
+    strokes: StrokeSet,
+    fields: Sequence[Field],
+    progress: Progress,
+    choice: Choice | None = None,
+) -> Iterator[Segmentation]:
+    """Run `segment` as a job. `choice` saves choosing again, if it was made for these strokes."""
+    masks = Masks(collection.feature_store.index, strokes.key, strokes_key(strokes))
+    done = masks.finished()
+    waiting = list({field.key: field for field in fields if field.key not in done}.values())
+    problems = [
+        Problem(name, "it was cropped, so its strokes are unused") for name in strokes.misfits
+    ]
+    if waiting:
+        learner = Learner(_ROOM)
+        learned = learner.fit(strokes, choice or learner.choose(strokes, progress), progress)
+        del learner
+        masks.begin(learned.segmenter.choice.summary)
+        due = time.monotonic()
+        with closing(
+            _outcomes(learned, waiting, progress, collection.feature_store.cluster)
+        ) as outcomes:
+            for field, outcome in outcomes:
+                if isinstance(outcome, str):
+                    problems.append(Problem(field.id, outcome))
+                else:
+                    masks.put(field, *outcome)
+                if (began := time.monotonic()) >= due:
+                    yield masks.segmentation(strokes, fields, problems)
+                    due = began + max(_YIELD_SECONDS, 20 * (time.monotonic() - began))
+    yield masks.segmentation(strokes, fields, problems)
+
+
+def _outcomes(
+    learned: Learned, fields: Sequence[Field], progress: Progress, cluster: Cluster | None
+) -> Generator[Outcome, None, None]:
+    def is_spread(field: Field) -> bool:
+        return not cluster and (len(fields) == 1 or math.prod(field.inner_shape) > _LARGE)
+
+    small, large = ([f for f in fields if is_spread(f) == kind] for kind in (False, True))
+    work = partial(segment_field, learned, None if cluster else progress)
+    progress.report("Segmenting", 0, len(fields))
+    with closing(run_tasks(work, small, progress, cluster=cluster)) as results:
+        for done, outcome in enumerate(chain(results, map(work, large)), 1):
+            yield outcome
+            progress.report("Segmenting", done, len(fields))
+
+
+@serial_blas()
+def segment_field(learned: Learned, progress: Progress | None, field: Field) -> Outcome:
+    """The task for one image. Any executor can run it."""
+    progress, numbers = progress or Progress(), np.array(learned.numbers, np.uint8)
+    try:
+        described, doubt = Described(field, learned.channels, Cache(0)), 0.0
+        inner = np.empty(described.frame.pixels.shape[:2], np.uint8)
+        every = windows(inner.shape, learned.segmenter.choice.scale)
+        for place, named, doubts in described.pieces(learned.segmenter, every, progress):
+            inner[place], doubt = numbers[named], doubt + float(doubts.sum())
+            progress.check()
+        data = encode_mask(described.frame.padded(inner))
+        del described  # the pixels make room for the objects' labels
+        return field, (data, find_objects(inner, learned.numbers), doubt / 255 / inner.size)
+    except (ImageError, MemoryError) as error:
+        return field, reason_for(error)

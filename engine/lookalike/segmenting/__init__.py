@@ -1,1 +1,0 @@
-"""Naming every pixel from a few painted ones. Arrays in, arrays out."""

@@ -1,1 +1,0 @@
-"""Questions asked of a collection: splits, metrics, the dimension sweep, sampling."""

@@ -1,1 +1,0 @@
-"""The figures and tables of both papers, remade from any collection. `catalogue.py` lists them."""

@@ -1,1 +1,0 @@
-"""Images that a representation cannot tell from a given one (Liu, Srivastava and Wang)."""

@@ -1,1 +1,0 @@
-"""Jobs on a whole collection: its kinds, its map, its check, and suggested labels."""

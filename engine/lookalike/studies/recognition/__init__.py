@@ -1,1 +1,0 @@
-"""How well each recogniser names labelled images, and labels for the others."""

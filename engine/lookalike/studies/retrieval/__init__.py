@@ -1,1 +1,0 @@
-"""How well whole search methods retrieve, and which of their options help."""

@@ -1,1 +1,0 @@
-"""Segmenting a collection from a few strokes, and measuring what is found."""

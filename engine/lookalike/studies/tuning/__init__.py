@@ -1,1 +1,0 @@
-"""Which transform and dimension retrieve best (Vasconcelos, section IV)."""

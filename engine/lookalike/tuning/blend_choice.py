@@ -1,0 +1,104 @@
+"""Choosing how `best` combines its evidence, on a labelled collection."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from lookalike.collection.collection import Collection
+from lookalike.errors import LabelsNeededError, require_count
+from lookalike.images.pixels import Array
+from lookalike.jobs import Progress, final
+from lookalike.representations.registry import LEARNED
+from lookalike.search.query import Query
+from lookalike.settings import Blend, SearchSettings
+from lookalike.tuning.evaluation import found_ranks
+from lookalike.tuning.runs import verdict_on
+from lookalike.validation.metrics import average_precision
+from lookalike.validation.splits import Fold, Split, design_from_patterns, random_design
+
+_MAX_ITEMS = 1200
+_MOST_FOLDS = 4  # each has a graph of its own for every option
+_NETWORK_WEIGHTS = {"learned": (0.0, 0.5, 1.0)}
+_ALTERNATIVES: dict[str, Sequence[Any]] = {
+    "sketch": (0.0, 0.3, 3.0),
+    "robust": (False,),
+    "ignore_lighting": (True,),
+    "neighbours": (0, 2, 8, 12),
+}
+
+
+@dataclass(frozen=True, kw_only=True)
+class RankingTuning(SearchSettings):
+    """The collection's settings with the best blend, and the evidence. Rates are mAP."""
+
+    tried: dict[Blend, float] = field(repr=False)
+    """On the validation images."""
+    held_out_map: float | None = None
+    default_map: float | None = None
+    verdict: str = ""
+
+
+def tune_ranking(
+    collection: Collection,
+    *,
+    split: Split | None = None,
+    seed: int = 0,
+    progress: Progress | None = None,
+) -> RankingTuning:
+    """Try `best`'s options one at a time, keeping each that helps. It changes no setting.
+
+    Args:
+        collection: An indexed collection with labels.
+        split: Which items choose, and which test the choice. The default is random.
+        seed: Of that random split.
+        progress: Reports on the work, and can cancel it.
+    """
+    return final(tuning_ranking(collection, split, seed, progress or Progress()))
+
+
+def tuning_ranking(
+    collection: Collection, split: Split | None, seed: int, progress: Progress
+) -> Iterator[RankingTuning]:
+    require_count("seed", seed, 0)
+    progress.report("Choosing images")
+    items, settings = collection.settled_items(progress), collection.settings
+    if split is not None:
+        design = design_from_patterns(items, split, len(items))
+    else:
+        design = random_design(items, n_folds=None, max_items=_MAX_ITEMS, seed=seed)
+    if design.by_parts:
+        raise LabelsNeededError(
+            "Choosing among the ranking's options needs labels: put the images in sub-folders, or "
+            "load a CSV."
+        )
+
+    def precisions(blend: Blend, folds: Sequence[Fold]) -> Array:
+        ranks = []
+        for fold in folds:
+            among, queries = ([s.item for s in each] for each in (fold.retrieval, fold.validation))
+            ranker = collection.ranker(
+                Query(among[0]), progress, replace(settings, blend=blend), among
+            )
+            ranks += found_ranks(ranker, queries, f"Trying {blend.title}", progress)
+        return np.array([average_precision(found) for found in ranks])
+
+    result = replace(RankingTuning(**vars(settings.plain), tried={}), blend=Blend())
+    alternatives = _ALTERNATIVES if LEARNED.problem else {**_NETWORK_WEIGHTS, **_ALTERNATIVES}
+    for name, values in alternatives.items():
+        for blend in (start := result.blend, *(replace(start, **{name: v}) for v in values)):
+            if blend not in result.tried:
+                found = float(precisions(blend, design.folds[:_MOST_FOLDS]).mean())
+                tried = result.tried | {blend: found}
+                yield (
+                    result := replace(result, tried=tried, blend=max(tried, key=tried.__getitem__))
+                )
+    held_out = [Fold(design.folds[0].retrieval, design.queries)]
+    chosen, default = (precisions(blend, held_out) for blend in (result.blend, Blend()))
+    yield replace(
+        result,
+        held_out_map=float(chosen.mean()),
+        default_map=float(default.mean()),
+        verdict=verdict_on(chosen - default),
+    )

@@ -1,0 +1,75 @@
+from fractions import Fraction
+from math import ceil
+
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from hypothesis.extra.numpy import arrays
+from sklearn.metrics import average_precision_score
+
+import lookalike
+from lookalike.tuning.curves import Chart, Point, Ranks
+from lookalike.tuning.hull import upper_hull
+from lookalike.validation.metrics import average_precision, precision_at, relevant_ranks
+
+
+@given(st.integers(0, 999), st.integers(1, 29))
+def test_average_precision_agrees_with_scikit_learn(seed, n_relevant):
+    rng = np.random.default_rng(seed)
+    scores, relevant = rng.random(30), rng.permutation(30) < n_relevant
+    expected = average_precision_score(relevant, scores)
+    assert average_precision(relevant_ranks(scores, relevant)) == pytest.approx(expected)
+
+
+def test_precision_is_taken_where_the_recall_is_first_reached():
+    for n_relevant in (1, 7, 10, 25, 100):
+        ranks = np.arange(1, n_relevant + 1) ** 2
+        for percent in range(1, 101):
+            needed = ceil(Fraction(percent, 100) * n_relevant)
+            assert precision_at(ranks, percent / 100) == pytest.approx(1 / needed)
+
+
+@given(arrays(float, (3, 9), elements=st.integers(0, 20).map(lambda n: n / 20)))
+def test_the_hull_is_the_highest_chord_at_every_dimension(curves):
+    top, x = curves.max(axis=0), np.arange(1, 10)
+    chords = [
+        max(np.interp(k, [i, j], top[[i, j]]) for i in range(k + 1) for j in range(k, 9))
+        for k in range(9)
+    ]
+    np.testing.assert_allclose(np.interp(x, *upper_hull(curves)), chords, atol=1e-9)
+
+
+def test_a_chart_has_means_bands_and_the_simplest_best_point():
+    # Two queries, with two and one relevant items, in three dimensions.
+    ranks = {
+        "a": Ranks.stack([np.array([[2, 4], [1, 4], [1, 2]]), np.array([[4], [2], [1]])]),
+        "b": Ranks.stack([np.array([[5, 6], [1, 2], [1, 8]]), np.array([[5], [1], [1]])]),
+    }
+    chart = Chart.of(ranks, "precision", 1.0)
+    np.testing.assert_allclose(chart.curves["a"].mean, [0.375, 0.5, 1])
+    np.testing.assert_allclose(chart.curves["a"].band[1], [0.5, 0.5, 1])
+    assert chart.best == Point("b", 2, 1.0)
+    errors = Chart.of(ranks, "error", 1.0)
+    np.testing.assert_allclose(errors.curves["a"].mean, [1, 0.5, 0])
+    np.testing.assert_allclose(np.interp([1, 2, 3], *errors.hull), [1, 0, 0])
+
+
+def test_evaluate_is_the_leave_one_out_mean_of_search(folder):
+    (folder / "moss/moss0.png").rename(folder / "down/stray.png")
+    with lookalike.Collection.open(folder) as collection:
+        collection.update()
+        expected = []
+        for item in collection.items:
+            hits = collection.search(item, top=None, method="mpe")
+            relevant = [hit.item.label == item.label for hit in hits]
+            expected.append(average_precision_score(relevant, [hit.score for hit in hits]))
+        result = lookalike.evaluate(collection, methods=["mpe"])["mpe"]
+    assert result.map == pytest.approx(np.mean(expected))
+    assert result.map < 1
+
+
+def test_the_whole_ranking_breaks_a_tie():
+    ranks = {"a": Ranks.stack([np.array([[1, 9], [1, 3], [2, 3]]), np.array([[1], [1], [1]])])}
+    np.testing.assert_allclose(ranks["a"].mean_average_precision, [29 / 36, 11 / 12, 19 / 24])
+    assert Chart.of(ranks, "precision", 0.5).best == Point("a", 2, 1.0)
