@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 from PIL import Image, UnidentifiedImageError
 
 from lookalike.errors import ImageError
-from lookalike.images.pixels import Pixels
+from lookalike.images.pixels import Array, Pixels
 from lookalike.io.develop import develop
 from lookalike.io.formats import SUFFIXES as SUFFIXES
 from lookalike.io.formats import has_signature, open_stack
@@ -39,6 +39,14 @@ class Decoded:
     frames: int = 1
     """The number of planes, pages or frames in its file."""
     reading: Reading = field(default_factory=Reading)
+    real: Array | None = None
+    """Which of `pixels` are real, as a 2-D boolean array, or None if all are. The others are NaN,
+    no-data or transparent in the file, and have been filled in."""
+
+    @property
+    def reduction(self) -> tuple[float, float]:
+        """How many full-size pixels each of `pixels` spans, down and across."""
+        return self.height / self.pixels.shape[0], self.width / self.pixels.shape[1]
 
 
 def read_image(path: str | os.PathLike[str]) -> NDArray[np.float32]:
@@ -91,9 +99,9 @@ def decode(
         options = replace(options, levels=levels)
     with _opened(source, enough_pixels) as stack:
         raster = choose_plane(stack, options.plane, options.channel).upright()
-        pixels, reading = develop(raster, options)
+        pixels, reading, real = develop(raster, options)
     height, width = raster.full_shape or pixels.shape[:2]
-    return Decoded(pixels, height, width, stack.count, reading)
+    return Decoded(pixels, height, width, stack.count, reading, real)
 
 
 @contextmanager

@@ -9,16 +9,17 @@ from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.io.alpha import is_data, opaque_value, over_backdrop
 from lookalike.io.channels import channel_names, composite, only_channel
 from lookalike.io.profiles import to_srgb
+from lookalike.io.ranges import undeclared_no_data
 from lookalike.io.raster import Raster
 from lookalike.io.reading import Bulk, Options, Reading
-from lookalike.io.tones import tone, tone_array
+from lookalike.io.tones import known_samples, tone, tone_array
 
 _OVERSHOOT = 1.5  # sharpening or resizing takes an array on 0..1 a little past 1
 _CHANNELS_DESCRIBED = 8
 
 
-def develop(raster: Raster, options: Options) -> tuple[Pixels, Reading]:
-    """Make a raster grey or sRGB, and opaque."""
+def develop(raster: Raster, options: Options) -> tuple[Pixels, Reading, Array | None]:
+    """Make a raster grey or sRGB, and opaque. Also say how, and which pixels are real."""
     steps, has_alpha = list(raster.steps), raster.alpha is not None
     raster = _settle_alpha(raster, options.alpha, steps)
     names = channel_names(raster)
@@ -27,9 +28,28 @@ def develop(raster: Raster, options: Options) -> tuple[Pixels, Reading]:
         opaque = opaque_value(raster.alpha, raster.white)
         pixels = over_backdrop(pixels, raster.alpha, opaque, premultiplied=raster.premultiplied)
     plain = len(names) == (3 if raster.rgb else 1)
-    return pixels, Reading(
-        tuple(steps), raster.pixel_size, raster.bar, () if plain else names, has_alpha, bulks
+    reading = Reading(
+        steps=tuple(steps),
+        pixel_size=raster.pixel_size,
+        pixel_aspect=raster.pixel_aspect,
+        orientation=raster.orientation,
+        bar=raster.bar,
+        channels=() if plain else names,
+        has_alpha=has_alpha,
+        bulks=bulks,
     )
+    return pixels, reading, _real_pixels(raster, options.channel)
+
+
+def _real_pixels(raster: Raster, channel: int | None) -> Array | None:
+    """Mark the pixels that have a value in some band and are at least half opaque, unless all."""
+    if channel is not None and channel < raster.bands.shape[2]:
+        raster = only_channel(raster, channel)
+    known = known_samples(raster, undeclared_no_data(raster.bands))
+    real = np.True_ if known is None else known.any(axis=2)
+    if raster.alpha is not None:  # half of the most, so that an even veil hides nothing
+        real = real & (raster.alpha > np.nanmax(raster.alpha).item() / 2)
+    return None if real.all() else np.asarray(real)
 
 
 def _settle_alpha(raster: Raster, rule: str, steps: list[str]) -> Raster:

@@ -17,6 +17,8 @@ _FEW = 0.02  # the share that can be left out, if a wide gap parts it from the r
 _NARROW = 1 / 10  # values that fill less of their own range than this are stretched
 _FLAT = 1 / 64  # and those that fill less of the collection's do not use it
 _DIP = 1 / 8  # of the top: values that go further below zero are on a signed scale
+_NO_DATA_MARKERS = (-999, -9999, -32767, -32768, -99999, -999999, -(2**31))
+_HUGE = 1e20  # floats mark no data with their largest value, or with a number like it
 
 
 class Survey(NamedTuple):
@@ -80,6 +82,20 @@ def _inside_gaps(values: Array, distinct: Array) -> Range:
     if least <= -99 and len(rest) > 16 and rest[0] - least > (high - low) / 2:
         floor = max(floor, (least + rest[0]) / 2)
     return floor, _before_gap(distinct, low, high, wide)
+
+
+def undeclared_no_data(samples: Array) -> float | None:
+    """Find a customary marker of no data, such as -9,999, that lies far from the other values."""
+    if samples.dtype.kind not in "if":  # at the ends of unsigned types lie black and saturation
+        return None
+    ends = (float(end.reduce(samples, axis=None)) for end in (np.fmin, np.fmax))
+    for end in ends:
+        if end in _NO_DATA_MARKERS or _HUGE < abs(end) < math.inf:
+            rest = samples[np.isfinite(samples) & (samples != end)]
+            least, most = (float(rest.min()), float(rest.max())) if rest.size else (0, 0)
+            if least < most and max(least - end, end - most) > 1.5 * (most - least):
+                return end
+    return None
 
 
 def _before_gap(distinct: Array, low: float, high: float, wide: float) -> float:

@@ -11,6 +11,7 @@ from lookalike.images.pixels import Array
 from lookalike.io.reading import Range
 
 MAX_PIXELS = 300_000_000
+_TRANSPOSING = (5, 6, 7, 8)  # the orientations that exchange rows and columns
 
 Colour: TypeAlias = tuple[float, float, float]
 """Red, green and blue, from 0 to 1."""
@@ -36,13 +37,17 @@ class Raster:
     lossy: bool = False
     no_data: float | None = None
     profile: bytes | None = None
-    orientation: object = 1
+    orientation: int = 1
+    """How the file's rows lie, as EXIF numbers it: see `known_orientation`."""
     names: tuple[str, ...] = ()
     colours: tuple[Colour, ...] = ()
     """The names and colours of the channels, as far as the file gives them."""
     full_shape: tuple[int, int] | None = None
     """Its height and width at full size, if it was read smaller."""
     pixel_size: float | None = None
+    """The width of a pixel at full size, in metres."""
+    pixel_aspect: float = 1
+    """A pixel's height over its width."""
     bar: int = 0
     steps: tuple[str, ...] = ()
 
@@ -55,14 +60,19 @@ class Raster:
         return cls(bands[..., : 3 if rgb else 1], rgb, alpha, **facts)
 
     def upright(self) -> "Raster":
-        if self.orientation not in range(2, 9):
+        """Turn the samples, and what is known of their size, as `orientation` says."""
+        if self.orientation == 1:
             return self
         alpha = None if self.alpha is None else upright(self.alpha, self.orientation)
-        shape = self.full_shape
-        if shape and self.orientation in (5, 6, 7, 8):
-            shape = shape[1], shape[0]
-        bands = upright(self.bands, self.orientation)
-        return replace(self, bands=bands, alpha=alpha, full_shape=shape, orientation=1, bar=0)
+        turned = replace(self, bands=upright(self.bands, self.orientation), alpha=alpha, bar=0)
+        if self.orientation not in _TRANSPOSING:
+            return turned
+        return replace(
+            turned,
+            full_shape=self.full_shape and self.full_shape[::-1],
+            pixel_size=self.pixel_size and self.pixel_size * self.pixel_aspect,
+            pixel_aspect=1 / self.pixel_aspect,
+        )
 
 
 @dataclass(frozen=True)
@@ -86,9 +96,19 @@ def check_size(width: int, height: int) -> None:
         raise ImageError(f"it is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
 
 
-def upright(samples: Array, orientation: object) -> Array:
+def known_orientation(tag: Any) -> int:
+    """Return an Orientation tag's value from 1 to 8, or 1 if it is missing or faulty."""
+    return int(tag) if tag in range(1, 9) else 1
+
+
+def as_stored(samples: Array, orientation: int) -> Array:
+    """Lay an upright (height, width, ...) array as a file with this orientation stores it."""
+    return upright(samples, {6: 8, 8: 6}.get(orientation, orientation))
+
+
+def upright(samples: Array, orientation: int) -> Array:
     """Undo an EXIF orientation."""
-    if orientation in (5, 6, 7, 8):
+    if orientation in _TRANSPOSING:
         samples = samples.swapaxes(0, 1)
     if orientation in (2, 3, 6, 7):
         samples = samples[:, ::-1]

@@ -67,12 +67,12 @@ class Bulk(NamedTuple):
 
 @dataclass(frozen=True)
 class Reading:
-    """How a file was read. An ordinary photograph leaves every field empty."""
+    """How a file was read. An ordinary upright photograph leaves every field at its default."""
 
     steps: tuple[str, ...] = ()
     """What was chosen or changed, in a user's words."""
     pixel_size: float | None = None
-    """Metres across a pixel at full size."""
+    """The width of a pixel in metres, in the upright image at full size."""
     bar: int = 0
     """The rows at the bottom that the file states to be a data bar."""
     channels: tuple[str, ...] = ()
@@ -80,6 +80,10 @@ class Reading:
     has_alpha: bool = False
     bulks: tuple[Bulk, ...] = ()
     """The values that a collection's common ranges should suit."""
+    pixel_aspect: float = 1
+    """A pixel's height over its width, in the upright image."""
+    orientation: int = 1
+    """The file's Orientation tag, from 1 to 8, which was undone to make the image upright."""
 
     def noting(self, step: str) -> "Reading":
         return replace(self, steps=(*self.steps, step))

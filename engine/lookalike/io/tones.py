@@ -31,7 +31,9 @@ def tone(raster: Raster, options: Options, channel: int = 0) -> Toned:
         raise ImageError(f"its samples are {samples.dtype}, not real numbers")
     if samples.dtype == np.uint8 and raster.white in (None, 255):
         return Toned(samples) if raster.lossy else _class_numbers(samples)
-    known = _known(raster)
+    known = known_samples(raster)
+    if known is not None and not known.any():
+        raise ImageError("none of its pixels has a value")
     toned = _deep(raster, options, channel, known)
     if known is None:
         return toned
@@ -39,15 +41,13 @@ def tone(raster: Raster, options: Options, channel: int = 0) -> Toned:
     return toned._replace(steps=(*toned.steps, "Pixels without a value take the median"))
 
 
-def _known(raster: Raster) -> Array | None:
-    """Which samples have a value, unless all do."""
+def known_samples(raster: Raster, also_no_data: float | None = None) -> Array | None:
+    """Mark the (height, width, bands) samples that have a value, unless all do."""
     samples = raster.bands
     known = np.isfinite(samples) if samples.dtype.kind == "f" else np.True_
-    if raster.no_data is not None:
+    for no_data in {raster.no_data, also_no_data} - {None}:
         with np.errstate(over="ignore"):
-            known = known & (samples != raster.no_data)
-    if not known.any():
-        raise ImageError("none of its pixels has a value")
+            known = known & (samples != no_data)
     return None if known.all() else np.asarray(known)
 
 

@@ -17,7 +17,7 @@ from lookalike.images.pixels import Array
 from lookalike.io.formats.deep import deep_samples
 from lookalike.io.formats.mending import mended
 from lookalike.io.profiles import inks_or_lab_to_srgb
-from lookalike.io.raster import Raster, Stack, check_size
+from lookalike.io.raster import Raster, Stack, check_size, known_orientation
 
 # An allow-list: some of Pillow's other formats, such as EPS, run outside programs.
 _SIGNED_FORMATS = ("JPEG", "PNG", "WEBP", "AVIF", "GIF", "BMP", "PPM", "JPEG2000")
@@ -101,9 +101,9 @@ def _raster(image: ImageFile, file: BinaryIO, enough_pixels: int | None) -> Rast
     return replace(raster, orientation=_orientation(image), full_shape=full_shape, lossy=is_jpeg)
 
 
-def _orientation(image: Image.Image) -> object:
+def _orientation(image: Image.Image) -> int:
     with suppress(Exception):  # faulty EXIF raises nearly anything
-        return image.getexif().get(ExifTags.Base.Orientation, 1)
+        return known_orientation(image.getexif().get(ExifTags.Base.Orientation))
     return 1
 
 

@@ -85,13 +85,15 @@ _PIXEL_SIZES: tuple[Callable[[TiffFile, TiffPage, int], float | None], ...] = (
 )
 
 
-def tiff_pixel_size(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    """The width of a pixel, in metres."""
+def tiff_pixel_size(tiff: TiffFile, page: TiffPage, series: int) -> tuple[float | None, float]:
+    """The width of a pixel in metres, and its height over its width."""
+    across, down = page.resolution
+    aspect = across / down if across and down else 1
     for stated in _PIXEL_SIZES:
         with suppress(Exception):  # another maker's file, or faulty metadata
             if size := stated(tiff, page, series):
-                return size
-    return None
+                return size, aspect
+    return None, aspect
 
 
 def tiff_bar(tiff: TiffFile, page: TiffPage) -> int:

@@ -14,7 +14,7 @@ from tifffile import PHOTOMETRIC, TiffFile, TiffPageSeries
 from lookalike.images.pixels import Array
 from lookalike.io.formats.scale import ome_pixels, tiff_bar, tiff_pixel_size
 from lookalike.io.formats.tiff_page import interleaved, page_raster, page_samples
-from lookalike.io.raster import MAX_PIXELS, Colour, Raster, Stack, check_size
+from lookalike.io.raster import MAX_PIXELS, Colour, Raster, Stack, check_size, known_orientation
 
 _CHANNEL_AXES = "CSE"  # channel, sample, wavelength
 _KINDS: dict[str, Any] = {"Z": "focal plane", "T": "time point"} | dict.fromkeys("PRM", "position")
@@ -140,15 +140,15 @@ class _Picture:
         if len(channels) == 1:
             raster = page_raster(channels[0], key)
         else:  # a palette here only colours a channel
-            orientation = key.tags.valueof("Orientation", 1)
+            orientation = known_orientation(key.tags.valueof("Orientation"))
             raster = Raster(np.concatenate(channels, axis=2), orientation=orientation)
         if not raster.rgb and raster.bands.shape[2] > 1:
             raster = replace(raster, names=self._names(), colours=self._colours())
         if self.level is not self.series:
             step = f"The level of its pyramid with {key.imagewidth:,}×{key.imagelength:,} pixels"
             raster = replace(raster, full_shape=(full.imagelength, full.imagewidth), steps=(step,))
-        size = tiff_pixel_size(self.tiff, full, self.number)
-        return replace(raster, pixel_size=size, bar=tiff_bar(self.tiff, full))
+        size, aspect = tiff_pixel_size(self.tiff, full, self.number)
+        return replace(raster, pixel_size=size, pixel_aspect=aspect, bar=tiff_bar(self.tiff, full))
 
     def _slice(self, number: int) -> Array:
         """(height, width, bands)."""

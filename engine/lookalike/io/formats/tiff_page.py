@@ -10,7 +10,7 @@ from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFr
 
 from lookalike.images.pixels import Array
 from lookalike.io.profiles import inks_or_lab_to_srgb
-from lookalike.io.raster import Raster, upright
+from lookalike.io.raster import Raster, known_orientation, upright
 
 _LAB = (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
 _COLOURS: dict[int, int] = dict.fromkeys((PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, *_LAB), 3)
@@ -46,7 +46,7 @@ def page_samples(page: TiffPage | TiffFrame, key: TiffPage) -> Array:
     struct.pack_into(layout.offsetformat, data, layout.offsetsize, page.offset)
     rgba = imagecodecs.tiff_decode(data, index=0, asrgb=True)
     # libtiff mirrors a page as its orientation says, but never transposes it.
-    rgba = upright(rgba, (int(key.tags.valueof("Orientation", 1)) - 1) % 4 + 1)
+    rgba = upright(rgba, (known_orientation(key.tags.valueof("Orientation")) - 1) % 4 + 1)
     return np.expand_dims(rgba[..., : 1 if key.samplesperpixel == 1 else 3], 0)
 
 
@@ -57,7 +57,7 @@ def interleaved(samples: Array, key: TiffPage) -> Array:
 
 def page_raster(bands: Array, key: TiffPage) -> Raster:
     """Interpret (height, width, bands) samples as a page like `key` describes them."""
-    facts: dict[str, Any] = {"orientation": key.tags.valueof("Orientation", 1)}
+    facts: dict[str, Any] = {"orientation": known_orientation(key.tags.valueof("Orientation"))}
     model, count = key.photometric, bands.shape[2]
     if _needs_libtiff(key):
         return Raster.interleaved(bands, profile=key.iccprofile, **facts)
