@@ -1,6 +1,7 @@
 import gc
 import os
 import threading
+import time
 
 import pytest
 from PySide6.QtCore import QEvent, QPoint, Qt, QTimer
@@ -43,20 +44,28 @@ class User:
             (dialogs or [self.window])[-1].grab().save(f"{folder}/{name}.png")
 
     def until(self, condition):
-        self.qtbot.waitUntil(lambda: bool(condition()), timeout=300_000)
+        """Most waits are very short, so it looks often at first."""
+        deadline, pause = time.monotonic() + 300, 1
+        while not condition():
+            assert time.monotonic() < deadline, "it never happened"
+            self.qtbot.wait(pause)
+            pause = min(pause + 1, 10)
 
     def settle(self):
         """Until nothing is left to happen, however slow the machine."""
-        for _ in range(2):  # what a job showed last is painted after it, which asks for thumbnails
-            self.until(self.window.state.jobs.saved_so_far().done)
-            self.qtbot.wait(10)
+        n_quiet = 0
+        while n_quiet < 3:  # what a job showed is laid out, then painted, which asks for thumbnails
+            self.qtbot.wait(1)
+            n_quiet = 0 if self._busy() else n_quiet + 1
             self.until(lambda: not self._busy())
 
     def _busy(self):
         """Timers start jobs. The slow one, which only stores the last search, is not waited for."""
-        timers = [t for t in self.window.findChildren(QTimer) if t.isSingleShot() and t.isActive()]
         jobs = self.window.state.jobs
-        return jobs.running or jobs.saving or any(t.interval() < 1000 for t in timers)
+        if jobs.running or jobs.saving:
+            return True
+        timers = self.window.findChildren(QTimer)
+        return any(t.isActive() and t.isSingleShot() and t.interval() < 1000 for t in timers)
 
     def click(self, widget, position=None, *, wait=True):
         assert widget.isVisible()
@@ -163,6 +172,8 @@ class User:
 @pytest.fixture
 def user(qtbot, monkeypatch):
     monkeypatch.setattr(watcher, "INTERVAL_MS", 10**8)  # so that no test depends on its timing
+    gc.collect()
+    gc.freeze()  # so that each collection walks only what one test has made
     person = User(qtbot, monkeypatch)
     yield person
     person.quit()

@@ -4,6 +4,7 @@ import csv
 import shutil
 
 import numpy as np
+import pytest
 import tifffile
 from PIL import Image
 from PySide6.QtCore import QPoint, Qt
@@ -15,6 +16,8 @@ from lookalike_gui.widgets.pictures import from_qimage, to_qimage
 from tests.gui.test_search import shown, top_labels
 from tests.gui.test_tune import position, short_ica  # noqa: F401
 from tests.pictures import fingerprint, micrograph, save, texture, write_textures
+
+pytestmark = pytest.mark.slow
 
 
 def test_micrographs(user, tmp_path):

@@ -2,6 +2,8 @@
 
 import shutil
 
+import pytest
+
 from lookalike.networks import download
 from lookalike.networks.installed import is_installed
 from tests.models import use_small_models
@@ -51,6 +53,7 @@ def test_models_are_installed_from_a_folder_and_removed(user, window, tmp_path, 
     assert (is_installed("words"), entry.install.isVisible()) == (False, True)
 
 
+@pytest.mark.slow
 def test_search_shows_each_cues_share_and_tune_a_sixth_curve(vision, user, tmp_path):
     window = user.launch(write_textures(tmp_path / "f", each=4))
     search = window.search

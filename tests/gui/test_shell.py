@@ -179,6 +179,7 @@ def test_closing_during_work_leaves_a_store_that_opens(user, folder, monkeypatch
     assert len(user.launch(folder).search.grid.cells) == 24
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(not shutil.which("xvfb-run"), reason="needs Xvfb")
 def test_the_application_in_a_real_window(folder, monkeypatch):
     monkeypatch.setenv("QT_QPA_PLATFORM", "xcb")
@@ -209,6 +210,7 @@ def test_the_file_menu_adds_lookalike_to_the_applications_menu(user, window, tmp
     assert not entry.exists()
 
 
+@pytest.mark.slow
 def test_the_tour_shows_every_workspace_and_the_demos_strokes(user):
     window, seen = user.launch(), set()
     while window.tour.isVisible():

@@ -280,7 +280,7 @@ def main(root, n_actions, seed=0):
         if step % CHECK_EVERY == 0:
             walker.check()
             memory.append(round(psutil.Process().memory_info().rss / 1e6))
-    tenths = np.array_split(memory, 10)
+    tenths = np.array_split(memory, min(len(memory), 10))
     gc.collect()
     windows = sum(isinstance(w, Window) for w in application.topLevelWidgets())
     walker.window.close()
