@@ -16,7 +16,7 @@ from lookalike.jobs import final
 from lookalike.representations.registry import LEARNED
 from lookalike.sampling.drawing import StartOptions, begin
 from lookalike.sampling.run import advancing
-from lookalike.sampling.targets import TargetOptions, prepare
+from lookalike.sampling.target import TargetOptions, prepare
 from lookalike.search.methods import search_methods
 
 FIGURE_4 = {

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 
-from lookalike_gui.sample import board
+from lookalike_gui.sample import runs
 from lookalike_gui.widgets.text import Text
 from tests.conftest import INSTALLED_MODELS
 from tests.models import require
@@ -29,35 +29,35 @@ def folder(tmp_path):
 
 
 def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, monkeypatch):
-    monkeypatch.setattr(board, "FRAME_SECONDS", 0)
+    monkeypatch.setattr(runs, "FRAME_SECONDS", 0)
     user.click_cell(window.search.grid, 9)
     user.visit("Sample", wait=False)
     page = window.workspace("Sample").samples
-    controls, lane = page.controls, page.controls.first
-    assert not lane.layer.isVisible()
-    controls.second.representation.setCurrentIndex(0)  # before any time is spent on that lane
-    user.choose(lane.representation, "Learned (DINOv2)")
+    controls, row = page.controls, page.controls.first
+    assert not row.layer.isVisible()
+    controls.second.representation.setCurrentIndex(0)  # before any time is spent on that row
+    user.choose(row.representation, "Learned (DINOv2)")
     said = [text.text() for text in page.view.findChildren(Text) if text.isVisible()]
     assert any("models --install vision" in text for text in said)
     user.snap("learned-missing")
     user.click(controls.more_fold.toggle)
-    for box, text in ((controls.side, "28"), (controls.count, "1"), (lane.layer, "8")):
+    for box, text in ((controls.side, "28"), (controls.count, "1"), (row.layer, "8")):
         user.type(box, text)
     user.settle()
-    assert lane.layer.isVisible()
+    assert row.layer.isVisible()
     assert not controls.second.layer.isVisible()
 
     install()
     user.window.state.models_changed.emit()
     user.settle()
-    user.click(page.stage.cards[0])
+    user.click(page.pictures.cards[0])
     user.snap("learned-sample")
-    drawn = page.board.chosen
-    assert page.board.lanes[0].title == "Learned (DINOv2), layer 8"
+    drawn = page.model.chosen
+    assert page.model.rows[0].title == "Learned (DINOv2), layer 8"
     assert (drawn.target.representation.layer, drawn.image.shape[:2]) == (8, (28, 28))
     assert page.details.word.text() == "Matched"
     assert "found by gradient, not drawn by Gibbs" in page.details.meaning.text()
-    original, sample = page.stage.wall.charts[0][1:3]
+    original, sample = page.pictures.code_charts.charts[0][1:3]
     assert np.linalg.norm(original - sample) == pytest.approx(drawn.distance, abs=1e-4)
 
 

@@ -47,7 +47,7 @@ def sample(
 ) -> None:
     """Draw an image that a representation cannot tell from yours."""
     from lookalike.io.encode import write_animation, write_png
-    from lookalike.sampling.targets import TargetOptions
+    from lookalike.sampling.target import TargetOptions
 
     # Made first, so that a mistake is found before any indexing.
     TargetOptions(

@@ -10,12 +10,10 @@ from lookalike.papers.published import Published
 from lookalike.papers.results import Curve, Curves, Pictures, Result, Strip, Tile
 from lookalike.papers.setup import Setup
 from lookalike.sampling.drawing import StartOptions, begin
-from lookalike.sampling.examples import example_runs
+from lookalike.sampling.examples import example_runs, two_pixels
 from lookalike.sampling.history import Sample
 from lookalike.sampling.run import advancing
-from lookalike.sampling.target import Target
-from lookalike.sampling.targets import SMALL_SIDE, TargetOptions, like, prepare
-from lookalike.sampling.toy import two_pixels
+from lookalike.sampling.target import SMALL_SIDE, Target, TargetOptions, like, prepare
 
 _N_INPUTS, _QUICK_SIDE = 5, 64
 _N_SHOWN, _IN_A_ROW = 21, 7

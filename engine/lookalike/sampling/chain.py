@@ -1,4 +1,4 @@
-"""What every sampler provides."""
+"""The Markov chain that every sampler provides."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -17,6 +17,18 @@ class Start:
     """(height, width): the pixels that never change."""
     rng: np.random.Generator
     n_levels: int = 256
+
+    @property
+    def free(self) -> Array:
+        """A mask of the values that may change, in the shape of `pixels`."""
+        return blend(
+            self.frozen, np.zeros(self.pixels.shape, bool), np.ones(self.pixels.shape, bool)
+        )
+
+
+def blend(mask: Array, inside: Pixels, outside: Pixels) -> Pixels:
+    """Take one picture where a (height, width) mask is true, and another elsewhere."""
+    return np.where(mask if outside.ndim == 2 else mask[..., None], inside, outside)
 
 
 class Chain(ABC):

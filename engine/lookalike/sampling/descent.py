@@ -23,7 +23,7 @@ class Descent(Chain):
     def __init__(self, gradient: Gradient, layer: int, code: Array, start: Start) -> None:
         self._gradient, self._code, self._layer = gradient, code, layer
         self._picture = start.pixels.astype(np.float32)
-        self._free = ~(start.frozen if start.pixels.ndim == 2 else start.frozen[..., None])
+        self._free = start.free
         self._mean, self._square = np.zeros((2, *start.pixels.shape), np.float32)
         self._n_moves = self._n_advances = 0
 

@@ -15,11 +15,10 @@ from lookalike.images.regions import mask_levels
 from lookalike.io.decode import read_mask
 from lookalike.items.sources import Source, read_source
 from lookalike.jobs import Progress, final, serial_blas
-from lookalike.sampling.chain import Start
+from lookalike.sampling.chain import Start, blend
 from lookalike.sampling.history import Sample
-from lookalike.sampling.run import MAX_STEPS, Run, advancing
-from lookalike.sampling.target import Target
-from lookalike.sampling.targets import TargetOptions, like, prepare
+from lookalike.sampling.run import MAX_STEPS, SamplingRun, advancing
+from lookalike.sampling.target import Target, TargetOptions, like, prepare
 
 
 @dataclass(frozen=True, eq=False)
@@ -89,7 +88,7 @@ def sample(
         target = prepare(image, options, collection, progress)
     run = begin(target, str(options.sampler), StartOptions(start, frozen, frozen_from), seed, steps)
     [drawn] = final(advancing([run], progress))
-    if sampler is None and not drawn.matched and run.can_turn_to_gibbs:
+    if sampler is None and not drawn.matched and drawn.can_turn_to_gibbs:
         run.turn_to_gibbs()
         [drawn] = final(advancing([run], progress))
     return replace(drawn, seconds=time.perf_counter() - began)
@@ -97,7 +96,7 @@ def sample(
 
 def begin(
     target: Target, sampler: str, start_options: StartOptions, seed: int, n_steps: int | None = None
-) -> Run:
+) -> SamplingRun:
     original, rng = target.original, np.random.default_rng(seed)
     if start_options.start is None:
         pixels, held = rng.integers(0, 256, original.shape, np.uint8), original
@@ -106,10 +105,10 @@ def begin(
     if start_options.frozen_from is not None:
         held = _read_like(original, start_options.frozen_from)
     frozen = _read_mask(original, start_options.frozen)
-    pixels = np.where(frozen if pixels.ndim == 2 else frozen[..., None], held, pixels)
+    pixels = blend(frozen, held, pixels)
     start, warm = Start(pixels, frozen, rng), start_options.start is not None
     with serial_blas():
-        return Run(target, sampler, start, n_steps=n_steps, warm=warm)
+        return SamplingRun(target, sampler, start, n_steps=n_steps, warm=warm)
 
 
 def _read_like(original: Pixels, source: Source) -> Pixels:

@@ -1,25 +1,29 @@
-"""Liu, Srivastava and Wang's Fig. 2: what a linear code does and does not say of a picture."""
+"""Liu, Srivastava and Wang's Figs. 2 and 3: what a linear code does and does not say."""
+
+from dataclasses import dataclass
 
 import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError
-from lookalike.images.pixels import Pixels, to_bytes
+from lookalike.images.colour import MID_GREY
+from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.items.item import Item
 from lookalike.jobs import Progress
 from lookalike.sampling.drawing import StartOptions, begin
-from lookalike.sampling.run import Run
-from lookalike.sampling.target import Target
-from lookalike.sampling.targets import like, measure, training_items
+from lookalike.sampling.run import SamplingRun
+from lookalike.sampling.target import Target, like, measure, training_items
+from lookalike.subspaces.subspace import Subspace
 
 EXAMPLES = {"one code": "Many pictures, one code", "one picture": "One picture, many codes"}
 
 _N_OTHERS = 3
+_IMAGES = np.indices((256, 256)).reshape(2, -1).T
 
 
 def example_runs(
     name: str, target: Target, collection: Collection, progress: Progress
-) -> list[Run]:
+) -> list[SamplingRun]:
     """Begin runs that each change one picture as little as possible, to give it another's code.
 
     No pixel is frozen: the others would have to make up the whole difference between the codes,
@@ -57,3 +61,26 @@ def _others(target: Target, collection: Collection, progress: Progress) -> list[
     # The nearest label is likely the image's own.
     chosen = chosen[1 : _N_OTHERS + 1] if len(chosen) > _N_OTHERS else chosen
     return list(measure(collection, chosen, shaped, progress))
+
+
+@dataclass(frozen=True)
+class Toy:
+    image: Array  # (2,)
+    direction: Array
+    code: float
+    reconstruction: Array
+    weights: Array
+    """(256, 256): equation 4 for every image, by first pixel and second. The greatest is 1."""
+    samples: Array  # (n_samples, 2)
+
+
+def two_pixels(image: Array, degrees: float, temperature: float, n_samples: int, seed: int) -> Toy:
+    """The subspace is a line through mid grey, at this angle to the first pixel's axis."""
+    angle = np.radians(degrees)
+    subspace = Subspace(np.full(2, float(MID_GREY)), np.array([[np.cos(angle), np.sin(angle)]]))
+    code = float(subspace.project(image)[0])
+    energies = (subspace.project(_IMAGES)[:, 0] - code) ** 2
+    weights = np.exp((energies.min() - energies) / temperature)
+    samples = np.random.default_rng(seed).choice(_IMAGES, n_samples, p=weights / weights.sum())
+    reconstruction = subspace.reconstruct(image)
+    return Toy(image, subspace.basis[0], code, reconstruction, weights.reshape(256, 256), samples)

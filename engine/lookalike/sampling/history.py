@@ -18,7 +18,7 @@ class Event(NamedTuple):
     action: Action
 
 
-class Frame(NamedTuple):
+class Snapshot(NamedTuple):
     """All that is needed to go on from the end of a step."""
 
     step: int
@@ -27,7 +27,7 @@ class Frame(NamedTuple):
     sampler: str
     cooled: float
     """How far the run had cooled in this step, from 0 to 1."""
-    wound: Array | None = None
+    healing: Array | None = None
     """The only part that was moving, if the picture was healing."""
 
 
@@ -42,7 +42,7 @@ class Sample:
     """Of the starting picture, and then after each step."""
     temperatures: tuple[float | None, ...] = field(repr=False)
     """In step with the distances. Only the Gibbs sampler has them."""
-    frames: tuple[Frame, ...] = field(repr=False)
+    snapshots: tuple[Snapshot, ...] = field(repr=False)
     """A long run keeps those of every second step, every fourth and so on, and its newest."""
     seconds: float = 0
     finished: bool = False
@@ -97,25 +97,27 @@ class Sample:
     @property
     def frozen(self) -> Array:
         """(height, width): the pixels that the sampler may not change."""
-        return self.frames[-1].frozen
+        return self.snapshots[-1].frozen
 
     @property
     def pictures(self) -> list[Pixels]:
-        return [*(frame.image for frame in self.frames), self.image]
+        return [*(snapshot.image for snapshot in self.snapshots), self.image]
 
     def at(self, step: int) -> "Sample":
         """Return it as it was at the last kept step that is no later than this one."""
         if step >= self.n_steps:
             return self
-        frames = self.frames[: bisect_right(self.frames, step, key=lambda frame: frame.step)]
-        last = frames[-1]
+        snapshots = self.snapshots[
+            : bisect_right(self.snapshots, step, key=lambda snapshot: snapshot.step)
+        ]
+        last = snapshots[-1]
         return replace(
             self,
             image=last.image,
             sampler=last.sampler,
             distances=self.distances[: last.step + 1],
             temperatures=self.temperatures[: last.step + 1],
-            frames=frames,
+            snapshots=snapshots,
             finished=False,
             events=tuple(event for event in self.events if event.step < last.step),
         )

@@ -1,7 +1,7 @@
-"""A Gibbs sampler of `exp(-D / T)` for a linear representation (Liu et al., equation 4).
+"""Samplers for a code that is linear in the pixels: Gibbs, and the least change to a picture.
 
-D is the squared distance between coefficients. It is quadratic in any one pixel, so that pixel's
-conditional is a Gaussian over the grey levels, found from the kept residual in O(n_components).
+In Liu et al.'s equation 4, D is the squared distance between coefficients. It is quadratic in any
+one pixel, so that pixel's conditional is a Gaussian, found from the residual in O(n_components).
 """
 
 import math
@@ -9,14 +9,18 @@ import math
 import numpy as np
 
 from lookalike.compiling import compiled
-from lookalike.images.pixels import Array, Pixels
-from lookalike.sampling.chain import Gibbs, Start
+from lookalike.images.pixels import Array, Pixels, to_bytes
+from lookalike.sampling.chain import Chain, Gibbs, Start
 from lookalike.subspaces.subspace import Subspace
 
 _kernel = compiled(fastmath=True, error_model="numpy")
 
 # A level this much less likely than the likeliest is never drawn.
 _NEGLIGIBLE = 1e-12
+_MOVES_IN_A_STEP = 3
+_MOMENTUM = 0.8
+_ARRIVAL = 0.6  # the share of the run over which the wanted code moves to the target's
+_RIDGE = 1e-3  # keeps the moves finite along components that lie wholly in frozen pixels
 
 
 @_kernel
@@ -87,8 +91,7 @@ class LinearGibbs(Gibbs):
         """D is the squared length of `subspace.basis @ (picture - target)`."""
         self._start, self._values = start, start.pixels.flatten()
         self._columns = np.array(subspace.basis.T, np.float32, order="C")
-        free = np.broadcast_to(~start.frozen[..., None], np.atleast_3d(target).shape)
-        self._free = np.flatnonzero(free)
+        self._free = np.flatnonzero(start.free)
         self._residual = subspace.basis @ (self._values - target.ravel().astype(np.float64))
 
     @property
@@ -101,4 +104,41 @@ class LinearGibbs(Gibbs):
         uniforms = self._start.rng.random(len(order))
         state = self._values, self._columns, self._residual
         _sweep(*state, order, uniforms, float(temperature), self._start.n_levels)
+        return True
+
+
+class LeastChange(Chain):
+    """Accelerated ascent on the dual of: minimise |J - start|, with f(J) given and J in 0..255.
+
+    The picture is always the start plus a sum of basis images, clipped. Only their amounts are
+    kept between moves. A picture that was itself moved and clipped would lose its highlights to
+    every overshoot, and get them back dark.
+    """
+
+    n_steps = 50
+
+    def __init__(self, subspace: Subspace, target: Pixels, start: Start) -> None:
+        self._shape, self._start = start.pixels.shape, start.pixels.ravel().astype(np.float32)
+        self._basis = subspace.orthonormal.basis.astype(np.float32)
+        self._free = start.free.ravel()
+        seen = self._basis[:, self._free]
+        self._gain = np.linalg.inv(seen @ seen.T + _RIDGE * np.eye(len(seen), dtype=np.float32))
+        self._wanted = self._basis @ (target.ravel() - self._start)
+        self._amounts = self._velocity = np.zeros_like(self._wanted)
+
+    def _picture(self, amounts: Array) -> Array:
+        return np.asarray(np.clip(self._start + amounts @ self._basis * self._free, 0, 255))
+
+    @property
+    def image(self) -> Pixels:
+        return to_bytes(self._picture(self._amounts)).reshape(self._shape)
+
+    def advance(self, cooled: float) -> bool:
+        # The code moves over gradually, or there would be nothing to watch after the first step.
+        wanted = self._wanted * (1 - max(0, 1 - cooled / _ARRIVAL - 1 / self.n_steps) ** 2)
+        for _ in range(_MOVES_IN_A_STEP):
+            ahead = self._amounts + _MOMENTUM * self._velocity
+            missing = wanted - self._basis @ (self._picture(ahead) - self._start)
+            self._velocity = ahead + self._gain @ missing - self._amounts
+            self._amounts = self._amounts + self._velocity
         return True

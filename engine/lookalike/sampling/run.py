@@ -11,20 +11,20 @@ import scipy  # its submodules load on first use
 
 from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.jobs import Progress, run_tasks
-from lookalike.sampling.chain import Chain, Start
-from lookalike.sampling.history import Action, Event, Frame, Sample
-from lookalike.sampling.samplers import make_chain
+from lookalike.sampling.chain import Chain, Start, blend
+from lookalike.sampling.history import Action, Event, Sample, Snapshot
 from lookalike.sampling.target import Target
 
 MAX_STEPS = 10_000
 _HISTORY_BYTES = 32 * 2**20
 _SHAKE = 32  # grey levels
-_WOUND_RIM = 3  # pixels
+_HEALING_RIM = 3  # pixels
 
 
-class Run:
-    """Its pictures depend on its seed and on what is done to it, and never on where it paused.
+class SamplingRun:
+    """A chain with its history, which can be stepped, painted on, reheated and branched.
 
+    Its pictures depend on its seed and on what is done to it, and never on where it paused.
     Painting counts as one step, however many strokes are made between two of the sampler's.
     """
 
@@ -39,7 +39,7 @@ class Run:
     ) -> None:
         """A `warm` run begins cool enough to keep the look of its starting picture."""
         self._start, self._n_steps, self._stride = start, n_steps, 1
-        self._chains = {sampler: make_chain(target, sampler, start)}
+        self._chains = {sampler: target.chain(sampler, start)}
         self._lock = threading.Lock()  # a cancelled job may still be finishing a move
         self.cooled = self._chains[sampler].warm if warm else 0.0
         self.held = False
@@ -47,9 +47,9 @@ class Run:
         self._end = self._just_painted = self._shake_due = False
         self._outdated = False
         """Whether the chain holds another picture than the sample, and must be made anew."""
-        self._wound: Array | None = None
+        self._healing: Array | None = None
         """While a matched picture heals, the only part of it that moves."""
-        image, first = start.pixels, Frame(0, start.pixels, start.frozen, sampler, self.cooled)
+        image, first = start.pixels, Snapshot(0, start.pixels, start.frozen, sampler, self.cooled)
         history = (target.distance(image),), (None,), (first,)
         self.sample = Sample(image, target, sampler, *history, began_quick=sampler == "quick")
 
@@ -64,8 +64,8 @@ class Run:
 
     def temperature_of(self, moment: Sample) -> float | None:
         """Return the temperature that its sampler had at one of its moments."""
-        frame = moment.frames[-1]
-        return self._chains[frame.sampler].temperature(frame.cooled)
+        snapshot = moment.snapshots[-1]
+        return self._chains[snapshot.sampler].temperature(snapshot.cooled)
 
     @property
     def _holding(self) -> bool:
@@ -107,38 +107,38 @@ class Run:
         early = self._chain.ends_on_match and self._n_steps is None
         self._end = self.cooled > 1 - 1e-9 or (early and matched)
         self.cooled = min(1, self.cooled + 1 / self._length)
-        if self._end and self._wound is not None:
+        if self._end and self._healing is not None:
             self._free_all()
             if not matched:
                 self._heal()
 
     def _free_all(self) -> None:
-        self._outdated |= self._wound is not None
-        self._wound = None
+        self._outdated |= self._healing is not None
+        self._healing = None
 
     def _renew_chain(self) -> None:
         sample, pixels = self.sample, self.sample.image
-        still = sample.frozen if self._wound is None else sample.frozen | ~self._wound
+        still = sample.frozen if self._healing is None else sample.frozen | ~self._healing
         if self._shake_due:
             noise = self._start.rng.normal(0, _SHAKE, pixels.shape)
-            pixels = _where(still, pixels, to_bytes(pixels + noise))
+            pixels = blend(still, pixels, to_bytes(pixels + noise))
         start = replace(self._start, pixels=pixels, frozen=still)
-        chain = make_chain(sample.target, sample.sampler, start)
+        chain = sample.target.chain(sample.sampler, start)
         self._chains = {**self._chains, sample.sampler: chain}  # branches share the old table
         self._outdated = self._shake_due = False
 
     def _recorded(self, sample: Sample, frozen: Array, *, replacing: bool = False) -> Sample:
         """Add the sample's picture to its history, as a new step or in place of the last."""
         step = sample.n_steps + (not replacing)
-        if len(sample.frames) * sample.image.nbytes > _HISTORY_BYTES:
+        if len(sample.snapshots) * sample.image.nbytes > _HISTORY_BYTES:
             self._stride *= 2
-        frame = Frame(step, sample.image, frozen, sample.sampler, self.cooled, self._wound)
-        kept = (one for one in sample.frames if one.step < step and one.step % self._stride == 0)
+        snapshot = Snapshot(step, sample.image, frozen, sample.sampler, self.cooled, self._healing)
+        kept = (one for one in sample.snapshots if one.step < step and one.step % self._stride == 0)
         return replace(
             sample,
             distances=(*sample.distances[:step], sample.target.distance(sample.image)),
             temperatures=(*sample.temperatures[:step], self.temperature),
-            frames=(*kept, frame),
+            snapshots=(*kept, snapshot),
         )
 
     def _note(self, action: Action) -> None:
@@ -167,19 +167,15 @@ class Run:
                 self._free_all()
                 self._reopen(self.cooled)
 
-    @property
-    def can_turn_to_gibbs(self) -> bool:
-        return self.sample.can_turn_to_gibbs
-
     def turn_to_gibbs(self) -> None:
         """Go on from the quick sampler's picture, drawing from equation 4."""
         with self._lock:
-            if self.can_turn_to_gibbs:
+            if self.sample.can_turn_to_gibbs:
                 sample = self.sample
                 start = replace(self._start, pixels=sample.image, frozen=sample.frozen)
-                chain = make_chain(sample.target, "gibbs", start)
+                chain = sample.target.chain("gibbs", start)
                 self._chains = {**self._chains, "gibbs": chain}
-                self.sample, self._wound = replace(sample, sampler="gibbs"), None
+                self.sample, self._healing = replace(sample, sampler="gibbs"), None
                 self._outdated = self._shake_due = self._just_painted = False
                 self._note("turned to Gibbs")
                 self._reopen(chain.warm)
@@ -204,18 +200,18 @@ class Run:
         would turn smoother to make up for the noise, and leave a scar.
         """
         with self._lock:
-            if self._wound is not None or (self.sample.matched and not self._holding):
-                wound = scipy.ndimage.binary_dilation(part, iterations=_WOUND_RIM)
-                self._wound = wound if self._wound is None else self._wound | wound
+            if self._healing is not None or (self.sample.matched and not self._holding):
+                healing = scipy.ndimage.binary_dilation(part, iterations=_HEALING_RIM)
+                self._healing = healing if self._healing is None else self._healing | healing
             image, frozen = self.sample.image, self.sample.frozen
             noise = self._start.rng.integers(0, self._start.n_levels, image.shape, np.uint8)
-            self._paint(_where(part & ~frozen, noise, image), frozen, "scrambled")
+            self._paint(blend(part & ~frozen, noise, image), frozen, "scrambled")
 
     def paste(self, part: Array) -> None:
         """Freeze a part at the original's pixels, so that the rest has to grow around it."""
         with self._lock:
             self._free_all()
-            image = _where(part, self.sample.original, self.sample.image)
+            image = blend(part, self.sample.original, self.sample.image)
             self._paint(image, self.sample.frozen | part, "pasted")
 
     def _paint(self, image: Pixels, frozen: Array, damage: Action | None = None) -> None:
@@ -230,7 +226,7 @@ class Run:
     def _heal(self) -> None:
         self._reopen(self.cooled if self._holding else min(self.cooled, self._chain.warm))
 
-    def branch(self, moment: Sample, seed: int, *, shake: bool = False) -> "Run":
+    def branch(self, moment: Sample, seed: int, *, shake: bool = False) -> "SamplingRun":
         """Make another run with the same past, up to one of this run's samples. This is quick.
 
         Args:
@@ -239,26 +235,22 @@ class Run:
             shake: Whether a sampler that draws no random numbers gets some noise to go on from,
                 without which it would end much as it did before.
         """
-        other, frame = copy.copy(self), moment.frames[-1]
+        other, snapshot = copy.copy(self), moment.snapshots[-1]
         other._start = replace(self._start, rng=np.random.default_rng([seed, moment.n_steps, 1]))
-        other._lock, other.sample, other._wound = threading.Lock(), moment, frame.wound
+        other._lock, other.sample, other._healing = threading.Lock(), moment, snapshot.healing
         other.held, other._just_painted, other._outdated = False, False, True
         other._shake_due = shake and other.temperature is None
         other._note("branched")
         # The end of a run is too cold for anything to move.
-        is_end = moment.finished or frame.sampler != moment.sampler
+        is_end = moment.finished or snapshot.sampler != moment.sampler
         if is_end:
             other._free_all()
-        other._reopen(other._chain.warm if is_end else frame.cooled)
+        other._reopen(other._chain.warm if is_end else snapshot.cooled)
         return other
 
 
-def _where(part: Array, inside: Pixels, outside: Pixels) -> Pixels:
-    return np.where(part if outside.ndim == 2 else part[..., None], inside, outside)
-
-
 def advancing(
-    runs: Sequence[Run], progress: Progress, *, one_step: bool = False
+    runs: Sequence[SamplingRun], progress: Progress, *, one_step: bool = False
 ) -> Iterator[list[Sample]]:
     """A job that takes the runs to their ends together, and yields within their steps."""
     begun = [run.sample.n_steps for run in runs]
@@ -270,5 +262,5 @@ def advancing(
         done = sum(run.sample.n_steps for run in runs) - sum(begun)
         endless = one_step or any(run.held for run in active)
         progress.report("Sampling", done, 0 if endless else done + sum(r.steps_left for r in runs))
-        list(run_tasks(Run.advance, active, progress))
+        list(run_tasks(SamplingRun.advance, active, progress))
         yield [run.sample for run in runs]

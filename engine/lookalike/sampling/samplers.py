@@ -2,21 +2,18 @@
 
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.colour import n_channels
+from lookalike.images.pixels import Array, Pixels
 from lookalike.representations.embedding import LayerCode
 from lookalike.representations.patches import MixtureAndPatches
 from lookalike.representations.pixels import PixelVector
 from lookalike.representations.registry import find_representation
 from lookalike.representations.sampleable import Sampleable
 from lookalike.representations.spectral import FilterHistograms
-from lookalike.sampling.annealing import CoarseToFine
 from lookalike.sampling.chain import Chain, Start
 from lookalike.sampling.descent import Descent
-from lookalike.sampling.least_change import LeastChange
-from lookalike.sampling.linear import LinearGibbs
-from lookalike.sampling.patches import PatchMatcher
-from lookalike.sampling.quick import Quick
-from lookalike.sampling.ranks import RankMatcher
-from lookalike.sampling.target import Target
+from lookalike.sampling.linear import LeastChange, LinearGibbs
+from lookalike.sampling.rank_matching import MomentumChain, PatchMatcher, RankMatcher
+from lookalike.sampling.spectral_gibbs import CoarseToFine
 from lookalike.subspaces.subspace import Subspace
 
 SAMPLERS = {"gibbs": "Gibbs", "quick": "Quick", "gradient": "Gradient"}
@@ -53,9 +50,10 @@ def choose_sampler(representation: str, sampler: str | None) -> str:
     return sampler or offered[0]
 
 
-def make_chain(target: Target, sampler: str, start: Start) -> Chain:
-    original = target.original
-    match target.representation, sampler:
+def make_chain(
+    representation: Sampleable, original: Pixels, code: Array, sampler: str, start: Start
+) -> Chain:
+    match representation, sampler:
         case PixelVector(subspace=Subspace() as subspace), "gibbs":
             return LinearGibbs(subspace.orthonormal, original, start)
         case PixelVector(subspace=Subspace() as subspace), _:
@@ -64,9 +62,9 @@ def make_chain(target: Target, sampler: str, start: Start) -> Chain:
             return CoarseToFine(spectral, original, start)
         case FilterHistograms(filters), _:
             kernels = [one.kernel(n_channels(original)) for one in filters]
-            return Quick(RankMatcher(kernels, original), start)
+            return MomentumChain(RankMatcher(kernels, original), start)
         case MixtureAndPatches() as mixture, "quick":
-            return Quick(PatchMatcher(mixture, original), start)
-        case LayerCode() as code, "gradient":
-            return Descent(code.gradient, code.layer, target.code, start)
-    raise LookalikeError(f"{target.name} has no {sampler} sampler.")
+            return MomentumChain(PatchMatcher(mixture, original), start)
+        case LayerCode() as network, "gradient":
+            return Descent(network.gradient, network.layer, code, start)
+    raise LookalikeError(f"{representation.title} has no {sampler} sampler.")

@@ -1,4 +1,10 @@
-"""The inner loop of the Gibbs sampler for spectral histograms."""
+"""The inner loop of the Gibbs sampler for spectral histograms.
+
+A visit weighs a few proposed colours in place of all of them. They are drawn near the neighbours'
+colours, and each is weighted to undo its chance of being proposed. Choosing among them and the
+present colour is then a Gibbs step on all of these together, which leaves equation 4 exactly
+invariant. A colour's axes are green, and red and blue less green, so that brightness moves as one.
+"""
 
 import math
 from typing import NamedTuple
@@ -7,11 +13,104 @@ import numpy as np
 
 from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
-from lookalike.sampling.guesses import Guesses, guess
 from lookalike.spectral.histograms import N_BINS, STEP_BITS
 
+N_PROPOSALS = 4
+_N_CENTRES = 6  # the four neighbours, and the middles of opposite ones
+_LEAST_SPREAD, _SPREAD = 0.4, 0.15  # in levels, and as a share of the neighbours' range
 _inline = compiled(fastmath=True, error_model="numpy", forceinline=True)
 _u32, _u64, _i32, _f32 = np.uint32, np.uint64, np.int32, np.float32
+
+
+class Proposals(NamedTuple):
+    """The buffers that `propose` fills."""
+
+    changes: Array  # (N_PROPOSALS + 1, n_channels), of which the first is none
+    weights: Array
+    centres: Array  # (n_channels, _N_CENTRES), less the present colour
+    spreads: Array
+
+
+def allocate_proposals(n_channels: int) -> Proposals:
+    changes = np.zeros((N_PROPOSALS + 1, n_channels), np.int32)
+    centres = np.zeros((n_channels, _N_CENTRES), np.int32)
+    return Proposals(changes, np.zeros(len(changes)), centres, np.zeros(n_channels))
+
+
+def draw_uniforms(rng: np.random.Generator, n_visits: int, n_channels: int) -> Array:
+    """Draw each proposal's centre and axes. Row 0 holds the spread and the choice instead."""
+    return rng.random((n_visits, N_PROPOSALS + 1, 1 + n_channels))
+
+
+@_inline
+def _coordinate(values: Array, y: int, x: int, axis: int) -> int:
+    own = int(np.int32(values[y, x, axis]))
+    return own if values.shape[2] == 1 or axis == 1 else own - int(np.int32(values[y, x, 1]))
+
+
+@_inline
+def _fill_centres(values: Array, y: int, x: int, axis: int, centres: Array) -> int:
+    """Note one axis of the centres, and return their range. Only the neighbours decide them."""
+    height, width = values.shape[:2]
+    above = below = left = right = 0
+    if height > 1:
+        above = _coordinate(values, y - 1, x, axis)
+        below = _coordinate(values, y + 1 - height, x, axis)
+    if width > 1:
+        left = _coordinate(values, y, x - 1, axis)
+        right = _coordinate(values, y, x + 1 - width, axis)
+    places = (above, below, left, right, (above + below) // 2, (left + right) // 2)
+    for centre in range(_N_CENTRES):
+        centres[axis, centre] = places[centre] - _coordinate(values, y, x, axis)
+    return max(above, below, left, right) - min(above, below, left, right)
+
+
+@_inline
+def _offset(uniform: float, spread: float) -> int:
+    """Draw a whole number from a symmetric distribution whose tails reach every level."""
+    rank = 2 * uniform - 1
+    return math.floor(spread * rank / max(1 - abs(rank), 1e-4) + 0.5)
+
+
+@_inline
+def _chance(offset: int, spread: float) -> float:
+    """Say how likely `_offset` is to give this number, but for a constant factor."""
+    return spread / ((spread + abs(offset)) ** 2 - 0.25) if offset else 1 / (spread + 0.5)
+
+
+@_inline
+def propose(values: Array, top: int, y: int, x: int, uniforms: Array, proposals: Proposals) -> int:
+    """Fill in the distinct changes of a pixel that stay within 0..`top`, and count them."""
+    changes, weights, centres, spreads = proposals
+    n_axes, n = values.shape[2], 0
+    for axis in range(n_axes):
+        roughness = _fill_centres(values, y, x, axis, centres)
+        spreads[axis] = _LEAST_SPREAD + _SPREAD * roughness * uniforms[0, 0] ** 2
+    for one in range(N_PROPOSALS + 1):
+        centre = int(uniforms[one, 0] * _N_CENTRES)
+        for axis in range(n_axes):
+            offset = _offset(uniforms[one, 1 + axis], spreads[axis])
+            changes[n, axis] = centres[axis, centre] + offset if one else 0
+        chance = 0.0
+        for centre in range(_N_CENTRES):
+            product = 1.0
+            for axis in range(n_axes):
+                product *= _chance(changes[n, axis] - centres[axis, centre], spreads[axis])
+            chance += product
+        if n_axes > 1:
+            changes[n, 0] += changes[n, 1]
+            changes[n, 2] += changes[n, 1]
+        fits, twin, weights[n] = True, n, 0
+        for channel in range(n_axes):
+            fits &= 0 <= np.int32(values[y, x, channel]) + changes[n, channel] <= top
+        for earlier in range(n):
+            is_same = True
+            for channel in range(n_axes):
+                is_same &= changes[earlier, channel] == changes[n, channel]
+            twin = earlier if is_same else twin
+        weights[twin] += 1 / chance
+        n += fits and twin == n
+    return n
 
 
 class Lattice(NamedTuple):
@@ -69,7 +168,7 @@ def _recount(
     hits: Array,
     tallies: Array,
 ) -> None:
-    """Under each guess, bin those of a filter's responses that any guess moves to another bin."""
+    """Under each proposal, bin those of a filter's responses that any of them moves."""
     low = high = _i32(0)
     for c in range(n):
         low, high = min(low, gains[f, c]), max(high, gains[f, c])
@@ -90,7 +189,7 @@ def _recount(
 
 @_inline
 def _rise_of_whole(goal: Goal, counts: Array, tallies: Array, c: int) -> float:
-    """Find how much a guess adds to D, but for a term that all guesses share."""
+    """Find how much a proposal adds to D, but for a term that all proposals share."""
     wanted, roots, weights = goal.wanted, goal.roots, goal.edge_weights
     transport = overlap = _f32(0)
     for f in range(len(counts)):
@@ -141,21 +240,26 @@ def visit(
     stencil: Stencil,
     goal: Goal,
     residual: Array,
-    room: Guesses,
+    proposals: Proposals,
     sites: Array,
     uniforms: Array,
     temperature: float,
 ) -> None:
     """Redraw each site in turn, keeping the responses, the counts and the residual in step."""
     values, counts, responses = lattice.values, lattice.counts, lattice.responses.ravel()
-    taps, starts, colours, changes = stencil.taps, stencil.starts, stencil.colours, room.changes
+    taps, starts, colours, changes = (
+        stencil.taps,
+        stencil.starts,
+        stencil.colours,
+        proposals.changes,
+    )
     places, hits = np.empty(len(taps), _u32), np.empty((len(taps), 2), _i32)
     gains, energies = np.zeros((len(counts), len(changes)), _i32), np.empty(len(changes))
     tallies = np.empty((len(counts), len(changes), 32), _i32)
     shifts, steps = np.empty((len(changes), len(residual)), _f32), np.empty(counts.size, _f32)
     for v in range(len(sites)):
         y, x = sites[v] // values.shape[1], sites[v] % values.shape[1]
-        n = guess(values, lattice.top, y, x, uniforms[v], room)
+        n = propose(values, lattice.top, y, x, uniforms[v], proposals)
         if n == 1:
             continue
         _locate(lattice, stencil, y, x, places)
@@ -173,7 +277,7 @@ def visit(
                 )
             else:
                 energies[c] = _rise_of_whole(goal, counts, tallies, c)
-        chosen = _choose(energies, room.weights, n, temperature, uniforms[v, 0, 1])
+        chosen = _choose(energies, proposals.weights, n, temperature, uniforms[v, 0, 1])
         if chosen:
             for f in range(len(counts)):
                 gain = gains[f, chosen]

@@ -84,7 +84,7 @@ def gabor(wavelength: float, degrees: int, *, odd: bool = False) -> Filter:
     y, x, envelope = _disc(0.35 * wavelength, 2.3)
     angle = math.radians(degrees)
     phase = 2 * math.pi / wavelength * (x * math.cos(angle) - y * math.sin(angle))
-    name = f"Gabor {wavelength:g} at {degrees}°{' odd' * odd}"
+    name = f"Gabor {wavelength:g} at {degrees}°{' odd' if odd else ''}"
     return _balanced(name, _without_mean(np.sin(phase) if odd else np.cos(phase), envelope))
 
 

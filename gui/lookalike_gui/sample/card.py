@@ -1,4 +1,4 @@
-"""One picture on the stage, with its caption and the outline of what is frozen in it."""
+"""One picture of a run, with its caption and the outline of what is frozen in it."""
 
 import numpy as np
 import pyqtgraph as pg
@@ -31,7 +31,7 @@ def caption_height(widget: QWidget) -> int:
 
 
 class Card(QAbstractButton):
-    """The stage gives it the shape of its picture, with room below if it is `captioned`."""
+    """Its parent gives it the shape of its picture, with room below if it is `captioned`."""
 
     opened = Signal()
     """By a double click."""
@@ -45,7 +45,7 @@ class Card(QAbstractButton):
         self.captioned, self.ringed = True, False
         self.setAccessibleName(name)
         self.setText(name)
-        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # the stage takes the keys
+        self.setFocusPolicy(Qt.FocusPolicy.NoFocus)  # its parent takes the keys
 
     def show_pixels(self, pixels: Pixels | None, frozen: Array | None = None) -> None:
         if pixels is not self._pixels:

@@ -16,7 +16,7 @@ from lookalike.sampling import (
     sampleable,
     samplers_for,
 )
-from lookalike_gui.sample.lanes import Request
+from lookalike_gui.sample.rows import SampleRequest
 from lookalike_gui.sample.start_box import StartBox
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dimension import DimensionBox
@@ -42,7 +42,7 @@ _EXAMPLE_TIPS = {
 }
 
 
-class LaneBox(QWidget):
+class RepresentationBox(QWidget):
     changed = Signal()
 
     def __init__(self, title: str, current: str, *, optional: bool = False) -> None:
@@ -83,19 +83,19 @@ class LaneBox(QWidget):
         self.changed.emit()
 
 
-class Controls(QWidget):
+class SampleControls(QWidget):
     """It shows only the settings that the pictures follow."""
 
     changed = Signal(object)
-    """With the place of the lane that was changed, or None if the change is to all."""
+    """With the place of the row that was changed, or None if the change is to all."""
     example_changed = Signal()
 
     def __init__(self, state: State) -> None:
         super().__init__()
         examples = [(name, title, _EXAMPLE_TIPS[name]) for name, title in EXAMPLES.items()]
         self.example = choice([("", "Samples of this image", ""), *examples])
-        self.first = LaneBox("Representation", "spectral")
-        self.second = LaneBox("Compare with", "pca", optional=True)
+        self.first = RepresentationBox("Representation", "spectral")
+        self.second = RepresentationBox("Compare with", "pca", optional=True)
         self.subspace = choice(
             (name, entry.title, entry.summary)
             for name, entry in representations_for("sample").items()
@@ -116,9 +116,9 @@ class Controls(QWidget):
         self._for_samples = (self.first, self.second, self.start_fold, numbers)
         side = labelled("Working size", self.side, "The longer side, at most, in pixels")
         self.more_fold = Fold("More settings", self.dimension, side, numbers)
-        lanes = (self._for_examples, self.first, self.second)
+        boxes = (self._for_examples, self.first, self.second)
         folds = (self.start_fold, self.more_fold)
-        self.setLayout(column(labelled("Show", self.example), *lanes, self.button, *folds))
+        self.setLayout(column(labelled("Show", self.example), *boxes, self.button, *folds))
         for place, box in enumerate((self.first, self.second)):
             box.changed.connect(partial(self._change, place))
         for part in (self.start_box, self.dimension):
@@ -139,9 +139,9 @@ class Controls(QWidget):
         self._change(0)
         self.example_changed.emit()
 
-    def _change(self, lane: int | None = None) -> None:
+    def _change(self, row: int | None = None) -> None:
         self._show_what_applies()
-        self.changed.emit(lane)
+        self.changed.emit(row)
 
     def _show_what_applies(self) -> None:
         request = self.request()
@@ -149,11 +149,11 @@ class Controls(QWidget):
             widget.setVisible(not request.example)
         self._for_examples.setVisible(bool(request.example))
         self._about_example.setText(f"{_EXAMPLE_TIPS.get(request.example or '')}.")
-        learns = any(lane.code.learn for lane in request.lanes)
+        learns = any(row.code.learn for row in request.rows)
         self.dimension.setVisible(learns)
         start = request.start_options
         in_use = start.start is not None or start.frozen is not None
-        self.start_fold.toggle.setText("Start and freeze" + ": on" * in_use)
+        self.start_fold.toggle.setText("Start and freeze: on" if in_use else "Start and freeze")
 
     def _options(self, name: str, sampler: str | None, layer: int | None) -> TargetOptions:
         side = self.side.value() and min(
@@ -169,13 +169,13 @@ class Controls(QWidget):
             layer=layer if sampleable(name).n_layers else None,
         )
 
-    def request(self) -> Request:
+    def request(self) -> SampleRequest:
         if example := self.example.currentData():
-            lane = self._options(self.subspace.currentData(), "quick", None)
-            return Request([lane], StartOptions(), 0, 0, example)
-        lanes = [
+            row = self._options(self.subspace.currentData(), "quick", None)
+            return SampleRequest([row], StartOptions(), 0, 0, example)
+        rows = [
             self._options(name, box.sampler.currentData(), box.layer.value())
             for box in (self.first, self.second)
             if (name := box.representation.currentData())
         ]
-        return Request(lanes, self.start_box.value(), self.count.value(), self.seed.value())
+        return SampleRequest(rows, self.start_box.value(), self.count.value(), self.seed.value())

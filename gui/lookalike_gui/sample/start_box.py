@@ -114,7 +114,7 @@ class StartBox(QWidget):
                 "start picture",
                 lambda _: load_picture(source, collection, 400, 0),
                 self.painter.set_image,
-                on_error=lambda _: self.painter.set_image(None),  # the lanes say why
+                on_error=lambda _: self.painter.set_image(None),  # the rows say why
             )
 
     def value(self) -> StartOptions:

@@ -9,11 +9,11 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from lookalike.images import Array
-from lookalike.sampling import Run
-from lookalike_gui.sample import words
-from lookalike_gui.sample.board import Board
+from lookalike.sampling import SamplingRun
+from lookalike_gui.sample import captions
 from lookalike_gui.sample.canvas import Canvas
-from lookalike_gui.sample.stage import Stage
+from lookalike_gui.sample.pictures import PicturesView
+from lookalike_gui.sample.runs import RunModel
 from lookalike_gui.widgets.layout import Part, icon_button, row
 from lookalike_gui.widgets.text import Line
 
@@ -35,10 +35,10 @@ _VIEWS = {
 _WIDE = 44  # heights of a line: from this width, the brushes are named
 
 
-class Toolbar(QWidget):
-    def __init__(self, board: Board, stage: Stage) -> None:
+class RunToolbar(QWidget):
+    def __init__(self, model: RunModel, pictures: PicturesView) -> None:
         super().__init__()
-        self._board, self._stage = board, stage
+        self._model, self._pictures = model, pictures
         self.brush: str | None = None
         self.title, self.recipe = Line(role="strong"), Line(role="muted")
         self.brushes: dict[str, QToolButton] = {}
@@ -47,7 +47,7 @@ class Toolbar(QWidget):
             tool.setToolTip(tip)
         self.thaw = icon_button("snowflake-melt", "Thaw everything", self._thaw_all)
         self.views = {
-            name: icon_button(icon, title, partial(stage.set_view, name))
+            name: icon_button(icon, title, partial(pictures.set_view, name))
             for name, (icon, title) in _VIEWS.items()
         }
         for tool in (*self.brushes.values(), *self.views.values()):
@@ -57,16 +57,16 @@ class Toolbar(QWidget):
         layout.setStretchFactor(self.recipe, 1)
         self.recipe.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
         self.setLayout(layout)
-        for canvas in (stage.original, stage.large):
+        for canvas in (pictures.original, pictures.large):
             canvas.painted.connect(partial(self._paint, canvas))
-        stage.view_changed.connect(self._follow_view)
-        board.changed.connect(self._follow)
+        pictures.view_changed.connect(self._follow_view)
+        model.changed.connect(self._follow)
         self._follow_view()
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         named = self.width() > _WIDE * self.fontMetrics().height()
         for name, tool in self.brushes.items():
-            tool.setText(_BRUSHES[name][1] * named)
+            tool.setText(_BRUSHES[name][1] if named else "")
             styles = Qt.ToolButtonStyle
             tool.setToolButtonStyle(
                 styles.ToolButtonTextBesideIcon if named else styles.ToolButtonIconOnly
@@ -75,12 +75,12 @@ class Toolbar(QWidget):
     def toggle_brush(self, name: str) -> None:
         self.brush = None if name == self.brush else name
         self._follow_brush()
-        self._stage.set_view("beside" if self._stage.view == "all" else self._stage.view)
+        self._pictures.set_view("beside" if self._pictures.view == "all" else self._pictures.view)
 
     def _follow_view(self) -> None:
         for name, tool in self.views.items():
-            tool.setChecked(name == self._stage.view)
-        if self._stage.view == "all":
+            tool.setChecked(name == self._pictures.view)
+        if self._pictures.view == "all":
             self.brush = None
             self._follow_brush()
         self._follow()
@@ -88,38 +88,41 @@ class Toolbar(QWidget):
     def _follow_brush(self) -> None:
         for name, tool in self.brushes.items():
             tool.setChecked(name == self.brush)
-        self._stage.large.set_brush(self.brush is not None)
-        self._stage.original.set_brush(self.brush == "freeze")
+        self._pictures.large.set_brush(self.brush is not None)
+        self._pictures.original.set_brush(self.brush == "freeze")
 
     def _paint(self, canvas: Canvas, part: Array, erasing: bool) -> None:
-        stage, sample = self._stage, self._board.chosen
+        pictures, sample = self._pictures, self._model.chosen
         if sample is None:
             return
         if erasing:
             if (sample.frozen & part).any():
-                self._change(Run.thaw, part)
+                self._change(SamplingRun.thaw, part)
         elif self.brush == "scramble":
-            if stage.flicked:
-                stage.flick()
-            self._change(Run.scramble, part)
+            if pictures.flicked:
+                pictures.flick()
+            self._change(SamplingRun.scramble, part)
         else:
             self._change(
-                Run.paste if canvas is stage.original or stage.flicked else Run.freeze, part
+                SamplingRun.paste
+                if canvas is pictures.original or pictures.flicked
+                else SamplingRun.freeze,
+                part,
             )
 
     def _thaw_all(self) -> None:
-        if sample := self._board.chosen:
-            self._change(Run.thaw, np.ones_like(sample.frozen))
+        if sample := self._model.chosen:
+            self._change(SamplingRun.thaw, np.ones_like(sample.frozen))
 
-    def _change(self, paint: Callable[[Run, Array], None], part: Array) -> None:
+    def _change(self, paint: Callable[[SamplingRun, Array], None], part: Array) -> None:
         """A sample that had ended goes on by itself, to heal. One that was paused waits."""
-        board = self._board
-        ended = board.shown[board.selected].finished
-        board.change(lambda run: paint(run, part), play=ended or board.running)
+        model = self._model
+        ended = model.shown[model.selected].finished
+        model.change(lambda run: paint(run, part), play=ended or model.running)
 
     def _follow(self) -> None:
-        if sample := self._board.chosen:
-            has_headings = self._stage.view == "all"
-            self.title.setText(self._board.track.name if has_headings else self._board.lane.title)
-            self.recipe.setText(words.recipe(sample, self._board.track, dated=False))
+        if sample := self._model.chosen:
+            has_headings = self._pictures.view == "all"
+            self.title.setText(self._model.entry.name if has_headings else self._model.row.title)
+            self.recipe.setText(captions.recipe(sample, self._model.entry, dated=False))
             self.thaw.setVisible(bool(sample.frozen.any()))

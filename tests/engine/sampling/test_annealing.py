@@ -5,7 +5,7 @@ import pytest
 from scipy.ndimage import gaussian_filter
 
 import lookalike
-from lookalike.sampling.annealing import _enlarged
+from lookalike.sampling.spectral_gibbs import _enlarged
 from tests.pictures import texture
 
 

@@ -13,9 +13,8 @@ from lookalike.jobs import final
 from lookalike.networks.gradient import load_coder
 from lookalike.representations.registry import LEARNED
 from lookalike.sampling.drawing import StartOptions, begin
-from lookalike.sampling.neighbours import look_alikes
 from lookalike.sampling.run import advancing
-from lookalike.sampling.targets import TargetOptions, prepare
+from lookalike.sampling.target import TargetOptions, look_alikes, prepare
 from tests.pictures import save, texture, write_textures
 
 SMALL = {"representation": "learned", "layer": 6, "size": 28}
@@ -48,7 +47,7 @@ def test_seeds_repeat_and_differ_wherever_a_run_was_paused(vision):
     for step in range(1, 4):
         assert final(advancing([stepped], Progress(), one_step=True))[0].n_steps == step
     assert stepped.finished
-    assert not stepped.can_turn_to_gibbs
+    assert not stepped.sample.can_turn_to_gibbs
     np.testing.assert_array_equal(whole.sample.image, stepped.sample.image)
     assert (whole.sample.image != other.sample.image).mean() > 0.9
 

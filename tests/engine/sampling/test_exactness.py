@@ -9,7 +9,7 @@ from scipy.stats import chisquare
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Start
 from lookalike.sampling.linear import LinearGibbs
-from lookalike.sampling.spectral import ROOT_WEIGHT, SpectralGibbs, edge_weights
+from lookalike.sampling.spectral_gibbs import ROOT_WEIGHT, SpectralGibbs, edge_weights
 from lookalike.spectral import histograms as spectral
 from lookalike.spectral.banks import COLOUR_BANK, TEXTURE_BANK
 from lookalike.spectral.filters import GRADIENTS, INTENSITY, laplacian

@@ -8,12 +8,10 @@ from lookalike.jobs import Progress, final
 from lookalike.representations.pixels import PixelVector
 from lookalike.representations.registry import representations_for
 from lookalike.sampling.drawing import StartOptions, begin
-from lookalike.sampling.examples import example_runs
+from lookalike.sampling.examples import example_runs, two_pixels
 from lookalike.sampling.run import advancing
 from lookalike.sampling.samplers import samplers_for
-from lookalike.sampling.target import Target, neighbour_distance
-from lookalike.sampling.targets import TargetOptions, prepare
-from lookalike.sampling.toy import two_pixels
+from lookalike.sampling.target import Target, TargetOptions, neighbour_distance, prepare
 from lookalike.subspaces.subspace import Subspace
 from tests.pictures import texture
 

@@ -8,7 +8,7 @@ from lookalike.sampling import run as runs
 from lookalike.sampling.drawing import StartOptions, begin
 from lookalike.sampling.masks import outline, stroke
 from lookalike.sampling.run import advancing
-from lookalike.sampling.targets import TargetOptions, prepare
+from lookalike.sampling.target import TargetOptions, prepare
 from tests.pictures import texture
 
 PART = stroke((32, 32), (10, 16), (20, 16), 6)
@@ -106,7 +106,7 @@ def test_a_held_run_keeps_its_temperature_and_a_bounded_history(monkeypatch):
     run.hold(True)
     seen = [run.sample.image, *(step(run).image for _ in range(21))]
     assert len(set(run.sample.temperatures[1:])) == 1
-    assert 3 < len(run.sample.frames) <= 7
+    assert 3 < len(run.sample.snapshots) <= 7
     for moment in map(run.sample.at, range(22)):
         np.testing.assert_array_equal(moment.image, seen[moment.n_steps])
     run.hold(False)

@@ -8,7 +8,7 @@ from lookalike.errors import LookalikeError
 from lookalike.items import Source
 from lookalike.jobs import Progress
 from lookalike.sampling import (
-    Run,
+    SamplingRun,
     StartOptions,
     Target,
     TargetOptions,
@@ -22,8 +22,8 @@ _EXAMPLE_STARTS = {"one code": "from another image", "one picture": "from the or
 
 
 @dataclass(frozen=True)
-class Request:
-    lanes: Sequence[TargetOptions]
+class SampleRequest:
+    rows: Sequence[TargetOptions]
     start_options: StartOptions
     n_samples: int
     seed: int
@@ -31,42 +31,42 @@ class Request:
 
 
 @dataclass(frozen=True, eq=False)
-class Track:
+class NamedRun:
     """A run, with what the window says of it."""
 
-    run: Run
+    run: SamplingRun
     name: str
     origin: str
-    """What it started from, in words."""
+    """What it started from, in captions."""
     is_branch: bool = False
 
 
 @dataclass(eq=False)
-class Lane:
+class SampleRow:
     """One representation's samples, or why it has none."""
 
     title: str
     target: Target | None = None
-    tracks: list[Track] = field(default_factory=list)
+    runs: list[NamedRun] = field(default_factory=list)
     problem: str = ""
     example: str | None = None
 
 
-class LaneMaker:
+class RowFactory:
     """Begins the runs of one image. It remembers what it learned for the last few settings."""
 
     def __init__(self, source: Source, collection: Collection | None) -> None:
         self._source, self._collection = source, collection
         self._targets: dict[TargetOptions, Target] = {}
 
-    def make(self, options: TargetOptions, request: Request, progress: Progress) -> Lane:
+    def make(self, options: TargetOptions, request: SampleRequest, progress: Progress) -> SampleRow:
         try:
             target = self._target(options, progress)
             started = self._begin(target, str(options.sampler), request, progress)
         except LookalikeError as error:
-            return Lane(options.title, problem=str(error))
-        tracks = [Track(run, f"Sample {n}", origin) for n, (run, origin) in enumerate(started, 1)]
-        return Lane(options.title, target, tracks, example=request.example)
+            return SampleRow(options.title, problem=str(error))
+        named = [NamedRun(run, f"Sample {n}", origin) for n, (run, origin) in enumerate(started, 1)]
+        return SampleRow(options.title, target, named, example=request.example)
 
     def _target(self, options: TargetOptions, progress: Progress) -> Target:
         known = self._targets.get(options)
@@ -77,8 +77,8 @@ class LaneMaker:
         return target
 
     def _begin(
-        self, target: Target, sampler: str, request: Request, progress: Progress
-    ) -> list[tuple[Run, str]]:
+        self, target: Target, sampler: str, request: SampleRequest, progress: Progress
+    ) -> list[tuple[SamplingRun, str]]:
         if request.example and self._collection:
             runs = example_runs(request.example, target, self._collection, progress)
             return [(run, _EXAMPLE_STARTS[request.example]) for run in runs]

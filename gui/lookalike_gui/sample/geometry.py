@@ -1,4 +1,4 @@
-"""Where the pictures go on the stage, so that they are as large as its shape allows."""
+"""Where Sample's pictures go, so that they are as large as the view's shape allows."""
 
 from typing import NamedTuple
 
@@ -7,7 +7,7 @@ from PySide6.QtCore import QPoint, QRect, QSize, Qt
 from lookalike_gui.sample.card import MARGIN
 
 _GAP = 8
-# In heights of a line of text: the least room for the thumbnails and the wall, and the most.
+# In lines of text: the least room for the thumbnails and the code's charts, and the most.
 _SIDE_WIDTH, _FOOT_HEIGHT = (9.5, 16), (4.2, 13)
 _THUMBNAIL = 4
 
@@ -28,19 +28,19 @@ class Focus(NamedTuple):
 
     pictures: list[QRect]
     thumbnails: list[list[QRect]]
-    wall: QRect
+    code_charts: QRect
 
 
 def in_focus(
-    room: QSize, shape: QSize, count: int, lanes: list[tuple[QSize, int]], line: int
+    room: QSize, shape: QSize, count: int, rows: list[tuple[QSize, int]], line: int
 ) -> Focus:
-    """Place large pictures, and the thumbnails and the wall to their right or below them.
+    """Place large pictures, and the thumbnails and the code's charts to their right or below them.
 
     Args:
-        room: The size of the stage.
+        room: The size of the view.
         shape: Of the large pictures.
         count: How many of those there are.
-        lanes: The shape and the number of each lane's thumbnails.
+        rows: The shape and the number of each row's thumbnails.
         line: The height of a line of text.
     """
     side, foot = QSize(int(_SIDE_WIDTH[0] * line), 0), QSize(0, int(_FOOT_HEIGHT[0] * line))
@@ -51,7 +51,7 @@ def in_focus(
     ]
     card, (n_columns, n_rows), at_side = max(ways, key=lambda way: way[0].width())
     width, height = card.width() * n_columns, card.height() * n_rows
-    n_across = max(number for _, number in lanes)
+    n_across = max(number for _, number in rows)
     if at_side:
         rest = QRect(0, 0, min(room.width() - width, _SIDE_WIDTH[1] * line) - _GAP, 0)
         rest.setHeight(max(height - line, room.height() * 3 // 4))
@@ -67,11 +67,11 @@ def in_focus(
             (room.width() - width) // 2, (room.height() - height - rest.height() - _GAP) // 2
         )
         rest.moveTo((room.width() - rest.width()) // 2, corner.y() + height + _GAP)
-        cell = QSize(rest.width() * 3 // 10 // n_across, rest.height() // len(lanes))
+        cell = QSize(rest.width() * 3 // 10 // n_across, rest.height() // len(rows))
     cell = cell.boundedTo(QSize(_THUMBNAIL * line, _THUMBNAIL * line))
     thumbnails, used = [], QRect(rest.topLeft(), QSize(0, 0))
-    for lane_shape, number in lanes:
-        small, top = card_size(lane_shape, cell, 0), used.y() + used.height()
+    for row_shape, number in rows:
+        small, top = card_size(row_shape, cell, 0), used.y() + used.height()
         thumbnails.append(
             [QRect(QPoint(rest.x() + n * small.width(), top), small) for n in range(number)]
         )

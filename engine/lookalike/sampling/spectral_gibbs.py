@@ -1,12 +1,27 @@
-"""A Gibbs sampler of equation 4 for spectral histograms, whole or in a subspace."""
+"""The Gibbs sampler of equation 4 for spectral histograms, whole or in a subspace.
+
+One pixel at a time cannot move a shape. So while it is hot, the sampler draws a reduced picture
+against the target reduced alike, where a pixel is a shape, and it gains detail as it cools.
+"""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
+from PIL import Image
 
-from lookalike.images.pixels import Array, Pixels
+from lookalike.images.pixels import Array, Pixels, resize
 from lookalike.representations.spectral import FilterHistograms
-from lookalike.sampling.chain import Start
-from lookalike.sampling.guesses import draw_uniforms, room_for_guesses
-from lookalike.sampling.spectral_kernel import Goal, Lattice, Stencil, visit
+from lookalike.sampling.chain import Gibbs, Start, blend
+from lookalike.sampling.spectral_kernel import (
+    Goal,
+    Lattice,
+    Stencil,
+    allocate_proposals,
+    draw_uniforms,
+    visit,
+)
 from lookalike.spectral import histograms as spectral
 from lookalike.spectral.filters import Filter
 
@@ -44,7 +59,10 @@ class SpectralGibbs:
             responses[:, index, :width] = np.rint(response) + spectral.origin(filters[index])
         counts = spectral.histograms(start.pixels, filters)
         self.lattice = Lattice(values, responses, counts, spectral.BIN_TABLE, start.n_levels - 1)
-        self._stencil, self._room = _stencil(filters, self.lattice), room_for_guesses(n_channels)
+        self._stencil, self._proposals = (
+            _stencil(filters, self.lattice),
+            allocate_proposals(n_channels),
+        )
         wanted, subspace = spectral.histograms(target, filters), representation.subspace
         weights = edge_weights(filters, wanted.cumsum(axis=1)).astype(np.float32)
         rows = np.empty((0, wanted.size)) if subspace is None else subspace.orthonormal.basis
@@ -93,7 +111,7 @@ class SpectralGibbs:
             self._stencil,
             self._goal,
             residual,
-            self._room,
+            self._proposals,
             sites,
             uniforms,
             temperature,
@@ -111,3 +129,95 @@ def _stencil(filters: tuple[Filter, ...], lattice: Lattice) -> Stencil:
     starts = np.cumsum([0, *(len(part[0]) for part in parts)], dtype=np.uint64)
     colours = np.array([one.weights(shape[2]) for one in filters], np.int32)
     return Stencil(offsets, columns, table[2], starts, colours)
+
+
+class Level(NamedTuple):
+    above: float
+    """The temperature at which it gives way to the next."""
+    reduction: int
+    reach: float
+    """The radius of its largest filter. A coarser level has seen to what larger ones would."""
+    sweeps: float
+    """The most that a step takes."""
+    settled: float
+    """The mean energy, over the temperature, at which a step ends early."""
+    burns_in: bool = True
+    """Whether it matches whole histograms, since a subspace of them gives noise no slope."""
+
+
+_LEVELS = (
+    Level(15, 16, 4, 60, 0.1),
+    Level(6, 8, 4, 40, 0.2),
+    Level(2.3, 4, 4, 40, 0.5),
+    Level(0.9, 2, 6, 16, 1.2),
+    Level(0.6, 1, 4, 2, 2),
+    Level(0.3, 1, math.inf, 2, 2.5),
+    Level(0, 1, math.inf, 1.75, 3, burns_in=False),
+)
+_LEAST_SIDE = 8
+_VISITS_IN_AN_ADVANCE = 2048
+_LAST_STRETCH = 4  # within this factor of the coldest, steps ask for no lower energy
+_WRAPPED = 2  # pixels that enlarging needs from the opposite side
+
+
+class CoarseToFine(Gibbs):
+    """A step ends when the picture has settled at its temperature, or has had its sweeps."""
+
+    n_steps, warm = 40, 0.7
+    hottest, coldest = 40, 0.02
+
+    def __init__(self, representation: FilterHistograms, target: Pixels, start: Start) -> None:
+        self._representation, self._target, self._start = representation, target, start
+        if representation.subspace is not None:
+            self.n_steps, self.coldest = 56, 0.001
+        self._level: Level | None = None
+        self._sampler: SpectralGibbs | None = None
+        self._n_visits = 0
+
+    @property
+    def image(self) -> Pixels:
+        pixels, frozen = self._start.pixels, self._start.frozen
+        if self._sampler is None:
+            return pixels.copy()
+        drawn = _enlarged(self._sampler.image, *frozen.shape)
+        return blend(frozen, pixels, drawn)
+
+    def draw(self, temperature: float) -> bool:
+        level = next(one for one in _LEVELS if temperature > one.above)
+        if self._sampler is None or level != self._level:
+            self._sampler, self._level = self._sampler_for(level), level
+        sampler = self._sampler
+        most = math.ceil(level.sweeps * sampler.n_free)
+        count = min(max(most - self._n_visits, 0), _VISITS_IN_AN_ADVANCE)
+        sampler.draw(temperature, count)
+        self._n_visits += count
+        enough = level.settled * max(temperature, _LAST_STRETCH * self.coldest)
+        if ended := self._n_visits >= most or sampler.mean_energy < enough:
+            self._n_visits = 0
+        return ended
+
+    def _sampler_for(self, level: Level) -> SpectralGibbs:
+        frozen, representation = self._start.frozen, self._representation
+        reduction = max(min(level.reduction, min(frozen.shape) // _LEAST_SIDE), 1)
+        height, width = (round(side / reduction) for side in frozen.shape)
+        pixels, target, held = (
+            resize(picture, height, width, Image.Resampling.BOX)
+            for picture in (self.image, self._target, frozen.astype(np.float32))
+        )
+        if level.burns_in:
+            near = (
+                one for one in representation.filters if max(one.taps.shape) // 2 <= level.reach
+            )
+            representation = FilterHistograms(tuple(near))
+        start = replace(self._start, pixels=pixels, frozen=held > 0.5)
+        return SpectralGibbs(representation, target, start)
+
+
+def _enlarged(pixels: Pixels, height: int, width: int) -> Pixels:
+    """Enlarge a picture that wraps round, so that it gets no seam at its edges."""
+    if pixels.shape[:2] == (height, width):
+        return pixels
+    margins = [(_WRAPPED, _WRAPPED)] * 2 + [(0, 0)] * (pixels.ndim - 2)
+    box = (_WRAPPED, _WRAPPED, _WRAPPED + pixels.shape[1], _WRAPPED + pixels.shape[0])
+    padded = Image.fromarray(np.pad(pixels, margins, "wrap"))
+    return np.asarray(padded.resize((width, height), Image.Resampling.BICUBIC, box))

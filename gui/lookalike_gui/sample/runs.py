@@ -9,23 +9,23 @@ from functools import partial
 from PySide6.QtCore import QObject, Signal
 
 from lookalike.jobs import Progress, serial_blas
-from lookalike.sampling import Run, Sample, advancing
-from lookalike_gui.sample.lanes import Lane, LaneMaker, Request, Track
+from lookalike.sampling import Sample, SamplingRun, advancing
+from lookalike_gui.sample.rows import NamedRun, RowFactory, SampleRequest, SampleRow
 from lookalike_gui.state import State
 
 # Frames are held to this pace: on a small image a run would be over before anyone saw it.
 FRAME_SECONDS = 0.03
 _SAMPLING, _CHANGING = "sample", "sample's changes"
-_MOST_BRANCHES = 3  # in a lane
+_MOST_BRANCHES = 3  # in a row
 
-Change = Callable[[Run], object]
+Change = Callable[[SamplingRun], object]
 
 
-class Board(QObject):
-    """`tracks`, `latest` and `shown` are in step, and run through the lanes in order."""
+class RunModel(QObject):
+    """The runs on show. `runs`, `latest` and `shown` are in step, and go through the rows."""
 
     arranged = Signal()
-    """There are other lanes or tracks."""
+    """There are other rows or runs."""
     changed = Signal()
     """The samples, the selected one, the moment shown, or whether they are running."""
 
@@ -36,14 +36,18 @@ class Board(QObject):
         self._changing = threading.Lock()  # a cancelled job may still be making a change
         self._n_branches = 0
         self._play_due = False
-        self.lanes: list[Lane] = []
-        self.tracks: list[Track] = []
+        self.rows: list[SampleRow] = []
+        self.runs: list[NamedRun] = []
         self.latest: list[Sample] = []
         self.shown: list[Sample] = []
         self.selected = 0
         self.moment: int | None = None
         """The step that is shown; None follows the newest."""
         self._jobs.changed.connect(self._follow_job)
+
+    @property
+    def lanes(self) -> list[SampleRow]:  # BRIDGE
+        return self.rows
 
     @property
     def running(self) -> bool:
@@ -56,22 +60,22 @@ class Board(QObject):
 
     @property
     def problem(self) -> str:
-        """Why some lanes are empty."""
-        return " ".join(dict.fromkeys(lane.problem for lane in self.lanes if lane.problem))
+        """Why some rows are empty."""
+        return " ".join(dict.fromkeys(row.problem for row in self.rows if row.problem))
 
     @property
     def chosen(self) -> Sample | None:
         return self.shown[self.selected] if self.shown else None
 
     @property
-    def track(self) -> Track:
+    def entry(self) -> NamedRun:
         """The selected one."""
-        return self.tracks[self.selected]
+        return self.runs[self.selected]
 
     @property
-    def lane(self) -> Lane:
-        """The lane of the selected sample."""
-        return next(lane for lane in self.lanes if self.track in lane.tracks)
+    def row(self) -> SampleRow:
+        """The row of the selected sample."""
+        return next(row for row in self.rows if self.entry in row.runs)
 
     @property
     def rewound(self) -> bool:
@@ -83,17 +87,17 @@ class Board(QObject):
         self._jobs.cancel(_SAMPLING, _CHANGING)
         self._arrange([])
 
-    def draw(self, maker: LaneMaker, request: Request, focus: int | None = None) -> None:
-        """Begin new runs. `focus` is the lane to select, if the selection is not to stay."""
+    def draw(self, factory: RowFactory, request: SampleRequest, focus: int | None = None) -> None:
+        """Begin new runs. `focus` is the row to select, if the selection is not to stay."""
 
-        def work(progress: Progress) -> Iterator[list[Lane]]:
+        def work(progress: Progress) -> Iterator[list[SampleRow]]:
             progress.report("Preparing")
-            yield [maker.make(options, request, progress) for options in request.lanes]
+            yield [factory.make(options, request, progress) for options in request.rows]
 
-        def ready(lanes: list[Lane]) -> None:
+        def ready(rows: list[SampleRow]) -> None:
             if focus is not None:
-                self.selected = sum(len(lane.tracks) for lane in lanes[:focus])
-            self._arrange(lanes)
+                self.selected = sum(len(row.runs) for row in rows[:focus])
+            self._arrange(rows)
             self.play()
 
         self._changes = deque()
@@ -102,18 +106,18 @@ class Board(QObject):
         self._jobs.start(_SAMPLING, work, ready, on_error=self._fail)
         self._arrange([])
 
-    def _arrange(self, lanes: list[Lane]) -> None:
-        self.lanes, self.tracks = lanes, [track for lane in lanes for track in lane.tracks]
-        self.latest = self.shown = [track.run.sample for track in self.tracks]
+    def _arrange(self, rows: list[SampleRow]) -> None:
+        self.rows, self.runs = rows, [entry for row in rows for entry in row.runs]
+        self.latest = self.shown = [entry.run.sample for entry in self.runs]
         self.moment = None
-        if self.selected >= len(self.tracks) > 0:
+        if self.selected >= len(self.runs) > 0:
             self.selected = 0
         self.arranged.emit()
         self.changed.emit()
 
     def _fail(self, message: str) -> None:
         self.clear()
-        self._arrange([Lane("", problem=message)])
+        self._arrange([SampleRow("", problem=message)])
 
     def _show(self, samples: list[Sample]) -> None:
         self.latest = samples
@@ -125,20 +129,20 @@ class Board(QObject):
         self.changed.emit()
 
     def select(self, index: int) -> None:
-        self.selected = index % len(self.tracks)
+        self.selected = index % len(self.runs)
         self.changed.emit()
 
     def play(self, *, one_step: bool = False) -> None:
         """Go on drawing from the newest step."""
-        runs = [track.run for track in self.tracks]
+        active = [entry.run for entry in self.runs]
 
         def work(progress: Progress) -> Iterator[list[Sample]]:
-            yield self._make_changes(runs)
+            yield self._make_changes(active)
             due = 0.0
-            for _ in advancing(runs, progress, one_step=one_step):
+            for _ in advancing(active, progress, one_step=one_step):
                 time.sleep(max(0, due - time.monotonic()))
                 due = time.monotonic() + FRAME_SECONDS * (not one_step)
-                yield self._make_changes(runs)
+                yield self._make_changes(active)
 
         self._jobs.start(_SAMPLING, work, self._show, on_error=self._fail)
         self._jobs.cancel(_CHANGING)
@@ -150,15 +154,15 @@ class Board(QObject):
 
     def branch(self, *, shake: bool = False) -> None:
         """Add a sample that goes on from the selected one as it is shown, and select it."""
-        lane, parent = self.lane, self.track
+        row, parent = self.row, self.entry
         self._n_branches += 1
         run = parent.run.branch(self.shown[self.selected], self._n_branches, shake=shake)
-        branches = [track for track in lane.tracks if track.is_branch]
+        branches = [entry for entry in row.runs if entry.is_branch]
         if len(branches) == _MOST_BRANCHES:
-            lane.tracks.remove(next(track for track in branches if track is not parent))
-        lane.tracks.append(branch := Track(run, f"Branch {self._n_branches}", parent.origin, True))
-        self.selected = [track for one in self.lanes for track in one.tracks].index(branch)
-        self._arrange(self.lanes)
+            row.runs.remove(next(entry for entry in branches if entry is not parent))
+        row.runs.append(branch := NamedRun(run, f"Branch {self._n_branches}", parent.origin, True))
+        self.selected = [entry for one in self.rows for entry in one.runs].index(branch)
+        self._arrange(self.rows)
         # The jobs know only the old runs.
         self._jobs.cancel(_CHANGING)
         if self.running:
@@ -171,17 +175,17 @@ class Board(QObject):
         """
         if self.rewound:
             self.branch()
-        self._changes.append(partial(change, self.track.run))
+        self._changes.append(partial(change, self.entry.run))
         self._play_due = play
         self.go_to(None)
         self._catch_up()
 
-    def _make_changes(self, runs: list[Run]) -> list[Sample]:
+    def _make_changes(self, active: list[SamplingRun]) -> list[Sample]:
         changes = self._changes
         with self._changing, serial_blas():
             for _ in range(len(changes)):
                 changes.popleft()()
-            return [run.sample for run in runs]
+            return [run.sample for run in active]
 
     def _catch_up(self) -> None:
         """Make the changes that no job is there to make."""
@@ -190,8 +194,8 @@ class Board(QObject):
         if self._play_due:
             self.play()
         elif _CHANGING not in self._jobs.running:
-            runs = [track.run for track in self.tracks]
-            self._jobs.start(_CHANGING, lambda _: [self._make_changes(runs)], self._show)
+            active = [entry.run for entry in self.runs]
+            self._jobs.start(_CHANGING, lambda _: [self._make_changes(active)], self._show)
 
     def _follow_job(self, kind: str) -> None:
         if kind in (_SAMPLING, _CHANGING):

@@ -1,4 +1,4 @@
-"""The middle of Sample: the stage between its toolbar and its transport, and their keys."""
+"""The middle of Sample: the pictures between their toolbar and playback bar, and their keys."""
 
 from collections.abc import Callable
 from functools import partial
@@ -7,12 +7,11 @@ from PySide6.QtCore import Qt
 from PySide6.QtGui import QKeyEvent
 from PySide6.QtWidgets import QFrame
 
-from lookalike_gui.sample.board import Board
-from lookalike_gui.sample.player import Player
-from lookalike_gui.sample.reading import Reader
-from lookalike_gui.sample.stage import Stage
-from lookalike_gui.sample.toolbar import Toolbar
-from lookalike_gui.sample.transport import Transport
+from lookalike_gui.sample.codes import CodeComparer
+from lookalike_gui.sample.pictures import PicturesView
+from lookalike_gui.sample.playback import PlaybackBar, Player
+from lookalike_gui.sample.runs import RunModel
+from lookalike_gui.sample.toolbar import RunToolbar
 from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.layout import column
 from lookalike_gui.widgets.text import Text
@@ -27,41 +26,46 @@ _ARROWS = {
 _BRUSH_GROWTH = 1.3
 
 
-class Theatre(QFrame):
-    def __init__(self, theme: Theme, board: Board, player: Player, reader: Reader) -> None:
+class RunView(QFrame):
+    def __init__(
+        self, theme: Theme, model: RunModel, player: Player, comparer: CodeComparer
+    ) -> None:
         super().__init__()
-        self._board, self._player = board, player
-        self.stage = Stage(theme, board, reader)
-        self.toolbar, self.transport = Toolbar(board, self.stage), Transport(theme, board, player)
+        self._model, self._player = model, player
+        self.pictures = PicturesView(theme, model, comparer)
+        self.toolbar, self.playback = (
+            RunToolbar(model, self.pictures),
+            PlaybackBar(theme, model, player),
+        )
         self.problem = Text(role="muted")
         self.problem.setMargin(4)
-        layout = column(self.toolbar, self.problem, self.stage, self.transport, spacing=2)
+        layout = column(self.toolbar, self.problem, self.pictures, self.playback, spacing=2)
         layout.setContentsMargins(8, 4, 8, 4)
-        layout.setStretchFactor(self.stage, 1)
+        layout.setStretchFactor(self.pictures, 1)
         self.setLayout(layout)
-        self.stage.lower()  # first in the order of Tab, so that Space plays and presses no tool
-        self.stage.view_changed.connect(self._follow_view)
-        board.arranged.connect(self._say_problem)
+        self.pictures.lower()  # first in the order of Tab, so that Space plays and presses no tool
+        self.pictures.view_changed.connect(self._follow_view)
+        model.arranged.connect(self._say_problem)
 
     def _follow_view(self) -> None:
-        self._player.watch_all(self.stage.view == "all")
+        self._player.watch_all(self.pictures.view == "all")
 
     def _say_problem(self) -> None:
-        self.problem.setText(self._board.problem)
-        self.problem.setVisible(bool(self._board.problem))
+        self.problem.setText(self._model.problem)
+        self.problem.setVisible(bool(self._model.problem))
 
     def _scale_brush(self, factor: float) -> None:
-        for canvas in (self.stage.original, self.stage.large):
+        for canvas in (self.pictures.original, self.pictures.large):
             canvas.scale_brush(factor)
 
     def _enter(self) -> None:
         if self.toolbar.brush:
-            self.stage.large.dab()
+            self.pictures.large.dab()
         else:
-            self.stage.set_view("beside" if self.stage.view == "all" else "all")
+            self.pictures.set_view("beside" if self.pictures.view == "all" else "all")
 
     def _keys(self) -> dict[int, Callable[[], object]]:
-        board, player, stage, toolbar = self._board, self._player, self.stage, self.toolbar
+        model, player, pictures, toolbar = self._model, self._player, self.pictures, self.toolbar
         keys: dict[int, Callable[[], object]] = {
             _Key.Key_Space: player.toggle,
             _Key.Key_Left: player.back,
@@ -70,12 +74,12 @@ class Theatre(QFrame):
             _Key.Key_End: partial(player.go_to, player.newest),
             _Key.Key_R: player.replay,
             _Key.Key_B: player.branch,
-            _Key.Key_Up: partial(board.select, board.selected - 1),
-            _Key.Key_Down: partial(board.select, board.selected + 1),
-            _Key.Key_1: partial(stage.set_view, "beside"),
-            _Key.Key_2: partial(stage.set_view, "flick"),
-            _Key.Key_3: partial(stage.set_view, "all"),
-            _Key.Key_F: stage.flick,
+            _Key.Key_Up: partial(model.select, model.selected - 1),
+            _Key.Key_Down: partial(model.select, model.selected + 1),
+            _Key.Key_1: partial(pictures.set_view, "beside"),
+            _Key.Key_2: partial(pictures.set_view, "flick"),
+            _Key.Key_3: partial(pictures.set_view, "all"),
+            _Key.Key_F: pictures.flick,
             _Key.Key_Z: partial(toolbar.toggle_brush, "freeze"),
             _Key.Key_X: partial(toolbar.toggle_brush, "scramble"),
             _Key.Key_BracketLeft: partial(self._scale_brush, 1 / _BRUSH_GROWTH),
@@ -89,9 +93,9 @@ class Theatre(QFrame):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         held, key = event.modifiers(), event.key()
-        if not self._board.tracks or held & Qt.KeyboardModifier.ControlModifier:
+        if not self._model.runs or held & Qt.KeyboardModifier.ControlModifier:
             event.ignore()
         elif self.toolbar.brush and key in _ARROWS and held & Qt.KeyboardModifier.ShiftModifier:
-            self.stage.large.nudge_brush(*_ARROWS[_Key(key)])
+            self.pictures.large.nudge_brush(*_ARROWS[_Key(key)])
         else:
             self._keys().get(key, event.ignore)()
