@@ -16,7 +16,7 @@ from benchmarks.window import click, pause, run_until
 from lookalike import Progress
 from lookalike.items.fields import Field
 from lookalike.segmentation.applying import segment_field
-from lookalike.segmentation.learning import Learner
+from lookalike.segmentation.training import Trainer
 from lookalike_gui.window import Window, prepare_application
 
 
@@ -103,19 +103,19 @@ def report_speed(data):
     pixels, strokes = megapixel(data)
     forest = fit_forest([pixels], [strokes])
     with scratch_home() as home, indexed(home, [pixels]) as collection:
-        [item], learner = collection.items, Learner()
+        [item], trainer = collection.items, Trainer()
         given = collection.strokes_from({item: strokes}, Progress())
-        choosing, choice = timed(learner.choose, given, Progress())
-        learned = learner.fit(given, choice, Progress())
+        choosing, options = timed(trainer.choose, given, Progress())
+        segmenter = trainer.fit(given, options, Progress())
         pairs = [
             (
-                timed(segment_field, learned, None, Field.of(item))[0],
+                timed(segment_field, segmenter, None, Field.of(item))[0],
                 timed(forest_mask, forest, pixels)[0],
             )
             for _ in range(5)
         ]
     ours, theirs = np.median(pairs, axis=0)
-    print(f"a megapixel: {choice.summary} Choosing takes {choosing:.1f} s")
+    print(f"a megapixel: {options.summary} Choosing takes {choosing:.1f} s")
     print(f"  the whole: {ours:.2f} s against the forest's {theirs:.2f}: {ours / theirs:.2f} times")
 
 

@@ -3,7 +3,7 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPointF
 
-from lookalike_gui.segment.model import Phase
+from lookalike_gui.segment.model import TrainingPhase
 from tests.pictures import write_specimens
 
 LEFT, RIGHT = ((0.08, 0.1), (0.08, 0.9)), ((0.92, 0.1), (0.92, 0.9))
@@ -30,7 +30,7 @@ def test_outlines_follow_strokes_the_eraser_and_undo(user, segment):
     page = segment.painter
     assert (page.title.text(), page.measure.isEnabled()) == ("new/c.tif", False)
     teach(user, page)
-    assert segment.sets.model.phase is Phase.CHOSEN
+    assert segment.sets.model.phase is TrainingPhase.CHOSEN
     assert share(page) == pytest.approx(0.5, abs=0.04)
     user.press("E")
     for _ in range(4):
@@ -43,7 +43,7 @@ def test_outlines_follow_strokes_the_eraser_and_undo(user, segment):
     user.click_cell(page.grid, 2)
     assert (page.title.text(), share(page, "paint")) == ("old/a.tif", 0)
     assert share(page) == pytest.approx(0.25, abs=0.04)
-    user.click(page.neediest)
+    user.click(page.most_uncertain)
     assert (page.doubt.isChecked(), page.title.text() != "new/c.tif") == (True, True)
 
 
@@ -120,3 +120,15 @@ def test_a_region_in_search_starts_a_class(user, tmp_path):
     assert (page.isVisible(), page.title.text()) == (True, "new/d.tif")
     assert page.classes.list.currentItem().text() == "Grain"
     assert share(page, "paint") == pytest.approx(0.25 * 0.5, abs=0.01)
+
+
+def test_a_rule_that_cannot_run_says_why_and_another_takes_over(user, segment):
+    page = segment.painter
+    teach(user, page)
+    user.choose(page.rule, "Learned (DINOv2)")
+    assert ("not installed" in page.advice.text(), share(page)) == (True, 0)
+    segment.sets.change(rule="gone")
+    user.settle()
+    assert (page.advice.text()[:23], page.measure.isEnabled()) == ("There is no rule 'gone'", False)
+    user.choose(page.rule, "Texture energy")
+    assert share(page) == pytest.approx(0.5, abs=0.04)

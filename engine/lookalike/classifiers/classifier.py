@@ -1,9 +1,9 @@
-"""What a classifier learns from, and what it answers."""
+"""The protocol: a `Fit` learns from some `Training`, and returns a `Classifier` that predicts."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, TypeAlias
 
 import numpy as np
 
@@ -13,15 +13,26 @@ from lookalike.subspaces.subspace import TrainingVectors
 
 @dataclass(frozen=True)
 class Training:
+    """Labelled samples, with the options that some classifiers take."""
+
     features: Array
+    """(n_samples, n_features), or (n_samples, n_dimensions, n_patches) for bags of patches."""
     classes: Array
-    """Numbered from zero, in rising order, with none empty."""
+    """(n_samples,), numbered from zero. Those of images are in rising order, with none empty."""
     components: int | None = None
+    """A subspace's dimension. `ratio` chooses it by PCA's eigenvalues instead."""
     ratio: float | None = None
     seed: int = 0
     check: Callable[[], object] = lambda: None
+    """Called now and then during a long fit, which it can stop by raising."""
     n_embedded: int = 0
     """How many of the features, at the end, are a network's."""
+    least_classes: int = 0
+    """How many classes to score, if the last ones may have no samples."""
+
+    @property
+    def n_classes(self) -> int:
+        return max(self.least_classes, int(self.classes.max()) + 1)
 
     @cached_property
     def shared_vectors(self) -> TrainingVectors:
@@ -34,9 +45,9 @@ class Training:
 
 class Prediction(NamedTuple):
     scores: Array
-    """(n_images, n_classes). The highest wins."""
-    nearest: Array
-    """The nearest training image with the winning label."""
+    """(n_samples, n_classes). The highest wins."""
+    nearest: Array = np.empty(0, int)
+    """Each one's nearest training sample of the winning class, if the classifier keeps those."""
     decisive: Array | None = None
     """Whether the label would be another without that one (equation 5), where that is known."""
 
@@ -51,7 +62,11 @@ class Classifier(Protocol):
     def predict(self, features: Array) -> Prediction: ...
 
 
+Fit: TypeAlias = Callable[[Training], Classifier]
+
+
 def squared_distances(these: Array, those: Array) -> Array:
+    """Measure from each of (m, n_features) to each of (n, n_features), as (m, n)."""
     squares = np.vecdot(these, these)[:, None] + np.vecdot(those, those)
     return np.asarray(np.maximum(squares - 2 * (these @ those.T), 0))
 
@@ -65,4 +80,5 @@ def end_to_end(codes: Sequence[Array]) -> tuple[Array, int]:
 
 
 def class_starts(classes: Array) -> Array:
+    """Return where each class begins, among classes in rising order."""
     return np.flatnonzero(np.diff(classes, prepend=-1))

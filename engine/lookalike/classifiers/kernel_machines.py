@@ -12,8 +12,7 @@ import scipy.linalg
 from scipy.special import expit
 
 from lookalike.classifiers.classifier import Prediction, Training, class_starts, squared_distances
-from lookalike.classifiers.linear_ridge import balanced
-from lookalike.classifiers.ridge import indicators, left_out_scores, solve
+from lookalike.classifiers.ridge import balanced, indicators, left_out_scores, solve
 from lookalike.images.pixels import Array
 from lookalike.representations.filter_statistics import blocks
 from lookalike.subspaces.fda import discriminants
@@ -25,9 +24,9 @@ _LAYOUTS = (
     {"whole": 1, "bands": 6, "grid": 1},
     {"whole": 1, "bands": 1, "grid": 6},
 )
-_SHARPNESSES = (0.15, 1.0)
+_GAMMAS = (0.15, 1.0)
 _SHARES = (0.75, 0.5, 0.25, 0.0)
-_RIDGE, _FISHER_RIDGE, _FISHER_SHARPNESS, _SHRINKAGE = 1e-3, 0.1, 3, 0.5
+_RIDGE, _FISHER_RIDGE, _FISHER_GAMMA, _SHRINKAGE = 1e-3, 0.1, 3, 0.5
 _MOST_VALIDATED = 640
 
 
@@ -35,8 +34,8 @@ def _distances(gram: Array) -> Array:
     return np.asarray(np.maximum(np.diag(gram)[:, None] + np.diag(gram) - 2 * gram, 0))
 
 
-def _validated(classes: Array) -> Array:
-    """Enough images to choose by: fewer of each label, down to eight, and then fewer labels."""
+def _validation_subset(classes: Array) -> Array:
+    """Pick the images to validate on: fewer of each label, down to eight, then fewer labels."""
     sizes = np.bincount(classes)
     places = np.arange(len(classes)) - class_starts(classes)[classes]
     share = np.minimum(max(_MOST_VALIDATED // len(sizes), 8) / sizes[classes], 1)
@@ -44,76 +43,78 @@ def _validated(classes: Array) -> Array:
     return spaced[sizes[classes[spaced]] > 1][:_MOST_VALIDATED]
 
 
-def _merits(apart: Array, sharpness: float, targets: Array) -> Array:
-    """How surely a machine on these squared distances names each image if it is not shown it."""
-    scores = left_out_scores(np.exp(-sharpness * apart), _RIDGE * sharpness, targets)
+def _soft_accuracies(apart: Array, gamma: float, targets: Array) -> Array:
+    """Return how surely each image is named when it is left out, given squared distances."""
+    scores = left_out_scores(np.exp(-gamma * apart), _RIDGE * gamma, targets)
     margins = (scores * targets).sum(axis=1) - np.where(targets, -np.inf, scores).max(axis=1)
     return np.asarray(expit(margins / 0.1))  # a count of errors would be too coarse
 
 
-def _choose(centred: Array, spreads: list[float], training: Training) -> tuple[Array, float]:
-    """A weight for each block, and the kernel's sharpness."""
-    parts, some = blocks(centred.shape[1]), _validated(training.classes)
+def _choose_layout(centred: Array, spreads: list[float], training: Training) -> tuple[Array, float]:
+    """Choose a weight for each block of the filters' statistics, and the kernel's gamma."""
+    parts, some = blocks(centred.shape[1]), _validation_subset(training.classes)
     weighings = [np.array([layout[name] for name, _ in parts], float) for layout in _LAYOUTS]
     weighings = [weights / weights.sum() / spreads for weights in weighings]
     targets = indicators(training.classes[some])
     if targets.shape[1] < 2:
-        return weighings[0], _SHARPNESSES[0]
+        return weighings[0], _GAMMAS[0]
     rows = [centred[some, part].astype(float) for _, part in parts]
     apart = np.array([_distances(block @ block.T) for block in rows])
 
-    def merit(choice: tuple[Array, float]) -> float:
+    def accuracy(choice: tuple[Array, float]) -> float:
         training.check()
-        return float(_merits(np.tensordot(choice[0], apart, 1), choice[1], targets).mean())
+        return float(_soft_accuracies(np.tensordot(choice[0], apart, 1), choice[1], targets).mean())
 
-    choices: list[tuple[Array, float]] = list(product(weighings, _SHARPNESSES))
-    return max(choices, key=merit)
+    choices: list[tuple[Array, float]] = list(product(weighings, _GAMMAS))
+    return max(choices, key=accuracy)
 
 
 def _weigh_filters(features: Array, training: Training) -> tuple[Array, Array, float]:
-    """Return the statistics' mean, a gain for each of their values, and the kernel's sharpness."""
+    """Return the statistics' mean, a gain for each of their values, and the kernel's gamma."""
     mean = features.mean(axis=0, dtype=np.float32)
     centred, parts = features - mean, blocks(len(mean))
     # Each block is scaled so that two training images are 1 apart in it, on average.
     spreads = [
         2 * float(np.square(centred[:, part]).sum(axis=1).mean()) + 1e-6 for _, part in parts
     ]
-    weights, sharpness = _choose(centred, spreads, training)
+    weights, gamma = _choose_layout(centred, spreads, training)
     gains = np.repeat(weights**0.5, [part.stop - part.start for _, part in parts])
-    return mean, gains.astype(np.float32), sharpness
+    return mean, gains.astype(np.float32), gamma
 
 
-def _choose_share(mean: Array, gains: Array, sharpness: float, training: Training) -> float:
+def _choose_share(mean: Array, gains: Array, gamma: float, training: Training) -> float:
     """How much of the squared distance is the network's.
 
-    It is the largest share within a standard error of the best. The filters' merit is flattered,
+    It is the largest share within a standard error of the best. The filters' accuracy is flattered,
     since their layout was chosen on the same images.
     """
-    some = _validated(training.classes)
+    some = _validation_subset(training.classes)
     targets = indicators(training.classes[some])
     if targets.shape[1] < 2:
         return _SHARES[0]
     vectors = ((training.features[some] - mean) * gains).astype(float)
-    own, aid = (_distances(v @ v.T) for v in np.split(vectors, [-training.n_embedded], axis=1))
+    own, network = (_distances(v @ v.T) for v in np.split(vectors, [-training.n_embedded], axis=1))
     training.check()
-    merits = np.array([_merits((1 - s) * own + s * aid, sharpness, targets) for s in _SHARES])
-    losses = merits[merits.mean(axis=1).argmax()] - merits
+    accuracies = np.array(
+        [_soft_accuracies((1 - s) * own + s * network, gamma, targets) for s in _SHARES]
+    )
+    losses = accuracies[accuracies.mean(axis=1).argmax()] - accuracies
     as_good = losses.mean(axis=1) <= losses.std(axis=1) / len(some) ** 0.5
     return _SHARES[as_good.argmax()]
 
 
 def _weigh(n_blocks: int, training: Training) -> tuple[Array, Array, float]:
-    """As `_weigh_filters`, for all the features."""
+    """Return the mean of all the features, a gain for each, and the kernel's gamma."""
     n_own = training.features.shape[1] - training.n_embedded
-    mean, gains, sharpness = _weigh_filters(training.features[:, :n_own], training)
+    mean, gains, gamma = _weigh_filters(training.features[:, :n_own], training)
     if training.n_embedded:
-        aid_mean, aid_gains = balanced(training.features[:, n_own:], n_blocks)
+        its_mean, its_gains = balanced(training.features[:, n_own:], n_blocks)
         # A variance of a half puts two images 1 apart, as they are by the filters.
-        mean, gains = np.append(mean, aid_mean), np.append(gains, aid_gains * 0.5**0.5)
-        share = _choose_share(mean, gains, sharpness, training)
+        mean, gains = np.append(mean, its_mean), np.append(gains, its_gains * 0.5**0.5)
+        share = _choose_share(mean, gains, gamma, training)
         gains[:n_own] *= (1 - share) ** 0.5
         gains[n_own:] *= share**0.5
-    return mean, gains, sharpness
+    return mean, gains, gamma
 
 
 @dataclass(frozen=True)
@@ -121,7 +122,7 @@ class KernelMachines:
     mean: Array
     gains: Array
     vectors: Array
-    sharpness: float
+    gamma: float
     weights: Array
     to_fisher: Array
     """From products with the training vectors to Fisher's coordinates."""
@@ -135,7 +136,7 @@ class KernelMachines:
         squares = np.vecdot(vectors, vectors)[:, None] + np.vecdot(self.vectors, self.vectors)
         distances = np.maximum(squares - 2 * products, 0)
         in_fisher = squared_distances(products @ self.to_fisher, self.codes)
-        scores = np.exp(-self.sharpness * distances) @ self.weights
+        scores = np.exp(-self.gamma * distances) @ self.weights
         scores += np.exp(-in_fisher) @ self.fisher_weights
         return Prediction.of(scores, distances, self.classes)
 
@@ -143,19 +144,17 @@ class KernelMachines:
 def fit_kernel_machines(n_blocks: int, training: Training) -> KernelMachines:
     """Fit both machines. Any network's vector among the features has `n_blocks` parts."""
     classes, targets = training.classes, indicators(training.classes)
-    mean, gains, sharpness = _weigh(n_blocks, training)
+    mean, gains, gamma = _weigh(n_blocks, training)
     vectors = ((training.features - mean) * gains).astype(float)
     gram = vectors @ vectors.T
     training.check()
-    direct = solve(np.exp(-sharpness * _distances(gram)), _RIDGE * sharpness, targets)
+    direct = solve(np.exp(-gamma * _distances(gram)), _RIDGE * gamma, targets)
     # The Gram matrix's Cholesky factor is the images' coordinates in their own span.
     factor = scipy.linalg.cholesky(gram + 1e-6 * np.eye(len(gram)), lower=True)
     training.check()
     axes = discriminants(factor, classes, shrinkage=_SHRINKAGE).T
-    axes *= (_FISHER_SHARPNESS / (2 * (factor @ axes).var(axis=0).sum())) ** 0.5
+    axes *= (_FISHER_GAMMA / (2 * (factor @ axes).var(axis=0).sum())) ** 0.5
     codes, to_fisher = factor @ axes, scipy.linalg.solve_triangular(factor.T, axes)
     training.check()
     in_fisher = solve(np.exp(-squared_distances(codes, codes)), _FISHER_RIDGE, targets)
-    return KernelMachines(
-        mean, gains, vectors, sharpness, direct, to_fisher, codes, in_fisher, classes
-    )
+    return KernelMachines(mean, gains, vectors, gamma, direct, to_fisher, codes, in_fisher, classes)

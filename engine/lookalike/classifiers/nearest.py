@@ -11,7 +11,7 @@ from lookalike.subspaces.subspace import Subspace, TrainingVectors
 
 
 @dataclass(frozen=True)
-class Nearest:
+class NearestNeighbour:
     project: Callable[[Array], Array]
     codes: Array
     classes: Array
@@ -27,7 +27,9 @@ class Nearest:
         return Prediction(scores, nearest, decisive)
 
 
-def fit_nearest(learn: Callable[[TrainingVectors], Subspace], training: Training) -> Nearest:
+def fit_nearest(
+    learn: Callable[[TrainingVectors], Subspace], training: Training
+) -> NearestNeighbour:
     subspace = learn(training.shared_vectors)
     codes = subspace.project(training.shared_vectors.vectors).astype(float)
-    return Nearest(subspace.project, codes, training.classes)
+    return NearestNeighbour(subspace.project, codes, training.classes)

@@ -1,22 +1,69 @@
-"""Ridge regression towards labels, in terms of a kernel."""
+"""Ridge regression towards class indicators, on vectors or on a kernel.
+
+scikit-learn's `KernelRidge` takes 1.5 times as long on 1,800 images, and half a second to import.
+"""
+
+from dataclasses import dataclass
 
 import numpy as np
 import scipy.linalg
 
+from lookalike.classifiers.classifier import Prediction, Training, squared_distances
 from lookalike.images.pixels import Array
+
+_RIDGE = 0.01
 
 
 def solve(kernel: Array, ridge: float, right: Array) -> Array:
+    """Solve (kernel + ridge I) x = right."""
     regular = kernel + ridge * np.eye(len(kernel))
     return scipy.linalg.cho_solve(scipy.linalg.cho_factor(regular, check_finite=False), right)
 
 
 def indicators(classes: Array) -> Array:
-    """(n_images, n_classes): 1 for an image's own class, and 0 for the others."""
+    """Return (n_images, n_classes): 1 for an image's own class, and 0 for the others."""
     return np.asarray(classes[:, None] == np.unique(classes), float)
 
 
 def left_out_scores(kernel: Array, ridge: float, targets: Array) -> Array:
-    """What a machine fitted without each image would say of it, in closed form."""
+    """Score each image as a regression fitted without it would, in closed form."""
     inverse = solve(kernel, ridge, np.eye(len(kernel)))
     return np.asarray(targets - inverse @ targets / np.diag(inverse)[:, None])
+
+
+def balanced(features: Array, n_blocks: int) -> tuple[Array, Array]:
+    """A mean and gains, under which a vector's blocks share a total variance of 1 equally."""
+    mean = features.mean(axis=0, dtype=np.float32)
+    variances = np.square(features - mean).mean(axis=0).reshape(n_blocks, -1).sum(axis=1)
+    return mean, np.repeat(
+        (n_blocks * np.where(variances > 0, variances, 1)) ** -0.5, len(mean) // n_blocks
+    )
+
+
+@dataclass(frozen=True)
+class LinearRidge:
+    """Scores an image by a linear function of its centred and scaled vector."""
+
+    mean: Array
+    gains: Array
+    vectors: Array
+    weights: Array
+    """(n_features, n_classes)"""
+    classes: Array
+
+    def predict(self, features: Array) -> Prediction:
+        vectors = ((features - self.mean) * self.gains).astype(float)
+        distances = squared_distances(vectors, self.vectors)
+        return Prediction.of(vectors @ self.weights, distances, self.classes)
+
+
+def fit_linear_ridge(n_blocks: int, training: Training) -> LinearRidge:
+    """Fit to vectors that are made of `n_blocks` parts of equal width."""
+    mean, gains = balanced(training.features, n_blocks)
+    vectors = ((training.features - mean) * gains).astype(float)
+    targets = indicators(training.classes)
+    if len(vectors) < len(mean):  # both give the same weights, and the smaller system is quicker
+        weights = vectors.T @ solve(vectors @ vectors.T, _RIDGE, targets)
+    else:
+        weights = solve(vectors.T @ vectors, _RIDGE, vectors.T @ targets)
+    return LinearRidge(mean, gains, vectors, weights, training.classes)

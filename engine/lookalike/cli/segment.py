@@ -11,6 +11,7 @@ from lookalike.cli.options import AsJson, Folder, Report, Scheduler, Tiles, chec
 from lookalike.cli.output import show
 
 _STROKES = "A folder of PNG files, named as the images are, or a saved set's name."
+_RULE = "best, mpe (the paper's), or any other representation that can segment."
 _FORMAT = "Of the masks: png (grey levels), indexed (PNG with colours) or tiff."
 
 
@@ -20,9 +21,7 @@ def segment(
     out: Annotated[
         Path | None, typer.Option("--out", metavar="OUT", help="A folder for masks.")
     ] = None,
-    rule: Annotated[
-        str | None, typer.Option(metavar="R", help="best, or mpe (the paper's).")
-    ] = None,
+    rule: Annotated[str | None, typer.Option(metavar="R", help=_RULE)] = None,
     format: Annotated[str, typer.Option(metavar="F", help=_FORMAT)] = "png",
     csv: Annotated[
         Path | None, typer.Option("--csv", metavar="CSV", help="Each class's measures.")

@@ -25,7 +25,7 @@ def _plain(name: str) -> str:
 
 def _stems(field: Field) -> tuple[str, str]:
     """Name a field without its file's extension, and with it."""
-    file, page = field.item.file, f".page{field.page + 1}" * field.has_pages
+    file, page = field.item.file, f".page{field.page + 1}" if field.has_pages else ""
     return file.removesuffix(PurePosixPath(file).suffix) + page, file + page
 
 
@@ -36,7 +36,7 @@ def file_stems(fields: Sequence[Field]) -> dict[Field, str]:
     for field in fields:
         stem = _stems(field)[counts[_plain(_stems(field)[0])] > 1]
         taken[_plain(stem)] += 1
-        stems[field] = stem + f" ({taken[_plain(stem)]})" * (taken[_plain(stem)] > 1)
+        stems[field] = f"{stem} ({count})" if (count := taken[_plain(stem)]) > 1 else stem
     return stems
 
 

@@ -8,31 +8,29 @@ from lookalike.images.pixels import Array
 
 Shape = tuple[int, int]
 
-_SNAP_SIDE, _SNAP_FLOOR = 5, 0.3
+_GUIDED_SIDE, _GUIDED_FLOOR = 5, 0.3
 
 
 def blurred(planes: Array, sigma: float) -> Array:
     return np.asarray(scipy.ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1)))
 
 
-def reduced(plane: Array, factor: int) -> Array:
+def block_mean(plane: Array, factor: int) -> Array:
     """Average blocks of pixels. Those at the right and the bottom may be smaller."""
     return np.asarray(Image.fromarray(plane).reduce(factor))
 
 
-def stretched(plane: Array, shape: Shape, factor: float | None = None) -> Array:
-    """Interpolate a plane to a shape. `factor` is what it was `reduced` by, if it was."""
-    if plane.shape == shape:
-        return plane
+def interpolated(planes: Array, shape: Shape, factor: float | None = None) -> Array:
+    """Resize bilinearly to a shape. `factor` is that of `block_mean`, if they came from it."""
+    if planes.shape[-2:] == shape:
+        return planes
+    if planes.ndim == 3:
+        return np.array([interpolated(plane, shape, factor) for plane in planes])
     box = None if factor is None else (0, 0, shape[1] / factor, shape[0] / factor)
-    return np.asarray(Image.fromarray(plane).resize(shape[::-1], Image.Resampling.BILINEAR, box))
+    return np.asarray(Image.fromarray(planes).resize(shape[::-1], Image.Resampling.BILINEAR, box))
 
 
-def all_stretched(planes: Array, shape: Shape) -> Array:
-    return planes if planes.shape[1:] == shape else np.array([stretched(p, shape) for p in planes])
-
-
-def at_places(planes: Array, places: Array) -> Array:
+def sampled_at(planes: Array, places: Array) -> Array:
     """Interpolate at (2, n_places) shares of the height and width: (n_planes, n_places)."""
     last = np.array(planes.shape[1:])[:, None] - 1
     exact = (places * (last + 1) - 0.5).clip(0, last)
@@ -49,22 +47,24 @@ def softmax(scores: Array) -> Array:
     return np.asarray(odds / odds.sum(axis=0))
 
 
-def snapped(probabilities: Array, grey: Array) -> Array:
+def guided_filter(probabilities: Array, grey: Array) -> Array:
     """Smooth slightly, but not across the picture's edges: the guided filter of He et al., 2013."""
 
     def mean(plane: Array) -> Array:
-        return np.asarray(scipy.ndimage.uniform_filter(plane, _SNAP_SIDE))
+        return np.asarray(scipy.ndimage.uniform_filter(plane, _GUIDED_SIDE))
 
     guide = blurred(grey - grey.mean(), 1.2)
-    small = reduced(guide, 2)
+    small = block_mean(guide, 2)
     level = mean(small)
     variance = (mean(small * small) - level * level).clip(0)
-    variance += _SNAP_FLOOR * np.median(variance[::4, ::4]) + 1e-2
+    variance += _GUIDED_FLOOR * np.median(variance[::4, ::4]) + 1e-2
     result = np.empty_like(probabilities)
     for plane, out in zip(probabilities, result, strict=True):
-        own = reduced(plane, 2)
+        own = block_mean(plane, 2)
         centre = mean(own)
         slope = (mean(small * own) - level * centre) / variance
-        gain, offset = (stretched(mean(p), grey.shape, 2) for p in (slope, centre - slope * level))
+        gain, offset = (
+            interpolated(mean(p), grey.shape, 2) for p in (slope, centre - slope * level)
+        )
         out[:] = gain * guide + offset
     return result

@@ -14,7 +14,7 @@ from lookalike.items.layout import Margin
 from lookalike.items.sources import digested
 
 
-class Frame(NamedTuple):
+class FieldImage(NamedTuple):
     """A field's pixels, without its margin."""
 
     pixels: Pixels
@@ -54,7 +54,7 @@ class Field:
 
     @property
     def id(self) -> str:
-        return self.item.file + f"#page{self.page + 1}" * self.has_pages
+        return f"{self.item.file}#page{self.page + 1}" if self.has_pages else self.item.file
 
     @property
     def key(self) -> str:
@@ -83,15 +83,18 @@ class Field:
         (height, width), own = shape, self.shape
         return self.fits(shape) or abs(height * own[1] / (width * own[0]) - 1) < 0.01
 
-    def read(self) -> Frame:
+    def read(self) -> FieldImage:
         """Read it as its collection does, and refuse if its path holds another picture by now."""
         item = self.item
         with digested(item.path) as (file, digest):
             if digest != item.picture.digest:
                 raise ImageError("it has changed since it was indexed", str(item.path))
             image = item.layout.decode(file, self.page, pixels_per_tile=MAX_PIXELS)
-        return Frame(image.pixels, item.margin)
+        return FieldImage(image.pixels, item.margin)
 
 
 def fields_of(items: Iterable[Item]) -> list[Field]:
     return list(dict.fromkeys(map(Field.of, items)))
+
+
+Frame = FieldImage  # BRIDGE

@@ -6,9 +6,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from lookalike.images.colour import MID_GREY, RGB_TO_YBR
+from lookalike.images.colour import RGB_TO_YBR
 from lookalike.images.pixels import Array, Pixels
-from lookalike.images.planes import blurred, reduced, stretched
+from lookalike.images.planes import block_mean, blurred, interpolated
 from lookalike.representations.representation import Representation
 
 _EDGE_OCTAVES, _TEXTURE_OCTAVES = 4, 4
@@ -46,7 +46,7 @@ def split_colour(pixels: Pixels) -> tuple[Array, list[Array]]:
 
 
 def _derivatives(plane: Array) -> tuple[Array, Array, Array, Array, Array]:
-    """By y, x, yy, xx and xy."""
+    """Return central differences by y, x, yy, xx and xy."""
     wide = np.pad(plane, 1, "edge")
     down, across, twice = wide[:, 1:-1], wide[1:-1], 2 * plane
     steps = wide[2:] - wide[:-2]
@@ -60,10 +60,10 @@ def _derivatives(plane: Array) -> tuple[Array, Array, Array, Array, Array]:
 
 
 def _scale_space(plane: Array) -> list[tuple[Array, int]]:
-    """Blur by about 0.8, 1.5, 3, 6, 12 and 24 pixels, each with the factor it is reduced by."""
+    """Blur by about 0.8, 1.5, 3, 6, 12 and 24 pixels, each with the factor it is shrunk by."""
     levels = [(fine := blurred(plane, 0.8), 1), (blurred(fine, 1.3), 1)]
     for octave in range(1, _EDGE_OCTAVES + 1):
-        levels.append((blurred(reduced(levels[-1][0], 2), 1.25), 2**octave))
+        levels.append((blurred(block_mean(levels[-1][0], 2), 1.25), 2**octave))
     return levels
 
 
@@ -75,12 +75,12 @@ def edges(pixels: Pixels) -> Array:
         y, x, yy, xx, xy = _derivatives(level)
         middle, gap = (xx + yy) / 2, np.sqrt(np.square((xx - yy) / 2) + np.square(xy))
         slope = np.sqrt(np.sqrt(y * y + x * x))
-        means.append(stretched(level, grey.shape, factor))
-        planes += [stretched(p, grey.shape, factor) for p in (slope, middle + gap, middle - gap)]
+        means.append(interpolated(level, grey.shape, factor))
+        planes += [interpolated(p, grey.shape, factor) for p in (slope, middle + gap, middle - gap)]
     planes += [means[1], means[-1], means[1] - means[-1], means[1] - means[-2]]
     planes += [finer - coarser for finer, coarser in pairwise(means)]
     for plane in chroma:
-        planes += [stretched(p, grey.shape, factor) for p, factor in _scale_space(plane)[::2]]
+        planes += [interpolated(p, grey.shape, factor) for p, factor in _scale_space(plane)[::2]]
     return np.array(planes)
 
 
@@ -96,9 +96,9 @@ def texture(pixels: Pixels) -> Array:
     shape = -(-grey.shape[0] // _TEXTURE_STEP), -(-grey.shape[1] // _TEXTURE_STEP)
 
     def pooled(plane: Array, factor: int = 1) -> Array:
-        cells = reduced(plane, max(_TEXTURE_STEP // factor, 1))
+        cells = block_mean(plane, max(_TEXTURE_STEP // factor, 1))
         sigma = _POOLING * max(factor / 3, 1) ** 0.7 / max(factor / _TEXTURE_STEP, 1)
-        return stretched(blurred(cells, sigma), shape)
+        return interpolated(blurred(cells, sigma), shape)
 
     planes = [pooled(plane) for plane in (grey, *chroma)]
     planes += [np.sqrt(pooled((1 - np.abs(grey - level) / 40).clip(0))) for level in _GREY_BINS]
@@ -107,17 +107,5 @@ def texture(pixels: Pixels) -> Array:
         dark, bright = (xx + yy).clip(0), (-xx - yy).clip(0)
         energies = [*map(np.abs, (y, x, y + x, y - x, yy, xx, xy)), dark, dark**2, bright**2]
         planes += [np.log(pooled(energy, 2**octave) + 0.3) for energy in energies]
-        grey = reduced(blurred(grey, 0.7), 2)
+        grey = block_mean(blurred(grey, 0.7), 2)
     return np.array(planes)
-
-
-def levelled(pixels: Pixels, median: float, spread: float) -> Pixels:
-    """Bring a part of a picture to a standard exposure, given the whole one's."""
-    return np.asarray((pixels - np.float32(median)) * np.float32(60 / spread) + MID_GREY)
-
-
-def exposure(pixels: Pixels) -> tuple[float, float]:
-    """Return a picture's median brightness, and the spread of its middle four fifths."""
-    step = max(pixels.shape[:2]) // 512 + 1
-    low, median, high = np.percentile(split_colour(pixels[::step, ::step])[0], [10, 50, 90])
-    return float(median), max(float(high - low), 2)

@@ -11,6 +11,7 @@ from itertools import chain
 
 import numpy as np
 
+from lookalike.caching import ArrayCache
 from lookalike.collection.collection import Collection
 from lookalike.collection.painting import Given, StrokeSet
 from lookalike.collection.scan import Problem
@@ -21,16 +22,16 @@ from lookalike.io.decode import reason_for
 from lookalike.io.label_images import MASK_SUFFIXES, encode_mask
 from lookalike.items.fields import Field, fields_of
 from lookalike.jobs import Cluster, Progress, final, run_tasks, serial_blas
-from lookalike.segmentation.describing import Cache, Described
-from lookalike.segmentation.experts import teams
-from lookalike.segmentation.learning import Learned, Learner, require_two_classes, strokes_key
+from lookalike.segmentation.experts import ensembles
+from lookalike.segmentation.features import FieldFeatures
 from lookalike.segmentation.objects import find_objects
-from lookalike.segmentation.results import Masks, Segmentation
-from lookalike.segmentation.segmenter import Choice
+from lookalike.segmentation.results import MaskStore, Segmentation
+from lookalike.segmentation.segmenter import Segmenter, SegmentOptions
+from lookalike.segmentation.training import Trainer, require_two_classes, strokes_key
 from lookalike.segmentation.windows import windows
 
 _LARGE = 4_000_000  # pixels; larger images go one at a time, with their windows spread instead
-_ROOM = 200_000_000
+_CACHE_BYTES = 200_000_000
 _YIELD_SECONDS = 1
 
 Outcome = tuple[Field, tuple[bytes, Array, float] | str]
@@ -55,7 +56,7 @@ def segment(
         collection: An indexed collection.
         strokes: A folder of PNG files that are named as the images are; the name of a saved set;
             or an array for each painted item. 0 is unpainted, and 1, 2, ... are classes.
-        rule: "best", or "mpe" for a Gauss mixture for each class. None takes the set's own.
+        rule: "best", or any representation that has the use "segment". None takes the set's own.
         out: A folder in which to write every image's mask.
         format: That of the masks: "png", "indexed" or "tiff".
         progress: Reports on the work, and can cancel it.
@@ -65,8 +66,6 @@ def segment(
     fields = fields_of(collection.settled_items(progress))
     painted = collection.strokes_from(strokes, progress)
     painted = replace(painted, rule=rule or painted.rule)
-    teams(painted.rule)
-    require_two_classes(painted)
     if folder := collection.stroke_folder(strokes):
         fields = outside(fields, folder)
     if out is not None:
@@ -83,23 +82,25 @@ def segmenting(
     strokes: StrokeSet,
     fields: Sequence[Field],
     progress: Progress,
-    choice: Choice | None = None,
+    options: SegmentOptions | None = None,
 ) -> Iterator[Segmentation]:
-    """Run `segment` as a job. `choice` saves choosing again, if it was made for these strokes."""
-    masks = Masks(collection.feature_store.index, strokes.key, strokes_key(strokes))
+    """Run `segment` as a job. `options` saves choosing again, if it was made for these strokes."""
+    ensembles(strokes.rule)
+    require_two_classes(strokes)
+    masks = MaskStore(collection.feature_store.index, strokes.key, strokes_key(strokes))
     done = masks.finished()
     waiting = list({field.key: field for field in fields if field.key not in done}.values())
     problems = [
         Problem(name, "it was cropped, so its strokes are unused") for name in strokes.misfits
     ]
     if waiting:
-        learner = Learner(_ROOM)
-        learned = learner.fit(strokes, choice or learner.choose(strokes, progress), progress)
-        del learner
-        masks.begin(learned.segmenter.choice.summary)
+        trainer = Trainer(_CACHE_BYTES)
+        segmenter = trainer.fit(strokes, options or trainer.choose(strokes, progress), progress)
+        del trainer
+        masks.begin(segmenter.options.summary)
         due = time.monotonic()
         with closing(
-            _outcomes(learned, waiting, progress, collection.feature_store.cluster)
+            _outcomes(segmenter, waiting, progress, collection.feature_store.cluster)
         ) as outcomes:
             for field, outcome in outcomes:
                 if isinstance(outcome, str):
@@ -113,13 +114,13 @@ def segmenting(
 
 
 def _outcomes(
-    learned: Learned, fields: Sequence[Field], progress: Progress, cluster: Cluster | None
+    segmenter: Segmenter, fields: Sequence[Field], progress: Progress, cluster: Cluster | None
 ) -> Generator[Outcome, None, None]:
     def is_spread(field: Field) -> bool:
         return not cluster and (len(fields) == 1 or math.prod(field.inner_shape) > _LARGE)
 
     small, large = ([f for f in fields if is_spread(f) == kind] for kind in (False, True))
-    work = partial(segment_field, learned, None if cluster else progress)
+    work = partial(segment_field, segmenter, None if cluster else progress)
     progress.report("Segmenting", 0, len(fields))
     with closing(run_tasks(work, small, progress, cluster=cluster)) as results:
         for done, outcome in enumerate(chain(results, map(work, large)), 1):
@@ -128,18 +129,18 @@ def _outcomes(
 
 
 @serial_blas()
-def segment_field(learned: Learned, progress: Progress | None, field: Field) -> Outcome:
+def segment_field(segmenter: Segmenter, progress: Progress | None, field: Field) -> Outcome:
     """The task for one image. Any executor can run it."""
-    progress, numbers = progress or Progress(), np.array(learned.numbers, np.uint8)
+    progress = progress or Progress()
     try:
-        described, doubt = Described(field, learned.channels, Cache(0)), 0.0
-        inner = np.empty(described.frame.pixels.shape[:2], np.uint8)
-        every = windows(inner.shape, learned.segmenter.choice.scale)
-        for place, named, doubts in described.pieces(learned.segmenter, every, progress):
-            inner[place], doubt = numbers[named], doubt + float(doubts.sum())
+        features, doubt = FieldFeatures(field, segmenter.channels, ArrayCache(0)), 0.0
+        inner = np.empty(features.image.pixels.shape[:2], np.uint8)
+        every = windows(inner.shape, segmenter.options.scale)
+        for piece in segmenter.pieces(features, every, progress):
+            inner[piece.place], doubt = piece.numbers, doubt + float(piece.doubts.sum())
             progress.check()
-        data = encode_mask(described.frame.padded(inner))
-        del described  # the pixels make room for the objects' labels
-        return field, (data, find_objects(inner, learned.numbers), doubt / 255 / inner.size)
+        data = encode_mask(features.image.padded(inner))
+        del features  # the pixels make room for the objects' labels
+        return field, (data, find_objects(inner, segmenter.numbers), doubt / 255 / inner.size)
     except (ImageError, MemoryError) as error:
         return field, reason_for(error)

@@ -127,7 +127,8 @@ def save_report(found: "Segmentation", path: Path, progress: Progress) -> None:
             bars.append(Bar(name, float(np.mean(shares)), share_in_words(shares), colour))
         note = f"The mean share of area, and its standard deviation, over {len(images):,} images."
         note = note if len(images) > 1 else "The shares of area in its one image."
-        note += f" The first {len(shown)} are shown." * (len(shown) < len(images))
+        if len(shown) < len(images):
+            note += f" The first {len(shown)} are shown."
         figures = list(run_tasks(figure, shown, progress))
         sections.append(Section(label or "No label", note, figures, bars))
     how = f"{found.summary} Each picture here is stretched in contrast, for display alone."

@@ -19,7 +19,7 @@ from lookalike.items.fields import Field, fields_of
 from lookalike.items.item import Item, natural_key
 from lookalike.jobs import Progress, run_tasks
 from lookalike.segmentation import exports
-from lookalike.segmentation.learning import strokes_key
+from lookalike.segmentation.training import strokes_key
 from lookalike.store.index import IndexStore
 
 _PARTS = ("mask", "objects", "totals")
@@ -48,7 +48,7 @@ class Segmented:
 
 
 @dataclass(frozen=True)
-class Masks:
+class MaskStore:
     """The masks that one state of a set of strokes gave. They are kept among the features."""
 
     index: IndexStore
@@ -105,7 +105,7 @@ class Segmentation:
     problems: list[Problem]
     summary: str
     """Which options were chosen, and how well they did."""
-    masks: Masks = field(repr=False)
+    masks: MaskStore = field(repr=False)
     fields: Sequence[Field] = field(repr=False)
     """All that were to be segmented."""
     is_stale: bool = False
@@ -198,5 +198,5 @@ def stored_segmentation(collection: Collection, strokes: StrokeSet) -> Segmentat
     version, _ = collection.feature_store.index.fact(f"segmented/{strokes.key}", [None, ""])
     if version is None:
         return None
-    masks = Masks(collection.feature_store.index, strokes.key, version)
+    masks = MaskStore(collection.feature_store.index, strokes.key, version)
     return masks.segmentation(strokes, fields_of(collection.items))

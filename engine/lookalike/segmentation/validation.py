@@ -8,17 +8,18 @@ from itertools import product
 import numpy as np
 from scipy.optimize import minimize
 
+from lookalike.classifiers.classifier import Classifier, Training
+from lookalike.classifiers.perceptron import balanced_weights, log_loss
 from lookalike.images.pixels import Array
-from lookalike.images.planes import at_places, blurred, softmax
+from lookalike.images.planes import blurred, sampled_at, softmax
 from lookalike.jobs import Progress, run_tasks
-from lookalike.segmentation.classifiers import Classifier, balance, log_loss
-from lookalike.segmentation.examples import STEP, Examples
 from lookalike.segmentation.experts import expert
-from lookalike.segmentation.segmenter import MOST_JUDGED, Choice, Segmenter
+from lookalike.segmentation.segmenter import Segmenter, SegmentOptions
+from lookalike.segmentation.training_set import LATTICE_STEP, TrainingSet
 
 SMOOTHINGS = (0, 4, 8, 16, 24)
 # The log loss that an option must save, since the plainer one is the safer on other images.
-_PER_OCTAVE, _FOR_LEVELLING = 0.06, 0.02
+_PER_OCTAVE, _FOR_NORMALISING = 0.06, 0.02
 _AS_GOOD = 0.01  # of the paint
 _USUAL_WEIGHT, _WEIGHT_DECAY = 0.6, 0.02
 _LEAST_SIDE, _AMPLE_SIDE, _MOST_SCALE = 256, 360, 8
@@ -31,9 +32,9 @@ def scales_for(side: float) -> list[float]:
     return [2.0**n for n in range(_MOST_SCALE.bit_length()) if side / 2**n >= _LEAST_SIDE]
 
 
-def stacked(scores: Array, classes: Array) -> tuple[Array, float]:
-    """Weigh (n_experts, n_classes, n_dots) log-odds. Return the weights and their log loss."""
-    weights, truth = balance(classes), np.eye(scores.shape[1])[classes].T
+def _stacking_weights(scores: Array, classes: Array) -> tuple[Array, float]:
+    """Weigh (n_experts, n_classes, n_pixels) log-odds. Return the weights and their log loss."""
+    weights, truth = balanced_weights(classes), np.eye(scores.shape[1])[classes].T
 
     def loss(mix: Array) -> tuple[float, Array]:
         found, excess = softmax(np.tensordot(mix, scores, 1)), mix - _USUAL_WEIGHT
@@ -46,65 +47,76 @@ def stacked(scores: Array, classes: Array) -> tuple[Array, float]:
     return best.x, float(best.fun)
 
 
-def validate(
-    examples: Examples, teams: Sequence[Sequence[str]], start: Choice, progress: Progress
-) -> tuple[float, Choice]:
-    """Choose the team, its weights and the smoothing, at the scale and exposure of `start`.
+def cross_validate(
+    painted: TrainingSet,
+    ensembles: Sequence[Sequence[str]],
+    start: SegmentOptions,
+    progress: Progress,
+) -> tuple[float, SegmentOptions]:
+    """Choose the ensemble, its weights and the smoothing, at the scale and exposure of `start`.
 
     Returns:
-        The handicapped log loss, by which other scales can be compared with it; and the choice.
+        The penalised log loss, by which other scales can be compared with it; and the options.
     """
-    (folds, left_out), classes, n_classes = examples.folds(), examples.classes, examples.n_classes
+    (folds, left_out), classes, n_classes = painted.folds(), painted.classes, len(painted.numbers)
     if len(held := np.unique(folds).tolist()) < 2:
         return math.inf, start
-    names = list(dict.fromkeys(name for team in teams for name in team))
-    samples = {name: examples.samples(expert(name).bank) for name in names}
+    names = list(dict.fromkeys(name for ensemble in ensembles for name in ensemble))
+    samples = {name: painted.samples(expert(name).representation) for name in names}
 
     def fit(task: tuple[str, int]) -> Classifier:
         name, shown = task[0], folds != task[1]
-        return expert(name).fit(samples[name][:, shown], classes[shown], n_classes)
+        return expert(name).fit(
+            Training(samples[name][:, shown].T, classes[shown], least_classes=n_classes)
+        )
 
     tasks = list(product(names, held))
     fitted = dict(zip(tasks, run_tasks(fit, tasks, progress), strict=True))
     scores = {name: np.empty((n_classes, len(classes))) for name in names}
     for (name, fold), classifier in fitted.items():
-        scores[name][:, folds == fold] = classifier(samples[name][:, folds == fold])
+        scores[name][:, folds == fold] = classifier.predict(
+            samples[name][:, folds == fold].T
+        ).scores.T
 
-    def weigh(team: Sequence[str]) -> tuple[float, dict[str, float]]:
-        mix, loss = stacked(np.array([scores[name] for name in team]), classes)
-        loss += sum(expert(name).handicap for name in team)
-        return loss, dict(zip(team, mix.tolist(), strict=True))
+    def weigh(ensemble: Sequence[str]) -> tuple[float, dict[str, float]]:
+        mix, loss = _stacking_weights(np.array([scores[name] for name in ensemble]), classes)
+        loss += sum(expert(name).penalty for name in ensemble)
+        return loss, dict(zip(ensemble, mix.tolist(), strict=True))
 
-    loss, weights = min(map(weigh, teams), key=lambda pair: pair[0])
+    loss, weights = min(map(weigh, ensembles), key=lambda pair: pair[0])
     plain = softmax(np.sum([weight * scores[name] for name, weight in weights.items()], axis=0))
-    choice, even = replace(start, weights=weights), np.zeros(n_classes, np.float32)
-    blind = {f: Segmenter(choice, {n: fitted[n, f] for n in weights}, even) for f in held}
-    smoothed = _smoothed(examples, folds, blind, plain, progress)
-    errors = (smoothed.argmax(axis=1) != classes) @ balance(classes)
+    options = replace(start, weights=weights)
+    by_fold = {
+        f: Segmenter(options, {n: fitted[n, f] for n in weights}, painted.numbers, painted.channels)
+        for f in held
+    }
+    smoothed = _smoothed(painted, folds, by_fold, plain, progress)
+    errors = (smoothed.argmax(axis=1) != classes) @ balanced_weights(classes)
     place = _choose_smoothing(errors, any(expert(name).is_sharp for name in weights))
-    before, after = (log_loss(smoothed[n], classes, balance(classes)) for n in (0, place))
+    before, after = (log_loss(smoothed[n], classes, balanced_weights(classes)) for n in (0, place))
     loss += min(after - before, 0)
-    loss += _PER_OCTAVE * math.log2(start.scale) + _FOR_LEVELLING * start.levelled
+    loss += _PER_OCTAVE * math.log2(start.scale) + _FOR_NORMALISING * start.normalised
     accuracy = 1 - float(errors[place])
-    return loss, replace(choice, smoothing=SMOOTHINGS[place], accuracy=accuracy, left_out=left_out)
+    return loss, replace(options, smoothing=SMOOTHINGS[place], accuracy=accuracy, left_out=left_out)
 
 
 def _smoothed(
-    examples: Examples,
+    painted: TrainingSet,
     folds: Array,
-    blind: Mapping[int, Segmenter],
+    by_fold: Mapping[int, Segmenter],
     plain: Array,
     progress: Progress,
 ) -> Array:
-    """Return (n_smoothings, n_classes, n_dots) probabilities, of dots that were left out."""
+    """Return (n_smoothings, n_classes, n_pixels) probabilities, of pixels that were left out."""
     found = np.array([plain] * len(SMOOTHINGS))
-    step = -(-len(examples.windows) // MOST_JUDGED)
-    for place, fold in product(range(0, len(examples.windows), step), blind):
+    for place, fold in product(painted.surveyed, by_fold):
         progress.check()
-        if (own := (examples.owners == place) & (folds == fold)).any():
-            whole = blind[fold].judge(examples.windows[place])
+        if (own := (painted.owners == place) & (folds == fold)).any():
+            whole = by_fold[fold].lattice_probabilities(painted.windows[place])
             for out, sigma in zip(found[1:], SMOOTHINGS[1:], strict=True):
-                out[:, own] = at_places(blurred(whole, sigma / STEP), examples.places[:, own])
+                out[:, own] = sampled_at(
+                    blurred(whole, sigma / LATTICE_STEP), painted.places[:, own]
+                )
     return found
 
 

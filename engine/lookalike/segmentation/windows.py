@@ -42,7 +42,7 @@ class Span(NamedTuple):
         return [(Span(a, b, self.length, self.full), ramp) for a, b, ramp in parts if a < b]
 
 
-class Window(NamedTuple):
+class SlidingWindow(NamedTuple):
     rows: Span
     columns: Span
 
@@ -71,17 +71,19 @@ def _spans(full: int, scale: float) -> list[Span]:
     return [Span(a, b + OVERLAP, length, full) for a, b in pairwise(starts)]
 
 
-def windows(shape: tuple[int, ...], scale: float) -> list[Window]:
+def windows(shape: tuple[int, ...], scale: float) -> list[SlidingWindow]:
     """Cover a picture, of which `scale` pixels make one working pixel."""
-    return [Window(*pair) for pair in product(_spans(shape[0], scale), _spans(shape[1], scale))]
+    return [
+        SlidingWindow(*pair) for pair in product(_spans(shape[0], scale), _spans(shape[1], scale))
+    ]
 
 
-def blended(found: Iterable[tuple[Window, Array]]) -> Iterator[tuple[Window, Array]]:
+def blended(found: Iterable[tuple[SlidingWindow, Array]]) -> Iterator[tuple[SlidingWindow, Array]]:
     """Yield each piece of the picture once all its windows have come, in whatever order.
 
     Only the overlaps that still wait for a neighbour are held.
     """
-    waiting: dict[Window, tuple[Array, int]] = {}
+    waiting: dict[SlidingWindow, tuple[Array, int]] = {}
     for window, planes in found:
         top, left = window.rows.start, window.columns.start
         for (rows, down), (columns, across) in product(*(span.pieces() for span in window)):
@@ -91,7 +93,7 @@ def blended(found: Iterable[tuple[Window, Array]]) -> Iterator[tuple[Window, Arr
                 part, n_due = part * down[:, None], 2 * n_due
             if across is not None:
                 part, n_due = part * across, 2 * n_due
-            if (piece := Window(rows, columns)) in waiting:
+            if (piece := SlidingWindow(rows, columns)) in waiting:
                 before, n_due = waiting.pop(piece)
                 part = part + before
             if n_due == 1:

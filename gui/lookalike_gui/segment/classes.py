@@ -129,7 +129,7 @@ class Classes(QWidget):
             for place, (number, name) in enumerate(classes.items(), 1):
                 item = QListWidgetItem(swatch(number), displayable(name), self.list)
                 item.setData(Qt.ItemDataRole.UserRole, number)
-                item.setToolTip(plain_tip(name + f": press {place}" * (place < 10)))
+                item.setToolTip(plain_tip(f"{name}: press {place}" if place < 10 else name))
                 if number == self._wanted or place == 1:
                     self.list.setCurrentItem(item)
         rows = min(max(len(classes), 2), _MOST_ROWS)

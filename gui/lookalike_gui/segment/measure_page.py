@@ -4,24 +4,27 @@ from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 
+import numpy as np
 from PySide6.QtCore import QSignalBlocker
-from PySide6.QtGui import QShowEvent
-from PySide6.QtWidgets import QMenu
+from PySide6.QtGui import QImage, QShowEvent
+from PySide6.QtWidgets import QMenu, QWidget
 
 from lookalike.items import fields_of
 from lookalike.jobs import Progress
 from lookalike.segmentation import (
     Segmentation,
     Segmented,
-    require_two_classes,
+    objects_in_words,
+    overlay,
+    rule_problem,
     segmenting,
     share_in_words,
     stored_segmentation,
 )
 from lookalike.wording import counted
+from lookalike_gui.contents import Subject
 from lookalike_gui.segment.classes import SetBox, swatch
-from lookalike_gui.segment.details import Details
-from lookalike_gui.segment.model import Phase
+from lookalike_gui.segment.model import TrainingPhase
 from lookalike_gui.segment.sets import Sets
 from lookalike_gui.segment.shares_plot import SharesPlot
 from lookalike_gui.state import State
@@ -30,6 +33,7 @@ from lookalike_gui.widgets.export import ask_file, ask_folder, export_slowly
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import (
     Workspace,
+    button,
     choice,
     column,
     frame,
@@ -38,13 +42,51 @@ from lookalike_gui.widgets.layout import (
     menu_button,
     panel,
 )
+from lookalike_gui.widgets.pictures import Picture, to_qimage
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.starter import Starter
 from lookalike_gui.widgets.text import Line, Text, displayable
 
-_KIND = "segment"
+_KIND, _SIDE = "segment", 560
 _ABOUT = "It finds your classes in every image, and measures their shares and their objects."
 _STALE = "The strokes have changed since these were measured. Measure every image again."
+
+
+class ImageDetails(QWidget):
+    """One segmented image under its outlines, with its measurements."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state, self.picture = state, Picture("The selected image, under its outlines")
+        self._image: Segmented | None = None
+        self.picture.fill_width()
+        self.name, self.measures = Line(role="strong"), Text()
+        self.paint = button("Paint on this image", self._paint)
+        self.setLayout(column(self.picture, self.name, self.measures, self.paint, None))
+
+    def show_image(self, found: Segmentation, image: Segmented) -> None:
+        def work(_: Progress) -> Iterator[tuple[QImage, str]]:
+            lines = [
+                f"{name}: {image.shares[name]:.1%}\n{objects_in_words(areas, image)}"
+                for name, areas in found.areas(image).items()
+            ]
+            yield to_qimage(np.asarray(overlay(found, image, _SIDE, contrast))), "\n\n".join(lines)
+
+        self._image, contrast = image, self._state.contrast
+        self.name.setText(image.id)
+        self._state.jobs.start("overlay", work, self._take, on_error=self._refuse)
+
+    def _take(self, result: tuple[QImage | None, str]) -> None:
+        self.picture.set_image(result[0])
+        self.measures.setText(result[1])
+
+    def _refuse(self, message: str) -> None:
+        self._take((None, message))
+
+    def _paint(self) -> None:
+        if self._image is not None:
+            self._state.show(Subject.of(self._image.item))
+            self._state.workspace_wanted.emit("Segment/Paint")
 
 
 class MeasurePage(Workspace):
@@ -54,7 +96,7 @@ class MeasurePage(Workspace):
         self.found: Segmentation | None = None
         self._sorted: list[Segmented] = []
         self._applying = ""  # the key of the set whose job is running
-        self.plot, self.details = SharesPlot(state), Details(state)
+        self.plot, self.details = SharesPlot(state), ImageDetails(state)
         self.grid = ThumbnailGrid(state, "Images by share", side=128, searches=False)
         self.title, self.stale = Line(role="heading"), frame(column(Text(_STALE), margin=8), "note")
         middle = column(self.stale, self.plot, self.title, self.grid, margin=10)
@@ -83,13 +125,12 @@ class MeasurePage(Workspace):
 
     def apply(self) -> None:
         collection, strokes = self._state.collection, self._sets.now
-        choice = self._sets.model.final_choice
+        options = self._sets.model.final_options
 
         def work(progress: Progress) -> Iterator[Segmentation]:
             assert collection is not None
-            require_two_classes(strokes)
             fields = fields_of(collection.settled_items(progress))
-            yield from segmenting(collection, strokes, fields, progress, choice=choice)
+            yield from segmenting(collection, strokes, fields, progress, options)
 
         if collection is not None:
             self._applying = strokes.key
@@ -115,9 +156,11 @@ class MeasurePage(Workspace):
             part.setVisible(found is not None)
         if found is None:
             self.grid.set_cells([])
-            if self._sets.model.phase is Phase.UNTAUGHT and not self.start.running:
+            if self._sets.model.phase is TrainingPhase.UNTRAINED and not self.start.running:
                 step = "Paint", partial(self._state.workspace_wanted.emit, "Segment/Paint")
-                self.view.say("Paint two classes first", _ABOUT, step)
+                problem = rule_problem(self._sets.now.rule)
+                title = "Choose another rule" if problem else "Paint two classes first"
+                self.view.say(title, problem or _ABOUT, step)
             return
         self.stale.setVisible(found.is_stale)
         with QSignalBlocker(self.shown):

@@ -3,12 +3,18 @@
 from enum import Enum, auto
 
 from lookalike.collection import StrokeSet
-from lookalike.segmentation import Choice, Learned, first_choice, strokes_key
+from lookalike.segmentation import (
+    Segmenter,
+    SegmentOptions,
+    initial_options,
+    rule_problem,
+    strokes_key,
+)
 
 
-class Phase(Enum):
-    UNTAUGHT = auto()
-    """Fewer than two classes have paint."""
+class TrainingPhase(Enum):
+    UNTRAINED = auto()
+    """Fewer than two classes have paint, or the set's rule cannot be used."""
     GUESSING = auto()
     """The options are a first guess, or were chosen for earlier strokes."""
     CHOSEN = auto()
@@ -17,34 +23,37 @@ class Phase(Enum):
 class SegmentModel:
     def __init__(self) -> None:
         self.strokes = StrokeSet("Strokes", {1: "Class 1", 2: "Class 2"})
-        self.learned: Learned | None = None
+        self.segmenter: Segmenter | None = None
         self.version = ""
         """It changes whenever the masks would."""
-        self._choice: Choice | None = None
+        self._options: SegmentOptions | None = None
         self._chosen_for = ""
 
     @property
-    def phase(self) -> Phase:
-        if len(self.strokes.counts) < 2:
-            return Phase.UNTAUGHT
-        return Phase.CHOSEN if self._chosen_for == self.version else Phase.GUESSING
+    def phase(self) -> TrainingPhase:
+        if len(self.strokes.counts) < 2 or rule_problem(self.strokes.rule):
+            return TrainingPhase.UNTRAINED
+        return TrainingPhase.CHOSEN if self._chosen_for == self.version else TrainingPhase.GUESSING
 
     @property
-    def choice(self) -> Choice:
-        return self._choice or first_choice(self.strokes)
+    def options(self) -> SegmentOptions:
+        return self._options or initial_options(self.strokes)
 
     @property
-    def final_choice(self) -> Choice | None:
-        return self._choice if self.phase is Phase.CHOSEN else None
+    def final_options(self) -> SegmentOptions | None:
+        return self._options if self.phase is TrainingPhase.CHOSEN else None
 
     def take(self, strokes: StrokeSet) -> None:
         """Go on with these. The options last until better ones are chosen, if they still apply."""
         before, self.strokes, self.version = self.strokes, strokes, strokes_key(strokes)
-        if (before.key, before.rule) != (strokes.key, strokes.rule) or self.phase is Phase.UNTAUGHT:
+        if (before.key, before.rule) != (
+            strokes.key,
+            strokes.rule,
+        ) or self.phase is TrainingPhase.UNTRAINED:
             self.forget()
 
-    def choose(self, choice: Choice, version: str) -> None:
-        self._choice, self._chosen_for = choice, version
+    def choose(self, options: SegmentOptions, version: str) -> None:
+        self._options, self._chosen_for = options, version
 
     def forget(self) -> None:
-        self._choice, self._chosen_for, self.learned = None, "", None
+        self._options, self._chosen_for, self.segmenter = None, "", None

@@ -9,9 +9,9 @@ from PySide6.QtGui import QImage
 from lookalike.images import more_contrast
 from lookalike.items import Field, Frame
 from lookalike.jobs import Progress
-from lookalike.segmentation import Choice, Learned, Learner, Piece, outlining
+from lookalike.segmentation import Piece, Segmenter, SegmentOptions, Trainer
 from lookalike_gui.segment.canvas import Canvas
-from lookalike_gui.segment.model import Phase
+from lookalike_gui.segment.model import TrainingPhase
 from lookalike_gui.segment.sets import Sets
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import to_qimage
@@ -26,7 +26,7 @@ class Outliner(QObject):
     def __init__(self, state: State, sets: Sets, canvas: Canvas) -> None:
         super().__init__(canvas)
         self._state, self._sets, self._canvas = state, sets, canvas
-        self.learner = Learner()
+        self.trainer = Trainer()
         self.field: Field | None = None
         self.unreadable = self.problem = ""
         """Why there is no picture, and why there are no outlines."""
@@ -36,7 +36,7 @@ class Outliner(QObject):
         state.collection_changed.connect(self._forget)
 
     def _forget(self) -> None:
-        self.learner, self.field, self._canvas.field = Learner(), None, None
+        self.trainer, self.field, self._canvas.field = Trainer(), None, None
         self._read = self._outlined = None
 
     def rest(self) -> None:
@@ -58,7 +58,7 @@ class Outliner(QObject):
             yield frame, pyramid(to_qimage(more_contrast(frame.pixels, contrast)))
 
         def show(found: tuple[Frame, list[QImage]]) -> None:
-            self.learner.shown, self.unreadable = (field.key, found[0]), ""
+            self.trainer.shown, self.unreadable = (field.key, found[0]), ""
             self._canvas.show_field(field, *found)
             self._outlined = None
             self._outline()
@@ -78,38 +78,38 @@ class Outliner(QObject):
         strokes, paint = model.strokes, model.strokes.strokes.get(field)
         if not jobs.saving:
             canvas.show_paint(paint.dense(canvas.shape, strokes.classes) if paint else 0)
-        if model.phase is Phase.UNTAUGHT:
+        if model.phase is TrainingPhase.UNTRAINED:
             self.rest()
             self._outlined, self.problem = None, ""
             canvas.show_piece(None)
-        elif (wanted := (field.key, model.version, model.choice)) != self._outlined:
+        elif (wanted := (field.key, model.version, model.options)) != self._outlined:
             self.rest()
             self._outlined, self.problem = wanted, ""
             centre = canvas.centre.y(), canvas.centre.x()
-            pieces = partial(outlining, self.learner, strokes, model.choice, field, centre)
+            pieces = partial(self.trainer.outlining, strokes, model.options, field, centre)
 
-            def work(progress: Progress) -> Iterator[Learned | Piece | None]:
+            def work(progress: Progress) -> Iterator[Segmenter | Piece | None]:
                 yield from pieces(progress)
                 yield None
 
             jobs.start("outline", work, self._take, on_error=self._fail, every_result=True)
         self.changed.emit()
 
-    def _take(self, found: Learned | Piece | None) -> None:
+    def _take(self, found: Segmenter | Piece | None) -> None:
         if isinstance(found, Piece):
             self._canvas.show_piece(found)
         elif found is not None:
-            self._sets.model.learned = found
+            self._sets.model.segmenter = found
             self.changed.emit()
-        elif self._sets.model.phase is Phase.GUESSING:
+        elif self._sets.model.phase is TrainingPhase.GUESSING:
             self._choose()
 
     def _choose(self) -> None:
         model = self._sets.model
-        choose, version = partial(self.learner.choose, model.strokes), model.version
+        choose, version = partial(self.trainer.choose, model.strokes), model.version
 
-        def take(choice: Choice) -> None:
-            model.choose(choice, version)
+        def take(options: SegmentOptions) -> None:
+            model.choose(options, version)
             self._outline()
 
         self._state.jobs.start("options", lambda p: [choose(p)], take, on_error=self._fail)

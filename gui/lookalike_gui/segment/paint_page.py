@@ -11,11 +11,11 @@ from PySide6.QtWidgets import QToolButton
 from lookalike.images import Area
 from lookalike.items import Field, Item, dab_of_area, fields_of
 from lookalike.jobs import Progress
-from lookalike.segmentation import rules
+from lookalike.segmentation import rule_problem, rules
 from lookalike_gui.contents import Subject
 from lookalike_gui.segment.canvas import Canvas
 from lookalike_gui.segment.classes import Classes, SetBox
-from lookalike_gui.segment.model import Phase
+from lookalike_gui.segment.model import TrainingPhase
 from lookalike_gui.segment.outliner import Outliner
 from lookalike_gui.segment.sets import Sets
 from lookalike_gui.state import State
@@ -37,7 +37,7 @@ from lookalike_gui.widgets.layout import (
     slider,
 )
 from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.text import Line, Text
+from lookalike_gui.widgets.text import Line, Text, displayable
 
 _ABOUT = "Paint a few strokes on one image, and Segment measures that stuff in all of them."
 
@@ -59,8 +59,8 @@ class PaintPage(Workspace):
         self.outlines = self._switch("vector-polygon", "Show the outlines", "O")
         self.doubt = self._switch("help-rhombus-outline", "Show where it is unsure", "U")
         self.outlines.setChecked(True)
-        self.neediest = button("Which needs a stroke?", self._find_neediest)
-        self.neediest.setToolTip("Go to the image that the classifier is least sure of")
+        self.most_uncertain = button("Which needs a stroke?", self._find_most_uncertain)
+        self.most_uncertain.setToolTip("Go to the image that the classifier is least sure of")
         self.grid = ThumbnailGrid(state, "Images to paint on", side=96)
         self._listed: tuple[object, ...] = ("",)
         self._lay_out()
@@ -82,7 +82,7 @@ class PaintPage(Workspace):
         tools = self.brush, self.eraser, undo, 10, self.outlines, self.doubt, 10, fit
         export = export_button(self._state, self.canvas, "Outlines")
         middle = column(row(self.title, None, *tools, export, spacing=2), self.view, margin=10)
-        right = frame(column(self.neediest, self.grid, margin=8), "canvas")
+        right = frame(column(self.most_uncertain, self.grid, margin=8), "canvas")
         self.arrange(left, frame(middle, "canvas"), right)
         self.setSizes([240, 900, 250])
 
@@ -138,7 +138,9 @@ class PaintPage(Workspace):
         if not self.isVisible():
             return
         with QSignalBlocker(self.rule):
-            self.rule.setCurrentIndex(self.rule.findData(self._sets.now.rule))
+            rule = self._sets.now.rule
+            self.rule.setPlaceholderText(displayable(rule))  # which shows if it has gone
+            self.rule.setCurrentIndex(self.rule.findData(rule))
         self._list_images()
         if field := self._field():
             self.outliner.follow(field)
@@ -176,42 +178,48 @@ class PaintPage(Workspace):
         self.title.setText(field.id if field and has_images else "")
         for control in (self.set_box, self.classes, self.rule):
             control.setEnabled(bool(has_images))
-        self.measure.setEnabled(model.phase is not Phase.UNTAUGHT)
-        self.neediest.setEnabled(model.learned is not None)
+        self.measure.setEnabled(model.phase is not TrainingPhase.UNTRAINED)
+        self.most_uncertain.setEnabled(model.segmenter is not None)
         self.advice.setText(self.outliner.problem or self._advice())
 
     def _advice(self) -> str:
         model, strokes = self._sets.model, self._sets.now
-        unused = (
-            f" The strokes on {', '.join(strokes.misfits[:3])} are unused, since it was cropped."
-        )
-        if model.phase is Phase.UNTAUGHT:
+        if problem := rule_problem(strokes.rule):
+            return problem
+        if model.phase is TrainingPhase.UNTRAINED:
             bare = [name for n, name in strokes.classes.items() if n not in strokes.counts]
             text = f"Paint a stroke on {bare[0]}." if bare else "Add a class."
             text += " Outlines appear once two classes have paint. Scroll to zoom, and drag with "
             text += "the right button to move."
         else:
             text = "Paint where the outlines are wrong.\n\n"
-            text += model.choice.summary if model.phase is Phase.CHOSEN else "Choosing the options…"
-        return text + unused * bool(strokes.misfits)
+            text += (
+                model.options.summary
+                if model.phase is TrainingPhase.CHOSEN
+                else "Choosing the options…"
+            )
+        if strokes.misfits:
+            names = ", ".join(strokes.misfits[:3])
+            text += f" The strokes on {names} are unused, since it was cropped."
+        return text
 
-    def _find_neediest(self) -> None:
-        learner, learned = self.outliner.learner, self._sets.model.learned
+    def _find_most_uncertain(self) -> None:
+        trainer, segmenter = self.outliner.trainer, self._sets.model.segmenter
         items, painted = self._state.contents.items, self._sets.now.strokes
 
         def work(progress: Progress) -> Iterator[Field]:
-            assert learned is not None
+            assert segmenter is not None
             fields = fields_of(items[(places := items.field_places)[:: len(places) // 1000 + 1]])
-            yield learner.neediest(
-                learned, [f for f in fields if f not in painted] or fields, progress
+            yield trainer.most_uncertain(
+                segmenter, [f for f in fields if f not in painted] or fields, progress
             )
 
         def show(field: Field) -> None:
             self.doubt.setChecked(True)
             self._state.show(Subject.of(field.item))
 
-        if learned is not None and items:
-            self._state.jobs.start("neediest", work, show)
+        if segmenter is not None and items:
+            self._state.jobs.start("most_uncertain", work, show)
 
     def _start_class(self, item: Item, area: Area) -> None:
         def add(name: str) -> None:

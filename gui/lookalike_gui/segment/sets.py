@@ -25,7 +25,7 @@ class Sets(QObject):
         self._blank = self.model.strokes  # stands in until something is stored
         self._wanted: str = state.preferences.get("strokes", "")
         state.collection_changed.connect(self._forget)
-        state.models_changed.connect(self._forget_choice)
+        state.models_changed.connect(self._forget_options)
         for signal in (state.work_changed, state.contents_changed, state.jobs.failed):
             signal.connect(self._load)
         self._load()
@@ -43,7 +43,7 @@ class Sets(QObject):
         self._blank = self.model.strokes
         self.loaded.emit()
 
-    def _forget_choice(self) -> None:
+    def _forget_options(self) -> None:
         self.model.forget()
         self._load()
 

@@ -9,6 +9,7 @@ from PIL import Image
 
 import lookalike
 from lookalike import Cancelled, Collection, LookalikeError, Progress, cli
+from lookalike.segmentation import rules
 from tests.pictures import fingerprint, item, save, swap, two_textures, write_specimens
 
 SHARES = {"new/c.tif": 4 / 8, "new/d.tif": 5 / 8, "old/a.tif": 2 / 8, "old/b.tif": 3 / 8}
@@ -48,8 +49,31 @@ def test_the_command_writes_every_mask_and_gives_the_shares(specimens, strokes, 
     assert fingerprint(specimens.folder) == before
 
 
-def test_the_vision_model_takes_part(vision, specimens, strokes):
-    assert shares(lookalike.segment(specimens, strokes)) == pytest.approx(SHARES, abs=0.04)
+@pytest.mark.parametrize("rule", ["best", "learned"])
+def test_the_vision_model_takes_part(vision, specimens, strokes, rule):
+    found = lookalike.segment(specimens, strokes, rule=rule)
+    assert shares(found) == pytest.approx(SHARES, abs=0.04)
+
+
+def test_every_listed_rule_segments_or_says_what_is_missing(specimens, strokes):
+    listed = {one.name: one for one in lookalike.list_representations() if "segment" in one.uses}
+    assert set(listed) == set(rules()) - {"best"} >= {"mpe", "learned", "texture"}
+    for name, one in listed.items():
+        if one.problem:
+            with pytest.raises(LookalikeError, match="not installed"):
+                lookalike.segment(specimens, strokes, rule=name)
+        else:
+            found = lookalike.segment(specimens, strokes, rule=name)
+            assert shares(found) == pytest.approx(SHARES, abs=0.06), name
+
+
+def test_a_set_whose_rule_has_gone_works_with_another(specimens, strokes):
+    specimens.save_strokes("Phases", strokes)
+    specimens.change_set(specimens.strokes_named("Phases"), rule="gone")
+    with pytest.raises(LookalikeError, match=r"no rule 'gone'\. Choose best, mpe"):
+        lookalike.segment(specimens, "Phases")
+    found = lookalike.segment(specimens, "Phases", rule="mpe")
+    assert shares(found) == pytest.approx(SHARES, abs=0.04)
 
 
 def test_a_narrow_band_of_brightness_can_be_a_class(tmp_path):

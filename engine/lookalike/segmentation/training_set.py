@@ -9,27 +9,27 @@ from scipy import ndimage
 from lookalike.images.pixels import Array
 from lookalike.images.planes import Shape
 from lookalike.representations.representation import Representation
-from lookalike.segmentation.windows import Window
+from lookalike.segmentation.windows import SlidingWindow
 
-STEP = 4
-"""The working pixels between the places at which a painted window is judged as a whole."""
+LATTICE_STEP = 4
+"""The working pixels between the places at which a painted window is segmented in training."""
 _MOST_OF_A_STROKE, _MOST_IN_A_WINDOW, _MOST_SAMPLES = 400, 2400, 3600
-_MOST_FOLDS, _STROKE_FOLDS = 4, 3
+_MOST_FOLDS, _STROKE_FOLDS, _MOST_SURVEYED = 4, 3, 8
 
 
 @dataclass(frozen=True)
-class Dots:
+class PaintedPixels:
     """Some of the painted pixels of one window."""
 
     places: Array
-    """(2, n_dots), as shares of its height and width."""
+    """(2, n_pixels), as shares of its height and width."""
     numbers: Array
     """Their classes, as they were painted."""
     strokes: Array
     """Which connected stroke each is from."""
 
 
-def draw_dots(painted: Array, window: Window) -> Dots:
+def draw_pixels(painted: Array, window: SlidingWindow) -> PaintedPixels:
     """Draw from the strokes in a window's core. A small stroke gets more than its share."""
     part, (height, width) = painted[window.source], window.shape
     down, across = (np.arange(n) * m // n for n, m in zip(window.shape, part.shape, strict=True))
@@ -44,12 +44,12 @@ def draw_dots(painted: Array, window: Window) -> Dots:
     for number in np.unique(numbers):
         joined = ndimage.label(small == number, np.ones((3, 3)))[0][rows, columns]
         strokes = np.where(joined > 0, joined + strokes.max(), strokes)
-    kept = _fairly(strokes, min(_MOST_IN_A_WINDOW, _MOST_OF_A_STROKE * strokes.max(initial=0)))
+    kept = _stratified(strokes, min(_MOST_IN_A_WINDOW, _MOST_OF_A_STROKE * strokes.max(initial=0)))
     places = np.array([rows + window.rows.core.start, columns + window.columns.core.start]) + 0.5
-    return Dots(places[:, kept] / [[height], [width]], numbers[kept], strokes[kept])
+    return PaintedPixels(places[:, kept] / [[height], [width]], numbers[kept], strokes[kept])
 
 
-def _fairly(groups: Array, count: int) -> Array:
+def _stratified(groups: Array, count: int) -> Array:
     """Choose up to `count` members, from each group in turn."""
     mixed = np.random.default_rng(0).permutation(len(groups))
     order = mixed[np.argsort(groups[mixed], kind="stable")]
@@ -62,36 +62,43 @@ class PaintedWindow:
     image: int
     """Which of the painted images it lies on."""
     shape: Shape
-    dots: Dots
+    pixels: PaintedPixels
     samples: Mapping[Representation, Array]
-    """(n_features, n_dots)"""
+    """(n_features, n_pixels)"""
     planes: Mapping[Representation, Array]
-    """The features of the whole window, at most every `STEP` pixels."""
+    """The features of the whole window, at most every `LATTICE_STEP` pixels."""
 
     @property
     def lattice(self) -> Shape:
-        return -(-self.shape[0] // STEP), -(-self.shape[1] // STEP)
+        return -(-self.shape[0] // LATTICE_STEP), -(-self.shape[1] // LATTICE_STEP)
 
 
-class Examples:
-    """The dots of all painted windows, thinned. `classes` count from 0 along `numbers`."""
+class TrainingSet:
+    """The pixels of all painted windows, thinned. `classes` count from 0 along `numbers`."""
 
-    def __init__(self, windows: Sequence[PaintedWindow], numbers: Sequence[int]) -> None:
-        self.windows, self.n_classes = windows, len(numbers)
-        owners = np.repeat(np.arange(len(windows)), [len(w.dots.numbers) for w in windows])
-        classes = np.searchsorted(numbers, np.concatenate([w.dots.numbers for w in windows]))
-        strokes = np.concatenate([w.dots.strokes for w in windows]) + (owners << 32)
-        each = (np.flatnonzero(classes == n) for n in range(self.n_classes))
-        quota = _MOST_SAMPLES // self.n_classes
-        self._kept = kept = np.concatenate([own[_fairly(strokes[own], quota)] for own in each])
+    def __init__(
+        self, windows: Sequence[PaintedWindow], numbers: Sequence[int], channels: int
+    ) -> None:
+        self.windows, self.numbers, self.channels = windows, numbers, channels
+        self.surveyed = dict(list(enumerate(windows))[:: -(-len(windows) // _MOST_SURVEYED)])
+        """By their places, the few windows that are segmented whole in training."""
+        owners = np.repeat(np.arange(len(windows)), [len(w.pixels.numbers) for w in windows])
+        classes = np.searchsorted(numbers, np.concatenate([w.pixels.numbers for w in windows]))
+        strokes = np.concatenate([w.pixels.strokes for w in windows]) + (owners << 32)
+        each = (np.flatnonzero(classes == n) for n in range(len(numbers)))
+        quota = _MOST_SAMPLES // len(numbers)
+        self._kept = kept = np.concatenate([own[_stratified(strokes[own], quota)] for own in each])
         self.owners, self.classes, self._strokes = owners[kept], classes[kept], strokes[kept]
-        self.places = np.hstack([w.dots.places for w in windows])[:, kept]
+        self.places = np.hstack([w.pixels.places for w in windows])[:, kept]
 
-    def samples(self, bank: Representation) -> Array:
-        return np.take(np.hstack([w.samples[bank] for w in self.windows]), self._kept, axis=1)
+    def samples(self, representation: Representation) -> Array:
+        """Return the pixels' (n_features, n_pixels)."""
+        return np.take(
+            np.hstack([w.samples[representation] for w in self.windows]), self._kept, axis=1
+        )
 
     def folds(self) -> tuple[Array, str]:
-        """Give each dot a fold, and say what is left out at a time.
+        """Give each pixel a fold, and say what is left out at a time.
 
         Pixels of one stroke are not independent, so only a class's sole stroke is ever cut up.
         """
@@ -102,11 +109,13 @@ class Examples:
             return folds, "images"
         for own in members:
             ranks = np.unique(self._strokes[own], return_inverse=True)[1]
-            folds[own] = ranks % _STROKE_FOLDS if ranks.any() else _along(self.places[:, own])
+            folds[own] = (
+                ranks % _STROKE_FOLDS if ranks.any() else _cut_lengthwise(self.places[:, own])
+            )
         return folds, "strokes"
 
 
-def _along(places: Array) -> Array:
+def _cut_lengthwise(places: Array) -> Array:
     """Cut a stroke into equal parts along its length."""
     centred = places - places.mean(axis=1, keepdims=True)
     lengthwise = np.linalg.eigh(centred @ centred.T)[1][:, -1] @ centred

@@ -1,0 +1,205 @@
+"""Training on a set of strokes, again and again as it grows."""
+
+import hashlib
+import math
+import statistics
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import chain, product, zip_longest
+
+import numpy as np
+
+from lookalike.caching import ArrayCache
+from lookalike.collection.painting import StrokeSet
+from lookalike.errors import LookalikeError
+from lookalike.images.pixels import Array
+from lookalike.images.planes import sampled_at
+from lookalike.items.fields import Field, FieldImage
+from lookalike.jobs import Progress, run_tasks, serial_blas
+from lookalike.representations.representation import Representation
+from lookalike.segmentation.experts import ensembles, expert, rule_problem
+from lookalike.segmentation.features import FieldFeatures
+from lookalike.segmentation.segmenter import Piece, Segmenter, SegmentOptions, doubt, fit_segmenter
+from lookalike.segmentation.training_set import (
+    LATTICE_STEP,
+    PaintedPixels,
+    PaintedWindow,
+    TrainingSet,
+    draw_pixels,
+)
+from lookalike.segmentation.validation import cross_validate, scales_for
+from lookalike.segmentation.windows import SlidingWindow, windows
+
+_VERSION = 1  # raise it whenever the same strokes would give other masks
+_MOST_WINDOWS, _MOST_FIELDS_TRIED = 48, 24
+
+
+def require_two_classes(strokes: StrokeSet) -> None:
+    if not (counts := strokes.counts):
+        raise LookalikeError("The strokes are empty. Paint at least two classes.")
+    if len(counts) < 2:
+        raise LookalikeError(
+            f"The strokes have only one class, {strokes.classes[next(iter(counts))]}. "
+            "Paint at least two classes, such as the stuff and its background."
+        )
+
+
+def strokes_key(strokes: StrokeSet) -> str:
+    """Name all that a set's masks depend on. The names of classes and of files are no part."""
+    painted = sorted((field.key, one.digest) for field, one in strokes.strokes.items())
+    usable = [] if rule_problem(strokes.rule) else ensembles(strokes.rule)
+    keys = sorted({expert(name).representation.key for name in chain(*usable)})
+    facts = _VERSION, keys, usable, list(strokes.counts), painted
+    return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
+
+
+def _scales(strokes: StrokeSet) -> list[float]:
+    return scales_for(statistics.median(math.prod(f.inner_shape) ** 0.5 for f in strokes.strokes))
+
+
+def initial_options(strokes: StrokeSet) -> SegmentOptions:
+    """Guess the options, so that there is something to see while they are being chosen."""
+    names = ensembles(strokes.rule)[-1]
+    return SegmentOptions(dict.fromkeys(names, 1.5 / len(names)), _scales(strokes)[0])
+
+
+class Trainer:
+    """Chooses options and fits segmenters. It caches features, so a stroke costs only a fit."""
+
+    def __init__(self, max_bytes: int = 500_000_000) -> None:
+        self._cache, self._sample_cache = ArrayCache(max_bytes), ArrayCache(max_bytes // 2)
+        self._drawn: dict[tuple[object, ...], list[tuple[SlidingWindow, PaintedPixels]]] = {}
+        self._last: FieldFeatures | None = None
+        self.shown: tuple[str, FieldImage] | None = None
+        """The key and the image of a field that is in memory anyway."""
+
+    def _features(self, field: Field, channels: int) -> FieldFeatures:
+        """Return a field's. The last stay, since a large image fits no cache and reads slowly."""
+        (key, image), last = self.shown or ("", None), self._last
+        if last is None or (last.field.key, last.channels) != (field.key, channels):
+            last = FieldFeatures(field, channels, self._cache, image if key == field.key else None)
+        self._last = last
+        return last
+
+    def choose(self, strokes: StrokeSet, progress: Progress) -> SegmentOptions:
+        """Try every scale, exposure and ensemble, on strokes or images that are left out."""
+        require_two_classes(strokes)
+        usable, start = ensembles(strokes.rule), initial_options(strokes)
+        wanted = list(dict.fromkeys(expert(name).representation for name in chain(*usable)))
+        exposures = (False, True) if len(strokes.strokes) > 1 else (False,)
+        trials, found = list(product(_scales(strokes), exposures)), []
+        for done, (scale, normalised) in enumerate(trials):
+            progress.report("Choosing how to segment", done, len(trials))
+            trial = replace(start, scale=scale, normalised=normalised)
+            with serial_blas():
+                painted = self._training_set(strokes, trial, wanted, progress)
+                found.append(cross_validate(painted, usable, trial, progress))
+        return min(found, key=lambda pair: pair[0])[1]
+
+    def fit(self, strokes: StrokeSet, options: SegmentOptions, progress: Progress) -> Segmenter:
+        require_two_classes(strokes)
+        with serial_blas():
+            painted = self._training_set(strokes, options, options.representations, progress)
+            return fit_segmenter(painted, options, progress)
+
+    def outlining(
+        self,
+        strokes: StrokeSet,
+        options: SegmentOptions,
+        field: Field,
+        centre: tuple[float, float],
+        progress: Progress,
+    ) -> Iterator[Segmenter | Piece]:
+        """Fit a segmenter and yield it; then a field's pieces, outwards from (y, x) in shares."""
+        yield (segmenter := self.fit(strokes, options, progress))
+        features = self._features(field, segmenter.channels)
+        every = windows(features.image.pixels.shape, options.scale)
+        every.sort(key=lambda window: window.distance(centre))
+        for piece in segmenter.pieces(features, every, progress):
+            yield piece
+            progress.report("Outlining")
+
+    def most_uncertain(
+        self, segmenter: Segmenter, fields: Sequence[Field], progress: Progress
+    ) -> Field:
+        """Find where the segmenter is least sure, in the middle of a spread of these fields."""
+
+        def mean_doubt(field: Field) -> float:
+            features = self._features(field, segmenter.channels)
+            every = windows(field.inner_shape, segmenter.options.scale)
+            middle = min(every, key=lambda window: window.distance((0.5, 0.5)))
+            try:
+                found = segmenter.probabilities(features, middle, keep=False)
+            except LookalikeError:
+                return -1
+            return float(doubt(found.max(axis=0)).mean())
+
+        some, doubts = fields[:: math.ceil(len(fields) / _MOST_FIELDS_TRIED)], []
+        for one in run_tasks(mean_doubt, some, progress):
+            doubts.append(one)
+            progress.report("Looking for doubt", len(doubts), len(some))
+        return some[int(np.argmax(doubts))]
+
+    def _training_set(
+        self,
+        strokes: StrokeSet,
+        options: SegmentOptions,
+        wanted: Sequence[Representation],
+        progress: Progress,
+    ) -> TrainingSet:
+        """Draw painted pixels from windows of each class in turn, and compute their features."""
+        channels = 3 if any(field.item.picture.colour for field in strokes.strokes) else 1
+        numbers = tuple(strokes.counts)
+        fields = sorted(strokes.strokes, key=lambda one: (one.key, strokes.strokes[one].digest))
+        keys = [(field.key, strokes.strokes[field].digest, numbers) for field in fields]
+        self._drawn = {key: found for key, found in list(self._drawn.items()) if key[:-1] in keys}
+        known, painted = self._drawn, []
+        for place, field in enumerate(fields):
+            progress.check()
+            if (key := (*keys[place], options.scale)) not in known:
+                image = self._features(field, channels).image
+                paint = image.inner(strokes.strokes[field].dense(image.shape, numbers))
+                touched = (w for w in windows(paint.shape, options.scale) if paint[w.source].any())
+                known[key] = [(w, p) for w in touched if len((p := draw_pixels(paint, w)).numbers)]
+            painted += [(place, window, pixels) for window, pixels in known[key]]
+        lists = [[n for n, one in enumerate(painted) if c in one[2].numbers] for c in numbers]
+        if not all(lists):
+            raise LookalikeError(
+                f"The class {strokes.classes[numbers[lists.index([])]]} is painted only in the "
+                "margin that is cropped off, or too finely among others. Paint more of it."
+            )
+        mixed = (np.random.default_rng(0).permutation(own).tolist() for own in lists)
+        in_turn = dict.fromkeys(n for n in chain(*zip_longest(*mixed)) if n is not None)
+        chosen = [painted[n] for n in sorted(list(in_turn)[:_MOST_WINDOWS])]
+
+        def tasks() -> Iterator[partial[PaintedWindow]]:
+            for place, window, pixels in chosen:  # in order, so that one image is held at a time
+                features = self._features(fields[place], channels)
+                yield partial(self._with_features, features, place, window, pixels, options, wanted)
+
+        found = list(run_tasks(lambda task: task(), tasks(), progress))
+        return TrainingSet(found, numbers, channels)
+
+    def _with_features(
+        self,
+        features: FieldFeatures,
+        place: int,
+        window: SlidingWindow,
+        pixels: PaintedPixels,
+        options: SegmentOptions,
+        wanted: Sequence[Representation],
+    ) -> PaintedWindow:
+        def at_pixels(one: Representation) -> Array:
+            return sampled_at(features.planes(window, options.normalised, one), pixels.places)
+
+        def on_lattice(one: Representation) -> Array:
+            planes = features.planes(window, options.normalised, one)
+            step = max(round(LATTICE_STEP * planes.shape[1] / window.shape[0]), 1)
+            return np.ascontiguousarray(planes[:, step // 2 :: step, step // 2 :: step])
+
+        key = features.field.key, features.channels, window, options.normalised
+        where, cached = hashlib.sha256(pixels.places.tobytes()).digest(), self._sample_cache.get
+        samples = {one: cached((*key, one.key, where), partial(at_pixels, one)) for one in wanted}
+        planes = {one: cached((*key, one.key), partial(on_lattice, one)) for one in wanted}
+        return PaintedWindow(place, window.shape, pixels, samples, planes)
