@@ -9,8 +9,8 @@ from PySide6.QtWidgets import QApplication
 
 import lookalike
 from benchmarks.common import parser, peak_memory, scratch_home, timed
+from lookalike.organising.item_graph import ItemGraph
 from lookalike.organising.maps import mapping
-from lookalike.organising.overview import Overview
 from lookalike_gui.window import Window, prepare_application
 
 TILES, N_FRAMES = (2, 5), 100
@@ -19,7 +19,7 @@ TILES, N_FRAMES = (2, 5), 100
 def report_jobs(collection):
     progress = lookalike.Progress()
     began, frames = time.perf_counter(), []
-    for _ in mapping(collection, Overview.of(collection, progress), progress):
+    for _ in mapping(collection, ItemGraph.of(collection, progress), progress):
         frames.append(time.perf_counter() - began)
     print(f"  The map: first {frames[0]:.2f} s, settled {frames[-1]:.1f} s")
     (kinds, found), (check, _) = (

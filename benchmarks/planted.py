@@ -1,7 +1,7 @@
-"""Faults to plant in a collection: near-copies, and pictures from another set."""
+"""Near-copies to plant in a collection."""
 
 import numpy as np
-from PIL import Image, ImageOps
+from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
 
 
 def _cropped(image, rng):
@@ -17,12 +17,34 @@ def _resized(image, rng):
     )
 
 
+def _tilted(image, rng):
+    return image.rotate(rng.choice([-5, 5]), Image.Resampling.BICUBIC, expand=rng.random() < 0.5)
+
+
+def _bordered(image, rng):
+    width = round(min(image.size) * rng.uniform(0.03, 0.15))
+    return ImageOps.expand(image, width, str(rng.choice(["black", "white"])))
+
+
+def _watermarked(image, rng):
+    layer = Image.new("RGBA", image.size)
+    font = ImageFont.load_default(image.width * rng.uniform(0.08, 0.2))
+    place, ink = rng.uniform(0.3, 0.7, 2) * image.size, (255, 255, 255, int(rng.integers(80, 170)))
+    ImageDraw.Draw(layer).text(tuple(place), "PREVIEW", ink, font, anchor="mm")
+    return Image.alpha_composite(image.convert("RGBA"), layer).convert("RGB")
+
+
 CHANGES = {
     "resized": _resized,
     "recompressed": lambda image, _: image,
     "cropped": _cropped,
     "mirrored": lambda image, _: ImageOps.mirror(image),
     "grey": lambda image, _: image.convert("L"),
+    "turned": lambda image, rng: image.rotate(rng.choice([90, 270]), expand=True),
+    "tilted": _tilted,
+    "bordered": _bordered,
+    "watermarked": _watermarked,
+    "brighter": lambda image, rng: ImageEnhance.Brightness(image).enhance(rng.uniform(1.15, 1.4)),
 }
 
 

@@ -64,14 +64,14 @@ def test_the_map_is_clicked_lassoed_and_zoomed(user, window):
 def test_a_flat_folder_is_named_with_one_name_for_each_kind(user, flat):
     window = user.launch(flat)
     page = user.open_tab("Organise", "Kinds")
-    assert page.census.text() == "4 kinds, 4 unnamed"
+    assert page.summary.text() == "4 kinds, 4 unnamed"
     for _ in KINDS:
         assert page.name.hasFocus()
         user.qtbot.keyClicks(page.name, kind_of(page.grid.cells[0].item) + "\r")
         user.settle()
     assert labels(window) == {item.id: kind_of(item) for item in window.state.contents.items}
     user.menu("Undo")
-    assert page.census.text() == "4 kinds, 1 unnamed"
+    assert page.summary.text() == "4 kinds, 1 unnamed"
 
 
 def test_kinds_are_split_merged_thinned_and_refined(user, window):
@@ -107,7 +107,7 @@ def test_labelling_goes_from_asking_to_accepting_the_rest(user, flat, tmp_path):
     [unseen] = set(KINDS) - set(window.state.contents.labels)
     assert {kind_of(item) for item in page.found.by_title["Unknown"]} == {unseen}
     open_row(user, page.piles, 2)
-    assert "Runner-up" in page.opinion.text()
+    assert "Runner-up" in page.prediction.text()
     assert page.example_name.text() == f"Nearest labelled: {page.pile[:-1]}"
     page.grid.setFocus()
     user.press("A")

@@ -98,7 +98,9 @@ def suggest(
     folders = [name for name in images or () if os.path.isdir(name)]
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         wanted = [name if name in folders else find_item(collection, name) for name in images or ()]
-        found, problems = suggestions.name_images(collection, wanted or None, method, progress)
+        found, problems = suggestions.suggest_and_list_problems(
+            collection, wanted or None, method, progress
+        )
         found = suggestions.unknowns_first(found) if folders else found
         if report is not None:
             lookalike.report(collection, found, report, problems=problems)
@@ -112,20 +114,17 @@ def suggest(
         {"id": s.name, "label": s.label, "confidence": s.confidence, "unknown": s.unknown}
         for s in found
     ]
-    lines = [
-        f"{s.confidence:4.0%}  {'unknown, nearest to ' * s.unknown}{s.label}  {s.name}"
-        for s in found
-    ]
+    lines = []
+    for one in found:
+        label = f"unknown, nearest to {one.label}" if one.unknown else one.label
+        lines.append(f"{one.confidence:4.0%}  {label}  {one.name}")
     lines += [f"Skipped {one.path}: {one.reason}." for one in problems]
-    lines += [f"Accepted {n_accepted:,}; only unlabelled, known items can be."] * (
-        accept is not None
-    )
-    result = {"suggestions": listed, "accepted": n_accepted}
-    show(
-        result | ({"problems": list(map(asdict, problems))} if folders else {}),
-        lines,
-        as_json=as_json,
-    )
+    if accept is not None:
+        lines.append(f"Accepted {n_accepted:,}; only unlabelled, known items can be.")
+    result: dict[str, object] = {"suggestions": listed, "accepted": n_accepted}
+    if folders:
+        result["problems"] = list(map(asdict, problems))
+    show(result, lines, as_json=as_json)
 
 
 def exclude(

@@ -5,7 +5,8 @@ import numpy as np
 from lookalike.images.pixels import Array
 from lookalike.neighbours.graph import N_NEIGHBOURS, Graph
 
-_STANDS_OUT, _MOST_PAST_LIMIT = 2 / 3, 2
+_STANDS_OUT = 2 / 3  # of the distance to the last neighbour
+_MOST_PAST_LIMIT = 2
 _REFERENCE_RANK, _LEAST_SHARE = 3, 0.25
 
 

@@ -42,7 +42,7 @@ class Gallery:
         return {cue: matrix[np.array([row])][0] for cue, matrix in self.matrices.items()}
 
     def held(self) -> "Gallery":
-        """Return a twin for work that reads most rows many times."""
+        """Return it with its paged matrices held open, for work that reads most rows often."""
         matrices = {c: m.held() if isinstance(m, Paged) else m for c, m in self.matrices.items()}
         return replace(self, matrices=matrices)
 
@@ -52,7 +52,7 @@ class Gallery:
         return Gallery(self.distance, matrices, self.channels)
 
     def take_each(self, lists: Sequence[Array]) -> Iterator["Gallery"]:
-        """Do the same for several lists. Rows on disk are read together, which is quicker."""
+        """`take` each of several lists of rows. Those on disk are read together, for speed."""
         if not any(isinstance(self.matrices[cue], Paged) for cue in self.distance.cues):
             yield from map(self.take, lists)
             return
@@ -63,6 +63,7 @@ class Gallery:
             start = stop
 
     def distances(self, one: Descriptors) -> Array:
+        """Measure from one picture to every row, in full."""
         parts = {cue: cue.scan(one[cue], self.matrices[cue]) for cue in self.distance.cues}
         return self.distance.combine(parts)
 

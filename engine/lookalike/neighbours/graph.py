@@ -18,7 +18,7 @@ N_NEIGHBOURS = 24
 # Up to this size a graph is always made afresh, so that it does not depend on its history.
 EXACT_SIZE = 4000
 MOST_SCANS = 6000  # for more new pictures than this, an index is quicker
-_N_CANDIDATES, _N_APPROXIMATE, _N_ASKED = 128, 128, 4
+_N_CANDIDATES, _N_APPROXIMATE, _N_EXPANDED = 128, 128, 4
 _BATCH = 32
 
 Candidates = Callable[[Array], list[Array]]
@@ -27,6 +27,8 @@ Candidates = Callable[[Array], list[Array]]
 
 @dataclass(frozen=True)
 class Graph:
+    """A k-nearest-neighbour graph, with a row for each picture."""
+
     keys: Array
     """The pictures' short keys, sorted, like a gallery's rows."""
     neighbours: Array  # (n_pictures, up to N_NEIGHBOURS), nearest first
@@ -34,6 +36,7 @@ class Graph:
 
     @classmethod
     def unlinked(cls, keys: Array) -> "Graph":
+        """Make a graph in which every neighbour is still to be found."""
         shape = (len(keys), min(N_NEIGHBOURS, len(keys) - 1))
         return cls(keys, np.full(shape, -1, np.int32), np.full(shape, np.inf, np.float32))
 
@@ -63,30 +66,32 @@ def link_neighbours(
         graph = earlier.moved(keys)
     n_lost = (graph.neighbours < 0).sum(axis=1)
     is_new = 2 * n_lost > graph.neighbours.shape[1]
-    new, bereft = np.flatnonzero(is_new), np.flatnonzero((n_lost > 0) & ~is_new)
-    search = _indexed(gallery, progress) if len(new) > MOST_SCANS else partial(_scanned, gallery)
+    new, incomplete = np.flatnonzero(is_new), np.flatnonzero((n_lost > 0) & ~is_new)
+    search = (
+        _candidates_by_index(gallery, progress)
+        if len(new) > MOST_SCANS
+        else partial(_candidates_by_scan, gallery)
+    )
     done = 0
     for rows, candidates in (
-        (bereft, partial(_asked, gallery, graph.neighbours.copy())),
+        (incomplete, partial(_neighbours_of_neighbours, gallery, graph.neighbours.copy())),
         (new, search),
     ):
-        introductions = []
-        for row, near, distances in _measured(gallery, rows, candidates, progress):
+        insertions = []
+        for row, near, distances in _measured_candidates(gallery, rows, candidates, progress):
             if is_new[row] and len(new) < len(keys):
                 is_nearer = ~is_new[near] & (distances < graph.distances[near, -1])
-                introductions.append((row, near[is_nearer], distances[is_nearer]))
-            graph.neighbours[row], graph.distances[row] = (
-                near[:N_NEIGHBOURS],
-                distances[:N_NEIGHBOURS],
-            )
+                insertions.append((row, near[is_nearer], distances[is_nearer]))
+            graph.neighbours[row] = near[:N_NEIGHBOURS]
+            graph.distances[row] = distances[:N_NEIGHBOURS]
             if (done := done + 1) % _BATCH == 0:
-                progress.report("Linking neighbours", done, len(new) + len(bereft))
-        for introduction in introductions:
-            _introduce(graph, *introduction)
+                progress.report("Linking neighbours", done, len(new) + len(incomplete))
+        for insertion in insertions:
+            _insert(graph, *insertion)
     return graph
 
 
-def _measured(
+def _measured_candidates(
     gallery: Gallery, rows: Array, candidates: Candidates, progress: Progress
 ) -> Iterator[tuple[int, Array, Array]]:
     """Yield each row with its candidates, nearest first, and their distances."""
@@ -107,8 +112,8 @@ def _measured(
         yield from found
 
 
-def _introduce(graph: Graph, row: int, others: Array, distances: Array) -> None:
-    """Enter a new picture in the lists of old ones."""
+def _insert(graph: Graph, row: int, others: Array, distances: Array) -> None:
+    """Insert a new picture in the sorted lists of neighbours of some old ones."""
     for other, distance in zip(others, distances, strict=True):
         if row not in graph.neighbours[other]:
             place = np.searchsorted(graph.distances[other], distance)
@@ -116,29 +121,31 @@ def _introduce(graph: Graph, row: int, others: Array, distances: Array) -> None:
                 lists[other] = np.insert(lists[other], place, value)[:-1]
 
 
-def _scanned(gallery: Gallery, rows: Array) -> list[Array]:
+def _candidates_by_scan(gallery: Gallery, rows: Array) -> list[Array]:
+    """List as candidates the rows that are nearest by the shortlisting cue."""
     cue = gallery.distance.shortlister
     assert cue is not None
     rough = (gallery.rough_distances(cue, own) for own in gallery.matrices[cue][rows])
     return [least(distances, _N_CANDIDATES + 1) for distances in rough]
 
 
-def _asked(gallery: Gallery, neighbours: Array, rows: Array) -> list[Array]:
-    """Ask the nearest of the neighbours that are left for theirs."""
+def _neighbours_of_neighbours(gallery: Gallery, neighbours: Array, rows: Array) -> list[Array]:
+    """List as candidates each row's remaining neighbours, and those of the nearest few of them."""
     lists = (own[own >= 0] for own in neighbours[rows])
-    found = [np.setdiff1d(np.append(own, neighbours[own[:_N_ASKED]]), [-1]) for own in lists]
-    return _enough(gallery, rows, found)
+    found = [np.setdiff1d(np.append(own, neighbours[own[:_N_EXPANDED]]), [-1]) for own in lists]
+    return _scanning_where_too_few(gallery, rows, found)
 
 
-def _enough(gallery: Gallery, rows: Array, found: list[Array]) -> list[Array]:
-    """Among many equal pictures, a short cut can find too few."""
+def _scanning_where_too_few(gallery: Gallery, rows: Array, found: list[Array]) -> list[Array]:
+    """Replace each short list of candidates by a scan. Among equal pictures, others find few."""
     return [
-        near if len(near) > N_NEIGHBOURS else _scanned(gallery, rows[n : n + 1])[0]
+        near if len(near) > N_NEIGHBOURS else _candidates_by_scan(gallery, rows[n : n + 1])[0]
         for n, near in enumerate(found)
     ]
 
 
-def _indexed(gallery: Gallery, progress: Progress) -> Candidates:
+def _candidates_by_index(gallery: Gallery, progress: Progress) -> Candidates:
+    """Build an approximate index (HNSW) of the short codes, and return its search."""
     from usearch.index import Index
 
     assert gallery.distance.shortlister is not None
@@ -154,6 +161,8 @@ def _indexed(gallery: Gallery, progress: Progress) -> Candidates:
         with lock:  # the index shares its scratch space among its callers
             found: Any = index.search(codes[rows], _N_APPROXIMATE, threads=WORKERS)
         lists = [found] if len(rows) == 1 else list(found)
-        return _enough(gallery, rows, [near.keys.astype(np.int64) for near in lists])
+        return _scanning_where_too_few(
+            gallery, rows, [near.keys.astype(np.int64) for near in lists]
+        )
 
     return search

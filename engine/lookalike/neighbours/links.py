@@ -11,12 +11,12 @@ from lookalike.jobs import Progress, final, run_tasks
 from lookalike.neighbours.graph import N_NEIGHBOURS, Graph
 
 _RADIUS_NEIGHBOURS, _LEAST_RADIUS = 7, 0.1
-_TIGHT_NEIGHBOURS, _LEAP = 3, 1.5
+_N_NEAREST, _LONGEST_TRUSTED = 3, 1.5
 _CHUNK = 32_768
 
 
 def local_scaling(graph: Graph) -> Array:
-    """Find a factor for distances to each picture, so that no crowded one is everyone's hit."""
+    """Return (n_rows,) factors for the distances to each picture, which hold back hubs."""
     return np.asarray(
         (graph.distances[:, :_RADIUS_NEIGHBOURS].mean(axis=1) + _LEAST_RADIUS) ** -0.5
     )
@@ -24,7 +24,7 @@ def local_scaling(graph: Graph) -> Array:
 
 @compiled(fastmath=True)
 def _rank(neighbours: Array, distances: Array, local_scaling: Array, ranks: Array) -> None:
-    """Rank each list again from 1, with its neighbours' local_scaling allowed for."""
+    """Rank each list again from 1, with its neighbours' local scaling allowed for."""
     scaled = np.empty(neighbours.shape[1], np.float32)
     for i in range(len(neighbours)):
         for k in range(len(scaled)):
@@ -41,7 +41,7 @@ def _link(
     neighbours: Array,
     distances: Array,
     ranks: Array,
-    tight: Array,
+    radii: Array,
     reach: int,
     first: int,
     last: int,
@@ -59,8 +59,10 @@ def _link(
                 if neighbours[j, place] == i:
                     back = ranks[j, place]
             if back > min(2 * reach, N_NEIGHBOURS) or i < j:
-                # Ranks alone would link a small, tight group to whatever comes next, however far.
-                trust = min(_LEAP * math.sqrt(tight[i] * tight[j]) / (length + 1), 1) ** 3
+                # Ranks alone would link a small, radii group to whatever comes next, however far.
+                trust = (
+                    min(_LONGEST_TRUSTED * math.sqrt(radii[i] * radii[j]) / (length + 1), 1) ** 3
+                )
                 ends[0, count], ends[1, count] = i, j
                 weights[count] = by_ranks[ranks[i, k] + back] * trust
                 count += 1
@@ -69,6 +71,7 @@ def _link(
 
 @compiled()
 def _enter(ends: Array, weights: Array, free: Array, columns: Array, values: Array) -> None:
+    """Write each link into both its ends' rows, at their next `free` places."""
     for link in range(len(weights)):
         for end in range(2):
             row = ends[end, link]
@@ -88,24 +91,22 @@ def affinities(graph: Graph, reach: int) -> Links:
     """Weigh the links, symmetrically. `reach` is how far along each list of neighbours they go."""
     lists, n = (graph.neighbours, graph.distances), len(graph.keys)
     ranks, factors = np.empty(graph.neighbours.shape, np.int8), local_scaling(graph)
-    tight = graph.distances[:, :_TIGHT_NEIGHBOURS].mean(axis=1) + 1
+    radii = graph.distances[:, :_N_NEAREST].mean(axis=1) + 1
     spans = [slice(start, min(start + _CHUNK, n)) for start in range(0, n, _CHUNK)]
 
     def rank(span: slice) -> None:
         _rank(graph.neighbours[span], graph.distances[span], factors, ranks[span])
 
     def link(span: slice) -> tuple[Array, Array]:
-        return _link(*lists, ranks, tight, reach, span.start, span.stop)
+        return _link(*lists, ranks, radii, reach, span.start, span.stop)
 
     final(run_tasks(rank, spans, Progress()))
     parts, starts = list(run_tasks(link, spans, Progress())), np.zeros(n + 1, np.int64)
     for ends, _ in parts:
         starts[1:] += np.bincount(ends.ravel(), minlength=n)
     np.cumsum(starts, out=starts)
-    links, free = (
-        Links(np.empty(starts[-1], np.float32), np.empty(starts[-1], np.int32), starts),
-        starts.copy(),
-    )
+    links = Links(np.empty(starts[-1], np.float32), np.empty(starts[-1], np.int32), starts)
+    free = starts.copy()
     while parts:
         _enter(*parts.pop(), free, links.columns, links.values)
     return links
@@ -115,6 +116,6 @@ def fitted_reach(graph: Graph, reach: int) -> int:
     """Lengthen the reach where the lists of neighbours are flat, as in large and loose kinds."""
     if graph.neighbours.shape[1] < N_NEIGHBOURS:
         return reach
-    nearest = graph.distances[:, :_TIGHT_NEIGHBOURS].mean(axis=1)
+    nearest = graph.distances[:, :_N_NEAREST].mean(axis=1)
     rise = max(float(np.log(np.median(graph.distances[:, -1] / nearest))), 1e-3)
     return min(max(round(reach / rise), math.ceil(0.75 * reach)), N_NEIGHBOURS // 2)

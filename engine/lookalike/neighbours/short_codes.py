@@ -21,6 +21,7 @@ class Coder(NamedTuple):
 
     @classmethod
     def learn(cls, vectors: Array) -> Self:
+        """Fit it to (n_vectors, n_dimensions) vectors."""
         centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
         centred = vectors - centre
         if centred.shape[1] <= N_LEARNED_FROM:
@@ -36,6 +37,8 @@ class Coder(NamedTuple):
 
 
 class Codes(NamedTuple):
+    """The (n_rows, LENGTH) short codes of a matrix, and what made them."""
+
     coder: Coder
     table: Array
 

@@ -1,7 +1,7 @@
 """A check, or the names of new arrivals, in words and as an HTML report."""
 
 import os
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -21,13 +21,15 @@ def percent(confidence: float) -> str:
 
 
 def headline(finding: Finding) -> str:
+    """Say in one line what was found."""
     if isinstance(finding, SuspectLabel):
         return f"Labelled {finding.item.label}, but looks like {finding.suggested}"
     if not isinstance(finding, Copies):
         return "Unlike the rest"
-    quarrel = " in different groups" * finding.groups_differ
-    quarrel = " with different labels" if finding.labels_differ else quarrel
-    return f"{len(finding.items):,} copies{quarrel}"
+    count = f"{len(finding.items):,} copies"
+    if finding.labels_differ:
+        return f"{count} with different labels"
+    return f"{count} in different groups" if finding.groups_differ else count
 
 
 def evidence(finding: Finding) -> list[tuple[Item, str]]:
@@ -45,8 +47,9 @@ def _figure(collection: Collection, item: Item, *lines: str) -> Figure:
     return Figure(b"" if jpeg is None else jpeg.tobytes(), (item.id, *lines))
 
 
-def _cut_short(count: int) -> str:
-    return f" The first {MOST_IN_A_PART} are shown." * (count > MOST_IN_A_PART)
+def _noting_cut(text: str, count: int) -> str:
+    """Add that only some of so many are shown, if that is so."""
+    return f"{text}; the first {MOST_IN_A_PART} are shown" if count > MOST_IN_A_PART else text
 
 
 def _check_sections(collection: Collection, found: Check) -> list[Section]:
@@ -78,7 +81,7 @@ def _arrival_sections(collection: Collection, found: Sequence[Suggestion]) -> li
     return [
         Section(
             "Unknown" if label is None else label,
-            f"{len(some):,} of {len(found):,}, the least sure first.{_cut_short(len(some))}",
+            _noting_cut(f"{len(some):,} of {len(found):,}, the least sure first", len(some)),
             list(map(figure, some[:MOST_IN_A_PART])),
         )
         for label, some in groups.items()
@@ -108,18 +111,14 @@ def report(
         parts = {
             "Sets of copies": len(found.duplicates),
             "Suspect labels": len(found.suspect_labels),
+            "Pictures unlike the rest": len(found.outliers),
         }
-        parts["Pictures unlike the rest"] = len(found.outliers)
-        counts = [
-            (f"{name}{'.' * (n > MOST_IN_A_PART)}{_cut_short(n)}", n) for name, n in parts.items()
-        ]
-        counts = [("Images", len(collection.listing)), *counts]
+        counts = [("Images", len(collection.listing))]
+        counts += [(_noting_cut(name, n), n) for name, n in parts.items()]
     else:
         title = f"Images named by {collection.folder.name}"
-        sections, tally = _arrival_sections(collection, found), defaultdict[str | None, int](int)
-        for one in unknowns_first(found):
-            tally[None if one.unknown else one.label] += 1
-        counts = [("Images", len(found)), ("Unknown", tally.pop(None, 0))]
-        counts += [(str(label), n) for label, n in tally.items()]
+        sections = _arrival_sections(collection, found)
+        known = Counter(one.label for one in unknowns_first(found) if not one.unknown)
+        counts = [("Images", len(found)), ("Unknown", len(found) - known.total()), *known.items()]
     sections += [Section(f"Not read: {one.path}", one.reason, []) for one in problems]
     write_report(path, title, ((name, f"{n:,}") for name, n in counts), sections)

@@ -2,7 +2,7 @@
 
 import os
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
@@ -16,9 +16,9 @@ from lookalike.io.encode import encode_thumbnail
 from lookalike.items.item import Item, natural_key
 from lookalike.items.sources import Source
 from lookalike.jobs import Progress, run_tasks
-from lookalike.organising.naming import Namer, Opinion
-from lookalike.organising.overview import Overview
-from lookalike.recognition.classifying import Verdict, classifying
+from lookalike.organising.item_graph import ItemGraph
+from lookalike.organising.neighbour_classifier import NeighbourClassifier, NeighbourPrediction
+from lookalike.recognition.classifying import classifying
 from lookalike.recognition.recogniser import usable_recogniser
 
 NEIGHBOURS = "neighbours"
@@ -46,13 +46,14 @@ class Suggestion:
         return self.image.id if isinstance(self.image, Item) else os.fspath(self.image)
 
 
-class Named(NamedTuple):
+class SuggestedLabels(NamedTuple):
     suggestions: list[Suggestion]
     problems: list[Problem]
     """The files in a folder that could not be read."""
 
 
 def require_method(method: str) -> None:
+    """Refuse a method of suggesting that is unknown or cannot run."""
     if method != NEIGHBOURS:
         usable_recogniser(method)
 
@@ -73,43 +74,46 @@ def suggest_labels(
         method: The name of a recogniser, or "neighbours", which is the quickest.
         progress: Reports on the work, and can cancel it.
     """
-    found, problems = name_images(collection, images, method, progress or Progress())
+    found, problems = suggest_and_list_problems(collection, images, method, progress or Progress())
     for problem in problems:
         warnings.warn(f"Skipped {problem.path}: {problem.reason}.", stacklevel=2)
     return found
 
 
-def name_images(
+def suggest_and_list_problems(
     collection: Collection,
     images: Source | Sequence[Source] | None,
     method: str,
     progress: Progress,
-) -> Named:
-    """Do the same. What a recogniser suggests for the unlabelled items is kept, to be accepted."""
+) -> SuggestedLabels:
+    """Suggest labels as `suggest_labels` does, and list the files that could not be read.
+
+    What a recogniser suggests for the unlabelled items is stored, to be accepted in the window.
+    """
     require_method(method)
-    overview = Overview.of(collection, progress)
-    if len(overview.labels) < 2:
+    linked = ItemGraph.of(collection, progress)
+    if len(linked.labels) < 2:
         raise LabelsNeededError(
             "Recognition needs two or more labels: put images in sub-folders, or load a CSV."
         )
-    items, problems = overview.listing, list[Problem]()
+    items, problems = linked.listing, list[Problem]()
     unlabelled = [item for item in items if not item.label]
     if images is None and not unlabelled:
         raise LookalikeError("Every image has a label already. Add some that have none.")
     wanted = list(_listed(unlabelled if images is None else images, problems, progress))
-    found = list(_opinions(collection, overview, wanted, problems, progress))
-    verdicts: Iterator[Verdict] = (Verdict(*opinion[:3]) for _, opinion, _ in found)
+    found = list(_by_neighbours(collection, linked, wanted, problems, progress))
+    predictions: Iterable[tuple[str, float, str | None]] = (own[:3] for _, own, _ in found)
     if method != NEIGHBOURS:
-        verdicts = classifying(collection, items, [one[0] for one in found], method, progress)
+        predictions = classifying(collection, items, [one[0] for one in found], method, progress)
     suggestions = [
         Suggestion(
             image, label, sure * own.chance_known, own.chance_known < 0.5, second, own.nearest, jpeg
         )
-        for (image, own, jpeg), (label, sure, second) in zip(found, verdicts, strict=True)
+        for (image, own, jpeg), (label, sure, second) in zip(found, predictions, strict=True)
     ]
     if images is None and method != NEIGHBOURS:
-        keep_suggestions(collection, suggestions)
-    return Named(suggestions, problems)
+        store_suggestions(collection, suggestions)
+    return SuggestedLabels(suggestions, problems)
 
 
 def _listed(
@@ -129,22 +133,22 @@ def _listed(
             yield folder / path, False
 
 
-def _opinions(
+def _by_neighbours(
     collection: Collection,
-    overview: Overview,
+    linked: ItemGraph,
     wanted: Sequence[tuple[Source, bool]],
     problems: list[Problem],
     progress: Progress,
-) -> Iterator[tuple[Source, Opinion, bytes]]:
-    namer = Namer(overview, progress)
+) -> Iterator[tuple[Source, NeighbourPrediction, bytes]]:
+    classifier = NeighbourClassifier(linked, progress)
 
-    def judge(entry: tuple[Source, bool]) -> tuple[Source, Opinion, bytes] | Problem:
+    def predict(entry: tuple[Source, bool]) -> tuple[Source, NeighbourPrediction, bytes] | Problem:
         image, is_named = entry
-        if (row := overview.row_of(image)) is not None:
-            return image, namer.of_row(row), b""
+        if (row := linked.row_of(image)) is not None:
+            return image, classifier.predict_row(row), b""
         try:
             pixels = collection.read_query(image)
-            return image, namer.of_outside(pixels), encode_thumbnail(pixels)
+            return image, classifier.predict_outside(pixels), encode_thumbnail(pixels)
         except ImageError as error:
             if is_named:
                 raise
@@ -152,7 +156,7 @@ def _opinions(
 
     are_items = all(isinstance(image, Item) for image, _ in wanted)
     for done, found in enumerate(
-        map(judge, wanted) if are_items else run_tasks(judge, wanted, progress)
+        map(predict, wanted) if are_items else run_tasks(predict, wanted, progress)
     ):
         progress.report("Comparing", done, len(wanted))
         if isinstance(found, Problem):
@@ -161,8 +165,8 @@ def _opinions(
             yield found
 
 
-def keep_suggestions(collection: Collection, suggestions: Sequence[Suggestion]) -> None:
-    """Keep suggestions in place of those that were waiting."""
+def store_suggestions(collection: Collection, suggestions: Sequence[Suggestion]) -> None:
+    """Store suggestions in place of those that were waiting to be accepted."""
     own = (
         (*s.image.identity, s.label, s.confidence) for s in suggestions if isinstance(s.image, Item)
     )
@@ -170,6 +174,7 @@ def keep_suggestions(collection: Collection, suggestions: Sequence[Suggestion]) 
 
 
 def waiting_suggestions(collection: Collection) -> list[Suggestion]:
+    """Return the stored suggestions for the items that still have no label."""
     if not (stored := collection.user.labels.suggestions()):
         return []
     unlabelled = (item for item in collection.items if not item.label)
@@ -187,5 +192,6 @@ def unknowns_first(suggestions: Sequence[Suggestion]) -> list[Suggestion]:
 
 
 def suggestion_rows(suggestions: Sequence[Suggestion]) -> list[Sequence[object]]:
-    rows = ((s.name, s.label, s.confidence, "yes" * s.unknown) for s in suggestions)
+    """Make a table of suggestions, with its header."""
+    rows = ((s.name, s.label, s.confidence, "yes" if s.unknown else "") for s in suggestions)
     return [("File", "Label", "Confidence", "Unknown"), *rows]

@@ -9,11 +9,11 @@ from PySide6.QtGui import QPixmap, QPixmapCache
 from PySide6.QtWidgets import QFileDialog, QFrame, QListView
 
 from lookalike.organising import (
-    Named,
+    SuggestedLabels,
     Suggestion,
-    name_images,
     percent,
     report,
+    suggest_and_list_problems,
     suggestion_rows,
     unknowns_first,
 )
@@ -35,7 +35,7 @@ _ABOUT = (
 _SIDE, _MOST_COUNTED = 128, 12
 
 
-class _Arrivals(QStringListModel):
+class _ArrivalsModel(QStringListModel):
     found: list[Suggestion]
 
     def data(self, index: QModelIndex | QPersistentModelIndex, role: int = 0) -> object:
@@ -58,14 +58,14 @@ class _Arrivals(QStringListModel):
         return pixmap
 
 
-def _verdict(one: Suggestion) -> str:
+def _caption(one: Suggestion) -> str:
     return "Unknown" if one.unknown else f"{one.label}, {percent(one.confidence)}"
 
 
 class ArrivalsPage(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
-        self._state, self._model, self.named = state, _Arrivals(self), Named([], [])
+        self._state, self._model, self.named = state, _ArrivalsModel(self), SuggestedLabels([], [])
         self.list = QListView()
         self.list.setAccessibleName("New arrivals. Enter shows one large")
         self.list.setModel(self._model)
@@ -81,37 +81,36 @@ class ArrivalsPage(Workspace):
         self.button = Starter(state, "arrivals", "Name a folder…", self._start, self.view)
         self.button.invite("What has come in?", _ABOUT)
         self.summary, self.counts = Text(role="strong"), Text(role="muted")
-        self.report, self.export = (
-            button("Export a report…", self._report),
-            button("Export CSV…", self._export),
-        )
+        self.report = button("Export a report…", self._report)
+        self.export = button("Export CSV…", self._export)
         self._results = frame(column(self.summary, self.counts, self.report, self.export))
         self.arrange(panel(self.button, self._results, None), self.view)
-        state.collection_changed.connect(lambda: self._show(Named([], [])))
+        state.collection_changed.connect(lambda: self._show(SuggestedLabels([], [])))
         self._show(self.named)
 
     def _start(self) -> None:
         collection = self._state.collection
         if collection and (folder := QFileDialog.getExistingDirectory(self, "Name the images in")):
             self.button.run(
-                lambda p: [name_images(collection, Path(folder), "best", p)], self._show
+                lambda p: [suggest_and_list_problems(collection, Path(folder), "best", p)],
+                self._show,
             )
 
-    def _show(self, named: Named) -> None:
+    def _show(self, named: SuggestedLabels) -> None:
         self._model.setStringList([])
         self._model.found = found = unknowns_first(named.suggestions)
-        self.named = Named(found, named.problems)
+        self.named = SuggestedLabels(found, named.problems)
         self._model.setStringList(
-            [displayable(f"{_verdict(s)}\n{Path(s.name).name}") for s in found]
+            [displayable(f"{_caption(s)}\n{Path(s.name).name}") for s in found]
         )
         counts = Counter(one.label for one in found if not one.unknown)
         self.summary.setText(
             f"{counted(len(found), 'image')}, {len(found) - counts.total():,} unknown"
         )
         lines = [f"{count:,}  {label}" for label, count in counts.most_common(_MOST_COUNTED)]
-        lines += [
-            f"{counted(len(named.problems), 'file')} could not be read; the report says why."
-        ] * bool(named.problems)
+        if named.problems:
+            count = counted(len(named.problems), "file")
+            lines.append(f"{count} could not be read; the report says why.")
         self.counts.setText("\n".join(lines))
         self._results.setVisible(bool(found or named.problems))
         self.button.set_empty(not found)

@@ -90,7 +90,7 @@ class CheckPage(LivePage):
         )
         self.summary.setText(", ".join(counts))
         self.all_copies.setVisible(len(self._plain_copies()) > 1)
-        self._list([*self.found.findings, *[Excluded(excluded)] * bool(excluded)])
+        self._list([*self.found.findings, *([Excluded(excluded)] if excluded else [])])
 
     @property
     def entry(self) -> Finding | Excluded | None:
@@ -135,7 +135,10 @@ class CheckPage(LivePage):
             ]
             fix, exclude = "", "Exclude it"
         if isinstance(entry, Copies):
-            fix, exclude = "Give all its label" * entry.labels_differ, "Keep it, exclude the others"
+            fix, exclude = (
+                "Give all its label" if entry.labels_differ else "",
+                "Keep it, exclude the others",
+            )
         elif isinstance(entry, SuspectLabel):
             fix = "Give it their label"
         for one, text in ((self.fix, fix), (self.exclude, exclude)):

@@ -10,7 +10,7 @@ from lookalike.collection import Collection
 from lookalike.images import Array
 from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.organising import Overview, Tree
+from lookalike.organising import Dendrogram, ItemGraph, dendrogram, members
 from lookalike.wording import counted
 from lookalike_gui.organise.page import LivePage
 from lookalike_gui.state import State
@@ -25,7 +25,7 @@ _STEPS_IN_AN_OCTAVE, _OCTAVES = 4, 3
 _N_DOUBTFUL = 12
 
 
-def _name_of(items: list[Item]) -> tuple[str, int]:
+def _commonest_label(items: list[Item]) -> tuple[str, int]:
     """Find the commonest label, and how many have it."""
     return next(iter(Counter(i.label for i in items if i.label).most_common(1)), ("", 0))
 
@@ -35,12 +35,10 @@ class KindsPage(LivePage):
         super().__init__(state, "kinds", _ABOUT)
         self.groups: list[Array] = []
         """Each kind's rows, the most typical first."""
-        self._found: tuple[Overview, Tree] | None = None
+        self._found: tuple[ItemGraph, Dendrogram] | None = None
         reach = _STEPS_IN_AN_OCTAVE * _OCTAVES
-        self.fineness, self.census = (
-            slider("Coarser or finer", 0, -reach, reach),
-            Line(role="strong"),
-        )
+        self.fineness = slider("Coarser or finer", 0, -reach, reach)
+        self.summary = Line(role="strong")
         self.kinds = ThumbnailGrid(state, "Kinds. Ctrl selects several", side=84, searches=False)
         self.grid = ThumbnailGrid(
             state, "Its pictures, the most typical first", side=84, searches=False
@@ -55,7 +53,7 @@ class KindsPage(LivePage):
         ends = row(
             Text("Coarser", "muted", wrap=False), self.fineness, Text("Finer", "muted", wrap=False)
         )
-        left = frame(column(self.census, ends, self.kinds, row(self.split, self.merge)))
+        left = frame(column(self.summary, ends, self.kinds, row(self.split, self.merge)))
         right = frame(column(heading("Most doubtful"), self.doubtful, self.drop))
         (top := row(self.name, self.label)).setStretch(0, 1)
         middle = column(top, heading("Most typical first"), self.grid, margin=10, spacing=6)
@@ -63,36 +61,38 @@ class KindsPage(LivePage):
         self.setSizes([280, 670, 250])
         self.fineness.valueChanged.connect(self._cut)
         self.kinds.selectionModel().selectionChanged.connect(self._show_kind)
-        self.kinds.chosen.connect(self._invite_name)
+        self.kinds.chosen.connect(self._focus_name)
         for grid in (self.grid, self.doubtful):
             grid.menu.offer("Drop from this kind", ["Delete"], self._drop)
-            grid.selectionModel().selectionChanged.connect(self._offer_drop)
+            grid.selectionModel().selectionChanged.connect(self._enable_drop)
         if line := self.name.lineEdit():
             line.setPlaceholderText("Name this kind, and press Enter")
             line.returnPressed.connect(self._label)
 
-    def job(self, collection: Collection) -> Callable[[Progress], Iterator[tuple[Overview, Tree]]]:
-        def work(progress: Progress) -> Iterator[tuple[Overview, Tree]]:
-            overview = Overview.of(collection, progress)
-            yield overview, overview.structure.tree(progress)
+    def job(
+        self, collection: Collection
+    ) -> Callable[[Progress], Iterator[tuple[ItemGraph, Dendrogram]]]:
+        def work(progress: Progress) -> Iterator[tuple[ItemGraph, Dendrogram]]:
+            linked = ItemGraph.of(collection, progress)
+            yield linked, dendrogram(linked.graph, progress)
 
         return work
 
-    def take(self, result: tuple[Overview, Tree]) -> None:
+    def take(self, result: tuple[ItemGraph, Dendrogram]) -> None:
         before, self._found = self._found, result
         if before is not None and before[1] is result[1]:  # only labels have changed
             self._list(keep_place=True)
         else:
             self._cut()
-            self._invite_name()
+            self._focus_name()
 
     def _cut(self) -> None:
         if self._found is not None:
-            structure, tree = self._found[0].structure, self._found[1]
+            graph, tree = self._found[0].graph, self._found[1]
             wanted = tree.natural_count * 2 ** (self.fineness.value() / _STEPS_IN_AN_OCTAVE)
-            self._put(structure.members(tree.cut(min(max(round(wanted), 1), len(structure)))), 0)
+            self._set_groups(members(graph, tree.cut(min(max(round(wanted), 1), len(graph)))), 0)
 
-    def _put(self, groups: list[Array], place: int) -> None:
+    def _set_groups(self, groups: list[Array], place: int) -> None:
         self.groups = groups
         self._list(keep_place=False)
         self.kinds.select(min(place, len(groups) - 1))
@@ -103,13 +103,14 @@ class KindsPage(LivePage):
     def _list(self, *, keep_place: bool) -> None:
         cells = []
         for place in range(len(self.groups)):
-            name, n_named = _name_of(items := self._items(place))
+            name, n_named = _commonest_label(items := self._items(place))
             share = "" if n_named in (0, len(items)) else f"{n_named / len(items):.0%}"
             cells.append(Cell(items[0], note=(f"{len(items):,}", share), title=name or "Unnamed"))
         with QSignalBlocker(self.kinds.selectionModel()):
             self.kinds.set_cells(cells, keep_place=keep_place)
-        unnamed = sum(not _name_of(self._items(place))[1] for place in range(len(cells)))
-        self.census.setText(counted(len(cells), "kind") + f", {unnamed:,} unnamed" * bool(unnamed))
+        unnamed = sum(not _commonest_label(self._items(place))[1] for place in range(len(cells)))
+        count = counted(len(cells), "kind")
+        self.summary.setText(f"{count}, {unnamed:,} unnamed" if unnamed else count)
         if keep_place:
             self._show_members(keep_place=True)
 
@@ -129,16 +130,16 @@ class KindsPage(LivePage):
         self.label.setEnabled(bool(items))
         self.split.setEnabled(len(picked) == 1 and len(self.groups[picked[0]]) > 1)
         self.merge.setEnabled(len(picked) > 1)
-        self._offer_drop()
+        self._enable_drop()
 
     def _show_kind(self) -> None:
         self._show_members()
-        self.name.offer(self.state.contents.labels, _name_of(self._members())[0])
+        self.name.offer(self.state.contents.labels, _commonest_label(self._members())[0])
 
-    def _offer_drop(self) -> None:
+    def _enable_drop(self) -> None:
         self.drop.setEnabled(bool(self.grid.picked or self.doubtful.picked))
 
-    def _invite_name(self) -> None:
+    def _focus_name(self) -> None:
         self.name.setFocus()
         if line := self.name.lineEdit():
             line.selectAll()
@@ -151,7 +152,7 @@ class KindsPage(LivePage):
         if (following := self._picked[-1] + 1) < len(self.groups):
             self.kinds.select(following)
             self.kinds.scrollTo(self.kinds.currentIndex())
-            self._invite_name()
+            self._focus_name()
 
     def _regroup(self, text: str, parts: list[Array]) -> None:
         """Put some groups in place of the selected ones, as a step to undo."""
@@ -161,7 +162,7 @@ class KindsPage(LivePage):
 
         def put(groups: list[Array]) -> None:
             if self._found and found and self._found[1] is found[1]:
-                self._put(groups, picked[0])
+                self._set_groups(groups, picked[0])
 
         self.state.undo.record(text, lambda: put(before), lambda: put(after))
         put(after)

@@ -1,21 +1,33 @@
 """Suggested labels, which follow every label that is given."""
 
+from collections import defaultdict
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 from PySide6.QtCore import QSignalBlocker, Qt
 from PySide6.QtWidgets import QListWidget
 
 from lookalike import Change
 from lookalike.collection import Collection
-from lookalike.items import Item
+from lookalike.items import Item, natural_key
 from lookalike.jobs import Progress
-from lookalike.organising import NEIGHBOURS, percent, suggestion_rows
+from lookalike.organising import (
+    NEIGHBOURS,
+    ItemGraph,
+    Suggestion,
+    most_uncertain,
+    percent,
+    store_suggestions,
+    suggest_and_list_problems,
+    suggestion_rows,
+    waiting_suggestions,
+)
 from lookalike.recognition import available_recognisers, recognisers
 from lookalike.tables import write_csv
 from lookalike.wording import counted
 from lookalike_gui.organise.page import LivePage
-from lookalike_gui.organise.piles import ASK, Piles, sort_into_piles
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.dialogs import NameBox
@@ -36,11 +48,55 @@ from lookalike_gui.widgets.pictures import Picture, load_picture
 from lookalike_gui.widgets.text import Line, Text, displayable
 
 _ABOUT = "Lookalike suggests a label for each picture that has none, and learns as you go."
+_ASK = "Ask me next"
 _HINTS = {
-    ASK: "A label for one of these would teach the most.",
+    _ASK: "A label for one of these would teach the most.",
     "Unknown": "These are unlike every labelled picture, and are never accepted in bulk.",
 }
 _N_KEYS = 9
+
+
+class Piles(NamedTuple):
+    """The items of each pile, and the suggestions for those that have no label."""
+
+    by_title: dict[str, list[Item]]
+    suggestions: dict[Item, Suggestion]
+
+
+def _sort_into_piles(
+    collection: Collection, method: str, progress: Progress, *, keep_waiting: bool
+) -> Piles:
+    """Suggest labels, and sort the items. With `keep_waiting`, stored suggestions come first."""
+    linked = ItemGraph.of(collection, progress)
+    unlabelled = [item for item in linked.listing if not item.label]
+    found: list[Suggestion] = []
+    waiting = {one.image: one for one in waiting_suggestions(collection)}
+    if waiting and not keep_waiting:
+        store_suggestions(collection, [])
+    if unlabelled and len(linked.labels) > 1:
+        found = suggest_and_list_problems(collection, None, method, progress).suggestions
+    suggestions = {one.image: one for one in found if isinstance(one.image, Item)}
+    for item in suggestions.keys() & waiting.keys() if keep_waiting else ():
+        own, kept = suggestions[item], waiting[item]
+        runner_up = own.runner_up if own.label == kept.label else own.label
+        suggestions[item] = replace(
+            own, label=kept.label, confidence=kept.confidence, runner_up=runner_up
+        )
+    sure = [(i, suggestions[i].confidence if i in suggestions else 0.0) for i in unlabelled]
+    by_label, by_origin = defaultdict(list), defaultdict(list)
+    for item, one in sorted(suggestions.items(), key=lambda pair: -pair[1].confidence):
+        by_label["" if one.unknown else one.label].append(item)
+    for item, origin in collection.label_origins().items():
+        by_origin[origin].append(item)
+    piles = {_ASK: most_uncertain(linked, sure, progress), "Unknown": by_label.pop("", [])[::-1]}
+    piles |= {f"{label}?": by_label[label] for label in sorted(by_label, key=natural_key)}
+    piles |= {
+        "Unlabelled": unlabelled,
+        "Typed": by_origin["typed"],
+        "Accepted": by_origin["accepted"],
+    }
+    piles |= {"From a file": by_origin["file"], "From sub-folders": by_origin["folder"]}
+    return Piles({title: items for title, items in piles.items() if items}, suggestions)
 
 
 class LabelPage(LivePage):
@@ -55,7 +111,11 @@ class LabelPage(LivePage):
         self.accept_sure = button("", lambda: self._accept(self._sure()))
         self.export = button("Export CSV…", self._export, "quiet")
         self.preview, self.example = Picture("The picture"), Picture("The nearest labelled")
-        self.opinion, self.keys, self.example_name = Text(), Text(role="muted"), Line(role="muted")
+        self.prediction, self.keys, self.example_name = (
+            Text(),
+            Text(role="muted"),
+            Line(role="muted"),
+        )
         self.name, self.accept = NameBox(), button("Accept", self._accept_selected, "primary")
         self._arrange()
         self._list_methods()
@@ -84,7 +144,7 @@ class LabelPage(LivePage):
         self.example.setFixedHeight(96)
         self._example = frame(column(self.example, self.example_name, spacing=2))
         tip = "Choose or type another to correct it"
-        naming = labelled("Label", self.name, tip), self.accept, self.opinion
+        naming = labelled("Label", self.name, tip), self.accept, self.prediction
         right = frame(column(self.preview, *naming, self._example, self.keys))
         middle = frame(column(row(self.hint), self.grid, margin=10, spacing=4), "canvas")
         self.arrange(panel(left), self.hold(middle, left, right), panel(right))
@@ -111,7 +171,7 @@ class LabelPage(LivePage):
     def job(self, collection: Collection) -> Callable[[Progress], list[Piles]]:
         method, is_first = self.method.currentData(), self._is_first
         return lambda progress: [
-            sort_into_piles(collection, method, progress, keep_waiting=is_first)
+            _sort_into_piles(collection, method, progress, keep_waiting=is_first)
         ]
 
     @property
@@ -143,7 +203,7 @@ class LabelPage(LivePage):
     def _show_pile(self, *, keep_place: bool) -> None:
         items = self.found.by_title.get(self.pile, [])
         is_done = "Unlabelled" not in self.found.by_title
-        self.hint.setText(_HINTS.get(self.pile, "Every picture has a label." * is_done))
+        self.hint.setText(_HINTS.get(self.pile, "Every picture has a label." if is_done else ""))
         self._fill(list(map(self._cell, items)), keep_place=keep_place)
 
     def _fill(self, cells: list[Cell], *, keep_place: bool) -> None:
@@ -169,16 +229,14 @@ class LabelPage(LivePage):
             return
         state, one = self.state, self.found.suggestions.get(cell.item)
         if not self.name.hasFocus():  # what is being typed stays
-            self.name.offer(state.contents.labels, self._proposal(cell.item))
+            self.name.offer(state.contents.labels, self._offered_label(cell.item))
         lines = []
         if one is not None:
-            lines = [
-                f"Unknown; nearest to {one.label}"
-                if one.unknown
-                else f"{one.label}, {percent(one.confidence)} sure"
-            ]
-            lines += [f"Runner-up: {one.runner_up}"] * bool(one.runner_up)
-        self.opinion.setText("\n".join(lines))
+            sure = f"{one.label}, {percent(one.confidence)} sure"
+            lines.append(f"Unknown; nearest to {one.label}" if one.unknown else sure)
+            if one.runner_up:
+                lines.append(f"Runner-up: {one.runner_up}")
+        self.prediction.setText("\n".join(lines))
         nearest = one.nearest if one else None
         self._example.setVisible(nearest is not None)
         self.example_name.setText(f"Nearest labelled: {nearest.label}" if nearest else "")
@@ -190,18 +248,18 @@ class LabelPage(LivePage):
         load = partial(load_picture, item, self.state.collection, 640, self.state.contrast)
         self.state.jobs.start(picture.accessibleName(), lambda _: load(), picture.set_image)
 
-    def _proposal(self, item: Item) -> str:
+    def _offered_label(self, item: Item) -> str:
         one = self.found.suggestions.get(item)
         return item.label or (one.label if one and not one.unknown else "")
 
     def _accept_selected(self) -> None:
-        """Each gets its own suggestion, unless the label was corrected: then all get that."""
+        """Give each selected picture its suggestion, or give them all a label that was typed."""
         if (cell := self.grid.current) is None:
             return
         picked = self.grid.picked or [cell.item]
-        if self.name.name and self.name.name != self._proposal(cell.item):
+        if self.name.name and self.name.name != self._offered_label(cell.item):
             self._give(picked, self.name.name)
-        elif own := {i: label for i in picked if not i.label and (label := self._proposal(i))}:
+        elif own := {i: label for i in picked if not i.label and (label := self._offered_label(i))}:
             self._accept(own)
 
     def _give_numbered(self, number: int) -> None:
@@ -223,7 +281,7 @@ class LabelPage(LivePage):
         self._move_past(list(labels))
 
     def _move_past(self, items: list[Item]) -> None:
-        """Take them away at once, so that a quick second key goes to the next picture."""
+        """Take pictures off the grid at once, so that a quick second key goes to the next one."""
         self.drop_job()
         done = set(items)
         self.name.clearFocus()

@@ -13,7 +13,7 @@ from lookalike.collection import Collection
 from lookalike.images import Array
 from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.organising import Overview, mapping
+from lookalike.organising import ItemGraph, dendrogram, mapping, members
 from lookalike.search import Query
 from lookalike.wording import counted
 from lookalike_gui.contents import Subject
@@ -47,18 +47,20 @@ class Colouring(NamedTuple):
     of_rows: Array
 
 
-class Frame(NamedTuple):
-    overview: Overview
+class MapFrame(NamedTuple):
+    """The map at one moment of its settling."""
+
+    linked: ItemGraph
     items: list[Item]
     colouring: Colouring
     places: Array
 
 
-def _colouring(overview: Overview, items: Sequence[Item], by: str, progress: Progress) -> Colouring:
+def _colouring(linked: ItemGraph, items: Sequence[Item], by: str, progress: Progress) -> Colouring:
     names = [(item.label or "") if by == "label" else item.id.rpartition("/")[0] for item in items]
     if by == "kind":
-        tree = overview.structure.tree(progress)
-        for number, rows in enumerate(overview.structure.members(tree.cut(tree.natural_count)), 1):
+        tree = dendrogram(linked.graph, progress)
+        for number, rows in enumerate(members(linked.graph, tree.cut(tree.natural_count)), 1):
             for one in rows.tolist():
                 names[one] = f"Kind {number}"
     counts = Counter(names)
@@ -70,7 +72,7 @@ def _colouring(overview: Overview, items: Sequence[Item], by: str, progress: Pro
 class MapPage(LivePage):
     def __init__(self, state: State) -> None:
         super().__init__(state, "map", _ABOUT)
-        self._frame: Frame | None = None
+        self._frame: MapFrame | None = None
         self._anew = False
         self.map, self.by, self.key = MapView(state), choice(_COLOURINGS), QListWidget()
         self.key.setAccessibleName("Colours. Choose one to select its pictures")
@@ -78,15 +80,13 @@ class MapPage(LivePage):
         self.dots = icon_button("chart-scatter-plot", "Dots alone")
         for tool in (self.lasso, self.dots):
             tool.setCheckable(True)
-            tool.toggled.connect(self._take_tools)
+            tool.toggled.connect(self._apply_tools)
         whole = icon_button("fit-to-screen-outline", "Show the whole map (0)", self.map.fit)
         tools = row(
             8, Line(_HINT, "muted"), None, self.lasso, self.dots, whole, margin=4, spacing=2
         )
-        self.title, self.grid = (
-            Text(role="strong"),
-            ThumbnailGrid(state, "Selected on the map", side=76),
-        )
+        self.title = Text(role="strong")
+        self.grid = ThumbnailGrid(state, "Selected on the map", side=76)
         self.again = button("Lay out again", self._lay_out_again, "quiet")
         left = frame(column(labelled("Colour by", self.by), self.key, self.again))
         right = frame(column(self.title, self.grid))
@@ -100,37 +100,35 @@ class MapPage(LivePage):
         self.map.chosen.connect(lambda row: state.show(Subject.of(self.map.items[row])))
         state.subject_changed.connect(self._locate)
 
-    def _take_tools(self) -> None:
-        self.map.lassoing, self.map.shows_pictures = (
-            self.lasso.isChecked(),
-            not self.dots.isChecked(),
-        )
+    def _apply_tools(self) -> None:
+        self.map.lassoing = self.lasso.isChecked()
+        self.map.shows_pictures = not self.dots.isChecked()
         self.map.update()
 
     def _lay_out_again(self) -> None:
         self._anew = True
         self.outdate()
 
-    def job(self, collection: Collection) -> Callable[[Progress], Iterator[Frame]]:
+    def job(self, collection: Collection) -> Callable[[Progress], Iterator[MapFrame]]:
         by, anew, self._anew = self.by.currentData(), self._anew, False
 
-        def work(progress: Progress) -> Iterator[Frame]:
-            overview = Overview.of(collection, progress)
-            items = [twins[0] for twins in overview.by_row]
-            colouring = _colouring(overview, items, by, progress)
-            for places in mapping(collection, overview, progress, anew=anew):
-                yield Frame(overview, items, colouring, places)
+        def work(progress: Progress) -> Iterator[MapFrame]:
+            linked = ItemGraph.of(collection, progress)
+            items = [twins[0] for twins in linked.by_row]
+            colouring = _colouring(linked, items, by, progress)
+            for places in mapping(collection, linked, progress, anew=anew):
+                yield MapFrame(linked, items, colouring, places)
 
         return work
 
-    def take(self, result: Frame) -> None:
+    def take(self, result: MapFrame) -> None:
         before, self._frame = self._frame, result
-        if before is None or before.overview.structure is not result.overview.structure:
+        if before is None or before.linked.graph is not result.linked.graph:
             self.map.selection, self.map.query, self.map.results = np.zeros(0, int), None, ()
             self.map.fit()
         self.map.items = result.items
         self.map.show_places(result.places)
-        if before is None or before.overview is not result.overview:
+        if before is None or before.linked is not result.linked:
             self._colour(result.colouring)
             self._pick(self.map.selection)
 
@@ -153,7 +151,7 @@ class MapPage(LivePage):
     def _pick(self, rows: Array) -> None:
         self.map.selection = rows
         if self._frame is not None and len(rows):
-            items = self._frame.overview.items_of(rows)
+            items = self._frame.linked.items_of(rows)
             self.title.setText(f"{counted(len(items), 'image')} selected")
             self.grid.set_cells([Cell(item) for item in items])
             self.grid.selectAll()
@@ -171,7 +169,7 @@ class MapPage(LivePage):
             self.grid.set_cells([])
         if subject is None or collection is None or self._frame is None:
             return
-        self.map.query = self._frame.overview.row_of(subject.source)
+        self.map.query = self._frame.linked.row_of(subject.source)
 
         def work(progress: Progress) -> Iterator[list[Item]]:
             ranking = collection.rank(Query(subject.source), progress)
@@ -182,7 +180,7 @@ class MapPage(LivePage):
 
     def _mark(self, items: list[Item]) -> None:
         assert self._frame is not None
-        rows = map(self._frame.overview.row_of, items)
+        rows = map(self._frame.linked.row_of, items)
         self.map.results = [one for one in rows if one is not None]
         self.map.update()
         if not len(self.map.selection):

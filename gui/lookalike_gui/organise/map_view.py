@@ -49,7 +49,7 @@ class MapView(QWidget):
         self.lassoing, self.shows_pictures = False, True
         self.zoom, self._shift = 1.0, np.zeros(2)
         self._middle, self._extent = np.zeros(2), np.ones(2)
-        self._leaders: dict[int, tuple[Array, Array]] = {}
+        self._thumbnail_cells: dict[int, tuple[Array, Array]] = {}
         self._lasso: list[QPointF] = []
         self._pressed = self._last = QPointF()
         self.setAccessibleName("Map. Arrows pan, + and - zoom, and Enter selects what is in view")
@@ -61,7 +61,7 @@ class MapView(QWidget):
         if not np.array_equal(places, self.places):
             low, high = places.min(axis=0), places.max(axis=0)
             self._middle, self._extent = (low + high) / 2, np.maximum(high - low, 1)
-            self.places, self._leaders = places, {}
+            self.places, self._thumbnail_cells = places, {}
         self.update()
 
     def fit(self) -> None:
@@ -88,23 +88,27 @@ class MapView(QWidget):
             & (y < self.height() + margin)
         )
 
-    def _spaced(self, side: int) -> tuple[Array, Array]:
+    def _one_row_per_cell(self, side: int) -> tuple[Array, Array]:
         """Choose a row for each cell of a grid that panning does not move, and give its middle."""
         level = math.ceil(4 * math.log2(_ROOM * side / self._scale))
-        if level not in self._leaders:
+        if level not in self._thumbnail_cells:
             cells, within = np.divmod(self.places / (step := 2 ** (level / 4)), 1)
             names = cells[:, 0].astype(np.int64) * 2**31 + cells[:, 1].astype(np.int64)
             order = np.argsort(np.abs(within - 0.5).max(axis=1), kind="stable")
             rows = order[np.unique(names[order], return_index=True)[1]]
-            self._leaders[level] = rows, (cells[rows] + 0.5) * step
-        return self._leaders[level]
+            self._thumbnail_cells[level] = rows, (cells[rows] + 0.5) * step
+        return self._thumbnail_cells[level]
 
     def pictured(self) -> tuple[Array, Array, int]:
         """Return the rows in view that show as thumbnails, where those are, and their size."""
         if not self.shows_pictures or not len(self.places):
             return np.zeros(0, int), np.zeros((0, 2)), _SIDE
-        side = _LARGE_SIDE if len(self._spaced(_LARGE_SIDE)[0]) > 0.6 * len(self.places) else _SIDE
-        rows, middles = self._spaced(side)
+        side = (
+            _LARGE_SIDE
+            if len(self._one_row_per_cell(_LARGE_SIDE)[0]) > 0.6 * len(self.places)
+            else _SIDE
+        )
+        rows, middles = self._one_row_per_cell(side)
         seen = self._in_view(points := self.on_screen(middles), side)
         return rows[seen], points[seen], side
 

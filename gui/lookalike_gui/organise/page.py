@@ -33,7 +33,7 @@ class LivePage(Workspace):
         state.jobs.changed.connect(self._follow_job)
 
     def hold(self, content: QWidget, *sides: QWidget) -> Placeholder:
-        """Put the middle in a placeholder. The `sides` are hidden while that has the word."""
+        """Put the middle in a placeholder. The `sides` are hidden while that shows a message."""
         self.view = view = Placeholder(content)
         for side in sides:
             side.hide()
@@ -51,7 +51,7 @@ class LivePage(Workspace):
         self._due.start(0)
 
     def drop_job(self) -> None:
-        """Stop quietly, since the user has just done what its result would not know of."""
+        """Cancel the job and start again, since the user has just made its result out of date."""
         self._job = None
         self.state.jobs.cancel(self._kind)
         self.outdate()

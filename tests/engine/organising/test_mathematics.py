@@ -14,11 +14,11 @@ from lookalike.images.alignment import align
 from lookalike.jobs import final
 from lookalike.neighbours.diffusion import ALPHA
 from lookalike.neighbours.graph import Graph
-from lookalike.organising import hierarchy as kinds
-from lookalike.organising import votes
+from lookalike.organising import grouping, propagation
+from lookalike.organising.checks import outlier_scores
 from lookalike.organising.copies import find_copies, shrunk
-from lookalike.organising.structure import Structure
-from lookalike.organising.umap import laying_out
+from lookalike.organising.item_graph import WeightedGraph
+from lookalike.organising.maps import umap_layout
 
 
 def blobs(sizes, seed=0, apart=3):
@@ -27,7 +27,7 @@ def blobs(sizes, seed=0, apart=3):
     distances = cdist(points, points, "sqeuclidean") + np.diag(np.full(len(truth), np.inf))
     near = np.argsort(distances, axis=1)[:, : min(24, len(truth) - 1)]
     graph = Graph(np.arange(len(truth)), near, np.take_along_axis(distances, near, 1))
-    return Structure(graph), truth, points
+    return WeightedGraph(graph), truth, points
 
 
 def indicators(classes):
@@ -39,9 +39,9 @@ def indicators(classes):
 @pytest.mark.parametrize("most_dense", [2000, 40, 3])
 @pytest.mark.parametrize("seed", range(3))
 def test_the_tree_finds_the_blobs_and_its_cuts_nest(monkeypatch, most_dense, seed):
-    monkeypatch.setattr(kinds, "MOST_DENSE", most_dense)
-    structure, truth, _ = blobs([60, 12, 30, 45, 26, 30], seed)
-    tree = structure.tree(Progress())
+    monkeypatch.setattr(grouping, "MOST_DENSE", most_dense)
+    graph, truth, _ = blobs([60, 12, 30, 45, 26, 30], seed)
+    tree = grouping.dendrogram(graph, Progress())
     assert adjusted_rand_score(truth, tree.cut(6)) == 1
     assert tree.natural_count == 6 or most_dense < 6
     for count in (1, 2, 7, 50, len(truth) - 1):
@@ -52,40 +52,40 @@ def test_the_tree_finds_the_blobs_and_its_cuts_nest(monkeypatch, most_dense, see
 
 
 def test_spreading_is_the_closed_form_of_zhou_et_al(monkeypatch):
-    monkeypatch.setattr(votes, "_N_STEPS", 400)
-    monkeypatch.setattr(votes, "_LABELS_AT_A_TIME", 2)
-    structure, truth, _ = blobs([20] * 5, apart=0.7)
+    monkeypatch.setattr(propagation, "_N_STEPS", 400)
+    monkeypatch.setattr(propagation, "_LABELS_AT_A_TIME", 2)
+    graph, truth, _ = blobs([20] * 5, apart=0.7)
     given = indicators(np.where(np.arange(100) % 7 == 0, truth, -1))
-    weights = structure.weights.toarray()
+    weights = graph.weights.toarray()
     links = weights / np.sqrt(np.outer(weights.sum(0), weights.sum(0)))
     exact = np.linalg.solve(np.eye(100) - ALPHA * links, given.toarray())
     exact = exact**2 / exact.sum(axis=0)
-    found = votes.spread_labels(structure.weights, given, Progress())
+    found = propagation.spread_labels(graph.weights, given, Progress())
     np.testing.assert_array_equal(found.classes, np.argsort(-exact)[:, :2])
     np.testing.assert_allclose(found.shares, -np.sort(-exact)[:, :2] / exact.sum(1)[:, None], 1e-3)
 
 
 def test_a_pictures_own_label_has_no_vote_on_it():
-    structure, truth, _ = blobs([20] * 3, apart=0.7)
-    before = votes.others_votes(structure.weights, indicators(truth)).toarray()
+    graph, truth, _ = blobs([20] * 3, apart=0.7)
+    before = propagation.leave_one_out_votes(graph.weights, indicators(truth)).toarray()
     truth[5] = 2
-    after = votes.others_votes(structure.weights, indicators(truth)).toarray()
+    after = propagation.leave_one_out_votes(graph.weights, indicators(truth)).toarray()
     np.testing.assert_allclose(after[5], before[5], atol=1e-9)
     np.testing.assert_allclose(after.sum(axis=1), 1)
 
 
-def test_strays_are_strangest_even_in_a_huddle():
-    structure, truth, _ = blobs([300, 300, 300, 8])
-    assert set(truth[np.argsort(-structure.strangeness())[:8]]) == {3}
+def test_strays_are_outliers_even_in_a_huddle():
+    graph, truth, _ = blobs([300, 300, 300, 8])
+    assert set(truth[np.argsort(-outlier_scores(graph.nearest))[:8]]) == {3}
 
 
 def test_the_map_keeps_neighbours_and_new_rows_join_their_own():
-    structure, truth, points = blobs([50] * 6)
-    neighbours = structure.graph.neighbours
-    places = final(laying_out(structure.weights, neighbours, None, Progress()))
+    graph, truth, points = blobs([50] * 6)
+    neighbours = graph.nearest.neighbours
+    places = final(umap_layout(graph.weights, neighbours, None, Progress()))
     assert trustworthiness(points, places, n_neighbors=10) > 0.94
     known = np.where(np.arange(300)[:, None] % 10 == 0, np.nan, places)
-    again = final(laying_out(structure.weights, neighbours, known, Progress()))
+    again = final(umap_layout(graph.weights, neighbours, known, Progress()))
     is_old = ~np.isnan(known[:, 0])
     np.testing.assert_array_equal(again[is_old], places[is_old])
     nearest = cdist(again[~is_old], again[is_old]).argmin(axis=1)

@@ -12,8 +12,8 @@ import lookalike
 from lookalike import Collection, LookalikeError, Progress, cli
 from lookalike.images.pixels import rescale
 from lookalike.jobs import final
+from lookalike.organising.item_graph import ItemGraph
 from lookalike.organising.maps import mapping
-from lookalike.organising.overview import Overview
 from tests.pictures import KINDS, fingerprint, item, label, save, texture, write_textures
 
 
@@ -50,7 +50,7 @@ def test_the_smallest_collections(tmp_path, count):
     with opened(tmp_path / "f") as collection:
         assert sum(len(kind.items) for kind in lookalike.kinds(collection)) == count
         assert lookalike.check(collection).duplicates == []
-        places = final(mapping(collection, Overview.of(collection, Progress()), Progress()))
+        places = final(mapping(collection, ItemGraph.of(collection, Progress()), Progress()))
         assert np.isfinite(places).sum() == 2 * count
         if count > 1:
             [found] = lookalike.suggest_labels(
@@ -167,9 +167,9 @@ def test_a_folder_of_arrivals_is_named_and_reported_as_plain_text(ask, folder, t
 
 def test_a_stored_map_stays_as_pictures_come_and_go(folder):
     def places(collection):
-        overview = Overview.of(collection, Progress())
-        found = final(mapping(collection, overview, Progress()))
-        return {items[0].id: tuple(at) for items, at in zip(overview.by_row, found, strict=True)}
+        linked = ItemGraph.of(collection, Progress())
+        found = final(mapping(collection, linked, Progress()))
+        return {items[0].id: tuple(at) for items, at in zip(linked.by_row, found, strict=True)}
 
     with opened(folder) as collection:
         before = places(collection)

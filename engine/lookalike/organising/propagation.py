@@ -1,4 +1,4 @@
-"""Labels spread along the links: to name the pictures without one, and to doubt those with."""
+"""Label propagation along a graph's links: to suggest labels, and to test those that are given."""
 
 from typing import NamedTuple
 
@@ -10,7 +10,7 @@ from lookalike.jobs import Progress
 from lookalike.neighbours.diffusion import ALPHA
 
 _N_STEPS, _LABELS_AT_A_TIME = 40, 64
-_SECOND_STEP, _LEAST_HEARD = 0.8, 0.2
+_SECOND_STEP, _LEAST_LABELLED = 0.8, 0.2
 
 
 class Votes(NamedTuple):
@@ -21,6 +21,7 @@ class Votes(NamedTuple):
 
 
 def normalised(weights: sparse.csr_array) -> sparse.csr_array:
+    """Divide each weight by the square roots of its two ends' degrees."""
     norms = sparse.diags_array(weights.sum(axis=1) ** -0.5)
     return sparse.csr_array(norms @ weights @ norms)
 
@@ -40,14 +41,12 @@ def spread_labels(weights: sparse.csr_array, given: sparse.csr_array, progress: 
         both = np.hstack([best, squares])
         top = np.argsort(-both, axis=1, kind="stable")[:, :2]
         earlier = np.take_along_axis(classes, top.clip(max=1), axis=1)
-        classes, best = (
-            np.where(top < 2, earlier, top - 2 + start),
-            np.take_along_axis(both, top, 1),
-        )
+        classes = np.where(top < 2, earlier, top - 2 + start)
+        best = np.take_along_axis(both, top, 1)
     return Votes(classes, best / np.maximum(total, 1e-300)[:, None])
 
 
-def others_votes(weights: sparse.csr_array, given: sparse.csr_array) -> sparse.csr_array:
+def leave_one_out_votes(weights: sparse.csr_array, given: sparse.csr_array) -> sparse.csr_array:
     """Return each class's share of the votes within two links of a row, leaving out its own.
 
     A row with too few labelled neighbours to judge it by gets none.
@@ -56,6 +55,6 @@ def others_votes(weights: sparse.csr_array, given: sparse.csr_array) -> sparse.c
     returning = sparse.diags_array(steps.multiply(steps.T).sum(axis=1))
     first = steps @ given
     votes = sparse.csr_array(first + _SECOND_STEP * (steps @ first - returning @ given))
-    heard = votes.sum(axis=1)
-    scales = (heard > _LEAST_HEARD * (1 + _SECOND_STEP)) / np.maximum(heard, 1e-9)
+    totals = votes.sum(axis=1)
+    scales = (totals > _LEAST_LABELLED * (1 + _SECOND_STEP)) / np.maximum(totals, 1e-9)
     return sparse.csr_array(sparse.diags_array(scales) @ votes)

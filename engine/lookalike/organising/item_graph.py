@@ -1,4 +1,4 @@
-"""A collection's items, beside one search method's graph of them."""
+"""A collection's items on one search method's weighted neighbour graph."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -12,35 +12,67 @@ from lookalike.images.pixels import Array
 from lookalike.items.item import Item, natural_key
 from lookalike.items.listing import Listing
 from lookalike.jobs import Progress
-from lookalike.organising.structure import Structure
+from lookalike.neighbours.graph import Graph
+from lookalike.neighbours.links import affinities, fitted_reach
 from lookalike.search.methods import DEFAULT_METHOD
 from lookalike.search.searcher import Searcher
+from lookalike.settings import Blend
 
-_STRUCTURES: WeakKeyDictionary[Searcher, Structure] = WeakKeyDictionary()
+_FAINT = 1e-6  # the weight of a link past the reach, which only orders what is otherwise apart
+_LEAST_DISTANCE = 0.1
+
+
+def log_distances(distances: Array) -> Array:
+    """Take the logarithm of a graph's distances, which may be 0."""
+    return np.asarray(np.log(distances.clip(0) + _LEAST_DISTANCE))
+
+
+class WeightedGraph:
+    """Each row's `nearest` neighbours, and the symmetric (n_rows, n_rows) `weights` of links."""
+
+    def __init__(self, nearest: Graph) -> None:
+        self.nearest, (n, width) = nearest, nearest.neighbours.shape
+        self.weights = sparse.csr_array(_FAINT * sparse.eye_array(n))
+        if width:
+            lists = np.ones(n * width), nearest.neighbours.ravel(), np.arange(n + 1) * width
+            listed = sparse.csr_array(lists, (n, n))
+            links = affinities(nearest, fitted_reach(nearest, Blend.neighbours))
+            strong = sparse.csr_array(tuple(links), (n, n))
+            strong.sort_indices()
+            self.weights = sparse.csr_array(strong + _FAINT * listed.maximum(listed.T))
+
+    def __len__(self) -> int:
+        return len(self.nearest.keys)
+
+
+_GRAPHS: WeakKeyDictionary[Searcher, WeightedGraph] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True, eq=False)
-class Overview:
-    """A *row* is a picture's content, which identical files share."""
+class ItemGraph:
+    """The items and labels on a graph. A *row* is a node: a content that identical files share."""
 
+    method: str
     listing: Listing
     searcher: Searcher
-    structure: Structure
+    graph: WeightedGraph
     """It is the same object for as long as the pictures and the search settings stay."""
 
     @classmethod
     def of(
         cls, collection: Collection, progress: Progress, method: str = DEFAULT_METHOD
-    ) -> "Overview":
+    ) -> "ItemGraph":
+        """Link a collection by a search method, or take the links that it has already."""
         listing, searcher = collection.linked(method, progress)
         assert searcher.graph is not None
-        if searcher not in _STRUCTURES:
-            _STRUCTURES.setdefault(searcher, Structure(searcher.graph))
-        return cls(listing, searcher, _STRUCTURES[searcher])
+        if searcher not in _GRAPHS:
+            _GRAPHS.setdefault(searcher, WeightedGraph(searcher.graph))
+        return cls(method, listing, searcher, _GRAPHS[searcher])
 
     @cached_property
     def by_row(self) -> list[list[Item]]:
-        found: list[list[Item]] = [[] for _ in range(len(self.structure))]
+        """The items that have each row's content."""
+        found: list[list[Item]] = [[] for _ in range(len(self.graph))]
         for item, row in zip(self.listing, self.listing.rows.of_items.tolist(), strict=True):
             found[row].append(item)
         return found
@@ -67,5 +99,5 @@ class Overview:
         """(n_rows, n_labels): each labelled row's one vote, which identical files share."""
         is_labelled = self.classes >= 0
         rows, classes = self.listing.rows.of_items[is_labelled], self.classes[is_labelled]
-        votes, shape = 1 / np.bincount(rows)[rows], (len(self.structure), len(self.labels))
+        votes, shape = 1 / np.bincount(rows)[rows], (len(self.graph), len(self.labels))
         return sparse.csr_array((votes, (rows, classes)), shape)
