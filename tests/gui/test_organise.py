@@ -61,6 +61,23 @@ def test_the_map_is_clicked_lassoed_and_zoomed(user, window):
     np.testing.assert_array_equal(user.open_tab("Organise", "Map").map.places, places)
 
 
+def test_the_map_and_the_kinds_follow_the_chosen_method(user, folder):
+    lookalike.register_features("has colour", lambda pixels: [pixels.ndim, pixels.mean() / 1e3])
+    window = user.launch(folder)
+    page, chooser = user.open_tab("Organise", "Map"), window.workspace("Organise").method
+    places = page.map.places.copy()
+    user.choose(chooser, "has colour")
+    assert not np.array_equal(page.map.places, places)
+    for rows in (kinds := user.open_tab("Organise", "Kinds")).groups:
+        assert len({page.map.items[row].picture.colour for row in rows}) == 1
+    assert kinds.summary.text() != "4 kinds"
+    user.choose(chooser, "Best match")
+    assert kinds.summary.text() == "4 kinds"
+    np.testing.assert_array_equal(user.open_tab("Organise", "Map").map.places, places)
+    user.open_tab("Organise", "Label")
+    assert not chooser.isVisible()
+
+
 def test_a_flat_folder_is_named_with_one_name_for_each_kind(user, flat):
     window = user.launch(flat)
     page = user.open_tab("Organise", "Kinds")

@@ -11,7 +11,7 @@ from lookalike.jobs import Progress, final, run_tasks
 from lookalike.neighbours.graph import N_NEIGHBOURS, Graph
 
 _RADIUS_NEIGHBOURS, _LEAST_RADIUS = 7, 0.1
-_N_NEAREST, _LONGEST_TRUSTED = 3, 1.5
+_N_NEAREST, _TRUSTED_RADII = 3, 1.5
 _CHUNK = 32_768
 
 
@@ -59,10 +59,8 @@ def _link(
                 if neighbours[j, place] == i:
                     back = ranks[j, place]
             if back > min(2 * reach, N_NEIGHBOURS) or i < j:
-                # Ranks alone would link a small, radii group to whatever comes next, however far.
-                trust = (
-                    min(_LONGEST_TRUSTED * math.sqrt(radii[i] * radii[j]) / (length + 1), 1) ** 3
-                )
+                # Ranks alone would link a small, tight group to whatever comes next, however far.
+                trust = min(_TRUSTED_RADII * math.sqrt(radii[i] * radii[j]) / (length + 1), 1) ** 3
                 ends[0, count], ends[1, count] = i, j
                 weights[count] = by_ranks[ranks[i, k] + back] * trust
                 count += 1

@@ -73,13 +73,10 @@ class CheckPage(LivePage):
         if one.isVisible():
             one.click()
 
-    def job(
-        self, collection: Collection
-    ) -> Callable[[Progress], Iterator[tuple[Check, list[Item]]]]:
-        def work(progress: Progress) -> Iterator[tuple[Check, list[Item]]]:
-            yield check(collection, progress=progress), collection.excluded
-
-        return work
+    def compute(
+        self, collection: Collection, method: str, progress: Progress
+    ) -> Iterator[tuple[Check, list[Item]]]:
+        yield check(collection, method=method, progress=progress), collection.excluded
 
     def take(self, result: tuple[Check, list[Item]]) -> None:
         self.found, excluded = result

@@ -1,7 +1,7 @@
 """The collection's kinds, to be named one after another."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
@@ -69,14 +69,11 @@ class KindsPage(LivePage):
             line.setPlaceholderText("Name this kind, and press Enter")
             line.returnPressed.connect(self._label)
 
-    def job(
-        self, collection: Collection
-    ) -> Callable[[Progress], Iterator[tuple[ItemGraph, Dendrogram]]]:
-        def work(progress: Progress) -> Iterator[tuple[ItemGraph, Dendrogram]]:
-            linked = ItemGraph.of(collection, progress)
-            yield linked, dendrogram(linked.graph, progress)
-
-        return work
+    def compute(
+        self, collection: Collection, method: str, progress: Progress
+    ) -> Iterator[tuple[ItemGraph, Dendrogram]]:
+        linked = ItemGraph.of(collection, progress, method)
+        yield linked, dendrogram(linked.graph, progress)
 
     def take(self, result: tuple[ItemGraph, Dendrogram]) -> None:
         before, self._found = self._found, result

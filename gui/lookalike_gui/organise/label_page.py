@@ -1,7 +1,7 @@
 """Suggested labels, which follow every label that is given."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
@@ -104,7 +104,7 @@ class LabelPage(LivePage):
         super().__init__(state, "suggest", _ABOUT)
         self.found, self._is_first = Piles({}, {}), True
         self._numbered: list[str] = []
-        self.piles, self.hint, self.method = QListWidget(), Line(role="muted"), choice()
+        self.piles, self.hint, self.suggest_by = QListWidget(), Line(role="muted"), choice()
         self.piles.setAccessibleName("Piles")
         self.grid = ThumbnailGrid(state, "Pictures to label", side=104, searches=False)
         self.least, self._least_title = slider("Least confidence", 90, 0, 99), Text(role="muted")
@@ -131,13 +131,13 @@ class LabelPage(LivePage):
         self.piles.currentRowChanged.connect(lambda: self._show_pile(keep_place=False))
         self.grid.selected.connect(self._show_selected)
         self.least.valueChanged.connect(self._count_sure)
-        self.method.activated.connect(self._change_method)
+        self.suggest_by.activated.connect(self._change_method)
         state.models_changed.connect(self._list_methods)
         state.work_changed.connect(self._note_work)
         state.collection_changed.connect(self._begin_anew)
 
     def _arrange(self) -> None:
-        more = Fold("Method", labelled("Suggest by", self.method), self.export)
+        more = Fold("Method", labelled("Suggest by", self.suggest_by), self.export)
         self._bulk = frame(column(self._least_title, self.least, self.accept_sure, spacing=4))
         left = frame(column(self.piles, self._bulk, more))
         self.preview.setMinimumHeight(110)
@@ -150,13 +150,16 @@ class LabelPage(LivePage):
         self.arrange(panel(left), self.hold(middle, left, right), panel(right))
 
     def _list_methods(self) -> None:
-        chosen = self.method.currentData()
-        self.method.clear()
-        self.method.addItem("Neighbours (instant)", NEIGHBOURS)
+        chosen = self.suggest_by.currentData()
+        self.suggest_by.clear()
+        self.suggest_by.addItem("Neighbours (instant)", NEIGHBOURS)
         for place, name in enumerate(available_recognisers(), 1):
-            self.method.addItem(recognisers()[name].title, name)
-            self.method.setItemData(place, recognisers()[name].summary, Qt.ItemDataRole.ToolTipRole)
-        self.method.setCurrentIndex(max(self.method.findData(chosen), 0))
+            self.suggest_by.addItem(recognisers()[name].title, name)
+            self.suggest_by.setItemData(
+                place, recognisers()[name].summary, Qt.ItemDataRole.ToolTipRole
+            )
+        self.suggest_by.setCurrentIndex(max(self.suggest_by.findData(chosen), 0))
+        self.method = self.suggest_by.currentData()
 
     def _begin_anew(self) -> None:
         self._is_first, self._numbered = True, []
@@ -166,13 +169,10 @@ class LabelPage(LivePage):
 
     def _change_method(self) -> None:
         self._is_first = False
-        self.outdate()
+        self.go_by(self.suggest_by.currentData())
 
-    def job(self, collection: Collection) -> Callable[[Progress], list[Piles]]:
-        method, is_first = self.method.currentData(), self._is_first
-        return lambda progress: [
-            _sort_into_piles(collection, method, progress, keep_waiting=is_first)
-        ]
+    def compute(self, collection: Collection, method: str, progress: Progress) -> Iterator[Piles]:
+        yield _sort_into_piles(collection, method, progress, keep_waiting=self._is_first)
 
     @property
     def pile(self) -> str:

@@ -1,7 +1,7 @@
 """The whole collection on one map, beside what is selected on it."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
@@ -73,7 +73,7 @@ class MapPage(LivePage):
     def __init__(self, state: State) -> None:
         super().__init__(state, "map", _ABOUT)
         self._frame: MapFrame | None = None
-        self._anew = False
+        self._anew, self._by = False, "label"
         self.map, self.by, self.key = MapView(state), choice(_COLOURINGS), QListWidget()
         self.key.setAccessibleName("Colours. Choose one to select its pictures")
         self.lasso = icon_button("lasso", "Lasso (or Shift and drag)")
@@ -93,7 +93,7 @@ class MapPage(LivePage):
         (middle := column(tools, self.map, spacing=0)).setStretch(1, 1)
         self.arrange(panel(left), self.hold(frame(middle, "canvas"), left, right), panel(right))
         self.setSizes([204, 760, 236])
-        self.by.currentIndexChanged.connect(self.outdate)
+        self.by.currentIndexChanged.connect(self._recolour)
         self.key.itemClicked.connect(self._pick_colour)
         self.key.itemActivated.connect(self._pick_colour)
         self.map.picked.connect(self._pick)
@@ -109,17 +109,19 @@ class MapPage(LivePage):
         self._anew = True
         self.outdate()
 
-    def job(self, collection: Collection) -> Callable[[Progress], Iterator[MapFrame]]:
-        by, anew, self._anew = self.by.currentData(), self._anew, False
+    def _recolour(self) -> None:
+        self._by = self.by.currentData()
+        self.outdate()
 
-        def work(progress: Progress) -> Iterator[MapFrame]:
-            linked = ItemGraph.of(collection, progress)
-            items = [twins[0] for twins in linked.by_row]
-            colouring = _colouring(linked, items, by, progress)
-            for places in mapping(collection, linked, progress, anew=anew):
-                yield MapFrame(linked, items, colouring, places)
-
-        return work
+    def compute(
+        self, collection: Collection, method: str, progress: Progress
+    ) -> Iterator[MapFrame]:
+        anew, self._anew = self._anew, False
+        linked = ItemGraph.of(collection, progress, method)
+        items = [identical[0] for identical in linked.by_row]
+        colouring = _colouring(linked, items, self._by, progress)
+        for places in mapping(collection, linked, progress, anew=anew):
+            yield MapFrame(linked, items, colouring, places)
 
     def take(self, result: MapFrame) -> None:
         before, self._frame = self._frame, result
@@ -170,9 +172,10 @@ class MapPage(LivePage):
         if subject is None or collection is None or self._frame is None:
             return
         self.map.query = self._frame.linked.row_of(subject.source)
+        query = Query(subject.source, method=self.method, rerank=True)
 
         def work(progress: Progress) -> Iterator[list[Item]]:
-            ranking = collection.rank(Query(subject.source), progress)
+            ranking = collection.rank(query, progress)
             yield [hit.item for hit in ranking.hits(_N_RESULTS)]
 
         if self.isVisible():

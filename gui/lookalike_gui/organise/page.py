@@ -1,6 +1,7 @@
 """A page that keeps itself up to date with the collection, for as long as it can be seen."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QTimer
@@ -9,6 +10,7 @@ from PySide6.QtWidgets import QWidget
 
 from lookalike.collection import Collection
 from lookalike.jobs import Progress
+from lookalike.search import DEFAULT_METHOD
 from lookalike_gui.jobs import Job
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace
@@ -18,11 +20,12 @@ _SAVING_MS = 20
 
 
 class LivePage(Workspace):
-    """A subclass says what to compute in `job`, and shows each result in `take`."""
+    """A subclass says what to `compute`, and shows each result in `take`."""
 
     def __init__(self, state: State, kind: str, about: str) -> None:
         super().__init__()
         self.state, self._kind, self._about = state, kind, about
+        self.method = DEFAULT_METHOD
         self._is_stale = True
         self._job: Job | None = None
         self._due = QTimer(self, singleShot=True)  # several signals make one job
@@ -40,11 +43,19 @@ class LivePage(Workspace):
             view.currentChanged.connect(lambda index, side=side: side.setVisible(bool(index)))
         return view
 
-    def job(self, collection: Collection) -> Callable[[Progress], Iterable[Any]]:
+    def compute(self, collection: Collection, method: str, progress: Progress) -> Iterable[Any]:
+        """Yield the page's results. It runs off the window's thread, so it touches no widget."""
         raise NotImplementedError
 
     def take(self, result: Any) -> None:
         raise NotImplementedError
+
+    def go_by(self, method: str) -> None:
+        """Compute with another method from now on."""
+        if method != self.method:
+            self.method = method
+            self._forget()
+            self.drop_job()
 
     def outdate(self) -> None:
         self._is_stale = True
@@ -76,9 +87,8 @@ class LivePage(Workspace):
             return
         if not self.view.showing_content:
             self.view.say("Getting ready", self._about)
-        self._job = self.state.jobs.start(
-            self._kind, self.job(collection), self._show, on_error=lambda _: None
-        )
+        work = partial(self.compute, collection, self.method)
+        self._job = self.state.jobs.start(self._kind, work, self._show, on_error=lambda _: None)
 
     def _show(self, result: Any) -> None:
         self.view.show_content()

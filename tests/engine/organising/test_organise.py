@@ -10,6 +10,7 @@ import skimage.data
 
 import lookalike
 from lookalike import Collection, LookalikeError, Progress, cli
+from lookalike.images.colour import with_channels
 from lookalike.images.pixels import rescale
 from lookalike.jobs import final
 from lookalike.organising.item_graph import ItemGraph
@@ -41,6 +42,36 @@ def test_kinds_hold_every_item_once(ask, folder):
     assert len(ask("kinds", folder, "--count", 24)["kinds"]) == 24
     with opened(folder) as collection, pytest.raises(LookalikeError, match="24"):
         lookalike.kinds(collection, 25)
+
+
+def slopes_and_colour(pixels):
+    rgb = with_channels(pixels.astype(float), 3)
+    slopes = [np.abs(np.diff(rgb, axis=axis)).mean() for axis in (0, 1)]
+    return np.array([*np.multiply(slopes, 8), *rgb.mean(axis=(0, 1))])
+
+
+def test_every_method_organises_and_a_plug_ins_scale_changes_nothing(folder):
+    for scale in (2.0**-30, 1, 2.0**30):
+        lookalike.register_features(f"times {scale}", lambda p, s=scale: s * slopes_and_colour(p))
+    lookalike.register_features("angle", slopes_and_colour, metric="cosine")
+    (folder / "rust/rust1.png").rename(folder / "moss/rust1.png")
+    shutil.copy(folder / "down/down0.png", folder / "down/down00.png")
+    usable = [r for r in lookalike.list_representations() if "organise" in r.uses and not r.problem]
+    found = {}
+    with opened(folder) as collection:
+        for name in ["best", *(one.name for one in usable)]:
+            groups = lookalike.kinds(collection, 4, method=name)
+            assert sorted(i for kind in groups for i in kind.ids) == sorted(collection.listing.ids)
+            result = lookalike.check(collection, method=name)
+            assert [len(one.items) for one in result.duplicates] == [2]
+            found[name] = [k.ids for k in groups], [s.item.id for s in result.suspect_labels]
+        with pytest.raises(LookalikeError, match="pca"):
+            lookalike.kinds(collection, method="pca")
+    assert found[f"times {2.0**-30}"] == found["times 1"] == found[f"times {2.0**30}"]
+    for name in ("best", "mpe", "spectral", "times 1", "angle"):
+        groups, suspects = found[name]
+        assert [len({i.split("/")[1][:4] for i in ids}) for ids in groups] == [1] * 4, name
+        assert suspects == ["moss/rust1.png"], name
 
 
 @pytest.mark.parametrize("count", [1, 2, 3])
