@@ -32,7 +32,7 @@ def _entry() -> Path:
 
 
 def _quoted(path: Path) -> str:
-    """pyshortcuts joins a command's words as they are, in a form that depends on the system."""
+    """Quote a path for this system's kind of entry, since pyshortcuts joins words as they are."""
     if sys.platform == "darwin":
         return html.escape(shlex.quote(str(path)), quote=False)
     if sys.platform == "linux":

@@ -19,7 +19,7 @@ from lookalike.io.formats import SUFFIXES as SUFFIXES
 from lookalike.io.formats import has_signature, open_stack
 from lookalike.io.planes import choose_plane
 from lookalike.io.raster import Stack
-from lookalike.io.reading import Options, Range, Reading
+from lookalike.io.reading import Options, Reading
 
 # A damaged file is reported once, as an error; the libraries' remarks on it are only logged.
 for _library in ("tifffile", "imagecodecs", "PIL", "rsciio"):
@@ -59,7 +59,7 @@ def read_image(path: str | os.PathLike[str]) -> NDArray[np.float32]:
 
 
 def read_mask(path: Path) -> Pixels:
-    """A picture whose bright pixels count. On a transparent layer, those that were painted are."""
+    """Read a mask, whose bright pixels count. What is painted on a transparent layer is bright."""
     with _opened(path, None) as stack:
         raster = stack.read(0).upright()
         if raster.alpha is not None and raster.alpha.min() < raster.alpha.max():
@@ -92,11 +92,8 @@ def decode(
     *,
     enough_pixels: int | None = None,
     options: Options = _DEFAULTS,
-    levels: Range | None = None,
 ) -> Decoded:
     """Decode a file, uncropped; at a reduced size, if that is quicker, given `enough_pixels`."""
-    if levels:
-        options = replace(options, levels=levels)
     with _opened(source, enough_pixels) as stack:
         raster = choose_plane(stack, options.plane, options.channel).upright()
         pixels, reading, real = develop(raster, options)
@@ -115,7 +112,7 @@ def _opened(source: Path | BinaryIO, enough_pixels: int | None) -> Iterator[Stac
 
 
 def reason_for(error: Exception) -> str:
-    """Why a file could not be read, in a user's words."""
+    """Say why a file could not be read, in a user's words."""
     match error:
         case ImageError():
             return error.reason

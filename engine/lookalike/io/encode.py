@@ -23,7 +23,7 @@ from lookalike.images.pixels import (
     to_bytes,
 )
 from lookalike.images.shrinking import shrink
-from lookalike.io.formats.everyday import open_image
+from lookalike.io.formats.pillow import open_image
 from lookalike.writing import writing
 
 _THUMBNAIL_PIXELS = 192 * 192
@@ -63,7 +63,7 @@ def check_output(path: Path, images: Iterable[Path]) -> None:
 
 
 def is_own(path: Path) -> bool:
-    """Whether it is a picture that Lookalike wrote."""
+    """Say whether a file is a picture that Lookalike wrote."""
     with suppress(OSError), path.open("rb") as file:
         image = open_image(file, ["PNG", "GIF", "TIFF"])
         if isinstance(image, TiffImageFile):
@@ -87,7 +87,7 @@ def write_png(pixels: Pixels, path: Path) -> None:
 
 
 def write_animation(original: Pixels, pictures: Sequence[Pixels], path: Path) -> None:
-    """A looping GIF of 8-bit pictures, each beside the original. It rests on the last."""
+    """Write a looping GIF of 8-bit pictures, each beside the original. It rests on the last."""
     zoom = max(1, _ANIMATION_SIDE // max(original.shape[:2]))
     kept = pictures[:: -max(1, round(len(pictures) / _ANIMATION_FRAMES))][::-1]
     gap = np.full_like(original[:, :4], 255)

@@ -11,8 +11,8 @@ from lookalike.images.pixels import Array, resize
 from lookalike.io.ranges import median_of_three
 from lookalike.io.raster import Raster, Stack
 
-_FIRST_LOOK = 32  # planes of a deep stack, after which only the best one's neighbours are read
-_GLANCE_SIDE = 64
+_COARSE_PLANES = 32  # planes of a deep stack, after which only the best one's neighbours are read
+_MINIATURE_SIDE = 64
 
 
 def choose_plane(stack: Stack, rule: str | int, channel: int | None) -> Raster:
@@ -33,10 +33,10 @@ def choose_plane(stack: Stack, rule: str | int, channel: int | None) -> Raster:
     noun = stack.kind if len(stack.run) == stack.count or not several else "plane"
     of_run = f"{len(stack.run):,} {stack.kind}s"
     if not isinstance(rule, str):
-        return _noting(stack.read(rule), f"{noun.capitalize()} {rule + 1:,} of {stack.count:,}")
+        return _with_step(stack.read(rule), f"{noun.capitalize()} {rule + 1:,} of {stack.count:,}")
     if several and rule in ("max", "mean"):
         word = "maximum" if rule == "max" else "mean"
-        return _noting(_projection(stack, rule), f"The {word} of {of_run}")
+        return _with_step(_projection(stack, rule), f"The {word} of {of_run}")
     if several and rule != "first":
         index = None
         if rule == "sharpest" or stack.kind == "focal plane":
@@ -47,16 +47,16 @@ def choose_plane(stack: Stack, rule: str | int, channel: int | None) -> Raster:
             step = f"The sharpest of {of_run}, number {stack.run.index(index) + 1:,}"
             if len(stack.run) < stack.count:
                 step += f", in the first stack of {stack.count:,} planes"
-            return _noting(stack.read(index), step)
-    return _noting(stack.read(0), f"The first of {stack.count:,} {noun}s")
+            return _with_step(stack.read(index), step)
+    return _with_step(stack.read(0), f"The first of {stack.count:,} {noun}s")
 
 
-def _noting(raster: Raster, step: str) -> Raster:
+def _with_step(raster: Raster, step: str) -> Raster:
     return replace(raster, steps=(step, *raster.steps))
 
 
 def _projection(stack: Stack, rule: str) -> Raster:
-    """It keeps the samples' type, and so their scale. Gaps in one plane are filled by others."""
+    """Take the planes' maximum or mean, in their own type. Gaps in one are filled by others."""
     first = stack.read(0)
     planes = (stack.read(index).bands for index in stack.run)
     if rule == "max":
@@ -86,7 +86,7 @@ def _sharpness(grey: Array) -> float:
 
 def _sharpest(run: range, grey: Callable[[int], Array]) -> int:
     sharpness = cache(lambda place: _sharpness(grey(run[place])))
-    step = -(-len(run) // _FIRST_LOOK)
+    step = -(-len(run) // _COARSE_PLANES)
     best = max(range(0, len(run), step), key=sharpness)
     return run[max(range(max(best - step + 1, 0), min(best + step, len(run))), key=sharpness)]
 
@@ -95,27 +95,27 @@ def _sharpest_if_refocused(run: range, grey: Callable[[int], Array]) -> int | No
     """The sharpest of pages that say nothing of themselves, if the first is a blur of it."""
     first = grey(run[0])
     second = grey(run[1])
-    if max(_likeness_to_a_blur(first, second), _likeness_to_a_blur(second, first)) < 0.5:
+    if max(_correlation_with_blur(first, second), _correlation_with_blur(second, first)) < 0.5:
         return None
     best = grey(index := _sharpest(run, grey))
     # More contrast is not more focus.
     sharper = (
-        _sharpness(best) * _glance(first).var() > 1.5 * _sharpness(first) * _glance(best).var()
+        _sharpness(best) * _miniature(first).var()
+        > 1.5 * _sharpness(first) * _miniature(best).var()
     )
-    return index if sharper and _likeness_to_a_blur(first, best) > 0.8 else None
+    return index if sharper and _correlation_with_blur(first, best) > 0.8 else None
 
 
-def _glance(grey: Array) -> Array:
-    return resize(grey.clip(-1e30, 1e30).astype(np.float32), _GLANCE_SIDE, _GLANCE_SIDE).astype(
-        float
-    )
+def _miniature(grey: Array) -> Array:
+    finite = grey.clip(-1e30, 1e30).astype(np.float32)
+    return resize(finite, _MINIATURE_SIDE, _MINIATURE_SIDE).astype(float)
 
 
-def _likeness_to_a_blur(soft: Array, sharp: Array) -> float:
+def _correlation_with_blur(soft: Array, sharp: Array) -> float:
     """The highest correlation of one picture with any blur of another."""
     from scipy.ndimage import gaussian_filter
 
-    soft, sharp = gaussian_filter(_glance(soft), 1).ravel(), _glance(sharp)
+    soft, sharp = gaussian_filter(_miniature(soft), 1).ravel(), _miniature(sharp)
     if not (soft.std() and sharp.std()):
         return 0
     blurs = (gaussian_filter(sharp, width).ravel() for width in (1, 2, 4, 8))

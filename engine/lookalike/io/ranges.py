@@ -21,23 +21,23 @@ _NO_DATA_MARKERS = (-999, -9999, -32767, -32768, -99999, -999999, -(2**31))
 _HUGE = 1e20  # floats mark no data with their largest value, or with a number like it
 
 
-class Survey(NamedTuple):
+class ValueStatistics(NamedTuple):
     bulk: Bulk
     widened: bool = False
     """Whether it is an 8-bit image widened to all of 16 bits, whose range is beyond doubt."""
-    tenths: Range = (0, 0)
+    deciles: Range = (0, 0)
     """The values that a tenth lie below, and a tenth above."""
 
 
-def survey(samples: Array, known: Array | None = None) -> Survey:
+def value_statistics(samples: Array, known: Array | None = None) -> ValueStatistics:
     """Find the bulk of the `known` values of (height, width, bands) samples."""
     limit = int(np.iinfo(samples.dtype).max) if samples.dtype.kind in "iu" else 0
-    values, steady = _some_values(samples, known)
+    values, despeckled = _sample_values(samples, known)
     distinct = np.unique(values)
     floor, ceiling = _inside_gaps(values, distinct)
-    values, steady = _within(values, floor, ceiling), _within(steady, floor, ceiling)
-    if steady.size:  # lone hot pixels are missing from these, however many there are
-        low, high = _quantiles(steady, _TAIL, 1 - _TAIL)
+    values, despeckled = _within(values, floor, ceiling), _within(despeckled, floor, ceiling)
+    if despeckled.size:  # lone hot pixels are missing from these, however many there are
+        low, high = _quantiles(despeckled, _TAIL, 1 - _TAIL)
         if low < high:
             values = _within(values, 2 * low - high, 2 * high - low)
     low, dark, median, bright, high = _quantiles(values, _TAIL, 0.1, 0.5, 0.9, 1 - _TAIL)
@@ -49,10 +49,10 @@ def survey(samples: Array, known: Array | None = None) -> Survey:
     if scale := _widened_from_bytes(_within(distinct, low, high), low, high, limit):
         least, most = low, high = scale
     widened = scale is not None and scale[1] - scale[0] == 65535
-    return Survey(Bulk(least, low, median, high, most, limit), widened, (dark, bright))
+    return ValueStatistics(Bulk(least, low, median, high, most, limit), widened, (dark, bright))
 
 
-def _some_values(samples: Array, known: Array | None) -> tuple[Array, Array]:
+def _sample_values(samples: Array, known: Array | None) -> tuple[Array, Array]:
     """An even spread of the values, and for each the median of it and its two neighbours."""
     width, step = samples.shape[1], math.isqrt(samples.size // _SAMPLE_SIZE) | 1
     if known is not None and not known[::step, ::step].any():
@@ -60,8 +60,8 @@ def _some_values(samples: Array, known: Array | None) -> tuple[Array, Array]:
     rows, columns = samples[::step], np.arange(0, width, step)
     left, own, right = (rows[:, (columns + shift) % width] for shift in (-1, 0, 1))
     kept = ... if known is None else known[::step, ::step]
-    steady = median_of_three(left, own, right)
-    return own[kept].astype(float).ravel(), steady[kept].astype(float).ravel()
+    despeckled = median_of_three(left, own, right)
+    return own[kept].astype(float).ravel(), despeckled[kept].astype(float).ravel()
 
 
 def median_of_three(first: Array, second: Array, third: Array) -> Array:
@@ -205,7 +205,7 @@ def _pooled(bulks: Sequence[Bulk]) -> Bulk:
 
 
 def describe_range(levels: Range) -> str:
-    """Such as "0 to 4,095", with enough digits to tell the two apart."""
+    """Write a range such as "0 to 4,095", with enough digits to tell its ends apart."""
     black, white = levels
     closeness = max(abs(black), abs(white)) / (abs(white - black) or math.inf)
     digits = 4 + int(math.log10(max(closeness, 1)))

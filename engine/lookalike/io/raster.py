@@ -35,6 +35,7 @@ class Raster:
     linear: bool = False
     """Whether samples are amounts of light, with no tone curve and no white."""
     lossy: bool = False
+    """Whether its coding changed the samples, so that they cannot be class numbers."""
     no_data: float | None = None
     profile: bytes | None = None
     orientation: int = 1
@@ -50,10 +51,11 @@ class Raster:
     """A pixel's height over its width."""
     bar: int = 0
     steps: tuple[str, ...] = ()
+    """These two are as in `Reading`."""
 
     @classmethod
     def interleaved(cls, samples: Array, **facts: Any) -> "Raster":
-        """From grey or RGB samples, followed by alpha if there are 2 or 4 bands."""
+        """Make one from grey or RGB samples, followed by alpha if there are 2 or 4 bands."""
         bands = np.atleast_3d(samples)
         rgb = bands.shape[2] >= 3
         alpha = bands[..., -1] if bands.shape[2] in (2, 4) else None
@@ -92,8 +94,16 @@ class Stack:
 
 
 def check_size(width: int, height: int) -> None:
+    """Refuse a picture of over `MAX_PIXELS`. A reader calls it before it decodes anything."""
     if width * height > MAX_PIXELS:
         raise ImageError(f"it is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def opaque_value(alpha: Array, white: int | None = None) -> float:
+    """Return the sample that means fully opaque, in an alpha band of this type."""
+    if alpha.dtype.kind in "iu":
+        return white or int(np.iinfo(alpha.dtype).max)
+    return 1
 
 
 def known_orientation(tag: Any) -> int:

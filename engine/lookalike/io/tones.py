@@ -1,4 +1,4 @@
-"""Samples of any type become tones from 0 to 255."""
+"""Tone mapping: samples of any type and range become values from 0 to 255."""
 
 from typing import NamedTuple
 
@@ -6,11 +6,17 @@ import numpy as np
 
 from lookalike.errors import ImageError
 from lookalike.images.pixels import Array, Pixels, between
-from lookalike.io.ranges import Survey, common_range, describe_range, own_range, survey
+from lookalike.io.ranges import (
+    ValueStatistics,
+    common_range,
+    describe_range,
+    own_range,
+    value_statistics,
+)
 from lookalike.io.raster import Raster
 from lookalike.io.reading import Bulk, Options
 
-_MID_GREY = 0.18  # of white's light
+_MID_GREY_LIGHT = 0.18  # of white's
 _FEW_CLASSES, _MANY_CLASSES = 8, 32
 
 
@@ -58,7 +64,7 @@ def _deep(raster: Raster, options: Options, channel: int, known: Array | None) -
     elif stated := raster.window or (raster.white and (0, raster.white)):
         levels, source = stated, "as the file states"
     else:
-        found = _survey_picture(raster, options, known)
+        found = _visible_statistics(raster, options, known)
         if raster.linear or _has_high_range(found):
             return _tone_mapped(samples, found)
         levels, source = own_range(found.bulk), "chosen for this file"
@@ -70,8 +76,8 @@ def _deep(raster: Raster, options: Options, channel: int, known: Array | None) -
     return Toned(between(samples, *levels), (step,), bulk)
 
 
-def _survey_picture(raster: Raster, options: Options, known: Array | None) -> Survey:
-    """Survey what will be seen: not a margin, a data bar, or colour hidden under transparency."""
+def _visible_statistics(raster: Raster, options: Options, known: Array | None) -> ValueStatistics:
+    """Measure what will be seen: not a margin, a data bar, or colour hidden under transparency."""
     if raster.alpha is not None and not raster.alpha.all():
         shown = np.broadcast_to(raster.alpha[..., None] > 0, raster.bands.shape)
         shown = shown if known is None else shown & known
@@ -82,25 +88,25 @@ def _survey_picture(raster: Raster, options: Options, known: Array | None) -> Su
     top, right, bottom, left = (round(side * scale) for side in margin)
     inner = np.s_[top : max(height - bottom, 0), left : max(width - right, 0)]
     if not raster.bands[inner].size or (known is not None and not known[inner].any()):
-        return survey(raster.bands, known)
-    return survey(raster.bands[inner], None if known is None else known[inner])
+        return value_statistics(raster.bands, known)
+    return value_statistics(raster.bands[inner], None if known is None else known[inner])
 
 
-def _has_high_range(found: Survey) -> bool:
+def _has_high_range(found: ValueStatistics) -> bool:
     """Whether floats spread over so many stops that a straight scale would leave most black."""
-    bulk, (dark, bright) = found.bulk, found.tenths
+    bulk, (dark, bright) = found.bulk, found.deciles
     if bulk.limit or bulk.low < 0 or bulk.high <= 1 or dark <= 0:
         return False
     return bright > 16 * dark and bulk.high > 16 * bulk.median
 
 
-def _tone_mapped(samples: Array, found: Survey) -> Toned:
+def _tone_mapped(samples: Array, found: ValueStatistics) -> Toned:
     """Reinhard's global curve with a white point, and then sRGB's."""
     bulk = found.bulk
     in_range = 1 / 16 < bulk.high <= 1 or bulk.high <= 0
     # The exposure puts the median at mid grey, or the highlights at white if that is brighter.
     key = bulk.median if bulk.median > 0 else bulk.high
-    exposure = 1 if in_range else max(_MID_GREY / key, 1 / bulk.high)
+    exposure = 1 if in_range else max(_MID_GREY_LIGHT / key, 1 / bulk.high)
     white = 1 if in_range else bulk.high * exposure
     light = between(samples, 0, white / exposure)
     light *= np.float32(white / 255)

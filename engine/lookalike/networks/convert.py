@@ -9,10 +9,10 @@ from safetensors.numpy import save
 
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress
-from lookalike.networks import makers
+from lookalike.networks import checkpoints
 from lookalike.networks.catalogue import TOKENIZER, WEIGHTS, Model
 from lookalike.networks.graph import to_graph
-from lookalike.networks.runtime import Network
+from lookalike.networks.runtime import OnnxEncoder
 from lookalike.networks.vision import Vision
 from lookalike.networks.words import ImageEmbedder, TextEmbedder
 
@@ -21,31 +21,31 @@ LEAST_COSINE = 0.96
 _PICTURES = ("astronaut", "brick", "coffee")
 _TEXTS = ("a red bus", "an elephant beside a river at sunset", "rough grey stone")
 
-Reader = Callable[[makers.Tensors, int], makers.Part]
-Trial = Callable[[Network, Path], list[Array]]
+Reader = Callable[[checkpoints.Tensors, int], checkpoints.Part]
+Trial = Callable[[OnnxEncoder, Path], list[Array]]
 
 
 def _pictures() -> list[Array]:
     return [getattr(skimage.data, name)() for name in _PICTURES]
 
 
-def _try_vision(network: Network, _: Path) -> list[Array]:
+def _try_vision(network: OnnxEncoder, _: Path) -> list[Array]:
     return [Vision(network).summarise(picture).class_token for picture in _pictures()]
 
 
-def _try_images(network: Network, _: Path) -> list[Array]:
+def _try_images(network: OnnxEncoder, _: Path) -> list[Array]:
     return list(map(ImageEmbedder(network).embed, _pictures()))
 
 
-def _try_texts(network: Network, source: Path) -> list[Array]:
+def _try_texts(network: OnnxEncoder, source: Path) -> list[Array]:
     return list(map(TextEmbedder(network, (source / TOKENIZER).read_bytes()).embed, _TEXTS))
 
 
 _PARTS: dict[str, dict[str, tuple[Reader, Trial]]] = {
-    "vision": {"images": (makers.dinov2, _try_vision)},
+    "vision": {"images": (checkpoints.dinov2, _try_vision)},
     "words": {
-        "images": (makers.siglip_images, _try_images),
-        "texts": (makers.siglip_texts, _try_texts),
+        "images": (checkpoints.siglip_images, _try_images),
+        "texts": (checkpoints.siglip_texts, _try_texts),
     },
 }
 
@@ -55,15 +55,15 @@ def convert(model: Model, source: Path, target: Path, progress: Progress) -> Non
     parts, stage = _PARTS[model.name], f"Converting the {model.name} model"
     for number, (part, (read, trial)) in enumerate(parts.items()):
         progress.report(stage, 3 * number, 3 * len(parts))
-        encoder, arrays = read(makers.Tensors.open(source / WEIGHTS), model.head_width)
+        encoder, arrays = read(checkpoints.Tensors.open(source / WEIGHTS), model.head_width)
         arrays = {name: np.ascontiguousarray(array) for name, array in arrays.items()}
-        exact = np.array(trial(Network(to_graph(encoder, integer=False), arrays), source))
+        exact = np.array(trial(OnnxEncoder(to_graph(encoder, integer=False), arrays), source))
         progress.report(stage, 3 * number + 1, 3 * len(parts))
         graph = to_graph(encoder, integer=True)
         progress.report(stage, 3 * number + 2, 3 * len(parts))
-        rough = np.array(trial(Network(graph, arrays), source))
-        lengths = np.linalg.norm(exact, axis=1) * np.linalg.norm(rough, axis=1)
-        if not np.mean(np.vecdot(exact, rough) / lengths) >= LEAST_COSINE:
+        quantised = np.array(trial(OnnxEncoder(graph, arrays), source))
+        lengths = np.linalg.norm(exact, axis=1) * np.linalg.norm(quantised, axis=1)
+        if not np.mean(np.vecdot(exact, quantised) / lengths) >= LEAST_COSINE:
             graph = to_graph(encoder, integer=False)
         (target / f"{part}.onnx").write_bytes(graph)
         (target / f"{part}.safetensors").write_bytes(save(arrays))

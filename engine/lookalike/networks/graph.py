@@ -13,7 +13,6 @@ import onnx
 from onnx import TensorProto, helper, numpy_helper
 
 from lookalike.images.pixels import Array
-from lookalike.networks.quantise import quantise
 from lookalike.networks.transformer import EPSILON, Block, Encoder, Linear, Norm
 
 _CONTRIB = "com.microsoft"
@@ -73,7 +72,7 @@ def _rows(name: str, width: int, length: str = "n_tokens") -> onnx.ValueInfoProt
 
 
 def to_graph(encoder: Encoder, *, integer: bool) -> bytes:
-    """With `integer`, the blocks' weights are stored and multiplied in 8 bits."""
+    """Serialise an encoder. With `integer`, its blocks' weights are stored and used in 8 bits."""
     builder, width = _Builder(encoder.n_heads, integer), len(encoder.blocks[0].merge.bias)
     kept = helper.make_tensor_value_info("kept", TensorProto.INT64, ["n_kept"])
     inputs, outputs, tokens = [_rows("offsets", width), kept], [], "offsets"
@@ -124,3 +123,15 @@ def from_graph(content: bytes) -> Encoder:
     attention = next(node for node in graph.node if node.op_type == "MultiHeadAttention")
     n_heads = helper.get_node_attr_value(attention, "num_heads")
     return Encoder(blocks, n_heads, constants.get("projection"))
+
+
+def quantise(weight: Array) -> tuple[Array, Array]:
+    """Round an (n_inputs, n_outputs) matrix to int8, with a step for each column. n_inputs is even.
+
+    Without VNNI, x86 adds each two neighbouring products in 16 bits, which overflows unless the
+    two weights add up to at most 128. Bounding that sum costs less than giving up a whole bit.
+    """
+    pairs = weight[0::2] + weight[1::2]
+    largest = np.maximum(np.abs(weight).max(axis=0), np.abs(pairs).max(axis=0))
+    steps = (np.where(largest > 0, largest, 1) / 127).astype(np.float32)
+    return np.rint(weight / steps).astype(np.int8), steps

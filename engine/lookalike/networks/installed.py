@@ -66,7 +66,7 @@ def model_folders(name: str) -> tuple[Path, Path, Path]:
 
 
 def version(name: str) -> str:
-    """Names what the model computes, for the keys of stored features."""
+    """Name what the model computes, for the keys of stored features."""
     return f"{model_named(name).revision[:8]}.{FORMAT}"
 
 
@@ -141,7 +141,7 @@ class Loaded(Generic[Value]):
 
 
 def examine(name: str) -> str | None:
-    """Like `problem`, but it always reads the files."""
+    """Verify the model's checksums now, and say what is wrong, or return None."""
     with suppress(ModelError, OSError, ValueError):
         folder = model_folder(name)
         if all(checksum(folder / file) == sha256 for file, sha256 in _checksums(name).items()):

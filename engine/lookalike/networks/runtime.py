@@ -14,7 +14,7 @@ N_THREADS = 2
 """The caller's, and a helper that all callers share. It nearly halves the time of a lone query."""
 
 
-class Network:
+class OnnxEncoder:
     """An encoder and the arrays around it. Several threads may use it at once.
 
     It takes one image or text at a time: activations are quantised by their range, so in a
@@ -39,7 +39,7 @@ class Network:
         self.patch_side = math.isqrt(shapes["patches"][2] // 3) if "patches" in shapes else 0
 
     @classmethod
-    def installed(cls, name: str, part: str, n_layers: int | None = None) -> "Network":
+    def installed(cls, name: str, part: str, n_layers: int | None = None) -> "OnnxEncoder":
         """Load the "images" or "texts" part of a model, or only its first layers."""
         from safetensors.numpy import load
 

@@ -12,8 +12,8 @@ import numpy as np
 from lookalike.errors import require_count
 from lookalike.images.pixels import Array, Pixels
 from lookalike.networks.installed import Loaded
-from lookalike.networks.patches import Grid, cut, fitted, grid_for, resized_positions
-from lookalike.networks.runtime import Network
+from lookalike.networks.runtime import OnnxEncoder
+from lookalike.networks.transformer import Grid, grid_for, patchify, resized_positions, resized_rgb
 
 N_LAYERS, WIDTH, PATCH_SIDE = 12, 384, 14
 SIDE, MAX_SIDE = 224, 1036
@@ -22,7 +22,7 @@ MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255
 SPREAD = np.array([0.229, 0.224, 0.225], np.float32) * 255
 
 
-class Summary(NamedTuple):
+class PooledTokens(NamedTuple):
     class_token: Array
     """(width,), of the last layer."""
     means: Array
@@ -41,14 +41,16 @@ class Tokens(NamedTuple):
 class Vision:
     """Get it from `load_vision`. Several threads may use it at once."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: OnnxEncoder) -> None:
         self.network = network
         arrays = network.arrays
         self._offsets = lru_cache(16)(
             lambda grid: offsets_for(arrays["class_token"], arrays["positions"], grid)
         )
 
-    def summarise(self, pixels: Pixels, layers: Sequence[int] = (), side: int = SIDE) -> Summary:
+    def summarise(
+        self, pixels: Pixels, layers: Sequence[int] = (), side: int = SIDE
+    ) -> PooledTokens:
         """The class token of a picture, and the means and spreads of its patch tokens.
 
         Args:
@@ -62,7 +64,7 @@ class Vision:
         means, spreads = np.empty((2, len(layers), final.shape[1]), np.float32)
         for place, tokens in enumerate(others):
             means[place], spreads[place] = tokens[1:].mean(axis=0), tokens[1:].std(axis=0)
-        return Summary(final[0], means, spreads)
+        return PooledTokens(final[0], means, spreads)
 
     def tokens(self, pixels: Pixels, layers: Sequence[int], size: int | Grid = SIDE) -> Tokens:
         """Every token of a picture.
@@ -92,7 +94,7 @@ class Vision:
         for layer in layers:
             require_count("layer", layer, 1, self.network.n_layers)
         side = self.network.patch_side
-        patches = patches_for(fitted(pixels, grid[0] * side, grid[1] * side), side)
+        patches = patches_for(resized_rgb(pixels, grid[0] * side, grid[1] * side), side)
         return self.network.run(self._offsets(grid), patches, layers, only)
 
 
@@ -103,12 +105,12 @@ def offsets_for(class_token: Array, positions: Array, grid: Grid) -> Array:
 
 def patches_for(picture: Array, side: int) -> Array:
     """(1 + n_patches, n_samples), from (height, width, 3). The class token's patch is empty."""
-    patches = (cut(picture, side) - np.tile(MEAN, side**2)) / np.tile(SPREAD, side**2)
+    patches = (patchify(picture, side) - np.tile(MEAN, side**2)) / np.tile(SPREAD, side**2)
     return np.pad(patches, ((1, 0), (0, 0)))
 
 
-load_vision = Loaded("vision", lambda: Vision(Network.installed("vision", "images")))
+load_vision = Loaded("vision", lambda: Vision(OnnxEncoder.installed("vision", "images")))
 """Call it for the installed network, which is loaded once. It raises `ModelError` if it cannot."""
 load_first_half = Loaded(
-    "vision", lambda: Vision(Network.installed("vision", "images", N_LAYERS // 2))
+    "vision", lambda: Vision(OnnxEncoder.installed("vision", "images", N_LAYERS // 2))
 )

@@ -13,9 +13,8 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.jobs import serial_blas
 from lookalike.networks.catalogue import TOKENIZER
 from lookalike.networks.installed import Loaded, read_file
-from lookalike.networks.patches import cut, fitted
-from lookalike.networks.runtime import Network
-from lookalike.networks.transformer import gelu, softmax
+from lookalike.networks.runtime import OnnxEncoder
+from lookalike.networks.transformer import gelu, patchify, resized_rgb, softmax
 
 WIDTH = 768
 _END = "</s>"
@@ -26,7 +25,7 @@ _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation, " ") | dict.fromk
 class ImageEmbedder:
     """Get it from `load_image_embedder`. Several threads may use it at once."""
 
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: OnnxEncoder) -> None:
         self._network = network
 
     def embed(self, pixels: Pixels) -> Array:
@@ -37,7 +36,7 @@ class ImageEmbedder:
         """
         network, positions = self._network, self._network.arrays["positions"]
         side = len(positions) * network.patch_side
-        patches = cut(fitted(pixels, side, side), network.patch_side) / 127.5 - 1
+        patches = patchify(resized_rgb(pixels, side, side), network.patch_side) / 127.5 - 1
         (tokens,) = network.run(positions.reshape(len(patches), -1), patches, [network.n_layers])
         with serial_blas():
             # A head's weights add up to 1, so it may pool the tokens before taking their values.
@@ -52,7 +51,7 @@ class ImageEmbedder:
 class TextEmbedder:
     """Get it from `load_text_embedder`. Several threads may use it at once."""
 
-    def __init__(self, network: Network, tokenizer: bytes) -> None:
+    def __init__(self, network: OnnxEncoder, tokenizer: bytes) -> None:
         from tokenizers import Tokenizer
 
         self._network = network
@@ -92,11 +91,13 @@ def _unit(vector: Array) -> Array:
     return np.asarray(vector / np.linalg.norm(vector), np.float32)
 
 
-load_image_embedder = Loaded("words", lambda: ImageEmbedder(Network.installed("words", "images")))
+load_image_embedder = Loaded(
+    "words", lambda: ImageEmbedder(OnnxEncoder.installed("words", "images"))
+)
 """Call it for the installed network's half for pictures, or get a `ModelError`."""
 
 load_text_embedder = Loaded(
     "words",
-    lambda: TextEmbedder(Network.installed("words", "texts"), read_file("words", TOKENIZER)),
+    lambda: TextEmbedder(OnnxEncoder.installed("words", "texts"), read_file("words", TOKENIZER)),
 )
 """Call it for the installed network's half for texts, or get a `ModelError`."""

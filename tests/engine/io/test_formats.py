@@ -191,9 +191,7 @@ def test_a_format_keeps_to_the_limit_on_pixels(tmp_path, name, monkeypatch):
 @pytest.mark.parametrize("name", EXTRAS)
 def test_a_missing_extra_is_named(tmp_path, name, monkeypatch):
     FILES[name][0](path := tmp_path / name)
-    assert formats.missing_extra(path) is None
     monkeypatch.setattr(formats, "find_spec", lambda module: None)
-    assert formats.missing_extra(path) == EXTRAS[name]
     with pytest.raises(ImageError, match=f'needs the "{EXTRAS[name]}" extra'):
         read_image(path)
 

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from lookalike.errors import LookalikeError
 from lookalike.networks import convert
 from lookalike.networks.gradient import load_coder
+from lookalike.networks.graph import quantise
 from lookalike.networks.install import install_model
-from lookalike.networks.patches import grid_for
-from lookalike.networks.quantise import quantise
+from lookalike.networks.transformer import grid_for
 from lookalike.networks.vision import load_vision
 from lookalike.networks.words import load_image_embedder, load_text_embedder
 from tests.models import HEAD_WIDTH, N_LAYERS, TEXT_LENGTH, WIDTH, vision_weights, words_weights

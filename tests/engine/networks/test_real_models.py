@@ -8,7 +8,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.pixels import to_bytes
 from lookalike.networks import vision, words
 from lookalike.networks.gradient import load_coder
-from lookalike.networks.patches import fitted, grid_for
+from lookalike.networks.transformer import grid_for, resized_rgb
 from tests.models import require
 
 pytestmark = pytest.mark.usefixtures("installed_models")
@@ -38,7 +38,7 @@ def test_a_mirrored_part_finds_its_picture():
 
 
 def in_whole_patches(pixels, across):
-    return fitted(pixels, *(vision.PATCH_SIDE * n for n in grid_for(pixels.shape, across)))
+    return resized_rgb(pixels, *(vision.PATCH_SIDE * n for n in grid_for(pixels.shape, across)))
 
 
 def test_integer_products_agree_with_floats():

@@ -1,15 +1,19 @@
-"""The table of file formats. Each family's reader is a module here, with a function `read`."""
+"""The table of file formats, and a module that reads each.
+
+To add a format, write a module here whose `read` returns a `Stack` of `Raster`s, as `radiance.py`
+does, and give it a row in `FORMATS`. Tones, channels, planes and orientation are handled for it.
+"""
 
 import os
 import re
 from dataclasses import dataclass
-from importlib import import_module
 from importlib.util import find_spec
 from pathlib import Path
+from pkgutil import resolve_name
 from typing import BinaryIO, NamedTuple
 
 from lookalike.errors import ImageError
-from lookalike.io.formats import everyday, tiff
+from lookalike.io.formats import pillow, tiff
 from lookalike.io.raster import Stack
 
 _HEADER_BYTES = 132
@@ -24,118 +28,110 @@ class Extra(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Family:
+class FileFormat:
     name: str
     reader: str
-    """Its module, whose `read(file, enough_pixels)` returns a `Stack`."""
+    """Its "module:function", from a file and any number of pixels that is enough to a `Stack`."""
     suffixes: str
     signature: bytes
     """A pattern for a file's first bytes."""
     extra: Extra | None = None
-    often_unsigned: bool = False
+    may_lack_signature: bool = False
     """Whether its suffix is to be believed when a file has no known signature."""
 
-    def signs(self, header: bytes) -> bool:
+    def matches_header(self, header: bytes) -> bool:
         return re.match(self.signature, header, re.DOTALL) is not None
 
-    def names(self, path: str | Path) -> bool:
+    def matches_name(self, path: str | Path) -> bool:
         return os.path.splitext(path)[1].lower() in self.suffixes.split()  # noqa: PTH122
 
-    @property
-    def lacks(self) -> Extra | None:
-        return self.extra if self.extra and not find_spec(self.extra.module) else None
 
-
-_EVERYDAY = Family(
-    "an everyday format",
-    "everyday",
+_PILLOW = FileFormat(
+    "JPEG, PNG and the like",
+    "pillow:read",
     ".jpg .jpeg .jpe .jfif .png .apng .webp .avif .avifs .bmp .gif .pbm .pgm .ppm .pnm .tga "
     ".jp2 .j2k .j2c .jpc .jpf .jpx",
     rb"\xff\xd8\xff|\x89PNG|....ftyp(avi[fs]|m[is]f1.{4,40}avi[fs])",
 )
-_RAW = Family(
+_RAW = FileFormat(
     "a camera's raw file",
-    "raw",
+    "raw:read",
     ".dng .cr2 .cr3 .crw .nef .nrw .arw .srf .sr2 .raf .orf .rw2 .rwl .pef .srw .3fr .fff .iiq "
     ".erf .kdc .dcr .mef .mos .mrw .x3f",
     rb"II\*\0....CR\x02|....ftypcrx |II....HEAPCCDR|FUJIFILMCCD-RAW|IIR[OS]\x08\0|MMOR\0|IIU\0"
     rb"|\0MRM|FOVb",
     Extra("raw", "rawpy", "rawpy"),
-    often_unsigned=True,
+    may_lack_signature=True,
 )
-_TIFF = Family(
-    "TIFF", "tiff", ".tif .tiff .btf .tf8 .svs .ndpi .lsm .qptiff", rb"II[*+]\0|MM\0[*+]"
+_TIFF = FileFormat(
+    "TIFF", "tiff:read", ".tif .tiff .btf .tf8 .svs .ndpi .lsm .qptiff", rb"II[*+]\0|MM\0[*+]"
 )
-FAMILIES = (
-    _EVERYDAY,
+FORMATS = (
+    _PILLOW,
     # Before TIFF, whose header can fill a DICOM file's preamble and begins some raw files.
-    Family(
+    FileFormat(
         "DICOM",
-        "dicom",
+        "dicom:read",
         ".dcm .dicom",
         rb".{128}DICM",
         Extra("dicom", "pydicom", "pydicom"),
-        often_unsigned=True,
+        may_lack_signature=True,
     ),
     _RAW,
     _TIFF,
-    Family(
+    FileFormat(
         "HEIC",
-        "heic",
+        "pillow:read_heic",
         ".heic .heif .hif",
         rb"....ftyp(hei[cxms]|hev[cxms]|m[is]f1)",
         Extra("heic", "pillow-heif", "pillow_heif"),
     ),
-    Family("DDS", "dds", ".dds", rb"DDS \x7c\0\0\0"),
-    Family("JPEG XL", "jpeg_xl", ".jxl", rb"\xff\x0a|\0\0\0\x0cJXL "),
-    Family("Photoshop", "photoshop", ".psd .psb", rb"8BPS\0[\x01\x02]"),
-    Family("Radiance HDR", "radiance", ".hdr .rgbe", rb"#\?(RADIANCE|RGBE)"),
-    Family("OpenEXR", "exr", ".exr", rb"\x76\x2f\x31\x01", Extra("exr", "OpenEXR", "OpenEXR")),
-    Family(
+    FileFormat("DDS", "dds:read", ".dds", rb"DDS \x7c\0\0\0"),
+    FileFormat("JPEG XL", "jpeg_xl:read", ".jxl", rb"\xff\x0a|\0\0\0\x0cJXL "),
+    FileFormat("Photoshop", "photoshop:read", ".psd .psb", rb"8BPS\0[\x01\x02]"),
+    FileFormat("Radiance HDR", "radiance:read", ".hdr .rgbe", rb"#\?(RADIANCE|RGBE)"),
+    FileFormat(
+        "OpenEXR", "exr:read", ".exr", rb"\x76\x2f\x31\x01", Extra("exr", "OpenEXR", "OpenEXR")
+    ),
+    FileFormat(
         "Gatan's format",
-        "gatan",
+        "gatan:read",
         ".dm3 .dm4",
         rb"\0\0\0(\x03.{4}|\x04.{8})\0\0\0\x01[\0\x01]{2}\0\0",
         Extra("gatan", "rosettasciio", "rsciio"),
-        often_unsigned=True,
+        may_lack_signature=True,
     ),
 )
-SUFFIXES = frozenset(suffix for family in FAMILIES for suffix in family.suffixes.split())
+SUFFIXES = frozenset(suffix for kind in FORMATS for suffix in kind.suffixes.split())
 RAW_SUFFIXES = frozenset(_RAW.suffixes.split())
 
 
-def missing_extra(path: str | Path) -> str | None:
-    """The extra that a file of this name needs, if it is not installed."""
-    lacking = next((family.lacks for family in FAMILIES if family.names(path)), None)
-    return lacking.name if lacking else None
-
-
-def _signed_family(file: BinaryIO) -> Family | None:
+def _by_signature(file: BinaryIO) -> FileFormat | None:
     file.seek(0)
     header = file.read(_HEADER_BYTES)
     file.seek(0)
     if not header:
         raise ImageError("the file is empty")
-    return next((family for family in FAMILIES if family.signs(header)), None)
+    return next((kind for kind in FORMATS if kind.matches_header(header)), None)
 
 
 def has_signature(file: BinaryIO) -> bool:
     """Whether a file begins as an image does."""
-    return bool(_signed_family(file)) or everyday.has_signature(file)
+    return bool(_by_signature(file)) or pillow.has_signature(file)
 
 
 def open_stack(file: BinaryIO, enough_pixels: int | None) -> Stack:
     """Open a file by its content. Its name counts only where the content leaves a doubt."""
-    family = _signed_family(file)
-    if family is _TIFF and (_RAW.names(file.name) or tiff.is_camera_raw(file)):
-        family = _RAW
-    elif family is None and not everyday.has_signature(file):
-        family = next((f for f in FAMILIES if f.often_unsigned and f.names(file.name)), None)
-    family = family or _EVERYDAY
-    if extra := family.lacks:
-        raise ImageError(
-            f'{family.name} needs the "{extra.name}" extra: pip install {extra.package}'
+    kind = _by_signature(file)
+    if kind is _TIFF and (_RAW.matches_name(file.name) or tiff.is_camera_raw(file)):
+        kind = _RAW
+    elif kind is None and not pillow.has_signature(file):
+        kind = next(
+            (f for f in FORMATS if f.may_lack_signature and f.matches_name(file.name)), None
         )
+    kind = kind or _PILLOW
+    if (extra := kind.extra) and not find_spec(extra.module):
+        raise ImageError(f'{kind.name} needs the "{extra.name}" extra: pip install {extra.package}')
     file.seek(0)
-    stack: Stack = import_module(f"{__name__}.{family.reader}").read(file, enough_pixels)
+    stack: Stack = resolve_name(f"{__name__}.{kind.reader}")(file, enough_pixels)
     return stack

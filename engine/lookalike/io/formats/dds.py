@@ -5,7 +5,7 @@ from typing import BinaryIO
 
 import numpy as np
 
-from lookalike.io.formats import everyday
+from lookalike.io.formats import pillow
 from lookalike.io.raster import Raster, Stack, check_size
 
 # The samples' type and the number of bands, by DXGI's number and by Direct3D 9's.
@@ -24,7 +24,7 @@ def read(file: BinaryIO, enough_pixels: int | None) -> Stack:
     else:
         layout = ("<u2", 1) if (flags, bits) == (_LUMINANCE, 16) else _DIRECT3D.get(code)
     if not layout:
-        return everyday.read(file, enough_pixels, ["DDS"])
+        return pillow.read(file, enough_pixels, ["DDS"])
     check_size(width, height)
     kind, count = np.dtype(layout[0]), layout[1]
     data = file.read(size := height * width * count * kind.itemsize)

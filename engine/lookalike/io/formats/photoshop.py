@@ -10,9 +10,8 @@ import imagecodecs
 import numpy as np
 
 from lookalike.images.pixels import Array
-from lookalike.io.alpha import opaque_value
-from lookalike.io.formats.everyday import from_pillow, open_image
-from lookalike.io.raster import Raster, Stack, check_size
+from lookalike.io.formats.pillow import from_pillow, open_image
+from lookalike.io.raster import Raster, Stack, check_size, opaque_value
 
 _COLOURS_OF_MODE = {1: 1, 3: 3, 8: 1}  # grey, RGB, and duotone, which is stored as grey
 _TYPES = {8: ">u1", 16: ">u2", 32: ">f4"}

@@ -12,7 +12,7 @@ import numpy as np
 from tifffile import PHOTOMETRIC, TiffFile, TiffPageSeries
 
 from lookalike.images.pixels import Array
-from lookalike.io.formats.scale import ome_pixels, tiff_bar, tiff_pixel_size
+from lookalike.io.formats.tiff_metadata import ome_pixels, tiff_bar, tiff_pixel_size
 from lookalike.io.formats.tiff_page import interleaved, page_raster, page_samples
 from lookalike.io.raster import MAX_PIXELS, Colour, Raster, Stack, check_size, known_orientation
 

@@ -1,4 +1,4 @@
-"""A second try for files whose pixels are whole, though something else is wrong."""
+"""Repairing, in memory, a file whose pixels are whole though its metadata or ending is not."""
 
 import re
 import struct
@@ -29,8 +29,8 @@ class Repair(NamedTuple):
     step: str
 
 
-def mended(data: bytes) -> Repair | None:
-    """The file with only sound metadata, and properly ended. None if pixels are missing."""
+def repaired(data: bytes) -> Repair | None:
+    """Return the file with only sound metadata and its end marker, or None if it lacks pixels."""
     with suppress(struct.error, IndexError, imagecodecs.Jpeg8Error):
         if data.startswith(_PNG):
             return _png(data)
@@ -42,7 +42,7 @@ def mended(data: bytes) -> Repair | None:
 
 
 def _png(data: bytes) -> Repair:
-    """Missing pixels need no check here, since the decoder counts the rows."""
+    """Keep a PNG's sound chunks. Its decoder counts the rows, and so notices missing pixels."""
     chunks, start, ended = [_PNG], len(_PNG), False
     while start + 8 <= len(data) and not ended:
         length, kind = struct.unpack_from(">I4s", data, start)

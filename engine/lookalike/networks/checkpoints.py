@@ -1,4 +1,4 @@
-"""Reading the makers' weights: each gives an encoder, and the arrays that are used around it."""
+"""Reading the makers' checkpoints. Each gives an encoder, and the arrays around it."""
 
 import math
 from collections.abc import Iterator

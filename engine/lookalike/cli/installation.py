@@ -1,0 +1,84 @@
+"""The commands about this installation: its models, its representations and its menu entry."""
+
+import os
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import lookalike
+from lookalike.cli.options import AsJson
+from lookalike.cli.output import progress_bar, show
+from lookalike.errors import LookalikeError
+
+
+def models(
+    install: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Download vision or words. Repeatable.")
+    ] = None,
+    source: Annotated[
+        Path | None,
+        typer.Option("--from", metavar="FOLDER", help="Install from the makers' files here."),
+    ] = None,
+    remove: Annotated[list[str] | None, typer.Option(metavar="NAME", help="Repeatable.")] = None,
+    as_json: AsJson = False,
+) -> None:
+    """List, install or remove the pretrained models."""
+    from lookalike.networks.catalogue import MODELS, WEIGHTS, model_named
+
+    for name in (*(install or ()), *(remove or ())):
+        model_named(name)
+    if source is not None and not install:
+        size = os.path.isfile(weights := source / WEIGHTS) and weights.stat().st_size
+        install = [name for name, one in MODELS.items() if size in {f.size for f in one.files}]
+        if not install:
+            raise LookalikeError(f"{source} holds no {WEIGHTS} of a model that Lookalike uses.")
+    with progress_bar() as progress:
+        for name in remove or ():
+            lookalike.remove_model(name, progress)
+        for name in install or ():
+            lookalike.install_model(name, source, progress)
+    found = lookalike.models()
+    listed = [
+        {
+            "name": one.name,
+            "title": one.model.title,
+            "installed": one.installed,
+            "disk_use": one.disk_use,
+            "download_size": one.model.download_size,
+            "problem": one.problem,
+        }
+        for one in found
+    ]
+    states = (one.problem or f"Installed; {one.disk_use / 1e6:.0f} MB." for one in found)
+    lines = (f"{m.name:7} {m.model.title}. {state}" for m, state in zip(found, states, strict=True))
+    show({"models": listed}, lines, as_json=as_json)
+
+
+def representations(as_json: AsJson = False) -> None:
+    """List the representations, and what each can be used for."""
+    found = lookalike.list_representations()
+    rows = [
+        {"name": one.name, "title": one.title, "problem": one.problem, "uses": sorted(one.uses)}
+        for one in found
+    ]
+    lines = (
+        f"{one.name:12} {one.title:22} {one.problem or ', '.join(sorted(one.uses))}"
+        for one in found
+    )
+    show({"representations": rows}, lines, as_json=as_json)
+
+
+def menu(
+    remove: Annotated[bool, typer.Option("--remove", help="Take it out again.")] = False,
+    as_json: AsJson = False,
+) -> None:
+    """Add Lookalike to the system's applications menu, so that it starts with no terminal."""
+    from lookalike.applications_menu import add_to_menu, remove_from_menu
+
+    if remove:
+        remove_from_menu()
+        show({"entry": None}, ["Lookalike is not in the applications menu."], as_json=as_json)
+    else:
+        entry = str(add_to_menu())
+        show({"entry": entry}, [f"Lookalike is in the applications menu: {entry}"], as_json=as_json)
