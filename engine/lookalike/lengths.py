@@ -44,7 +44,7 @@ def parse_length(given: str | float) -> float:
 
 
 def optional_length(given: str | float | None) -> float | None:
-    """Do the same, but take None, an empty text or "none" for no size."""
+    """Return a size in metres as `parse_length` does, or None for None, "" or "none"."""
     if given is None or (isinstance(given, str) and given.strip().lower() in ("", "none")):
         return None
     return parse_length(given)

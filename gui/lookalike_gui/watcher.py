@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from PySide6.QtCore import QTimer
 
-from lookalike.collection import Look
+from lookalike.collection import FileStatus
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
 
@@ -20,23 +20,23 @@ class Watcher(QTimer):
     def __init__(self, state: State) -> None:
         super().__init__(state)
         self._state, self._n_unsteady = state, 0
-        self._last: dict[str, Look] = {}
-        self._acted_on: dict[str, Look] = {}
+        self._last: dict[str, FileStatus] = {}
+        self._acted_on: dict[str, FileStatus] = {}
         self.timeout.connect(self._look)
         self.start(INTERVAL_MS)
 
     def _look(self) -> None:
         state, collection = self._state, self._state.collection
 
-        def work(_: Progress) -> Iterator[tuple[dict[str, Look], float]]:
+        def work(_: Progress) -> Iterator[tuple[dict[str, FileStatus], float]]:
             assert collection is not None
             began = time.monotonic()
-            yield collection.watch.changes(), time.monotonic() - began
+            yield collection.index.watch.changes(), time.monotonic() - began
 
         if collection is not None and state.up_to_date and "watch" not in state.jobs.running:
             state.jobs.start("watch", work, self._take)
 
-    def _take(self, found: tuple[dict[str, Look], float]) -> None:
+    def _take(self, found: tuple[dict[str, FileStatus], float]) -> None:
         (changes, seconds), before = found, self._last
         self.setInterval(max(INTERVAL_MS, round(1000 * _IDLE_RATIO * seconds)))
         self._last, self._n_unsteady = changes, (self._n_unsteady + 1) * bool(changes)

@@ -121,7 +121,8 @@ def search(
             collection.save_search(save, asked)
     listed = [{"id": h.item.id, "label": h.item.label, "score": h.score} for h in hits]
     lines = [f"{rank:3}  {hit.score:10.3f}  {hit.item.id}" for rank, hit in enumerate(hits, 1)]
-    lines += ["Nothing here is close to the query."] * (not ranking.close)
+    if not ranking.close:
+        lines.append("Nothing here is close to the query.")
     show({"hits": listed, "close": ranking.close}, lines, as_json=as_json)
 
 

@@ -18,8 +18,8 @@ def _entry(change: "lookalike.Change") -> dict[str, object]:
 
 
 def _line(change: "lookalike.Change") -> str:
-    note = f"({change.source}{'; undone' * change.undone})"
-    return f"{change.number:4}  {change.time:%Y-%m-%d %H:%M}  {change.summary} {note}"
+    when = f"{change.time:%Y-%m-%d %H:%M}"
+    return f"{change.number:4}  {when}  {change.summary} ({change.source_and_state})"
 
 
 def history(

@@ -9,14 +9,14 @@ from lookalike.collection.demo import demo_query as demo_query
 from lookalike.collection.demo import make_demo as make_demo
 from lookalike.collection.demo import paint_demo as paint_demo
 from lookalike.collection.exports import export_results as export_results
+from lookalike.collection.labels import Doubt as Doubt
 from lookalike.collection.library import Stored as Stored
 from lookalike.collection.library import collections as collections
 from lookalike.collection.library import forget as forget
 from lookalike.collection.library import relink as relink
 from lookalike.collection.notes import propose_margin as propose_margin
-from lookalike.collection.painting import StrokeSet as StrokeSet
 from lookalike.collection.saved_searches import LAST_SEARCH as LAST_SEARCH
+from lookalike.collection.scan import FileStatus as FileStatus
 from lookalike.collection.scan import Problem as Problem
 from lookalike.collection.scan import is_away as is_away
-from lookalike.collection.watching import Look as Look
-from lookalike.collection.work import Doubt as Doubt
+from lookalike.collection.strokes import StrokeSet as StrokeSet

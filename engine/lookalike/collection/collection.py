@@ -1,37 +1,61 @@
-"""A folder of images: opening it, and searching it."""
+"""`Collection`: the public face of a folder of images. Its parts do the work."""
 
 import os
-from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
 from dataclasses import replace
+from pathlib import Path
 from typing import Any, Self
 
 from lookalike.collection import library
 from lookalike.collection.common_range import stored_ranges
-from lookalike.collection.scan import is_away
-from lookalike.collection.upkeep import Upkeep
+from lookalike.collection.index import Index
+from lookalike.collection.item_list import ItemList
+from lookalike.collection.labels import Doubt, Finding, Labels
+from lookalike.collection.library import Stored
+from lookalike.collection.notes import propose_margin, reading_notes, scan_notes
+from lookalike.collection.saved_searches import SavedSearches
+from lookalike.collection.scan import Problem, is_away
+from lookalike.collection.strokes import Given, StrokeSets
 from lookalike.collection.vectors import feature_vectors
+from lookalike.dask_cluster import connected
 from lookalike.errors import LookalikeError, OutOfDateError, require_count
 from lookalike.images.pixels import Array, Pixels
 from lookalike.io.decode import Decoded
 from lookalike.items.item import Item
 from lookalike.items.layout import Layout, Margin
+from lookalike.items.listing import Listing
 from lookalike.items.sources import Source, read_alike, read_query
 from lookalike.jobs import Progress, final
+from lookalike.lengths import optional_length
 from lookalike.search.explanation import Explanation, explain
 from lookalike.search.query import Query
 from lookalike.search.ranking import Hit, Ranking
+from lookalike.search.searcher import Searcher
 from lookalike.search.searchers import Ranker
 from lookalike.settings import SearchSettings
 from lookalike.store.features import FeatureStore
-from lookalike.store.folders import claim, find_store
+from lookalike.store.folders import claim, disk_use, find_store
+from lookalike.store.history import Change
 from lookalike.store.user import UserStore
+from lookalike.tables.columns import Choices
+from lookalike.tables.label_files import LabelReport
 
-_MOST_UPDATES = 8  # that one search may need, while files keep changing under it
+_MOST_UPDATES = 16  # that one search may need, while files keep changing under it
 
 
-class Collection(Upkeep):
+class Collection:
     """Made by `Collection.open`. One thread may search while another updates."""
+
+    def __init__(
+        self, folder: Path, layout: Layout, features: FeatureStore, user: UserStore
+    ) -> None:
+        self.folder, self.user, self.feature_store = folder, user, features
+        self._items = items = ItemList(folder, layout, user, features.index)
+        self.index = Index(items, features, user)
+        self.labels = Labels(items, user)
+        self.strokes = StrokeSets(items, user)
+        self.searches = SavedSearches(items, user)
 
     @classmethod
     def open(
@@ -101,7 +125,7 @@ class Collection(Upkeep):
 
     def close(self) -> None:
         """Release the collection's files. Leaving a `with` block does it too."""
-        self._searchers.clear()
+        self.index.searchers.clear()
         self.feature_store.close()
         self.user.close()
 
@@ -110,6 +134,324 @@ class Collection(Upkeep):
 
     def __exit__(self, *_: object) -> None:
         self.close()
+
+    # The items, and the index
+
+    @property
+    def items(self) -> list[Item]:
+        """What can be searched now, in natural order."""
+        return self.listing.as_list()
+
+    def find(self, item: Item) -> Item | None:
+        """Return an item as it is now, or None if its picture has left the collection.
+
+        Args:
+            item: An item that was fetched before its file was renamed, edited or labelled.
+        """
+        return self.listing.find(item)
+
+    @property
+    def problems(self) -> list[Problem]:
+        """What the last finished update left out, and why."""
+        return self._items.problems()
+
+    @property
+    def passed_over(self) -> dict[str, int]:
+        """How many files the last finished update took for no images, by extension, as ".txt"."""
+        return dict(self.feature_store.index.fact("passed_over", {}))
+
+    @property
+    def notes(self) -> list[str]:
+        """Sentences on what was chosen in reading the files, and on what else was set aside."""
+        passed_by = self.feature_store.index.fact("passed_by", {})
+        return [*reading_notes(self.listing), *scan_notes(passed_by)]
+
+    @property
+    def proposed_margin(self) -> Margin | None:
+        """A margin that would crop the data bars that the files seem to have but do not state."""
+        proposal = propose_margin(self.listing)
+        return proposal.margin if proposal else None
+
+    @property
+    def settings(self) -> SearchSettings:
+        """What searches rank with."""
+        return self.index.settings
+
+    @property
+    def disk_use(self) -> int:
+        """The bytes that Lookalike keeps for this collection."""
+        return disk_use(self.user.folder)
+
+    def update(
+        self,
+        *,
+        progress: Progress | None = None,
+        scheduler: str | None = None,
+        rebuild: bool = False,
+    ) -> int:
+        """Scan the folder, index what is new or changed, and return how many items were modelled.
+
+        Args:
+            progress: Reports on the work, and can cancel it.
+            scheduler: The address of a Dask scheduler whose workers are to do it.
+            rebuild: Whether to compute everything again. Labels and other work are left alone.
+        """
+        progress = progress or Progress()
+        with self.on_cluster(scheduler, progress=progress):
+            return final(self.index.updating(progress, rebuild=rebuild)).n_indexed
+
+    @contextmanager
+    def on_cluster(
+        self, scheduler: str | None, *, progress: Progress | None = None
+    ) -> Iterator[None]:
+        """Within this block, run on Dask whatever any search or study does image by image.
+
+        Args:
+            scheduler: The address of a Dask scheduler. None changes nothing.
+            progress: Can cancel the wait for a worker.
+        """
+        before = self.feature_store.cluster
+        with connected(scheduler, self.folder, progress or Progress()) as cluster:
+            self.feature_store.cluster = cluster or before
+            try:
+                yield
+            finally:
+                self.feature_store.cluster = before
+
+    def apply(self, settings: SearchSettings, *, progress: Progress | None = None) -> None:
+        """Refit every model beside the present ones, then search with these settings from now on.
+
+        Args:
+            settings: The new settings. If this is cancelled or fails, the present ones stay.
+            progress: Reports on the work, and can cancel it.
+        """
+        self.index.apply(settings, progress or Progress())
+
+    def undo_apply(self, *, progress: Progress | None = None) -> SearchSettings:
+        """Go back to the settings before the last `apply`, and return them.
+
+        Args:
+            progress: Reports on the work, and can cancel it.
+        """
+        return self.index.undo_apply(progress or Progress())
+
+    # Labels, and all else that the user says of a picture
+
+    def set_labels(self, labels: Mapping[Item, str | None]) -> Change | None:
+        """Label items, in place of their sub-folders' names. Fetch `items` again afterwards.
+
+        Args:
+            labels: A label for each item; None is no label. It goes to the item's picture, even if
+                the file has been renamed since the item was fetched.
+
+        Returns:
+            The change, or None if every item had that label already.
+        """
+        return self.labels.assign(labels)
+
+    def accept_labels(self, labels: Mapping[Item, str]) -> Change | None:
+        """Do the same with suggested labels, but only for items that still have none.
+
+        Args:
+            labels: A label for each item.
+        """
+        return self.labels.accept(labels)
+
+    def load_labels(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        file_column: str | int | None = None,
+        label_column: str | int | None = None,
+        group_column: str | int | None = None,
+        encoding: str | None = None,
+        sheet: str | int | None = None,
+    ) -> LabelReport:
+        """Load labels and groups from a CSV file or a workbook. If it is refused, none changes.
+
+        Args:
+            path: A file with a column of file names, and one of labels or of groups.
+            file_column: The heading of the column of names, or its number from 1. Any option that
+                is None is found from the file.
+            label_column: The same for labels; 0 loads none.
+            group_column: The same for groups; 0 loads none.
+            encoding: That of a CSV file, such as "Windows-1251".
+            sheet: The name of a workbook's sheet, or its number from 1.
+        """
+        choices = Choices(file_column, label_column, group_column, encoding, sheet)
+        return self.labels.load(Path(path), choices)
+
+    def label_origins(self) -> dict[Item, str]:
+        """Say of each labelled item if its label is "typed", "accepted", "file" or "folder".
+
+        The last two are a label file and a sub-folder's name.
+        """
+        return self.labels.origins()
+
+    def set_pixel_size(
+        self, items: Item | Iterable[Item], size: str | float | None
+    ) -> Change | None:
+        """Give some items' files a pixel size, in place of any that they state.
+
+        Args:
+            items: One item or several. The tiles and pages of a file share one size.
+            size: Metres, or a text such as "5 nm". None takes back a size that was given.
+
+        Returns:
+            The change, which can be undone; or None if nothing changed.
+        """
+        return self.labels.set_pixel_size(items, optional_length(size))
+
+    @property
+    def excluded(self) -> list[Item]:
+        """The items that have been left out. Their files and their labels are as they were."""
+        return self._items.excluded()
+
+    def exclude(self, items: Item | Iterable[Item]) -> Change | None:
+        """Leave items out of `items`, and so of every search and study.
+
+        Args:
+            items: One item or several.
+        """
+        return self.labels.exclude(items)
+
+    def include(self, items: Item | Iterable[Item]) -> Change | None:
+        """Bring items back.
+
+        Args:
+            items: One or some of `excluded`.
+        """
+        return self.labels.include(items)
+
+    def dismiss(self, finding: Finding) -> Change | None:
+        """Keep a finding out of later checks.
+
+        Args:
+            finding: One of those that `check` returns.
+        """
+        return self.labels.dismiss(finding)
+
+    def history(self, count: int | None = None) -> list[Change]:
+        """List the changes to labels and groups, newest first, whichever program made them.
+
+        Args:
+            count: How many to list. None lists them all.
+        """
+        if count is not None:
+            require_count("number of changes", count, 0, 2**62)
+        return self.user.history.changes(-1 if count is None else int(count))
+
+    def undo(self, change: Change | int | None = None) -> Change:
+        """Revert one change of labels, wherever no later change has replaced its values.
+
+        Args:
+            change: One from `history`, or its number. None takes the last that still stands.
+
+        Returns:
+            The reverting change. Undoing that one does the first again.
+        """
+        number = change.number if isinstance(change, Change) else change
+        if number is not None:
+            require_count("number of a change", number, 1, 2**62)
+        made = self._items.after_change(self.user.history.undo(number and int(number)))
+        assert made is not None
+        return made
+
+    @property
+    def doubts(self) -> list[Doubt]:
+        """The files whose past an update could not tell. They have no work until `settle`."""
+        return self.labels.doubts()
+
+    def settle(self, doubts: Doubt | Iterable[Doubt], *, same: bool) -> Change | None:
+        """Say whether doubtful files are the pictures that went.
+
+        Args:
+            doubts: One or some of `doubts`.
+            same: If true, each file gets the labels, groups and marks of the one that has gone.
+        """
+        return self.labels.settle([doubts] if isinstance(doubts, Doubt) else doubts, same=same)
+
+    @property
+    def other_stores(self) -> list[Stored]:
+        """Collections whose folders are missing, with these pictures and work that this lacks."""
+        return library.other_stores(self.folder, self.user)
+
+    def merge(self, folder: str | os.PathLike[str]) -> Change | None:
+        """Bring in another collection's labels, saved searches and runs. That one is not changed.
+
+        Args:
+            folder: The other collection's folder, as in `other_stores`. It need not exist.
+
+        Returns:
+            The change to the labels, if any. Of two labels for a picture, the later one wins.
+        """
+        return self._items.after_change(library.merge_into(self.user, folder))
+
+    # Saved searches and strokes
+
+    @property
+    def saved_searches(self) -> list[str]:
+        """The names of the saved searches."""
+        return self.searches.names()
+
+    def save_search(self, name: str, query: Source | Query, **options: Any) -> None:
+        """Keep a search with its marks, in place of any of that name.
+
+        Args:
+            name: One line of text.
+            query: An image or a `Query`, as for `search`.
+            **options: Fields of `Query`.
+        """
+        self.searches.save(name, Query.of(query, options))
+
+    def saved_search(self, name: str) -> Query:
+        """Return a saved search, ready for `search`.
+
+        Args:
+            name: One of `saved_searches`.
+        """
+        return self.searches.load(name)
+
+    def delete_search(self, name: str) -> None:
+        """Delete a saved search.
+
+        Args:
+            name: One of `saved_searches`.
+        """
+        self.searches.delete(name)
+
+    @property
+    def stroke_sets(self) -> list[str]:
+        """The names of the saved sets of strokes."""
+        return self.strokes.names()
+
+    def save_strokes(
+        self,
+        name: str,
+        strokes: Given,
+        *,
+        classes: Mapping[int, str] | None = None,
+        progress: Progress | None = None,
+    ) -> Change | None:
+        """Keep some strokes as a new set, which the window can go on with.
+
+        Args:
+            name: One line of text, which no other set has.
+            strokes: As for `segment`.
+            classes: Names for some of the classes' numbers.
+            progress: Reports on the reading, and can cancel it.
+        """
+        return self.strokes.save(name, strokes, classes or {}, progress or Progress())
+
+    def delete_strokes(self, name: str) -> Change | None:
+        """Delete a set of strokes. Undoing the change brings it back.
+
+        Args:
+            name: One of `stroke_sets`.
+        """
+        return self.strokes.delete(name)
+
+    # Searching
 
     def search(
         self,
@@ -150,9 +492,9 @@ class Collection(Upkeep):
             progress: Can cancel the work.
             **options: Fields of `Query`.
         """
-        listing, image = self._listing(), hit.item if isinstance(hit, Hit) else hit
+        listing, image = self._items.required(), hit.item if isinstance(hit, Hit) else hit
         asked = Query.of(query, options).among(listing)
-        searcher, _ = self._searchers.searcher(asked, self.settings, listing, wait=False)
+        searcher, _ = self.index.searchers.searcher(asked, self.settings, listing, wait=False)
         return explain(
             searcher, listing, asked, listing.find(image) or image, progress or Progress()
         )
@@ -164,10 +506,37 @@ class Collection(Upkeep):
             name: A representation whose code is a vector. A subspace is fitted to the collection.
             progress: Reports on any features that have to be computed, and can cancel that.
         """
-        items = self.settled_items(progress := progress or Progress())
+        items = self.wait_for_items(progress := progress or Progress())
         return feature_vectors(self.feature_store, items, name, self.settings, progress)
 
     # What follows serves the window and the studies, and is not part of the public API.
+
+    @property
+    def layout(self) -> Layout:
+        return self._items.layout
+
+    @property
+    def listing(self) -> Listing:
+        """The same as `items`, at no cost however many there are."""
+        return self._items.listing()
+
+    @property
+    def listing_with_excluded(self) -> Listing:
+        """What a name is looked up in, so that an excluded file's name never means another."""
+        return self._items.everything()
+
+    def wait_for_items(self, progress: Progress) -> Listing:
+        """Return the items once any indexing has ended, since a study of a part would mislead."""
+        with self.index.idle(progress):
+            return self._items.required()
+
+    def neighbour_graph(self, method: str, progress: Progress) -> tuple[Listing, Searcher]:
+        """Return the items and a method's searcher with its graph, once indexing has ended."""
+        listing, query = self.wait_for_items(progress), Query("", method=method, rerank=True)
+        searcher, _ = self.index.searchers.searcher(query, self.settings, listing, wait=True)
+        searcher.lasting = True
+        searcher.prepare(listing, progress)
+        return listing, searcher
 
     def ranker(
         self,
@@ -179,8 +548,12 @@ class Collection(Upkeep):
         """Prepare a query's method and switches, for all the items or only `among` some."""
         settings = settings or self.settings
         if among is not None:
-            return self._searchers.ranker_among(query, settings, self.listing.only(among), progress)
-        return self._searchers.ranker(query, settings, self._listing(), progress, wait=True)
+            return self.index.searchers.ranker_among(
+                query, settings, self.listing.only(among), progress
+            )
+        return self.index.searchers.ranker(
+            query, settings, self._items.required(), progress, wait=True
+        )
 
     def rankings(
         self,
@@ -195,10 +568,10 @@ class Collection(Upkeep):
         Without `wait`, the default method leaves out the network until indexing is complete.
         """
         for attempts_left in reversed(range(_MOST_UPDATES)):
-            before = self._listing()
+            before = self._items.required()
             try:
                 asked = query, settings or self.settings, before, progress
-                yield from self._searchers.ranker(*asked, wait=wait)(query)
+                yield from self.index.searchers.ranker(*asked, wait=wait)(query)
                 return
             except OutOfDateError:
                 if not attempts_left or is_away(self.folder):
@@ -228,3 +601,27 @@ class Collection(Upkeep):
     def thumbnails(self, items: Sequence[Item]) -> Iterator[tuple[Item, Pixels]]:
         found = self.feature_store.thumbnails([item.picture.key for item in items])
         return ((item, found[item.picture.key]) for item in items if item.picture.key in found)
+
+    # BRIDGE: all that follows
+    settled_items, linked = wait_for_items, neighbour_graph
+
+    def __getattr__(self, name: str) -> Any:
+        old = {
+            "unpainted_sets": "strokes.unpainted",
+            "with_strokes": "strokes.with_paint",
+            "strokes_named": "strokes.named",
+            "strokes_from": "strokes.resolve",
+            "stroke_folder": "strokes.folder_meant",
+            "export_strokes": "strokes.export",
+            "change_set": "strokes.change",
+            "name_class": "strokes.name_class",
+            "paint": "strokes.paint",
+            "is_dismissed": "labels.is_dismissed",
+            "updating": "index.updating",
+            "previous_settings": "index.previous_settings",
+            "return_to": "index.return_to",
+        }
+        if name not in old:
+            raise AttributeError(name)
+        part, member = old[name].split(".")
+        return getattr(getattr(self, part), member)

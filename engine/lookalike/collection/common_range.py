@@ -19,7 +19,7 @@ _N_PROBED, _N_SURVEYED = 3, 64
 
 def _name(layout: Layout) -> str:
     """A margin and a projection change which values there are, so each has ranges of its own."""
-    return f"ranges less {layout.margin}" + f" of the {layout.plane}" * (layout.plane == "max")
+    return f"ranges less {layout.margin}" + (" of the max" if layout.plane == "max" else "")
 
 
 def stored_ranges(user: UserStore, layout: Layout) -> Ranges:

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from lookalike.collection.catalogue import INVENTORY
+from lookalike.collection.item_list import INVENTORY
 from lookalike.collection.scan import is_away, scan
 from lookalike.errors import ImageError, LookalikeError, StoreError
 from lookalike.items.sources import digested

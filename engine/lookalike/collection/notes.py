@@ -1,10 +1,11 @@
 """What a user should know about how a collection was read, and the margin that it may need."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.collection.scan import PassedBy
 from lookalike.images.pixels import Array
 from lookalike.io.ranges import common_range, describe_ranges
 from lookalike.items.item import describe_margin
@@ -12,11 +13,11 @@ from lookalike.items.layout import PLAIN, Margin
 from lookalike.items.listing import Listing
 from lookalike.lengths import format_length
 
-ASIDES = {
-    "paired": "Raw files that their JPEG stands for",
-    "hidden": "Hidden or system folders and images that are passed over",
-    "remote": "Files in the cloud that were not downloaded to see if they are images",
-    "stub": "Files that are only in iCloud, and have to be downloaded first",
+_PASSED_BY: dict[str, str] = {
+    PassedBy.PAIRED_RAW: "Raw files that their JPEG stands for",
+    PassedBy.HIDDEN: "Hidden or system folders and images that are passed over",
+    PassedBy.IN_THE_CLOUD: "Files in the cloud that were not downloaded to see if they are images",
+    PassedBy.ICLOUD_STUB: "Files that are only in iCloud, and have to be downloaded first",
 }
 _PLANES = {
     "auto": "read by the sharpest plane of a focus stack, or else the first",
@@ -30,13 +31,13 @@ _LEAST_BARRED = 0.1  # the share of the files that must seem to have a bar
 _USUAL = 0.95  # of those, the share whose bars the margin covers; the rest may be mistakes
 
 
-class Proposal(NamedTuple):
+class ProposedMargin(NamedTuple):
     margin: Margin
     files: Array
     """The place of an item of each file that seems to have a data bar, the tallest bar first."""
 
 
-def propose_margin(listing: Listing) -> Proposal | None:
+def propose_margin(listing: Listing) -> ProposedMargin | None:
     """Find a margin that would crop the data bars that the files do not state."""
     facts = listing.inventory.facts
     files = np.flatnonzero((facts["tile"] == 0) & (facts["top_bar"] >= 0))
@@ -50,23 +51,22 @@ def propose_margin(listing: Listing) -> Proposal | None:
     )
     # A margin replaces the crops that files state.
     stated = max((item.picture.reading.bar for item in listing.unusual_files()), default=0)
-    return Proposal((top, 0, max(bottom, stated), 0), barred)
+    return ProposedMargin((top, 0, max(bottom, stated), 0), barred)
 
 
 def _note(what: str, count: int, example: str) -> str:
     return f"{what}: {example}." if count == 1 else f"{what}: {count:,}, such as {example}."
 
 
-def scan_notes(asides: Mapping[str, Sequence[str]]) -> list[str]:
-    return [_note(ASIDES[reason], len(paths), paths[0]) for reason, paths in asides.items()]
+def scan_notes(passed_by: Mapping[str, tuple[int, str]]) -> list[str]:
+    """Put in words how many files a scan left out for each reason, with an example."""
+    return [_note(_PASSED_BY[reason], *found) for reason, found in passed_by.items()]
 
 
 def reading_notes(listing: Listing) -> Iterator[str]:
     """Say which files needed a choice, and what was chosen."""
-    layout, files = (
-        listing.layout,
-        [i for i in listing.unusual_files() if i.picture.reading is not PLAIN],
-    )
+    layout = listing.layout
+    files = [item for item in listing.unusual_files() if item.picture.reading is not PLAIN]
     readings = [(item.file, item.picture.reading) for item in files]
     is_whole, is_auto = layout.channel == "all", layout.intensity == "auto"
     channels = "together" if is_whole else f"by channel {layout.channel}"

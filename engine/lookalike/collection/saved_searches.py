@@ -1,17 +1,20 @@
 """Saved searches. Items are kept by their file's number, and outside images as their pixels."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeAlias
 
+from lookalike.collection.item_list import ItemList
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.images.regions import Area
-from lookalike.items.item import Item
+from lookalike.items.item import Item, natural_key
 from lookalike.items.listing import Listing
 from lookalike.items.sources import Source, read_query
 from lookalike.search.query import MAX_EXAMPLES, Query
+from lookalike.store.user import UserStore
 
 LAST_SEARCH = ""
 """The name under which the window keeps the search that it was left on."""
@@ -33,7 +36,46 @@ _PLAIN = (
 StoredSearch: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
 
 
-def pack_search(query: Query, listing: Listing, earlier: StoredSearch | None) -> StoredSearch:
+class SavedSearches:
+    """The part of `Collection` that keeps searches by name."""
+
+    def __init__(self, items: ItemList, user: UserStore) -> None:
+        self._items, self._user = items, user
+
+    def names(self) -> list[str]:
+        return sorted(filter(None, self._user.search_names()), key=natural_key)
+
+    def save(self, name: str, query: Query) -> None:
+        if not name.strip() or not name.isprintable():
+            raise LookalikeError(f"Give the search a name on one line, not {name!r}.")
+        self._put(name, query)
+
+    def _put(self, name: str, query: Query) -> None:
+        self._user.put_search(name, *_pack(query, self._items.required(), self._user.search(name)))
+
+    def load(self, name: str) -> Query:
+        if (stored := self._user.search(name)) is None:
+            raise LookalikeError(f"There is no saved search {name!r}.")
+        return _unpack(stored, self._items.required())
+
+    def delete(self, name: str) -> None:
+        self._user.delete_search(name)
+
+    def keep_last(self, query: Query | None) -> None:
+        """Keep the search that the window is on."""
+        if query is None:
+            self.delete(LAST_SEARCH)
+        else:
+            self._put(LAST_SEARCH, query)
+
+    def restorer(self, name: str) -> Callable[[], None]:
+        """Return a function that puts a saved search back exactly as it is now."""
+        if (stored := self._user.search(name)) is None:
+            return partial(self.delete, name)
+        return partial(self._user.put_search, name, *stored)
+
+
+def _pack(query: Query, listing: Listing, earlier: StoredSearch | None) -> StoredSearch:
     """Make a query storable. Marks that an `earlier` search for its image cannot show now stay."""
     arrays: dict[str, Array] = {}
 
@@ -79,7 +121,7 @@ def _subject(facts: Mapping[str, Any], listing: Listing) -> object:
     )
 
 
-def unpack_search(stored: StoredSearch, listing: Listing) -> Query:
+def _unpack(stored: StoredSearch, listing: Listing) -> Query:
     """Make a query again. Marks on images that are not there now are left out."""
     facts, arrays = stored
 

@@ -1,13 +1,15 @@
-"""Find the images under a folder."""
+"""Finding the images under a folder, and noticing when it has changed."""
 
 import os
 import re
 from collections import Counter, deque
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from enum import StrEnum, auto
 from pathlib import Path
+from typing import NamedTuple, TypeAlias
 
-from lookalike.collection.watching import Look, look_at
 from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike.io.decode import SUFFIXES, is_image, reason_for
@@ -29,6 +31,39 @@ _WINDOWS_REMOTE, _MAC_REMOTE = 0x1000 | 0x40000 | 0x400000, 0x40000000
 _DEVELOPED = (".jpg", ".jpeg", ".jpe", ".heic", ".heif", ".hif")
 
 
+FileStatus: TypeAlias = tuple[int, int] | None
+"""A size and a time of modification, or None for what is out of reach."""
+
+
+def file_status(path: str | Path) -> FileStatus:
+    try:
+        status = os.stat(path)  # noqa: PTH116 (a Path for each of many folders is slow)
+    except OSError:
+        return None
+    return status.st_size, status.st_mtime_ns
+
+
+class Watch(NamedTuple):
+    """Notices changes at far less cost than a scan, though not a file that is edited in place."""
+
+    root: Path
+    seen: Mapping[str, FileStatus]
+    """Every sub-folder, and some files that may still be being written, as an update saw them."""
+
+    def changes(self) -> dict[str, FileStatus]:
+        now = ((path, file_status(f"{self.root}/{path}")) for path in self.seen)
+        return {path: look for path, look in now if look != self.seen[path]}
+
+
+class PassedBy(StrEnum):
+    """Why a scan leaves out something that may be a picture."""
+
+    PAIRED_RAW = auto()
+    HIDDEN = auto()
+    IN_THE_CLOUD = auto()
+    ICLOUD_STUB = auto()
+
+
 @dataclass(frozen=True)
 class Problem:
     """A file or folder that was left out. `path` is relative to the collection, like an id."""
@@ -45,22 +80,21 @@ class Scan:
     """Prefixes that could not be listed. What was under them is out of reach, not deleted."""
     passed_over: Counter[str] = field(default_factory=Counter, compare=False)
     """How many files are no images, by extension."""
-    asides: dict[str, list[str]] = field(default_factory=dict, compare=False)
-    """The paths that were set aside for each other reason, under its key in `notes.ASIDES`."""
-    folders: dict[str, Look] = field(default_factory=dict, compare=False)
+    passed_by: dict[PassedBy, list[str]] = field(default_factory=dict, compare=False)
+    folders: dict[str, FileStatus] = field(default_factory=dict, compare=False)
     """How each looked before it was listed."""
 
-    def set_aside(self, reason: str, path: str) -> None:
-        self.asides.setdefault(reason, []).append(path)
+    def pass_by(self, reason: PassedBy, path: str) -> None:
+        self.passed_by.setdefault(reason, []).append(path)
 
 
 def _suffix(path: str) -> str:
-    """Do as pathlib does, at a tenth of its cost."""
+    """Return the extension in lower case, at a tenth of pathlib's cost."""
     stem, _, ending = path.rpartition(".")
     return f".{ending.lower()}" if stem[-1:] not in "/" and "/" not in ending else ""
 
 
-def shot(path: str) -> tuple[str, bool] | None:
+def exposure(path: str) -> tuple[str, bool] | None:
     """Name the exposure that a raw file and its JPEG share, and say whether this is the raw."""
     suffix = _suffix(path)
     if (is_raw := suffix in RAW_SUFFIXES) or suffix in _DEVELOPED:
@@ -93,7 +127,7 @@ def scan(root: Path, progress: Progress) -> Scan:
         if folder in visited:
             continue
         visited.add(folder)
-        result.folders[prefix] = look_at(folder)
+        result.folders[prefix] = file_status(folder)
         try:
             entries = sorted(os.scandir(folder), key=lambda entry: entry.name)
         except OSError as error:
@@ -115,11 +149,11 @@ def scan(root: Path, progress: Progress) -> Scan:
 def _pair_raw_files(result: Scan) -> None:
     """Let a JPEG stand for the raw file that the camera wrote with it."""
     if raws := [file.path for file in result.files if _suffix(file.path) in RAW_SUFFIXES]:
-        shots = {shot(file.path) for file in result.files if file.size}
-        paired = {path for path in raws if (own := shot(path)) and (own[0], False) in shots}
+        shots = {exposure(file.path) for file in result.files if file.size}
+        paired = {path for path in raws if (own := exposure(path)) and (own[0], False) in shots}
         result.files = [file for file in result.files if file.path not in paired]
         for path in sorted(paired):
-            result.set_aside("paired", path)
+            result.pass_by(PassedBy.PAIRED_RAW, path)
 
 
 def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]) -> None:
@@ -154,12 +188,12 @@ def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]
     else:
         result.passed_over[_suffix(path)] += 1
         if is_remote:
-            result.set_aside("remote", path)
+            result.pass_by(PassedBy.IN_THE_CLOUD, path)
 
 
 def _note_hidden(entry: os.DirEntry[str], path: str, result: Scan) -> None:
     """Note what may be or hold pictures, but not the small files in which systems keep views."""
     if path.endswith(".icloud"):
-        result.set_aside("stub", path)
+        result.pass_by(PassedBy.ICLOUD_STUB, path)
     elif os.path.isdir(entry) or (_suffix(path) in SUFFIXES and not entry.name.startswith("._")):
-        result.set_aside("hidden", path)
+        result.pass_by(PassedBy.HIDDEN, path)

@@ -118,11 +118,6 @@ class Inventory:
     def paths(self) -> Array:
         return np.asarray(self.texts[0])
 
-    @property
-    def is_checked(self) -> Array:
-        """Which pictures are known to be read by the present rules."""
-        return np.array([not text.startswith("[null") for text in self.texts[2].tolist()], bool)
-
     def take(self, places: Array) -> "Inventory":
         return Inventory(self.facts[places], self.texts[:, places])
 

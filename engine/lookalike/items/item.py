@@ -129,7 +129,7 @@ def part_name(tiles: tuple[int, int], n_pages: int, index: int) -> str:
     A whole file's name is empty.
     """
     page, tile = divmod(index, tiles[0] * tiles[1])
-    names = [f"page{page + 1}"] * (n_pages > 1)
+    names = [f"page{page + 1}"] if n_pages > 1 else []
     if tiles != (1, 1):
         names.append("{}x{}/{}".format(*tiles, tile))
     return ",".join(names)

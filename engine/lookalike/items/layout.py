@@ -97,8 +97,8 @@ class Layout:
     @property
     def key(self) -> str:
         """Names the settings that bear on every file."""
-        margin = f" less {self.margin}" * any(self.margin)
-        intensity = f" at {self.intensity}" * (self.intensity != "auto")
+        margin = f" less {self.margin}" if any(self.margin) else ""
+        intensity = f" at {self.intensity}" if self.intensity != "auto" else ""
         return "{}x{}@{}".format(*self.tiles, self.max_pixels) + margin + intensity
 
     def choices(self, reading: Reading, frames: int, *, colour: bool) -> str:

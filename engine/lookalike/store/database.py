@@ -1,4 +1,4 @@
-"""A versioned SQLite file that any thread may use."""
+"""A versioned SQLite file that any thread may use, with a journal of what has changed in it."""
 
 import io
 import sqlite3
@@ -16,6 +16,7 @@ from lookalike.images.pixels import Array
 from lookalike.writing import writing
 
 _BUSY_SECONDS = 30
+_JOURNAL_LENGTH = 50_000
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """Its parameter is a JSON list, of any length."""
 
@@ -84,17 +85,45 @@ def copy_database(source: Path, target: Path) -> None:
         old.backup(new)
 
 
+def journal_of(*events: tuple[str, str]) -> list[str]:
+    """Make the statements that keep a journal. Each event comes with what to note of its row."""
+    return [
+        "CREATE TABLE journal (mark INTEGER PRIMARY KEY, subject)",
+        # It starts anywhere, so that a mark from before a rebuild is not in it.
+        "INSERT INTO journal VALUES (random() >> 4 & 0xFFFFFFFFFFFFFFF, NULL)",
+        f"""CREATE TRIGGER trimming AFTER INSERT ON journal WHEN new.mark % 1024 = 0
+            BEGIN DELETE FROM journal WHERE mark < new.mark - {_JOURNAL_LENGTH}; END""",
+        *(
+            f"""CREATE TRIGGER noting_{n} AFTER {event}
+                BEGIN INSERT INTO journal (subject) VALUES ({subject}); END"""
+            for n, (event, subject) in enumerate(events)
+        ),
+    ]
+
+
+Migration = Sequence[str | Callable[[sqlite3.Connection], object]]
+"""The statements and functions that take one format to the next."""
+
+
+def run_steps(connection: sqlite3.Connection, migrations: Sequence[Migration]) -> None:
+    for step in chain(*migrations):
+        if isinstance(step, str):
+            connection.execute(step)
+        else:
+            step(connection)
+
+
 class Database:
     """Reads and writes have a connection each, so a query waits only while a write is committed.
 
-    `migrations[n]` holds the statements that take format n to n + 1; an empty file is format 0.
+    `migrations[n]` takes format n to n + 1; an empty file is format 0.
     A `precious` file is copied before it is migrated.
     """
 
     def __init__(
         self,
         path: Path,
-        migrations: Sequence[Sequence[str]],
+        migrations: Sequence[Migration],
         *,
         precious: bool,
         migrate: bool = True,
@@ -118,19 +147,28 @@ class Database:
                 self._migrate(migrations, precious)
             on_error.pop_all()
 
-    def _migrate(self, migrations: Sequence[Sequence[str]], precious: bool) -> None:
+    def _migrate(self, migrations: Sequence[Migration], precious: bool) -> None:
         with self.transaction() as connection:
             # Read again under the lock: another program may have got here first.
             version = _version(connection)
             if precious and 0 < version < len(migrations):
                 copy_database(self.path, self.path.with_suffix(f".format-{version}.bak"))
-            for statement in chain(*migrations[version:]):
-                connection.execute(statement)
+            run_steps(connection, migrations[version:])
             connection.execute(f"PRAGMA user_version = {len(migrations)}")
 
     def rows(self, query: str, parameters: Sequence[object] = ()) -> list[Any]:
         with self._read_lock, _explained(self.path):
             return self._reader.execute(query, parameters).fetchall()
+
+    def changes_since(self, mark: int) -> tuple[int, set[Any] | None]:
+        """Return the journal's mark, and what it noted since another, unless that is lost."""
+        [(first, last)] = self.rows(
+            "SELECT (SELECT min(mark) FROM journal), max(mark) FROM journal"
+        )
+        if not first <= mark <= last:
+            return last, None
+        found = self.rows("SELECT subject FROM journal WHERE mark BETWEEN ? AND ?", [mark, last])
+        return last, {subject for (subject,) in found[1:]} if len(found) > last - mark else None
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:

@@ -11,7 +11,6 @@ from lookalike.errors import ImageError
 from lookalike.images.pixels import Array, Pixels
 from lookalike.io.bars import find_bars
 from lookalike.io.decode import Decoded, reason_for
-from lookalike.io.encode import format_1_thumbnail
 from lookalike.items.item import PictureRecord
 from lookalike.items.layout import MAX_TILES, Layout
 from lookalike.items.sources import digested
@@ -33,9 +32,6 @@ class Indexing(NamedTuple):
     path: Path
     layout: Layout
     representations: Sequence[Representation]
-    earlier: Mapping[int, tuple[PictureRecord, bytes]] = {}
-    """By tile, what an earlier release read, with its thumbnail. If that stands, so do its
-    features."""
 
 
 @dataclass
@@ -99,19 +95,10 @@ def _index(request: Indexing, file: BinaryIO, result: Extracted) -> None:
             tile = layout.picture(image, index)
             facts = tile.height, tile.width, tile.frames, tile.pixels.ndim == 3
             choices = layout.choices(tile.reading, tile.frames, colour=facts[3])
-            old, thumbnail = request.earlier.get(index, (None, b""))
-            if old and _stands(old, thumbnail, digest, tile):
-                key = old.key
-            else:
-                # Whatever is kept under a key, here or in a matrix, is of one reading.
-                variant = hashlib.sha256(choices.encode()).hexdigest()[:12]
-                key = f"{digest}/{layout.key}/{index}" + f"/{variant}" * bool(choices or old)
-                result.describe(key, tile.pixels, request.representations)
+            key = f"{digest}/{layout.key}/{index}"
+            if choices:  # whatever is kept under a key, here or in a matrix, is of one reading
+                key += f"/{hashlib.sha256(choices.encode()).hexdigest()[:12]}"
+            result.describe(key, tile.pixels, request.representations)
             result.pictures.append(
                 PictureRecord(key, digest, layout.key, index, *facts, choices, tile.reading, bars)
             )
-
-
-def _stands(old: PictureRecord, thumbnail: bytes, digest: str, tile: Decoded) -> bool:
-    is_alike = (old.digest, old.height, old.width) == (digest, tile.height, tile.width)
-    return is_alike and thumbnail == format_1_thumbnail(tile.pixels)

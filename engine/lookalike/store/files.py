@@ -12,7 +12,6 @@ from typing import Any, NamedTuple
 from lookalike.store.database import IN_LIST, Database
 from lookalike.store.history import EDITED, SETTLED, inherit
 from lookalike.store.index import FileRecord
-from lookalike.store.journal import changes_since
 
 
 class Presence(IntEnum):
@@ -80,7 +79,7 @@ class Files:
 
     def changes_since(self, mark: int) -> tuple[int, set[int] | None]:
         """The journal notes the numbers of files."""
-        return changes_since(self._database.rows, mark)
+        return self._database.changes_since(mark)
 
     def add_strangers(self, records: Iterable[FileRecord]) -> list[KnownFile]:
         """Number those whose path and content are both unknown: no scan could find them a past."""

@@ -74,6 +74,10 @@ class Change:
     """The change that it undid, or did again."""
 
     @property
+    def source_and_state(self) -> str:
+        return f"{self.source}; undone" if self.undone else self.source
+
+    @property
     def summary(self) -> str:
         first, ids = self.edits[0], {edit.id for edit in self.edits}
         if len(self.edits) == 1:

@@ -19,15 +19,40 @@ from lookalike.images.pixels import Array
 from lookalike.io.reading import Reading
 from lookalike.items.item import PictureRecord
 from lookalike.items.layout import PLAIN, Layout
+from lookalike.store.arrays import delete
 from lookalike.store.database import (
     IN_LIST,
     CorruptStoreError,
     DamagedStoreError,
     Database,
+    Migration,
+    journal_of,
+    run_steps,
 )
-from lookalike.store.journal import changes_since, journal_of
 
-_MIGRATIONS = [
+CACHE = "cache"
+
+
+def _mark_outdated(connection: sqlite3.Connection) -> None:
+    """Have the next update read again whatever an earlier release may have read differently.
+
+    That is all of format 1's, and every file but a plain JPEG or PNG. Until then their features
+    serve under other keys, so that no matrix mixes them with new ones.
+    """
+    folder = Path(connection.execute("PRAGMA database_list").fetchone()[2]).parent
+    plain = " OR ".join(f"CAST(path AS TEXT) LIKE '%.{end}'" for end in ("jpg", "jpeg", "png"))
+    marked = connection.execute(
+        f"""UPDATE pictures SET key = key || '/old', choices = NULL
+        WHERE ? OR choices IS NOT '' OR digest NOT IN (SELECT digest FROM files WHERE {plain})""",
+        [(folder / "user.format-1.bak").exists()],
+    )
+    if marked.rowcount:
+        outdated = "SELECT substr(key, 1, length(key) - 4) FROM pictures WHERE key GLOB '*/old'"
+        connection.execute(f"UPDATE features SET key = key || '/old' WHERE key IN ({outdated})")
+        delete((folder / CACHE).glob("*"))
+
+
+_MIGRATIONS: list[Migration] = [
     [
         # Paths are the file system's bytes, relative to the root, so any name survives.
         "CREATE TABLE files (path BLOB PRIMARY KEY, size INTEGER, modified INTEGER, digest TEXT)",
@@ -59,9 +84,9 @@ _MIGRATIONS = [
             ("DELETE ON features", "substr(old.key, 1, instr(old.key, '/') - 1)"),
         ),
     ],
+    [_mark_outdated],
 ]
 _MOST_NOTED = 5000
-CACHE = "cache"
 
 
 class Stamp(NamedTuple):
@@ -146,9 +171,7 @@ class IndexStore:
             query = "SELECT name FROM sqlite_schema WHERE type = 'table'"
             for (table,) in connection.execute(query).fetchall():
                 connection.execute(f'DROP TABLE "{table}"')
-            for statements in _MIGRATIONS:
-                for statement in statements:
-                    connection.execute(statement)
+            run_steps(connection, _MIGRATIONS)
 
     def close(self) -> None:
         self._database.close()
@@ -156,7 +179,7 @@ class IndexStore:
     def changes_since(self, mark: int) -> tuple[int, set[str] | None]:
         """The journal notes the digests whose pictures changed, or lost features."""
         with self._mending() as database:
-            return changes_since(database.rows, mark)
+            return database.changes_since(mark)
 
     def has_files(self) -> bool:
         return bool(self._rows("SELECT 1 FROM files LIMIT 1"))
@@ -185,7 +208,7 @@ class IndexStore:
     ) -> dict[str, list[PictureRecord]]:
         """Return each content's pictures in order, by digest, as these settings read them.
 
-        Those of an earlier release are among them until an update has checked them.
+        Those of an earlier release are among them until an update has read them again.
         """
         by_digest = defaultdict(list)
         for one in map(_picture, self._of_pictures("*", layout, digests, "ORDER BY tile")):
@@ -197,13 +220,13 @@ class IndexStore:
         self, columns: str, layout: Layout, digests: Iterable[str] | None, rest: str, *more: object
     ) -> list[Any]:
         some = [] if digests is None else [json.dumps(list(digests))]
-        where = f"digest {IN_LIST} AND " * len(some) + "layout = ?"
+        where = f"digest {IN_LIST} AND layout = ?" if some else "layout = ?"
         return self._rows(
             f"SELECT {columns} FROM pictures WHERE {where} {rest}", *some, layout.key, *more
         )
 
     def lacking(self, kind: str, layout: Layout) -> list[str]:
-        """Return the keys of the pictures that have no features of this kind.
+        """Return the keys of the pictures that have no features of this kind, or outdated ones.
 
         A short answer is noted, so that the next need only look at what has changed since.
         """
@@ -211,7 +234,8 @@ class IndexStore:
         mark, digests = self.changes_since(noted[0])
         if digests is not None:
             digests |= {key.partition("/")[0] for key in noted[1]}
-        absent = "AND NOT EXISTS (SELECT 1 FROM features WHERE kind = ? AND key = pictures.key)"
+        absent = """AND (choices IS NULL
+            OR NOT EXISTS (SELECT 1 FROM features WHERE kind = ? AND key = pictures.key))"""
         keys = sorted(key for (key,) in self._of_pictures("key", layout, digests, absent, kind))
         is_short = len(keys) <= _MOST_NOTED
         if is_short and (
@@ -224,7 +248,7 @@ class IndexStore:
     def described(self, kind: str, keys: Iterable[str] | None = None) -> set[str]:
         """Return the keys of the pictures that have features of this kind, among some or all."""
         some = [] if keys is None else [json.dumps(list(keys))]
-        query = "SELECT key FROM features WHERE kind = ?" + f" AND key {IN_LIST}" * len(some)
+        query = "SELECT key FROM features WHERE kind = ?" + (f" AND key {IN_LIST}" if some else "")
         return {key for (key,) in self._rows(query, kind, *some)}
 
     def features(self, kind: str, keys: Sequence[str]) -> dict[str, Array]:

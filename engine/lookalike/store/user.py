@@ -15,17 +15,23 @@ from lookalike.images.patches import PATCH_SIZE
 from lookalike.images.pixels import Array
 from lookalike.representations.mixtures import Recipe
 from lookalike.settings import Blend, SearchSettings
-from lookalike.store.database import DamagedStoreError, Database, from_npz, to_npz
+from lookalike.store.database import (
+    DamagedStoreError,
+    Database,
+    Migration,
+    from_npz,
+    journal_of,
+    to_npz,
+)
 from lookalike.store.files import Files
 from lookalike.store.history import History
-from lookalike.store.journal import journal_of
 from lookalike.store.labels import Labels
 from lookalike.store.merging import merge_work
 from lookalike.store.strokes import StrokeSets
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
 
-_MIGRATIONS = [
+_MIGRATIONS: list[Migration] = [
     [
         "CREATE TABLE settings (name TEXT PRIMARY KEY, json TEXT)",
         "CREATE TABLE runs (number INTEGER PRIMARY KEY AUTOINCREMENT, json TEXT, arrays BLOB)",

@@ -175,7 +175,7 @@ def likely_header(above: list[Row], files: int) -> int:
     return max(places, key=lambda place: sum(map(bool, above[place].cells)), default=-1)
 
 
-def listed(header: Row) -> str:
+def quote_header(header: Row) -> str:
     return f"line {header.line} ({', '.join(filter(None, header.cells))})"
 
 
@@ -206,10 +206,10 @@ def _chosen(
         elif wanted is not None:
             place, column = _locate(wanted, [*rows[:first], Row(0, [""] * width, [])])
             if column is None:
-                headings = f"The headings are on {listed(rows[header])}" * (header >= 0)
-                raise UnclearLabelsError(
-                    f"it has no single column {wanted}. {headings or f'Choose from 1 to {width}'}"
-                )
+                remedy = f"Choose from 1 to {width}"
+                if header >= 0:
+                    remedy = f"The headings are on {quote_header(rows[header])}"
+                raise UnclearLabelsError(f"it has no single column {wanted}. {remedy}")
             if column in taken:
                 raise UnclearLabelsError(f"column {column + 1} has two uses. Choose another")
             header, chosen[name] = header if place is None else place, [column]
@@ -236,8 +236,8 @@ def find_columns(rows: list[Row], first: int, files: int, choices: Choices) -> C
             continue
         if len(labels) > 1 or len(groups) > 1:
             raise UnclearLabelsError(
-                f"it is not clear which of the columns on {listed(row)} to use. Head one with "
-                "Label, and perhaps one with Group, or choose the columns"
+                f"it is not clear which of the columns on {quote_header(row)} to use. Head one "
+                "with Label, and perhaps one with Group, or choose the columns"
             )
         return Columns(place, files, next(iter(labels), None), next(iter(groups), None))
     if "label" in chosen or not used:
@@ -246,8 +246,9 @@ def find_columns(rows: list[Row], first: int, files: int, choices: Choices) -> C
         return Columns(-1, files, used.pop(), None)
     if header >= 0:
         raise UnclearLabelsError(
-            f"the headings on {listed(rows[header])} do not say which column has the labels. "
-            "Choose the label column, and perhaps a group column, or head them with Label and Group"
+            f"the headings on {quote_header(rows[header])} do not say which column has the "
+            "labels. Choose the label column, and perhaps a group column, or head them with Label "
+            "and Group"
         )
     raise UnclearLabelsError(
         "it has no header. Choose the label column, or add a first row with File, Label and "

@@ -17,7 +17,7 @@ from lookalike.tables.columns import (
     find_columns,
     find_files,
     likely_header,
-    listed,
+    quote_header,
     role,
 )
 from lookalike.tables.names import Names, Target, looks_like_file
@@ -30,6 +30,7 @@ from lookalike.tables.sheets import (
     Worksheet,
     is_error_value,
 )
+from lookalike.wording import counted
 
 _LONGEST_QUOTED = 100
 
@@ -60,17 +61,17 @@ class LabelReport:
         """The notes, and then a sentence on the rows that match no image."""
         if not (count := len(self.unmatched)):
             return self.notes
-        rows = "1 row matches" if count == 1 else f"{count:,} rows match"
-        names = f"{', '.join(self.unmatched[:3])}{', …' * (count > 3)}"
+        rows = counted(count, "row matches", "rows match")
+        names = ", ".join([*self.unmatched[:3], "…"] if count > 3 else self.unmatched)
         return [*self.notes, f"{rows} no image: {names} (the collection has {self.nearest})."]
 
     @property
     def summary(self) -> str:
-        loaded = f"Loaded labels for {self.matched:,} image{'s' * (self.matched != 1)}."
+        loaded = f"Loaded labels for {counted(self.matched, 'image')}."
         return " ".join([loaded, *self.remarks])
 
 
-class Reading(NamedTuple):
+class LabelTable(NamedTuple):
     """What a label file says, and where."""
 
     values: dict[Target, Values]
@@ -81,7 +82,7 @@ class Reading(NamedTuple):
     """Whether any of it would differ under another encoding than the one that was assumed."""
 
 
-def read_labels(path: Path, items: Sequence[Item], choices: Choices) -> Reading:
+def read_labels(path: Path, items: Sequence[Item], choices: Choices) -> LabelTable:
     """Read what a label file says of these items, or raise an error that names the file."""
     try:
         return interpret(open_table(path, choices), Names(items), choices)
@@ -98,7 +99,7 @@ def open_table(path: Path, choices: Choices) -> TableFile:
         raise LookalikeError(f"it cannot be read ({error.strerror})") from error
 
 
-def interpret(table: TableFile, names: Names, choices: Choices) -> Reading:
+def interpret(table: TableFile, names: Names, choices: Choices) -> LabelTable:
     sheets = table.sheets(choices.sheet)
     if not (found := find_files(sheets, names, choices.file_column)):
         raise _no_match(table, fullest(sheets), names, choices)
@@ -110,7 +111,7 @@ def interpret(table: TableFile, names: Names, choices: Choices) -> Reading:
     named = names.match(cells)
     alike = names.match_loosely(cells, named)
 
-    def read(alike: dict[str, list[Target]]) -> Reading:
+    def read(alike: dict[str, list[Target]]) -> LabelTable:
         matches = named | alike
         first = next(
             (n for n, cell in enumerate(cells) if cell in alike or names.named(cell)), None
@@ -131,7 +132,7 @@ def interpret(table: TableFile, names: Names, choices: Choices) -> Reading:
         ]
         nearest = names.nearest(unmatched[0]) if unmatched else ""
         report = LabelReport(len(values), unmatched, notes, nearest=nearest)
-        return Reading(values, report, sheet, columns, bool(doubtful))
+        return LabelTable(values, report, sheet, columns, bool(doubtful))
 
     if named and alike:
         with suppress(LookalikeError):  # a row that only resembles a name never spoils the rest
@@ -158,7 +159,7 @@ def _no_match(table: TableFile, sheet: Sheet, names: Names, choices: Choices) ->
     shown = shown if len(shown) <= _LONGEST_QUOTED else f"{cell[-_LONGEST_QUOTED:]}, …"
     remedy = "It needs a column of file names and one of labels"
     if column and (header := likely_header(rows[: rows.index(row)], 0)) >= 0:
-        remedy = f"The headings are on {listed(rows[header])}"
+        remedy = f"The headings are on {quote_header(rows[header])}"
     if isinstance(sheet, Delimited) and len(row.cells) < 2:
         remedy += ", with commas, semicolons or tabs between them"
     if table.assumed_encoding:
@@ -240,10 +241,6 @@ def _unmatched(
 # Notes on whatever was assumed
 
 
-def _rows(count: int, singular: str, plural: str) -> str:
-    return f"1 row {singular}" if count == 1 else f"{count:,} rows {plural}"
-
-
 def _case_notes(values: Sequence[Values]) -> Iterator[str]:
     for kind, names in zip(("labels", "groups"), zip(*values, strict=True), strict=False):
         spellings = defaultdict(list)
@@ -270,8 +267,8 @@ def _likeness_notes(body: list[Row], alike: dict[str, list[Target]], files: int)
     if rows := [row for row in body if row.name(files) in alike]:
         [(file, _)] = alike[rows[0].name(files)]
         yield (
-            f"{_rows(len(rows), 'differs', 'differ')} from an image's name in zeros, folders or "
-            f"extension: “{rows[0].at(files)}” is taken for {file}."
+            f"{counted(len(rows), 'row differs', 'rows differ')} from an image's name in zeros, "
+            f"folders or extension: “{rows[0].at(files)}” is taken for {file}."
         )
 
 
@@ -280,15 +277,15 @@ def _error_notes(sheet: Sheet, body: list[Row], columns: Columns) -> Iterator[st
     if errors := {r.line: r.at(c) for r in body for c in used if is_error_value(r.at(c))}:
         line, value = next(iter(errors.items()))
         yield (
-            f"{_rows(len(errors), 'has', 'have')} a spreadsheet's error value, which counts as an "
-            f"empty cell: {value} on line {line}."
+            f"{counted(len(errors), 'row has', 'rows have')} a spreadsheet's error value, which "
+            f"counts as an empty cell: {value} on line {line}."
         )
     # calamine gives a workbook's error values as empty cells.
     empty = [row.line for row in body if not all(map(row.at, used))]
     if empty and isinstance(sheet, Worksheet):
         yield (
-            f"{_rows(len(empty), 'has', 'have')} an empty cell or an error value such as #N/A, "
-            f"which changes nothing: see line {empty[0]}."
+            f"{counted(len(empty), 'row has', 'rows have')} an empty cell or an error value "
+            f"such as #N/A, which changes nothing: see line {empty[0]}."
         )
 
 

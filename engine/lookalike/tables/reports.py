@@ -62,7 +62,7 @@ def write_report(
     parts = [
         '<!doctype html><html lang="en"><meta charset="utf-8">',
         f"<title>{escape(title)}</title><style>{style}</style>",
-        '<body class="large">' * large,
+        '<body class="large">' if large else "",
         f"<h1>{escape(title)}</h1><p>Made by Lookalike on {date.today()}.<table>{rows}</table>",
         *(
             f"<section><h2>{escape(one.title)}</h2><p>{escape(one.note)}</p>"

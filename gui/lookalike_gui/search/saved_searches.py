@@ -78,7 +78,7 @@ class SavedSearches(QWidget):
 
         def keep() -> None:
             try:
-                collection.keep_last_search(query)
+                collection.searches.keep_last(query)
             except StoreError:
                 raise
             except LookalikeError:
@@ -140,7 +140,7 @@ class SavedSearches(QWidget):
         restorers: list[Callable[[], object]] = [act]
 
         def swap() -> None:
-            restorer = collection.search_restorer(name)
+            restorer = collection.searches.restorer(name)
             restorers[0]()
             restorers[0] = restorer
 

@@ -47,10 +47,7 @@ class HistoryDialog(Dialog):
     def _list(self, changes: list[Change]) -> None:
         self._changes = changes
         self.table.set_rows(
-            [
-                (f"{c.time:%Y-%m-%d %H:%M}", c.summary, c.source + "; undone" * c.undone)
-                for c in changes
-            ]
+            [(f"{c.time:%Y-%m-%d %H:%M}", c.summary, c.source_and_state) for c in changes]
         )
         self.table.selectRow(0)
         self._show_edits()

@@ -122,7 +122,7 @@ class LabelPreview(Dialog):
             source = "This sheet" if preview.sheet_names[1:] else "This file"
             matched = f"{source} gives labels to {counted(report.matched, 'image')}."
             others = [name for name in preview.sheet_names if name != preview.sheet]
-            also = [f"The workbook also has {', '.join(others[:5])}."] * bool(others)
+            also = [f"The workbook also has {', '.join(others[:5])}."] if others else []
             self.outcome.setText(" ".join([matched, *also, *report.remarks]))
         else:
             self.outcome.setText(preview.problem)

@@ -174,7 +174,8 @@ class SettingsDialog(Dialog):
                 for side, count in zip(layout.inner_shape(file), layout.tiles, strict=True)
             )
             fits = min(height, width) >= PATCH_SIDE
-            size = f"It gives {width:,} × {height:,} pixels{', which is too small' * (not fits)}."
+            size = f"It gives {width:,} × {height:,} pixels"
+            size += "." if fits else ", which is too small."
             steps = [*(f"{step}." for step in file.reading.steps), size]
         self.steps.setText(" ".join(steps))
         now = self._collection.layout

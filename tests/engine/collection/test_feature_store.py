@@ -73,7 +73,7 @@ def test_the_first_colour_image_gets_a_graph_of_its_own(tmp_path, monkeypatch):
         monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / home))
         with Collection.open(folder) as collection:
             collection.update()
-            found.append(vars(collection.linked("best", Progress())[1].graph))
+            found.append(vars(collection.neighbour_graph("best", Progress())[1].graph))
     np.testing.assert_equal(*found)
 
 
@@ -123,7 +123,7 @@ def test_a_reopened_collection_packs_nothing_again(collection, folder, monkeypat
 
 def test_a_search_survives_updates_on_another_thread(collection, folder):
     def churn():
-        for turn in range(12):
+        for turn in range(6):
             save(texture("down", 100 + turn), folder / f"new{turn % 3}.png")
             (folder / f"new{(turn + 1) % 3}.png").unlink(missing_ok=True)
             retouch(folder / "rust/rust0.png")

@@ -28,7 +28,7 @@ def test_a_stored_collection_opens_whole(tmp_path, home, name):
     folder = Path(shutil.copytree(stored / "images", tmp_path / "images"))
     shutil.copytree(stored / "store", home / "collections" / "moved")
     with Collection.open(folder) as collection:
-        assert collection.update() == 0
+        assert collection.update() == (9 if name == "format-1" else 0)
         said = [(item.id, item.label, item.group) for item in collection.items]
         assert said[:2] == [
             ("across/across0.png", "steel", "S1"),
@@ -65,12 +65,24 @@ def test_format_1_is_copied_before_it_is_migrated_and_shows_before_any_update(tm
     with Collection.open(folder) as collection:
         assert collection.items[0].label == "steel"
         assert len(list(collection.thumbnails(collection.items))) == 9
-        assert (collection.update(), collection.history(), store_of(folder)) == (0, [], store)
+        assert (collection.update(), collection.history(), store_of(folder)) == (9, [], store)
     with closing(sqlite3.connect(store / "user.format-1.bak")) as copy:
         assert (list(copy.iterdump()), copy.execute("PRAGMA user_version").fetchone()) == (
             before,
             (1,),
         )
+
+
+def test_format_1_scores_as_a_fresh_index_does(tmp_path, home):
+    folder = shutil.copytree(STORES / "format-1/images", tmp_path / "images")
+    shutil.copytree(STORES / "format-1/store", home / "collections" / "moved")
+    with Collection.open(folder) as collection:
+        collection.search(collection.items[0])  # so that matrices are made of the old features
+        found = []
+        for rebuild in (False, True):
+            collection.update(rebuild=rebuild)
+            found.append(collection.search(collection.items[0]))
+    assert found[0] == found[1]
 
 
 def test_format_2_keeps_its_history_and_its_doubts(tmp_path, home):

@@ -9,7 +9,7 @@ import pytest
 from PIL import Image
 
 from lookalike import Cancelled, Collection, LookalikeError, Progress, SearchSettings
-from lookalike.collection import indexing
+from lookalike.collection import update
 from lookalike.images.likeness import look_the_same
 from tests.pictures import KINDS, item, label, labels, retouch, save, swap, texture, write_textures
 
@@ -153,7 +153,7 @@ def test_a_folder_that_never_stands_still_changes_no_identity_and_says_so(
     collection, folder, monkeypatch
 ):
     label(collection, {A: "mine"})
-    scan, n_scans = indexing.scan, []
+    scan, n_scans = update.scan, []
 
     def restless(*arguments):
         n_scans.append(
@@ -163,7 +163,7 @@ def test_a_folder_that_never_stands_still_changes_no_identity_and_says_so(
 
     (folder / A).rename(folder / "moved.png")
     with monkeypatch.context() as patched:
-        patched.setattr(indexing, "scan", restless)
+        patched.setattr(update, "scan", restless)
         collection.update()
     assert (labels(collection), [one.path for one in collection.problems]) == ({A: "mine"}, [B])
     collection.update()

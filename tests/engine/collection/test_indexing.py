@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 from lookalike import Cancelled, Collection, LookalikeError, Progress, jobs
-from lookalike.collection import indexing
+from lookalike.collection import update
 from lookalike.collection.library import store_of
 from lookalike.representations.mixtures import Mixtures
 from tests.pictures import fingerprint, save, texture
@@ -34,7 +34,7 @@ def test_the_users_folder_is_only_read(folder):
 
 def test_reopening_reads_no_image_again(collection, folder, monkeypatch):
     expected = collection.search(collection.items[0])
-    monkeypatch.setattr(indexing, "_identify", lambda *_: pytest.fail("a file was read"))
+    monkeypatch.setattr(update, "_identify", lambda *_: pytest.fail("a file was read"))
     monkeypatch.setattr(Mixtures, "encode", None)
     monkeypatch.setattr("lookalike.search.searcher.link_neighbours", None)
     with Collection.open(folder) as again:

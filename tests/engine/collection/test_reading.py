@@ -1,8 +1,6 @@
 """How a whole collection is read: one range, stacks, channels, data bars and pixel sizes."""
 
 import json
-import sqlite3
-from contextlib import closing
 
 import numpy as np
 import pytest
@@ -177,29 +175,3 @@ def test_a_typed_size_outranks_the_files_and_that_the_collections(tmp_path, caps
         collection.undo()
     Collection.open(folder, pixel_size="none").close()
     assert sizes() == [pytest.approx(2e-6), None]
-
-
-def test_of_an_earlier_releases_files_only_those_that_read_differently_are_indexed(tmp_path):
-    folder = tmp_path / "f"
-    for seed in range(3):
-        save(texture("moss", seed), folder / f"{seed}.jpg")
-        save(texture("down", seed), folder / f"{seed}.png")
-    exposure(folder / "deep.tif", 5, 6)
-    with Collection.open(folder) as collection:
-        collection.update()
-        label(collection, {"0.png": "mine"})
-        collection.save_search("it", item(collection, "0.png"))
-        expected = [hit.item.id for hit in collection.search(collection.saved_search("it"))]
-        wrong, other = (item(collection, name).picture.key for name in ("0.png", "0.jpg"))
-    # As that release left it: nothing is known of the readings, and one was another picture.
-    with closing(sqlite3.connect(collection.user.folder / "index.sqlite")) as index, index:
-        index.execute("UPDATE pictures SET choices = NULL, reading = NULL")
-        copy = "REPLACE INTO features SELECT kind, ?, type, n_rows, crc, data FROM features"
-        index.execute(f"{copy} WHERE key = ?", (wrong, other))
-    with Collection.open(folder) as collection:
-        assert len(collection.items) == 7
-        assert (collection.update(), collection.update(), len(collection.items)) == (1, 0, 7)
-        assert item(collection, "0.png").label == "mine"
-        assert item(collection, "0.png").picture.key != wrong  # so no matrix's row is used again
-        assert item(collection, "deep.tif").how_read
-        assert [hit.item.id for hit in collection.search(collection.saved_search("it"))] == expected

@@ -194,9 +194,9 @@ def test_what_cannot_be_asked_says_why(collection, options, message):
 
 def test_an_answer_scored_before_the_graph_arrived_stays_provisional(collection, monkeypatch):
     query, compare = Query(collection.items[0]), pipeline._compare
-    collection._searchers.clear()
+    collection.index.searchers.clear()
     monkeypatch.setattr("lookalike.store.graphs.StoredGraph.load", lambda _: None)
-    collection._searchers.is_indexing = True
+    collection.index.searchers.is_indexing = True
     ranker = collection.ranker(query, Progress())
 
     def link_meanwhile(searcher, listing, *rest):

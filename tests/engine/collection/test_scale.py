@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lookalike import Blend, Collection, Progress, SearchSettings
-from lookalike.collection import catalogue
+from lookalike.collection import item_list
 from lookalike.collection.library import store_of
 from lookalike.items.listing import NO_ITEMS
 from lookalike.neighbours import graph
@@ -79,12 +79,12 @@ def test_a_few_changes_cost_in_proportion_to_them(tmp_path, monkeypatch):
     for module in (graph, graphs):
         monkeypatch.setattr(module, "EXACT_SIZE", 10)
     monkeypatch.setattr(graphs, "_MOST_CHANGED", 0.5)
-    monkeypatch.setattr(catalogue, "_MOST_UNSAVED", 0)
+    monkeypatch.setattr(item_list, "_MOST_UNSAVED", 0)
     folder, packed, reports = write_textures(tmp_path / "f", each=40), [], []
     with Collection.open(folder) as collection:
         collection.update()
     cache = store_of(folder) / "cache"
-    before = {p: p.stat().st_mtime_ns for p in cache.iterdir() if p.name != catalogue.INVENTORY}
+    before = {p: p.stat().st_mtime_ns for p in cache.iterdir() if p.name != item_list.INVENTORY}
     save(texture("moss", 99), folder / "new.png")
     (folder / "rust/rust3.png").unlink()
     pack = FeatureStore._pack
@@ -128,10 +128,10 @@ def test_many_small_additions_leave_few_pages(collection, folder):
 
 
 def test_a_stored_inventory_follows_another_programs_changes(folder, monkeypatch):
-    monkeypatch.setattr(catalogue, "_MOST_UNSAVED", 0)
+    monkeypatch.setattr(item_list, "_MOST_UNSAVED", 0)
     with Collection.open(folder) as collection:
         collection.update()
-        stale = (inventory := store_of(folder) / "cache" / catalogue.INVENTORY).read_bytes()
+        stale = (inventory := store_of(folder) / "cache" / item_list.INVENTORY).read_bytes()
         (folder / "rust/rust3.png").rename(folder / "a.png")
         (folder / "moss/moss1.png").unlink()
         save(texture("moss", 99), folder / "down/down10.png")

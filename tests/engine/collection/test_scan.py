@@ -49,7 +49,7 @@ def test_a_cloud_placeholder_is_never_opened_to_learn_its_type(tmp_path, monkeyp
     found = scanning.scan(tmp_path / "f", Progress())
     monkeypatch.undo()
     assert ([one.path for one in found.files], found.passed_over) == (["a.png"], {".mov": 1})
-    assert found.asides == {"remote": ["film.mov"]}
+    assert found.passed_by == {"in_the_cloud": ["film.mov"]}
 
 
 def test_a_raw_file_and_its_jpeg_are_one_item_whichever_comes_or_goes(tmp_path):

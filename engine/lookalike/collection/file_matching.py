@@ -1,14 +1,76 @@
 """Matching the files of a whole scan to their past. docs/work.md gives the rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
+from dataclasses import dataclass
 from itertools import takewhile
 
-from lookalike.collection.scan import shot
-from lookalike.store.files import KnownFile, Matching, Presence
-from lookalike.store.index import FileRecord
+import numpy as np
+
+from lookalike.collection.scan import Scan, exposure
+from lookalike.items.inventory import Inventory
+from lookalike.items.layout import Layout
+from lookalike.store.files import Files, KnownFile, Matching, Presence
+from lookalike.store.index import FileRecord, IndexStore, Stamp
 
 _MOST_COMPARED = 64  # identical files; more are paired only by their inodes, or in order
+
+
+@dataclass
+class ScanChanges:
+    """A scan's files, parted into those that are as they were and those that need a look."""
+
+    unchanged: dict[str, int]
+    """The number of each file that is listed and modelled as it is, by its path."""
+    records: dict[str, FileRecord]
+    """What the index holds of all other paths."""
+    others: list[Stamp]
+    """The scan's other files."""
+
+    @classmethod
+    def of(
+        cls,
+        found: Scan,
+        listed: Inventory,
+        index: IndexStore,
+        layout: Layout,
+        lacking: Collection[str],
+    ) -> "ScanChanges":
+        """`lacking` holds the keys of the pictures that have not all their features."""
+        firsts, unmodelled = listed.take(listed.starts[:-1]), {k.partition("/")[0] for k in lacking}
+        n_pages = firsts.facts["frames"] if layout.plane == "each" else 1
+        firsts = firsts.take(np.diff(listed.starts) == n_pages * layout.n_tiles)
+        (paths, keys, _), numbers = firsts.texts.tolist(), firsts.facts["number"].tolist()
+        places, stamps = {path: place for place, path in enumerate(paths)}, set(found.files)
+        unchanged, records = {}, {}
+        for record in index.files():
+            place, digest = places.get(path := record.stamp.path), record.digest
+            is_listed = place is not None and keys[place].startswith(digest)
+            if is_listed and record.stamp in stamps and digest not in unmodelled:
+                unchanged[paths[places[path]]] = numbers[places[path]]
+            else:
+                records[path] = record
+        return cls(unchanged, records, [s for s in found.files if s.path not in unchanged])
+
+    def known(self, files: Files) -> dict[int, KnownFile]:
+        """Fetch the files that have changed, and the unchanged ones that bear on their matching.
+
+        Those are their copies, and the other halves of pairs of a raw file and a JPEG.
+        """
+        numbers = np.setdiff1d(files.numbers(), list(self.unchanged.values()), assume_unique=True)
+        known = files.some(numbers.tolist(), [record.digest for record in self.records.values()])
+        if shots := {own[0] for f in known.values() if f.presence and (own := exposure(f.path))}:
+            halves = (
+                n for p, n in self.unchanged.items() if p.rpartition(".")[0].casefold() in shots
+            )
+            known |= files.some(halves, [])
+        return known
+
+    def around(self, known: Mapping[int, KnownFile]) -> tuple[dict[str, FileRecord], Counter[str]]:
+        """Make records of the unchanged among these files, and count all the others by folder."""
+        among = [file for file in known.values() if self.unchanged.get(file.path) == file.number]
+        records = {f.path: FileRecord(Stamp(f.path, 0, 0, 0), f.digest, f.inode) for f in among}
+        return records, Counter(p.rpartition("/")[0] for p in self.unchanged if p not in records)
 
 
 def _folder(path: str) -> str:
@@ -166,12 +228,16 @@ class _Matcher:
     def _pass_between_raw_and_jpeg(self, matching: Matching) -> None:
         """Make a JPEG the heir of the raw file that it now stands for, and the other way round."""
         gone = [
-            (f, own) for f in matching.files.values() if not f.presence and (own := shot(f.path))
+            (f, own)
+            for f in matching.files.values()
+            if not f.presence and (own := exposure(f.path))
         ]
         if not gone:
             return
         files = {**self._known, **matching.files}.values()
-        here = {shot(file.path): file.number for file in files if file.presence == Presence.HERE}
+        here = {
+            exposure(file.path): file.number for file in files if file.presence == Presence.HERE
+        }
         for file, (name, is_raw) in gone:
             if heir := here.get((name, not is_raw)):
                 matching.files[file.number] = file._replace(heir=heir)

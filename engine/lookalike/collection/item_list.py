@@ -5,18 +5,24 @@ Their inventory is kept in a file, and the two databases' journals say what has 
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
+from lookalike.collection.scan import Problem
+from lookalike.errors import LookalikeError
 from lookalike.io.reading import Ranges
 from lookalike.items.inventory import Entry, Inventory
-from lookalike.items.item import Item, PictureRecord
+from lookalike.items.item import Item, PictureRecord, natural_key
 from lookalike.items.layout import Layout
 from lookalike.items.listing import Listing
 from lookalike.store.arrays import load_arrays, save_arrays
+from lookalike.store.database import DamagedStoreError
 from lookalike.store.files import KnownFile, Presence
+from lookalike.store.history import Change
 from lookalike.store.index import IndexStore
 from lookalike.store.user import UserStore
 
@@ -31,8 +37,9 @@ def _entries(files: Iterable[KnownFile], pictures: Pictures) -> Iterator[Entry]:
             yield Entry(file.number, file.path, pictures[file.digest])
 
 
-class Catalogue:
+class ItemList:
     def __init__(self, root: Path, layout: Layout, user: UserStore, index: IndexStore) -> None:
+        self.root = root
         self._user, self._index, self._file = user, index, index.cache / INVENTORY
         self._lock, self._refreshing = threading.Lock(), threading.Lock()
         self._whole = Listing(root, layout, Inventory.of([]), user.labels.all(), {})
@@ -43,6 +50,8 @@ class Catalogue:
         if (stored := load_arrays(self._file)) and stored["reading"] == self._reading:
             self._base, self._marks = Inventory.from_arrays(stored), tuple(stored["marks"].tolist())
             self._saved = self._marks
+        with suppress(DamagedStoreError):  # the next update mends it, or says how to
+            self.refresh()
 
     @property
     def layout(self) -> Layout:
@@ -79,6 +88,41 @@ class Catalogue:
                 self._listing = replace(whole, inventory=inventory)
             return self._listing
 
+    def required(self) -> Listing:
+        """List the items, or raise an error that says why there are none."""
+        if listing := self.listing():
+            return listing
+        if problems := self.problems():
+            raise LookalikeError(
+                f"No image in {self.root} can be used. For example, {problems[0].path} was "
+                f"skipped: {problems[0].reason}."
+            )
+        raise LookalikeError(
+            f"No images in {self.root} are indexed. Check that it holds some, and update it."
+        )
+
+    def problems(self) -> list[Problem]:
+        reasons = self._index.problems()
+        return [Problem(path, reasons[path]) for path in sorted(reasons, key=natural_key)]
+
+    def resolve(self, items: Item | Iterable[Item]) -> list[Item]:
+        """Say which of the present items a caller means."""
+        listing = self.listing()
+        by_content = cache(lambda: {item.picture.place: item for item in listing})
+        by_name = cache(lambda: {(item.id, item.picture.place): item for item in listing})
+
+        def present(given: object) -> Item:
+            if not isinstance(given, Item):
+                raise LookalikeError(f"Give an item, as from `items`, not {given!r}.")
+            item = listing.find(given) or by_name().get((given.id, given.picture.place))
+            if item is None:  # only another program has indexed it yet, or it is from a copy
+                item = given if given.root == self.root else by_content().get(given.picture.place)
+            if item is None:
+                raise LookalikeError(f"{given!r} is not one of this collection's items now.")
+            return item
+
+        return list(map(present, [items] if isinstance(items, Item | str) else items))
+
     def excluded(self) -> list[Item]:
         whole = self.everything()
         return [item for item in whole[whole.given("excluded")] if item.is_excluded]
@@ -110,7 +154,7 @@ class Catalogue:
             return self._base
 
     def refresh(self) -> None:
-        """List that, and nothing else."""
+        """List what the databases hold now."""
         inventory, heirs = self.stored(), self._user.files.heirs()
         with self._lock:
             if self._whole.inventory is not inventory or self._added:
@@ -128,3 +172,8 @@ class Catalogue:
         with self._lock:
             if (annotations := self._user.labels.all()) != self._whole.annotations:
                 self._whole, self._listing = replace(self._whole, annotations=annotations), None
+
+    def after_change(self, number: int | None) -> Change | None:
+        """Show a change that was just recorded, and return it."""
+        self.relabel()
+        return None if number is None else self._user.history.changes(number=number)[0]

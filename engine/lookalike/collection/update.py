@@ -1,4 +1,4 @@
-"""Bring the index up to date with the folder, computing only what is new."""
+"""One pass that brings the index up to date with the folder, computing only what is new."""
 
 import os
 from collections import deque
@@ -8,22 +8,17 @@ from functools import partial
 from itertools import accumulate, groupby
 from pathlib import Path
 
-from lookalike.collection.catalogue import Catalogue
 from lookalike.collection.common_range import choose_ranges, survey
-from lookalike.collection.identity import match_files
-from lookalike.collection.notes import scan_notes
-from lookalike.collection.scan import Scan, is_away, scan
-from lookalike.collection.settled import Sorting
-from lookalike.collection.watching import Watch
+from lookalike.collection.file_matching import ScanChanges, match_files
+from lookalike.collection.item_list import ItemList
+from lookalike.collection.scan import Scan, Watch, is_away, scan
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.likeness import look_the_same
-from lookalike.io.decode import may_read_differently
 from lookalike.io.reading import Reading
 from lookalike.items.item import PictureRecord, natural_key
 from lookalike.items.sources import CHANGING, digested
 from lookalike.jobs import Progress, run_tasks
 from lookalike.representations.representation import Representation
-from lookalike.representations.thumbnail import Thumbnails
 from lookalike.store.extraction import Extracted, Indexing
 from lookalike.store.features import FeatureStore
 from lookalike.store.files import KnownFile, Matching, Presence
@@ -34,7 +29,6 @@ _MOST_SCANS = 6
 _MOST_WATCHED = 200
 _BATCH_BYTES, _MOST_IN_A_BATCH = 2**22, 32
 _MOST_COMPARED_TILES = 9
-_N_REREAD = 32  # of an earlier release's JPEGs, to learn if they have data bars
 
 
 def _batches(stamps: Sequence[Stamp]) -> Iterator[list[Stamp]]:
@@ -65,28 +59,27 @@ class Update:
 
     def __init__(
         self,
-        root: Path,
+        items: ItemList,
         representations: Sequence[Representation],
         features: FeatureStore,
         user: UserStore,
-        catalogue: Catalogue,
     ) -> None:
-        self._root, self._representations = root, representations
+        self._root, self._representations = items.root, representations
         self._features, self._index, self._user = features, features.index, user
-        self._catalogue = catalogue
+        self._items = items
         self._problems: dict[Stamp, str] = {}
         self._counts: dict[str, int] = {}  # of the pictures that were modelled, by digest
         self._busy: deque[Stamp] = deque(maxlen=_MOST_WATCHED)
-        self.n_indexed, self.watch = 0, Watch(root, {})
+        self.n_indexed, self.watch = 0, Watch(items.root, {})
 
     def _load(self, found: Scan) -> None:
         """Learn which files need a look, under the present layout."""
-        self._layout = layout = self._catalogue.layout
+        self._layout = layout = self._items.layout
         self._lacking = {
             k for e in self._representations for k in self._index.lacking(e.key, layout)
         }
-        self._files = Sorting.of(
-            found, self._catalogue.stored(), self._index, layout, self._lacking
+        self._files = ScanChanges.of(
+            found, self._items.stored(), self._index, layout, self._lacking
         )
         self._records = self._files.records
         self._pictures: dict[str, list[PictureRecord]] = {}  # of the contents that were asked about
@@ -101,7 +94,7 @@ class Update:
         return (
             bool(pictures)
             and len(pictures) == layout.n_tiles * layout.n_pages(pictures[0].frames)
-            and all(one.choices is not None and one.key not in self._lacking for one in pictures)
+            and all(one.key not in self._lacking for one in pictures)
         )
 
     def run(self, progress: Progress, layouts: Sequence[str]) -> Generator[int, None, None]:
@@ -109,10 +102,9 @@ class Update:
 
         At the end, what was computed for any but these `layouts` is dropped.
         """
-        found, unsettled, files = self._scan(progress), {}, self._user.files
+        found, changing, files = self._scan(progress), {}, self._user.files
         for attempts_left in reversed(range(_MOST_SCANS)):
             self._load(found)
-            self._keep_earlier_jpegs(found, progress)
             paths = [self._root / stamp.path for stamp in self._stale()]
             self._share_ranges(found, survey(self._layout, paths, progress))
             yield from self._model(progress)
@@ -125,20 +117,20 @@ class Update:
             if found == before and files.apply(matching, known, mark):
                 break
             if not attempts_left:
-                unsettled = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
+                changing = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
         failed = [stamp for stamp in self._files.others if stamp in self._problems]
         self._index.put_findings(
-            found.problems | {stamp.path: self._problems[stamp] for stamp in failed} | unsettled,
+            found.problems | {stamp.path: self._problems[stamp] for stamp in failed} | changing,
             passed_over=dict(sorted(found.passed_over.items())),
-            notes=scan_notes(found.asides),
+            passed_by={why: (len(paths), paths[0]) for why, paths in found.passed_by.items()},
         )
         # If no image at all is left, they may yet come back, and their models are worth keeping.
-        if found.files and not unsettled:
+        if found.files and not changing:
             gone = self._records.keys() - {stamp.path for stamp in self._files.others}
             held = {file.digest for file in files.some(known, []).values() if file.presence}
             self._index.prune(gone, held, layouts)
-        self._catalogue.relabel()
-        self._catalogue.refresh()
+        self._items.relabel()
+        self._items.refresh()
         busy = {s.path: (s.size, s.modified) for s in [*self._busy, *failed[:_MOST_WATCHED]]}
         self.watch = Watch(self._root, found.folders | busy)
 
@@ -155,47 +147,17 @@ class Update:
         record = self._records.get(stamp.path)
         return record if record and record.stamp == stamp else None
 
-    def _keep_earlier_jpegs(self, found: Scan, progress: Progress) -> None:
-        """Accept unread what an earlier release made of the files that all releases read alike."""
-        if self._catalogue.stored().is_checked.all():
-            return
-        digests = {f.path: f.digest for f in self._user.files.all().values() if f.presence}
-        paths = [
-            path
-            for path, *_ in self._files.others
-            if path in digests and any(p.choices is None for p in self._pictures_of(digests[path]))
-        ]
-        kept, step = [], len(paths) // _N_REREAD + 1
-        for done, path in enumerate(paths):
-            progress.report("Checking how files are read", done, len(paths))
-            pictures = self._pictures[digests[path]]
-            has_choice = any(
-                self._layout.choices(one.reading, one.frames, colour=one.colour) for one in pictures
-            )
-            if done % step and not has_choice and not may_read_differently(self._root / path):
-                kept += [one._replace(choices="") for one in pictures]
-        self._index.put_features(kept, {})
-        self._load(found)
-
-    def _earlier(self, digest: str) -> dict[int, tuple[PictureRecord, bytes]]:
-        """Fetch an earlier release's pictures, with the thumbnails of those that lack nothing."""
-        if not (pictures := [p for p in self._pictures_of(digest) if p.choices is None]):
-            return {}
-        keys = [one.key for one in pictures if one.key not in self._lacking]
-        found = {key: a.tobytes() for key, a in self._index.features(Thumbnails.key, keys).items()}
-        return {one.tile: (one, found.get(one.key, b"")) for one in pictures}
-
     def _share_ranges(self, found: Scan, readings: list[Reading]) -> bool:
         """Give deep images their common ranges, if they lack any. Say whether that changed them."""
         readings += [pictures[0].reading for pictures in self._pictures.values() if pictures]
         if not any(self._layout.common):  # an update may have been stopped before it chose them
-            settled = self._catalogue.everything().unusual_files()
+            listed = self._items.everything().unusual_files()
             readings += [
-                i.picture.reading for i in settled if i.picture.digest not in self._pictures
+                i.picture.reading for i in listed if i.picture.digest not in self._pictures
             ]
         common = choose_ranges(self._user, self._layout, readings)
         if is_new := common != self._layout.common:
-            self._catalogue.use_ranges(common)
+            self._items.use_ranges(common)
             self._load(found)
         return is_new
 
@@ -233,16 +195,14 @@ class Update:
                 else:
                     path = self._root / file.stamp.path
                     waiting[file.digest], asked[path] = [file], file
-                    yield Indexing(
-                        path, self._layout, self._representations, self._earlier(file.digest)
-                    )
+                    yield Indexing(path, self._layout, self._representations)
 
         def publish(batch: list[Extracted]) -> None:
             sound = [one for one in batch if one.digest == asked[one.path].digest]
             self._index.put_files(unsaved)
             unsaved.clear()
             new = self._user.files.add_strangers(asked[one.path] for one in sound)
-            self._catalogue.add(new, {one.digest: one.pictures for one in sound})
+            self._items.add(new, {one.digest: one.pictures for one in sound})
 
         progress.report("Indexing", 0, len(stale))
         try:
@@ -288,10 +248,8 @@ class Update:
 
     def _match(self, known: Mapping[int, KnownFile], found: Scan) -> Matching:
         """Match a scan. A file that cannot be used takes part only if its bytes are known."""
-        digests, (records, bystanders) = (
-            {f.digest for f in known.values()},
-            self._files.around(known),
-        )
+        digests = {file.digest for file in known.values()}
+        records, bystanders = self._files.around(known)
         for record in filter(None, map(self._record, self._files.others)):
             if record.digest in digests or self._is_modelled(record.digest):
                 records[record.stamp.path] = record
