@@ -1,12 +1,15 @@
 import os
+import shutil
+from functools import cache
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
 import lookalike
-from lookalike.networks.installed import models_folder
+from lookalike.networks.installed import models_folder, problem
 from lookalike.representations import registry
+from lookalike.store.folders import find_store, new_store
 from tests.models import require
 from tests.pictures import write_textures
 
@@ -43,15 +46,44 @@ def vision(installed_models):
     require("vision")
 
 
+@pytest.fixture(scope="session")
+def textures(tmp_path_factory):
+    return write_textures(tmp_path_factory.mktemp("shared") / "textures")
+
+
+@pytest.fixture(scope="session")
+def shared_store(textures, tmp_path_factory):
+    """Call it for a store of the textures. They are indexed once with the network, once without."""
+
+    @cache
+    def indexed(has_network):
+        with pytest.MonkeyPatch.context() as patched:
+            patched.setenv("LOOKALIKE_HOME", str(tmp_path_factory.mktemp("home")))
+            with lookalike.Collection.open(textures) as collection:
+                collection.update()
+            return find_store(textures.resolve())
+
+    return lambda: indexed(problem("vision") is None)
+
+
 @pytest.fixture
-def folder(tmp_path):
+def folder(textures, tmp_path):
     """Four labels of six images each; two labels are grey and two are in colour."""
-    return write_textures(tmp_path / "textures")
+    return shutil.copytree(textures, tmp_path / "textures", copy_function=shutil.copy)
 
 
 @pytest.fixture
-def collection(folder):
-    with lookalike.Collection.open(folder) as opened:
+def indexed_folder(folder, shared_store):
+    """The same, with its features and its graph stored, so that an update only has to find them."""
+    shared, own = shared_store(), new_store(folder.resolve())
+    shutil.copy(shared / "index.sqlite", own)
+    shutil.copytree(shared / "cache", own / "cache", ignore=shutil.ignore_patterns("inventory*"))
+    return folder
+
+
+@pytest.fixture
+def collection(indexed_folder):
+    with lookalike.Collection.open(indexed_folder) as opened:
         opened.update()
         yield opened
 

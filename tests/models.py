@@ -11,6 +11,8 @@ from safetensors.numpy import save_file
 
 from lookalike.networks.catalogue import MODELS, TOKENIZER, WEIGHTS, MakersFile
 from lookalike.networks.installed import problem
+from lookalike.networks.network import Gradient, Network
+from lookalike.networks.patches import cut, fitted, joined
 
 WIDTH, HEAD_WIDTH, N_LAYERS, TEXT_LENGTH = 32, 8, 3, 12
 VOCABULARY = ["<pad>", "</s>", "<unk>", "a", "red", "bus", "rough", "grey", "stone", "an", "s"]
@@ -113,3 +115,40 @@ def use_small_models(folder, monkeypatch):
         )
         monkeypatch.setitem(MODELS, name, replace(MODELS[name], files=files, head_width=HEAD_WIDTH))
     return folder
+
+
+_PATCH = 8
+_FILTERS = np.random.default_rng(0).normal(size=(3 * _PATCH**2, 16)).astype(np.float32) / 400
+
+
+def _patches(pixels):
+    rows, columns = (max(side // _PATCH, 1) for side in pixels.shape[:2])
+    return cut(fitted(pixels, rows * _PATCH, columns * _PATCH), _PATCH) - 128, (rows, columns)
+
+
+def _energies(pixels):
+    patches, grid = _patches(pixels)
+    return np.square(patches @ _FILTERS).reshape(*grid, -1)
+
+
+def _mean_energy(pixels, *_):
+    return _energies(pixels).mean(axis=(0, 1))
+
+
+def _cosine_loss(picture, layer, target):
+    (patches, grid), code = _patches(picture), _mean_energy(picture)
+    length = np.linalg.norm(code)
+    cosine = code @ target / length
+    at_code = (code / length * cosine - target) / length
+    gradient = joined(2 * (patches @ _FILTERS * at_code) @ _FILTERS.T / len(patches), grid)
+    return float(1 - cosine), gradient if picture.ndim == 3 else gradient.sum(axis=2)
+
+
+SMALL_NETWORK = Network(
+    key="small/1",
+    side=64,
+    embed=_mean_energy,
+    patch_tokens=_energies,
+    gradient=Gradient(code=_mean_energy, loss=_cosine_loss, patch_side=_PATCH, side=32),
+)
+"""One layer of 16 random filters, squared and pooled."""

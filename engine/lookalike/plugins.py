@@ -31,7 +31,8 @@ def register_features(
         name: The method's name. It replaces a plug-in of that name, but never a built-in method.
         function: Takes a float32 picture on 0..255, (H, W) or (H, W, 3), at its working size, and
             returns a vector of one length for all pictures. Several threads may call it at once.
-        version: Change it whenever the function's results change, since they are stored.
+        version: Stored vectors are computed again when this or the function's code changes.
+            Change it for what that code does not show, such as a file of weights.
         metric: "euclidean", or "cosine" if the vectors' lengths do not count.
     """
     from lookalike.representations.metrics import COSINE, EUCLIDEAN

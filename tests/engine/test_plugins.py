@@ -2,12 +2,14 @@ import json
 import os
 import subprocess
 import sys
+from functools import partial
 
 import numpy as np
 import pytest
 
 import lookalike
 from lookalike import LookalikeError
+from lookalike.representations.registry import find_representation
 from tests.pictures import save, texture
 
 PLUGIN = """
@@ -115,3 +117,58 @@ def test_a_faulty_function_is_named(collection, function, message):
 def test_a_name_that_is_taken_or_none_is_refused(name):
     with pytest.raises(LookalikeError, match="name"):
         lookalike.register_features(name, mean_colour)
+
+
+def scaled(pixels, factor):
+    return [factor * pixels.std()]
+
+
+def scaling_by(factor):
+    return lambda pixels: scaled(pixels, factor)
+
+
+class Scaler:
+    def __init__(self, factor):
+        self.factor = factor
+
+    def __call__(self, pixels):
+        return scaled(pixels, self.factor)
+
+
+def defined(source):
+    exec(source, names := {"__name__": "users"})
+    return names["features"]
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        scaling_by,
+        lambda n: scaling_by(np.full(2, n)),
+        lambda n: partial(scaled, factor=n),
+        Scaler,
+        lambda n: Scaler(n).__call__,
+        lambda n: defined(f"def features(p): return [p.{['min', 'max'][n]}()]"),
+        lambda n: defined(f"def features(p, k={n}): return [k]"),
+        lambda n: defined(f"K = {n}\ndef features(p): return [K * row.sum() for row in p]"),
+        lambda n: defined(f"def inner(p): return {n}\ndef features(p): return [inner(p)]"),
+        lambda n: [np.mean, np.std][n],
+    ],
+)
+def test_a_changed_function_gets_new_features_though_its_version_stays(make):
+    keys = []
+    for number in (0, 0, 1):
+        lookalike.register_features("mine", make(number))
+        keys.append(find_representation("mine").key)
+    assert keys[0] == keys[1] != keys[2]
+
+
+def test_cosine_ignores_the_vectors_lengths(collection):
+    lookalike.register_features("hue", mean_colour, metric="cosine")
+    vectors, query = collection.features("hue"), collection.items[-1]
+    units = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    hits = collection.search(query, method="hue", top=None, rerank=False)
+    cosines = [units[collection.items.index(hit.item)] @ units[-1] for hit in hits]
+    assert [1 + hit.score for hit in hits] == pytest.approx(cosines, abs=1e-6)
+    with pytest.raises(LookalikeError, match="euclidean, cosine"):
+        lookalike.register_features("hue", mean_colour, metric="manhattan")
