@@ -15,7 +15,7 @@ from lookalike.representations.views import evened, evenly_lit, reduced
 # Added to the two sides of a fusion, so that neither one's zero silences the other.
 SUM_FLOOR, PRODUCT_FLOOR = 0.5, 0.05
 _N_SAMPLED = 64
-_TYPICAL_DISTANCE = 2  # between two pictures, in units; about DINOv2's on the public sets
+_TYPICAL_DISTANCE = 1  # between two pictures, in units; about DINOv2's on the public sets
 
 Descriptors: TypeAlias = Mapping[Representation, Array]
 """What each cue needs of one picture."""
