@@ -12,7 +12,7 @@ from safetensors.numpy import save_file
 from lookalike.networks.catalogue import MODELS, TOKENIZER, WEIGHTS, MakersFile
 from lookalike.networks.installed import problem
 from lookalike.networks.network import Gradient, Network
-from lookalike.networks.patches import cut, fitted, joined
+from lookalike.networks.transformer import patchify, resized_rgb, unpatchify
 
 WIDTH, HEAD_WIDTH, N_LAYERS, TEXT_LENGTH = 32, 8, 3, 12
 VOCABULARY = ["<pad>", "</s>", "<unk>", "a", "red", "bus", "rough", "grey", "stone", "an", "s"]
@@ -123,7 +123,10 @@ _FILTERS = np.random.default_rng(0).normal(size=(3 * _PATCH**2, 16)).astype(np.f
 
 def _patches(pixels):
     rows, columns = (max(side // _PATCH, 1) for side in pixels.shape[:2])
-    return cut(fitted(pixels, rows * _PATCH, columns * _PATCH), _PATCH) - 128, (rows, columns)
+    return patchify(resized_rgb(pixels, rows * _PATCH, columns * _PATCH), _PATCH) - 128, (
+        rows,
+        columns,
+    )
 
 
 def _energies(pixels):
@@ -140,7 +143,7 @@ def _cosine_loss(picture, layer, target):
     length = np.linalg.norm(code)
     cosine = code @ target / length
     at_code = (code / length * cosine - target) / length
-    gradient = joined(2 * (patches @ _FILTERS * at_code) @ _FILTERS.T / len(patches), grid)
+    gradient = unpatchify(2 * (patches @ _FILTERS * at_code) @ _FILTERS.T / len(patches), grid)
     return float(1 - cosine), gradient if picture.ndim == 3 else gradient.sum(axis=2)
 
 

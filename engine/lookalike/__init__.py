@@ -10,11 +10,11 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from lookalike.collection.collection import Collection as Collection
     from lookalike.collection.copying import copy_by_label as copy_by_label
+    from lookalike.collection.labels import Doubt as Doubt
     from lookalike.collection.library import collections as collections
     from lookalike.collection.library import forget as forget
     from lookalike.collection.library import relink as relink
     from lookalike.collection.scan import Problem as Problem
-    from lookalike.collection.work import Doubt as Doubt
     from lookalike.errors import LookalikeError as LookalikeError
     from lookalike.io.decode import read_image as read_image
     from lookalike.items.item import Item as Item
@@ -50,7 +50,7 @@ _HOMES = {
     "Cancelled": "jobs",
     "Change": "store.history",
     "Collection": "collection.collection",
-    "Doubt": "collection.work",
+    "Doubt": "collection.labels",
     "Hit": "search.ranking",
     "Item": "items.item",
     "LookalikeError": "errors",
