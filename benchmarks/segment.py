@@ -104,7 +104,7 @@ def report_speed(data):
     forest = fit_forest([pixels], [strokes])
     with scratch_home() as home, indexed(home, [pixels]) as collection:
         [item], trainer = collection.items, Trainer()
-        given = collection.strokes_from({item: strokes}, Progress())
+        given = collection.strokes.resolve({item: strokes}, Progress())
         choosing, options = timed(trainer.choose, given, Progress())
         segmenter = trainer.fit(given, options, Progress())
         pairs = [

@@ -99,7 +99,7 @@ def test_several_sets_each_keep_their_strokes_and_their_rule(user, segment, tmp_
     user.pick(page.set_box.more, "Load a folder")
     user.name("Copy")
     assert collection.stroke_sets == ["Strokes", "Empty", "Copy"]
-    assert segment.sets.now.strokes == collection.strokes_named("Strokes").strokes
+    assert segment.sets.now.strokes == collection.strokes.named("Strokes").strokes
     user.click(page.classes.add)
     user.name("Pores")
     user.drag(page.canvas, (0.5, 0.5))

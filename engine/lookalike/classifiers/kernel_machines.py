@@ -6,13 +6,14 @@ installed, are chosen by leaving out each training image.
 
 from dataclasses import dataclass
 from itertools import product
+from typing import Any
 
 import numpy as np
 import scipy.linalg
 from scipy.special import expit
 
 from lookalike.classifiers.classifier import Prediction, Training, class_starts, squared_distances
-from lookalike.classifiers.ridge import balanced, indicators, left_out_scores, solve
+from lookalike.classifiers.ridge import indicators, left_out_scores, solve, standardised
 from lookalike.images.pixels import Array
 from lookalike.representations.filter_statistics import blocks
 from lookalike.subspaces.fda import discriminants
@@ -103,12 +104,12 @@ def _choose_share(mean: Array, gains: Array, gamma: float, training: Training) -
     return _SHARES[as_good.argmax()]
 
 
-def _weigh(n_blocks: int, training: Training) -> tuple[Array, Array, float]:
+def _weigh(training: Training) -> tuple[Array, Array, float]:
     """Return the mean of all the features, a gain for each, and the kernel's gamma."""
     n_own = training.features.shape[1] - training.n_embedded
     mean, gains, gamma = _weigh_filters(training.features[:, :n_own], training)
     if training.n_embedded:
-        its_mean, its_gains = balanced(training.features[:, n_own:], n_blocks)
+        its_mean, its_gains = standardised(training.features[:, n_own:])
         # A variance of a half puts two images 1 apart, as they are by the filters.
         mean, gains = np.append(mean, its_mean), np.append(gains, its_gains * 0.5**0.5)
         share = _choose_share(mean, gains, gamma, training)
@@ -141,10 +142,10 @@ class KernelMachines:
         return Prediction.of(scores, distances, self.classes)
 
 
-def fit_kernel_machines(n_blocks: int, training: Training) -> KernelMachines:
-    """Fit both machines. Any network's vector among the features has `n_blocks` parts."""
+def fit_kernel_machines(*given: Any) -> KernelMachines:
+    training: Training = given[-1]  # BRIDGE
     classes, targets = training.classes, indicators(training.classes)
-    mean, gains, gamma = _weigh(n_blocks, training)
+    mean, gains, gamma = _weigh(training)
     vectors = ((training.features - mean) * gains).astype(float)
     gram = vectors @ vectors.T
     training.check()

@@ -4,6 +4,7 @@ scikit-learn's `KernelRidge` takes 1.5 times as long on 1,800 images, and half a
 """
 
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -12,6 +13,9 @@ from lookalike.classifiers.classifier import Prediction, Training, squared_dista
 from lookalike.images.pixels import Array
 
 _RIDGE = 0.01
+# Of the mean variance, so that a nearly constant feature is not blown up. It was chosen on the six
+# public sets.
+_VARIANCE_FLOOR = 0.1
 
 
 def solve(kernel: Array, ridge: float, right: Array) -> Array:
@@ -31,13 +35,14 @@ def left_out_scores(kernel: Array, ridge: float, targets: Array) -> Array:
     return np.asarray(targets - inverse @ targets / np.diag(inverse)[:, None])
 
 
-def balanced(features: Array, n_blocks: int) -> tuple[Array, Array]:
-    """A mean and gains, under which a vector's blocks share a total variance of 1 equally."""
+def standardised(features: Array) -> tuple[Array, Array]:
+    """Return a mean, and gains that give every feature about the same variance, and 1 in all."""
     mean = features.mean(axis=0, dtype=np.float32)
-    variances = np.square(features - mean).mean(axis=0).reshape(n_blocks, -1).sum(axis=1)
-    return mean, np.repeat(
-        (n_blocks * np.where(variances > 0, variances, 1)) ** -0.5, len(mean) // n_blocks
-    )
+    variances = np.square(features - mean).mean(axis=0)
+    if not variances.any():
+        return mean, np.ones(len(mean))
+    gains = (variances + _VARIANCE_FLOOR * variances.mean()) ** -0.5
+    return mean, gains / np.sqrt(np.square(gains) @ variances)
 
 
 @dataclass(frozen=True)
@@ -57,9 +62,9 @@ class LinearRidge:
         return Prediction.of(vectors @ self.weights, distances, self.classes)
 
 
-def fit_linear_ridge(n_blocks: int, training: Training) -> LinearRidge:
-    """Fit to vectors that are made of `n_blocks` parts of equal width."""
-    mean, gains = balanced(training.features, n_blocks)
+def fit_linear_ridge(*given: Any) -> LinearRidge:
+    training: Training = given[-1]  # BRIDGE
+    mean, gains = standardised(training.features)
     vectors = ((training.features - mean) * gains).astype(float)
     targets = indicators(training.classes)
     if len(vectors) < len(mean):  # both give the same weights, and the smaller system is quicker

@@ -17,7 +17,7 @@ from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array, resize
 from lookalike.io.decode import reason_for
 from lookalike.io.encode import STAMP, encode_png
-from lookalike.io.formats.everyday import open_image
+from lookalike.io.formats.pillow import open_image
 from lookalike.io.raster import check_size
 
 MAX_CLASSES, MAX_NUMBER = 24, 255

@@ -4,6 +4,7 @@ from lookalike.items.dabs import Dab as Dab
 from lookalike.items.dabs import brushed as brushed
 from lookalike.items.dabs import dab_of_area as dab_of_area
 from lookalike.items.fields import Field as Field
+from lookalike.items.fields import FieldImage as FieldImage
 from lookalike.items.fields import Frame as Frame
 from lookalike.items.fields import fields_of as fields_of
 from lookalike.items.item import Item as Item

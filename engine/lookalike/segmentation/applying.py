@@ -13,9 +13,9 @@ import numpy as np
 
 from lookalike.caching import ArrayCache
 from lookalike.collection.collection import Collection
-from lookalike.collection.painting import Given, StrokeSet
 from lookalike.collection.scan import Problem
 from lookalike.collection.stroke_files import output_paths, outside
+from lookalike.collection.strokes import Given, StrokeSet
 from lookalike.errors import ImageError, look_up
 from lookalike.images.pixels import Array
 from lookalike.io.decode import reason_for
@@ -63,10 +63,10 @@ def segment(
         scheduler: The address of a Dask scheduler whose workers are to segment the images.
     """
     progress, suffix = progress or Progress(), look_up(MASK_SUFFIXES, format, "format")
-    fields = fields_of(collection.settled_items(progress))
-    painted = collection.strokes_from(strokes, progress)
+    fields = fields_of(collection.wait_for_items(progress))
+    painted = collection.strokes.resolve(strokes, progress)
     painted = replace(painted, rule=rule or painted.rule)
-    if folder := collection.stroke_folder(strokes):
+    if folder := collection.strokes.folder_meant(strokes):
         fields = outside(fields, folder)
     if out is not None:
         output_paths(fields, out, suffix)  # so that a mistake is found before the work

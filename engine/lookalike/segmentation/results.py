@@ -9,9 +9,9 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.painting import StrokeSet
 from lookalike.collection.scan import Problem
 from lookalike.collection.stroke_files import output_paths, write_file
+from lookalike.collection.strokes import StrokeSet
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.pixels import Array
 from lookalike.io.label_images import MASK_SUFFIXES, decode_mask, encode_mask

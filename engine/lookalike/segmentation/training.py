@@ -11,7 +11,7 @@ from itertools import chain, product, zip_longest
 import numpy as np
 
 from lookalike.caching import ArrayCache
-from lookalike.collection.painting import StrokeSet
+from lookalike.collection.strokes import StrokeSet
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.images.planes import sampled_at

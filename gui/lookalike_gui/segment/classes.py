@@ -77,7 +77,7 @@ class SetBox(QWidget):
     def _export(self) -> None:
         state, one = self._state, self._sets.now
         if (own := state.collection) and (to := ask_folder(self, state, "Export the strokes to")):
-            export_slowly(state, to, lambda folder, _: own.export_strokes(one, folder))
+            export_slowly(state, to, lambda folder, _: own.strokes.export(one, folder))
 
 
 class Classes(QWidget):

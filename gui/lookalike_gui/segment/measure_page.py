@@ -129,7 +129,7 @@ class MeasurePage(Workspace):
 
         def work(progress: Progress) -> Iterator[Segmentation]:
             assert collection is not None
-            fields = fields_of(collection.settled_items(progress))
+            fields = fields_of(collection.wait_for_items(progress))
             yield from segmenting(collection, strokes, fields, progress, options)
 
         if collection is not None:

@@ -7,7 +7,7 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QImage
 
 from lookalike.images import more_contrast
-from lookalike.items import Field, Frame
+from lookalike.items import Field, FieldImage
 from lookalike.jobs import Progress
 from lookalike.segmentation import Piece, Segmenter, SegmentOptions, Trainer
 from lookalike_gui.segment.canvas import Canvas
@@ -53,11 +53,11 @@ class Outliner(QObject):
                 self._outline()
             return
 
-        def read(_: Progress) -> Iterator[tuple[Frame, list[QImage]]]:
+        def read(_: Progress) -> Iterator[tuple[FieldImage, list[QImage]]]:
             frame = field.read()
             yield frame, pyramid(to_qimage(more_contrast(frame.pixels, contrast)))
 
-        def show(found: tuple[Frame, list[QImage]]) -> None:
+        def show(found: tuple[FieldImage, list[QImage]]) -> None:
             self.trainer.shown, self.unreadable = (field.key, found[0]), ""
             self._canvas.show_field(field, *found)
             self._outlined = None

@@ -57,9 +57,9 @@ class Sets(QObject):
 
         def work(_: Progress) -> Iterator[tuple[list[StrokeSet], StrokeSet]]:
             if collection is not None:
-                saved = collection.unpainted_sets()
+                saved = collection.strokes.unpainted()
                 one = next((one for one in saved if one.key == wanted), (saved or [blank])[0])
-                yield saved, collection.with_strokes(one) if saved else blank
+                yield saved, collection.strokes.with_paint(one) if saved else blank
 
         # Every save that is still to come loads again, and this would show it undone.
         if not self._state.jobs.saving:
@@ -79,27 +79,29 @@ class Sets(QObject):
         self._state.change_work(text, lambda collection: change(collection, one))
 
     def paint(self, dab: Dab, number: int) -> None:
-        self._save("the stroke" if number else "erasing", lambda c, one: c.paint(one, dab, number))
+        self._save(
+            "the stroke" if number else "erasing", lambda c, one: c.strokes.paint(one, dab, number)
+        )
 
     def add_class(self, name: str, dab: Dab | None = None) -> None:
         """Add a class. One that comes with paint takes the place of a blank set's first."""
         number = min(self.now.classes) if dab and not self.is_saved else None
-        self._save("adding a class", lambda c, one: c.name_class(one, number, name, dab))
+        self._save("adding a class", lambda c, one: c.strokes.name_class(one, number, name, dab))
         self.class_added.emit(number or max([self.now.last_number, *self.now.classes]) + 1)
 
     def name_class(self, number: int, name: str | None) -> None:
         text = "removing a class" if name is None else "renaming a class"
-        self._save(text, lambda c, one: c.name_class(one, number, name))
+        self._save(text, lambda c, one: c.strokes.name_class(one, number, name))
 
     def change(self, **changes: Any) -> None:
         self._save(
-            f"the change of {' and '.join(changes)}", lambda c, s: c.change_set(s, **changes)
+            f"the change of {' and '.join(changes)}", lambda c, s: c.strokes.change(s, **changes)
         )
 
     def create(self, name: str) -> None:
         new = replace(SegmentModel().strokes, name=name)
         self._state.change_work(
-            "the new set", lambda c: c.change_set(new, name=name), lambda _: self.use(new.key)
+            "the new set", lambda c: c.strokes.change(new, name=name), lambda _: self.use(new.key)
         )
 
     def delete(self) -> None:
@@ -108,6 +110,6 @@ class Sets(QObject):
     def load_folder(self, folder: Path, name: str) -> None:
         def use(_: object) -> None:
             if collection := self._state.collection:
-                self.use(collection.unpainted_sets()[-1].key)
+                self.use(collection.strokes.unpainted()[-1].key)
 
         self._state.change_work("loading strokes", lambda c: c.save_strokes(name, folder), use)

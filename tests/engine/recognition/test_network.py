@@ -20,14 +20,15 @@ from tests.pictures import texture, write_textures
 
 
 @pytest.mark.parametrize("n_each", [2, 9])
-def test_learned_is_ridge_regression_on_blocks_of_equal_variance(n_each):
+def test_learned_is_ridge_regression_on_standardised_features(n_each):
     rng, classes = np.random.default_rng(0), np.repeat(np.arange(3), n_each)
     scales = np.repeat([4000, 100, 900], 4)
     rows, tests = (rng.normal(7, 1, (n, 12)) * scales for n in (len(classes), 5))
-    spreads = np.repeat(np.sqrt(3 * rows.var(axis=0).reshape(3, 4).sum(axis=1)), 4)
+    spreads = np.sqrt(rows.var(axis=0) + 0.1 * rows.var(axis=0).mean())
+    spreads *= np.sqrt((rows / spreads).var(axis=0).sum())
     known, unknown = ((some - rows.mean(axis=0)) / spreads for some in (rows, tests))
     oracle = Ridge(0.01, fit_intercept=False).fit(known, np.eye(3)[classes])
-    found = fit_linear_ridge(3, Training(rows, classes)).predict(tests)
+    found = fit_linear_ridge(Training(rows, classes)).predict(tests)
     np.testing.assert_allclose(found.scores, oracle.predict(unknown), atol=1e-3)
     assert (classes[found.nearest] == found.scores.argmax(axis=1)).all()
 
@@ -39,7 +40,7 @@ def test_best_leans_on_whichever_features_tell_the_labels(telling):
     parts = [30 * rng.normal(size=(len(classes), 3)) @ rng.normal(size=(3, n)) for n in lengths]
     parts[telling] += 30 * rng.normal(size=(6, lengths[telling]))[classes]
     features, n_embedded = end_to_end(parts)
-    model = fit_kernel_machines(3, Training(features[::2], classes[::2], n_embedded=n_embedded))
+    model = fit_kernel_machines(Training(features[::2], classes[::2], n_embedded=n_embedded))
     share = 2 * model.vectors[:, -n_embedded:].var(axis=0).sum()
     assert share > 0.45 if telling else share < 0.3
     assert (model.predict(features[1::2]).scores.argmax(axis=1) == classes[1::2]).all()

@@ -33,7 +33,7 @@ def shares(found, name="1"):
 
 
 def painted(collection, name="Phases"):
-    return {field.id: one.counts for field, one in collection.strokes_named(name).strokes.items()}
+    return {field.id: one.counts for field, one in collection.strokes.named(name).strokes.items()}
 
 
 @pytest.mark.parametrize("rule", ["best", "mpe"])
@@ -69,7 +69,7 @@ def test_every_listed_rule_segments_or_says_what_is_missing(specimens, strokes):
 
 def test_a_set_whose_rule_has_gone_works_with_another(specimens, strokes):
     specimens.save_strokes("Phases", strokes)
-    specimens.change_set(specimens.strokes_named("Phases"), rule="gone")
+    specimens.strokes.change(specimens.strokes.named("Phases"), rule="gone")
     with pytest.raises(LookalikeError, match=r"no rule 'gone'\. Choose best, mpe"):
         lookalike.segment(specimens, "Phases")
     found = lookalike.segment(specimens, "Phases", rule="mpe")
@@ -164,7 +164,7 @@ FORMS = {
 def test_strokes_are_read_as_other_programs_save_them(specimens, tmp_path, name):
     (path := tmp_path / "saved" / name).parent.mkdir(parents=True)
     FORMS[name].save(path)
-    [(field, found)] = specimens.strokes_from(tmp_path / "saved", Progress()).strokes.items()
+    [(field, found)] = specimens.strokes.resolve(tmp_path / "saved", Progress()).strokes.items()
     assert (field.id, (found.dense((96, 128)) == STROKES).all()) == ("old/a.tif", True)
 
 
