@@ -23,7 +23,7 @@ def report_tuning(collection, name, **options):
         )
     # The paper takes the hull's peak, where `tune` asks for evidence first.
     run = kept_runs(collection)[-1]
-    peak = run.settings_at(run.best_point.transform, run.best_point.dimension)
+    peak = run.settings_at(run.best_point.curve, run.best_point.dimension)
     found = lookalike.evaluate(collection, methods="mpe", split=SPLITS[name], settings=peak)["mpe"]
     precision = found.precision[found.recall.index(RECALL[name])]
     print(f"  Held out: the peak, {peak.title}, {precision:.2%}", end="; ")

@@ -15,10 +15,10 @@ from lookalike.mixtures.embedded import EmbeddedMixtures
 from lookalike.representations.mixtures import stack_mixtures
 from lookalike.transforms import DCT
 from lookalike.tuning.feature_design import tuning
+from lookalike.tuning.model_selection import likelihood_ranks
 from lookalike.tuning.options import TuneOptions
-from lookalike.tuning.specimens import likelihood_ranks
 from lookalike.tuning.sweep import SWEEP_PATCHES
-from lookalike.validation.splits import design_from_patterns
+from lookalike.validation.splits import split_by_patterns
 
 
 @numba.njit(fastmath=True)
@@ -89,14 +89,14 @@ def main():
         options = TuneOptions(split=SPLITS["brodatz"])
         run, seconds = whole_sweep(collection, options)
         compare_passes(collection, run.bases["pca"])
-        (fold,) = design_from_patterns(collection.items, options.split, 1200).folds
-        searches, points = (fold.retrieval, fold.validation), (8, 24, 40, 56)
+        (fold,) = split_by_patterns(collection.items, options.split, 1200).folds
+        points = (8, 24, 40, 56)
         refits = [
             SearchSettings(transform="pca", dimension=d, basis=run.bases["pca"]).mixtures
             for d in points
         ]
         each = statistics.mean(
-            timed(likelihood_ranks, collection, [m], *searches, "", Progress())[0] for m in refits
+            timed(likelihood_ranks, collection, [m], fold, "", Progress())[0] for m in refits
         )
     whole = each * 64 * len(options.transforms)
     print(f"Refitting and scoring one point: {each:.1f} s, the mean at dimensions {points}")

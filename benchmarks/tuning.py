@@ -43,7 +43,7 @@ def gains(collection, recall, seed):
     for one in kept_runs(collection)[-1].finalists:
         found = {"gain": one.gain, "Best match": one.best_match_gain}
         shown = [f"{what} {g.mean:+.1%} ± {g.error:.1%}" for what, g in found.items() if g]
-        print(f"    {one.transform:8}{one.dimension:3}  {', '.join(shown)}", flush=True)
+        print(f"    {one.curve:8}{one.dimension:3}  {', '.join(shown)}", flush=True)
     return (
         100 * (best.held_out_precision - best.default_precision),
         100 * (best.held_out_map - best.default_map),

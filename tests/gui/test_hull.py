@@ -10,12 +10,12 @@ from PySide6.QtCore import QPointF, Qt
 from lookalike import SearchSettings
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
-from lookalike.tuning.curves import Ranks
-from lookalike.tuning.finals import Finalist, Gain
+from lookalike.tuning.model_selection import Finalist
 from lookalike.tuning.options import TuneOptions
-from lookalike.tuning.runs import Census, Run
+from lookalike.tuning.runs import SplitSizes, TuningRun
+from lookalike.validation.metrics import Gain, Ranks
 from lookalike_gui.tune.chart import HULL
-from lookalike_gui.tune.marks import spread
+from lookalike_gui.tune.overlay import spread
 from tests.gui.test_tune import LEFT, names, position
 
 N_QUERIES = 1000
@@ -33,9 +33,9 @@ def ranks(precisions):
 
 
 def made_up_run(held_out=90):
-    run = Run(
+    run = TuningRun(
         TuneOptions(),
-        Census(False, True, 24, 24, 16, N_QUERIES, N_QUERIES),
+        SplitSizes(False, True, 24, 24, 16, N_QUERIES, N_QUERIES),
         SearchSettings(),
         {name: DCT if name == "dct" else Basis(DCT.filters[:, ::-1].copy()) for name in KNOTS},
         {name: ranks(np.interp(range(1, 65), *knots)) for name, knots in KNOTS.items()},
@@ -59,7 +59,7 @@ def page(user, window):
 
 
 def labels(plot):
-    return {mark.text: area for mark, area in plot.marks.labels()}
+    return {mark.text: area for mark, area in plot.overlay.labels()}
 
 
 def readings(plot):
@@ -71,15 +71,15 @@ def banded(plot):
 
 
 def assert_names_stand_clear(plot):
-    areas, field = list(labels(plot).values()), plot.marks.field
+    areas, field = list(labels(plot).values()), plot.overlay.field
     assert len(areas) > 1
     assert not any(one.intersects(other) for one, other in combinations(areas, 2))
-    assert all(plot.marks.lane.contains(area) for area in areas)
+    assert all(plot.overlay.lane.contains(area) for area in areas)
     box = plot.item.getViewBox()
     for series in plot.series:
         for x, y in zip(series.x, series.y, strict=True):
             at = box.mapFromView(QPointF(x, y))
-            assert at.y() >= field.top() if plot.marks.lane_on_top else at.y() <= field.bottom()
+            assert at.y() >= field.top() if plot.overlay.lane_on_top else at.y() <= field.bottom()
 
 
 def test_the_hull_is_boldest_its_vertices_are_named_and_the_range_fits(user, page):
@@ -89,7 +89,7 @@ def test_the_hull_is_boldest_its_vertices_are_named_and_the_range_fits(user, pag
     low, high = plot.item.getViewBox().viewRange()[1]
     assert (78 < low < 84, 93 < high < 98) == (True, True)
     assert_names_stand_clear(plot)
-    name = plot.marks.mapToScene(labels(plot)["★ DCT 30"].center())
+    name = plot.overlay.mapToScene(labels(plot)["★ DCT 30"].center())
     user.click(plot.view.viewport(), plot.view.mapFromScene(name))
     assert (page.point.kind.text(), page.point.title.text()) == (
         "The hull's peak",
@@ -98,7 +98,7 @@ def test_the_hull_is_boldest_its_vertices_are_named_and_the_range_fits(user, pag
     assert "+1.0 on 400 searches, which is within chance" in page.point.note.text()
     user.click(plot.whole)
     assert plot.item.getViewBox().viewRange()[1][0] < 10
-    user.choose(page.controls.measure_box, "Probability of error")
+    user.choose(page.controls.criterion_box, "Probability of error")
     assert_names_stand_clear(plot)
 
 
@@ -117,7 +117,7 @@ def test_the_legend_reads_the_crosshair_highlights_and_toggles(user, page):
     for name in ("pca", "wavelet", HULL):
         user.click(entries[name])
     assert names(plot) == ["Wavelet"]  # the last curve stays
-    table = page.final.table
+    table = page.finalists.table
     user.click(table.viewport(), table.visualRect(table.model().index(0, 0)).center())
     assert (names(plot), page.point.title.text()) == (["DCT", "Wavelet"], "DCT, 48 features")
 
@@ -146,9 +146,13 @@ def test_two_pinned_points_show_their_results_side_by_side(user, window, page):
 
 def test_use_this_is_primary_only_for_a_choice_that_the_evidence_supports(user, page):
     def primary():
-        return [one for one in (page.button, page.point.use) if one.property("role") == "primary"]
+        return [
+            one
+            for one in (page.button, page.point.buttons.use)
+            if one.property("role") == "primary"
+        ]
 
-    assert primary() == [page.point.use]
+    assert primary() == [page.point.buttons.use]
     assert [[cell.text() for cell in row[1:]] for row in page.point.evidence.cells] == [
         ["Choice", "Default"],
         ["90.0%", "80.0%"],
@@ -156,7 +160,7 @@ def test_use_this_is_primary_only_for_a_choice_that_the_evidence_supports(user, 
     ]
     page.runs.put_newest(made_up_run(held_out=70))
     assert page.point.evidence.verdict.text().startswith("The default is better")
-    assert (primary(), page.point.use.isEnabled()) == ([page.button], True)
+    assert (primary(), page.point.buttons.use.isEnabled()) == ([page.button], True)
     page.runs.put_newest(made_up_run())
     user.click(page.plot.view.viewport(), position(page.plot, "dct", 30))
     assert primary() == [page.button]

@@ -45,7 +45,10 @@ def test_one_button_draws_five_banded_curves_under_their_hull(page):
         assert (curve.band[0] <= curve.y).all()
     assert max(hull.y) == 100
     assert page.point.evidence.verdict.text().startswith("The default stays")
-    assert (page.point.title.text(), page.point.use.isEnabled()) == ("DCT, 48 features", False)
+    assert (page.point.title.text(), page.point.buttons.use.isEnabled()) == (
+        "DCT, 48 features",
+        False,
+    )
     assert page.preview.sides[0].grid.cells
 
 
@@ -68,11 +71,11 @@ def test_measure_recall_and_hiding_redraw_without_a_new_run(user, page):
     user.qtbot.keyClick(controls.recall_slider, Qt.Key.Key_End)
     assert page.plot.labels[1] == "Precision at 100% recall (%)"
     np.testing.assert_allclose(page.plot.series[0].y, 100 * run.chart(recall=1).curves["dct"].mean)
-    user.choose(controls.measure_box, "Probability of error")
+    user.choose(controls.criterion_box, "Probability of error")
     assert min(page.plot.series[-1].y) == 0
     user.click(page.plot.legend.entries["dct"])
     assert "DCT" not in names(page.plot)
-    assert page.point.settings.transform != "dct"
+    assert page.point.buttons.settings.transform != "dct"
     assert page.runs.runs == [run]
 
 
@@ -99,15 +102,15 @@ def test_dragging_along_a_curve_shows_its_basis_and_results(user, window, page):
 def test_use_this_changes_search_persists_and_is_undone(user, window, page, folder):
     before = window.search.grid.cells
     page.plot.picked.emit("pca", 5)
-    user.click(page.point.use)
-    assert not page.point.use.isEnabled()
+    user.click(page.point.buttons.use)
+    assert not page.point.buttons.use.isEnabled()
     after = window.search.grid.cells
     assert after[0].score != before[0].score
     window = user.launch()
     assert window.search.query.features.text() == "Using PCA, 5 features"
     assert window.search.grid.cells == after
     assert [run.number for run in window.workspace("Tune").curves.runs.runs] == [1]
-    user.click(window.workspace("Tune").curves.point.undo)
+    user.click(window.workspace("Tune").curves.point.buttons.undo)
     assert window.search.grid.cells == before
 
 
@@ -122,7 +125,7 @@ def test_runs_are_overlaid_and_deleted(user, page, folder, tmp_path):
     user.click(runs.viewport(), runs.visualItemRect(runs.item(1)).topLeft() + QPoint(12, 10))
     assert page.runs.current.number == 2
     assert names(page.plot)[-1] == "Run 1"
-    user.click(page.point.use)
+    user.click(page.point.buttons.use)
     applied = user.window.state.collection.settings
     user.click(page.runs.delete)
     user.press("Ctrl+Z")
@@ -146,7 +149,7 @@ def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp
     save(texture("rust", 0), tmp_path / "f/rust.png")
     user.press("F5")
     user.click(page.button)
-    assert "four quarters" in page.census.text()
+    assert "four quarters" in page.summary.text()
     assert page.view.showing_content
 
 

@@ -60,10 +60,8 @@ def recognise(
     )
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         results = lookalike.recognise(collection, progress=progress, **vars(options))
-    keys, summary = (
-        ("mean", "best", "worst", "top3", "rates", "filters"),
-        results[options.names[0]].summary,
-    )
+    keys = ("mean", "best", "worst", "top3", "rates", "filters")
+    summary = results[options.names[0]].summary
     width = max(6, *map(len, results))
     show(
         {

@@ -19,6 +19,9 @@ Validation, Queries, Retrieval = (
     typer.Option(metavar="PATTERN", help=f"Ids of the {role}, such as '*#0,0'. Repeatable.")
     for role in ("images that choose", "held-out queries", "images searched (default: the rest)")
 )
+_TUNING_FACTS = ("curves", "winner", "summary", "held_out_precision", "default_precision")
+_EVIDENCE = ("held_out_map", "default_map", "verdict")
+_NEXT_STEP = {True: "Search now uses it.", False: "Add --apply to search with it."}
 
 
 def _split(
@@ -88,35 +91,20 @@ def tune(
         if apply:
             collection.apply(best, progress=progress)
     point = {"transform": best.transform, "dimension": best.dimension, "precision": best.precision}
+    lines = [f"{n:8} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()]
+    if best.transform in best.curves:
+        lines.append(
+            f"Chosen: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall."
+        )
+    if best.winner != best.transform:
+        lines.append(f"The highest curve is {best.winner}.")
+    lines.append(f"Held out: {best.held_out_precision:.1%}; default: {best.default_precision:.1%}.")
+    if best.held_out_map is not None:
+        lines.append(f"Best match's mAP: {best.held_out_map:.1%}; default: {best.default_map:.1%}.")
+    facts = {name: getattr(best, name) for name in (*_TUNING_FACTS, *_EVIDENCE)}
     show(
-        {
-            "curves": best.curves,
-            "best": point,
-            "held_out_precision": best.held_out_precision,
-            "default_precision": best.default_precision,
-            "held_out_map": best.held_out_map,
-            "default_map": best.default_map,
-            "verdict": best.verdict,
-            "summary": best.summary,
-            "winner": best.winner,
-            "blend": asdict(best.blend),
-            "applied": apply,
-        },
-        [
-            best.summary,
-            *(f"{n:8} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()),
-            *[f"Chosen: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall."]
-            * (best.transform in best.curves),
-            *[f"The highest curve is {best.winner}."] * (best.winner != best.transform),
-            f"Held out: {best.held_out_precision:.1%}; default: {best.default_precision:.1%}.",
-            *(
-                [f"Best match's mAP: {best.held_out_map:.1%}; default: {best.default_map:.1%}."]
-                if best.held_out_map is not None
-                else []
-            ),
-            best.verdict,
-            "Search now uses it." if apply else "Add --apply to search with it.",
-        ],
+        facts | {"best": point, "blend": asdict(best.blend), "applied": apply},
+        [best.summary, *lines, best.verdict, _NEXT_STEP[apply]],
         as_json=as_json,
     )
 
@@ -140,7 +128,7 @@ def _tune_ranking(
         {
             "tried": [{**asdict(blend), "map": found} for blend, found in best.tried.items()],
             "best": asdict(best.blend),
-            **{name: getattr(best, name) for name in ("held_out_map", "default_map", "verdict")},
+            **{name: getattr(best, name) for name in _EVIDENCE},
             "applied": apply,
         },
         [
@@ -148,7 +136,7 @@ def _tune_ranking(
             f"Best: {best.blend.title}.",
             f"Held-out mAP: {best.held_out_map:.1%}; default: {best.default_map:.1%}.",
             best.verdict,
-            "Search now uses it." if apply else "Add --apply to search with it.",
+            _NEXT_STEP[apply],
         ],
         as_json=as_json,
     )

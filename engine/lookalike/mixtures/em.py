@@ -1,14 +1,31 @@
-"""Expectation-maximisation for diagonal Gauss mixtures."""
+"""Expectation-maximisation for diagonal Gauss mixtures, from a start by Lloyd's algorithm."""
 
 import numpy as np
 
 from lookalike.images.pixels import Array
 from lookalike.mixtures import kernels
-from lookalike.mixtures.lloyd import nearest_codewords, split_codebook
 from lookalike.mixtures.mixture import Mixture, for_kernel, statistics
 
 # Lloyd and the rough steps only find a start, so they see this many samples for each component.
 _ROUGH_SAMPLES = 64
+_LLOYD_STEPS = 4
+_SPLIT_SIZE = 0.1
+
+
+def nearest_codewords(samples: Array, codewords: Array) -> Array:
+    """Return (n_codewords, n_samples): 1 at each sample's nearest codeword, and otherwise 0."""
+    cells = np.empty((len(codewords), samples.shape[1]), np.float32)
+    kernels.assign(for_kernel(samples), for_kernel(codewords), cells)
+    return cells
+
+
+def split_codebook(samples: Array, n_codewords: int) -> Array:
+    """Grow (n_codewords, n_dimensions) from the mean, by splitting the worst cells in two."""
+    samples = for_kernel(samples)
+    codewords = np.empty((n_codewords, len(samples)), np.float32)
+    codewords[0] = samples.mean(axis=1)
+    kernels.grow_codebook(samples, codewords, _SPLIT_SIZE, _LLOYD_STEPS)
+    return codewords
 
 
 def fit_mixture(

@@ -18,7 +18,7 @@ _BAND = 16
 
 
 def map_mixture(mixture: Mixture, matrix: Array) -> tuple[Array, Array]:
-    """The means and full covariances of `matrix @ x`, for x from the mixture (equation 21)."""
+    """Find the means and full covariances of `matrix @ x`, for a mixture's x (equation 21)."""
     covariances = (matrix * mixture.variances[..., None, :]) @ matrix.T
     return mixture.means @ matrix.T, covariances
 
@@ -62,7 +62,7 @@ class EmbeddedMixtures:
         )
 
     def mean_log_likelihoods(self, samples: Array) -> Array:
-        """(n_mixtures, n_dimensions): column j is in the first j + 1 coordinates of the samples."""
+        """Return (n_mixtures, n_dimensions) scores. Column j uses the first j + 1 coordinates."""
         scores = np.empty(self.constants.shape[:2])
         kernels.embedded_log_likelihoods(
             self.whiteners, self.spans, self.offsets, self.constants, for_kernel(samples), scores

@@ -12,7 +12,7 @@ _BLOCK_ELEMENTS = 2**16
 
 
 def for_kernel(array: Array) -> Array:
-    """The one layout that the kernels are compiled for. Copies only if it must."""
+    """Bring an array to the one layout that the kernels are compiled for, copying if it must."""
     return np.require(array, np.float32, ["C", "W"])
 
 
@@ -25,14 +25,14 @@ class Mixture:
     variances: Array  # (..., n_components, n_dimensions)
 
     def marginal(self, coordinates: slice) -> "Mixture":
-        """The density of some coordinates alone (equation 22)."""
+        """Return the density of some coordinates alone (equation 22)."""
         return Mixture(self.weights, self.means[..., coordinates], self.variances[..., coordinates])
 
     def moved(self, offset: Array) -> "Mixture":
         return Mixture(self.weights, self.means + offset, self.variances)
 
     def coefficients(self) -> Array:
-        """(..., n_components, n_statistics): times `statistics`, the joint log-densities."""
+        """Return the (..., n_components, n_statistics) factors of `statistics` in log-densities."""
         parameters = self.to_array()
         rows = parameters.reshape(-1, parameters.shape[-1])
         coefficients = np.empty_like(rows)
@@ -40,13 +40,13 @@ class Mixture:
         return coefficients.reshape(parameters.shape)
 
     def draw(self, n_samples: int, *, rng: np.random.Generator) -> Array:
-        """(n_dimensions, n_samples) drawn from a single mixture."""
+        """Draw (n_dimensions, n_samples) from a single mixture."""
         weights = self.weights.astype(np.float64)
         chosen = rng.choice(len(weights), n_samples, p=weights / weights.sum())
         return rng.normal(self.means[chosen], np.sqrt(self.variances[chosen])).T
 
     def to_array(self) -> Array:
-        """Rows of `[weight, means, variances]`."""
+        """Return rows of `[weight, means, variances]`."""
         parts = [self.weights[..., None], self.means, self.variances]
         return for_kernel(np.concatenate(parts, axis=-1))
 
@@ -57,7 +57,7 @@ class Mixture:
 
 
 def statistics(samples: Array, centre: Array | float = 0.0) -> Array:
-    """`[x, x*x, 1]` of each centred sample: (2 * n_dimensions + 1, n_samples)."""
+    """Stack `[x, x*x, 1]` of each centred sample, as (2 * n_dimensions + 1, n_samples)."""
     n_dimensions, n_samples = samples.shape
     rows = np.empty((2 * n_dimensions + 1, n_samples), np.float32)
     np.subtract(samples, centre, out=rows[:n_dimensions])
@@ -74,7 +74,7 @@ def log_likelihoods(samples: Array, mixture: Mixture) -> Array:
 
 
 def mean_log_likelihoods(samples: Array, coefficients: Array) -> Array:
-    """The samples' mean log-likelihood under each of a stack of mixtures (equation 5)."""
+    """Find the samples' mean log-likelihood under each of a stack of mixtures (equation 5)."""
     n_mixtures, n_components, n_statistics = coefficients.shape
     rows = statistics(samples)
     step = max(1, _BLOCK_ELEMENTS // (n_components * rows.shape[1]))

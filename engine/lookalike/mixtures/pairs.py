@@ -94,7 +94,7 @@ def _losses(one: Array, table: Array, knee: float, out: Array) -> None:
 
 
 def pack(stack: Mixture) -> Array:
-    """(n_mixtures, n_components, 3 + 2 * n_dimensions)"""
+    """Lay mixtures out for `losses`, as (n_mixtures, n_components, 3 + 2 * n_dimensions)."""
     spread = np.log(np.float32(2 * math.pi) * stack.variances).sum(axis=-1)
     peaks = np.log(stack.weights) - spread / 2
     heads = np.stack([stack.weights, peaks, np.zeros_like(peaks)], axis=-1)
@@ -109,7 +109,7 @@ def unpack(packed: Array) -> Mixture:
 
 
 def losses(one: Array, table: Array, knee: float = 0) -> Array:
-    """(2, n_rows) estimates of KL divergence in nats: from one packed mixture to others, and back.
+    """Estimate (2, n_rows) KL divergences in nats: from one packed mixture to others, and back.
 
     Past a `knee`, a component's deficit counts only logarithmically.
     """

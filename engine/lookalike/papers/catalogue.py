@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 from lookalike.papers import models, retrieval, samples, tables
+from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.published import Paper, Published, paper, published
 from lookalike.papers.results import Result, Row
-from lookalike.papers.setup import Setup
 
 
 @dataclass(frozen=True)
-class Figure:
+class PaperFigure:
     """One entry of the gallery."""
 
     key: str
@@ -23,13 +23,13 @@ class Figure:
     title: str
     shows: str
     needs: str
-    job: Callable[[Setup, Published], Iterator[Result]]
+    job: Callable[[FigureInputs, Published], Iterator[Result]]
     explore: str
     """The workspace, and after a slash its tab, where the same study has controls."""
     uses_image: bool = False
     uses_collection: bool = True
     in_full: str = ""
-    """What `Setup.in_full` changes, if it changes anything."""
+    """What `FigureInputs.in_full` changes, if it changes anything."""
 
     @property
     def paper(self) -> Paper:
@@ -43,11 +43,11 @@ class Figure:
     def published(self) -> Published:
         return published(self.key)
 
-    def run(self, setup: Setup) -> Iterator[Result]:
+    def run(self, inputs: FigureInputs) -> Iterator[Result]:
         """Make the figure, as a job that yields it whenever it has grown."""
         data = self.published.data
-        caveat = data.caveat(setup.items) if data else ""
-        for result in self.job(setup, self.published):
+        caveat = data.caveat(inputs.items) if data else ""
+        for result in self.job(inputs, self.published):
             yield replace(result, caveat=caveat)
 
     def attribution(self, result: Result) -> str:
@@ -87,7 +87,7 @@ _RECIPE = "The paper's models: 240x360, every second patch"
 _TRIALS = "All 100 of the paper's trials"
 
 _VASCONCELOS = [
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-1",
         "Fig. 1",
         "Why error bends",
@@ -98,7 +98,7 @@ _VASCONCELOS = [
         "Tune/Why curves bend",
         uses_collection=False,
     ),
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-3",
         "Fig. 3",
         "An image's mixture",
@@ -110,7 +110,7 @@ _VASCONCELOS = [
         uses_image=True,
         uses_collection=False,
     ),
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-4",
         "Fig. 4",
         "One histogram",
@@ -121,7 +121,7 @@ _VASCONCELOS = [
         "Sample",
         uses_image=True,
     ),
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-5-top",
         "Fig. 5, top",
         "Features for textures",
@@ -131,7 +131,7 @@ _VASCONCELOS = [
         "Tune/Curves",
         in_full=_RECIPE,
     ),
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-5-bottom",
         "Fig. 5, bottom",
         "Features for photos",
@@ -141,7 +141,7 @@ _VASCONCELOS = [
         "Tune/Curves",
         in_full=_RECIPE,
     ),
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-6-left",
         "Fig. 6, left",
         "Rivals on textures",
@@ -151,7 +151,7 @@ _VASCONCELOS = [
         partial(retrieval.precision_and_recall, ["mrsar"], [8, 64, 256]),
         "Tune/Compare methods",
     ),
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-6-right",
         "Fig. 6, right",
         "Rivals on objects",
@@ -161,7 +161,7 @@ _VASCONCELOS = [
         partial(retrieval.precision_and_recall, ["mrsar"], [64, 4096]),
         "Tune/Compare methods",
     ),
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-7",
         "Fig. 7",
         "Results side by side",
@@ -172,7 +172,7 @@ _VASCONCELOS = [
         "Tune/Compare methods",
         uses_image=True,
     ),
-    Figure(
+    PaperFigure(
         "vasconcelos-fig-8",
         "Fig. 8",
         "Rivals on photos",
@@ -185,7 +185,7 @@ _VASCONCELOS = [
 ]
 
 _LIU = [
-    Figure(
+    PaperFigure(
         "liu-fig-1",
         "Fig. 1",
         "What PCA cannot see",
@@ -196,7 +196,7 @@ _LIU = [
         "Sample",
         uses_image=True,
     ),
-    Figure(
+    PaperFigure(
         "liu-fig-2a",
         "Fig. 2(a)",
         "Many pictures, one code",
@@ -206,7 +206,7 @@ _LIU = [
         "Sample",
         uses_image=True,
     ),
-    Figure(
+    PaperFigure(
         "liu-fig-2b",
         "Fig. 2(b)",
         "One picture, many codes",
@@ -216,7 +216,7 @@ _LIU = [
         "Sample",
         uses_image=True,
     ),
-    Figure(
+    PaperFigure(
         "liu-fig-3",
         "Fig. 3",
         "Sample or reconstruct",
@@ -227,7 +227,7 @@ _LIU = [
         "Sample/Why sampling is not reconstruction",
         uses_collection=False,
     ),
-    Figure(
+    PaperFigure(
         "liu-fig-4",
         "Fig. 4",
         "What SHPCA keeps",
@@ -239,7 +239,7 @@ _LIU = [
         uses_image=True,
         in_full="Samples of 128 pixels",
     ),
-    Figure(
+    PaperFigure(
         "liu-fig-5",
         "Fig. 5",
         "The labels",
@@ -248,7 +248,7 @@ _LIU = [
         samples.labels_shown,
         "Search",
     ),
-    Figure(
+    PaperFigure(
         "liu-table-1",
         "Table I",
         "Fewer training views",
@@ -258,7 +258,7 @@ _LIU = [
         tables.training_views,
         "Recognise/Rates",
     ),
-    Figure(
+    PaperFigure(
         "liu-table-2",
         "Table II",
         "Shifted images",
@@ -268,7 +268,7 @@ _LIU = [
         tables.shifted,
         "Recognise/Rates",
     ),
-    Figure(
+    PaperFigure(
         "liu-table-3",
         "Table III",
         "Turned images",
@@ -278,7 +278,7 @@ _LIU = [
         tables.turned,
         "Recognise/Rates",
     ),
-    Figure(
+    PaperFigure(
         "liu-table-4",
         "Table IV",
         "Faces",
@@ -289,7 +289,7 @@ _LIU = [
         "Recognise/Rates",
         in_full=_TRIALS,
     ),
-    Figure(
+    PaperFigure(
         "liu-table-5",
         "Table V",
         "Texture patches",

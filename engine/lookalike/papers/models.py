@@ -7,12 +7,12 @@ import numpy as np
 from lookalike.images.colour import with_channels
 from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.mixtures.mixture import log_likelihoods
+from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.published import Published
-from lookalike.papers.results import Curve, Curves, Density, Pictures, Result, Strip, Tile
-from lookalike.papers.setup import Setup
+from lookalike.papers.results import Density, LinePlot, Pictures, PlotLine, Result, Strip, Tile
 from lookalike.settings import MAX_DIMENSION, SearchSettings
 from lookalike.tuning.bias_variance import N_TRIALS, tradeoff
-from lookalike.tuning.inspection import inspect
+from lookalike.tuning.inspection import histogram_outline, inspect
 
 DIMENSIONS = np.arange(1, MAX_DIMENSION + 1)
 DIMENSION_LABEL = "Features kept (dimension)"
@@ -23,20 +23,20 @@ _LEVELS = ("Grey level", "Share of pixels (%)")
 _LEAST_GAP = 0.01  # of log-likelihood, so that it has a place on a logarithmic axis
 
 
-def error_bounds(setup: Setup, published: Published) -> Iterator[Result]:
+def error_bounds(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 1: the Bayes error, the actual error and its bound, with few samples and with many."""
     panels = []
     for n_samples in (20, 500):
         errors = tradeoff(n_samples)
         best = errors.best_dimension
         curves = [
-            Curve("Upper bound", DIMENSIONS, 100 * errors.bound),
-            Curve("Bayes error", DIMENSIONS, 100 * errors.bayes),
-            Curve("Actual error", DIMENSIONS, 100 * errors.actual, "subject"),
-            Curve("Least", [best], [100 * errors.actual[best - 1]], "mark"),
+            PlotLine("Upper bound", DIMENSIONS, 100 * errors.bound),
+            PlotLine("Bayes error", DIMENSIONS, 100 * errors.bayes),
+            PlotLine("Actual error", DIMENSIONS, 100 * errors.actual, "subject"),
+            PlotLine("Least", [best], [100 * errors.actual[best - 1]], "mark"),
         ]
         title, labels = f"{n_samples} samples: best at {best}", (DIMENSION_LABEL, "Error (%)")
-        panels.append(Curves(title, labels, curves, y_limits=(10, 60)))
+        panels.append(LinePlot(title, labels, curves, y_limits=(10, 60)))
     yield Result(
         [panels],
         "Two made-up Gaussian classes in 64 dimensions, whose means are learned from samples. "
@@ -44,29 +44,29 @@ def error_bounds(setup: Setup, published: Published) -> Iterator[Result]:
     )
 
 
-def embedded_mixture(setup: Setup, published: Published) -> Iterator[Result]:
+def embedded_mixture(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 3: an image, its histogram, and its mixture over one and over two DCT coefficients."""
-    pixels = setup.read(setup.image, _SIDE)
+    pixels = inputs.read(inputs.image, _SIDE)
     grey = to_bytes(with_channels(pixels, 1))
     model = inspect(grey, _WHOLE_DCT)
     first = model.marginal(0)
     curves = [
-        Curve("Patches", *_steps(first.edges, first.histogram), "area"),
+        PlotLine("Patches", *first.histogram, "area"),
         *(
-            Curve(f"Gaussian {k}", first.grid, y, "guide")
+            PlotLine(f"Gaussian {k}", first.grid, y, "guide")
             for k, y in enumerate(first.components, 1)
         ),
-        Curve("Mixture", first.grid, first.density, "subject"),
+        PlotLine("Mixture", first.grid, first.density, "subject"),
     ]
     labels = ("First coefficient (DC)", "Second coefficient")
     yield Result(
         [
             [
-                Pictures([Strip("The image", [Tile(pixels, item=setup.item)])]),
-                Curves("Its histogram", _LEVELS, [Curve("Pixels", *_histogram(grey), "area")]),
+                Pictures([Strip("The image", [Tile(pixels, item=inputs.item)])]),
+                LinePlot("Its histogram", _LEVELS, [PlotLine("Pixels", *_histogram(grey), "area")]),
             ],
             [
-                Curves("The mixture in one dimension", (labels[0], "Density"), curves),
+                LinePlot("The mixture in one dimension", (labels[0], "Density"), curves),
                 Density("The mixture in two dimensions", labels, *model.joint(0, 1)),
             ],
         ],
@@ -75,11 +75,11 @@ def embedded_mixture(setup: Setup, published: Published) -> Iterator[Result]:
     )
 
 
-def one_histogram(setup: Setup, published: Published) -> Iterator[Result]:
+def one_histogram(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 4: an image's own pixels, rearranged, which only a model of patches can tell from it."""
-    pixels = setup.read(setup.image, _SIDE)
+    pixels = inputs.read(inputs.image, _SIDE)
     shape = pixels.shape[0], pixels.shape[1]
-    others = [resize(setup.read(i, _SIDE), *shape) for i in setup.varied(12, unlike=setup.item)]
+    others = [resize(inputs.read(i, _SIDE), *shape) for i in inputs.varied(12, unlike=inputs.item)]
     ramp = np.add.outer(np.arange(shape[0]), np.arange(shape[1])).astype(np.float32)
     layouts = {
         "Rearranged": max(others, key=_coarse_contrast, default=ramp),
@@ -89,23 +89,28 @@ def one_histogram(setup: Setup, published: Published) -> Iterator[Result]:
     own = inspect(pixels, _WHOLE_DCT)
 
     def scores(picture: Pixels) -> Array:
-        setup.progress.check()
+        inputs.progress.check()
         mixture = inspect(picture, _WHOLE_DCT).mixture
         each = (log_likelihoods(own.samples[:n], mixture.marginal(slice(n))) for n in DIMENSIONS)
         return np.array([found.mean() for found in each])
 
     best = scores(pixels)
-    gaps = [Curve(n, DIMENSIONS, (best - scores(p)).clip(_LEAST_GAP)) for n, p in pictures.items()]
-    histograms = [Curve("The image", *_histogram(pixels), "area")]
-    histograms += [Curve(name, *_histogram(picture)) for name, picture in pictures.items()]
-    tiles = [Tile(pixels, "The image", item=setup.item), *(Tile(p, n) for n, p in pictures.items())]
+    gaps = [
+        PlotLine(n, DIMENSIONS, (best - scores(p)).clip(_LEAST_GAP)) for n, p in pictures.items()
+    ]
+    histograms = [PlotLine("The image", *_histogram(pixels), "area")]
+    histograms += [PlotLine(name, *_histogram(picture)) for name, picture in pictures.items()]
+    tiles = [
+        Tile(pixels, "The image", item=inputs.item),
+        *(Tile(p, n) for n, p in pictures.items()),
+    ]
     labels = (DIMENSION_LABEL, "Log-likelihood lost")
     yield Result(
         [
             [Pictures([Strip("", tiles)])],
             [
-                Curves("Their histograms are the same", _LEVELS, histograms),
-                Curves("Their mixtures are not", labels, gaps, is_log=True),
+                LinePlot("Their histograms are the same", _LEVELS, histograms),
+                LinePlot("Their mixtures are not", labels, gaps, is_log=True),
             ],
         ],
         "The second picture has the image's own pixels, placed in order of the brightness of "
@@ -130,8 +135,4 @@ def _coarse_contrast(pixels: Pixels) -> float:
 
 def _histogram(pixels: Pixels) -> tuple[Array, Array]:
     counts, edges = np.histogram(with_channels(pixels, 1), 64, (0, 256))
-    return _steps(edges, 100 * counts / counts.sum())
-
-
-def _steps(edges: Array, heights: Array) -> tuple[Array, Array]:
-    return np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)
+    return histogram_outline(edges, 100 * counts / counts.sum())

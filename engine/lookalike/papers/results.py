@@ -17,7 +17,7 @@ Limits: TypeAlias = tuple[float, float] | None
 _OTHER_METHODS = {"snow": "SNoW"}
 
 
-class Curve(NamedTuple):
+class PlotLine(NamedTuple):
     """A line in a plot. The "subject" is bold, a "guide" is faint, and "points" are not joined."""
 
     name: str
@@ -27,10 +27,12 @@ class Curve(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Curves:
+class LinePlot:
+    """Some lines on one pair of axes."""
+
     title: str
     labels: tuple[str, str]
-    curves: Sequence[Curve]
+    curves: Sequence[PlotLine]
     x_limits: Limits = None
     y_limits: Limits = None
     is_log: bool = False
@@ -46,6 +48,8 @@ class Curves:
 
 @dataclass(frozen=True)
 class Density:
+    """A density over two features, on a grid."""
+
     title: str
     labels: tuple[str, str]
     x: Array
@@ -66,7 +70,7 @@ class Rate(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Table:
+class RateTable:
     """One of a paper's tables of recognition rates, with as many of ours as are measured."""
 
     published: PublishedTable
@@ -123,7 +127,7 @@ class Pictures:
     strips: Sequence[Strip]
 
 
-Panel: TypeAlias = Curves | Density | Table | Pictures
+Panel: TypeAlias = LinePlot | Density | RateTable | Pictures
 
 
 @dataclass(frozen=True)
@@ -142,9 +146,12 @@ class Result:
     @classmethod
     def before_running(cls, published: Published) -> "Result":
         """Make a result that holds only the paper's tables, if it has any."""
-        return cls([[Table(table)] for table in published.tables])
+        return cls([[RateTable(table)] for table in published.tables])
 
     @property
-    def numbers(self) -> list[Curves | Density | Table]:
+    def numbers(self) -> list[LinePlot | Density | RateTable]:
         """The panels that hold numbers."""
         return [panel for row in self.panels for panel in row if not isinstance(panel, Pictures)]
+
+
+Curve, Curves = PlotLine, LinePlot  # BRIDGE

@@ -8,10 +8,10 @@ import numpy as np
 from lookalike.errors import LabelsNeededError, LookalikeError
 from lookalike.items.item import Item
 from lookalike.jobs import final
+from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.models import DIMENSION_LABEL, DIMENSIONS
 from lookalike.papers.published import Published
-from lookalike.papers.results import Curve, Curves, Pictures, Result, Strip, Tile
-from lookalike.papers.setup import Setup
+from lookalike.papers.results import LinePlot, Pictures, PlotLine, Result, Strip, Tile
 from lookalike.representations.histograms import ColourHistogram
 from lookalike.search.methods import PAPERS_METHOD
 from lookalike.search.query import Query
@@ -21,8 +21,8 @@ from lookalike.tuning.curves import Chart
 from lookalike.tuning.evaluation import Contender, Evaluation, comparing
 from lookalike.tuning.feature_design import tuning
 from lookalike.tuning.options import TuneOptions
-from lookalike.validation.cohort import evenly
-from lookalike.validation.splits import design_from_patterns, random_design
+from lookalike.validation.labelled import evenly, grouped
+from lookalike.validation.splits import RetrievalFold, split_at_random, split_by_patterns
 
 MAX_SEARCHED = 1200
 _N_SHOWN = 5
@@ -36,35 +36,35 @@ _NAMES = {
 _PLACES = ("first", "second", "third", "fourth", "fifth")
 
 
-def precision_curves(setup: Setup, published: Published) -> Iterator[Result]:
+def precision_curves(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 5: precision against dimension for each transform, under their hull."""
     options = TuneOptions(
         recall=published.recall,
         transforms=list(TRANSFORMS),
-        preset="paper" if setup.in_full else "default",
-        split=setup.split,
+        preset="paper" if inputs.in_full else "default",
+        split=inputs.split,
     )
-    for run in tuning(setup.collection, options, setup.progress):
+    for run in tuning(inputs.collection, options, inputs.progress):
         chart = Chart.of(run.ranks, "precision", options.recall)
         curves = [
-            Curve(TRANSFORMS[name].title, DIMENSIONS, 100 * curve.mean)
+            PlotLine(TRANSFORMS[name].title, DIMENSIONS, 100 * curve.mean)
             for name, curve in chart.curves.items()
         ]
         low = min(min(curve.y[_FIRST_FITTED - 1 :]) for curve in curves)
         high, best = 100 * chart.best.value, chart.best
         room = max(0.08 * (high - low), 0.5)
         curves += [
-            Curve("Hull", chart.hull[0], 100 * chart.hull[1], "subject"),
-            Curve("Best", [best.dimension], [high], "mark"),
+            PlotLine("Hull", chart.hull[0], 100 * chart.hull[1], "subject"),
+            PlotLine("Best", [best.dimension], [high], "mark"),
         ]
         title, labels = f"At {options.recall:.0%} recall", (DIMENSION_LABEL, "Precision (%)")
         is_whole = len(chart.curves) == len(options.curves)
         yield Result(
-            [[Curves(title, labels, curves, y_limits=(low - room, high + room))]],
-            f"{run.census.describe()} Models: {run.reference.recipe.title}.",
+            [[LinePlot(title, labels, curves, y_limits=(low - room, high + room))]],
+            f"{run.sizes.describe()} Models: {run.reference.recipe.title}.",
             _peak_facts(chart) if is_whole else {},
         )
-        if is_whole and all(c.n_queries == run.census.n_validation for c in chart.curves.values()):
+        if is_whole and all(c.n_queries == run.sizes.n_validation for c in chart.curves.values()):
             return
 
 
@@ -74,7 +74,7 @@ def _peak_facts(chart: Chart) -> dict[str, str]:
     spread = f"{100 * (chart.best.value - peaks[worst]):.1f} points"
     ahead = sum(peak > peaks["wavelet"] + 1e-9 for peak in peaks.values())
     return {
-        "best": f"{TRANSFORMS[chart.best.transform].title}, {chart.best.dimension}",
+        "best": f"{TRANSFORMS[chart.best.curve].title}, {chart.best.dimension}",
         "dct_peak": f"{peaks['dct']:.1%}",
         "dct_end": f"{chart.curves['dct'].mean[-1]:.1%}",
         "worst": f"{TRANSFORMS[worst].title}, {spread} below",
@@ -84,23 +84,24 @@ def _peak_facts(chart: Chart) -> dict[str, str]:
 
 
 def precision_and_recall(
-    rivals: Sequence[str], more_bins: Sequence[int], setup: Setup, published: Published
+    rivals: Sequence[str], more_bins: Sequence[int], inputs: FigureInputs, published: Published
 ) -> Iterator[Result]:
     """Figs. 6 and 8: MPE with the paper's features, against its rivals.
 
     Args:
         rivals: The names of the other search methods, besides the histogram.
         more_bins: The histogram's bin counts, besides those that the paper names.
-        setup: The collection, and perhaps its split.
+        inputs: The collection, and perhaps its split.
         published: The paper's dimension and bin counts.
     """
-    queries, among = _queries_and_searched(setup)
+    fold = _fold(inputs)
+    among = fold.images.at(fold.retrieval)
     settings = SearchSettings(dimension=published.dimension)
-    entered = {name: Contender(name, _NAMES[name], settings) for name in (PAPERS_METHOD, *rivals)}
+    entered = {n: Contender(n, _NAMES[n], settings, rerank=False) for n in (PAPERS_METHOD, *rivals)}
     entered |= _histograms([*published.bins, *more_bins], settings, among)
-    for results in comparing(setup.collection, entered, queries, among, setup.progress):
+    for results in comparing(inputs.collection, entered, fold, inputs.progress):
         curves = [
-            Curve(
+            PlotLine(
                 f"{entered[name].title} ({found.map:.1%})",
                 100 * np.array(found.recall),
                 100 * np.array(found.precision),
@@ -110,29 +111,27 @@ def precision_and_recall(
         ]
         title = "In brackets: mean average precision (mAP)"
         yield Result(
-            [[Curves(title, ("Recall (%)", "Precision (%)"), curves, x_limits=(0, 100))]],
-            f"{len(queries):,} images search among {len(among):,} others. MPE uses the features "
-            f"that the paper chose: {settings.title}. Histograms of colour have a cube of bins, "
-            "and those of grey have at most 256.",
+            [[LinePlot(title, ("Recall (%)", "Precision (%)"), curves, x_limits=(0, 100))]],
+            f"{len(fold.queries):,} images search among {len(among):,} others. MPE uses the "
+            f"features that the paper chose: {settings.title}. Histograms of colour have a cube of "
+            "bins, and those of grey have at most 256.",
             _rival_facts(results) if len(results) == len(entered) else {},
         )
 
 
-def _queries_and_searched(setup: Setup) -> tuple[list[Item], list[Item]]:
-    if setup.split is not None:
-        design = design_from_patterns(setup.items, setup.split, len(setup.items))
-        queries = design.queries
-    else:
-        sizes = np.unique([item.label for item in setup.items if item.label], return_counts=True)[1]
-        if np.count_nonzero(sizes > 1) < 2:
-            raise LabelsNeededError(
-                "Precision and recall need two or more labels with several images each: put the "
-                "images in sub-folders, or load a CSV."
-            )
-        design = random_design(setup.items, n_folds=1, max_items=MAX_SEARCHED, seed=0)
-        # Nothing is chosen here, so the validation images are free to be queries too.
-        queries = design.queries + design.folds[0].validation
-    return [one.item for one in queries], [one.item for one in design.folds[0].retrieval]
+def _fold(inputs: FigureInputs) -> RetrievalFold:
+    """Choose the queries, and the images that they search."""
+    if inputs.split is not None:
+        return split_by_patterns(inputs.items, inputs.split).test
+    classes = grouped(inputs.items, lambda item: item.label).values()
+    if sum(len({item.picture.key for item in members}) > 1 for members in classes) < 2:
+        raise LabelsNeededError(
+            "Precision and recall need two or more labels with several images each: put the "
+            "images in sub-folders, or load a CSV."
+        )
+    split = split_at_random(inputs.items, n_folds=1, max_items=MAX_SEARCHED, seed=0)
+    # Nothing is chosen here, so the validation images are free to be queries too.
+    return replace(split.test, queries=np.append(split.test.queries, split.folds[0].queries))
 
 
 def _histograms(
@@ -143,7 +142,7 @@ def _histograms(
     counts = sorted({ColourHistogram(wanted).n_bins(colour=colour) for wanted in bins})
     return {
         f"histogram {n}": Contender(
-            "histogram", f"Histogram, {n} bins", replace(settings, histogram_bins=n)
+            "histogram", f"Histogram, {n} bins", replace(settings, histogram_bins=n), rerank=False
         )
         for n in counts
     }
@@ -172,16 +171,16 @@ def _rival_facts(results: Mapping[str, Evaluation]) -> dict[str, str]:
     return facts
 
 
-def results_side_by_side(setup: Setup, published: Published) -> Iterator[Result]:
+def results_side_by_side(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 7: one image's first results under MPE, the colour histogram and MRSAR."""
-    collection, image, own = setup.collection, setup.image, setup.item
-    among = _searched_for(own, setup.items)
+    collection, image, own = inputs.collection, inputs.image, inputs.item
+    among = _searched_for(own, inputs.items)
     if not among:
         raise LookalikeError("This needs other images to search among. Add some to the folder.")
-    strips, first = [], Tile(setup.read(image, 256), "Query", item=own)
+    strips, first = [], Tile(inputs.read(image, 256), "Query", item=own)
     for method in (PAPERS_METHOD, "histogram", "mrsar"):
-        query = Query(image, method=method)
-        ranking = final(collection.ranker(query, setup.progress, SearchSettings(), among)(query))
+        query = Query(image, method=method, rerank=False)
+        ranking = final(collection.ranker(query, inputs.progress, SearchSettings(), among)(query))
         found = [ranking.items[place] for place in ranking.best(_N_SHOWN).places]
         tiles = [Tile(p, item.label or "", item=item) for item, p in collection.thumbnails(found)]
         if own is not None and own.label:

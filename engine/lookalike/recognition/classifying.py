@@ -18,18 +18,22 @@ from lookalike.recognition.recogniser import usable_recogniser
 from lookalike.recognition.trials import encoded
 from lookalike.representations.framing import DEFAULT_SIDE, Frame
 from lookalike.representations.representation import stack_alike
-from lookalike.validation.cohort import MAX_TRAINING, Cohort
+from lookalike.validation.labelled import LabelledSet
+from lookalike.validation.splits import MAX_TRAINING
 
 _AT_ONCE = 256
 # Learning takes the cube of the number of images, so it sees this many, or so many of each label.
 _ENOUGH, _ENOUGH_OF_EACH = 1200, 4
 
 
-class Verdict(NamedTuple):
+class LabelPrediction(NamedTuple):
     label: str
     confidence: float
     """The chance that it is right, if the image has one of the known labels."""
     runner_up: str | None
+
+
+Verdict = LabelPrediction  # BRIDGE
 
 
 def classifying(
@@ -38,11 +42,11 @@ def classifying(
     images: Sequence[Source],
     method: str,
     progress: Progress,
-) -> Iterator[Verdict]:
-    """Learn from the labelled `items`, and yield a verdict on each of the `images`."""
+) -> Iterator[LabelPrediction]:
+    """Learn from the labelled `items`, and yield a label for each of the `images`."""
     recogniser, n_labels = usable_recogniser(method), len({item.label for item in items})
-    cohort = Cohort.of(items, min(max(_ENOUGH, _ENOUGH_OF_EACH * n_labels), MAX_TRAINING))
-    frame = Frame.of(cohort.items, DEFAULT_SIDE)
+    known = LabelledSet.by_label(items, min(max(_ENOUGH, _ENOUGH_OF_EACH * n_labels), MAX_TRAINING))
+    frame = Frame.of(known.items, DEFAULT_SIDE)
     given = recogniser.representations
 
     def inside(items: Sequence[Item], progress: Progress) -> tuple[Array, int]:
@@ -50,13 +54,13 @@ def classifying(
             [encoded(collection, items, one, frame, Move(), progress) for one in given]
         )
 
-    features, n_embedded = inside(cohort.items, progress)
-    training = Training(features, cohort.classes, check=progress.check, n_embedded=n_embedded)
+    features, n_embedded = inside(known.items, progress)
+    training = Training(features, known.classes, check=progress.check, n_embedded=n_embedded)
     progress.report("Learning the labels")
     # On the pool, so that stopping need not wait for a long factorisation.
     [model] = run_tasks(recogniser.fit, [training], progress)
-    calibrate = partial(fit_temperature, recogniser.fit, groups=cohort.groups)
-    [sharpness] = run_tasks(calibrate, [training], progress)
+    calibrate = partial(fit_temperature, recogniser.fit, groups=known.groups)
+    [temperature] = run_tasks(calibrate, [training], progress)
 
     def outside(image: Source) -> Array:
         pixels = collection.read_query(image)
@@ -77,5 +81,5 @@ def classifying(
         with serial_blas():
             scores = model.predict(rows).scores
         order = np.argsort(-scores, axis=1, kind="stable")[:, :2].tolist()
-        for (first, second), sure in zip(order, confidences(scores, sharpness), strict=True):
-            yield Verdict(cohort.labels[first], float(sure), cohort.labels[second])
+        for (first, second), sure in zip(order, confidences(scores, temperature), strict=True):
+            yield LabelPrediction(known.labels[first], float(sure), known.labels[second])

@@ -4,15 +4,14 @@ Every representation that can serve Recognise is one. To pair one with another c
 that classifier in `classifiers` and add a line to `recognisers`.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
 
 from lookalike.classifiers.class_mixtures import fit_class_mixtures
-from lookalike.classifiers.classifier import Classifier, Training
+from lookalike.classifiers.classifier import Fit
 from lookalike.classifiers.kernel_machines import fit_kernel_machines
-from lookalike.classifiers.linear_ridge import fit_linear_ridge
 from lookalike.classifiers.nearest import fit_nearest
+from lookalike.classifiers.ridge import fit_linear_ridge
 from lookalike.classifiers.svm import fit_svm
 from lookalike.errors import look_up
 from lookalike.representations.embedding import Embedding
@@ -27,7 +26,7 @@ class Recogniser:
     title: str
     summary: str
     representation: Representation
-    fit: Callable[[Training], Classifier]
+    fit: Fit
     is_own: bool = False
     """Whether it is Lookalike's own, which the others are there to be compared with."""
     embedding: Embedding | None = None
@@ -50,7 +49,7 @@ def _with_usual_classifier(representation: Representation) -> Recogniser:
     """Use Liu's classifier for a subspace, Vasconcelos's for patches, and ridge for a vector."""
     given = representation.for_classifiers
     assert given is not None
-    fit: Callable[[Training], Classifier]
+    fit: Fit
     if representation.learn:
         rule, fit = "The nearest training image", partial(fit_nearest, representation.learn)
     elif given.metric:

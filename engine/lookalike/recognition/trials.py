@@ -7,6 +7,7 @@ from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 
+from lookalike.caching import ArrayCache
 from lookalike.classifiers.classifier import Training, end_to_end
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError, look_up, require_count
@@ -14,29 +15,25 @@ from lookalike.images.moving import Move
 from lookalike.images.pixels import Array
 from lookalike.items.item import Item
 from lookalike.jobs import Progress, final, run_tasks
-from lookalike.recognition.outcomes import Recognition, Trial
+from lookalike.recognition.filter_selection import select_filters
 from lookalike.recognition.recogniser import available_recognisers, recognisers, usable_recogniser
-from lookalike.recognition.selection import select_filters
-from lookalike.representations.framing import (
-    DEFAULT_SIDE,
-    MAX_SIDE,
-    MIN_SIDE,
-    Frame,
-)
+from lookalike.recognition.results import Condition, Recognition, Recognitions, Trial
+from lookalike.representations.framing import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, Frame
 from lookalike.representations.representation import Representation, stack_alike
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.spectral.banks import CANDIDATES, COLOUR_BANK
 from lookalike.spectral.histograms import N_BINS
 from lookalike.subspaces.subspace import check_size
-from lookalike.validation.cohort import MAX_TRAINING, SPACINGS, Cohort
+from lookalike.validation.labelled import LabelledSet
+from lookalike.validation.splits import MAX_TRAINING, SPACINGS, train_test_split
 
 MAX_TRIALS, DEFAULT_TRIALS = 1000, 10
 _PREDICTED_AT_ONCE = 512
 _MOST_KEPT_BYTES = 500 * 2**20
 _ALL_FILTERS = FilterHistograms(CANDIDATES, COLOUR_BANK)
 
-Encoder: TypeAlias = Callable[[Representation, Frame, Move, Progress], Array]
-"""Encodes a whole cohort in a frame, after a move, and returns a row for each image."""
+Encoder: TypeAlias = Callable[[Representation, Frame, Move], Array]
+"""Encodes all the images in a frame, after a move, and returns a row for each image."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -80,17 +77,9 @@ class RecogniseOptions:
         return default if self.trials is None else self.trials
 
 
-class Condition(NamedTuple):
-    """How many images of each label train, and how the test images are moved."""
-
-    train: int
-    move: Move = Move()
-
-
-Results = dict[Condition, dict[str, Recognition]]
-
-
 class _Task(NamedTuple):
+    """What one trial needs."""
+
     number: int
     training: Array
     test: Array
@@ -134,34 +123,9 @@ def encoded(
     return stack_alike(rows, representation)
 
 
-class Measurements:
-    """Keeps the latest measured rows, so that another trial or run need not read the images."""
-
-    def __init__(self) -> None:
-        self._kept: dict[tuple[object, ...], Array] = {}
-
-    def of(
-        self,
-        collection: Collection,
-        cohort: Cohort,
-        representation: Representation,
-        frame: Frame,
-        move: Move,
-        progress: Progress,
-    ) -> Array:
-        pictures = tuple(item.picture.key for item in cohort.items)
-        key = frame.rows_key(representation, move), pictures
-        kept = dict(self._kept)  # a cancelled job may still be here
-        rows = kept.pop(key, None)
-        kept[key] = (
-            encoded(collection, cohort.items, representation, frame, move, progress)
-            if rows is None
-            else rows
-        )
-        while len(kept) > 2 and sum(rows.nbytes for rows in kept.values()) > _MOST_KEPT_BYTES:
-            del kept[next(iter(kept))]
-        self._kept = kept
-        return kept[key]
+def row_cache() -> ArrayCache:
+    """Make a place for the latest encoded rows, so that another run need not read the images."""
+    return ArrayCache(_MOST_KEPT_BYTES, min_entries=2)
 
 
 def recognising(
@@ -169,28 +133,34 @@ def recognising(
     options: RecogniseOptions,
     conditions: Sequence[Condition],
     progress: Progress,
-    measurements: Measurements | None = None,
-) -> Iterator[Results]:
+    kept: ArrayCache | None = None,
+) -> Iterator[Recognitions]:
     """Run `recognise` under several conditions, as a job that yields after each trial."""
     progress.report("Choosing images")
-    cohort = Cohort.of(collection.settled_items(progress))
-    rows_of = partial((measurements or Measurements()).of, collection, cohort)
-    yield from running_trials(cohort, rows_of, options, conditions, progress)
+    images = LabelledSet.by_label(collection.wait_for_items(progress))
+    cache = row_cache() if kept is None else kept
+    pictures = tuple(item.picture.key for item in images.items)
+
+    def rows_of(representation: Representation, frame: Frame, move: Move) -> Array:
+        encode = partial(encoded, collection, images.items, representation, frame, move, progress)
+        return cache.get((frame.rows_key(representation, move), pictures), encode)
+
+    yield from running_trials(images, rows_of, options, conditions, progress)
 
 
 def running_trials(
-    cohort: Cohort,
+    images: LabelledSet,
     rows_of: Encoder,
     options: RecogniseOptions,
     conditions: Sequence[Condition],
     progress: Progress,
     room_for: Sequence[Move] = (),
-) -> Iterator[Results]:
+) -> Iterator[Recognitions]:
     """Train and test each method under each condition, and yield after each trial.
 
     Args:
-        cohort: The images and their labels.
-        rows_of: Encodes the whole cohort.
+        images: The images and their labels.
+        rows_of: Encodes all of them.
         options: The methods, and how the trials are drawn.
         conditions: The numbers of training images, and the moves of the test images.
         progress: Reports on the work, and can cancel it.
@@ -199,7 +169,9 @@ def running_trials(
     moves = list(dict.fromkeys([*(condition.move for condition in conditions), *room_for]))
     splits = {
         train: [
-            cohort.split(train, options.spacing, np.random.default_rng([options.seed, number]))
+            train_test_split(
+                images, train, options.spacing, np.random.default_rng([options.seed, number])
+            )
             for number in range(options.n_trials)
         ]
         for train in {condition.train for condition in conditions}
@@ -208,13 +180,13 @@ def running_trials(
     for name in options.names:
         given = recognisers()[name].representations
         kinds.setdefault(tuple((one.key, one.metric) for one in given), []).append(name)
-    results: Results = {condition: {} for condition in conditions}
+    results: Recognitions = {condition: {} for condition in conditions}
 
     def tasks(kind: Sequence[Representation], condition: Condition) -> Iterator[_Task]:
         for number, (training, test) in enumerate(splits[condition.train]):
-            frame = Frame.of([cohort.items[place] for place in training], options.size, moves)
+            frame = Frame.of(images.at(training), options.size, moves)
             still, moved = (
-                [rows_of(representation, frame, move, progress) for representation in kind]
+                [rows_of(representation, frame, move) for representation in kind]
                 for move in (Move(), condition.move)
             )
             yield _Task(number, training, test, still, moved)
@@ -223,7 +195,7 @@ def running_trials(
     for names in kinds.values():
         kind = recognisers()[names[0]].representations
         selects = options.select_filters and isinstance(kind[0], FilterHistograms)
-        run = partial(_trial, cohort, options, names, selects, progress)
+        run = partial(_trial, images, options, names, selects, progress)
         for condition in dict.fromkeys(conditions):
             for trials in run_tasks(
                 run, tasks([_ALL_FILTERS] if selects else kind, condition), progress
@@ -231,7 +203,7 @@ def running_trials(
                 row = dict(results[condition])
                 for name, trial in trials.items():
                     row[name] = Recognition(
-                        cohort, (*(row[name].trials if name in row else ()), trial)
+                        images, (*(row[name].trials if name in row else ()), trial)
                     )
                 results, done = results | {condition: row}, done + 1
                 progress.report("Recognising", done, total)
@@ -239,16 +211,17 @@ def running_trials(
 
 
 def _trial(
-    cohort: Cohort,
+    images: LabelledSet,
     options: RecogniseOptions,
     names: Sequence[str],
     selects: bool,
     progress: Progress,
     task: _Task,
 ) -> dict[str, Trial]:
+    """Train and test some recognisers that are given the same codes, on one split."""
     number, places, test, still, moved = task
     features, n_embedded = end_to_end([rows[places] for rows in still])
-    classes, columns = cohort.classes[places], np.arange(features.shape[1])
+    classes, columns = images.classes[places], np.arange(features.shape[1])
     filters: tuple[str, ...] = ()
     if selects:
         by_filter = features.reshape(len(features), -1, N_BINS)
@@ -272,7 +245,7 @@ def _trial(
             places,
             test,
             leading[:, 0].copy(),
-            (leading == cohort.classes[test, None]).any(axis=1),
+            (leading == images.classes[test, None]).any(axis=1),
             places[np.concatenate([part.nearest for part in parts])],
             np.concatenate(owed) if owed else None,
             filters,
@@ -283,8 +256,8 @@ def _trial(
 def choose_filters(collection: Collection, size: int, progress: Progress) -> list[str]:
     """Choose the filters with all the labelled images as the training set."""
     require_count("working size", size, MIN_SIDE, MAX_SIDE)
-    cohort = Cohort.of(collection.settled_items(progress), MAX_TRAINING)
-    frame = replace(Frame.of(cohort.items, size), channels=1)
-    rows = encoded(collection, cohort.items, _ALL_FILTERS, frame, Move(), progress)
-    chosen = select_filters(rows.reshape(len(rows), -1, N_BINS), cohort.classes, progress.check)
+    images = LabelledSet.by_label(collection.wait_for_items(progress), MAX_TRAINING)
+    frame = replace(Frame.of(images.items, size), channels=1)
+    rows = encoded(collection, images.items, _ALL_FILTERS, frame, Move(), progress)
+    chosen = select_filters(rows.reshape(len(rows), -1, N_BINS), images.classes, progress.check)
     return [CANDIDATES[index].name for index in chosen]

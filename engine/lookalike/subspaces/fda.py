@@ -10,13 +10,13 @@ SHRINKAGE = 0.3
 
 
 def class_means(samples: Array, classes: Array) -> Array:
-    """`classes` are numbered from zero, and none is empty."""
+    """Return (n_classes, n_values). `classes` are numbered from zero, and none is empty."""
     members = (classes == np.arange(classes.max() + 1)[:, None]).astype(samples.dtype)
     return np.asarray(members @ samples / members.sum(axis=1, keepdims=True))
 
 
 def discriminants(samples: Array, classes: Array, *, shrinkage: float = SHRINKAGE) -> Array:
-    """Rows that whiten the shrunk within-class scatter, by falling between-class scatter."""
+    """Find rows that whiten the shrunk within-class scatter, by falling between-class scatter."""
     centred = samples - samples.mean(axis=0, dtype=np.float64)
     means = class_means(centred, classes)
     within = centred - means[classes]

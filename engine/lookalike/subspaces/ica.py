@@ -22,7 +22,7 @@ warnings.filterwarnings("ignore", "FastICA did not converge")
 
 
 def _whiten(samples: Array) -> tuple[Array, Array]:
-    """(n_features, n_samples) with unit covariance, and the matrix that gives them."""
+    """Return (n_features, n_samples) with unit covariance, and the matrix that gives them."""
     centred = samples - samples.mean(axis=0, dtype=np.float64)
     variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
     matrix = (axes / np.sqrt(variances)).T[::-1]
@@ -47,7 +47,7 @@ def fast_ica(samples: Array, *, seed: int, check: Callable[[], object]) -> Array
 
 
 def comon_ica(samples: Array, *, check: Callable[[], object]) -> Array:
-    """Jacobi sweeps that turn each pair of outputs to maximise their squared kurtoses."""
+    """Turn each pair of outputs, in Jacobi sweeps, to maximise their squared kurtoses."""
     white, unmixing = _whiten(samples)
     outputs = white.astype(np.float32)
     rounds = _disjoint_pairs(len(outputs))

@@ -20,13 +20,13 @@ def fix_signs(rows: Array) -> Array:
 
 
 def principal_axes(samples: Array) -> Array:
-    """A whole orthonormal basis as rows, by falling variance, whatever the samples' rank."""
+    """Find a whole orthonormal basis as rows, by falling variance, whatever the samples' rank."""
     centred = samples - samples.mean(axis=0, dtype=np.float64)
     return fix_signs(_eigenvectors(centred.T @ centred)[1])
 
 
 def principal_components(centred: Array) -> tuple[Array, Array]:
-    """Variances and orthonormal rows, of every direction in which the centred samples vary."""
+    """Find the variances and axes (as rows) along which centred (n_samples, n_values) vary."""
     few = len(centred) < centred.shape[1]  # then the samples' Gram matrix is the smaller
     values, vectors = _eigenvectors(centred @ centred.T if few else centred.T @ centred)
     kept = values > max(values[0] * _NEGLIGIBLE, 0)

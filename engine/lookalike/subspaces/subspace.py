@@ -41,7 +41,7 @@ class Subspace:
         return Subspace(self.mean, np.linalg.qr(self.basis.T.astype(np.float64))[0].T)
 
     def reconstruct(self, vector: Array) -> Array:
-        """The one vector with the same coefficients that has nothing outside the subspace."""
+        """Return the vector with the same coefficients that has nothing outside the subspace."""
         return np.asarray(self.mean + self.orthonormal.project(vector) @ self.orthonormal.basis)
 
 
@@ -85,7 +85,7 @@ def learn_pca(training: TrainingVectors) -> Subspace:
 
 
 def learn_ica(training: TrainingVectors) -> Subspace:
-    """Independent coefficients within PCA's span, each scaled by its basis vector's length."""
+    """Find independent coefficients in PCA's span, each scaled by its basis vector's length."""
     leading = learn_pca(training)
     unmixing = fast_ica(leading.project(training.vectors), seed=training.seed, check=training.check)
     unmixing *= np.linalg.norm(np.linalg.inv(unmixing), axis=0)[:, None]
@@ -105,7 +105,7 @@ def learn_fda(training: TrainingVectors) -> Subspace:
 
 
 def learn_rca(training: TrainingVectors) -> Subspace:
-    """Uniformly random directions of unit length."""
+    """Draw uniformly random directions of unit length."""
     shape = (training.n_components, len(training.mean))
     rows = np.random.default_rng(training.seed).standard_normal(shape, np.float32)
     return Subspace(training.mean, rows / np.linalg.norm(rows, axis=1, keepdims=True))

@@ -13,7 +13,7 @@ from lookalike.images.pixels import Array
 
 @dataclass(frozen=True, eq=False)
 class Basis:
-    """Coordinates of colour patches are interleaved, YBRYBR...; grey ones have Y's alone."""
+    """A transform's filters. Colour coordinates go YBRYBR...; grey patches have Y's alone."""
 
     filters: Array = field(repr=False)  # (3, 64, 64): for Y, B and R, a filter in each row
 
@@ -33,7 +33,7 @@ class Basis:
         return hash(self.key)
 
     def coordinates(self, patches: Array, count: int | None = None) -> Array:
-        """The first `count` coordinates of (n_channels, n_patches, 64), as (count, n_patches)."""
+        """Transform (n_channels, n_patches, 64) to its first coordinates, (count, n_patches)."""
         n_channels, n_patches, _ = patches.shape
         each = PATCH_SIZE if count is None else -(-count // n_channels)
         out = np.empty((each, n_channels, n_patches), np.float32)
@@ -41,7 +41,7 @@ class Basis:
         return out.reshape(-1, n_patches)[:count]
 
     def matrix_from(self, reference: "Basis", n_channels: int, count: int) -> Array:
-        """Theorem 6's map from all of `reference`'s coordinates to the first `count` of these."""
+        """Make Theorem 6's map, from `reference`'s coordinates to the first `count` of these."""
         maps = self.filters @ np.linalg.inv(reference.filters)
         matrix = np.zeros((n_channels * PATCH_SIZE,) * 2)
         for channel in range(n_channels):
@@ -49,7 +49,7 @@ class Basis:
         return matrix[:count]
 
     def pictures(self, n_channels: int, count: int) -> Array:
-        """The first `count` basis functions as (count, 8, 8, 3) RGB around mid grey."""
+        """Draw the first `count` basis functions as (count, 8, 8, 3) RGB around mid grey."""
         functions = np.linalg.inv(self.filters).swapaxes(1, 2)
         places, channels = np.divmod(np.arange(count), n_channels)
         colours = np.linalg.inv(RGB_TO_YBR).T[channels]

@@ -7,14 +7,14 @@ from lookalike.images.pixels import Array
 
 
 def zigzag() -> Array:
-    """The places of a patch's coefficients, by rising frequency."""
+    """List the places of a patch's coefficients, by rising frequency."""
     down, across = np.divmod(np.arange(PATCH_SIZE), PATCH_SIDE)
     diagonal = down + across
     return np.lexsort((np.where(diagonal % 2, down, across), diagonal))
 
 
 def dct_filters() -> Array:
-    """Orthonormal rows in zigzag order."""
+    """Return (64, 64) orthonormal rows, in zigzag order."""
     frequencies, places = np.indices((PATCH_SIDE, PATCH_SIDE))
     line = np.cos(np.pi * frequencies * (places + 0.5) / PATCH_SIDE)
     line /= np.linalg.norm(line, axis=1, keepdims=True)

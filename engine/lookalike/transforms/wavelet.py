@@ -19,7 +19,7 @@ def require_family(family: str) -> None:
 
 
 def wavelet_filters(family: str) -> Array:
-    """Rows from the coarsest scale to the finest, which is by rising frequency."""
+    """Return (64, 64) rows, from the coarsest scale to the finest, which is by rising frequency."""
     coarse = np.eye(PATCH_SIZE).reshape(PATCH_SIZE, PATCH_SIDE, PATCH_SIDE)
     bands: list[Array] = []
     while coarse.shape[-1] > 1:

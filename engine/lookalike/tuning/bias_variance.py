@@ -41,7 +41,7 @@ def tradeoff(n_samples: int, *, seed: int = 0) -> Tradeoff:
 
 
 def errors_of(estimates: Array) -> Tradeoff:
-    """The exact errors of classifiers with these (2, n_trials, n_dimensions) estimated means."""
+    """Compute the exact errors of classifiers, from (2, n_trials, n_dimensions) estimated means."""
     truths = np.array([CLASS_MEAN, -CLASS_MEAN])[:, None]
     normal, middle = estimates[0] - estimates[1], estimates.mean(axis=0)
     # How far each true mean lies from the boundary, in the first 1, 2, ... coordinates.

@@ -11,12 +11,11 @@ from lookalike.errors import LabelsNeededError, require_count
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final
 from lookalike.representations.registry import LEARNED
-from lookalike.search.query import Query
+from lookalike.search.methods import DEFAULT_METHOD
 from lookalike.settings import Blend, SearchSettings
-from lookalike.tuning.evaluation import found_ranks
-from lookalike.tuning.runs import verdict_on
-from lookalike.validation.metrics import average_precision
-from lookalike.validation.splits import Fold, Split, design_from_patterns, random_design
+from lookalike.tuning.evaluation import Contender, search_ranks
+from lookalike.validation.metrics import Gain
+from lookalike.validation.splits import RetrievalFold, Split, split_at_random, split_by_patterns
 
 _MAX_ITEMS = 1200
 _MOST_FOLDS = 4  # each has a graph of its own for every option
@@ -37,7 +36,12 @@ class RankingTuning(SearchSettings):
     """On the validation images."""
     held_out_map: float | None = None
     default_map: float | None = None
-    verdict: str = ""
+    gain: Gain | None = None
+    """Over the default, on the held-out images."""
+
+    @property
+    def verdict(self) -> str:
+        return self.gain.verdict if self.gain else ""
 
 
 def tune_ranking(
@@ -61,44 +65,38 @@ def tune_ranking(
 def tuning_ranking(
     collection: Collection, split: Split | None, seed: int, progress: Progress
 ) -> Iterator[RankingTuning]:
+    """Run `tune_ranking` as a job, which yields after each option."""
     require_count("seed", seed, 0)
     progress.report("Choosing images")
-    items, settings = collection.settled_items(progress), collection.settings
+    items, settings = collection.wait_for_items(progress), collection.settings
     if split is not None:
-        design = design_from_patterns(items, split, len(items))
+        divided = split_by_patterns(items, split)
     else:
-        design = random_design(items, n_folds=None, max_items=_MAX_ITEMS, seed=seed)
-    if design.by_parts:
+        divided = split_at_random(items, n_folds=None, max_items=_MAX_ITEMS, seed=seed)
+    if divided.by_parts:
         raise LabelsNeededError(
             "Choosing among the ranking's options needs labels: put the images in sub-folders, or "
             "load a CSV."
         )
 
-    def precisions(blend: Blend, folds: Sequence[Fold]) -> Array:
-        ranks = []
-        for fold in folds:
-            among, queries = ([s.item for s in each] for each in (fold.retrieval, fold.validation))
-            ranker = collection.ranker(
-                Query(among[0]), progress, replace(settings, blend=blend), among
-            )
-            ranks += found_ranks(ranker, queries, f"Trying {blend.title}", progress)
-        return np.array([average_precision(found) for found in ranks])
+    def precisions(blend: Blend, folds: Sequence[RetrievalFold]) -> Array:
+        tried = Contender(DEFAULT_METHOD, f"Trying {blend.title}", replace(settings, blend=blend))
+        found = (search_ranks(collection, tried, fold, progress) for fold in folds)
+        return np.concatenate([ranks.average_precisions for ranks in found])
 
     result = replace(RankingTuning(**vars(settings.plain), tried={}), blend=Blend())
     alternatives = _ALTERNATIVES if LEARNED.problem else {**_NETWORK_WEIGHTS, **_ALTERNATIVES}
     for name, values in alternatives.items():
         for blend in (start := result.blend, *(replace(start, **{name: v}) for v in values)):
             if blend not in result.tried:
-                found = float(precisions(blend, design.folds[:_MOST_FOLDS]).mean())
+                found = float(precisions(blend, divided.folds[:_MOST_FOLDS]).mean())
                 tried = result.tried | {blend: found}
-                yield (
-                    result := replace(result, tried=tried, blend=max(tried, key=tried.__getitem__))
-                )
-    held_out = [Fold(design.folds[0].retrieval, design.queries)]
-    chosen, default = (precisions(blend, held_out) for blend in (result.blend, Blend()))
+                result = replace(result, tried=tried, blend=max(tried, key=tried.__getitem__))
+                yield result
+    chosen, default = (precisions(blend, [divided.test]) for blend in (result.blend, Blend()))
     yield replace(
         result,
         held_out_map=float(chosen.mean()),
         default_map=float(default.mean()),
-        verdict=verdict_on(chosen - default),
+        gain=Gain.of(chosen - default),
     )

@@ -1,17 +1,15 @@
 """Curves of retrieval quality against dimension, their hull, and its best point."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass
-from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import TypeAlias
 
 import numpy as np
+from scipy.spatial import ConvexHull
 
 from lookalike.images.pixels import Array
-from lookalike.tuning.hull import upper_hull
-from lookalike.validation.metrics import hits_needed
+from lookalike.validation.metrics import Criterion, Ranks, standard_error
 
-Measure: TypeAlias = Literal["precision", "error"]
 Place: TypeAlias = tuple[str, int]
 """A curve and a dimension."""
 
@@ -20,42 +18,18 @@ _CLIMBED = 0.9  # the share of the hull's rise after which the curves are worth 
 _LOW_QUANTILE = 0.05
 
 
-@dataclass(frozen=True)
-class Ranks:
-    """Where each query's relevant items stood, in each dimension. Any recall follows from it."""
+def upper_hull(curves: Array) -> tuple[Array, Array]:
+    """Find the corners of the least concave curve above (n_curves, n_dimensions) (Fig. 1).
 
-    ranks: Array  # (n_queries, n_dimensions, most relevant), padded with zeros
-
-    @classmethod
-    def stack(cls, each: Sequence[Array]) -> "Ranks":
-        ranks = np.zeros((len(each), len(each[0]), max(r.shape[1] for r in each)), np.uint16)
-        for row, found in zip(ranks, each, strict=True):
-            row[:, : found.shape[1]] = found
-        return cls(ranks)
-
-    @classmethod
-    def at_one_point(cls, each: Sequence[Array]) -> "Ranks":
-        return cls.stack([ranks[None] for ranks in each])
-
-    @property
-    def average_precisions(self) -> Array:
-        """(n_queries, n_dimensions)"""
-        found = np.arange(1, self.ranks.shape[2] + 1, dtype=np.float32) * (self.ranks[:, :1] > 0)
-        sums = (found / np.maximum(self.ranks, 1)).sum(axis=2, dtype=np.float64)
-        return np.asarray(sums / found.max(axis=2))
-
-    @cached_property
-    def mean_average_precision(self) -> Array:
-        """(n_dimensions,)"""
-        return np.asarray(self.average_precisions.mean(axis=0))
-
-    def values(self, measure: Measure, recall: float) -> Array:
-        """(n_queries, n_dimensions). The probability of error is that of a wrong first hit."""
-        if measure == "error":
-            return (self.ranks[..., 0] > 1).astype(np.float64)
-        needed = hits_needed(recall, np.count_nonzero(self.ranks[:, 0], axis=-1))
-        precision: Array = needed[:, None] / self.ranks[np.arange(len(needed)), :, needed - 1]
-        return precision
+    It returns their dimensions, from 1, and their values.
+    """
+    top = curves.max(axis=0)
+    dimensions = np.arange(1, len(top) + 1)
+    # Two feet below the ends leave only the upper side open, and give a flat curve an area.
+    feet = [(1, top.min() - 1), (len(top), top.min() - 1)]
+    vertices = ConvexHull(np.vstack([np.column_stack([dimensions, top]), feet])).vertices
+    corners = np.sort(vertices[vertices < len(top)])
+    return dimensions[corners], top[corners]
 
 
 @dataclass(frozen=True)
@@ -68,8 +42,7 @@ class Curve:
 
     @classmethod
     def of(cls, values: Array) -> "Curve":
-        error = values.std(axis=0) / np.sqrt(max(len(values) - 1, 1))
-        return cls(values.mean(axis=0), error, len(values))
+        return cls(values.mean(axis=0), standard_error(values), len(values))
 
     @property
     def band(self) -> tuple[Array, Array]:
@@ -78,17 +51,19 @@ class Curve:
 
 @dataclass(frozen=True)
 class Point:
-    transform: str
+    curve: str
     dimension: int
     value: float
 
     @property
     def place(self) -> Place:
-        return self.transform, self.dimension
+        return self.curve, self.dimension
 
 
 @dataclass(frozen=True)
 class Chart:
+    """Some curves, by name, with their hull and their best point."""
+
     curves: dict[str, Curve]
     hull: tuple[Array, Array]
     best: Point
@@ -98,10 +73,10 @@ class Chart:
     """1 if higher is better, and -1 if lower is."""
 
     @classmethod
-    def of(cls, ranks: Mapping[str, Ranks], measure: Measure, recall: float) -> "Chart":
-        """The hull lies above precision curves, and below error curves."""
-        curves = {name: Curve.of(r.values(measure, recall)) for name, r in ranks.items()}
-        sign = 1 if measure == "precision" else -1
+    def of(cls, ranks: Mapping[str, Ranks], criterion: Criterion, recall: float) -> "Chart":
+        """Chart some ranks. The hull lies above precision curves, and below error curves."""
+        curves = {name: Curve.of(r.values(criterion, recall)) for name, r in ranks.items()}
+        sign = 1 if criterion == "precision" else -1
         gains = sign * np.array([curve.mean for curve in curves.values()])
         dimensions, heights = upper_hull(gains)
         # Easy collections tie at many points. The whole ranking decides, and then fewest features.
@@ -109,7 +84,7 @@ class Chart:
         merits = np.where(tied, 0.0, -1.0)
         for row, found in enumerate(ranks.values()):
             if tied.sum() > 1 and tied[row].any():
-                merits[row] += tied[row] * found.mean_average_precision
+                merits[row] += tied[row] * found.average_precisions.mean(axis=0)
         column, row = divmod(int(merits.T.round(6).argmax()), len(curves))
         best = Point(list(curves)[row], column + 1, float(sign * gains[row, column]))
         return cls(curves, (dimensions, sign * heights), best, sign * gains.max(axis=0), sign)

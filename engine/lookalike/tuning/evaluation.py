@@ -1,8 +1,7 @@
 """Leave-one-out retrieval quality of whole search methods."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
 import numpy as np
@@ -12,12 +11,12 @@ from lookalike.errors import LabelsNeededError
 from lookalike.images.pixels import Array
 from lookalike.items.item import Item
 from lookalike.jobs import Progress, final, run_tasks
-from lookalike.search.methods import available_methods, find_method
+from lookalike.search.methods import DEFAULT_METHOD, available_methods, find_method
 from lookalike.search.query import Query
-from lookalike.search.searchers import Ranker
 from lookalike.settings import SearchSettings
-from lookalike.validation.metrics import average_precision, precision_at
-from lookalike.validation.splits import Split, design_from_patterns
+from lookalike.validation.labelled import LabelledSet
+from lookalike.validation.metrics import Ranks
+from lookalike.validation.splits import RetrievalFold, Split, split_by_patterns
 
 RECALL_LEVELS = np.arange(1, 21) / 20
 MAX_QUERIES = 2000
@@ -27,13 +26,23 @@ Key = TypeVar("Key")
 
 @dataclass(frozen=True)
 class Evaluation:
-    """Means over the queries, as fractions."""
+    """How well a method retrieved: means over the queries, as fractions."""
 
     map: float
     top1: float
     recall: list[float]
     precision: list[float]
     n_queries: int
+
+    @classmethod
+    def of(cls, ranks: Ranks) -> "Evaluation":
+        return cls(
+            map=float(ranks.average_precisions.mean()),
+            top1=float((1 - ranks.values("error", 1)).mean()),
+            recall=RECALL_LEVELS.tolist(),
+            precision=[float(ranks.values("precision", level).mean()) for level in RECALL_LEVELS],
+            n_queries=len(ranks.ranks),
+        )
 
 
 class Contender(NamedTuple):
@@ -83,75 +92,65 @@ def evaluating(
     """Run `evaluate` as a job, which yields after each contender."""
     for contender in contenders.values():
         find_method(contender.method).require_available()
-    items = collection.settled_items(progress)
-    design = split and design_from_patterns(items, split, len(items))
-    queries = [specimen.item for specimen in design.queries] if design else _queries(items)
-    among = [specimen.item for specimen in design.folds[0].retrieval] if design else None
-    yield from comparing(collection, contenders, queries, among, progress)
+    items = collection.wait_for_items(progress)
+    fold = split_by_patterns(items, split).test if split else _leave_one_out(items)
+    yield from comparing(collection, contenders, fold, progress)
 
 
 def comparing(
     collection: Collection,
     contenders: Mapping[Key, Contender],
-    queries: Sequence[Item],
-    among: Sequence[Item] | None,
+    fold: RetrievalFold,
     progress: Progress,
 ) -> Iterator[dict[Key, Evaluation]]:
-    """Let the queries search `among` some items, or all, and yield after each contender."""
+    """Run a fold's searches with each contender, and yield after each."""
     results: dict[Key, Evaluation] = {}
-    for name, (method, title, settings, rerank) in contenders.items():
-        ranker = collection.ranker(
-            Query(queries[0], method=method, rerank=rerank), progress, settings, among
+    for key, contender in contenders.items():
+        ranks = search_ranks(collection, contender, fold, progress)
+        yield (results := results | {key: Evaluation.of(ranks)})
+
+
+def _leave_one_out(items: Sequence[Item]) -> RetrievalFold:
+    everything = np.arange(len(items))
+    fold = RetrievalFold(LabelledSet(items), everything, everything)
+    usable = fold.answerable(everything)
+    if not len(usable) or not np.ptp(fold.images.classes):
+        raise LabelsNeededError(
+            "Comparing methods needs labels: put the images in two or more sub-folders, with "
+            "several different ones in each, or load a CSV. With groups, a label needs two."
         )
-        results = results | {name: summarise(found_ranks(ranker, queries, title, progress))}
-        yield results
-
-
-def summarise(ranks: Sequence[Array]) -> Evaluation:
-    return Evaluation(
-        map=float(np.mean([average_precision(r) for r in ranks])),
-        top1=float(np.mean([r[0] == 1 for r in ranks])),
-        recall=RECALL_LEVELS.tolist(),
-        precision=np.mean([precision_at(r, RECALL_LEVELS) for r in ranks], axis=0).tolist(),
-        n_queries=len(ranks),
+    return replace(
+        fold, queries=np.sort(np.random.default_rng(0).permutation(usable)[:MAX_QUERIES])
     )
 
 
-def _queries(items: Sequence[Item]) -> list[Item]:
-    counts = Counter(item.label for item in items)
-    mates = Counter((item.label, item.group) for item in items)
-    usable = [
-        i
-        for i in items
-        if i.label and counts[i.label] > (mates[i.label, i.group] if i.group else 1)
-    ]
-    if not usable or len(counts) < 2:
-        raise LabelsNeededError(
-            "Comparing methods needs labels: put the images in two or more sub-folders, with "
-            "several in each, or load a CSV. With groups, a label needs two."
+def search_ranks(
+    collection: Collection, contender: Contender, fold: RetrievalFold, progress: Progress
+) -> Ranks:
+    """Run a fold's queries as Search would, if its retrieval set were the whole collection."""
+    method, title, settings, rerank = contender
+    queries = fold.images.at(fold.queries)
+    # Only a search of the whole collection has its graph of neighbours ready.
+    among = fold.images.at(fold.retrieval) if len(fold.retrieval) < len(fold.images.items) else None
+    first = Query(queries[0], method=method, rerank=rerank)
+    ranker = collection.ranker(first, progress, settings, among)
+    as_ranked = RetrievalFold.of(final(ranker(first)).items, queries)
+
+    def ranks_of(place: int) -> Array:
+        return as_ranked.ranks(
+            place, final(ranker(Query(as_ranked.images.items[place]))).values[None]
         )
-    chosen = np.random.default_rng(0).permutation(len(usable))[:MAX_QUERIES]
-    return [usable[index] for index in sorted(chosen)]
+
+    found = []
+    for ranks in run_tasks(ranks_of, as_ranked.queries, progress):
+        found.append(ranks)
+        progress.report(f"{title}: query", len(found), len(queries))
+    return Ranks.stack(found)
 
 
-def found_ranks(
-    ranker: Ranker,
-    queries: Sequence[Item],
-    title: str,
-    progress: Progress,
-) -> list[Array]:
-    """Find where the items with each query's label stand. Its own group is left out too."""
-    items = final(ranker(Query(queries[0]))).items
-    labels = np.array([item.label or "" for item in items])
-    groups = np.array([item.group or "" for item in items])
-
-    def ranks_of(query: Item) -> Array:
-        order = final(ranker(Query(query))).order
-        order = order[groups[order] != query.group] if query.group else order
-        return np.flatnonzero(labels[order] == query.label) + 1
-
-    ranks = []
-    for found in run_tasks(ranks_of, queries, progress):
-        ranks.append(found)
-        progress.report(f"{title}: query", len(ranks), len(queries))
-    return ranks
+def best_match_ranks(
+    collection: Collection, settings: SearchSettings, fold: RetrievalFold, progress: Progress
+) -> Ranks:
+    """Run a fold's queries under the default method."""
+    contender = Contender(DEFAULT_METHOD, "Trying Best match", settings)
+    return search_ranks(collection, contender, fold, progress)

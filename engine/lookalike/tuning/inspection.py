@@ -15,12 +15,17 @@ _GRID = 200
 _BINS = 48
 
 
+def histogram_outline(edges: Array, heights: Array) -> tuple[Array, Array]:
+    """Return the x and y of a line along the tops of a histogram's bars."""
+    return np.repeat(edges, 2)[1:-1], np.repeat(heights, 2)
+
+
 @dataclass(frozen=True)
-class Marginal:
+class MarginalDensity:
     """The patches' histogram on one coordinate, and the mixture's density there."""
 
-    edges: Array
-    histogram: Array
+    histogram: tuple[Array, Array]
+    """Its outline, as `histogram_outline` gives it."""
     grid: Array
     components: Array  # (n_components, n_grid), each with its weight
     density: Array
@@ -28,6 +33,8 @@ class Marginal:
 
 @dataclass(frozen=True)
 class Inspection:
+    """An image, its mixture, and the patches that the mixture was fitted to."""
+
     pixels: Pixels
     mixture: Mixture
     """In the coordinates that Search uses, with the heaviest component first."""
@@ -42,28 +49,25 @@ class Inspection:
         return np.linspace(low - margin, high + margin, _GRID)
 
     def _densities(self, coordinate: int, grid: Array) -> Array:
-        means, variances = (
-            self.mixture.means[:, [coordinate]],
-            self.mixture.variances[:, [coordinate]],
-        )
-        return np.asarray(
-            np.exp(-((grid - means) ** 2) / (2 * variances)) / np.sqrt(2 * np.pi * variances)
-        )
+        """Return each component's (n_components, n_grid) density along one coordinate."""
+        one = self.mixture.marginal(slice(coordinate, coordinate + 1))
+        squares = (grid - one.means) ** 2 / one.variances
+        return np.asarray(np.exp(-squares / 2) / np.sqrt(2 * np.pi * one.variances))
 
-    def marginal(self, coordinate: int = 0) -> Marginal:
+    def marginal(self, coordinate: int = 0) -> MarginalDensity:
         grid, values = self._axis(coordinate), self.samples[coordinate]
         counts, edges = np.histogram(values, _BINS, (grid[0], grid[-1]))
         components = self.mixture.weights[:, None] * self._densities(coordinate, grid)
-        histogram = counts / (len(values) * np.diff(edges))
-        return Marginal(edges, histogram, grid, components, components.sum(axis=0))
+        histogram = histogram_outline(edges, counts / (len(values) * np.diff(edges)))
+        return MarginalDensity(histogram, grid, components, components.sum(axis=0))
 
     def joint(self, across: int, up: int) -> tuple[Array, Array, Array]:
-        """Two different coordinates' grids, and the density on them as [up, across]."""
+        """Return two different coordinates' grids, and the density on them as [up, across]."""
         x, y = self._axis(across), self._axis(up)
         return x, y, (self._densities(up, y).T * self.mixture.weights) @ self._densities(across, x)
 
     def painted(self, colours: Array) -> Pixels:
-        """The image in grey, tinted with each component's row of RGB `colours`."""
+        """Make the image grey, and tint it with each component's row of RGB `colours`."""
         grey = np.atleast_3d(self.pixels).mean(axis=2, keepdims=True)
         tinted: Pixels = 0.35 * grey + 0.65 * colours[self.owners]
         return tinted

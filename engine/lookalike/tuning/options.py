@@ -8,10 +8,10 @@ from numbers import Real
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.representations.mixtures import Recipe
 from lookalike.representations.registry import MIXTURES, representations_for
+from lookalike.representations.representation import Representation
 from lookalike.settings import MAX_DIMENSION, SearchSettings
-from lookalike.transforms import ORDERS, TRANSFORMS
+from lookalike.transforms import ORDERS, TRANSFORMS, Transform
 from lookalike.transforms.wavelet import require_family
-from lookalike.tuning.vectors import curve_sources
 from lookalike.validation.splits import MAX_FOLDS, Split
 
 MAX_ITEMS = 5000
@@ -19,8 +19,20 @@ MAX_ITEMS = 5000
 _DEFAULT_COMPONENTS_IN_ALL = 9600
 
 
+def curve_sources() -> dict[str, Transform | Representation]:
+    """List all that Tune can draw a curve of, whether or not it is available just now."""
+    return TRANSFORMS | {n: one for n, one in representations_for("tune").items() if one.metric}
+
+
+def curve_title(name: str) -> str:
+    """Name a curve, even if it is of a plug-in that has gone since."""
+    return source.title if (source := curve_sources().get(name)) else name
+
+
 @dataclass(frozen=True)
 class Preset:
+    """A way to fit the mixtures that the curves are drawn from."""
+
     title: str
     summary: str
     recipe: Recipe

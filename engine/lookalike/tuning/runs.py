@@ -2,7 +2,7 @@
 
 from collections.abc import Collection as Names
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, replace
+from dataclasses import asdict, astuple, dataclass, field, replace
 from functools import cached_property
 from typing import Any
 
@@ -13,24 +13,13 @@ from lookalike.settings import SearchSettings
 from lookalike.store.user import settings_from_json, settings_to_json
 from lookalike.transforms import TRANSFORMS
 from lookalike.transforms.basis import Basis
-from lookalike.tuning.curves import Chart, Curve, Measure, Point, Ranks
-from lookalike.tuning.finals import FEWEST_TO_JUDGE, Finalist, Gain, victor
-from lookalike.tuning.options import PRESETS, TuneOptions
-from lookalike.tuning.vectors import curve_sources
-from lookalike.validation.splits import Split
+from lookalike.tuning.curves import Chart, Point
+from lookalike.tuning.model_selection import Finalist, winner
+from lookalike.tuning.options import PRESETS, TuneOptions, curve_sources
+from lookalike.validation.metrics import FEWEST_TO_JUDGE, Criterion, Gain, Ranks
+from lookalike.validation.splits import RetrievalSplit, Split
 
-_VERDICTS = {
-    1: "That is a real gain.",
-    0: "That is within chance: the default serves about as well.",
-    -1: "The default is better: keep it.",
-}
-
-
-def verdict_on(gains: Array) -> str:
-    """Whether the held-out queries' gains over the default exceed two standard errors."""
-    if len(gains) < FEWEST_TO_JUDGE:
-        return "There are too few images to trust this choice; the default is safer."
-    return _VERDICTS[Gain.of(gains).sign]
+_FINALIST_KEYS = ("transform", "dimension", "precision", "gain", "best_match_gain")
 
 
 def blended(settings: SearchSettings, curve: str) -> SearchSettings | None:
@@ -39,8 +28,8 @@ def blended(settings: SearchSettings, curve: str) -> SearchSettings | None:
 
 
 @dataclass(frozen=True)
-class Census:
-    """What a run was made of. By parts, the last three count quarters of images."""
+class SplitSizes:
+    """How many images took part in a run. By parts, the last three count quarters of images."""
 
     by_parts: bool
     has_colour: bool
@@ -49,6 +38,20 @@ class Census:
     n_retrieval: int
     n_validation: int
     n_queries: int
+
+    @classmethod
+    def of(cls, split: RetrievalSplit, n_available: int) -> "SplitSizes":
+        first, images = split.folds[0], split.images
+        used = images.at([*first.retrieval, *first.queries, *split.test.queries])
+        return cls(
+            by_parts=split.by_parts,
+            has_colour=any(item.picture.colour for item in images.at(first.retrieval)),
+            n_available=n_available,
+            n_images=len({item.id for item in used}),
+            n_retrieval=len(first.retrieval),
+            n_validation=sum(len(fold.queries) for fold in split.folds),
+            n_queries=len(split.test.queries),
+        )
 
     def describe(self) -> str:
         unit = "quarters" if self.by_parts else "images"
@@ -67,11 +70,11 @@ class Census:
 
 
 @dataclass(frozen=True, eq=False)
-class Run:
+class TuningRun:
     """A sweep, as far as it has come. Once it is finished and kept, it has a `number`."""
 
     options: TuneOptions
-    census: Census
+    sizes: SplitSizes
     reference: SearchSettings
     """How the mixtures that were mapped to every transform had been fitted."""
     bases: dict[str, Basis] = field(default_factory=dict)
@@ -86,29 +89,27 @@ class Run:
 
     def chart(
         self,
-        measure: Measure = "precision",
+        criterion: Criterion = "precision",
         recall: float | None = None,
         transforms: Names[str] | None = None,
     ) -> Chart | None:
         """Chart some of the run's curves, or return None if it has none of them."""
         ranks = {n: r for n, r in self.ranks.items() if transforms is None or n in transforms}
-        return Chart.of(ranks, measure, recall or self.options.recall) if ranks else None
+        return Chart.of(ranks, criterion, recall or self.options.recall) if ranks else None
 
     @cached_property
     def choice(self) -> SearchSettings:
         """The settings at the chosen point, with a vector blended in if its curve is highest."""
-        point, winner = self.chosen, Chart.of(self.ranks, "precision", self.options.recall).best
-        settings = (
-            self.settings_at(point.transform, point.dimension) if self.bases else self.reference
-        )
-        return blended(settings, winner.transform) or settings
+        point, peak = self.chosen, Chart.of(self.ranks, "precision", self.options.recall).best
+        settings = self.settings_at(point.curve, point.dimension) if self.bases else self.reference
+        return blended(settings, peak.curve) or settings
 
     @property
     def chosen(self) -> Point:
         """The point of the curves that won the final, or the best one if there was no final."""
         if not self.finalists:
             return self.best_point
-        transform, dimension = victor(self.finalists).place
+        transform, dimension = winner(self.finalists).place
         values = self.ranks[transform].values("precision", self.options.recall)
         return Point(transform, dimension, float(values.mean(axis=0)[dimension - 1]))
 
@@ -129,20 +130,21 @@ class Run:
         basis = self.bases[transform]
         return replace(self.reference, transform=transform, dimension=dimension, basis=basis)
 
-    def held_out_value(self, which: str, measure: Measure, recall: float) -> tuple[float, float]:
-        """The mean over the query images, and its standard error."""
-        curve = Curve.of(self.held_out[which].values(measure, recall))
-        return float(curve.mean[0]), float(curve.error[0])
+    def held_out_value(self, which: str, criterion: Criterion, recall: float) -> float:
+        """Average the criterion over the query images, under the "chosen" or "default" settings."""
+        return float(self.held_out[which].values(criterion, recall).mean())
 
     def best_match_map(self, which: str) -> float | None:
         """Best match's mean average precision over the query images, if it was measured."""
         found = self.best_match.get(which)
-        return float(found.mean_average_precision[0]) if found else None
+        return float(found.average_precisions.mean()) if found else None
 
-    def held_out_gains(self, measure: Measure, recall: float) -> Array:
-        """How much better than the default the choice serves each query image."""
-        chosen, default = (self.held_out[w].values(measure, recall) for w in ("chosen", "default"))
-        return chosen - default if measure == "precision" else default - chosen
+    def held_out_gain(self, criterion: Criterion, recall: float) -> Gain:
+        """Measure how much better than the default the choice serves the query images."""
+        chosen, default = (
+            self.held_out[w].values(criterion, recall) for w in ("chosen", "default")
+        )
+        return Gain.of(chosen - default if criterion == "precision" else default - chosen)
 
     @property
     def best_match_gain(self) -> Gain | None:
@@ -151,38 +153,40 @@ class Run:
         chosen, default = (self.best_match[w].average_precisions for w in ("chosen", "default"))
         return Gain.of(chosen - default)
 
-    def default_is_better(self, measure: Measure, recall: float) -> bool:
+    def default_is_better(self, criterion: Criterion, recall: float) -> bool:
         """Say whether the choice really loses on the query images, under either method."""
-        gains = Gain.of(self.held_out_gains(measure, recall)), self.best_match_gain
+        gains = self.held_out_gain(criterion, recall), self.best_match_gain
         return any(gain is not None and gain.sign < 0 for gain in gains)
 
-    def supports_choice(self, measure: Measure, recall: float) -> bool:
+    def supports_choice(self, criterion: Criterion, recall: float) -> bool:
         """Say whether enough query images have tried the choice, and it did not lose."""
-        is_tested = bool(self.held_out) and self.census.n_queries >= FEWEST_TO_JUDGE
-        return is_tested and not self.default_is_better(measure, recall)
+        is_tested = bool(self.held_out) and self.sizes.n_queries >= FEWEST_TO_JUDGE
+        return is_tested and not self.default_is_better(criterion, recall)
 
     @property
     def keeps_default(self) -> bool:
         return bool(self.finalists) and self.choice.mixtures.key == self.default.mixtures.key
 
-    def verdict(self, measure: Measure, recall: float) -> str:
+    def verdict(self, criterion: Criterion, recall: float) -> str:
         if self.keeps_default:
             if any(one.harms_best_match for one in self.finalists):
                 return "The default stays: what helps the paper's rule here harms Best match."
             return "The default stays: nothing beat it by more than chance."
-        gains = self.held_out_gains(measure, recall)
-        if Gain.of(gains).sign >= 0 and self.default_is_better(measure, recall):
+        gain = self.held_out_gain(criterion, recall)
+        if gain.sign >= 0 and self.default_is_better(criterion, recall):
             return "The default is better for Best match: keep it, unless you use the paper's rule."
-        return verdict_on(gains)
+        return gain.verdict
 
     @property
     def title(self) -> str:
         options = self.options
-        parts = [self.reference.recipe.title]
-        parts += [f"by {options.ordering}"] * (options.ordering != PRESETS[options.preset].order)
-        parts += [options.wavelet] * (options.wavelet != TuneOptions.wavelet)
-        parts += [f"{options.folds} folds"] * ((options.folds or 1) > 1)
-        parts += [f"seed {options.seed}"] * (options.seed != 0)
+        is_unusual = {
+            f"by {options.ordering}": options.ordering != PRESETS[options.preset].order,
+            options.wavelet: options.wavelet != TuneOptions.wavelet,
+            f"{options.folds} folds": (options.folds or 1) > 1,
+            f"seed {options.seed}": options.seed != 0,
+        }
+        parts = [self.reference.recipe.title, *filter(is_unusual.get, is_unusual)]
         return f"{self.name}: {', '.join(parts)}"
 
     @property
@@ -190,12 +194,15 @@ class Run:
         return "Unfinished" if self.number is None else f"Run {self.number}"
 
 
-def keep(collection: Collection, run: Run) -> Run:
+def keep_run(collection: Collection, run: TuningRun) -> TuningRun:
+    """Store a finished run, and return it with its number."""
     facts = {
         "options": asdict(run.options),
-        "census": asdict(run.census),
+        "census": asdict(run.sizes),
         "reference": settings_to_json(run.reference),
-        "finalists": [asdict(one) for one in run.finalists],
+        "finalists": [
+            dict(zip(_FINALIST_KEYS, astuple(one), strict=True)) for one in run.finalists
+        ],
     }
     arrays = {f"basis {name}": basis.filters for name, basis in run.bases.items()}
     arrays |= {f"ranks {name}": found.ranks for name, found in run.ranks.items()}
@@ -208,7 +215,8 @@ def delete_run(collection: Collection, number: int) -> None:
     collection.user.delete_run(number)
 
 
-def kept_runs(collection: Collection) -> list[Run]:
+def kept_runs(collection: Collection) -> list[TuningRun]:
+    """Load a collection's runs, oldest first."""
     runs = []
     for number, facts, arrays in collection.user.runs():
         split = facts["options"]["split"]
@@ -218,15 +226,15 @@ def kept_runs(collection: Collection) -> list[Run]:
             **{**facts["options"], "transforms": known, "split": split and Split(**split)}
         )
         runs.append(
-            Run(
+            TuningRun(
                 options,
-                Census(**facts["census"]),
+                SplitSizes(**facts["census"]),
                 settings_from_json(facts["reference"]),
                 {name: Basis(arrays[f"basis {name}"]) for name in ranks if name in TRANSFORMS},
                 ranks,
                 _named(arrays, "held-out "),
                 number,
-                [_finalist(**one) for one in facts.get("finalists", [])],
+                [_finalist(*map(one.get, _FINALIST_KEYS)) for one in facts.get("finalists", [])],
                 _named(arrays, "best-match "),
             )
         )
@@ -237,6 +245,5 @@ def _named(arrays: Mapping[str, Array], prefix: str) -> dict[str, Ranks]:
     return {k.removeprefix(prefix): Ranks(a) for k, a in arrays.items() if k.startswith(prefix)}
 
 
-def _finalist(gain: list[Any], best_match_gain: list[Any] | None, **rest: Any) -> Finalist:
-    other = Gain(*best_match_gain) if best_match_gain else None
-    return Finalist(**rest, gain=Gain(*gain), best_match_gain=other)
+def _finalist(curve: str, dimension: int, precision: float, gain: Any, other: Any) -> Finalist:
+    return Finalist(curve, dimension, precision, Gain(*gain), other and Gain(*other))

@@ -1,41 +1,119 @@
-"""Score queries against a set of mixtures in every dimension of a basis, without refitting."""
+"""Searching in every dimension at once, which is what gives a curve.
 
-from collections.abc import Iterator, Sequence
+Mixtures are fitted once and mapped to each basis. Vectors keep their first principal coordinates.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from functools import cache, partial
 
 import numpy as np
 
+from lookalike.collection.collection import Collection
 from lookalike.images.patches import PATCH_SIZE
-from lookalike.images.pixels import Array
+from lookalike.images.pixels import Array, Pixels
+from lookalike.images.regions import Box, crop
 from lookalike.jobs import Progress, run_tasks
 from lookalike.mixtures.embedded import EmbeddedMixtures
-from lookalike.representations.mixtures import stack_mixtures
-from lookalike.representations.representation import shared_channels
+from lookalike.representations.mixtures import Mixtures, stack_mixtures
+from lookalike.representations.representation import Function, Representation, shared_channels
 from lookalike.settings import MAX_DIMENSION
+from lookalike.subspaces.pca import principal_components
+from lookalike.subspaces.subspace import Subspace
+from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
 from lookalike.transforms.basis import Basis
+from lookalike.tuning.options import TuneOptions
+from lookalike.validation.labelled import LabelledSet
+from lookalike.validation.metrics import Ranks
+from lookalike.validation.splits import RetrievalFold, RetrievalSplit
 
 SWEEP_PATCHES = 128
+_QUERIES_PER_ROUND = 4
+_TRAINING_IMAGES, _TRAINING_PATCHES = 200, 12_000
 # Components in one task: some tens of milliseconds for a few queries, so cancelling is prompt.
 _COMPONENTS_PER_TASK = 256
 
 
-class Sweeper:
+def image_codes(
+    collection: Collection,
+    encoders: Mapping[str, Callable[[Pixels, Box | None], Array]],
+    images: LabelledSet,
+    places: Array,
+    stage: str,
+    progress: Progress,
+) -> list[list[Array]]:
+    """Apply each encoder to some images' pixels and boxes, decoding each file once.
+
+    Whole images' codes that are stored under an encoder's key are used instead.
+    """
+    representations = {
+        (key, box): Function(key if box is None else f"{key}/{box}", partial(_in_box, one, box))
+        for key, one in encoders.items()
+        for box in set(map(images.box, places))
+    }
+    wanted = [
+        (representations[k, images.box(n)], images.items[n]) for k in encoders for n in places
+    ]
+    found = collection.feature_store.get_each(wanted, progress, stage)
+    return [found[start : start + len(places)] for start in range(0, len(found), len(places))]
+
+
+def _in_box(
+    encode: Callable[[Pixels, Box | None], Array], box: Box | None, pixels: Pixels
+) -> Array:
+    return encode(pixels, box)
+
+
+def basis_learner(
+    collection: Collection, fold: RetrievalFold, options: TuneOptions, progress: Progress
+) -> Callable[[str], Basis]:
+    """Learn each basis as it is first needed, so that the DCT's curve does not wait for ICA."""
+
+    @cache
+    def patches() -> list[Array]:
+        """Read (n_patches, 64) for each of Y, B and R. Grey images give only to Y."""
+        some = np.random.default_rng(options.seed).permutation(fold.retrieval)[:_TRAINING_IMAGES]
+        read = {
+            "patches": partial(options.recipe.query_patches, count=_TRAINING_PATCHES // len(some))
+        }
+        [found] = image_codes(collection, read, fold.images, some, "Reading images", progress)
+        none = np.empty((0, PATCH_SIZE), np.float32)
+        return [np.concatenate([none, *(p[c] for p in found if c < len(p))]) for c in range(3)]
+
+    @cache
+    def basis_of(name: str) -> Basis:
+        if name == REFERENCE and options.ordering == "frequency":
+            return DCT
+        training, transform = patches(), TRANSFORMS[name]
+        progress.report(f"Learning the {transform.title} basis")
+        return transform.learn(
+            training,
+            order=options.ordering,
+            wavelet=options.wavelet,
+            seed=options.seed,
+            progress=progress,
+        )
+
+    return basis_of
+
+
+class MappedMixtures:
     """Stored mixtures, fitted in the `reference` basis and mapped to `basis` (Theorem 6)."""
 
-    def __init__(self, features: Sequence[Array], reference: Basis, basis: Basis) -> None:
-        self._features, self._reference, self._basis = features, reference, basis
-        self._has_colour = any(f.shape[1] > 1 + 2 * PATCH_SIZE for f in features)
+    def __init__(self, codes: Sequence[Array], reference: Basis, basis: Basis) -> None:
+        self._codes, self._reference, self._basis = codes, reference, basis
+        self._has_colour = any(f.shape[1] > 1 + 2 * PATCH_SIZE for f in codes)
         self._mapped: dict[int, list[EmbeddedMixtures]] = {}
 
     def _chunks(self, channels: int, progress: Progress) -> list[EmbeddedMixtures]:
         if channels not in self._mapped:
             matrix = self._basis.matrix_from(self._reference, channels, MAX_DIMENSION)
-            step = _COMPONENTS_PER_TASK // len(self._features[0])
+            step = _COMPONENTS_PER_TASK // len(self._codes[0])
 
             def embed(start: int) -> EmbeddedMixtures:
-                mixtures = stack_mixtures(self._features[start : start + step], channels)
+                mixtures = stack_mixtures(self._codes[start : start + step], channels)
                 return EmbeddedMixtures.from_diagonal(mixtures, matrix)
 
-            starts = range(0, len(self._features), step)
+            starts = range(0, len(self._codes), step)
             self._mapped[channels] = list(run_tasks(embed, starts, progress))
         return self._mapped[channels]
 
@@ -49,6 +127,71 @@ class Sweeper:
         parts = []
         for part in run_tasks(lambda task: task[0].mean_log_likelihoods(task[1]), tasks, progress):
             parts.append(part)
-            if sum(map(len, parts)) == len(self._features):
+            if sum(map(len, parts)) == len(self._codes):
                 yield np.concatenate(parts).T
                 parts = []
+
+
+def sweep_mixtures(
+    collection: Collection,
+    split: RetrievalSplit,
+    mixtures: Mixtures,
+    names: Sequence[str],
+    basis_of: Callable[[str], Basis],
+    progress: Progress,
+) -> Iterator[tuple[str, Ranks]]:
+    """Score a few more queries under each transform in turn, so the curves sharpen together."""
+    pool = np.unique(np.concatenate([fold.retrieval for fold in split.folds]))
+    searches = [(fold, query) for fold in split.folds for query in fold.queries]
+    asked = np.concatenate([fold.queries for fold in split.folds])
+    fit = {mixtures.key: mixtures.encode}
+    read = {"patches": partial(mixtures.recipe.query_patches, count=SWEEP_PATCHES)}
+    [codes] = image_codes(collection, fit, split.images, pool, "Fitting models", progress)
+    [patches] = image_codes(collection, read, split.images, asked, "Reading images", progress)
+    mapped = cache(lambda name: MappedMixtures(codes, mixtures.basis, basis_of(name)))
+    found: dict[str, list[Array]] = {name: [] for name in names}
+    for start in range(0, len(searches), _QUERIES_PER_ROUND):
+        for name in names:
+            for scores in mapped(name).scores(
+                patches[start : start + _QUERIES_PER_ROUND], progress
+            ):
+                fold, query = searches[len(found[name])]
+                found[name].append(fold.ranks(query, scores[:, pool.searchsorted(fold.retrieval)]))
+                progress.report("Tuning", sum(map(len, found.values())), len(asked) * len(names))
+            yield name, Ranks.stack(found[name])
+
+
+def principal_subspace(vectors: Array) -> Subspace:
+    """Find 64 leading axes of (n_vectors, n_values). Those that are lacking are zero."""
+    mean = vectors.mean(axis=0)
+    axes = principal_components(vectors - mean)[1][:MAX_DIMENSION]
+    return Subspace(mean, np.pad(axes, ((0, MAX_DIMENSION - len(axes)), (0, 0))))
+
+
+def nested_scores(query: Array, others: Array) -> Array:
+    """Return (64, n_others): minus the squared distance in the first 1, 2, ... coordinates."""
+    return np.asarray(-np.square(others - query).cumsum(axis=1).T)
+
+
+def sweep_vectors(
+    collection: Collection, split: RetrievalSplit, source: Representation, progress: Progress
+) -> Ranks:
+    """Run the validation searches, on axes that are learned from the first fold's retrieval set."""
+    images, first = split.images, split.folds[0]
+    pool = np.union1d(first.retrieval, np.concatenate([fold.queries for fold in split.folds]))
+    pool = np.union1d(pool, np.concatenate([fold.retrieval for fold in split.folds]))
+    if not split.by_parts:
+        collection.feature_store.ensure([source], images.at(pool), progress)
+    encode = {source.key: lambda pixels, box: source.encode(crop(pixels, box))}
+    stage = f"Computing {source.title} features"
+    [codes] = image_codes(collection, encode, images, pool, stage, progress)
+    vectors, found = source.pack(codes, 3).astype(np.float32), []
+    coordinates = principal_subspace(vectors[pool.searchsorted(first.retrieval)]).project(vectors)
+    for fold in split.folds:
+        searched = coordinates[pool.searchsorted(fold.retrieval)]
+        for query in fold.queries:
+            progress.check()
+            found.append(
+                fold.ranks(query, nested_scores(coordinates[pool.searchsorted(query)], searched))
+            )
+    return Ranks.stack(found)

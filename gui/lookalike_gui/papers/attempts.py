@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from lookalike.errors import LabelsNeededError
 from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.papers import Figure, Result, Setup
+from lookalike.papers import FigureInputs, PaperFigure, Result
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 
@@ -19,7 +19,7 @@ _KIND = "figure"
 class Attempt:
     """One run of a figure: what it was asked for, and how far it has come."""
 
-    figure: Figure
+    figure: PaperFigure
     subject: Subject | None
     in_full: bool
     result: Result | None = None
@@ -43,10 +43,10 @@ class Attempts(QObject):
         state.subject_changed.connect(self.changed)
         state.jobs.changed.connect(self._follow_job)
 
-    def of(self, figure: Figure) -> Attempt | None:
+    def of(self, figure: PaperFigure) -> Attempt | None:
         return self._latest.get(figure.key)
 
-    def is_running(self, figure: Figure) -> bool:
+    def is_running(self, figure: PaperFigure) -> bool:
         newest = self._newest
         return newest is not None and newest.figure is figure and _KIND in self._state.jobs.running
 
@@ -59,7 +59,7 @@ class Attempts(QObject):
             return "This was made from another image than the current one."
         return ""
 
-    def start(self, figure: Figure, *, in_full: bool) -> None:
+    def start(self, figure: PaperFigure, *, in_full: bool) -> None:
         """Run a figure, which stops any other. Without a collection, ask for one."""
         state = self._state
         collection, subject, listed = state.collection, state.subject, state.contents.items
@@ -69,19 +69,21 @@ class Attempts(QObject):
         attempt = Attempt(figure, subject, in_full)
         must_wait = figure.uses_collection or (figure.uses_image and not (subject or listed))
 
-        def work(progress: Progress) -> Iterator[tuple[Setup, Result, bool]]:
+        def work(progress: Progress) -> Iterator[tuple[FigureInputs, Result, bool]]:
             progress.report(f"Preparing {figure.number}")
-            items = collection.settled_items(progress) if must_wait else listed
-            setup = Setup(collection, items, progress, subject.source if subject else None, in_full)
-            for result in figure.run(setup):
-                yield setup, result, False
-            yield setup, result, True
+            items = collection.wait_for_items(progress) if must_wait else listed
+            inputs = FigureInputs(
+                collection, items, progress, subject.source if subject else None, in_full
+            )
+            for result in figure.run(inputs):
+                yield inputs, result, False
+            yield inputs, result, True
 
-        def show(found: tuple[Setup, Result, bool]) -> None:
-            setup, attempt.result, attempt.is_finished = found
-            attempt.items = setup.items
+        def show(found: tuple[FigureInputs, Result, bool]) -> None:
+            inputs, attempt.result, attempt.is_finished = found
+            attempt.items = inputs.items
             if figure.uses_image:
-                attempt.subject = subject or Subject.of(setup.image)
+                attempt.subject = subject or Subject.of(inputs.image)
             self.changed.emit()
 
         def fail(message: str) -> None:
@@ -107,8 +109,6 @@ class Attempts(QObject):
         self._latest = {key: one for key, one in self._latest.items() if not one.problem}
         for attempt in self._latest.values():
             if attempt.figure.uses_collection and attempt.result is not None:
-                now = self._state.contents.items
-                attempt.items_changed = attempt.items is not now and list(attempt.items) != list(
-                    now
-                )
+                now, then = self._state.contents.items, attempt.items
+                attempt.items_changed = then is not now and list(then) != list(now)
         self.changed.emit()

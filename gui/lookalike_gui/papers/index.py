@@ -10,7 +10,7 @@ from PySide6.QtWidgets import (
     QStyleOptionViewItem,
 )
 
-from lookalike.papers import FIGURES, Figure
+from lookalike.papers import FIGURES, PaperFigure
 from lookalike_gui.state import State
 
 _Index = QModelIndex | QPersistentModelIndex
@@ -18,10 +18,10 @@ _KEY = Qt.ItemDataRole.UserRole
 _WIDEST_NUMBER = "Fig. 2(b)"
 
 
-class _Delegate(QStyledItemDelegate):
+class _FigureDelegate(QStyledItemDelegate):
     """Draws a paper's name, or a figure's number and title in two columns."""
 
-    def __init__(self, index: "Index", state: State) -> None:
+    def __init__(self, index: "FigureList", state: State) -> None:
         super().__init__(index)
         self._theme = state.theme
 
@@ -51,7 +51,7 @@ class _Delegate(QStyledItemDelegate):
         painter.restore()
 
 
-class Index(QListWidget):
+class FigureList(QListWidget):
     """A click or Enter chooses a figure. The arrow keys only look at it."""
 
     chosen = Signal()
@@ -68,7 +68,7 @@ class Index(QListWidget):
                 entry.setData(_KEY, figure.key)
                 entry.setToolTip(figure.heading)
         self.setAccessibleName("Figures and tables")
-        self.setItemDelegate(_Delegate(self, state))
+        self.setItemDelegate(_FigureDelegate(self, state))
         self.setMouseTracking(True)
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
@@ -76,7 +76,7 @@ class Index(QListWidget):
         self.itemClicked.connect(self._click)
 
     @property
-    def figure(self) -> Figure:
+    def figure(self) -> PaperFigure:
         return FIGURES[self.currentItem().data(_KEY)]
 
     def step(self, by: int) -> None:

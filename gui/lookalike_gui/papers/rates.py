@@ -4,8 +4,7 @@ from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, Qt
 from PySide6.QtGui import QFont, QFontMetrics, QPainter
 from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionViewItem, QWidget
 
-from lookalike.papers import Rate
-from lookalike.papers import Table as FigureTable
+from lookalike.papers import Rate, RateTable
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column
 from lookalike_gui.widgets.table import Table
@@ -61,7 +60,7 @@ class _Cells(QStyledItemDelegate):
 
 
 class RatesView(QWidget):
-    def __init__(self, state: State, panel: FigureTable) -> None:
+    def __init__(self, state: State, panel: RateTable) -> None:
         super().__init__()
         self.title, self.table = Line(role="heading"), Table(state, panel.title, [])
         self.table.setItemDelegate(_Cells(self.table, state))
@@ -73,7 +72,7 @@ class RatesView(QWidget):
             header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.setLayout(column(self.title, self.table, spacing=2))
 
-    def show_panel(self, panel: FigureTable) -> None:
+    def show_panel(self, panel: RateTable) -> None:
         self.title.setText(f"{panel.title} (%), by {panel.published.axis}")
         headings = [
             ours if ours == theirs else f"{ours}\n({theirs})" for ours, theirs in panel.columns

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QStackedWidget, QWidget
 
-from lookalike.papers import FIGURES, Figure, Result
+from lookalike.papers import FIGURES, PaperFigure, Result
 from lookalike.tables import write_csv
 from lookalike_gui.papers.panels import Panels
 from lookalike_gui.state import State
@@ -16,7 +16,7 @@ from lookalike_gui.widgets.text import Line, Text
 _MOST_FACTS = max(len(figure.published.facts) for figure in FIGURES.values())
 
 
-class Facts(QWidget):
+class FactsGrid(QWidget):
     """What a paper's text says about a plot, beside what was measured here."""
 
     def __init__(self) -> None:
@@ -32,7 +32,7 @@ class Facts(QWidget):
                 grid.addWidget(cell, down, across)
                 grid.setColumnStretch(across, 1)
 
-    def show_facts(self, figure: Figure, result: Result) -> None:
+    def show_facts(self, figure: PaperFigure, result: Result) -> None:
         facts = figure.published.facts
         texts = [
             (f.title, result.measured.get(key, "not measured yet"), f.value)
@@ -45,7 +45,7 @@ class Facts(QWidget):
         self.setVisible(bool(facts))
 
 
-class Sheet(QFrame):
+class FigureSheet(QFrame):
     def __init__(self, state: State, step: Callable[[int], object]) -> None:
         super().__init__()
         self._state = state
@@ -62,7 +62,7 @@ class Sheet(QFrame):
         self.note, self.remedy = Text(), button("", lambda: self._act(), "quiet")
         self._notice = frame(notice := row(self.note, self.remedy, margin=6), "note")
         notice.setStretch(0, 1)
-        self.view, self.facts = Placeholder(self._stack), Facts()
+        self.view, self.facts = Placeholder(self._stack), FactsGrid()
         self.view.button.setProperty("role", "")
         self.caption, self.credit = Text(), Text(role="muted")
         top = row(self.title, self.paper, None, self.previous, self.next, self.export_button)
@@ -76,7 +76,7 @@ class Sheet(QFrame):
         """The panels of the figure that is showing."""
         return self._built[self._figure.key]
 
-    def show_figure(self, figure: Figure, result: Result | None) -> None:
+    def show_figure(self, figure: PaperFigure, result: Result | None) -> None:
         """Show a result, or else whatever the paper gives."""
         shown = result or Result.before_running(figure.published)
         is_new = figure is not self._figure or shown is not self._result

@@ -16,7 +16,7 @@ from lookalike_gui.widgets.text import displayable
 _GAP = 8
 
 
-class Place(NamedTuple):
+class PlacedTile(NamedTuple):
     """A picture, and the cell that it is fitted into."""
 
     tile: Tile
@@ -38,7 +38,7 @@ class StripsView(QWidget):
         self._images = [[to_qimage(tile.pixels) for tile in one.tiles] for one in panel.strips]
         self.update()
 
-    def rows(self) -> Iterator[tuple[Strip, list[Place]]]:
+    def rows(self) -> Iterator[tuple[Strip, list[PlacedTile]]]:
         """Lay the strips out in one grid, whose cells have the shape of a typical picture."""
         strips, line = self.panel.strips, self.fontMetrics().height() + 4
         shape = median(image.height() / image.width() for row in self._images for image in row)
@@ -55,7 +55,9 @@ class StripsView(QWidget):
             yield (
                 strip,
                 [
-                    Place(tile, self._images[number][n], cell.translated(n * (width + _GAP), 0))
+                    PlacedTile(
+                        tile, self._images[number][n], cell.translated(n * (width + _GAP), 0)
+                    )
                     for n, tile in enumerate(strip.tiles)
                 ],
             )

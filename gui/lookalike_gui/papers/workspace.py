@@ -7,8 +7,8 @@ from PySide6.QtWidgets import QCheckBox
 from lookalike.items import Item
 from lookalike_gui.contents import Subject
 from lookalike_gui.papers.attempts import Attempt, Attempts
-from lookalike_gui.papers.index import Index
-from lookalike_gui.papers.sheet import Sheet
+from lookalike_gui.papers.index import FigureList
+from lookalike_gui.papers.sheet import FigureSheet
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, heading, panel
 from lookalike_gui.widgets.picker import pick_item
@@ -19,8 +19,8 @@ class PapersWorkspace(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.attempts, self.index = Attempts(state, self), Index(state)
-        self.sheet = Sheet(state, self.index.step)
+        self.attempts, self.index = Attempts(state, self), FigureList(state)
+        self.sheet = FigureSheet(state, self.index.step)
         self.button = button("Run", self._press, "primary")
         self.shows, self.needs, self.method, self.source = Text(), Text(), Text(), Text()
         self.image = Line()

@@ -58,7 +58,7 @@ VARIATIONS = {
 }
 
 
-class Controls(QWidget):
+class RecogniseControls(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state

@@ -19,7 +19,7 @@ _STEPS = {
 }
 
 
-class Matrix(QWidget):
+class ConfusionMatrix(QWidget):
     chosen = Signal(int, int)
 
     def __init__(self, state: State) -> None:
@@ -37,10 +37,9 @@ class Matrix(QWidget):
         self.update()
 
     def _area(self) -> QRectF:
-        """Labels are written only where there is room for them."""
-        named = (min(self.width(), self.height()) - _NAMES) / len(
-            self.labels
-        ) >= self.fontMetrics().height() - 3
+        """Place the cells, with a margin for the labels if there is room to write them."""
+        room = (min(self.width(), self.height()) - _NAMES) / len(self.labels)
+        named = room >= self.fontMetrics().height() - 3
         margin = _NAMES if named else 2
         height = min(self.height() - margin - 2, 60 * len(self.labels))
         width = min(self.width() - margin - 2, height * (1.6 if named else 1))
@@ -117,3 +116,6 @@ class Matrix(QWidget):
                     text,
                 )
                 painter.resetTransform()
+
+
+Matrix = ConfusionMatrix  # BRIDGE

@@ -11,7 +11,7 @@ from lookalike.recognition import Case, Recognition, recognisers
 from lookalike.tables import write_csv
 from lookalike.wording import counted
 from lookalike_gui.contents import Subject, file_name
-from lookalike_gui.recognise.matrix import Matrix
+from lookalike_gui.recognise.matrix import ConfusionMatrix
 from lookalike_gui.recognise.rates_page import RatesPage
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
@@ -43,7 +43,7 @@ class MistakesPage(Workspace):
         self._cases: list[Case] = []
         self._listed: list[tuple[int, int]] = []
         self.method = choice()
-        self.condition, self.matrix = Text(role="muted"), Matrix(state)
+        self.condition, self.matrix = Text(role="muted"), ConfusionMatrix(state)
         self.worst = Table(state, "Most confused", ["True", "Named", "×"])
         self.worst.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.worst.horizontalHeader().setStretchLastSection(False)

@@ -8,14 +8,14 @@ from PySide6.QtWidgets import QHeaderView
 
 from lookalike.jobs import Progress
 from lookalike.recognition import (
-    Comparison,
-    Measurements,
+    RateComparison,
     keep_comparison,
     kept_comparisons,
     recognisers,
     recognising,
+    row_cache,
 )
-from lookalike_gui.recognise.controls import VARIATIONS, Controls, Variation
+from lookalike_gui.recognise.controls import VARIATIONS, RecogniseControls, Variation
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
     Workspace,
@@ -67,9 +67,12 @@ class RatesPage(Workspace):
 
     def __init__(self, state: State) -> None:
         super().__init__()
-        self._state, self._measurements = state, Measurements()
-        self._comparisons: dict[str, Comparison] = {}
-        self.controls, self.rate = Controls(state), choice((n, t, "") for n, t in _RATES.items())
+        self._state, self._rows = state, row_cache()
+        self._comparisons: dict[str, RateComparison] = {}
+        self.controls, self.rate = (
+            RecogniseControls(state),
+            choice((n, t, "") for n, t in _RATES.items()),
+        )
         self.table = Table(state, "Recognition rates", ["Method"])
         self.table.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
         self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
@@ -86,7 +89,7 @@ class RatesPage(Workspace):
         self.view = Placeholder(frame(middle))
         self.button = Starter(state, "recognise", "Compare the methods", self._start, self.view)
         self.button.invite("Which representation names your images best?", _ABOUT)
-        self.title, self.about, self.figures, self.census = (
+        self.title, self.about, self.figures, self.summary = (
             Text(role="title"),
             Text(role="muted"),
             Text(),
@@ -99,7 +102,7 @@ class RatesPage(Workspace):
             self.title,
             self.about,
             self.figures,
-            self.census,
+            self.summary,
             self.mistakes,
         )
         self._details = frame(column(labelled("Show", self.rate), self.export, 6, *cell))
@@ -120,7 +123,7 @@ class RatesPage(Workspace):
         return VARIATIONS[self.controls.vary.currentData()]
 
     @property
-    def comparison(self) -> Comparison | None:
+    def comparison(self) -> RateComparison | None:
         return self._comparisons.get(self.controls.vary.currentData())
 
     @property
@@ -132,7 +135,7 @@ class RatesPage(Workspace):
         return shown.names[index.row()], list(shown.conditions)[max(index.column() - 1, 0)]
 
     def _forget(self) -> None:
-        self._comparisons, self._measurements = {}, Measurements()
+        self._comparisons, self._rows = {}, row_cache()
         self._draw()
 
     def _vary(self) -> None:
@@ -155,15 +158,15 @@ class RatesPage(Workspace):
         if not self.outdated.isHidden():
             self._comparisons = {}
             self.outdated.hide()
-        blank = Comparison(key, options.names, VARIATIONS[key].conditions(options.train))
-        conditions, measurements = list(blank.conditions.values()), self._measurements
+        blank = RateComparison(key, options.names, VARIATIONS[key].conditions(options.train))
+        conditions, rows = list(blank.conditions.values()), self._rows
 
-        def work(progress: Progress) -> Iterator[Comparison]:
-            for results in recognising(collection, options, conditions, progress, measurements):
+        def work(progress: Progress) -> Iterator[RateComparison]:
+            for results in recognising(collection, options, conditions, progress, rows):
                 yield (found := replace(blank, results=results))
             keep_comparison(collection, found)
 
-        def show(found: Comparison) -> None:
+        def show(found: RateComparison) -> None:
             self._comparisons[key] = found
             if not self._redraw.isActive():
                 self._redraw.start()
@@ -180,13 +183,13 @@ class RatesPage(Workspace):
             self._load()
 
     def _load(self) -> None:
-        """The tables of an earlier day, once it is known that the images are still the same."""
+        """Load the kept tables, once it is known that the images are still the same."""
         state = self._state
         collection, contents = state.collection, state.contents
         if collection is None or not state.up_to_date or self._comparisons or self.button.running:
             return
 
-        def show(kept: dict[str, Comparison]) -> None:
+        def show(kept: dict[str, RateComparison]) -> None:
             if kept and contents is state.contents:
                 self._comparisons = kept
                 if self.comparison is None:
@@ -218,7 +221,8 @@ class RatesPage(Workspace):
                     *(f"{points[v]:.1f}%" if v in points else "" for v in found),
                 ]
             )
-            series += [_series(name, points)] * bool(points)
+            if points:
+                series.append(_series(name, points))
         header = ["Method", *map(self.variation.heading.format, shown.conditions)]
         self.table.set_rows(rows, header)
         self.table.fit_rows(len(rows), least=4)
@@ -247,7 +251,7 @@ class RatesPage(Workspace):
                 if found and found.filters
                 else ""
             )
-            self.census.setText(found.summary + chosen if found else "")
+            self.summary.setText(found.summary + chosen if found else "")
             self.mistakes.setEnabled(found is not None)
         self.changed.emit()
 

@@ -10,10 +10,11 @@ from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from lookalike.settings import MAX_DIMENSION
-from lookalike.tuning import Chart, Measure, Place, Run, curve_sources, curve_title
+from lookalike.tuning import Chart, Place, TuningRun, curve_sources, curve_title
+from lookalike.validation import Criterion
 from lookalike_gui.state import State
 from lookalike_gui.tune.legend import Legend
-from lookalike_gui.tune.marks import Mark, Marks
+from lookalike_gui.tune.overlay import HullOverlay, Mark
 from lookalike_gui.widgets.layout import icon_button
 from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Line
@@ -64,7 +65,7 @@ class CurvesPlot(Plot):
         self.tools.insertWidget(4, self.whole)
         self.body.insertWidget(1, self.legend)
         box = self.item.getViewBox()
-        self.marks = Marks(state.theme, box)
+        self.overlay = HullOverlay(state.theme, box)
         box.setLimits(xMin=-2, xMax=MAX_DIMENSION + 3, yMin=-50, yMax=150)
         box.sigRangeChangedManually.connect(self._stop_fitting)
         box.sigResized.connect(self._refit)
@@ -78,16 +79,18 @@ class CurvesPlot(Plot):
         self._fill_legend()
         self._refit()
 
-    def show_run(self, run: Run, measure: Measure, recall: float, others: Sequence[Run]) -> None:
+    def show_run(
+        self, run: TuningRun, criterion: Criterion, recall: float, others: Sequence[TuningRun]
+    ) -> None:
         """`others` are overlaid, each as the best of its curves."""
         shown = run.ranks.keys() - self.legend.hidden
         if not shown:  # those that were left on show are another run's
             for name in run.ranks:
                 self.legend.entries[name].setChecked(True)
-        self.chart = chart = run.chart(measure, recall, shown or None)
+        self.chart = chart = run.chart(criterion, recall, shown or None)
         assert chart is not None
         wanted = curve_sources().keys() - self.legend.hidden
-        overlays = {other.name: other.chart(measure, recall, wanted) for other in others}
+        overlays = {other.name: other.chart(criterion, recall, wanted) for other in others}
         self._others = {name: one for name, one in overlays.items() if one is not None}
         what = f"Precision at {recall:.0%} recall" if chart.sign > 0 else "Probability of error"
         if self.labels[1] != f"{what} (%)":
@@ -105,7 +108,7 @@ class CurvesPlot(Plot):
         self._all[HULL] = Series("Hull", corners, 100 * heights, role="text", width=5, behind=True)
         for style, (name, other) in enumerate(self._others.items(), 1):
             self._all[name] = Series(name, _DIMENSIONS, 100 * other.envelope, style, "muted", 1.2)
-        self.marks.lane_on_top = chart.sign > 0
+        self.overlay.lane_on_top = chart.sign > 0
         self._fill_legend()
         self._draw()
         self._refit()
@@ -138,7 +141,7 @@ class CurvesPlot(Plot):
             return
         shown = {key: one for key, one in self._all.items() if key not in self.legend.hidden}
         highlighted = self._highlighted if self._highlighted in shown else None
-        focus = highlighted or (self._point or [chart.best.transform])[0]
+        focus = highlighted or (self._point or [chart.best.curve])[0]
         self.set_series(
             [
                 replace(
@@ -150,9 +153,9 @@ class CurvesPlot(Plot):
                 for key, one in shown.items()
             ]
         )
-        self.marks.marks = self._named_marks(chart)
+        self.overlay.marks = self._named_marks(chart)
         is_ringed = self._point is not None and self._point[0] in chart.curves
-        self.marks.ring = self._mark(*self._point) if self._point and is_ringed else None
+        self.overlay.ring = self._mark(*self._point) if self._point and is_ringed else None
         self._read_out()
 
     def _mark(self, curve: str, dimension: int, text: str = "", is_strong: bool = False) -> Mark:
@@ -165,7 +168,8 @@ class CurvesPlot(Plot):
         tags = {best: "", **{p: tag for p, tag in self._tags.items() if p[0] in chart.curves}}
         marks = []
         for (curve, dimension), tag in tags.items():
-            text = f"{'★ ' * ((curve, dimension) == best)}{curve_title(curve)} {dimension}"
+            star = "★ " if (curve, dimension) == best else ""
+            text = f"{star}{curve_title(curve)} {dimension}"
             marks.append(self._mark(curve, dimension, f"{tag}: {text}" if tag else text, True))
         changes, others, before = list[Mark](), list[Mark](), None
         for dimension in map(int, () if HULL in self.legend.hidden else chart.hull[0]):
@@ -188,8 +192,8 @@ class CurvesPlot(Plot):
                 if key not in self.legend.hidden and len(one.x)
             }
             self.legend.read_out(dimension, values)
-            self.marks.crossings = [self._mark(name, dimension) for name in chart.curves]
-            self.marks.update()
+            self.overlay.crossings = [self._mark(name, dimension) for name in chart.curves]
+            self.overlay.update()
 
     def _stop_fitting(self) -> None:
         self._fitting = False
@@ -205,14 +209,14 @@ class CurvesPlot(Plot):
         charts = [chart, *(c for key, c in self._others.items() if key not in self.legend.hidden)]
         best = chart.best
         heights = [100 * end for one in charts for end in one.span]
-        heights += [100 * edge[best.dimension - 1] for edge in chart.curves[best.transform].band]
+        heights += [100 * edge[best.dimension - 1] for edge in chart.curves[best.curve].band]
         if self.whole.isChecked():
             heights += [end for one in self.series for end in (min(one.y), max(one.y))]
         step = 1 if max(heights) - min(heights) < 20 else 2
         low, high = step * math.floor(min(heights) / step), step * math.ceil(max(heights) / step)
         low = max(min(low, high - _LEAST_SPAN), 0)
         span = max(high - low, _LEAST_SPAN)
-        lane = span * min(self.marks.lane.height() / max(self.marks.field.height(), 1), 0.4)
+        lane = span * min(self.overlay.lane.height() / max(self.overlay.field.height(), 1), 0.4)
         below, above = (0, lane) if chart.sign > 0 else (lane, 0)
         heights = [low - _MARGIN * span - below, low + (1 + _MARGIN) * span + above]
         self.item.setRange(xRange=(0, MAX_DIMENSION + 1), yRange=heights, padding=0)
@@ -241,7 +245,7 @@ class CurvesPlot(Plot):
             self.pin_wanted.emit()
         elif event.type() == QEvent.Type.MouseMove and self._point is not None:
             self.picked.emit(self._point[0], dimension)  # a drag stays on its curve
-        elif mark := self.marks.mark_at(box.mapFromScene(scene)):
+        elif mark := self.overlay.mark_at(box.mapFromScene(scene)):
             self.picked.emit(mark.curve, mark.dimension)
         else:
             gaps = {n: abs(100 * c.mean[dimension - 1] - at.y()) for n, c in chart.curves.items()}

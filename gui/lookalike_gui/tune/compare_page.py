@@ -14,7 +14,7 @@ from lookalike.search import (
 )
 from lookalike.tuning import Contender, Evaluation, evaluating
 from lookalike_gui.state import State
-from lookalike_gui.tune.results import NO_QUERY, Results
+from lookalike_gui.tune.results import NO_QUERY, ResultGrid
 from lookalike_gui.widgets.layout import (
     Workspace,
     button,
@@ -41,7 +41,7 @@ class ComparePage(Workspace):
         super().__init__()
         self._state = state
         self.sides = (method_choice(DEFAULT_METHOD), method_choice(PAPERS_METHOD))
-        self.results = [Results(state, f"{side} results") for side in ("Left", "Right")]
+        self.results = [ResultGrid(state, f"{side} results") for side in ("Left", "Right")]
         self.plot = Plot(state, "Precision against recall", "Recall (%)", "Precision (%)")
         self.plot.add_key(4)
         self.plot.item.setRange(xRange=(0, 100), yRange=(0, 100))

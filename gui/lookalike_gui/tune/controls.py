@@ -4,8 +4,8 @@ from PySide6.QtCore import QObject, Signal
 
 from lookalike.representations import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
 from lookalike.transforms import COMMON_FAMILIES, ORDERS
-from lookalike.tuning import PRESETS, Measure, TuneOptions, curve_sources
-from lookalike.validation import MAX_FOLDS
+from lookalike.tuning import PRESETS, TuneOptions, curve_sources
+from lookalike.validation import MAX_FOLDS, Criterion
 from lookalike_gui.widgets.layout import Fold, choice, column, frame, labelled, number, slider
 from lookalike_gui.widgets.text import Text, plain_tip
 
@@ -15,19 +15,19 @@ _MEASURES = [
 ]
 
 
-class Controls(QObject):
+class TuneControls(QObject):
     view_changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
-        self.measure_box = choice(_MEASURES)
-        self.measure_box.setAccessibleName("Measure")
+        self.criterion_box = choice(_MEASURES)
+        self.criterion_box.setAccessibleName("Measure")
         tip = "Recall: how many of a query's look-alikes must be found"
         self.recall_slider = slider("Recall", round(100 * TuneOptions.recall), 1, 100, tip=tip)
         self._recall_label = Text(role="muted")
         self.lacking = Text(role="muted")
         recall = column(self._recall_label, self.recall_slider, spacing=2)
-        self.view = frame(column(self.measure_box, recall, self.lacking))
+        self.view = frame(column(self.criterion_box, recall, self.lacking))
 
         self.preset = choice((name, p.title, p.summary) for name, p in PRESETS.items())
         self.patches = number(0, MIN_PATCHES - 1, MAX_PATCHES, 100)
@@ -47,15 +47,15 @@ class Controls(QObject):
             labelled("Seed", self.seed, "Chooses the validation and the held-out images"),
         )
         self.preset.currentIndexChanged.connect(self._follow_preset)
-        self.measure_box.currentIndexChanged.connect(self._follow_view)
+        self.criterion_box.currentIndexChanged.connect(self._follow_view)
         self.recall_slider.valueChanged.connect(self._follow_view)
         self.reset()
         self.offer_available()
         self._follow_view()
 
     @property
-    def measure(self) -> Measure:
-        return "error" if self.measure_box.currentData() == "error" else "precision"
+    def criterion(self) -> Criterion:
+        return "error" if self.criterion_box.currentData() == "error" else "precision"
 
     @property
     def recall(self) -> float:
@@ -103,5 +103,5 @@ class Controls(QObject):
     def _follow_view(self) -> None:
         self._recall_label.setText(f"At {self.recall:.0%} recall")
         for widget in (self._recall_label, self.recall_slider):
-            widget.setEnabled(self.measure == "precision")
+            widget.setEnabled(self.criterion == "precision")
         self.view_changed.emit()

@@ -6,13 +6,13 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
-from lookalike.tuning import Place, Run, tuning
+from lookalike.tuning import Place, TuningRun, tuning
 from lookalike_gui.state import State
 from lookalike_gui.tune.chart import CurvesPlot
-from lookalike_gui.tune.controls import Controls
-from lookalike_gui.tune.evidence import Final, place_title
-from lookalike_gui.tune.point_panel import PointPanel, set_primary
-from lookalike_gui.tune.preview import Preview, Side
+from lookalike_gui.tune.choice import FinalistTable, place_title
+from lookalike_gui.tune.controls import TuneControls
+from lookalike_gui.tune.point_panel import PointPanel
+from lookalike_gui.tune.results import PointResults, Side
 from lookalike_gui.tune.run_list import RunList
 from lookalike_gui.widgets.layout import Workspace, column, frame, panel
 from lookalike_gui.widgets.placeholder import Placeholder
@@ -34,10 +34,9 @@ class CurvesPage(Workspace):
         self._picked: Place | None = None  # None follows the run's choice
         self._pins: list[Place] = []
         self._pinned_in: object = None  # the options of the run that they belong to
-        self.controls, self.runs = Controls(self), RunList(state)
-        self.plot, self.preview = CurvesPlot(state), Preview(state)
-        self.point, self.final = PointPanel(state, self), Final(state)
-        self.census = Text(role="muted")
+        self.controls, self.runs = TuneControls(self), RunList(state)
+        self.plot, self.preview = CurvesPlot(state), PointResults(state)
+        self.finalists, self.summary = FinalistTable(state), Text(role="muted")
         halves = QSplitter(Qt.Orientation.Vertical)
         for place, part in enumerate((self.plot, self.preview)):
             halves.addWidget(half := frame(column(part)))
@@ -48,7 +47,8 @@ class CurvesPage(Workspace):
         self.view = Placeholder(halves)
         self.button = Starter(state, "tune", "Find the best features", self._start, self.view)
         self.button.invite("Which features suit this collection?", _ABOUT)
-        shown = (self.controls.view, self.final, self.runs, self.census)
+        self.point = PointPanel(state, self.button)
+        shown = (self.controls.view, self.finalists, self.runs, self.summary)
         left = panel(self.button, self.controls.settings, *shown, None)
         self.arrange(left, self.view, self.point.widget)
         self.setSizes([220, 740, 240])
@@ -57,11 +57,10 @@ class CurvesPage(Workspace):
         self._point_due = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS // 4)
         self._point_due.timeout.connect(self._show_point)
         self.plot.picked.connect(self._pick)
-        self.final.picked.connect(self._pick_finalist)
+        self.finalists.picked.connect(self._pick_finalist)
         self.plot.pin_wanted.connect(self._pin_point)
         self.preview.pin_toggled.connect(self._toggle_pin)
         self.plot.curves_toggled.connect(self._draw)
-        self.point.recommending.connect(self._yield_to_use)
         self.fold_changed.connect(self._draw)
         self.controls.view_changed.connect(self._draw)
         self.runs.changed.connect(self._draw_soon)
@@ -109,9 +108,6 @@ class CurvesPage(Workspace):
         self._pins = others if place in self._pins else [*others[:1], place]
         self._show_point()
 
-    def _yield_to_use(self, is_recommended: bool) -> None:
-        set_primary(self.button, not is_recommended)
-
     def _draw_soon(self) -> None:
         if not self.button.running or not self.view.showing_content:
             self._draw()
@@ -122,10 +118,10 @@ class CurvesPage(Workspace):
         if not self.isVisible():
             return
         run, running = self.runs.current, self.button.running
-        measure, recall = self.controls.measure, self.controls.recall
+        criterion, recall = self.controls.criterion, self.controls.recall
         self.button.set_empty(run is None)
-        self.final.show_run(run)
-        self.census.setText(run.census.describe() if run else "")
+        self.finalists.show_run(run)
+        self.summary.setText(run.sizes.describe() if run else "")
         if run is None:
             self.point.clear()
             self.plot.chart = None
@@ -133,17 +129,17 @@ class CurvesPage(Workspace):
         if run.options is not self._pinned_in:
             self._pins, self._pinned_in = [], run.options
         others = [other for other in self.runs.ticked if other is not run]
-        self.plot.show_run(run, measure, recall, others)
+        self.plot.show_run(run, criterion, recall, others)
         self.plot.subtitle.setText(self._summary(run) if self.folded else "")
-        self.point.evidence.show_run(run, measure, recall, running=running)
+        self.point.evidence.show_run(run, criterion, recall, running=running)
         if running:  # after the plot has painted: with both cores busy, the two together stall
             self._point_due.start()
         else:
             self._show_point()
 
-    def _summary(self, run: Run) -> str:
+    def _summary(self, run: TuningRun) -> str:
         """Say what the panels would, while they are folded."""
-        verdict = run.verdict(self.controls.measure, self.controls.recall) if run.held_out else ""
+        verdict = run.verdict(self.controls.criterion, self.controls.recall) if run.held_out else ""
         return f"{run.title}. {verdict}"
 
     def _place(self) -> Place | None:
@@ -165,11 +161,12 @@ class CurvesPage(Workspace):
         tags = {run.chosen.place: "Chosen"} if run.held_out else {}
         tags |= {pin: f"{name}, chosen" if pin in tags else name for pin, name in names.items()}
         self.plot.mark(place, tags)
-        self.final.select(place)
-        self.point.show_point(run, chart, place, self.controls.measure, self.controls.recall)
+        self.finalists.select(place)
+        self.point.show_point(run, chart, place, self.controls.criterion, self.controls.recall)
         if self._picked is None and not names and run.number is None and self.button.running:
             self.preview.clear("Click a curve, or wait for the end of the run.")
             return
         sides = [Side(pin, f"{name} · {place_title(pin)}", True) for pin, name in names.items()]
-        sides += [Side(place, place_title(place), False)] * (place not in names)
+        if place not in names:
+            sides.append(Side(place, place_title(place), False))
         self.preview.show_sides(run, sides[: len(_PIN_NAMES)])

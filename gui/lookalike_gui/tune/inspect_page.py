@@ -1,6 +1,7 @@
 """The current image's model, opened up (Fig. 3)."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 from PySide6.QtGui import QColor, QShowEvent
@@ -109,32 +110,14 @@ class InspectPage(Workspace):
             return
         across, up = self.across.value(), self.up.value()
         marginal = self.inspection.marginal(across - 1)
-        steps = np.repeat(marginal.edges, 2)[1:-1], np.repeat(marginal.histogram, 2)
-        parts = [
-            Series(
-                f"Gaussian {k + 1}",
-                marginal.grid,
-                y,
-                role=category_colour(k),
-                width=1,
-                in_key=False,
-            )
-            for k, y in enumerate(marginal.components)
-        ]
+        x, y = marginal.histogram
+        series = [Series("Patches", x, y, role="muted", width=1, band=(np.zeros_like(y), y))]
+        for k, part in enumerate(marginal.components):
+            line = Series(f"Gaussian {k + 1}", marginal.grid, part, role=category_colour(k))
+            series.append(replace(line, width=1, in_key=False))
+        series.append(Series("Model", marginal.grid, marginal.density, role="text"))
         self.histogram.set_labels(f"Feature {across}", "Density")
-        self.histogram.set_series(
-            [
-                Series(
-                    "Patches",
-                    *steps,
-                    role="muted",
-                    width=1,
-                    band=(np.zeros_like(steps[1]), steps[1]),
-                ),
-                *parts,
-                Series("Model", marginal.grid, marginal.density, role="text"),
-            ]
-        )
+        self.histogram.set_series(series)
         self.density.view.setVisible(across != up)  # a feature has no density against itself
         self.density.title.setText(DENSITY if across != up else "Choose two different features")
         self.density.setEnabled(across != up)

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from lookalike_gui.theme import Theme
-from lookalike_gui.tune.marks import paint_marker
+from lookalike_gui.tune.overlay import paint_marker
 from lookalike_gui.widgets.text import Text, displayable
 
 _LINE, _GAP, _WIDEST_NAME = 24, 5, 160
@@ -17,7 +17,7 @@ _ARRIVALS = {QEvent.Type.Enter: True, QEvent.Type.FocusIn: True}
 _ARRIVALS |= {QEvent.Type.Leave: False, QEvent.Type.FocusOut: False}
 
 
-class Entry(QAbstractButton):
+class LegendEntry(QAbstractButton):
     pointed = Signal(bool)
     """Whether the pointer or the keyboard's focus is on it."""
 
@@ -81,7 +81,7 @@ class Legend(QWidget):
     def __init__(self, theme: Theme) -> None:
         super().__init__()
         self._theme = theme
-        self.entries: dict[str, Entry] = {}
+        self.entries: dict[str, LegendEntry] = {}
         self.place = Text(role="strong", wrap=False)
         self.place.setParent(self)
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -106,8 +106,8 @@ class Legend(QWidget):
         self._flow(self.width(), move=True)
         self.update()
 
-    def _new_entry(self, key: str) -> Entry:
-        entry = Entry(self._theme, self)
+    def _new_entry(self, key: str) -> LegendEntry:
+        entry = LegendEntry(self._theme, self)
         entry.clicked.connect(partial(self._announce_click, key))
         entry.pointed.connect(partial(self._announce_pointer, key))
         entry.show()

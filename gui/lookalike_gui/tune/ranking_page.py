@@ -6,6 +6,7 @@ from functools import partial
 from lookalike.settings import Blend
 from lookalike.tuning import RankingTuning, tuning_ranking
 from lookalike_gui.state import State
+from lookalike_gui.tune.choice import ApplyButtons
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, panel, row
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.starter import Starter
@@ -37,16 +38,13 @@ class RankingPage(Workspace):
         self.view = Placeholder(frame(column(tools, self.table, margin=12)))
         self.button = Starter(state, "ranking", "Try the options", self._start, self.view)
         self.button.invite("Which options suit this collection?", _ABOUT)
-        self.title, self.evidence, self.in_use = Text(role="title"), Text(), Text(role="muted")
-        self.use, self.undo = (
-            button("Use this", self._use, "primary"),
-            button("Undo", state.settings.undo),
-        )
-        right = panel(self.title, self.evidence, row(self.use, self.undo), self.in_use, None)
+        self.title, self.evidence = Text(role="title"), Text()
+        self.buttons = ApplyButtons(state, self.button, lambda settings: settings.blend.title)
+        right = panel(self.title, self.evidence, self.buttons, None)
         self.arrange(panel(self.button, Text(_METHOD, "muted"), None), self.view, right)
         state.collection_changed.connect(lambda: self._show(None))
         state.contents_changed.connect(self._outdate)
-        state.settings_changed.connect(self._show_use)
+        state.settings_changed.connect(self._offer)
         self._show(None)
 
     def _outdate(self) -> None:
@@ -73,14 +71,12 @@ class RankingPage(Workspace):
             else:
                 text += f", and the default's {found.default_map:.1%}. {found.verdict}"
         self.evidence.setText(text)
-        self._show_use()
+        self._offer()
 
-    def _show_use(self) -> None:
-        blend, collection = self._state.settings.now.blend, self._state.collection
-        self.use.setEnabled(bool(self.found and self.found.verdict and self.found.blend != blend))
-        self.undo.setEnabled(bool(collection and collection.previous_settings))
-        self.in_use.setText(f"Search uses {blend.title}.")
-
-    def _use(self) -> None:
-        if self.found and (collection := self._state.collection):
-            self._state.settings.apply(replace(collection.settings, blend=self.found.blend))
+    def _offer(self) -> None:
+        found, collection = self.found, self._state.collection
+        if found and found.gain and collection:
+            settings = replace(collection.settings, blend=found.blend)
+            self.buttons.offer(settings, is_supported=found.gain.sign > 0)
+        else:
+            self.buttons.offer(None)

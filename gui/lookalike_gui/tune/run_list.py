@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QWidget
 
 from lookalike.collection import Collection
-from lookalike.tuning import Run, delete_run, keep, kept_runs
+from lookalike.tuning import TuningRun, delete_run, keep_run, kept_runs
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column, heading, icon_button, row
 
@@ -18,7 +18,7 @@ class RunList(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.runs: list[Run] = []  # newest first
+        self.runs: list[TuningRun] = []  # newest first
         self.list = QListWidget()
         self.list.setAccessibleName("Runs")
         self.list.setFixedHeight(4 * (self.fontMetrics().height() + 9))
@@ -34,16 +34,16 @@ class RunList(QWidget):
         self._load()
 
     @property
-    def current(self) -> Run | None:
+    def current(self) -> TuningRun | None:
         row = self.list.currentRow()
         return self.runs[row] if row >= 0 else None
 
     @property
-    def ticked(self) -> list[Run]:
+    def ticked(self) -> list[TuningRun]:
         states = (self.list.item(row).checkState() for row in range(len(self.runs)))
         return [r for r, s in zip(self.runs, states, strict=True) if s == Qt.CheckState.Checked]
 
-    def put_newest(self, run: Run) -> None:
+    def put_newest(self, run: TuningRun) -> None:
         """Show a run in progress, in place of its earlier state."""
         if self.runs and self.runs[0].number is None and self.runs[0].options is run.options:
             self.runs[0] = run
@@ -54,7 +54,7 @@ class RunList(QWidget):
         else:
             self._fill([run, *(kept for kept in self.runs if kept.number is not None)])
 
-    def _fill(self, runs: list[Run]) -> None:
+    def _fill(self, runs: list[TuningRun]) -> None:
         ticked, self.runs = self.ticked, runs
         with QSignalBlocker(self.list):
             self.list.clear()
@@ -95,6 +95,6 @@ class RunList(QWidget):
         self._state.jobs.save(partial(delete_run, collection, number))
         self._fill([other for other in self.runs if other.number != number])
 
-    def _restore(self, collection: Collection, run: Run) -> None:
-        self._state.jobs.save(partial(keep, collection, run))
+    def _restore(self, collection: Collection, run: TuningRun) -> None:
+        self._state.jobs.save(partial(keep_run, collection, run))
         self._fill(sorted([*self.runs, run], key=lambda one: -(one.number or math.inf)))

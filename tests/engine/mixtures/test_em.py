@@ -6,9 +6,8 @@ from scipy.cluster.vq import vq
 from sklearn.mixture import GaussianMixture
 
 from lookalike.images.patches import spread_patches
-from lookalike.mixtures.em import fit_mixture, run_em
+from lookalike.mixtures.em import fit_mixture, nearest_codewords, run_em, split_codebook
 from lookalike.mixtures.kernels import VARIANCE_FLOOR
-from lookalike.mixtures.lloyd import nearest_codewords, split_codebook
 from lookalike.mixtures.mixture import Mixture, mean_log_likelihoods
 from lookalike.transforms import DCT
 from tests.pictures import texture

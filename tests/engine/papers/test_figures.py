@@ -11,9 +11,9 @@ import lookalike
 from lookalike.errors import LabelsNeededError, LookalikeError
 from lookalike.jobs import Progress, final
 from lookalike.papers.catalogue import FIGURES
+from lookalike.papers.grey_pictures import cut_into_patches
+from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.results import Result
-from lookalike.papers.setup import Setup
-from lookalike.recognition.prepared import cut_into_patches
 from lookalike.settings import SearchSettings
 from lookalike.transforms import TRANSFORMS
 from lookalike.tuning.runs import kept_runs
@@ -21,7 +21,9 @@ from tests.pictures import fingerprint, save, texture
 
 
 def make(key, collection, **choices):
-    return final(FIGURES[key].run(Setup(collection, collection.items, Progress(), **choices)))
+    return final(
+        FIGURES[key].run(FigureInputs(collection, collection.items, Progress(), **choices))
+    )
 
 
 def opened(folder, **reading):
@@ -130,7 +132,7 @@ def test_textures_are_reduced_to_256_pixels_and_cut_into_64_patches(tmp_path, ti
         prepared = cut_into_patches(collection, collection.items, Progress())
     whole = Image.fromarray(texture("across", 0, (384, 384))).resize((256, 256), Image.LANCZOS)
     expected = np.asarray(whole).reshape(8, 32, 8, 32).swapaxes(1, 2).reshape(64, 32, 32)
-    assert np.bincount(prepared.cohort.classes).tolist() == [64, 64]
+    assert np.bincount(prepared.images.classes).tolist() == [64, 64]
     assert np.abs(np.array(prepared.pictures[:64], int) - expected).mean() < 0.5
 
 

@@ -8,10 +8,10 @@ import lookalike
 from lookalike import Collection, LookalikeError, Progress, cli
 from lookalike.classifiers.classifier import Training, end_to_end
 from lookalike.classifiers.kernel_machines import fit_kernel_machines
-from lookalike.classifiers.linear_ridge import fit_linear_ridge
+from lookalike.classifiers.ridge import fit_linear_ridge
 from lookalike.jobs import final
-from lookalike.recognition.comparisons import Comparison, keep_comparison, kept_comparisons
 from lookalike.recognition.recogniser import recognisers
+from lookalike.recognition.results import RateComparison, keep_comparison, kept_comparisons
 from lookalike.recognition.trials import Condition, RecogniseOptions, recognising
 from lookalike.representations.embedding import Embedding
 from lookalike.representations.filter_statistics import FilterStatistics
@@ -77,7 +77,7 @@ def test_all_includes_learned_and_each_image_is_embedded_once(few, monkeypatch):
 
     options, conditions = RecogniseOptions(methods=["learned"], trials=1), {2: Condition(2)}
     results = final(recognising(few, options, [Condition(2)], Progress()))
-    keep_comparison(few, Comparison("size", options.names, conditions, results))
+    keep_comparison(few, RateComparison("size", options.names, conditions, results))
     monkeypatch.delenv("LOOKALIKE_MODELS")
     assert kept_comparisons(few, few.items)["size"].at("learned", 2).mean == 1
 

@@ -9,11 +9,11 @@ from sklearn.kernel_ridge import KernelRidge
 from sklearn.neighbors import KNeighborsClassifier
 
 from lookalike.classifiers.classifier import Training
-from lookalike.classifiers.confidence import sharpness_for
+from lookalike.classifiers.confidence import temperature_for
 from lookalike.classifiers.ridge import left_out_scores
 from lookalike.images.moving import Move, moved, padding_for
+from lookalike.recognition.filter_selection import select_filters
 from lookalike.recognition.recogniser import recognisers
-from lookalike.recognition.selection import select_filters
 from lookalike.spectral.banks import BANK_SIZE, default_bank
 from tests.pictures import texture
 
@@ -83,9 +83,9 @@ def test_confidence_recovers_a_known_temperature_and_is_never_certain():
     rng = np.random.default_rng(0)
     scores = rng.normal(size=(4000, 5))
     truths = np.array([rng.choice(5, p=chances) for chances in softmax(3 * scores, axis=1)])
-    assert sharpness_for(scores, truths) == pytest.approx(3, rel=0.1)
+    assert 1 / temperature_for(scores, truths) == pytest.approx(3, rel=0.1)
     flawless = np.eye(2)[[0, 1] * 4]
-    assert softmax(sharpness_for(flawless, flawless.argmax(axis=1)) * flawless[0])[
+    assert softmax(flawless[0] / temperature_for(flawless, flawless.argmax(axis=1)))[
         0
     ] == pytest.approx(0.9, abs=0.01)
 

@@ -15,7 +15,8 @@ from lookalike.organising.suggestions import waiting_suggestions
 from lookalike.recognition.recogniser import recognisers
 from lookalike.recognition.trials import Condition, RecogniseOptions, recognising
 from lookalike.representations.pixels import PixelVector
-from lookalike.validation.cohort import Cohort
+from lookalike.validation.labelled import LabelledSet
+from lookalike.validation.splits import train_test_split
 from tests.engine.validation.test_splits import items_of
 from tests.pictures import save, texture, write_textures
 
@@ -102,18 +103,24 @@ def test_a_cell_opens_its_images_and_a_training_image_what_it_decides(collection
 @given(st.lists(st.integers(7, 20), min_size=2, max_size=6), st.integers(1, 3), st.integers(1, 2))
 def test_splits_take_the_count_asked_and_separate_no_group(sizes, train, each):
     items = [replace(i, group=f"{i.label}{int(i.path.stem) // each}") for i in items_of(sizes)]
-    cohort = Cohort.of(items)
+    images = LabelledSet.by_label(items)
     for spacing in ("random", "even"):
-        training, test = cohort.split(train, spacing, np.random.default_rng(0))
-        assert np.bincount(cohort.classes[training]).tolist() == [train] * len(sizes)
+        training, test = train_test_split(images, train, spacing, np.random.default_rng(0))
+        assert np.bincount(images.classes[training]).tolist() == [train] * len(sizes)
         assert not {items[n].group for n in training} & {items[n].group for n in test}
         assert each > 1 or len(training) + len(test) == len(items)
 
 
 def test_even_spacing_and_thinning():
-    training, _ = Cohort.of(items_of([72, 72])).split(4, "even", np.random.default_rng(0))
+    training, _ = train_test_split(
+        LabelledSet.by_label(items_of([72, 72])), 4, "even", np.random.default_rng(0)
+    )
     assert training.tolist() == [0, 18, 36, 54, 72, 90, 108, 126]
-    assert np.bincount(Cohort.of(items_of([3, 50, 90]), 43).classes).tolist() == [3, 20, 20]
+    assert np.bincount(LabelledSet.by_label(items_of([3, 50, 90]), 43).classes).tolist() == [
+        3,
+        20,
+        20,
+    ]
 
 
 @pytest.mark.parametrize(

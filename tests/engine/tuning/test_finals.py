@@ -7,12 +7,17 @@ from scipy.stats import ttest_rel
 
 import lookalike
 from lookalike import Collection, Progress, SearchSettings, Split
-from lookalike.tuning.curves import Ranks
-from lookalike.tuning.finals import Gain, final_queries, judge, nominate, victor
+from lookalike.tuning.model_selection import (
+    compare_finalists,
+    likelihood_ranks,
+    nominate,
+    winner,
+    with_more_queries,
+)
 from lookalike.tuning.runs import kept_runs
-from lookalike.tuning.specimens import likelihood_ranks
-from lookalike.validation.metrics import average_precision
-from lookalike.validation.splits import Fold, Specimen
+from lookalike.validation.labelled import LabelledSet
+from lookalike.validation.metrics import Gain, Ranks, average_precision
+from lookalike.validation.splits import RetrievalFold
 from tests.pictures import save
 
 DEFAULT, FIRST, SECOND = ("dct", 48), ("pca", 4), ("dct", 9)
@@ -49,7 +54,7 @@ def test_where_the_default_is_wrong_it_is_replaced_and_both_methods_figures_are_
         assert reported == pytest.approx(found["best"].map)
     (kept,) = kept_runs(noisy)
     assert (kept.choice, kept.best_match_map("chosen")) == (best.plain, best.held_out_map)
-    assert victor(kept.finalists).gain.n_queries == 28
+    assert winner(kept.finalists).gain.n_queries == 28
 
 
 def test_query_images_take_no_part_in_the_final(noisy, tmp_path):
@@ -60,7 +65,7 @@ def test_query_images_take_no_part_in_the_final(noisy, tmp_path):
             lookalike.tune(collection, split=SPLIT, recall=1, transforms=["dct"])
             runs += kept_runs(collection)
     assert runs[0].finalists == runs[1].finalists
-    assert victor(runs[0].finalists).best_match_gain is not None
+    assert winner(runs[0].finalists).best_match_gain is not None
     assert not np.array_equal(*(run.held_out["default"].ranks for run in runs))
 
 
@@ -75,9 +80,9 @@ def test_a_retrieval_image_searches_the_others_but_not_its_group(noisy):
     items = [
         replace(item, group=f"{item.label} {int(item.path.stem) // 2}") for item in noisy.items
     ]
-    specimens = [Specimen(item, item.label) for item in items]
+    fold = RetrievalFold(LabelledSet(items), np.arange(40), np.arange(2))
     settings = SearchSettings(dimension=5)
-    [found] = likelihood_ranks(noisy, [settings.mixtures], specimens, specimens[:2], "", Progress())
+    [found] = likelihood_ranks(noisy, [settings.mixtures], fold, "", Progress())
     for row, query in enumerate(noisy.items[:2]):
         hits = noisy.search(query, top=None, method="mpe", settings=settings)
         labels = [hit.item.label for hit in hits if hit.item not in noisy.items[:2]]
@@ -85,8 +90,8 @@ def test_a_retrieval_image_searches_the_others_but_not_its_group(noisy):
         np.testing.assert_array_equal(found.ranks[row, 0], expected)
         assert found.average_precisions[row, 0] == pytest.approx(average_precision(expected))
     # c1 has one group and c2 one image, so neither has anything to find.
-    fold = Fold([*specimens[:4], *specimens[10:12], specimens[20]], [specimens[5]])
-    assert final_queries(fold, 0) == [specimens[5], *specimens[:4]]
+    fold = replace(fold, retrieval=np.array([0, 1, 2, 3, 10, 11, 20]), queries=np.array([5]))
+    assert with_more_queries(fold, 0).queries.tolist() == [5, 0, 1, 2, 3]
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -97,23 +102,23 @@ def test_a_gain_is_real_when_its_paired_t_statistic_passes_two(seed):
     assert gain.sign == np.sign(t) * (abs(t) > 2)
 
 
-def winner(gains, best_match=None, n_queries=40):
+def winning(gains, best_match=None, n_queries=40):
     """Each rival's gain has a standard error of about 1.6 points."""
     wobble = 0.1 * np.resize([1, -1], n_queries)
 
     def table(means):
         return {DEFAULT: 0 * wobble, **{place: mean + wobble for place, mean in means.items()}}
 
-    return victor(judge(table(gains), best_match and table(best_match).get)).place
+    return winner(compare_finalists(table(gains), best_match and table(best_match).get)).place
 
 
 def test_the_final_prefers_the_default_to_luck_and_to_harming_best_match():
     clear = {SECOND: 0.05, FIRST: 0.1}
-    assert winner({FIRST: 0.03, SECOND: -0.2}) == DEFAULT
-    assert winner({FIRST: 0.5}, n_queries=8) == DEFAULT
-    assert winner(clear) == winner(clear, {FIRST: -0.01}) == FIRST
-    assert winner(clear, {FIRST: -0.05, SECOND: 0}) == SECOND
-    assert winner(clear, {FIRST: -0.05, SECOND: -0.05}) == DEFAULT
+    assert winning({FIRST: 0.03, SECOND: -0.2}) == DEFAULT
+    assert winning({FIRST: 0.5}, n_queries=8) == DEFAULT
+    assert winning(clear) == winning(clear, {FIRST: -0.01}) == FIRST
+    assert winning(clear, {FIRST: -0.05, SECOND: 0}) == SECOND
+    assert winning(clear, {FIRST: -0.05, SECOND: -0.05}) == DEFAULT
 
 
 def test_the_finalists_are_the_default_the_peaks_and_the_leaders_neighbours():

@@ -56,5 +56,5 @@ def test_densities_are_the_mixtures_marginals(halves):
     x, y, joint = halves.joint(3, 2)
     marginal = halves.marginal(3)
     assert trapezoid(marginal.density, x) == pytest.approx(1, abs=0.02)
-    assert (marginal.histogram * np.diff(marginal.edges)).sum() == pytest.approx(1, abs=0.02)
+    assert trapezoid(*marginal.histogram[::-1]) == pytest.approx(1, abs=0.02)
     np.testing.assert_allclose(trapezoid(joint, y, axis=0), marginal.density, rtol=0.05)

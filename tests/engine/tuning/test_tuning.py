@@ -8,11 +8,11 @@ import lookalike
 from lookalike import Cancelled, Collection, LookalikeError, Progress, SearchSettings, Split
 from lookalike.jobs import final
 from lookalike.representations.mixtures import Mixtures
-from lookalike.tuning.curves import Ranks
 from lookalike.tuning.feature_design import tuning
 from lookalike.tuning.options import PRESETS, TuneOptions
 from lookalike.tuning.preview import PointPreview
-from lookalike.tuning.runs import Run, kept_runs
+from lookalike.tuning.runs import TuningRun, kept_runs
+from lookalike.validation.metrics import Ranks
 from tests.pictures import save, texture
 
 QUICK = {"transforms": ["dct", "pca"]}
@@ -76,7 +76,7 @@ def test_results_are_partial_first_pool_the_folds_and_are_kept(hard):
     assert [run.chart().curves["dct"].n_queries for run in partial] == [4, 4, 8, 8, 12, 12]
     assert not partial[-1].held_out
     (kept,) = kept_runs(hard)
-    assert (kept.options, kept.census, kept.choice) == (last.options, last.census, last.choice)
+    assert (kept.options, kept.sizes, kept.choice) == (last.options, last.sizes, last.choice)
     assert kept.title == "Run 1: 64 patches, 3 folds"
     np.testing.assert_array_equal(kept.chart().envelope, last.chart().envelope)
     assert kept.held_out_value("chosen", "error", 1) == last.held_out_value("chosen", "error", 1)
@@ -138,7 +138,7 @@ def flat(level):
 
 AWKWARD = {
     "flat": {f"{label}/{i}.png": flat(90 * label + i) for label in (0, 1) for i in range(3)},
-    "identical": {f"{label}/{i}.png": flat(0) for label in (0, 1) for i in range(3)},
+    "identical": {f"{label}/{i}.bmp": flat(0)[i:] for label in (0, 1) for i in range(3)},
     "class of one": {
         f"{k}/{i}.png": texture(k, i)
         for k, n in [("down", 1), ("moss", 2), ("rust", 2)]
@@ -188,14 +188,16 @@ def test_impossible_options_are_refused_at_once(options):
 def test_the_verdict_weighs_the_gain_against_chance(chosen, default, words):
     ranks = {"chosen": chosen, "default": default}
     held_out = {which: Ranks(np.reshape(r, (-1, 1, 1))) for which, r in ranks.items()}
-    run = Run(TuneOptions(), None, SearchSettings(), held_out=held_out)
+    run = TuningRun(TuneOptions(), None, SearchSettings(), held_out=held_out)
     assert words in run.verdict("precision", 1)
     assert words in run.verdict("error", 1)
 
 
 def test_a_real_loss_under_best_match_alone_counts_against_the_choice():
     first, second = (Ranks(np.full((20, 1, 1), rank)) for rank in (1, 2))
-    run = Run(TuneOptions(), None, SearchSettings(), held_out={"chosen": first, "default": second})
+    run = TuningRun(
+        TuneOptions(), None, SearchSettings(), held_out={"chosen": first, "default": second}
+    )
     assert not run.default_is_better("precision", 1)
     run = replace(run, best_match={"chosen": second, "default": first})
     assert run.default_is_better("precision", 1)

@@ -9,9 +9,8 @@ from hypothesis.extra.numpy import arrays
 from sklearn.metrics import average_precision_score
 
 import lookalike
-from lookalike.tuning.curves import Chart, Point, Ranks
-from lookalike.tuning.hull import upper_hull
-from lookalike.validation.metrics import average_precision, precision_at, relevant_ranks
+from lookalike.tuning.curves import Chart, Point, upper_hull
+from lookalike.validation.metrics import Ranks, average_precision, relevant_ranks
 
 
 @given(st.integers(0, 999), st.integers(1, 29))
@@ -24,10 +23,10 @@ def test_average_precision_agrees_with_scikit_learn(seed, n_relevant):
 
 def test_precision_is_taken_where_the_recall_is_first_reached():
     for n_relevant in (1, 7, 10, 25, 100):
-        ranks = np.arange(1, n_relevant + 1) ** 2
+        found = Ranks.stack([np.arange(1, n_relevant + 1)[None] ** 3])
         for percent in range(1, 101):
             needed = ceil(Fraction(percent, 100) * n_relevant)
-            assert precision_at(ranks, percent / 100) == pytest.approx(1 / needed)
+            assert found.values("precision", percent / 100) == pytest.approx(needed**-2)
 
 
 @given(arrays(float, (3, 9), elements=st.integers(0, 20).map(lambda n: n / 20)))
@@ -71,5 +70,7 @@ def test_evaluate_is_the_leave_one_out_mean_of_search(folder):
 
 def test_the_whole_ranking_breaks_a_tie():
     ranks = {"a": Ranks.stack([np.array([[1, 9], [1, 3], [2, 3]]), np.array([[1], [1], [1]])])}
-    np.testing.assert_allclose(ranks["a"].mean_average_precision, [29 / 36, 11 / 12, 19 / 24])
+    np.testing.assert_allclose(
+        ranks["a"].average_precisions.mean(axis=0), [29 / 36, 11 / 12, 19 / 24]
+    )
     assert Chart.of(ranks, "precision", 0.5).best == Point("a", 2, 1.0)

@@ -14,8 +14,11 @@ _MOST_IMAGES = 400
 
 
 def select_filters(histograms: Array, classes: Array, check: Callable[[], object]) -> list[int]:
-    """From (n_images, n_filters, n_bins), add one filter at a time: the one under which each
-    image, left out, is by the widest margin nearer to its own label than to any other."""
+    """Choose filters greedily, from (n_images, n_filters, n_bins) histograms.
+
+    The next is the one under which each image, left out, is by the widest margin nearer to its own
+    label than to any other.
+    """
     sizes = np.bincount(classes)
     places = np.arange(len(classes)) - class_starts(classes)[classes]
     kept = (places < max(_MOST_IMAGES // len(sizes), 4)) & (sizes[classes] > 1)

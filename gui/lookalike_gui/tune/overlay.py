@@ -34,7 +34,7 @@ def paint_marker(
 ) -> None:
     painter.setPen(QPen(rim, radius / 4))
     painter.setBrush(fill)
-    if corners := _SHAPES[style % len(_SHAPES)]:
+    if corners := _SHAPES[sum(divmod(style, len(_SHAPES))) % len(_SHAPES)]:  # as the dashes go
         painter.drawPolygon(QPolygonF([at + QPointF(*corner) * radius for corner in corners]))
     else:
         painter.drawEllipse(at, radius, radius)
@@ -64,7 +64,7 @@ def spread(centres: Sequence[float], widths: Sequence[float], room: float) -> li
     return [max(min(start, room - ends[-1]), 0) + ends[n] for n, start in enumerate(starts)]
 
 
-class Marks(pg.GraphicsWidget):  # type: ignore[misc]
+class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
     """Lies over a view box, and paints in its pixels."""
 
     def __init__(self, theme: Theme, box: pg.ViewBox) -> None:

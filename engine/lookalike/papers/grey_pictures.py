@@ -3,9 +3,8 @@
 Nothing here changes how the collection reads its files, or what it has stored.
 """
 
-from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 from statistics import median
 
 import numpy as np
@@ -20,49 +19,56 @@ from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.items.item import Item, natural_key
 from lookalike.items.sources import Source
 from lookalike.jobs import Cluster, Progress, run_tasks
+from lookalike.recognition.trials import Encoder, row_cache
 from lookalike.representations.framing import Frame
 from lookalike.representations.representation import Function, Representation, stack_alike
-from lookalike.validation.cohort import Cohort, evenly
+from lookalike.validation.labelled import LabelledSet, evenly, grouped
 
 TEXTURE_SIDE, TEXTURE_PATCH_SIDE, MAX_TEXTURES = 256, 32, 40
 PATCHES_EACH = (TEXTURE_SIDE // TEXTURE_PATCH_SIDE) ** 2
 
 
 @dataclass(frozen=True)
-class Prepared:
-    """A cohort with its pictures, all grey and of one shape, for `running_trials`."""
+class GreyPictures:
+    """Labelled images with their pictures, all grey and of one shape."""
 
-    cohort: Cohort
+    images: LabelledSet
     pictures: Sequence[Pixels]
-    cluster: Cluster | None
-    _rows: dict[object, Array] = field(default_factory=dict)
 
-    def rows_of(
-        self, representation: Representation, frame: Frame, move: Move, progress: Progress
-    ) -> Array:
-        """Encode every picture, unless that has been done, and return a row for each."""
-        if (key := frame.rows_key(representation, move)) not in self._rows:
-            encode, rows = frame.applied(representation, move).encode, []
-            for code in run_tasks(encode, self.pictures, progress, cluster=self.cluster):
-                rows.append(frame.classifier_input(representation, code))
-                progress.report("Measuring images", len(rows), len(self.pictures))
-            self._rows[key] = stack_alike(rows, representation)
-        return self._rows[key]
+    def encoder(self, cluster: Cluster | None, progress: Progress) -> Encoder:
+        """Make what `running_trials` needs: it encodes all the pictures, once for each frame."""
+        kept = row_cache()
+
+        def rows_of(representation: Representation, frame: Frame, move: Move) -> Array:
+            def encoded() -> Array:
+                encode, rows = frame.applied(representation, move).encode, []
+                for code in run_tasks(encode, self.pictures, progress, cluster=cluster):
+                    rows.append(frame.classifier_input(representation, code))
+                    progress.report("Measuring images", len(rows), len(self.pictures))
+                return stack_alike(rows, representation)
+
+            return kept.get(frame.rows_key(representation, move), encoded)
+
+        return rows_of
 
 
-def reduced(collection: Collection, cohort: Cohort, side: int, progress: Progress) -> Prepared:
-    """Make a cohort's images grey, in their typical shape, with a longer side of at most `side`."""
-    height = median(item.picture.height for item in cohort.items)
-    width = median(item.picture.width for item in cohort.items)
+def reduced(
+    collection: Collection, images: LabelledSet, side: int, progress: Progress
+) -> GreyPictures:
+    """Make labelled images grey, in their typical shape, with a longer side of at most `side`."""
+    height = median(item.picture.height for item in images.items)
+    width = median(item.picture.width for item in images.items)
     factor = min(1, side / max(height, width))
     shape = max(PATCH_SIDE, round(height * factor)), max(PATCH_SIDE, round(width * factor))
     grey = Function("prepared", lambda pixels: to_bytes(resize(with_channels(pixels, 1), *shape)))
-    pictures = collection.feature_store.get(grey, cohort.items, progress, "Reading images")
-    items = [_standing_for(item, shape, item.picture.key) for item in cohort.items]
-    return Prepared(replace(cohort, items=items), pictures, collection.feature_store.cluster)
+    pictures = collection.feature_store.get(grey, images.items, progress, "Reading images")
+    items = [_standing_for(item, shape, item.picture.key) for item in images.items]
+    return GreyPictures(replace(images, items=items), pictures)
 
 
-def cut_into_patches(collection: Collection, items: Sequence[Item], progress: Progress) -> Prepared:
+def cut_into_patches(
+    collection: Collection, items: Sequence[Item], progress: Progress
+) -> GreyPictures:
     """Reduce the first 40 textures to 256 pixels, and cut each into 64 patches of 32x32.
 
     A texture is a label, or an image if there are fewer than two labels. Small images are never
@@ -92,10 +98,8 @@ def cut_into_patches(collection: Collection, items: Sequence[Item], progress: Pr
             "This needs two or more textures with room for two patches of 32x32 pixels each. "
             "Open a folder of larger images."
         )
-    cohort = Cohort.of(list(pictures))
-    return Prepared(
-        cohort, [pictures[item] for item in cohort.items], collection.feature_store.cluster
-    )
+    images = LabelledSet.by_label(list(pictures))
+    return GreyPictures(images, [pictures[item] for item in images.items])
 
 
 def _standing_for(item: Item, shape: tuple[int, int], key: str) -> Item:
@@ -106,18 +110,13 @@ def _standing_for(item: Item, shape: tuple[int, int], key: str) -> Item:
 
 def _textures(items: Sequence[Item]) -> dict[str, list[Item]]:
     by_label = len({item.label for item in items} - {None}) > 1
-    members = defaultdict(list)
-    for item in items:
-        if name := (item.label if by_label else item.file):
-            members[name].append(item)
+    members = grouped(items, lambda item: item.label if by_label else item.file)
     return {name: members[name] for name in sorted(members, key=natural_key)[:MAX_TEXTURES]}
 
 
 def _sources(members: Sequence[Item]) -> Iterator[Source]:
     """List a texture's different pictures. A file whose tiles all belong to it is read whole."""
-    files = defaultdict(list)
-    for item in members:
-        files[item.file].append(item)
+    files = grouped(members, lambda item: item.file)
     for tiles in {tiles[0].picture.key: tiles for tiles in files.values()}.values():
         is_whole = len(tiles) == tiles[0].layout.n_tiles > 1
         yield from [tiles[0].path] if is_whole else tiles
@@ -129,5 +128,5 @@ def _cut(pixels: Pixels) -> list[Pixels]:
     height, width = (round(length * factor) for length in pixels.shape[:2])
     grey = to_bytes(resize(with_channels(pixels, 1), height, width, Image.Resampling.LANCZOS))
     corners = list(np.ndindex(height // side, width // side))
-    chosen = [corners[place] for place in evenly(PATCHES_EACH, len(corners))] if corners else []
+    chosen = [corners[place] for place in evenly(PATCHES_EACH, len(corners))]
     return [grey[y * side :, x * side :][:side, :side].copy() for y, x in chosen]
