@@ -1,8 +1,10 @@
 """A collection's items: what each is, how it is cut from its file, and lists of them."""
 
-from lookalike.items.dabs import Dab as Dab
-from lookalike.items.dabs import brushed as brushed
-from lookalike.items.dabs import dab_of_area as dab_of_area
+from lookalike.items.brush import Dab as Dab
+from lookalike.items.brush import brushed as brushed
+from lookalike.items.brush import dab_of_area as dab_of_area
+from lookalike.items.brush import outline as outline
+from lookalike.items.brush import stroke as stroke
 from lookalike.items.fields import Field as Field
 from lookalike.items.fields import FieldImage as FieldImage
 from lookalike.items.fields import Frame as Frame

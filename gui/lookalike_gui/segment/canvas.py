@@ -1,14 +1,15 @@
-"""The picture that is painted on."""
+"""The picture that Segment's strokes are painted on, under its outlines."""
 
 import numpy as np
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
-from PySide6.QtGui import QColor, QImage, QKeyEvent, QMouseEvent, QPainter, QPaintEvent, QPen
+from PySide6.QtCore import QRectF, QSize, Qt, Signal
+from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent
 
 from lookalike.images import Array
 from lookalike.io import PALETTE
 from lookalike.items import Dab, Field, Frame, brushed
 from lookalike.segmentation import Piece
 from lookalike_gui.segment.layers import Layers
+from lookalike_gui.widgets.brush import Brush
 from lookalike_gui.widgets.scale_bar import paint_scale_bar
 from lookalike_gui.widgets.zoom import ARROWS, ZoomView
 
@@ -33,9 +34,10 @@ class Canvas(ZoomView):
         self._frame = Frame(np.zeros((1, 1), np.uint8), (0, 0, 0, 0))
         self._paint = np.zeros((1, 1), np.uint8)
         self.layers = Layers(self._paint)
-        self._path: list[tuple[float, float]] = []
-        self._pointer: QPointF | None = None
-        self.setMouseTracking(True)
+        self._brush = Brush(self, self.area, lambda: self.brush / 2, can_erase=False)
+        self._brush.in_hand = True
+        self._brush.moved.connect(self._show_stroke)
+        self._brush.lifted.connect(self._finish_stroke)
         self.setCursor(Qt.CursorShape.CrossCursor)
         self.setToolTip("")
 
@@ -46,7 +48,7 @@ class Canvas(ZoomView):
 
     def show_field(self, field: Field, frame: Frame, levels: list[QImage]) -> None:
         if self.field is None or field.key != self.field.key:
-            self._frame, self._path = frame, []
+            self._frame, self._brush.path = frame, []
             self._paint = np.zeros(frame.shape, np.uint8)
             self.layers = Layers(frame.inner(self._paint))
             self.fit()
@@ -55,8 +57,8 @@ class Canvas(ZoomView):
 
     def show_paint(self, numbers: Array | int) -> None:
         self._paint[:] = numbers
-        if self._path:
-            self._dab(self._path).paint(self._paint, self.number or 0)
+        if dab := self._dab():
+            dab.paint(self._paint, self.number or 0)
         self._redraw("paint")
 
     def show_piece(self, piece: Piece | None) -> None:
@@ -78,58 +80,30 @@ class Canvas(ZoomView):
         self.layers.outdate(*names)
         self.update()
 
-    def _dab(self, path: list[tuple[float, float]]) -> Dab:
-        assert self.field is not None
-        width = max(round(self.brush * self.image.width() / self.area().width()), 1)
-        return brushed(self.field, self.shape, path, width)
+    def _dab(self, start: int = 0) -> Dab | None:
+        """Return what the stroke that is being made covers, from one of its points on."""
+        if self.field is None or self.number is None or not self._brush.path:
+            return None
+        top, _, _, left = self._frame.margin
+        path, radii = self._brush.in_pixels(self.image.height(), self.image.width())
+        return brushed(self.field, self.shape, np.add(path[start:], (left, top)), 2 * radii[0])
 
-    def _stroke_to(self, point: QPointF) -> None:
-        if self.field is not None and self.number is not None:
-            share, (top, _, _, left) = self.share_at(point), self._frame.margin
-            x, y = share.x() * self.image.width(), share.y() * self.image.height()
-            self._path.append((left + x, top + y))
-            self._dab(self._path[-2:]).paint(self._paint, self.number)
+    def _show_stroke(self) -> None:
+        if dab := self._dab(-2):
+            dab.paint(self._paint, self.number or 0)
             self._redraw("paint")
 
-    def _lift(self) -> None:
-        path, self._path = self._path, []
-        if path and (dab := self._dab(path)).covered.any():
+    def _finish_stroke(self) -> None:
+        if (dab := self._dab()) and dab.covered.any():
+            self._brush.path = []
             self.painted.emit(dab, self.number or 0)
 
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        if event.button() == Qt.MouseButton.LeftButton:
-            self._stroke_to(event.position())
-        else:
-            super().mousePressEvent(event)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        self._pointer = event.position()
-        if self._path:
-            self._stroke_to(event.position())
-        else:
-            super().mouseMoveEvent(event)
-        self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._lift()
-        super().mouseReleaseEvent(event)
-
-    def mouseDoubleClickEvent(self, event: QMouseEvent) -> None:
-        self.mousePressEvent(event)  # two quick dabs
-
-    def leaveEvent(self, event: QEvent) -> None:
-        self._pointer = None
-        self.update()
-
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        pointer = QRectF(self.rect()).center() if self._pointer is None else self._pointer
         direction = ARROWS.get(Qt.Key(event.key()))
         if direction is not None and event.modifiers() & Qt.KeyboardModifier.ShiftModifier:
-            self._pointer = pointer + direction * max(self.brush / 2, 4)
-            self.update()
+            self._brush.nudge(direction)
         elif event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self._stroke_to(pointer)
-            self._lift()
+            self._brush.dab()
         else:
             super().keyPressEvent(event)
 
@@ -146,9 +120,6 @@ class Canvas(ZoomView):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             if metres := self.field.item.pixel_size:
                 paint_scale_bar(painter, seen, metres * self.image.width() / self.area().width())
-            if self._pointer is not None and self.number is not None:
-                painter.setBrush(Qt.BrushStyle.NoBrush)
-                own = class_colour(self.number) if self.number else QColor("white")
-                for colour, width in ((QColor(0, 0, 0, 160), 3.5), (own, 1.5)):
-                    painter.setPen(QPen(colour, width))
-                    painter.drawEllipse(self._pointer, self.brush / 2, self.brush / 2)
+            if self.number is not None:
+                colour = class_colour(self.number) if self.number else "white"
+                self._brush.paint_ring(painter, colour)

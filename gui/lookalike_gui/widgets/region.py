@@ -1,17 +1,26 @@
 """A picture on which a box can be drawn and moved, or a part painted."""
 
+import math
 from typing import Literal
 
 from PySide6.QtCore import QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QColor, QKeyEvent, QMouseEvent, QPainter, QPainterPath, QPaintEvent, QPen
+from PySide6.QtGui import (
+    QColor,
+    QImage,
+    QKeyEvent,
+    QMouseEvent,
+    QPainter,
+    QPainterPath,
+    QPaintEvent,
+    QPen,
+)
 
 from lookalike.images import Area
-from lookalike_gui.widgets.brush import Strokes
+from lookalike_gui.widgets.brush import BLANK_MASK, MASK_RADIUS, Brush, mask_overlay
 from lookalike_gui.widgets.zoom import ARROWS, ZoomView
 
 _GRIP = 9  # pixels
-_STEP = 0.04
-_BRUSH = 0.14  # of the picture, when it is not zoomed
+_STEP = 0.04  # of the picture, for an arrow key
 
 RegionTool = Literal["box", "brush"] | None
 
@@ -31,21 +40,32 @@ class RegionPicture(ZoomView):
         self.tool: RegionTool = None
         self.region: Area | None = None
         self.box: QRectF | None = None
-        self._strokes, self._anchor, self._moving, self._begun = Strokes(), QPointF(), False, False
+        self._painted, self._anchor, self._moving, self._begun = QImage(), QPointF(), False, False
+        self._brush = Brush(self, self.area, self._brush_radius)
+        self._brush.moved.connect(self._paint)
 
     def take_tool(self, tool: RegionTool) -> None:
-        self.tool = tool
+        self.tool, self._brush.in_hand = tool, tool == "brush"
         self.setCursor(Qt.CursorShape.CrossCursor if tool else Qt.CursorShape.OpenHandCursor)
 
-    def _draws(self, event: QMouseEvent) -> bool:
-        return bool(self.tool) and not event.buttons() & Qt.MouseButton.MiddleButton
+    def _draws_box(self, event: QMouseEvent) -> bool:
+        return self.tool == "box" and not event.buttons() & Qt.MouseButton.MiddleButton
+
+    def _brush_radius(self) -> float:
+        """It keeps its size on the screen, so that zooming in makes it finer."""
+        area = self.area()
+        return MASK_RADIUS * math.sqrt(area.width() * area.height()) / max(self.zoom, 1)
+
+    def _paint(self) -> None:
+        before = self.region.mask if self.region else None
+        mask = self._brush.applied_to(BLANK_MASK if before is None else before)
+        self._begun = len(self._brush.path) > 1
+        self._announce(Area.painted(mask) if mask.any() else None)
 
     def show_area(self, area: Area | None) -> None:
-        self.region = area
-        self.box = None
-        self._strokes.clear()
+        self.region, self.box, self._painted = area, None, QImage()
         if area is not None and area.mask is not None:
-            self._strokes.set_mask(area.mask)
+            self._painted = mask_overlay(area.mask)
         elif area is not None:
             self.box = QRectF(QPointF(*area.box[:2]), QPointF(*area.box[2:]))
         self.update()
@@ -76,10 +96,8 @@ class RegionPicture(ZoomView):
     def mousePressEvent(self, event: QMouseEvent) -> None:
         point, box = event.position(), self.box
         self._anchor, self._moving, self._begun = self.share_at(point), False, False
-        if not self._draws(event):
+        if not self._draws_box(event):
             super().mousePressEvent(event)
-        elif self.tool == "brush":
-            self.mouseMoveEvent(event)
         elif box is not None:
             gaps = [(corner - point).manhattanLength() for corner in _corners(self._on_screen(box))]
             if min(gaps) < _GRIP:
@@ -89,13 +107,8 @@ class RegionPicture(ZoomView):
 
     def mouseMoveEvent(self, event: QMouseEvent) -> None:
         point = self.share_at(event.position())
-        if not self._draws(event):
+        if not self._draws_box(event):
             super().mouseMoveEvent(event)
-        elif self.tool == "brush":
-            erase = bool(event.buttons() & Qt.MouseButton.RightButton)
-            self._strokes.line(self._anchor, point, erase=erase, width=_BRUSH / max(self.zoom, 1))
-            self._anchor, mask = point, self._strokes.mask
-            self._announce(Area.painted(mask) if mask.any() else None)
         elif self._moving and self.box is not None:
             self._put_box(QRectF(point - self._anchor, self.box.size()))
         elif self._begun or (point - self._anchor).manhattanLength() * self.zoom > 0.03:
@@ -134,4 +147,6 @@ class RegionPicture(ZoomView):
                 painter.setBrush(Qt.BrushStyle.NoBrush)
                 painter.setPen(QPen(self.palette().accent(), 2))
                 painter.drawRoundedRect(self.area().adjusted(1, 1, -1, -1), 6, 6)
-            self._strokes.paint(painter, self.area())
+            painter.setRenderHint(QPainter.RenderHint.SmoothPixmapTransform)
+            self._draw(painter, self._painted)
+            self._brush.paint_ring(painter)
