@@ -11,8 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lookalike import __version__
-from lookalike.home import log_path
-from lookalike.log import open_log
+from lookalike.home import log_path, open_log
 from lookalike_gui import preflight
 
 if TYPE_CHECKING:

@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import partial
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import SignalInstance
 
 from lookalike.collection import Collection
 from lookalike.jobs import Progress
@@ -14,12 +14,18 @@ from lookalike_gui.preferences import Preferences
 from lookalike_gui.undo import Undo
 
 
-class AppliedSettings(QObject):
-    changed = Signal()
-    told = Signal(str, object)
+class AppliedSettings:
+    """It emits `State`'s signals, which it is given."""
 
-    def __init__(self, jobs: Jobs, undo: Undo, preferences: Preferences) -> None:
-        super().__init__(jobs)
+    def __init__(
+        self,
+        jobs: Jobs,
+        undo: Undo,
+        preferences: Preferences,
+        changed: SignalInstance,
+        told: SignalInstance,
+    ) -> None:
+        self._changed, self._told = changed, told
         self._jobs, self._undo, self._preferences = jobs, undo, preferences
         self._histogram_bins: int | None = preferences.get("histogram_bins")
         self._collection: Collection | None = None
@@ -37,7 +43,7 @@ class AppliedSettings(QObject):
         if bins != self.now.histogram_bins:
             self._histogram_bins = bins
             self._preferences.put(histogram_bins=bins)
-            self.changed.emit()
+            self._changed.emit()
 
     def apply(self, settings: SearchSettings) -> None:
         if (collection := self._collection) is not None:
@@ -45,8 +51,8 @@ class AppliedSettings(QObject):
 
     def undo(self) -> None:
         """Go back to the settings before, even if these were applied on an earlier day."""
-        if (collection := self._collection) is not None and collection.previous_settings:
-            self._change(collection, collection.previous_settings, forward=False)
+        if (collection := self._collection) is not None and collection.index.previous_settings:
+            self._change(collection, collection.index.previous_settings, forward=False)
 
     def _change(self, collection: Collection, new: SearchSettings, *, forward: bool) -> None:
         # Each step names the settings that it leads to, so a later one may cancel an earlier.
@@ -55,13 +61,13 @@ class AppliedSettings(QObject):
                 if forward:
                     collection.apply(settings, progress=progress)
                 else:
-                    collection.return_to(settings, progress)
+                    collection.index.return_to(settings, progress)
                 yield
 
             def show(_: None) -> None:
                 self.announce()
                 if not forward:
-                    self.told.emit(f"Search uses {settings.title} again.", None)
+                    self._told.emit(f"Search uses {settings.title} again.", None)
                 then()
 
             self._jobs.start("apply", work, show)
@@ -77,4 +83,4 @@ class AppliedSettings(QObject):
         """Signal new settings, which another program may have applied."""
         if self._collection is not None and self._collection.settings != self._announced:
             self._announced = self._collection.settings
-            self.changed.emit()
+            self._changed.emit()

@@ -1,4 +1,4 @@
-"""What the workspaces share: one collection and one current image."""
+"""What the workspaces share: one collection, one current image, and the signals between them."""
 
 import time
 from collections.abc import Callable, Iterator
@@ -39,54 +39,75 @@ _MAX_RECENT = 8
 _MAX_HISTORY = 100
 # Results that reshuffle more often than this cannot be clicked.
 _PUBLISH_SECONDS = 1.0
-_PATIENCE_SECONDS = 5
+_PATIENCE_SECONDS = 5  # for which a scan gives way to the opening search
+
+
+class Requests(QObject):
+    """What one part of the window asks of another, which it may not import."""
+
+    choose_folder = Signal()
+    choose_moved_folder = Signal()
+    choose_labels = Signal()
+    choose_image = Signal()
+    show_workspace = Signal(str)
+    """Its name and, after a slash, perhaps that of a tab."""
+    open_viewer = Signal(object)
+    """A `Showing`."""
+    run_search = Signal(object)
+    """A `Query`."""
+    start_class = Signal(object, object)
+    """An `Item` and an `Area` of it, with which Segment is to start a class."""
 
 
 class State(QObject):
+    """Views read it, and follow its signals. They change it only through its methods."""
+
     collection_changed = Signal()
+    """Another collection is open, or none. The next three signals follow it."""
+    subject_changed = Signal()
+    """Another image is the current one."""
+    settings_changed = Signal()
+    """Searches rank with other settings."""
     contents_changed = Signal()
+    """The items or their labels have changed."""
     work_changed = Signal()
     """Something that the user said of a picture has been saved, or undone."""
-    subject_changed = Signal()
-    settings_changed = Signal()
-    """What searches rank with: another collection's settings, or newly applied ones."""
-    contrast_changed = Signal()
-    leaving = Signal()
-    """The collection is about to be closed."""
-    search_found = Signal(object)
-    """The `Query` that the collection was left on, just after it has opened."""
-    told = Signal(str, object)
-    """News for the user, and perhaps the name and the action of a next step."""
-    forgotten = Signal()
     merged = Signal()
+    """Another store's searches and runs have been merged in."""
     models_changed = Signal()
     """A pretrained model was installed or removed."""
-    folder_wanted = Signal()
-    labels_wanted = Signal()
-    lost = Signal(str)
-    """The collection's folder is not where it was."""
+    contrast_changed = Signal()
+
+    leaving = Signal()
+    """The collection is about to be closed, so this is the last chance to save."""
     stores_found = Signal(object)
     """A list of other `Stored` collections that hold work on these pictures."""
-    image_wanted = Signal()
-    class_wanted = Signal(object, object)
-    """An `Item` and an `Area` of it, with which Segment is to start a class."""
-    viewer_wanted = Signal(object)
-    """A `Showing`: the user asks to see pictures large."""
-    workspace_wanted = Signal(str)
+    told = Signal(str, object)
+    """News for the user, and perhaps the name and the action of a next step."""
+    forgotten = Signal()  # BRIDGE
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs, self.theme, self.preferences = Jobs(self), Theme(self), Preferences()
+        self.requests = Requests(self)
+        self.folder_wanted = self.requests.choose_folder  # BRIDGE
+        self.labels_wanted = self.requests.choose_labels  # BRIDGE
+        self.image_wanted = self.requests.choose_image  # BRIDGE
+        self.workspace_wanted = self.requests.show_workspace  # BRIDGE
+        self.viewer_wanted = self.requests.open_viewer  # BRIDGE
+        self.search_found = self.requests.run_search  # BRIDGE
+        self.class_wanted = self.requests.start_class  # BRIDGE
         self.collection: Collection | None = None
         self.contents = Contents()
         self.up_to_date = True
+        """Whether the last indexing ran to its end."""
         self._history: list[Subject | None] = [None]
         self._position = 0
         self._awaited_id: str | None = None
         self.undo = Undo(self)
-        self.settings = AppliedSettings(self.jobs, self.undo, self.preferences)
-        self.settings.changed.connect(self.settings_changed)
-        self.settings.told.connect(self.told)
+        self.settings = AppliedSettings(
+            self.jobs, self.undo, self.preferences, self.settings_changed, self.told
+        )
         self.jobs.changed.connect(self._catch_up)
         self.contrast: float = 0
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
@@ -97,7 +118,7 @@ class State(QObject):
         self.open_folder(demo_folder(), demo_query())
 
     def open_folder(self, folder: Path, query_id: str | None = None, **reading: Any) -> None:
-        """The present collection stays until the new one has opened."""
+        """Open a folder in a job. The present collection stays until the new one has opened."""
         self.leaving.emit()
         saved = self.jobs.saved_so_far()
 
@@ -122,7 +143,7 @@ class State(QObject):
         self._switch_to(collection, contents)
         self._awaited_id = query_id
         if last is not None:
-            self.search_found.emit(last)
+            self.requests.run_search.emit(last)
         self._show_awaited()
         self.update()
 
@@ -140,12 +161,21 @@ class State(QObject):
         self.settings_changed.emit()
         self.contents_changed.emit()
 
-    def forget(self, folder: Path) -> None:
+    def forget(self, folder: Path, then: Callable[[], object] = lambda: None) -> None:
         """Delete a collection's data, closing it first if it is open."""
         if self.collection and self.collection.folder == folder:
             self._switch_to(None, Contents())
         self.preferences.put(recent=[f for f in self.recent_folders() if f != str(folder)])
-        self.jobs.save(lambda: forget(folder), lambda _: self.forgotten.emit())
+        self.jobs.save(lambda: forget(folder), lambda _: then())
+        self.jobs.save(lambda: None, lambda _: self.forgotten.emit())  # BRIDGE
+
+    def offer_relink(self, collection: Collection) -> None:
+        """Say that a collection's folder is not where it was. Any thread may call this."""
+        self.told.emit(
+            f"{collection.folder} is not there now. Plain searches work; connect its drive for the "
+            "rest.",
+            ("It has moved…", self.requests.choose_moved_folder.emit),
+        )
 
     def relink(self, folder: Path) -> None:
         if (collection := self.collection) is not None:
@@ -168,10 +198,10 @@ class State(QObject):
         def work(progress: Progress) -> Iterator[tuple[Contents, bool]]:
             due, patience = 0.0, time.monotonic() + _PATIENCE_SECONDS
             if is_away(collection.folder) and collection.listing:
-                self.lost.emit(str(collection.folder))
+                self.offer_relink(collection)
                 yield Contents.of(collection), True
                 return
-            for n_indexed, is_listed in collection.updating(progress, rebuild=rebuild):
+            for n_indexed, is_listed in collection.index.updating(progress, rebuild=rebuild):
                 # The scan of a large folder would slow the search that the window opens with.
                 while "query" in self.jobs.running and time.monotonic() < patience:
                     time.sleep(0.02)
@@ -191,13 +221,13 @@ class State(QObject):
         self.jobs.start("index", work, lambda result: self._publish(*result))
 
     def _catch_up(self, kind: str) -> None:
-        """A job that was stopped, or failed, may have got further than it said."""
+        """Read the collection again after a job that may have got further than it said."""
         if kind in self.jobs.running or (collection := self.collection) is None:
             return
 
         def work(progress: Progress) -> Iterator[Contents]:
             with suppress(LookalikeError):  # it has no items
-                collection.settled_items(Progress(lambda _: progress.check()))  # quietly
+                collection.wait_for_items(Progress(lambda _: progress.check()))  # quietly
             yield Contents.of(collection)
 
         if kind == "index" and not self.up_to_date:

@@ -143,7 +143,7 @@ class Theme(QObject):
         folder = resource("").replace("\\", "/")
         points = self.font().pointSizeF()
         sizes = {"title_size": f"{1.4 * points:.1f}pt", "name_size": f"{1.25 * points:.1f}pt"}
-        enlarged = f"QWidget {{ font-size: {points:.1f}pt; }}" * self.presenting
+        enlarged = f"QWidget {{ font-size: {points:.1f}pt; }}" if self.presenting else ""
         window.setStyleSheet(enlarged + sheet.substitute(colours | sizes, resources=folder))
         self._window = weakref.ref(window)
         self.dress(window)
@@ -161,7 +161,7 @@ class Theme(QObject):
             self.apply(before, window)
 
     def dress(self, widget: QWidget) -> None:
-        """Draw its icons and plots, which a style sheet cannot."""
+        """Colour a widget's icons and every plot, which a style sheet cannot reach."""
         for button in widget.findChildren(QAbstractButton):
             if name := button.property("icon_name"):
                 button.setIcon(self.icon(name))

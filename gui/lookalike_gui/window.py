@@ -21,14 +21,13 @@ from lookalike.plugins import load_plugins
 from lookalike_gui.collector import Collector
 from lookalike_gui.jobs import explain
 from lookalike_gui.search.workspace import SearchWorkspace
+from lookalike_gui.shell.bars import Header, Rail, StatusLine
 from lookalike_gui.shell.decisions import Decisions
+from lookalike_gui.shell.file_report import FileReport
 from lookalike_gui.shell.intake import Intake, can_take
 from lookalike_gui.shell.menus import ViewCommands, build_menus, recent_menu
-from lookalike_gui.shell.navigation import Header, Rail
-from lookalike_gui.shell.notices import FileReport
 from lookalike_gui.shell.presentation import Presentation, ViewBar
 from lookalike_gui.shell.settings import SettingsDialog
-from lookalike_gui.shell.status import StatusLine
 from lookalike_gui.shell.tour import Tour
 from lookalike_gui.state import State
 from lookalike_gui.theme import resource
@@ -37,10 +36,9 @@ from lookalike_gui.watcher import Watcher
 from lookalike_gui.widgets.banner import Banner
 from lookalike_gui.widgets.cells import Showing
 from lookalike_gui.widgets.dialogs import Dialog, inform, warn
-from lookalike_gui.widgets.focus import controls_of, order_tabs
+from lookalike_gui.widgets.input_rules import controls_of, guard_wheel, order_tabs
 from lookalike_gui.widgets.layout import Workspace, column, frame, row
 from lookalike_gui.widgets.text import displayable
-from lookalike_gui.widgets.wheel import guard_wheel
 
 _ICONS = {
     "Search": "image-search-outline",
@@ -56,7 +54,7 @@ _FRAME = QSize(8, 40)  # room for the title bar, whose size is unknown until the
 
 
 def prepare_application(application: QApplication) -> None:
-    """Settings of the whole process, made once before the window."""
+    """Make the settings of the whole process, once, before the window."""
     application.setApplicationName("Lookalike")
     application.setDesktopFileName("Lookalike")  # its entry in the applications menu
     application.setStyle("Fusion")
@@ -105,19 +103,19 @@ class Window(QMainWindow):
         )
         self.decisions = Decisions(state, self)
         build_menus(self, state, self.intake, self.decisions, self.recent, view)
-        self._fit_in()
+        self._adopt_widgets()
         self.setWindowTitle("Lookalike")
         self.setAcceptDrops(True)
-        state.jobs.failed.connect(self.banner.say)
+        state.jobs.failed.connect(self.banner.show_error)
         state.jobs.retried.connect(self.banner.hide)
-        state.told.connect(self.banner.tell)
-        state.viewer_wanted.connect(self._open_viewer)
-        state.lost.connect(self._offer_relink)
+        state.told.connect(self.banner.show_news)
+        state.requests.open_viewer.connect(self._open_viewer)
+        state.requests.choose_moved_folder.connect(self.intake.choose_moved_folder)
         state.collection_changed.connect(self.banner.hide)
         state.collection_changed.connect(self._close_dialogs)
-        state.workspace_wanted.connect(self.show_workspace)
+        state.requests.show_workspace.connect(self.show_workspace)
         state.collection_changed.connect(self._name_collection)
-        state.subject_changed.connect(self.banner.move_on)
+        state.subject_changed.connect(self.banner.hide_unless_offering)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
         self.set_theme(state.preferences.get("theme", "system"))
         self.resize((self.screen().availableSize() - _FRAME).boundedTo(_SIZE))
@@ -146,7 +144,7 @@ class Window(QMainWindow):
             self._workspaces[name] = getattr(module, f"{name}Workspace")(self.state)
             self._pages.addWidget(self._workspaces[name])
             self.state.theme.dress(self._workspaces[name])
-            self._fit_in()
+            self._adopt_widgets()
         return self._workspaces[name]
 
     def _close_dialogs(self) -> None:
@@ -154,8 +152,8 @@ class Window(QMainWindow):
             if dialog.isVisible() and not dialog.outlasts_collection:
                 dialog.reject()
 
-    def _fit_in(self) -> None:
-        """Make newly built widgets behave like the rest."""
+    def _adopt_widgets(self) -> None:
+        """Give newly built widgets the order of Tab, the wheel's guard and the folded panels."""
         order_tabs(self._body)
         guard_wheel(self._body)
         self.presentation.arrange()
@@ -192,10 +190,6 @@ class Window(QMainWindow):
         viewer.showFullScreen()
         viewer.activateWindow()
 
-    def _offer_relink(self, folder: str) -> None:
-        message = f"{folder} is not there now. Plain searches work; connect its drive for the rest."
-        self.banner.tell(message, ("It has moved…", self.intake.choose_moved_folder))
-
     def focus_filter(self) -> None:
         self.show_workspace("Search")
         self.search.filters.text.setFocus()
@@ -209,7 +203,7 @@ class Window(QMainWindow):
         self.set_theme(self.state.theme.choice)
 
     def report_fault(self, error: BaseException) -> None:
-        self.banner.say(explain(error))
+        self.banner.show_error(explain(error))
 
     def _name_collection(self) -> None:
         collection = self.state.collection
@@ -218,7 +212,7 @@ class Window(QMainWindow):
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() == Qt.Key.Key_Escape:  # which nothing in the window had a use for
-            self.presentation.set_on(False)
+            self.presentation.on.setChecked(False)
         super().keyPressEvent(event)
 
     def dragEnterEvent(self, event: QDragEnterEvent) -> None:
@@ -233,7 +227,7 @@ class Window(QMainWindow):
         self.intake.take(event.mimeData(), "Dropped image")
 
     def closeEvent(self, event: QCloseEvent) -> None:
-        self.presentation.set_on(False)  # so that the geometry is the ordinary one
+        self.presentation.on.setChecked(False)  # so that the geometry is the ordinary one
         geometry = bytes(self.saveGeometry().data()).hex()
         self.state.preferences.put(geometry=geometry, workspace=self._workspace)
         self.hide()  # at once, even if a job takes a moment to notice

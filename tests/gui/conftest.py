@@ -184,5 +184,5 @@ def user(qtbot, monkeypatch):
 
 
 @pytest.fixture
-def window(user, folder):
-    return user.launch(folder)
+def window(user, indexed_folder):
+    return user.launch(indexed_folder)

@@ -7,7 +7,7 @@ from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication
 
-from lookalike_gui.widgets.picker import pick_item
+from lookalike_gui.widgets.grid import pick_item
 from tests.pictures import save, texture
 
 

@@ -58,7 +58,7 @@ def test_micrographs(user, tmp_path):
     user.press("Ctrl+Shift+O")
     user.drag(search.query.picture, (0.55, 0.1), (0.95, 0.9))
     assert top_labels(window) == {"down"}
-    user.tick(search.details.reasons.large)
+    user.tick(search.details.explanation.large)
     glow = from_qimage(search.query.picture.overlay)[..., 0]
     assert glow[:, 80:].min() > glow[:, :48].max()
     rejected = shown(window)[1:3]
@@ -80,7 +80,7 @@ def test_micrographs(user, tmp_path):
     user.pick(search.saved.export, "These results")
     exported = csv.DictReader((tmp_path / "hits.csv").read_text("utf-8-sig").splitlines())
     assert [row["File"] for row in exported] == shown(window)
-    box = search.refiner.now.area.box
+    box = search.editor.now.area.box
     user.quit()
 
     assert fingerprint(folder) == before
@@ -89,7 +89,7 @@ def test_micrographs(user, tmp_path):
         tifffile.imwrite(folder / f"img{number}.tif", micrograph("across", number))
     window = user.launch()
     user.snap("micrographs 6")
-    now = window.search.refiner.now
+    now = window.search.editor.now
     assert window.header.counts.text() == "64 images, 2 labels"
     assert (window.state.subject.name, now.area.box) == ("outside.tif", box)
     assert [item.id for item in now.less] == rejected
@@ -126,7 +126,7 @@ def test_a_lecture(user, tmp_path):
     user.snap("lecture 1")
 
     samples = user.open_tab("Sample", "Samples")
-    assert [lane.target.name for lane in samples.board.lanes] == ["spectral", "pca"]
+    assert [row.target.name for row in samples.model.rows] == ["spectral", "pca"]
     user.snap("lecture 2")
     user.answer_dialogs(tmp_path / "sample.gif")
     user.pick(samples.details.export, "Animation")

@@ -59,7 +59,7 @@ def test_search_shows_each_cues_share_and_tune_a_sixth_curve(vision, user, tmp_p
     search = window.search
     user.click_cell(search.grid, 0)
     assert (search.query.offer.isVisible(), search.ranking.provisional) == (False, False)
-    assert len(search.details.reasons.shares.shares) == 3
+    assert len(search.details.explanation.shares.shares) == 3
     user.choose(search.query.method, "Learned (DINOv2)")
     assert (search.query.aspect.isVisible(), len(search.grid.cells)) == (False, 15)
     page = user.open_tab("Tune", "Curves")

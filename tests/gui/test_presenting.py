@@ -11,7 +11,7 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QWheelEvent
 from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QSlider
 
-from lookalike_gui.shell.shortcuts import shortcuts
+from lookalike_gui.shell.help import shortcuts
 from lookalike_gui.theme import ROLES
 from lookalike_gui.widgets.pictures import from_qimage
 

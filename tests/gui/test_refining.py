@@ -48,7 +48,7 @@ def test_a_part_is_painted_or_boxed_with_the_keys(user, window):
     query = show_halves(user).query
     user.click(query.brush)
     user.drag(query.picture, (0.7, 0.2), (0.8, 0.5), (0.7, 0.8))
-    assert window.search.refiner.now.area.mask is not None
+    assert window.search.editor.now.area.mask is not None
     assert top_labels(window) == {"moss"}
     user.click(query.whole)
     query.picture.setFocus()
@@ -65,7 +65,7 @@ def test_marks_are_made_taken_back_and_undone(user, window):
     user.use_tool(search.grid, plain.index("moss/moss2.png"), 1)
     assert "moss" in {cell.item.label for cell in search.grid.cells[:8]}
     user.press("-")
-    now = search.refiner.now
+    now = search.editor.now
     hits = window.state.collection.search(
         window.state.subject.item, top=None, more=now.more, less=now.less
     )
@@ -181,16 +181,16 @@ def test_marks_wait_for_their_image_follow_its_files_and_undo_apart_from_labels(
     user.use_tool(search.grid, shown(window).index(disliked.id), 2)
     user.click(search.everything)
     user.click_cell(search.grid, 0)
-    assert (search.refiner.now.more, search.refiner.now.less) == ([liked], [disliked])
+    assert (search.editor.now.more, search.editor.now.less) == ([liked], [disliked])
     user.press("F2")
     user.name("kept")
     user.click(search.query.marks.undo)
-    assert (search.refiner.now.less, len(window.state.contents.labels)) == ([], 5)
+    assert (search.editor.now.less, len(window.state.contents.labels)) == ([], 5)
     user.use_tool(search.grid, shown(window).index(disliked.id), 2)
     liked.path.rename(folder / "renamed.png")
     disliked.path.unlink()
     user.press("F5")
-    assert ([item.id for item in search.refiner.now.more], search.refiner.now.less) == (
+    assert ([item.id for item in search.editor.now.more], search.editor.now.less) == (
         ["renamed.png"],
         [],
     )

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lookalike_gui.search.model import Phase, SearchModel
+from lookalike_gui.search.model import SearchModel, SearchPhase
 
 
 @pytest.fixture
@@ -17,12 +17,12 @@ def model(runs):
 
 def test_a_query_is_searched_improved_and_answered(model):
     model.ask("q")
-    assert (model.phase, model.ranking) == (Phase.SEARCHING, None)
+    assert (model.phase, model.ranking) == (SearchPhase.SEARCHING, None)
     assert [model.receive("rough"), model.receive("fine")] == [True, False]
-    model.end(Phase.ANSWERED)
-    assert (model.phase, model.ranking, model.answered) == (Phase.ANSWERED, "fine", "q")
+    model.end(SearchPhase.ANSWERED)
+    assert (model.phase, model.ranking, model.answered) == (SearchPhase.ANSWERED, "fine", "q")
     model.ask(None)
-    assert (model.phase, model.ranking) == (Phase.BROWSING, None)
+    assert (model.phase, model.ranking) == (SearchPhase.BROWSING, None)
 
 
 def test_while_a_box_moves_each_search_answers_once_and_only_the_latest_waits(model, runs):
@@ -31,7 +31,7 @@ def test_while_a_box_moves_each_search_answers_once_and_only_the_latest_waits(mo
     model.adjust("c")
     assert runs == ["a"]
     model.receive("for a")
-    assert (runs, model.answered, model.phase) == (["a", "c"], "a", Phase.SEARCHING)
+    assert (runs, model.answered, model.phase) == (["a", "c"], "a", SearchPhase.SEARCHING)
 
 
 def test_a_changed_collection_waits_for_the_answer_and_keeps_the_place(model, runs):
@@ -42,7 +42,8 @@ def test_a_changed_collection_waits_for_the_answer_and_keeps_the_place(model, ru
 
 
 @pytest.mark.parametrize(
-    ("end", "phase"), [(Phase.STOPPED, Phase.STOPPED), (Phase.FAILED, Phase.SEARCHING)]
+    ("end", "phase"),
+    [(SearchPhase.STOPPED, SearchPhase.STOPPED), (SearchPhase.FAILED, SearchPhase.SEARCHING)],
 )
 def test_stopping_drops_what_waits_but_a_failure_does_not(model, end, phase):
     model.ask("a")

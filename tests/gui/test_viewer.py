@@ -34,8 +34,8 @@ def test_space_views_arrows_move_and_the_grid_follows(user, window):
     assert (viewer.name.text(), viewer.bar.position.text()) == ("moss1.png", "14 of 24")
     np.testing.assert_array_equal(from_qimage(viewer.picture.image)[..., :3], texture("moss", 1))
     user.press("I")
-    assert "64 × 64" in viewer.facts.text()
-    assert "kB" in viewer.facts.text()
+    assert "64 × 64" in viewer.description.text()
+    assert "kB" in viewer.description.text()
     assert not viewer.bar.heat.isEnabled()
     leave(user, "Space")
     assert (grid.currentIndex().row(), window.state.subject) == (13, None)
@@ -117,7 +117,7 @@ def test_a_region_drawn_large_is_searched_for_and_comes_back(user, window):
     assert window.state.subject.name == "across3.png"
     assert search.model.answered.region.box == pytest.approx((0.25, 0.25, 0.75, 0.5), abs=0.01)
     viewer = view(user, search.query.picture)
-    assert viewer.picture.region is search.refiner.now.area
+    assert viewer.picture.region is search.editor.now.area
     user.press("B")
     user.drag(viewer.picture, (0.2, 0.2), (0.2, 0.8), (0.3, 0.8), (0.3, 0.2))
     leave(user, "Return")

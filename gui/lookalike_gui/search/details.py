@@ -1,4 +1,4 @@
-"""The selected image: a preview to zoom, its facts, why it matches, and where its score stands."""
+"""The selected image: a preview to zoom, its description, why it matches, and where its score stands."""
 
 from typing import TYPE_CHECKING
 
@@ -8,11 +8,10 @@ from PySide6.QtWidgets import QSizePolicy, QWidget
 from lookalike.items import Item
 from lookalike.search import Query, Ranking
 from lookalike_gui.contents import Subject, file_name
-from lookalike_gui.search.reasons import Reasons
-from lookalike_gui.search.refinement import Refiner
+from lookalike_gui.search.explanation import ExplanationPanel
+from lookalike_gui.search.query_editor import QueryEditor
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell
-from lookalike_gui.widgets.facts import picture_facts
+from lookalike_gui.widgets.cells import Cell, describe_cell
 from lookalike_gui.widgets.layout import button, column, icon_button, panel, row
 from lookalike_gui.widgets.text import Line, Text
 from lookalike_gui.widgets.zoom import ZoomView, load_pyramid
@@ -24,8 +23,8 @@ _PREVIEW_SIDE = 3000
 _INVITATION = "The arrow keys preview an image here, and Space shows it large."
 
 
-class Details(QObject):
-    def __init__(self, state: State, refiner: Refiner, parent: QObject) -> None:
+class HitDetails(QObject):
+    def __init__(self, state: State, editor: QueryEditor, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state
         self._item: Item | None = None
@@ -33,21 +32,21 @@ class Details(QObject):
         self._previewed: tuple[str, float] | None = None
         self.preview = ZoomView("Preview")
         self.preview.setMinimumHeight(140)
-        self.name, self.facts = Line(role="strong"), Text(role="muted")
-        self.reasons = Reasons(state)
+        self.name, self.description = Line(role="strong"), Text(role="muted")
+        self.explanation = ExplanationPanel(state)
         self.more = icon_button("thumb-up-outline", "More like this (+)", lambda: self._mark(True))
         self.less = icon_button(
             "thumb-down-outline", "Less like this (−)", lambda: self._mark(False)
         )
-        self._refiner = refiner
+        self._editor = editor
         self.query_button = button("Find its look-alikes", self._query)
         self._room, self._filler = column(), QWidget()
         self._filler.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Expanding)
         self.widget = panel(
             self.preview,
-            column(self.name, self.facts, spacing=2),
+            column(self.name, self.description, spacing=2),
             row(self.query_button, self.more, self.less, spacing=4),
-            *(self.reasons, self._room, self._filler),
+            *(self.explanation, self._room, self._filler),
         )
         self.show_cell(None, None)
 
@@ -57,7 +56,7 @@ class Details(QObject):
 
     def _mark(self, more: bool) -> None:
         if self._item is not None:
-            self._refiner.mark([self._item], more=more)
+            self._editor.mark([self._item], more=more)
 
     def show_scores(self, ranking: Ranking | None) -> None:
         if self.plot is None and ranking is not None:
@@ -75,9 +74,9 @@ class Details(QObject):
         self._filler.setVisible(cell is None)
         for mark in (self.more, self.less):
             mark.setVisible(cell is not None and query is not None)
-        self.reasons.explain(query, cell.item if cell else None)
+        self.explanation.explain(query, cell.item if cell else None)
         self.name.setText(file_name(cell.item) if cell else "Nothing selected")
-        self.facts.setText("\n".join(picture_facts(cell)) if cell else _INVITATION)
+        self.description.setText("\n".join(describe_cell(cell)) if cell else _INVITATION)
         if self.plot is not None:
             self.plot.mark(cell)
         item, collection = cell.item if cell else None, self._state.collection

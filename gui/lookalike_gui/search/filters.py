@@ -16,16 +16,16 @@ from lookalike_gui.widgets.cells import Cells
 from lookalike_gui.widgets.layout import row, slider
 from lookalike_gui.widgets.text import displayable
 
-_ROOMY = 490
+_ROOMY = 490  # the least width at which the slider shows
 
 
 def _folded(text: str) -> str:
-    """One spelling for all that looks the same: macOS writes an accent apart from its letter."""
+    """Normalise case and Unicode form, since macOS writes an accent apart from its letter."""
     return unicodedata.normalize("NFKC", text).casefold()
 
 
 class Scope(QComboBox):
-    """One of some names, or all of them."""
+    """Chooses one label or sub-folder, or all of them."""
 
     def __init__(self, name: str, everything: str) -> None:
         super().__init__()
@@ -77,15 +77,7 @@ class Filters(QWidget):
         self.side.setToolTip("Thumbnail size")
         self.setLayout(
             row(
-                6,
-                self.text,
-                self.label,
-                self.folder,
-                4,
-                self.side,
-                self.order.button,
-                6,
-                spacing=6,
+                6, self.text, self.label, self.folder, 4, self.side, self.order.button, 6, spacing=6
             )
         )
         down = QShortcut(QKeySequence("Down"), self.text, self.left.emit)

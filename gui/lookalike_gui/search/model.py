@@ -6,7 +6,7 @@ from enum import Enum, auto
 from lookalike.search import Query, Ranking
 
 
-class Phase(Enum):
+class SearchPhase(Enum):
     BROWSING = auto()
     """There is no query, so the whole collection shows."""
     SEARCHING = auto()
@@ -23,55 +23,57 @@ class SearchModel:
 
     def __init__(self, run: Callable[[Query | None], object]) -> None:
         self._run = run
-        self.phase = Phase.BROWSING
+        self.phase = SearchPhase.BROWSING
         self.ranking: Ranking | None = None
         self.answered: Query | None = None
         """The query that `ranking` answers."""
         self._query: Query | None = None
-        self._waiting: tuple[Query, Phase] | None = None  # it starts at the running one's answer
+        self._waiting: tuple[Query, SearchPhase] | None = (
+            None  # it starts at the running one's answer
+        )
 
     @property
     def busy(self) -> bool:
-        return self.phase in (Phase.SEARCHING, Phase.IMPROVING)
+        return self.phase in (SearchPhase.SEARCHING, SearchPhase.IMPROVING)
 
-    def _start(self, query: Query | None, phase: Phase) -> None:
+    def _start(self, query: Query | None, phase: SearchPhase) -> None:
         self._query, self._waiting = query, None
-        self.phase = phase if query else Phase.BROWSING
+        self.phase = phase if query else SearchPhase.BROWSING
         self._run(query)
 
     def ask(self, query: Query | None) -> None:
         """Ask something new, and drop whatever was being asked."""
         self.ranking = None
-        self._start(query, Phase.SEARCHING)
+        self._start(query, SearchPhase.SEARCHING)
 
     def adjust(self, query: Query | None) -> None:
         """Ask something nearly the same. While a box is dragged, each search gives one answer."""
-        if query and self.phase is Phase.SEARCHING:
-            self._waiting = query, Phase.SEARCHING
+        if query and self.phase is SearchPhase.SEARCHING:
+            self._waiting = query, SearchPhase.SEARCHING
         else:
             self.ask(query)
 
     def refresh(self, query: Query | None) -> None:
         """Ask the same again, since the collection has changed."""
         if query and self.busy:
-            self._waiting = query, self._waiting[1] if self._waiting else Phase.IMPROVING
+            self._waiting = query, self._waiting[1] if self._waiting else SearchPhase.IMPROVING
         elif query and self.ranking is not None:
-            self._start(query, Phase.IMPROVING)
+            self._start(query, SearchPhase.IMPROVING)
         else:
             self.ask(query)
 
     def receive(self, ranking: Ranking) -> bool:
         """Take an answer, and say whether it is the first to a new query."""
-        is_first = self.phase is Phase.SEARCHING
-        self.ranking, self.answered, self.phase = ranking, self._query, Phase.IMPROVING
+        is_first = self.phase is SearchPhase.SEARCHING
+        self.ranking, self.answered, self.phase = ranking, self._query, SearchPhase.IMPROVING
         if self._waiting:
             self._start(*self._waiting)
         return is_first
 
-    def end(self, phase: Phase) -> None:
+    def end(self, phase: SearchPhase) -> None:
         """Note that the running query is over: answered, stopped or failed."""
-        if self._waiting and phase is not Phase.STOPPED:
+        if self._waiting and phase is not SearchPhase.STOPPED:
             self._start(*self._waiting)
         elif self.busy:
             self.phase, self._waiting = phase, None
-            self.ranking = self.ranking if phase is Phase.ANSWERED else None
+            self.ranking = self.ranking if phase is SearchPhase.ANSWERED else None

@@ -7,15 +7,13 @@ from functools import partial
 import numpy as np
 from PySide6.QtCore import QObject, Signal
 from PySide6.QtGui import QActionGroup
-from PySide6.QtWidgets import QMenu, QToolButton
 
 from lookalike.images import Array
 from lookalike.items import Listing, natural_key
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cells
-from lookalike_gui.widgets.facts import format_date, format_size
-from lookalike_gui.widgets.layout import icon_button
+from lookalike_gui.widgets.cells import Cells, format_date, format_size
+from lookalike_gui.widgets.layout import icon_menu
 
 # Each order's entry in the menu, and what the grid's title says of it, forwards and reversed.
 _ORDERS = {
@@ -28,7 +26,7 @@ _ORDERS = {
 
 
 def sorted_cells(items: Listing, by: str, reverse: bool, progress: Progress) -> Cells:
-    """Equals stay in the order of their names. What has no label, or no file, comes last."""
+    """Sort a collection. Ties keep their names' order; what has no label or file comes last."""
     if by == "name":
         return Cells.of(items)[:: -1 if reverse else 1]
     values = _VALUES[by](items, progress)
@@ -82,8 +80,8 @@ class Order(QObject):
         self._state = state
         self._by = state.preferences.get("sort_by", "name")
         self._sorted: Cells | None = None
-        self.button = icon_button("sort", "Sort the collection")
-        menu, group = QMenu(self.button), QActionGroup(self)
+        self.button = icon_menu("sort", "Sort the collection")
+        menu, group = self.button.menu(), QActionGroup(self)
         for by, (title, _, _) in _ORDERS.items():
             action = menu.addAction(title, partial(self._choose, by))
             action.setCheckable(True)
@@ -93,8 +91,6 @@ class Order(QObject):
         self._reverse = menu.addAction("Reversed", lambda: self._choose(self._by))
         self._reverse.setCheckable(True)
         self._reverse.setChecked(state.preferences.get("sort_reversed", False))
-        self.button.setMenu(menu)
-        self.button.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
         state.collection_changed.connect(self._forget)
         state.contents_changed.connect(lambda: self._sort(chosen=False))
 

@@ -1,18 +1,18 @@
-"""The query, its region and marks, and how to rank."""
+"""Search's left panel: the query, its region and marks, and how to rank."""
 
 from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
-from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit
+from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QWidget
 
 from lookalike.networks import MODELS, is_installed, problem
 from lookalike.search import ASPECTS, DEFAULT_METHOD, Option, Query, Switches, find_method
 from lookalike.settings import Blend
 from lookalike.wording import counted
-from lookalike_gui.search.marks import Marks
-from lookalike_gui.search.refinement import Refiner
+from lookalike_gui.search.feedback import FeedbackMarks
+from lookalike_gui.search.query_editor import QueryEditor
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
     button,
@@ -27,15 +27,17 @@ from lookalike_gui.widgets.layout import (
 )
 from lookalike_gui.widgets.length import PixelSizeBox
 from lookalike_gui.widgets.methods import bins_control, method_choice
+from lookalike_gui.widgets.pictures import load_picture
 from lookalike_gui.widgets.region import RegionPicture
 from lookalike_gui.widgets.subject import SubjectCard
-from lookalike_gui.widgets.text import Text
+from lookalike_gui.widgets.text import Line, Text
 
 _SWITCHES = {
     "ignore_lighting": ("Ignore lighting", "Ignore brightness and contrast"),
     "turns": ("Allow turns and mirrors", "Also try the query's quarter turns and mirror images"),
     "scales": ("Allow other scales", "Also find it at half to twice its size"),
 }
+_SIDE = 88
 
 
 class QueryPanel(QObject):
@@ -43,18 +45,21 @@ class QueryPanel(QObject):
     enlarged = Signal()
     """The user wants the query in the viewer."""
 
-    def __init__(self, state: State, refiner: Refiner, parent: QObject) -> None:
+    def __init__(self, state: State, editor: QueryEditor, parent: QObject) -> None:
         super().__init__(parent)
-        self._state, self._refiner = state, refiner
+        self._state, self._editor = state, editor
         self.picture = RegionPicture("Query. Arrow keys move a box on it, and with Shift resize it")
         self.picture.setToolTip("Drag to search for a part. Space shows it large, to draw on")
         self.picture.zoomable = False
         self.picture.take_tool("box")
         invitation = "Click any image to find its look-alikes, or drop or paste one here."
-        self.card, self.marks = SubjectCard(state, invitation, self.picture), Marks(state, refiner)
+        self.card, self.marks = (
+            SubjectCard(state, invitation, self.picture),
+            FeedbackMarks(state, editor),
+        )
         self.box = icon_button("selection-drag", "Draw a box on the query")
         self.brush = icon_button("brush-outline", "Paint on the query; the right button erases")
-        self.whole = button("Whole image", lambda: refiner.set_area(None), "quiet")
+        self.whole = button("Whole image", lambda: editor.set_area(None), "quiet")
         self.hint = Text("Drag for a part", "muted")
         tools = QButtonGroup(self)
         for tool in (self.box, self.brush):
@@ -84,8 +89,8 @@ class QueryPanel(QObject):
         self.features = Text(role="muted")
         self.words = QLineEdit(placeholderText="Words, such as a red bus", clearButtonEnabled=True)
         self.words.setAccessibleName("Search by words")
-        self.words.returnPressed.connect(lambda: refiner.set_words(self.words.text().strip()))
-        self.words.textChanged.connect(lambda text: None if text else refiner.set_words(""))
+        self.words.returnPressed.connect(lambda: editor.set_words(self.words.text().strip()))
+        self.words.textChanged.connect(lambda text: None if text else editor.set_words(""))
         vision = MODELS["vision"]
         self.offer = button(
             "Add search by subject", partial(state.install_model, vision.name, None), "quiet"
@@ -95,7 +100,9 @@ class QueryPanel(QObject):
         )
         self.to_class = button("Segment this region…", self._start_class, "quiet")
         self.to_class.setToolTip("Start a class with it, and measure that stuff in every image")
-        other = icon_button("image-plus-outline", "Use another image…", state.image_wanted.emit)
+        other = icon_button(
+            "image-plus-outline", "Use another image…", state.requests.choose_image.emit
+        )
         self.widget = panel(
             row(heading("Query"), None, other),
             *(self.card, self._tools, self.to_class, self.words),
@@ -106,20 +113,20 @@ class QueryPanel(QObject):
             box.setToolTip(_SWITCHES[name][1])
             box.toggled.connect(self.changed)
         self.same_scale.toggled.connect(self.changed)
-        self.pixel_size.entered.connect(refiner.set_pixel_size)
+        self.pixel_size.entered.connect(editor.set_pixel_size)
         for signal in (self.same_scale.toggled, state.contents_changed, state.subject_changed):
             signal.connect(self._offer_physical_scale)
         self.aspect.currentIndexChanged.connect(self.changed)
         self.method.currentIndexChanged.connect(self.changed)
         self.brush.toggled.connect(self._take_tool)
-        self.picture.changed.connect(refiner.set_area)
+        self.picture.changed.connect(editor.set_area)
         for signal in (
             self.method.currentIndexChanged,
             self.aspect.currentIndexChanged,
             state.settings_changed,
         ):
             signal.connect(self._show_method)
-        for signal in (refiner.changed, state.subject_changed):
+        for signal in (editor.changed, state.subject_changed):
             signal.connect(self._show_region)
         state.models_changed.connect(self._show_region)
         self._show_method()
@@ -128,7 +135,7 @@ class QueryPanel(QObject):
 
     def options(self) -> dict[str, Any]:
         """Fields of a `Query`."""
-        now, method = self._refiner.now, self.method.currentData()
+        now, method = self._editor.now, self.method.currentData()
         options = {
             "method": method,
             "region": now.area,
@@ -179,11 +186,11 @@ class QueryPanel(QObject):
         self.picture.take_tool("brush" if painting else "box")
 
     def _show_region(self) -> None:
-        area = self._refiner.now.area
+        area = self._editor.now.area
         self.picture.show_area(area)
-        self.pixel_size.show_size(self._refiner.now.pixel_size)
+        self.pixel_size.show_size(self._editor.now.pixel_size)
         with QSignalBlocker(self.words):
-            self.words.setText(self._refiner.now.words)
+            self.words.setText(self._editor.now.words)
         self.words.setVisible(bool(self.words.text()) or is_installed("words"))
         self._tools.setEnabled(self._state.subject is not None)
         self.hint.setVisible(area is None)
@@ -191,9 +198,9 @@ class QueryPanel(QObject):
         self.to_class.setVisible(bool(area and self._state.subject and self._state.subject.item))
 
     def _start_class(self) -> None:
-        if (subject := self._state.subject) and subject.item and (area := self._refiner.now.area):
-            self._state.workspace_wanted.emit("Segment/Paint")
-            self._state.class_wanted.emit(subject.item, area)
+        if (subject := self._state.subject) and subject.item and (area := self._editor.now.area):
+            self._state.requests.show_workspace.emit("Segment/Paint")
+            self._state.requests.start_class.emit(subject.item, area)
 
     def _show_method(self) -> None:
         options, settings = find_method(self.method.currentData()).options, self._state.settings.now
@@ -210,3 +217,33 @@ class QueryPanel(QObject):
         )
         network = " and the vision model" * bool(distance.multiplied)
         self.features.setText(f"Using {settings.title}{network}{blend}")
+
+
+class QuerySummary(QWidget):
+    """The query and its settings in brief, while their panel is folded away."""
+
+    def __init__(self, state: State, panel: QueryPanel) -> None:
+        super().__init__()
+        self._state, self._panel = state, panel
+        self.picture = RegionPicture("Query")
+        self.picture.setEnabled(False)
+        self.picture.setFixedSize(_SIDE, _SIDE)
+        self.name, self.settings = Line(role="title"), Line(role="muted")
+        self.setLayout(row(6, self.picture, 6, column(None, self.name, self.settings, None), None))
+        self.setFixedHeight(_SIDE + 8)
+        self.hide()
+
+    def describe(self, name: str) -> None:
+        state, subject = self._state, self._state.subject
+        self.name.setText(name)
+        self.settings.setText(self._panel.in_words())
+        self.picture.setVisible(subject is not None)
+        self.picture.show_area(self._panel.options()["region"])
+        if subject is not None:
+            collection, contrast = state.collection, state.contrast
+            state.jobs.start(
+                "summary",
+                lambda _: load_picture(subject.source, collection, 4 * _SIDE, contrast),
+                self.picture.set_image,
+                on_error=lambda _: self.picture.set_image(None),  # the workspace says why
+            )

@@ -1,24 +1,26 @@
-"""A ranking as cells, and the title over them."""
+"""What Search's grid shows: a ranking's cells and their title, or why there are no images."""
 
 from collections.abc import Sequence
 
 from lookalike.images import Array
 from lookalike.search import Ranking
-from lookalike.wording import counted
-from lookalike_gui.widgets.cells import Cell
+from lookalike.wording import counted, listed
+from lookalike_gui.state import State
+from lookalike_gui.widgets.cells import Cell, CopyKind
+from lookalike_gui.widgets.placeholder import Placeholder
 
 MAX_RESULTS = 500
 
 
 def result_cells(ranking: Ranking, passes: Array | None) -> list[Cell]:
-    """`passes` says which of the ranking's items the filter lets through; None lets all."""
+    """Make cells of the best results. `passes` is the filter's mask of the ranking's items."""
     places = zip(*(one.tolist() for one in ranking.best(MAX_RESULTS, passes)), strict=True)
     close = ranking.close_rank or 0
 
-    def copy(rank: int) -> str:
-        return (
-            "Copy" if rank <= ranking.copy_rank else "Near copy" * (rank <= ranking.near_copy_rank)
-        )
+    def copy(rank: int) -> CopyKind | None:
+        if rank <= ranking.copy_rank:
+            return CopyKind.EXACT
+        return CopyKind.NEAR if rank <= ranking.near_copy_rank else None
 
     return [
         Cell(ranking.items[index], rank, score, close=rank <= close, copy=copy(rank))
@@ -27,16 +29,29 @@ def result_cells(ranking: Ranking, passes: Array | None) -> list[Cell]:
 
 
 def results_title(cells: Sequence[Cell]) -> str:
-    n_close, n_copies = (
-        sum(cell.close for cell in cells),
-        sum(cell.copy == "Copy" for cell in cells),
-    )
+    n_close = sum(cell.close for cell in cells)
+    n_copies = sum(cell.copy is CopyKind.EXACT for cell in cells)
     if not n_close:
         count = counted(len(cells), "image")
         return f"The best {count}" if len(cells) == MAX_RESULTS else f"{count}, best first"
-    parts = [
-        f"{n_copies:,} {'copy' if n_copies == 1 else 'copies'}" * bool(n_copies),
-        counted(n_close - n_copies, "look-alike") * (n_close > n_copies),
-    ]
-    rest = f", then {len(cells) - n_close:,} less alike" * (len(cells) > n_close)
-    return " and ".join(filter(None, parts)) + rest
+    parts = [counted(n_copies, "copy", "copies")] if n_copies else []
+    if n_close > n_copies:
+        parts.append(counted(n_close - n_copies, "look-alike"))
+    rest = f", then {len(cells) - n_close:,} less alike" if len(cells) > n_close else ""
+    return listed(parts) + rest
+
+
+def explain_no_images(view: Placeholder, state: State) -> None:
+    step = ("Open a folder…", state.requests.choose_folder.emit)
+    if {"open", "index"} & set(state.jobs.running):
+        note = "Images appear as they are indexed. The very first start takes a little longer."
+        view.say("Getting ready", note)
+    elif state.collection is None:
+        view.say("Find look-alikes", "Open a folder of images. It is only ever read.", step)
+    elif not state.up_to_date:
+        view.say("Nothing is indexed yet", "", ("Index now", state.update))
+    elif state.contents.problems:
+        view.say("No image here can be used", "The button at the bottom right says why.", step)
+    else:
+        note = "Lookalike reads what cameras, microscopes, scanners and paint programs save."
+        view.say("This folder has no images", note, step)

@@ -16,15 +16,13 @@ from lookalike.search import Query, Ranking
 from lookalike.wording import counted
 from lookalike_gui.contents import Subject
 from lookalike_gui.jobs import Job
-from lookalike_gui.search.details import Details
-from lookalike_gui.search.emptiness import explain_emptiness
+from lookalike_gui.search.details import HitDetails
 from lookalike_gui.search.filters import Filters
-from lookalike_gui.search.model import Phase, SearchModel
-from lookalike_gui.search.query_panel import QueryPanel
-from lookalike_gui.search.refinement import Refinement, Refiner
-from lookalike_gui.search.results import result_cells, results_title
+from lookalike_gui.search.model import SearchModel, SearchPhase
+from lookalike_gui.search.query_editor import QueryEditor, QueryEdits
+from lookalike_gui.search.query_panel import QueryPanel, QuerySummary
+from lookalike_gui.search.results import explain_no_images, result_cells, results_title
 from lookalike_gui.search.saved_searches import SavedSearches
-from lookalike_gui.search.summary import Summary
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell, Showing, Tool
 from lookalike_gui.widgets.grid import ThumbnailGrid
@@ -47,10 +45,10 @@ class SearchWorkspace(Workspace):
         self._job: Job | None = None
         # Connected before the panels are, so that the search starts before their pictures load.
         state.subject_changed.connect(self._ask_anew)
-        self.refiner, self.filters = Refiner(state, self), Filters(state)
+        self.editor, self.filters = QueryEditor(state, self), Filters(state)
         self.query, self.details = (
-            QueryPanel(state, self.refiner, self),
-            Details(state, self.refiner, self),
+            QueryPanel(state, self.editor, self),
+            HitDetails(state, self.editor, self),
         )
         self.grid = ThumbnailGrid(state, "Images", side=self.filters.side.value())
         self.view, self.saved = Placeholder(self.grid), SavedSearches(state, self.grid, self.asking)
@@ -58,19 +56,10 @@ class SearchWorkspace(Workspace):
         self.forward = icon_button("arrow-right", "Forward", lambda: state.step(1))
         self.title, self.far = Line(role="strong"), frame(column(Text(_FAR), margin=8), "note")
         self.title.elision = Qt.TextElideMode.ElideRight
-        self.everything = button("All images", self.refiner.show_everything, "quiet")
-        bar = row(
-            self.back,
-            self.forward,
-            4,
-            self.title,
-            None,
-            self.everything,
-            self.saved,
-            8,
-            spacing=2,
-        )
-        self.summary = Summary(state, self.query)
+        self.everything = button("All images", self.editor.show_everything, "quiet")
+        steps = row(self.back, self.forward, spacing=2)
+        bar = row(steps, 4, self.title, None, self.everything, self.saved, 8, spacing=2)
+        self.summary = QuerySummary(state, self.query)
         middle = column(self.summary, bar, self.filters, self.far, self.view, spacing=4)
         middle.setContentsMargins(10, 8, 0, 0)
         self.arrange(self.query.widget, frame(middle, "canvas"), self.details.widget)
@@ -81,7 +70,7 @@ class SearchWorkspace(Workspace):
         self._ask_anew()
 
     def _offer_actions(self) -> None:
-        grid, mark = self.grid, self.refiner.mark
+        grid, mark = self.grid, self.editor.mark
         self._tools = [
             Tool("magnify-plus-outline", "Preview without searching", lambda _: None),
             Tool("thumb-up-outline", "More like this", lambda item: mark([item], more=True)),
@@ -103,9 +92,9 @@ class SearchWorkspace(Workspace):
         self.filters.side.valueChanged.connect(self._resize_thumbnails)
         for signal in (self.filters.scope_changed, self.query.changed, state.settings_changed):
             signal.connect(self._ask_anew)
-        self.refiner.changed.connect(self._follow_refinement)
+        self.editor.changed.connect(self._follow_edits)
         self.saved.opened.connect(self._take)
-        self.details.reasons.overlaid.connect(self._overlay)
+        self.details.explanation.overlaid.connect(self._overlay)
         self._details_due.timeout.connect(self._show_details)
         self.grid.selected.connect(self._details_due.start)
         state.contrast_changed.connect(self._details_due.start)
@@ -118,11 +107,12 @@ class SearchWorkspace(Workspace):
         return self.model.ranking
 
     def asking(self) -> Query | None:
+        """Return the query that the controls describe, or None while the user is browsing."""
         subject = self._state.subject
-        if not (subject or self.refiner.now.words) or not self._state.contents.items:
+        if not (subject or self.editor.now.words) or not self._state.contents.items:
             return None
         label, folder = self.filters.label.chosen, self.filters.folder.chosen
-        image, name = (subject.source, subject.name) if subject else (None, self.refiner.now.words)
+        image, name = (subject.source, subject.name) if subject else (None, self.editor.now.words)
         return Query(image, label=label, folder=folder, name=name, **self.query.options())
 
     def _take(self, query: Query) -> None:
@@ -134,7 +124,7 @@ class SearchWorkspace(Workspace):
         area = query.region if isinstance(query.region, Area) else None
         subject = None if query.image is None else Subject.of(query.image, query.name)
         size = optional_length(query.pixel_size)
-        self.refiner.put(subject, Refinement(area, query.more, query.less, query.words, size))
+        self.editor.put(subject, QueryEdits(area, query.more, query.less, query.words, size))
         if (query.label, query.folder) != (self.filters.label.chosen, self.filters.folder.chosen):
             self._state.told.emit(
                 "That search's label or sub-folder has gone, so it covers all.", None
@@ -143,12 +133,12 @@ class SearchWorkspace(Workspace):
     def find_area(self, subject: Subject, area: Area | None) -> None:
         """Search for an image, or a part of it, with the marks that it has."""
         self._state.show(subject)
-        self.refiner.set_area(area)
-        self._state.workspace_wanted.emit("Search")
+        self.editor.set_area(area)
+        self._state.requests.show_workspace.emit("Search")
 
     def _enlarge_query(self) -> None:
         if (subject := self._state.subject) is not None:
-            self._state.viewer_wanted.emit(Showing([subject], 0, self.asking()))
+            self._state.requests.open_viewer.emit(Showing([subject], 0, self.asking()))
 
     def _summarise(self) -> None:
         query = self.asking() if self.folded else None
@@ -178,14 +168,14 @@ class SearchWorkspace(Workspace):
         state = self._state
         ended = kind not in state.jobs.running
         if kind == "query" and ended and self.model.busy and (job := self._job):
-            stopped = Phase.STOPPED if job.progress.cancelled else Phase.ANSWERED
-            self.model.end(Phase.FAILED if job.error else stopped)
+            stopped = SearchPhase.STOPPED if job.progress.cancelled else SearchPhase.ANSWERED
+            self.model.end(SearchPhase.FAILED if job.error else stopped)
             self._explain_end(job.error or "")
         elif kind in ("open", "index") and not state.contents.items:
-            explain_emptiness(self.view, state)
+            explain_no_images(self.view, state)
         if (
             kind in ("query", "index")
-            and self.model.phase is Phase.ANSWERED
+            and self.model.phase is SearchPhase.ANSWERED
             and state.up_to_date
             and self.ranking is not None
             and self.ranking.provisional
@@ -202,11 +192,11 @@ class SearchWorkspace(Workspace):
         self.saved.note_change()
         self.model.ask(self.asking())
         self._summarise()
-        if self.model.phase is Phase.BROWSING:
+        if self.model.phase is SearchPhase.BROWSING:
             self._fill()
             self.grid.scroll_to(self._browsing_scroll)
 
-    def _follow_refinement(self) -> None:
+    def _follow_edits(self) -> None:
         if self._state.subject is None:
             self._ask_anew()
         else:
@@ -218,7 +208,7 @@ class SearchWorkspace(Workspace):
         """Take what was typed in the filter for a description."""
         words = " ".join(self.filters.text.text().split())
         self.filters.text.clear()
-        self.refiner.put(None, Refinement(words=words))
+        self.editor.put(None, QueryEdits(words=words))
 
     def _follow_return(self) -> None:
         if self.filters.text.text().strip() and not self.grid.cells:
@@ -232,12 +222,12 @@ class SearchWorkspace(Workspace):
             self.grid.select(max(self.grid.currentIndex().row(), 0))
 
     def _follow_order(self, chosen: bool) -> None:
-        if self.model.phase is Phase.BROWSING:
+        if self.model.phase is SearchPhase.BROWSING:
             self._fill(keep_place=not chosen)
 
     def _refresh(self) -> None:
         self.model.refresh(self.asking())
-        if self.model.phase is Phase.BROWSING:
+        if self.model.phase is SearchPhase.BROWSING:
             self._fill(keep_place=True)
 
     def _run(self, query: Query | None) -> None:
@@ -252,7 +242,7 @@ class SearchWorkspace(Workspace):
                 yield from collection.rankings(query, progress, settings, wait=wait)
             except LookalikeError:
                 if is_away(collection.folder):
-                    state.lost.emit(str(collection.folder))
+                    state.offer_relink(collection)
                 raise
 
         if self.ranking is None:
@@ -266,10 +256,10 @@ class SearchWorkspace(Workspace):
         self._fill(keep_place=not is_first and (chosen or grid.verticalScrollBar().value() > 0))
 
     def _explain_end(self, problem: str) -> None:
-        if self.model.phase not in (Phase.STOPPED, Phase.FAILED):
+        if self.model.phase not in (SearchPhase.STOPPED, SearchPhase.FAILED):
             return
         self._show([], "", keep_place=False)
-        if self.model.phase is Phase.STOPPED:
+        if self.model.phase is SearchPhase.STOPPED:
             self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
         elif self._job and isinstance(error := self._job.exception, MissingModelError):
             model = error.model
@@ -279,25 +269,25 @@ class SearchWorkspace(Workspace):
             self.view.say(
                 f"This needs the {model.name} model", text, (f"Download it ({size})", get)
             )
-        elif self.refiner.now.area is None:
+        elif self.editor.now.area is None:
             self.view.say(
                 "This search cannot run", problem, ("Go back", lambda: self._state.step(-1))
             )
         else:
-            step = ("Search with the whole image", lambda: self.refiner.set_area(None))
+            step = ("Search with the whole image", lambda: self.editor.set_area(None))
             self.view.say("This search cannot run", problem, step)
 
     def _fill(self, *, keep_place: bool = False) -> None:
         items, ranking, filters = self._state.contents.items, self.ranking, self.filters
         if not items:
             self._show([], "", keep_place)
-            explain_emptiness(self.view, self._state)
+            explain_no_images(self.view, self._state)
             return
         cells: Sequence[Cell]
         if ranking is not None:
             cells = result_cells(ranking, filters.by_name(ranking.items))
             title = results_title(cells)
-        elif self.model.phase is Phase.BROWSING:
+        elif self.model.phase is SearchPhase.BROWSING:
             cells, count = filters.passing(), counted(len(items), "image")
             count = f"{len(cells):,} of {count}" if filters.active else count
             title = ", ".join(filter(None, (count, filters.order.title)))

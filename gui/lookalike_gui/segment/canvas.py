@@ -6,12 +6,11 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent
 
 from lookalike.images import Array
 from lookalike.io import PALETTE
-from lookalike.items import Dab, Field, Frame, brushed
+from lookalike.items import Dab, Field, FieldImage, brushed
 from lookalike.segmentation import Piece
 from lookalike_gui.segment.layers import Layers
 from lookalike_gui.widgets.brush import Brush
-from lookalike_gui.widgets.scale_bar import paint_scale_bar
-from lookalike_gui.widgets.zoom import ARROWS, ZoomView
+from lookalike_gui.widgets.zoom import ARROWS, ZoomView, paint_scale_bar
 
 
 def class_colour(number: int) -> QColor:
@@ -31,7 +30,7 @@ class Canvas(ZoomView):
         self.brush = 12
         """Its width on the screen, so that zooming in makes it finer."""
         self.showing = {"doubt": False, "outlines": True, "paint": True}
-        self._frame = Frame(np.zeros((1, 1), np.uint8), (0, 0, 0, 0))
+        self._frame = FieldImage(np.zeros((1, 1), np.uint8), (0, 0, 0, 0))
         self._paint = np.zeros((1, 1), np.uint8)
         self.layers = Layers(self._paint)
         self._brush = Brush(self, self.area, lambda: self.brush / 2, can_erase=False)
@@ -46,7 +45,7 @@ class Canvas(ZoomView):
         """The field's, with its margin."""
         return self._frame.shape
 
-    def show_field(self, field: Field, frame: Frame, levels: list[QImage]) -> None:
+    def show_field(self, field: Field, frame: FieldImage, levels: list[QImage]) -> None:
         if self.field is None or field.key != self.field.key:
             self._frame, self._brush.path = frame, []
             self._paint = np.zeros(frame.shape, np.uint8)

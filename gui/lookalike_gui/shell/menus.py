@@ -1,5 +1,6 @@
 """The menus and their shortcuts."""
 
+import sys
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
@@ -14,18 +15,21 @@ from lookalike.collection import demo_credits, demo_folder
 from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike_gui.shell.decisions import Decisions
+from lookalike_gui.shell.help import ShortcutsDialog
 from lookalike_gui.shell.history import HistoryDialog
 from lookalike_gui.shell.intake import Intake
 from lookalike_gui.shell.models import ModelsDialog
-from lookalike_gui.shell.shortcuts import ShortcutsDialog
 from lookalike_gui.shell.stores import StoresDialog
 from lookalike_gui.state import State
 from lookalike_gui.theme import CHOICES
 from lookalike_gui.widgets.dialogs import inform, warn
 from lookalike_gui.widgets.export import ExportDialog, copy_picture
+from lookalike_gui.widgets.layout import keyed_action
 from lookalike_gui.widgets.text import menu_text
 
 _Keys = QKeySequence.StandardKey
+# Qt's standard keys for Back and Forward include Backspace, and arrows that also move in text.
+IS_MAC = sys.platform == "darwin"
 _ADD_ENTRY, _REMOVE_ENTRY = "Add to the &applications menu", "Remove from the &applications menu"
 _ABOUT = """Lookalike finds the images in a collection that look like yours. It is free software, \
 under the MIT licence, and builds on two papers:
@@ -54,18 +58,7 @@ class ViewCommands(NamedTuple):
 
 
 def _add(menu: QMenu, text: str, act: Callable[[], object], *keys: str | _Keys) -> QAction:
-    action = menu.addAction(text)
-    action.triggered.connect(lambda: act())
-    sequences = [
-        sequence
-        for key in keys
-        for sequence in (
-            [QKeySequence(key)] if isinstance(key, str) else QKeySequence.keyBindings(key)
-        )
-    ]
-    # A sequence given twice would be ambiguous, and Qt would then ignore it.
-    action.setShortcuts(list({sequence.toString(): sequence for sequence in sequences}.values()))
-    return action
+    return keyed_action(menu, text, *keys, act=act)
 
 
 def _toggle_entry(window: QWidget, state: State) -> None:
@@ -114,7 +107,7 @@ def build_menus(
         menu,
         "&Export this view…",
         lambda: ExportDialog(state, *view.current_view()).open(),
-        "Ctrl+E",
+        "Ctrl+Shift+E",
     )
     menu.addSeparator()
     _add(menu, "&Models…", lambda: ModelsDialog(window, state).open())
@@ -142,7 +135,7 @@ def build_menus(
     menu = bar.addMenu("&Collection")
     own = [
         _add(menu, "&Settings…", view.show_settings, "Ctrl+,"),
-        _add(menu, "Look for &changes", state.update, _Keys.Refresh),
+        _add(menu, "ExportFormat for &changes", state.update, _Keys.Refresh),
         _add(menu, "Re&build the index", partial(state.update, rebuild=True)),
         menu.addSeparator(),
         _add(menu, "&Load labels…", intake.choose_labels, "Ctrl+L"),
@@ -168,8 +161,8 @@ def build_menus(
     for place, name in enumerate(view.workspaces, 1):
         _add(menu, name, partial(view.show_workspace, name), f"Ctrl+{place}")
     menu.addSeparator()
-    _add(menu, "&Back", partial(state.step, -1), "Alt+Left", _Keys.Back)
-    _add(menu, "&Forward", partial(state.step, 1), "Alt+Right", _Keys.Forward)
+    _add(menu, "&Back", partial(state.step, -1), "Ctrl+[" if IS_MAC else "Alt+Left", "Back")
+    _add(menu, "&Forward", partial(state.step, 1), "Ctrl+]" if IS_MAC else "Alt+Right", "Forward")
     _add(menu, "&All images", partial(state.show, None), "Ctrl+0")
     menu.addSeparator()
     menu.addActions(view.switches)

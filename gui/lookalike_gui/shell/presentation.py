@@ -1,15 +1,33 @@
-"""Folding the side panels away, and presentation mode."""
+"""How the window is viewed: folded panels, display contrast and presentation mode."""
 
 from collections.abc import Callable, Sequence
 from functools import partial
 
 from PySide6.QtCore import QObject, Qt
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QFrame, QMainWindow, QMenu, QTabWidget, QWidget
+from PySide6.QtWidgets import (
+    QFrame,
+    QMainWindow,
+    QMenu,
+    QSlider,
+    QTabWidget,
+    QToolButton,
+    QWidget,
+    QWidgetAction,
+)
 
-from lookalike_gui.shell.contrast import contrast_control
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import Workspace, action_button, menu_button, row
+from lookalike_gui.widgets.layout import (
+    Workspace,
+    action_button,
+    column,
+    frame,
+    icon_menu,
+    keyed_action,
+    labelled,
+    menu_button,
+    row,
+    slider,
+)
 
 
 class Presentation(QObject):
@@ -19,24 +37,15 @@ class Presentation(QObject):
         super().__init__(window)
         self._state, self._window = state, window
         self.chrome: Sequence[QWidget] = ()
-        self.left = self._switch("Show the se&ttings panel", "dock-left", "Ctrl+[")
-        self.right = self._switch("Show the &details panel", "dock-right", "Ctrl+]")
-        self.on = self._switch("&Presentation mode", "presentation", "F11", "Ctrl+Shift+F")
+        switch = partial(keyed_action, window, checkable=True)
+        self.left = switch("Show the se&ttings panel", "Ctrl+Shift+L", icon="dock-left")
+        self.right = switch("Show the &details panel", "Ctrl+Shift+R", icon="dock-right")
+        self.on = switch("&Presentation mode", "F11", "Ctrl+Shift+F", icon="presentation")
         self._before = (True, True, Qt.WindowState.WindowNoState)
         for panel in (self.left, self.right):
             panel.setChecked(True)
             panel.toggled.connect(self.arrange)
         self.on.toggled.connect(self._present)
-
-    def _switch(self, text: str, icon: str, *keys: str) -> QAction:
-        action = QAction(text, self, checkable=True)
-        action.setShortcuts([QKeySequence(key) for key in keys])
-        action.setToolTip(f"{text.replace('&', '')} ({keys[0]})")
-        action.setProperty("icon_name", icon)
-        return action
-
-    def set_on(self, on: bool) -> None:
-        self.on.setChecked(on)
 
     def _present(self, on: bool) -> None:
         window, theme = self._window, self._state.theme
@@ -53,12 +62,25 @@ class Presentation(QObject):
         window.setWindowState(state)
 
     def arrange(self) -> None:
-        """Fold or show the panels and tabs of every workspace that has been built."""
+        """Collapsible or show the panels and tabs of every workspace that has been built."""
         for workspace in self._window.findChildren(Workspace):
             workspace.show_panels(self.left.isChecked(), self.right.isChecked())
         for tabs in self._window.findChildren(QTabWidget):
             if isinstance(tabs.widget(0), Workspace):
                 tabs.tabBar().setVisible(not self.on.isChecked())
+
+
+def _contrast_control(state: State) -> tuple[QToolButton, QSlider]:
+    """Make the button that brightens dim pictures in every workspace, and the slider it opens."""
+    name, tip = "Display contrast", "Only what is shown changes: not the files, and not the search"
+    button, amount = icon_menu("contrast-circle", name), slider(name, 0, 0, 100, 10)
+    amount.setMinimumWidth(180)
+    amount.valueChanged.connect(lambda value: state.set_contrast(value / 100))
+    holder = QWidgetAction(button)
+    holder.setDefaultWidget(frame(column(labelled(name, amount, tip), margin=8)))
+    button.menu().addAction(holder)
+    button.menu().aboutToShow.connect(amount.setFocus)
+    return button, amount
 
 
 class ViewBar(QFrame):
@@ -82,21 +104,16 @@ class ViewBar(QFrame):
             action_button, (presentation.left, presentation.right, presentation.on)
         )
         self.setProperty("role", "status")
-        brighten, self.contrast = contrast_control(state)
+        brighten, self.contrast = _contrast_control(state)
         self.setLayout(row(self.go, brighten, 6, self.left, self.right, self.present, 6, spacing=2))
 
     def _list_views(self) -> None:
         (menu := self.go.menu()).clear()
+        show = self._state.requests.show_workspace.emit
         for name in self._names:
             if isinstance(tabs := self._workspace(name), QTabWidget):
-                for index in range(tabs.count()):
-                    title = f"{name}: {tabs.tabText(index)}"
-                    menu.addAction(title, partial(self._go, name, index))
+                for tab in map(tabs.tabText, range(tabs.count())):
+                    menu.addAction(f"{name}: {tab}", partial(show, f"{name}/{tab}"))
             else:
-                menu.addAction(name, partial(self._go, name, 0))
+                menu.addAction(name, partial(show, name))
             menu.addSeparator()
-
-    def _go(self, name: str, index: int) -> None:
-        if isinstance(tabs := self._workspace(name), QTabWidget):
-            tabs.setCurrentIndex(index)
-        self._state.workspace_wanted.emit(name)

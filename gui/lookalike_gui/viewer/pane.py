@@ -9,8 +9,7 @@ from lookalike.items import read_source
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.region import RegionPicture
-from lookalike_gui.widgets.scale_bar import paint_scale_bar
-from lookalike_gui.widgets.zoom import load_pyramid
+from lookalike_gui.widgets.zoom import load_pyramid, paint_scale_bar
 
 _FULL_SIDE = 16_000  # a picture this large already takes a gigabyte to show
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from PySide6.QtCore import Qt, Signal
-from PySide6.QtGui import QContextMenuEvent, QImage
-from PySide6.QtWidgets import QDialog, QWidget
+from PySide6.QtGui import QAction, QActionGroup, QContextMenuEvent, QImage
+from PySide6.QtWidgets import QAbstractButton, QDialog, QFrame, QPushButton, QToolButton, QWidget
 
 from lookalike.images import Area
 from lookalike.jobs import Progress
@@ -13,15 +13,59 @@ from lookalike.lengths import optional_length
 from lookalike.search import Option, Query, find_method
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
-from lookalike_gui.viewer.bar import Bar
 from lookalike_gui.viewer.pane import Pane
 from lookalike_gui.widgets.banner import Banner
-from lookalike_gui.widgets.cells import Cell, Showing
-from lookalike_gui.widgets.facts import file_facts, picture_facts
-from lookalike_gui.widgets.layout import column, frame, heading, panel, row
+from lookalike_gui.widgets.cells import Cell, Showing, describe_cell, describe_file
+from lookalike_gui.widgets.layout import (
+    action_button,
+    column,
+    frame,
+    heading,
+    keyed_action,
+    panel,
+    row,
+)
 from lookalike_gui.widgets.picture_menu import PictureMenu
 from lookalike_gui.widgets.pictures import heat_overlay
 from lookalike_gui.widgets.text import Line, Text
+
+
+class ViewerToolbar(QFrame):
+    """Each control has a key, so none takes the focus from the picture."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.buttons: dict[QAction, QToolButton] = {}
+        self.previous = self._add("chevron-left", "Previous", "Left")
+        self.next = self._add("chevron-right", "Next", "Right")
+        self.actual = self._add("numeric-1-box-outline", "Actual pixels", "1")
+        self.fit = self._add("fit-to-screen-outline", "Fit the screen", "0")
+        self.compare = self._add("compare", "Side by side", "C", switch=True)
+        self.heat = self._add("fire", "Heat map: yellow is what matches", "H", switch=True)
+        self.box = self._add("selection-drag", "Draw a box", "R", switch=True)
+        self.brush = self._add("brush-outline", "Paint a region", "B", switch=True)
+        self.details = self._add("information-outline", "Details", "I", switch=True)
+        self.leave = self._add("close", "Close", "Space")
+        tools = QActionGroup(self)
+        tools.setExclusionPolicy(QActionGroup.ExclusionPolicy.ExclusiveOptional)
+        tools.addAction(self.box)
+        tools.addAction(self.brush)
+        self.position, self.zoom = Text(role="muted", wrap=False), Text(role="muted", wrap=False)
+        self.search = QPushButton()
+        self.search.setProperty("role", "primary")
+        self.search.setToolTip("Enter")
+        previous, following, actual, fit, *switches, leave = self.buttons.values()
+        tools_row = row(self.zoom, 4, actual, fit, 16, *switches, 16, self.search, spacing=4)
+        layout = row(previous, following, self.position, None, tools_row, leave, margin=6)
+        self.setProperty("role", "header")
+        self.setLayout(layout)
+        for control in self.findChildren(QAbstractButton):
+            control.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+
+    def _add(self, icon: str, text: str, key: str, *, switch: bool = False) -> QAction:
+        action = keyed_action(self, text, key, icon=icon, checkable=switch)
+        self.buttons[action] = action_button(action)
+        return action
 
 
 class Viewer(QDialog):
@@ -36,9 +80,13 @@ class Viewer(QDialog):
         self.setWindowTitle("Viewer")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setModal(True)
-        self.bar = Bar()
+        self.bar = ViewerToolbar()
         self.picture, self.beside = Pane(state, "The picture"), Pane(state, "The one beside it")
-        self.name, self.beside_name, self.facts = Line(role="strong"), Line(role="strong"), Text()
+        self.name, self.beside_name, self.description = (
+            Line(role="strong"),
+            Line(role="strong"),
+            Text(),
+        )
         self.menu = PictureMenu(self, state, self._picked, lambda: self.cell)
         self._arrange()
         self._connect()
@@ -54,7 +102,7 @@ class Viewer(QDialog):
             name.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self.beside.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self._left = frame(column(self.beside, self.beside_name, spacing=4))
-        self._details = panel(heading("Details"), self.facts, None)
+        self._details = panel(heading("Details"), self.description, None)
         self._details.setFixedWidth(22 * self.fontMetrics().height())
         halves = row(self._left, frame(column(self.picture, self.name, spacing=4)), margin=6)
         for half in (0, 1):
@@ -83,8 +131,8 @@ class Viewer(QDialog):
         self.picture.moved.connect(self._lead)
         self.beside.moved.connect(self._follow)
         self.menu.leaving.connect(self.reject)
-        state.jobs.failed.connect(self.banner.say)
-        state.told.connect(self.banner.tell)
+        state.jobs.failed.connect(self.banner.show_error)
+        state.told.connect(self.banner.show_news)
         state.contents_changed.connect(self._describe)
         state.collection_changed.connect(self.reject)
 
@@ -118,7 +166,7 @@ class Viewer(QDialog):
         self.place = min(max(self.place + step, 0), count - 1)
         self.bar.previous.setEnabled(self.place > 0)
         self.bar.next.setEnabled(self.place < count - 1)
-        self.bar.position.setText(f"{self.place + 1:,} of {count:,}" * (count > 1))
+        self.bar.position.setText(f"{self.place + 1:,} of {count:,}" if count > 1 else "")
         self.name.setText(self._subject.name)
         self.banner.hide()
         self.picture.show_subject(self._subject, self._typed_size if self._is_query else None)
@@ -164,7 +212,7 @@ class Viewer(QDialog):
         if not (collection and query and self.bar.heat.isChecked() and self.bar.heat.isEnabled()):
             return
         if Option.HEAT_MAPS not in find_method(query.method).options:
-            self.banner.tell(f"{find_method(query.method).title} has no heat maps.")
+            self.banner.show_news(f"{find_method(query.method).title} has no heat maps.")
             return
 
         def work(progress: Progress) -> Iterator[tuple[QImage, QImage]]:
@@ -205,11 +253,15 @@ class Viewer(QDialog):
         if not self.bar.details.isChecked():
             return
         cell, source = self.cell, self._subject.source
-        known = list(picture_facts(cell)) if cell else ["An outside image"]
+        known = list(describe_cell(cell)) if cell else ["An outside image"]
         self._list(known)
         if path := cell.item.path if cell else source if isinstance(source, Path) else None:
-            self._state.jobs.start("viewer facts", lambda _: [known + file_facts(path)], self._list)
+            self._state.jobs.start(
+                "viewer details", lambda _: [known + describe_file(path)], self._list
+            )
 
-    def _list(self, facts: list[str]) -> None:
+    def _list(self, lines: list[str]) -> None:
         # A zero-width space lets a long path wrap.
-        self.facts.setText("\n\n".join(facts).replace("/", "/\u200b").replace("\\", "\\\u200b"))
+        self.description.setText(
+            "\n\n".join(lines).replace("/", "/\u200b").replace("\\", "\\\u200b")
+        )

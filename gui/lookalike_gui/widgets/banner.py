@@ -34,7 +34,10 @@ class Banner(QFrame):
         if self._step is not None:
             self._step[1]()
 
-    def say(self, message: str, step: Step | None = None, role: str = "error") -> None:
+    def show_error(self, message: str) -> None:
+        self._show(message, None, "error")
+
+    def _show(self, message: str, step: Step | None, role: str) -> None:
         self._step = step
         self.text.setText(message)
         self.button.setText(step[0] if step else "")
@@ -60,13 +63,13 @@ class Banner(QFrame):
             self._place()
         return False
 
-    def move_on(self) -> None:
-        """The user has turned to another image, so only what offers a next step is still wanted."""
+    def hide_unless_offering(self) -> None:
+        """Hide a message that offers no next step, as when the user turns to another image."""
         if self._step is None:
             self.hide()
 
-    def tell(self, message: str, step: Step | None = None) -> None:
+    def show_news(self, message: str, step: Step | None = None) -> None:
         """Show news that is no error. Unless it offers a next step, it goes by itself."""
-        self.say(message, step, "news")
+        self._show(message, step, "news")
         if step is None:
             self._expiry.start()

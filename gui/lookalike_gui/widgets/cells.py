@@ -1,9 +1,13 @@
-"""How one image is drawn in a grid."""
+"""One image in a grid: its cell, the words that describe it, and how it is drawn."""
 
 import re
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
+from datetime import datetime
+from enum import StrEnum
 from functools import cache
+from pathlib import Path
 from typing import NamedTuple, overload
 
 import numpy as np
@@ -26,6 +30,11 @@ _EXTENSION = re.compile(r"\.\w+(?=#|$)")
 _SHADE = QColor(12, 14, 18, 190)
 
 
+class CopyKind(StrEnum):
+    EXACT = "Copy"
+    NEAR = "Near copy"
+
+
 class Cell(NamedTuple):
     item: Item
     rank: int | None = None
@@ -33,7 +42,8 @@ class Cell(NamedTuple):
     note: tuple[str, str] | None = None
     """What to write in place of the label and the score."""
     close: bool = False
-    copy: str = ""
+    """Whether it is one of the look-alikes, which are set apart from the rest."""
+    copy: CopyKind | None = None
     """What kind of copy of the query it is, if any."""
     title: str = ""
     """What to write in place of the file's name."""
@@ -93,6 +103,36 @@ class Showing(NamedTuple):
 def format_score(score: float) -> str:
     digits = 0 if abs(score) >= 1000 else 1 if abs(score) >= 100 else 2 if abs(score) >= 1 else 3
     return f"{score:,.{digits}f}".replace("-", "−")
+
+
+def format_size(n_bytes: int) -> str:
+    return f"{n_bytes / 1e6:,.1f} MB" if n_bytes >= 1e6 else f"{n_bytes / 1e3:.0f} kB"
+
+
+def format_date(timestamp: float) -> str:
+    with suppress(OSError, OverflowError, ValueError):  # a camera's clock may say anything
+        return f"{datetime.fromtimestamp(timestamp):%Y-%m-%d %H:%M}"
+    return "No date"
+
+
+def describe_cell(cell: Cell) -> Iterator[str]:
+    """Yield lines of text about its rank, label and size, and how it was read."""
+    item, picture = cell.item, cell.item.picture
+    if cell.score is not None:
+        copy = f"; a {cell.copy.value.lower()}" if cell.copy else ""
+        yield f"Rank {cell.rank:,}, score {format_score(cell.score)}{copy}"
+    yield (item.label or "No label") + (f", group {item.group}" if item.group else "")
+    yield f"{picture.width:,} × {picture.height:,}, {'colour' if picture.colour else 'grey'}"
+    yield from item.how_read
+
+
+def describe_file(path: Path) -> list[str]:
+    """List a file's size, date and path. It asks the drive, so call it in a job."""
+    try:
+        status = path.stat()
+    except OSError:
+        return [str(path), "The file is out of reach, so this is its thumbnail."]
+    return [f"{format_size(status.st_size)}, changed {format_date(status.st_mtime)}", str(path)]
 
 
 def caption_height(metrics: QFontMetrics) -> int:
@@ -165,7 +205,7 @@ class CellPainter:
             self._paint_caption(painter, area, cell)
 
     def _paint_badge(self, painter: QPainter, corner: QPoint, cell: Cell) -> None:
-        metrics, text = painter.fontMetrics(), cell.copy or str(cell.rank)
+        metrics, text = painter.fontMetrics(), str(cell.copy or cell.rank)
         height = metrics.height() + 2
         badge = QRect(corner, QSize(max(metrics.horizontalAdvance(text) + 10, height), height))
         painter.setBrush(self._colours["accent"] if cell.close else _SHADE)

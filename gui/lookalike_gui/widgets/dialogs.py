@@ -5,9 +5,9 @@ from collections.abc import Callable, Sequence
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QComboBox, QCompleter, QDialog, QMessageBox, QWidget
 
+from lookalike_gui.widgets.input_rules import guard_wheel
 from lookalike_gui.widgets.layout import Part, button, column, labelled, row
 from lookalike_gui.widgets.text import displayable
-from lookalike_gui.widgets.wheel import guard_wheel
 
 
 class Dialog(QDialog):
@@ -20,11 +20,11 @@ class Dialog(QDialog):
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
 
     def arrange(self, *parts: Part, action: str = "") -> None:
-        """Above a button that accepts and one that cancels; with no action, one that closes."""
+        """Lay parts out above the buttons: `action` and Cancel, or else Close."""
         self.cancel = button("Cancel" if action else "Close", self.reject)
         self.confirm = button(action, self.accept, "primary")
         (self.confirm if action else self.cancel).setDefault(True)
-        buttons = row(None, self.cancel, *[self.confirm] * bool(action))
+        buttons = row(None, self.cancel, self.confirm) if action else row(None, self.cancel)
         self.setLayout(column(*parts, 4, buttons, margin=16, spacing=10))
         for control in vars(self).values():
             if isinstance(control, QWidget) and control.parent() is None:

@@ -1,4 +1,4 @@
-"""Saving or copying what the window shows."""
+"""Exporting what the window shows: asking where to, and each plot's menu."""
 
 import os
 from collections.abc import Callable
@@ -6,8 +6,9 @@ from functools import partial
 from itertools import chain
 from pathlib import Path
 
-from PySide6.QtGui import QGuiApplication
-from PySide6.QtWidgets import QFileDialog, QMenu, QToolButton, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtGui import QGuiApplication, QKeyEvent
+from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
 from lookalike.errors import LookalikeError
 from lookalike.io import check_output
@@ -15,9 +16,8 @@ from lookalike.jobs import Progress
 from lookalike.writing import writing
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
-from lookalike_gui.widgets.drawing import Look, as_bytes, as_image
-from lookalike_gui.widgets.full_screen import toggle_full_screen
-from lookalike_gui.widgets.layout import choice, icon_button, labelled, number, row
+from lookalike_gui.widgets.layout import choice, icon_menu, labelled, number, row
+from lookalike_gui.widgets.rendering import ExportFormat, as_bytes, as_image
 
 _TARGETS = {
     "png": "A PNG file",
@@ -26,6 +26,7 @@ _TARGETS = {
     "clipboard": "The clipboard",
 }
 _LEAST_SIDE, _MOST_SIDE = 100, 8000
+_UNLIMITED = 2**24 - 1
 
 
 def ask_file(parent: QWidget, state: State, name: str, suffix: str) -> Path | None:
@@ -83,14 +84,14 @@ def export_slowly(state: State, path: Path, write: Callable[[Path, Progress], ob
     state.jobs.start(f"export {path}", lambda progress: [write(path, progress)], tell)
 
 
-def _as_on_screen(widget: QWidget) -> Look:
+def _as_on_screen(widget: QWidget) -> ExportFormat:
     """Choose a size with the widget's own shape, and enough pixels for a slide."""
     scale = max(2, 1280 / widget.width())
     across, down = (min(round(scale * s), _MOST_SIDE) for s in (widget.width(), widget.height()))
-    return Look(across, down)
+    return ExportFormat(across, down)
 
 
-def copy_picture(state: State, widget: QWidget, look: Look | None = None) -> None:
+def copy_picture(state: State, widget: QWidget, look: ExportFormat | None = None) -> None:
     image = as_image(state.theme, widget, look or _as_on_screen(widget))
     QGuiApplication.clipboard().setImage(image)
     state.told.emit(f"Copied, at {image.width():,} × {image.height():,} pixels.", None)
@@ -124,7 +125,7 @@ class ExportDialog(Dialog):
         target = self.target.currentData()
         for box in (self.across, self.down):
             box.interpretText()
-        look = Look(self.across.value(), self.down.value(), self.theme.currentData())
+        look = ExportFormat(self.across.value(), self.down.value(), self.theme.currentData())
         super().accept()
         state.preferences.put(export_as=target)
 
@@ -138,15 +139,58 @@ class ExportDialog(Dialog):
             save_as(widget, state, name, target, write)
 
 
+class _FullScreen(QObject):
+    """Puts its widget back on Esc, or when the widget's window is closed."""
+
+    def __init__(self, widget: QWidget) -> None:
+        super().__init__(widget)
+        self._limits = widget.minimumSize(), widget.maximumSize()
+        widget.installEventFilter(self)
+
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        is_escape = isinstance(event, QKeyEvent) and event.key() == Qt.Key.Key_Escape
+        if event.type() == QEvent.Type.ShortcutOverride and is_escape:
+            event.accept()
+        elif event.type() == QEvent.Type.Close or (
+            is_escape and event.type() == event.Type.KeyPress
+        ):
+            event.ignore()
+            self.put_back()
+            return True
+        return False
+
+    def put_back(self) -> None:
+        widget = self.parent()
+        assert isinstance(widget, QWidget)
+        widget.removeEventFilter(self)
+        self.setParent(None)
+        widget.setWindowState(Qt.WindowState.WindowNoState)
+        widget.setWindowFlag(Qt.WindowType.Window, False)
+        widget.setMinimumSize(self._limits[0])
+        widget.setMaximumSize(self._limits[1])
+        widget.show()
+        widget.window().activateWindow()
+
+
+def _toggle_full_screen(widget: QWidget) -> None:
+    """Let one plot or panel fill the screen, or return it to its place."""
+    if back := widget.findChild(_FullScreen, options=Qt.FindChildOption.FindDirectChildrenOnly):
+        back.put_back()
+        return
+    _FullScreen(widget)
+    widget.setMaximumSize(_UNLIMITED, _UNLIMITED)
+    widget.setWindowFlag(Qt.WindowType.Window)
+    widget.showFullScreen()
+    widget.activateWindow()
+
+
 def export_button(state: State, widget: QWidget, name: str | Callable[[], str]) -> QToolButton:
     """Make a button whose menu exports a plot or a panel, or lets it fill the screen."""
     title = name if callable(name) else partial(str, name)
-    tool = icon_button("tray-arrow-down", f"Export: {title()}")
-    menu = QMenu(tool)
-    menu.addAction("Fill the screen, or return", partial(toggle_full_screen, widget))
+    tool = icon_menu("tray-arrow-down", f"Export: {title()}")
+    menu = tool.menu()
+    menu.addAction("Fill the screen, or return", partial(_toggle_full_screen, widget))
     menu.addSeparator()
     menu.addAction("Copy", partial(copy_picture, state, widget))
     menu.addAction("Export as a picture…", lambda: ExportDialog(state, widget, title()).open())
-    tool.setMenu(menu)
-    tool.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
     return tool

@@ -1,6 +1,6 @@
 """A grid of thumbnails that paints and loads only what is on screen."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
 
 from PySide6.QtCore import (
@@ -27,12 +27,14 @@ from PySide6.QtGui import (
     QResizeEvent,
 )
 from PySide6.QtWidgets import (
+    QDialog,
     QFrame,
     QListView,
     QStyle,
     QStyledItemDelegate,
     QStyleOptionViewItem,
     QToolTip,
+    QWidget,
 )
 from shiboken6 import isValid
 
@@ -45,13 +47,14 @@ from lookalike_gui.widgets.cells import (
     SMALL,
     Cell,
     CellPainter,
+    Cells,
     Showing,
     Tool,
     caption_height,
     rows_of,
     tool_area,
 )
-from lookalike_gui.widgets.layout import menu_button
+from lookalike_gui.widgets.layout import column, menu_button
 from lookalike_gui.widgets.picture_menu import PictureMenu
 from lookalike_gui.widgets.text import displayable, plain_tip
 from lookalike_gui.widgets.thumbnails import Thumbnails
@@ -208,9 +211,11 @@ class ThumbnailGrid(QListView):
         """Open the viewer: on two selected pictures side by side, or else on the current one."""
         picked, cells = self.picked_cells, self.cells
         if len(picked) == 2:
-            self._state.viewer_wanted.emit(Showing(picked[1:], 0, Query(picked[0].item), True))
+            self._state.requests.open_viewer.emit(
+                Showing(picked[1:], 0, Query(picked[0].item), True)
+            )
         elif len(picked) > 2:
-            self._state.viewer_wanted.emit(Showing(picked, 0, self.query))
+            self._state.requests.open_viewer.emit(Showing(picked, 0, self.query))
         elif cells:
 
             def follow(row: int) -> None:
@@ -218,7 +223,7 @@ class ThumbnailGrid(QListView):
                     self.select(row)
 
             place = max(self.currentIndex().row(), 0)
-            self._state.viewer_wanted.emit(Showing(cells, place, self.query, follow=follow))
+            self._state.requests.open_viewer.emit(Showing(cells, place, self.query, follow=follow))
 
     def set_cells(self, cells: Sequence[Cell], *, keep_place: bool = False) -> None:
         """Show these; `keep_place` keeps the scroll position and the selected items."""
@@ -347,3 +352,17 @@ class ThumbnailGrid(QListView):
             QToolTip.showText(event.globalPos(), plain_tip(tip), self)
             return True
         return super().viewportEvent(event)
+
+
+def pick_item(parent: QWidget, state: State, chosen: Callable[[Item], object]) -> None:
+    """Let the user choose one of the collection's images, without making it the current one."""
+    dialog = QDialog(parent)
+    dialog.setWindowTitle("Click an image")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    grid = ThumbnailGrid(state, "The collection", side=96, searches=False)
+    grid.set_cells(Cells.of(state.contents.items))
+    grid.chosen.connect(chosen)
+    grid.chosen.connect(dialog.accept)
+    dialog.setLayout(column(grid))
+    dialog.resize(760, 520)
+    dialog.open()

@@ -1,9 +1,10 @@
 """The frame of a workspace, and the small parts that its panels are made of."""
 
 from collections.abc import Callable, Iterable
+from itertools import chain
 
 from PySide6.QtCore import QSize, Qt, Signal
-from PySide6.QtGui import QAction, QResizeEvent
+from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
     QComboBox,
@@ -85,7 +86,7 @@ def heading(text: str) -> Text:
 
 
 def labelled(text: str, control: QWidget, tip: str = "") -> QBoxLayout:
-    """A control under its name. The tooltip is the place for the papers' terms."""
+    """Put a control under its name. The tooltip is the place for the papers' terms."""
     label = Text(text, "muted")
     label.setBuddy(control)
     control.setAccessibleName(text)
@@ -110,6 +111,37 @@ def icon_button(icon: str, name: str, action: Callable[[], object] | None = None
     if action is not None:
         widget.clicked.connect(lambda: action())
     return widget
+
+
+def icon_menu(icon: str, name: str) -> QToolButton:
+    """Make an icon button that opens its own `menu()`."""
+    widget = icon_button(icon, name)
+    widget.setMenu(QMenu(widget))
+    widget.setPopupMode(QToolButton.ToolButtonPopupMode.InstantPopup)
+    return widget
+
+
+def keyed_action(
+    widget: QWidget,
+    text: str,
+    *keys: str | QKeySequence.StandardKey,
+    act: Callable[[], object] | None = None,
+    icon: str = "",
+    checkable: bool = False,
+) -> QAction:
+    """Add an action to a widget or a menu. A standard key stands for all of this system's."""
+    action = QAction(text, widget, checkable=checkable)
+    each = ([QKeySequence(k)] if isinstance(k, str) else QKeySequence.keyBindings(k) for k in keys)
+    # A sequence given twice would be ambiguous, and Qt would then ignore it.
+    action.setShortcuts(list({one.toString(): one for one in chain(*each)}.values()))
+    if icon:
+        shown = action.shortcut().toString(QKeySequence.SequenceFormat.NativeText)
+        action.setToolTip(f"{action.iconText()} ({shown})")
+        action.setProperty("icon_name", icon)
+    if act is not None:
+        action.triggered.connect(lambda: act())
+    widget.addAction(action)
+    return action
 
 
 def action_button(action: QAction) -> QToolButton:
@@ -166,7 +198,7 @@ def number(value: int, least: int, most: int, step: int = 1) -> QSpinBox:
     return box
 
 
-class Fold(QWidget):
+class Collapsible(QWidget):
     """Expert settings, folded away until they are wanted."""
 
     def __init__(self, title: str, *parts: Part) -> None:
@@ -181,6 +213,9 @@ class Fold(QWidget):
         self.toggle.toggled.connect(body.setVisible)
         with_icon(self.toggle, "tune-variant")
         self.setLayout(column(self.toggle, body))
+
+
+Fold = Collapsible  # BRIDGE
 
 
 class Workspace(QSplitter):

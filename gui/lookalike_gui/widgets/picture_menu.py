@@ -5,7 +5,7 @@ from functools import partial
 from pathlib import Path
 
 from PySide6.QtCore import QMimeDatabase, Qt, QUrl, Signal
-from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication, QKeySequence
+from PySide6.QtGui import QAction, QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import QMenu, QWidget
 
 from lookalike.collection import copy_files, export_results
@@ -16,6 +16,7 @@ from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.export import ask_folder, save_as
+from lookalike_gui.widgets.layout import keyed_action
 from lookalike_gui.widgets.length import ask_pixel_size
 
 _MOST_OPENED = 12
@@ -37,7 +38,7 @@ def copy_to_folder(parent: QWidget, state: State, items: Sequence[Item]) -> None
         return
 
     def tell(counts: tuple[int, int]) -> None:
-        known = f" It already had {counts[1]:,} of those selected." * bool(counts[1])
+        known = f" It already had {counts[1]:,} of those selected." if counts[1] else ""
         state.told.emit(f"Copied {counted(counts[0], 'file')} to {chosen}.{known}", None)
 
     # Each copy is a kind of its own, so that a second does not cancel the first.
@@ -82,11 +83,8 @@ class PictureMenu(QMenu):
         return action
 
     def _keyed(self, text: str, keys: Sequence[str], act: Callable[[], object]) -> QAction:
-        action = QAction(text, self._widget)
-        action.setShortcuts([QKeySequence(key) for key in keys])
+        action = keyed_action(self._widget, text, *keys, act=act)
         action.setShortcutContext(Qt.ShortcutContext.WidgetWithChildrenShortcut)
-        action.triggered.connect(lambda: act())
-        self._widget.addAction(action)
         return action
 
     def _items(self) -> list[Item]:
@@ -99,7 +97,7 @@ class PictureMenu(QMenu):
         if (cell := self._current()) is not None:
             self.leaving.emit()
             self._state.show(Subject.of(cell.item))
-            self._state.workspace_wanted.emit(workspace)
+            self._state.requests.show_workspace.emit(workspace)
 
     def _ask_label(self) -> None:
         def put(label: str) -> None:

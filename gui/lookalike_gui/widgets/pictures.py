@@ -17,7 +17,7 @@ _HEAT = np.array([(8, 10, 40, 205), (70, 20, 110, 165), (215, 70, 60, 125), (255
 
 
 def to_qimage(pixels: Pixels) -> QImage:
-    """A copy, in the format that paints fastest. Any thread may call this."""
+    """Copy pixels into the format that paints fastest. Any thread may call this."""
     data = np.ascontiguousarray(to_bytes(pixels))
     kind = QImage.Format.Format_Grayscale8 if data.ndim == 2 else QImage.Format.Format_RGB888
     view = QImage(data.data, data.shape[1], data.shape[0], data.strides[0], kind)
@@ -50,7 +50,7 @@ def heat_overlay(heat: Array) -> QImage:
 def load_picture(
     source: Source, collection: Collection | None, side: int, contrast: float
 ) -> Iterator[QImage]:
-    """A job: an item's thumbnail at once, and then the picture itself if its file is in reach."""
+    """Yield an item's thumbnail at once, and then the picture itself if its file is in reach."""
     has_thumbnail = False
     if isinstance(source, Item) and collection is not None:
         for _, thumbnail in collection.thumbnails([source]):

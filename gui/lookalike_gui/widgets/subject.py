@@ -1,4 +1,4 @@
-"""The current image, with its name."""
+"""A card that shows the current image, in whichever workspace needs one."""
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QShowEvent
@@ -15,7 +15,7 @@ _SIDE = 1024
 
 
 class SubjectCard(QWidget):
-    """The current image with its name. It loads its picture only while it can be seen."""
+    """It loads its picture only while it can be seen."""
 
     def __init__(
         self,

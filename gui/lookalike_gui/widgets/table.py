@@ -20,6 +20,7 @@ _ROOT = QModelIndex()
 class _Model(QAbstractTableModel):
     header: Sequence[str] = ()
     rows: Sequence[Sequence[str]] = ()
+    tips: Sequence[Sequence[str]] = ()
 
     def rowCount(self, parent: _Index = _ROOT) -> int:
         return len(self.rows)
@@ -31,7 +32,7 @@ class _Model(QAbstractTableModel):
         if role == Qt.ItemDataRole.DisplayRole:
             return displayable(self.rows[index.row()][index.column()])
         if role == Qt.ItemDataRole.ToolTipRole:
-            return plain_tip(self.rows[index.row()][index.column()])
+            return plain_tip((self.tips or self.rows)[index.row()][index.column()])
         return None
 
     def headerData(self, section: int, orientation: Qt.Orientation, role: int = 0) -> Any:
@@ -39,7 +40,7 @@ class _Model(QAbstractTableModel):
         return self.header[section] if named else None
 
 
-class Table(QTableView):
+class TableView(QTableView):
     def __init__(self, state: State, name: str, header: Sequence[str]) -> None:
         super().__init__()
         self._state, self._model = state, _Model(self)
@@ -60,9 +61,15 @@ class Table(QTableView):
     def rows(self) -> Sequence[Sequence[str]]:
         return self._model.rows
 
-    def set_rows(self, rows: Sequence[Sequence[str]], header: Sequence[str] | None = None) -> None:
-        """A table that keeps its shape keeps its selection, so that it can fill live."""
+    def set_rows(
+        self,
+        rows: Sequence[Sequence[str]],
+        header: Sequence[str] | None = None,
+        tips: Sequence[Sequence[str]] = (),
+    ) -> None:
+        """Show rows, and any tooltips for their cells. With the same shape, the selection stays."""
         model, header = self._model, header or self._model.header
+        model.tips = tips
         if rows and len(rows) == len(model.rows) and header == model.header:
             model.rows = rows
             model.dataChanged.emit(model.index(0, 0), model.index(len(rows) - 1, len(header) - 1))
@@ -89,9 +96,12 @@ class Table(QTableView):
 def show_table(
     parent: QWidget, state: State, title: str, header: Sequence[str], rows: Sequence[Sequence[str]]
 ) -> None:
-    dialog, table = Dialog(parent, title), Table(state, title, header)
+    dialog, table = Dialog(parent, title), TableView(state, title, header)
     table.set_rows(rows)
     table.setColumnWidth(0, 300)
     dialog.arrange(table, row(button("Export CSV…", table.export, "quiet"), None))
     dialog.resize(600, 420)
     dialog.open()
+
+
+Table = TableView  # BRIDGE

@@ -1,23 +1,22 @@
 """Labels that show text as text: a file name is never taken for markup."""
 
 import html
+import re
 
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QLabel
 
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
 
 def displayable(text: str) -> str:
-    """Bytes of a file name that are not UTF-8 become a replacement mark."""
-    return (
-        "".join("\ufffd" if "\ud800" <= c <= "\udfff" else c for c in text)
-        if not text.isascii()
-        else text
-    )
+    """Put a replacement mark for each byte of a file name that is not UTF-8."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def plain_tip(text: str) -> str:
-    """Tooltips guess whether they hold markup, so make it certain and escape it."""
+    """Escape a text for a tooltip, which would otherwise guess whether it holds markup."""
     return f"<p style='white-space:pre'>{html.escape(displayable(text))}</p>"
 
 

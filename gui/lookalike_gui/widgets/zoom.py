@@ -1,9 +1,11 @@
-"""A picture that can be zoomed and panned."""
+"""A picture that can be zoomed and panned, and the scale bar that is drawn over one."""
 
+import math
 from collections.abc import Iterator
 
 from PySide6.QtCore import QPointF, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import (
+    QColor,
     QImage,
     QKeyEvent,
     QMouseEvent,
@@ -15,6 +17,7 @@ from PySide6.QtGui import (
 
 from lookalike.collection import Collection
 from lookalike.items import Source
+from lookalike.lengths import format_length
 from lookalike_gui.widgets.pictures import CORNER_RADIUS, Picture, load_picture
 
 ARROWS = {
@@ -26,6 +29,7 @@ ARROWS = {
 ZOOM_STEP = 1.25
 _MOST_MAGNIFIED, _SQUARE_PIXELS = 32, 4
 _SMALLEST_LEVEL = 128
+_MOST_WIDTH, _THICKNESS, _PADDING = 180, 4, 8
 
 
 def pyramid(image: QImage) -> list[QImage]:
@@ -39,7 +43,7 @@ def pyramid(image: QImage) -> list[QImage]:
 def load_pyramid(
     source: Source, collection: Collection | None, side: int, contrast: float
 ) -> Iterator[list[QImage]]:
-    """A job, for pictures too large to halve on the GUI thread."""
+    """Load a picture and halve it in a job, since it may be too large for the GUI thread."""
     return map(pyramid, load_picture(source, collection, side, contrast))
 
 
@@ -173,3 +177,26 @@ class ZoomView(Picture):
         corners = (self.share_at(seen.topLeft()), self.share_at(seen.bottomRight()))
         first, last = (QPointF(c.x() * image.width(), c.y() * image.height()) for c in corners)
         painter.drawImage(seen, image, QRectF(first, last))
+
+
+def round_length(most: float) -> float:
+    """Return the greatest of 1, 2 and 5 times a power of ten that is at most `most`."""
+    power = 10.0 ** math.floor(math.log10(most) + 1e-9)
+    return max(step for step in (1, 2, 5) if step * power <= most * (1 + 1e-6)) * power
+
+
+def paint_scale_bar(painter: QPainter, seen: QRectF, metres_per_point: float) -> None:
+    """Draw a bar of a round physical length, at the bottom left of what is `seen` of a picture."""
+    length = round_length(min(_MOST_WIDTH, max(seen.width(), 1) / 3) * metres_per_point)
+    text, width, metrics = format_length(length), length / metres_per_point, painter.fontMetrics()
+    inner = QRectF(
+        0, 0, max(width, metrics.horizontalAdvance(text)), metrics.height() + 2 * _THICKNESS
+    )
+    inner.moveBottomLeft(seen.adjusted(2 * _PADDING, 0, 0, -2 * _PADDING).bottomLeft())
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(QColor(0, 0, 0, 170))
+    painter.drawRoundedRect(inner.adjusted(-_PADDING, -_PADDING / 2, _PADDING, _PADDING), 4, 4)
+    bar = QRectF(inner.center().x() - width / 2, inner.bottom() - _THICKNESS, width, _THICKNESS)
+    painter.fillRect(bar, Qt.GlobalColor.white)
+    painter.setPen(Qt.GlobalColor.white)
+    painter.drawText(inner, Qt.AlignmentFlag.AlignHCenter, text)

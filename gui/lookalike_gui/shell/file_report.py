@@ -10,18 +10,18 @@ from lookalike.jobs import Progress
 from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, heading, row
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 
 _MOST_REMEMBERED = 50
 
 
-class Findings(NamedTuple):
+class FileFindings(NamedTuple):
     passed_over: dict[str, int]
     notes: list[str]
     proposes_margin: bool
 
 
-_NOTHING = Findings({}, [], False)
+_NOTHING = FileFindings({}, [], False)
 
 
 class FileReport(QFrame):
@@ -35,7 +35,7 @@ class FileReport(QFrame):
         self.toggle.setCheckable(True)
         self.toggle.setProperty("role", "quiet")
         self.toggle.toggled.connect(self.setVisible)
-        self.table = Table(state, "About the files", ["Files", "What became of them"])
+        self.table = TableView(state, "About the files", ["Files", "What became of them"])
         self.table.setColumnWidth(0, 260)
         tools = row(
             heading("About the files"),
@@ -64,15 +64,15 @@ class FileReport(QFrame):
         if (collection := self._state.collection) is None or "index" in self._state.jobs.running:
             return
 
-        def work(_: Progress) -> Iterator[Findings]:
+        def work(_: Progress) -> Iterator[FileFindings]:
             margin = collection.proposed_margin
             # The demo's one other file is its credits, which a newcomer need not wonder about.
             others = {} if collection.folder == demo_folder() else collection.passed_over
-            yield Findings(others, collection.notes, margin is not None)
+            yield FileFindings(others, collection.notes, margin is not None)
 
         self._state.jobs.start("findings", work, self._take, on_error=lambda _: None)
 
-    def _take(self, findings: Findings) -> None:
+    def _take(self, findings: FileFindings) -> None:
         self._list(findings)
         state, offered = self._state, self._state.preferences.get("margin_offered", [])
         folder = str(state.collection.folder) if state.collection else ""
@@ -81,7 +81,7 @@ class FileReport(QFrame):
             news = "These images seem to have a data bar, which would sway every search."
             state.told.emit(news, ("Preview a crop…", self._show_settings))
 
-    def _list(self, findings: Findings) -> None:
+    def _list(self, findings: FileFindings) -> None:
         self._findings, problems = findings, self._state.contents.problems
         rows = [("Note", note) for note in findings.notes]
         for suffix, count in findings.passed_over.items():

@@ -14,16 +14,16 @@ from lookalike_gui.state import State
 
 
 @dataclass(frozen=True, eq=False)
-class Refinement:
+class QueryEdits:
     area: Area | None = None
     more: Sequence[Source] = ()
     less: Sequence[Source] = ()
     words: str = ""
     pixel_size: float | None = None
     """An outside image's, if the user typed one."""
-    earlier: "Refinement | None" = None
+    earlier: "QueryEdits | None" = None
 
-    def without(self, sources: Sequence[Source]) -> "Refinement":
+    def without(self, sources: Sequence[Source]) -> "QueryEdits":
         def stays(mark: Source) -> bool:
             named = isinstance(mark, Item) and mark.identity in ids
             return not named and not any(mark is source for source in sources)
@@ -34,22 +34,24 @@ class Refinement:
         )
 
 
-class Refiner(QObject):
+class QueryEditor(QObject):
+    """Keeps each image's `QueryEdits`, and records every change as a step to undo."""
+
     changed = Signal()
 
     def __init__(self, state: State, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state
-        self._of_items: dict[tuple[int, str], Refinement] = {}
-        self._of_others: WeakKeyDictionary[Subject, Refinement] = WeakKeyDictionary()
-        self._of_words = Refinement()  # the search that has no image
+        self._of_items: dict[tuple[int, str], QueryEdits] = {}
+        self._of_others: WeakKeyDictionary[Subject, QueryEdits] = WeakKeyDictionary()
+        self._of_words = QueryEdits()  # the search that has no image
         state.collection_changed.connect(self._forget)
         state.jobs.changed.connect(self._follow_files)
 
     def _forget(self) -> None:
-        self._of_items, self._of_words = {}, Refinement()
+        self._of_items, self._of_words = {}, QueryEdits()
 
-    def _of(self, subject: Subject | None) -> Refinement:
+    def _of(self, subject: Subject | None) -> QueryEdits:
         if subject is None:
             return self._of_words
         found = (
@@ -57,16 +59,14 @@ class Refiner(QObject):
             if subject.item
             else self._of_others.get(subject)
         )
-        return found or Refinement()
+        return found or QueryEdits()
 
     @property
-    def now(self) -> Refinement:
+    def now(self) -> QueryEdits:
         return self._of(self._state.subject)
 
-    def put(
-        self, subject: Subject | None, refinement: Refinement, *, undoable: bool = True
-    ) -> None:
-        """Make an image current, with this refinement."""
+    def put(self, subject: Subject | None, edits: QueryEdits, *, undoable: bool = True) -> None:
+        """Make an image current, with this edits."""
         current, before = self._state.subject, self._of(subject)
         if undoable:
             # Whatever is there when it is undone comes back, since a drag goes on from here.
@@ -77,29 +77,29 @@ class Refiner(QObject):
                 self.put(subject, states.pop(0), undoable=False)
 
             changes = {
-                "words": before.words != refinement.words,
-                "region": before.area is not refinement.area,
-                "pixel size": before.pixel_size != refinement.pixel_size,
+                "words": before.words != edits.words,
+                "region": before.area is not edits.area,
+                "pixel size": before.pixel_size != edits.pixel_size,
             }
             what = next((name for name, differs in changes.items() if differs), "marks")
             self._state.undo.record(what, swap, swap)
         if subject is None:
-            self._of_words = refinement if refinement.words else Refinement()
+            self._of_words = edits if edits.words else QueryEdits()
         elif subject.item:
-            self._of_items[subject.item.identity] = refinement
+            self._of_items[subject.item.identity] = edits
         else:
-            self._of_others[subject] = refinement
+            self._of_others[subject] = edits
         self._state.show(subject)
         if self._state.subject is current:
             self.changed.emit()
 
-    def _change(self, refinement: Refinement, *, undoable: bool = True) -> None:
+    def _change(self, edits: QueryEdits, *, undoable: bool = True) -> None:
         earlier = self.now if undoable else self.now.earlier
-        self.put(self._state.subject, replace(refinement, earlier=earlier), undoable=undoable)
+        self.put(self._state.subject, replace(edits, earlier=earlier), undoable=undoable)
 
     def step_back(self) -> None:
         """Take back this image's last mark or region, whatever else has been done since."""
-        self.put(self._state.subject, self.now.earlier or Refinement())
+        self.put(self._state.subject, self.now.earlier or QueryEdits())
 
     def _follow_files(self, kind: str) -> None:
         """After an update, marks go with their renamed files, and those on deleted ones go."""
@@ -148,4 +148,4 @@ class Refiner(QObject):
             self._change(replace(self.now, pixel_size=metres))
 
     def show_everything(self) -> None:
-        self.put(None, Refinement(), undoable=bool(self._of_words.words))
+        self.put(None, QueryEdits(), undoable=bool(self._of_words.words))

@@ -1,4 +1,4 @@
-"""Drawing a plot or a panel as an image, an SVG or a PDF, at any size."""
+"""Rendering a plot or a panel as an image, an SVG or a PDF, at any size."""
 
 import math
 from collections.abc import Iterator
@@ -16,7 +16,7 @@ _LEAST_AREA = 640 * 360  # that a small plot is laid out in, so that its text is
 _POINTS_PER_PIXEL = 72 / 96
 
 
-class Look(NamedTuple):
+class ExportFormat(NamedTuple):
     """How a picture is exported. In a PDF, 96 pixels make an inch."""
 
     width: int
@@ -24,7 +24,7 @@ class Look(NamedTuple):
     theme: str = "light"
 
 
-def as_image(theme: Theme, widget: QWidget, look: Look) -> QImage:
+def as_image(theme: Theme, widget: QWidget, look: ExportFormat) -> QImage:
     image = QImage(look.width, look.height, QImage.Format.Format_RGB32)
     image.setDevicePixelRatio(scale := _magnification(widget, look))
     _draw(theme, widget, look, image, 1, scale)
@@ -32,7 +32,7 @@ def as_image(theme: Theme, widget: QWidget, look: Look) -> QImage:
     return image
 
 
-def as_bytes(theme: Theme, widget: QWidget, look: Look, suffix: str) -> bytes:
+def as_bytes(theme: Theme, widget: QWidget, look: ExportFormat, suffix: str) -> bytes:
     """Draw a png, svg or pdf in memory, because Qt would not say why a file cannot be written."""
     buffer, scale = QBuffer(), _magnification(widget, look)
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
@@ -55,7 +55,7 @@ def as_bytes(theme: Theme, widget: QWidget, look: Look, suffix: str) -> bytes:
     return bytes(buffer.data().data())
 
 
-def _magnification(widget: QWidget, look: Look) -> float:
+def _magnification(widget: QWidget, look: ExportFormat) -> float:
     """Choose how much to enlarge, so that the widget is laid out about as large as on screen."""
     area = max(widget.width() * widget.height(), _LEAST_AREA)
     least = widget.minimumSizeHint().expandedTo(QSize(1, 1))
@@ -64,7 +64,12 @@ def _magnification(widget: QWidget, look: Look) -> float:
 
 
 def _draw(
-    theme: Theme, widget: QWidget, look: Look, device: QPaintDevice, scale: float, pens: float
+    theme: Theme,
+    widget: QWidget,
+    look: ExportFormat,
+    device: QPaintDevice,
+    scale: float,
+    pens: float,
 ) -> None:
     magnification = _magnification(widget, look)
     size = QSize(math.ceil(look.width / magnification), math.ceil(look.height / magnification))

@@ -1,10 +1,19 @@
-"""The order of the Tab key, which Qt would take from the order in which controls were made."""
+"""What Tab and the wheel do among controls, where Qt's defaults would surprise."""
 
 from collections.abc import Iterator
 from itertools import pairwise
 
-from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QScrollArea, QSplitter, QTabWidget, QWidget
+from PySide6.QtCore import QEvent, QObject, Qt
+from PySide6.QtWidgets import (
+    QAbstractSpinBox,
+    QComboBox,
+    QScrollArea,
+    QSlider,
+    QSplitter,
+    QTabBar,
+    QTabWidget,
+    QWidget,
+)
 
 
 def controls_of(widget: QWidget) -> Iterator[QWidget]:
@@ -31,3 +40,21 @@ def controls_of(widget: QWidget) -> Iterator[QWidget]:
 def order_tabs(widget: QWidget) -> None:
     for first, second in pairwise(controls_of(widget)):
         QWidget.setTabOrder(first, second)
+
+
+class _WheelGuard(QObject):
+    def eventFilter(self, watched: QObject, event: QEvent) -> bool:
+        if event.type() != QEvent.Type.Wheel:
+            return False
+        event.ignore()  # which hands it on to the panel
+        return True
+
+
+def guard_wheel(parent: QWidget) -> None:
+    """Guard every control in a widget. One filter on the application would slow every event."""
+    guard = parent.findChild(_WheelGuard) or _WheelGuard(parent)
+    for control in parent.findChildren(QWidget):
+        if isinstance(control, QComboBox | QAbstractSpinBox | QSlider | QTabBar):
+            control.installEventFilter(guard)
+            if control.focusPolicy() == Qt.FocusPolicy.WheelFocus:
+                control.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
