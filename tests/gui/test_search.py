@@ -8,8 +8,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication, QWheelEv
 from PySide6.QtWidgets import QApplication
 
 from lookalike import SearchSettings
-from lookalike.collection import indexing
 from lookalike.collection.collection import Collection
+from lookalike.collection.update import Update
 from lookalike.store.features import FeatureStore
 from lookalike.store.index import IndexStore
 from lookalike_gui import state
@@ -178,14 +178,14 @@ def test_a_late_answer_to_an_older_click_is_dropped(user, window, monkeypatch):
 
 
 def test_the_finished_part_is_searchable_and_indexing_pauses_and_resumes(user, folder, monkeypatch):
-    release, accept = threading.Event(), indexing.Update._accept
+    release, accept = threading.Event(), Update._accept
 
     def held_at_rust(self, extracted, files):
         if extracted.path.name.startswith("rust"):
             release.wait(60)
         accept(self, extracted, files)
 
-    monkeypatch.setattr(indexing.Update, "_accept", held_at_rust)
+    monkeypatch.setattr(Update, "_accept", held_at_rust)
     monkeypatch.setattr("lookalike.store.features._COMMIT_SECONDS", -1)
     monkeypatch.setattr(state, "_PUBLISH_SECONDS", 0)
     window = user.launch(folder, wait=False)

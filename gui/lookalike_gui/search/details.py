@@ -1,4 +1,4 @@
-"""The selected image: a preview to zoom, its description, why it matches, and where its score stands."""
+"""The selected image: a preview to zoom, its description, why it matches, and its score."""
 
 from typing import TYPE_CHECKING
 

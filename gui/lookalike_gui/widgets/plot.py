@@ -65,8 +65,8 @@ class _Legend(pg.GraphicsWidget):  # type: ignore[misc]
         widths = [metrics.horizontalAdvance(name) for _, name, _ in self._entries]
         for count in range(self._columns, 0, -1):
             edges = [float(_GAP)]
-            for column in range(min(count, len(widths))):
-                edges.append(edges[-1] + _LINE + _GAP + max(widths[column::count]) + _MARGIN)
+            for place in range(min(count, len(widths))):
+                edges.append(edges[-1] + _LINE + _GAP + max(widths[place::count]) + _MARGIN)
             if edges[-1] - _MARGIN <= room:
                 break
         step = metrics.height() + 4
