@@ -6,6 +6,7 @@ from numbers import Real
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.images.patches import PATCH_SIZE
 from lookalike.representations.mixtures import DEFAULT_DIMENSION, Mixtures, Recipe
+from lookalike.representations.projection import Projection
 from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
 from lookalike.transforms.basis import Basis
 from lookalike.wording import counted
@@ -24,7 +25,7 @@ class Blend:
         sketch: The weight of the several-scale sketch beside the mixtures.
         robust: Whether a part that the other image cannot explain costs only logarithmically.
         ignore_lighting: Whether every search ignores brightness and contrast.
-        learned: The `vision` network's weight, from 0 to 1, if it is installed; 0 turns it off.
+        learned: The weight, from 0 to 1, of the `vision` network or of the settings' projection.
     """
 
     neighbours: int = 4
@@ -67,6 +68,7 @@ class SearchSettings:
         histogram_bins: The bins of the colour histogram, from 8 to 4,096.
         blend: How `best` combines its evidence.
         basis: The transform's filters.
+        projection: A vector's coordinates, from `tune`, that `best` uses in the network's place.
     """
 
     transform: str = REFERENCE
@@ -75,6 +77,7 @@ class SearchSettings:
     histogram_bins: int = 512
     blend: Blend = field(default_factory=Blend)
     basis: Basis = field(default=DCT, repr=False)
+    projection: Projection | None = None
 
     def __post_init__(self) -> None:
         look_up(TRANSFORMS, self.transform, "transform")
@@ -103,10 +106,20 @@ class SearchSettings:
         return replace(self, blend=replace(self.blend, learned=weight))
 
     @property
+    def unsupervised(self) -> "SearchSettings":
+        """The same, without anything that was learned from labels."""
+        is_supervised = self.projection is not None and self.projection.is_supervised
+        return replace(self, projection=None) if is_supervised else self
+
+    @property
     def mixtures(self) -> Mixtures:
         return Mixtures(self.basis, self.dimension, self.recipe)
 
     @property
     def title(self) -> str:
         recipe = "" if self.recipe == Recipe() else f" ({self.recipe.title})"
-        return f"{TRANSFORMS[self.transform].title}, {counted(self.dimension, 'feature')}{recipe}"
+        text = f"{TRANSFORMS[self.transform].title}, {counted(self.dimension, 'feature')}{recipe}"
+        if self.projection is None or not self.blend.learned:
+            return text
+        lacking = "" if self.projection.source else " (not available, so left out)"
+        return f"{self.projection.title}{lacking}, with {text}"

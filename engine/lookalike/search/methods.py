@@ -10,6 +10,7 @@ from lookalike.representations.divergence import Divergence
 from lookalike.representations.embedding import Embedding
 from lookalike.representations.histograms import ColourHistogram
 from lookalike.representations.likelihood import Likelihood
+from lookalike.representations.projection import Projected
 from lookalike.representations.registry import LEARNED, MIXTURES, representations_for
 from lookalike.representations.representation import Representation
 from lookalike.representations.sketch import Sketches
@@ -68,13 +69,20 @@ class _BestMatch(Method):
             ignore_lighting=bool(switches.ignore_lighting or blend.ignore_lighting),
             ignore_colour=switches.aspect == "texture",
         )
-        # The network cannot keep texture and colour apart, so it takes no part in either alone.
-        if not blend.learned or switches.aspect != "both" or LEARNED.problem:
+        # A vector cannot keep texture and colour apart, so it takes no part in either alone.
+        if switches.aspect != "both" or (vector := blended_vector(settings)) is None:
             return distance
-        shortlister = LEARNED if blend.learned >= 0.5 else sketches
-        return replace(
-            distance, shortlister=shortlister, multiplied=LEARNED, exponent=blend.learned
-        )
+        shortlister = vector if blend.learned >= 0.5 else sketches
+        return replace(distance, shortlister=shortlister, multiplied=vector, exponent=blend.learned)
+
+
+def blended_vector(settings: SearchSettings) -> Representation | None:
+    """Say what Best match weighs beside the mixtures: Tune's winner, the network, or nothing."""
+    if not settings.blend.learned:
+        return None
+    if settings.projection and (source := settings.projection.source):
+        return Projected(source, settings.projection)
+    return None if LEARNED.problem else LEARNED
 
 
 @dataclass(frozen=True)

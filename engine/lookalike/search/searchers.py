@@ -8,6 +8,7 @@ from typing import TypeAlias
 from lookalike.items.inventory import Rows
 from lookalike.items.listing import Listing
 from lookalike.jobs import Progress
+from lookalike.representations.registry import LEARNED
 from lookalike.representations.representation import Representation
 from lookalike.representations.thumbnail import Thumbnails
 from lookalike.search.copies import LAYOUT
@@ -108,6 +109,9 @@ class Searchers:
     def _new(self, query: Query, settings: SearchSettings, rows: Rows) -> Searcher:
         method, rerank = find_method(query.method), query.is_reranked
         method.require_available()
+        is_reduced = settings.projection is not None and settings.projection.name == LEARNED.name
+        if is_reduced and query.region is not None:
+            settings = replace(settings, projection=None)  # its axes are those of whole pictures
         distance = method.distance(query.under(settings), query.switches, rerank=rerank)
         reach = settings.blend.neighbours if rerank else None
         return Searcher(self._store, method, distance, rows, reach)
