@@ -10,8 +10,7 @@ import typer
 from lookalike import __version__
 from lookalike.cli import (
     collections,
-    menu,
-    models,
+    installation,
     organise,
     recognition,
     retrieval,
@@ -22,7 +21,7 @@ from lookalike.cli import (
 )
 from lookalike.cli.output import complain, guarded_streams
 from lookalike.errors import LookalikeError
-from lookalike.log import open_log
+from lookalike.home import open_log
 from lookalike.plugins import load_plugins
 
 _INTERRUPTED = 130
@@ -59,9 +58,9 @@ COMMANDS = {
         work.undo,
         work.doubts,
         work.merge,
-        models.models,
-        models.representations,
-        menu.menu,
+        installation.models,
+        installation.representations,
+        installation.menu,
     )
 }
 for _command in COMMANDS.values():

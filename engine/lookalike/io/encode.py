@@ -13,15 +13,7 @@ from PIL.PngImagePlugin import PngInfo
 from PIL.TiffImagePlugin import SOFTWARE, TiffImageFile
 
 from lookalike.errors import LookalikeError
-from lookalike.images.pixels import (
-    Pixels,
-    Reducer,
-    area_factor,
-    fit_within,
-    rescale,
-    resize,
-    to_bytes,
-)
+from lookalike.images.pixels import Pixels, area_factor, fit_within, rescale, to_bytes
 from lookalike.images.shrinking import shrink
 from lookalike.io.formats.pillow import open_image
 from lookalike.writing import writing
@@ -32,21 +24,11 @@ _ANIMATION_SIDE, _ANIMATION_FRAMES = 256, 50
 STAMP = "Made by Lookalike"
 
 
-def _thumbnail(pixels: Pixels, reduce: Reducer) -> Pixels:
-    small = rescale(to_bytes(pixels), area_factor(pixels.shape, _THUMBNAIL_PIXELS), reduce=reduce)
-    return np.ascontiguousarray(fit_within(small, _THUMBNAIL_SIDE))
-
-
 def encode_thumbnail(pixels: Pixels) -> bytes:
     """Make a small JPEG. Unlike Pillow's, this encoder lets other threads run."""
-    return bytes(imagecodecs.jpeg8_encode(_thumbnail(pixels, shrink), _THUMBNAIL_QUALITY))
-
-
-def format_1_thumbnail(pixels: Pixels) -> bytes:
-    """Make the very bytes that a store of format 1 has for these pixels."""
-    buffer = io.BytesIO()
-    Image.fromarray(_thumbnail(pixels, resize)).save(buffer, "JPEG", quality=82)
-    return buffer.getvalue()
+    small = rescale(to_bytes(pixels), area_factor(pixels.shape, _THUMBNAIL_PIXELS), reduce=shrink)
+    small = np.ascontiguousarray(fit_within(small, _THUMBNAIL_SIDE))
+    return bytes(imagecodecs.jpeg8_encode(small, _THUMBNAIL_QUALITY))
 
 
 def decode_thumbnail(data: bytes) -> Pixels:

@@ -1,17 +1,21 @@
 """What a format's reader hands over: samples as the file holds them, and what it says of them."""
 
+import re
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
-from lookalike.errors import ImageError
+from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.io.reading import Range
+from lookalike.lengths import parse_length
 
 MAX_PIXELS = 300_000_000
 _TRANSPOSING = (5, 6, 7, 8)  # the orientations that exchange rows and columns
+_NOT_CALIBRATED = ("", "in", "inch", "inches")  # ImageJ gives inches to a printer's resolution
 
 Colour: TypeAlias = tuple[float, float, float]
 """Red, green and blue, from 0 to 1."""
@@ -97,6 +101,16 @@ def check_size(width: int, height: int) -> None:
     """Refuse a picture of over `MAX_PIXELS`. A reader calls it before it decodes anything."""
     if width * height > MAX_PIXELS:
         raise ImageError(f"it is larger than the limit of {MAX_PIXELS // 10**6} megapixels")
+
+
+def metres(length: Any, unit: Any) -> float | None:
+    """Convert a length that a file states, or return None if it is no length in a known unit."""
+    unit = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), str(unit)).strip()
+    if unit.lower() in _NOT_CALIBRATED:
+        return None
+    with suppress(TypeError, ValueError, LookalikeError):
+        return parse_length(f"{float(length)} {unit}")
+    return None
 
 
 def opaque_value(alpha: Array, white: int | None = None) -> float:

@@ -11,8 +11,7 @@ from pydicom.pixels.utils import pixel_array
 
 from lookalike.errors import ImageError
 from lookalike.images.pixels import Array
-from lookalike.io.formats.tiff_metadata import metres
-from lookalike.io.raster import Raster, Stack, check_size
+from lookalike.io.raster import Raster, Stack, check_size, metres
 from lookalike.io.reading import Range
 
 # pydicom would need further plug-ins for these.

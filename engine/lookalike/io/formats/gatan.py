@@ -8,8 +8,7 @@ from rsciio.digitalmicrograph import file_reader
 
 from lookalike.errors import ImageError
 from lookalike.images.pixels import Array
-from lookalike.io.formats.tiff_metadata import metres
-from lookalike.io.raster import Raster, Stack, check_size
+from lookalike.io.raster import Raster, Stack, check_size, metres
 
 
 def read(file: BinaryIO, enough_pixels: int | None) -> Stack:

@@ -1,8 +1,6 @@
 """The physical size of a pixel, and the data bar, as instruments state them."""
 
-import math
 import re
-import unicodedata
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
@@ -10,22 +8,10 @@ from xml.etree import ElementTree
 
 from tifffile import TiffFile, TiffPage
 
-# Inches are missing on purpose: ImageJ gives that unit to a printer's dots per inch.
-_METRES = {"m": 1, "cm": 1e-2, "mm": 1e-3, "μm": 1e-6, "um": 1e-6, "nm": 1e-9, "pm": 1e-12}
-_METRES |= {"micron": 1e-6, "micrometer": 1e-6, "micrometre": 1e-6, "å": 1e-10, "angstrom": 1e-10}
-_METRES |= {"meter": 1, "millimeter": 1e-3, "nanometer": 1e-9, "nanometre": 1e-9}
+from lookalike.io.raster import metres
+
 _ZEISS_SCREEN = 1024  # its older files give the size of a pixel of an image this wide
 _TESCAN_TAG = 50431
-
-
-def metres(length: Any, unit: Any) -> float | None:
-    """A stated length in metres, or None if it is no positive length in a known unit."""
-    unit = re.sub(r"\\u([0-9a-fA-F]{4})", lambda code: chr(int(code[1], 16)), str(unit))
-    name = unicodedata.normalize("NFKC", unit).strip().lower()
-    with suppress(TypeError, ValueError, KeyError):
-        size = float(length) * _METRES[name.removesuffix("s") if len(name) > 3 else name]
-        return float(f"{size:.12g}") if 0 < size < math.inf else None
-    return None
 
 
 def ome_pixels(tiff: TiffFile, series: int) -> ElementTree.Element:

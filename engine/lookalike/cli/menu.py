@@ -1,1 +1,0 @@
-from lookalike.cli.installation import menu as menu  # BRIDGE
