@@ -35,10 +35,13 @@ def _is_orphan(callback: Callable[..., object]) -> bool:
 
 @dataclass(eq=False)
 class Job:
+    """One run of a generator. Its thread writes these fields, and the GUI thread reads them."""
+
     kind: str
     on_result: Callable[[Any], object]
     on_error: Callable[[str], object] | None
     results: deque[Any]
+    if_stopped: str | None = None
     report: Report | None = None
     stage_start: tuple[float, int] = (0, 0)
     error: str | None = None
@@ -78,6 +81,7 @@ class Jobs(QObject):
     """The kind of job that failed last has begun again, so its message is out of date."""
     _posted = Signal(object)
     _saved = Signal()
+    _stopped = Signal(str)
 
     def __init__(self, parent: QObject | None = None) -> None:
         super().__init__(parent)
@@ -91,6 +95,8 @@ class Jobs(QObject):
         self._failed_kind: str | None = None
         self._posted.connect(self._deliver, Qt.ConnectionType.QueuedConnection)
         self._saved.connect(self._deliver_saves, Qt.ConnectionType.QueuedConnection)
+        # Later, since a change of collection also clears the window's notice.
+        self._stopped.connect(self.failed, Qt.ConnectionType.QueuedConnection)
 
     def start(
         self,
@@ -100,9 +106,13 @@ class Jobs(QObject):
         *,
         on_error: Callable[[str], object] | None = None,
         every_result: bool = False,
+        if_stopped: str | None = None,
     ) -> Job:
-        """Start a job. Unless `every_result` is set, a busy window skips to the newest result."""
-        job = Job(kind, on_result, on_error, deque(maxlen=None if every_result else 1))
+        """Start a job. Unless `every_result` is set, a busy window skips to the newest result.
+
+        `if_stopped` is for a job whose half-made output could pass for whole: the user is told it.
+        """
+        job = Job(kind, on_result, on_error, deque(maxlen=None if every_result else 1), if_stopped)
         if self._closed:
             return job
         if kind == self._failed_kind:
@@ -151,10 +161,13 @@ class Jobs(QObject):
         for kind in kinds:
             if job := self.running.pop(kind, None):
                 job.progress.cancel()
+                if job.if_stopped and not job.ended:
+                    self._stopped.emit(job.if_stopped)
                 self.changed.emit(kind)
 
     def shut_down(self) -> list[str]:
-        """Stop every job, finish every save, and return the messages of saves that failed."""
+        """Stop every job, finish every save, and return messages on what is left undone."""
+        cut_short = [job.if_stopped for job in self.running.values() if not job.ended]
         self._closed = True
         self.cancel(*self.running)
         for thread in self._threads:
@@ -162,7 +175,7 @@ class Jobs(QObject):
         self._saver.shutdown()
         errors = [future.exception() for future, _, _ in self._saves]
         self._saves.clear()
-        return list(dict.fromkeys(explain(error) for error in errors if error))
+        return list(dict.fromkeys(filter(None, [*map(explain, filter(None, errors)), *cut_short])))
 
     def _run(self, job: Job, work: Callable[[Progress], Iterable[Any]]) -> None:
         try:

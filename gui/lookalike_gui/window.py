@@ -28,7 +28,7 @@ from lookalike_gui.shell.intake import Intake, can_take
 from lookalike_gui.shell.menus import ViewCommands, build_menus, recent_menu
 from lookalike_gui.shell.presentation import Presentation, ViewBar
 from lookalike_gui.shell.settings import SettingsDialog
-from lookalike_gui.shell.tour import Tour
+from lookalike_gui.shell.tour import Task, Tour
 from lookalike_gui.state import State
 from lookalike_gui.theme import resource
 from lookalike_gui.viewer.viewer import Viewer
@@ -38,6 +38,7 @@ from lookalike_gui.widgets.cells import Showing
 from lookalike_gui.widgets.dialogs import Dialog, inform, warn
 from lookalike_gui.widgets.input_rules import controls_of, guard_wheel, order_tabs
 from lookalike_gui.widgets.layout import Workspace, column, frame, row
+from lookalike_gui.widgets.placeholder import RunButton
 from lookalike_gui.widgets.text import displayable
 
 _ICONS = {
@@ -141,9 +142,13 @@ class Window(QMainWindow):
         """Import and build a workspace when it is first wanted, which keeps the start quick."""
         if name not in self._workspaces:
             module = import_module(f"lookalike_gui.{name.lower()}.workspace")
-            self._workspaces[name] = getattr(module, f"{name}Workspace")(self.state)
-            self._pages.addWidget(self._workspaces[name])
-            self.state.theme.dress(self._workspaces[name])
+            page = self._workspaces[name] = getattr(module, f"{name}Workspace")(self.state)
+            self._pages.addWidget(page)
+            self.state.theme.dress(page)
+            for run_button in page.findChildren(RunButton):
+                run_button.started.connect(lambda: self.tour.note(Task.RUN))
+            if isinstance(page, QTabWidget):
+                page.currentChanged.connect(self._tell_tour)
             self._adopt_widgets()
         return self._workspaces[name]
 
@@ -158,7 +163,12 @@ class Window(QMainWindow):
         guard_wheel(self._body)
         self.presentation.arrange()
 
+    def _tell_tour(self) -> None:
+        tab = self.current_view()[1]
+        self.tour.follow_view(tab if tab == self._workspace else f"{self._workspace}/{tab}")
+
     def current_view(self) -> tuple[QWidget, str]:
+        """Return the middle of the workspace that is showing, and the name of it or of its tab."""
         page, name = self.workspace(self._workspace), self._workspace
         if isinstance(page, QTabWidget):
             name, page = page.tabText(page.currentIndex()), page.currentWidget() or page
@@ -179,6 +189,7 @@ class Window(QMainWindow):
             home = inner.keyboard_home if isinstance(inner, Workspace) else None
             (home or next(shown, page)).setFocus()
             self.banner.raise_()
+            self._tell_tour()
 
     def show_settings(self) -> None:
         if self.state.collection is not None:

@@ -58,9 +58,9 @@ def test_micrographs(user, tmp_path):
     user.press("Ctrl+Shift+O")
     user.drag(search.query.picture, (0.55, 0.1), (0.95, 0.9))
     assert top_labels(window) == {"down"}
-    user.tick(search.details.explanation.large)
-    glow = from_qimage(search.query.picture.overlay)[..., 0]
-    assert glow[:, 80:].min() > glow[:, :48].max()
+    user.tick(search.details.explanation.on_query)
+    shade = from_qimage(search.query.picture.overlay)[8:-8, :, 3]
+    assert shade[:, 320:-8].max() < shade[:, 8:192].min()
     rejected = shown(window)[1:3]
     user.use_tool(search.grid, 1, 2)
     user.use_tool(search.grid, shown(window).index(rejected[1]), 2)
@@ -71,10 +71,10 @@ def test_micrographs(user, tmp_path):
     curves = user.open_tab("Tune", "Curves")
     user.click(curves.button)
     user.click(curves.plot.view.viewport(), position(curves.plot, "dct", 30))
-    user.click(curves.point.use)
+    user.click(curves.point.buttons.use)
     user.snap("micrographs 5")
     applied = window.state.collection.settings
-    assert applied == curves.point.settings
+    assert applied == curves.point.buttons.settings
     user.visit("Search")
     user.answer_dialogs(tmp_path / "hits.csv")
     user.pick(search.saved.export, "These results")
@@ -121,7 +121,7 @@ def test_a_lecture(user, tmp_path):
     user.qtbot.mouseMove(canvas, position(curves.plot, "dct", 40))
     user.qtbot.mouseRelease(canvas, left, pos=position(curves.plot, "dct", 40))
     user.settle()
-    assert curves.point.settings.dimension == 40
+    assert curves.point.buttons.settings.dimension == 40
     assert curves.preview.sides[0].grid.cells
     user.snap("lecture 1")
 

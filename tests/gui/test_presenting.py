@@ -2,6 +2,8 @@
 
 import csv
 import re
+import time
+from pathlib import Path
 from xml.etree import ElementTree
 
 import numpy as np
@@ -9,11 +11,13 @@ import pytest
 from PIL import Image
 from PySide6.QtCore import QPoint, QPointF, Qt
 from PySide6.QtGui import QAction, QGuiApplication, QWheelEvent
-from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QSlider
+from PySide6.QtWidgets import QAbstractSpinBox, QApplication, QComboBox, QFileDialog, QSlider
 
 from lookalike_gui.shell.help import shortcuts
 from lookalike_gui.theme import ROLES
+from lookalike_gui.widgets.export import export_slowly
 from lookalike_gui.widgets.pictures import from_qimage
+from tests.pictures import fingerprint
 
 
 def has_colour(pixels, name):
@@ -63,6 +67,53 @@ def test_a_plots_numbers_export_and_failures_are_explained(user, window, tmp_pat
     user.answer_dialogs(tmp_path / "missing" / "a.png")
     user.export(button)
     assert "Cannot write" in window.banner.text.text()
+
+
+def test_an_export_is_never_suggested_among_the_images_and_is_announced_there(
+    user, window, folder, monkeypatch
+):
+    suggested = []
+
+    def choose(_, __, suggestion, ___):
+        suggested.append(Path(suggestion))
+        return str(folder / "moss" / f"{len(suggested)}.csv"), ""
+
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", choose)
+    user.click_cell(window.search.grid, 0)
+    for home in (Path.home(), Path.home(), folder):
+        monkeypatch.setattr(Path, "home", lambda home=home: home)
+        user.pick(window.search.saved.export, "These results")
+        assert "in the collection's own folder" in window.banner.text.text()
+    assert [path.is_relative_to(folder) for path in suggested] == [False] * 3
+
+
+def test_an_export_replaces_no_image_whatever_it_is_called(user, window, folder):
+    before = fingerprint(folder)
+    user.click_cell(window.search.grid, 0)
+    for name in ("moss/moss1.png", "moss/moss1", "rust/../moss/moss1.png"):
+        user.answer_dialogs(folder / name)
+        user.export(window.search.details.plot.export_button)
+        assert "is one of your images" in window.banner.text.text()
+    assert fingerprint(folder) == before
+
+
+def test_an_export_that_is_cut_short_says_so(user, window, tmp_path, monkeypatch):
+    def write_for_ever(_, progress):
+        while True:
+            progress.check()
+            time.sleep(0.001)
+
+    (tmp_path / "other").mkdir()
+    export_slowly(window.state, tmp_path / "masks", write_for_ever)
+    window.state.open_folder(tmp_path / "other")
+    user.settle()
+    assert window.banner.isVisible()
+    assert "masks was stopped before it had finished" in window.banner.text.text()
+    warnings = []
+    monkeypatch.setattr("lookalike_gui.window.warn", lambda *given: warnings.append(given[-1]))
+    export_slowly(window.state, tmp_path / "report.html", write_for_ever)
+    user.quit()
+    assert "report.html was stopped" in warnings[0]
 
 
 def test_a_whole_view_goes_to_the_clipboard_and_a_plot_fills_the_screen(user, window):

@@ -18,7 +18,7 @@ from lookalike_gui.contents import Subject
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.pictures import from_qimage
 from tests.gui.test_search import shown, top_labels
-from tests.pictures import fingerprint, texture
+from tests.pictures import fingerprint, save, texture
 
 
 def show_halves(user):
@@ -44,11 +44,32 @@ def test_results_follow_a_box_while_it_moves_and_undo_takes_it_back(user, window
     assert top_labels(window) == {"rust"}
 
 
+def test_a_regions_hits_show_where_it_is_and_the_heat_map_agrees(user, folder):
+    save(
+        np.hstack([texture("moss", 71), texture("moss", 72), texture("rust", 73)]), folder / "z.png"
+    )
+    search = user.launch(folder).search
+    user.drag(show_halves(user).query.picture, (0.03, 0.1), (0.45, 0.9))
+    user.use_tool(search.grid, row := shown(user.window).index("z.png"), 0)
+    left, top, right, bottom = search.grid.cells[row].box
+    assert (left > 0.64, right - left > 0.25, bottom - top > 0.7) == (True, True, True)
+    preview = search.details.preview
+    assert preview.found == search.grid.cells[row].box
+    shade = from_qimage(search.details.explanation.heat_map.overlay)[8:-8, :, 3]
+    assert (shade[:, 8:280].min() > 150, np.median(shade[:, 400:-8])) == (True, 0)
+    assert search.query.picture.overlay.isNull()
+    user.tick(search.details.explanation.on_query)
+    assert not search.query.picture.overlay.isNull()
+    user.click(search.query.whole)
+    assert (preview.found, {cell.box for cell in search.grid.cells}) == (None, {None})
+
+
 def test_a_part_is_painted_or_boxed_with_the_keys(user, window):
     query = show_halves(user).query
     user.click(query.brush)
     user.drag(query.picture, (0.7, 0.2), (0.8, 0.5), (0.7, 0.8))
-    assert window.search.editor.now.area.mask is not None
+    mask = window.search.editor.now.area.mask
+    assert (mask[128, 204], mask[128, 160]) == (True, False)
     assert top_labels(window) == {"moss"}
     user.click(query.whole)
     query.picture.setFocus()
@@ -148,7 +169,7 @@ def test_the_tour_comes_once_and_visits_every_workspace(user, folder):
     window, visited = user.launch(folder), set()
     while window.tour.isVisible():
         visited |= {name for name, tab in window.rail.buttons.items() if tab.isChecked()}
-        user.click(window.tour.next)
+        user.click(window.tour.next, wait=False)
     assert visited == set(window.rail.buttons)
     assert not user.launch().tour.isVisible()
 

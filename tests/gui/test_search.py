@@ -247,7 +247,7 @@ def test_settings_that_were_stopped_too_late_still_reach_the_results(user, windo
     release.set()
     user.settle()
     hits = window.state.collection.search(window.state.subject.item, top=None)
-    assert window.search.query.features.text() == "Using DCT, 5 features"
+    assert window.search.query.status.text().endswith("of DCT, 5 features.")
     assert [cell.score for cell in window.search.grid.cells] == [hit.score for hit in hits]
 
 

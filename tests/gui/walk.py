@@ -43,7 +43,7 @@ from shiboken6 import isValid
 from lookalike import LookalikeError, Progress, Query
 from lookalike_gui import state as state_module
 from lookalike_gui.organise.map_view import MapView
-from lookalike_gui.recognise.matrix import Matrix
+from lookalike_gui.recognise.matrix import ConfusionMatrix
 from lookalike_gui.segment.canvas import Canvas
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.window import Window, prepare_application
@@ -114,7 +114,7 @@ class Walker:
             QTest.mouseClick(grid.viewport(), LEFT, PLAIN, self.somewhere(grid.viewport()))
 
     def click_elsewhere(self):
-        if widget := self.any_of(self.rng.choice([QTabBar, QTabBar, Matrix, QSlider])):
+        if widget := self.any_of(self.rng.choice([QTabBar, QTabBar, ConfusionMatrix, QSlider])):
             QTest.mouseClick(widget, LEFT, PLAIN, self.somewhere(widget))
 
     def choose(self):

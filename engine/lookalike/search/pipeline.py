@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import replace
 from functools import partial, reduce
 from itertools import chain, product
@@ -11,6 +11,7 @@ import numpy as np
 
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array
+from lookalike.images.regions import Box
 from lookalike.items.inventory import Rows
 from lookalike.items.item import Item
 from lookalike.items.listing import Listing
@@ -54,10 +55,17 @@ def rankings(
             for each in (query.more, query.less)
         )
         shown = of_items[wanted]
+        cues = searcher.distance.cues if query.image is not None or more or less else ()
 
-        def ranked(values: Array) -> Ranking:
+        def ranked(values: Array, boxes: Mapping[int, Box] | None = None) -> Ranking:
             return Ranking(
-                listing, values[of_items], left_out, wanted, provisional=neighbourhood is None
+                listing,
+                values[of_items],
+                left_out,
+                wanted,
+                provisional=neighbourhood is None,
+                cues=cues,
+                boxes=_by_place(boxes, of_items) if boxes else {},
             )
 
         examples: Iterable[Example]
@@ -76,9 +84,14 @@ def rankings(
             if searcher.reranks:
                 scores = copies_first(diffuse(scores))
             if fit is None:
-                yield _divided(ranked(scores.values), scores, listing.rows)
+                yield _divided(ranked(scores.values, found.boxes), scores, listing.rows)
             else:
-                yield ranked(with_words(fit, scores.values, []))
+                yield ranked(with_words(fit, scores.values, []), found.boxes)
+
+
+def _by_place(boxes: Mapping[int, Box], rows_of_items: Array) -> dict[int, Box]:
+    places = np.flatnonzero(np.isin(rows_of_items, list(boxes)))
+    return {place: boxes[int(rows_of_items[place])] for place in places.tolist()}
 
 
 def _divided(ranking: Ranking, scores: Scores, rows: Rows) -> Ranking:
@@ -208,5 +221,5 @@ def _locate(
     channels = searcher.distance.channels(pixels.ndim == 3, listing.rows.has_colour)
     views = parts_of(searcher.distance.lit(pixels), area, views_for_region(query, listing))
     [gallery] = searcher.galleries(listing, channels, progress)
-    for scores in containment_scores(views, gallery, listing, shown, progress):
-        yield Example(-scores, shown, [], [], gallery)
+    for scores, boxes in containment_scores(views, gallery, listing, shown, progress):
+        yield Example(-scores, shown, [], [], gallery, boxes)

@@ -1,14 +1,16 @@
 """The answer to a query."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 
 from lookalike.images.pixels import Array
+from lookalike.images.regions import Box
 from lookalike.items.item import Item
+from lookalike.representations.representation import Representation
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,6 +52,10 @@ class Ranking:
     """The rank at which what may be a retouched copy ends."""
     provisional: bool = False
     """Whether it would be better once indexing has ended."""
+    cues: Sequence[Representation] = ()
+    """The representations by which pictures were compared. Words alone have none."""
+    boxes: Mapping[int, Box] = field(default_factory=dict)
+    """Where a region was found, by place among the items, in those that were looked into."""
 
     def best(self, count: int | None = None, among: Array | None = None) -> Leaders:
         """Sort the best few, or all. `among` is a further mask."""

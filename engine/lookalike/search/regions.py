@@ -11,6 +11,7 @@ import numpy as np
 from lookalike.errors import ImageError
 from lookalike.images.patches import spread_patches
 from lookalike.images.pixels import Array, Pixels
+from lookalike.images.regions import Box
 from lookalike.items.listing import Listing
 from lookalike.items.sources import read_item
 from lookalike.jobs import Progress, run_tasks
@@ -39,14 +40,15 @@ def containment_scores(
     listing: Listing,
     shown: Array,
     progress: Progress,
-) -> Iterator[Array]:
+) -> Iterator[tuple[Array, dict[int, Box]]]:
     """Score rows by their stored mixtures, and then again after a look inside the best files.
 
+    With the (n_rows,) scores comes the box where it was found in each row that was looked into.
     The gallery's summed cues are a `Divergence` and `Sketches`, unless it has only one cue.
     """
     network, weight = gallery.distance.multiplied, _NETWORK_WEIGHT * gallery.distance.exponent
     if len(gallery.distance.cues) == 1:
-        yield -_whole_distances(gallery.distance.cues[0], views, gallery, progress)
+        yield -_whole_distances(gallery.distance.cues[0], views, gallery, progress), {}
         return
     cue, sketches = gallery.distance.summed
     assert isinstance(cue, Divergence)
@@ -68,9 +70,10 @@ def containment_scores(
         own = pairs.unpack(one[cue][None]).coefficients()
         fits.append(mean_log_likelihoods(samples, theirs) - mean_log_likelihoods(samples, own))
     best_views[near] = np.argmax(fits, axis=0)
-    yield (scores := _on_top(scores, near, np.max(fits, axis=0)))
+    yield (scores := _on_top(scores, near, np.max(fits, axis=0))), {}
 
     windows: dict[int, Pixels] = {}
+    boxes: dict[int, Box] = {}
 
     def look_inside(row: int) -> float:
         one, (height, width, *_) = sought[best_views[row]], views[best_views[row]].pixels.shape
@@ -78,6 +81,7 @@ def containment_scores(
         evidence, score = cue.likelihood_ratios(pixels, one[cue], gallery[row][cue], channels), 0.0
         for growth, sketch_weight in _WINDOWS:
             nats, window = evidence.best_window(growth * height, growth * width)
+            boxes.setdefault(row, _as_box(window, pixels.shape))
             if network:
                 windows.setdefault(row, pixels[window].copy())
             local = sketches.describe(pixels[window], channels)[None]
@@ -92,12 +96,12 @@ def containment_scores(
     likelihoods, wholes = scores, np.ones(len(scores))
     if network:
         wholes = _whole_distances(network, views, gallery, progress) + PRODUCT_FLOOR
-        yield (scores := scores - weight * np.log(wholes))
+        yield (scores := scores - weight * np.log(wholes)), {}
     with suppress(ImageError):  # with a file out of reach, the last ranking stands
         first = leading(scores, _N_LOOKED_AT)
         closer = np.array(list(run_tasks(look_inside, first.tolist(), progress)))
         closer += _LIKELIHOOD_WEIGHT * likelihoods[first]
-        yield (scores := _on_top(scores, first, closer - weight * np.log(wholes[first])))
+        yield (scores := _on_top(scores, first, closer - weight * np.log(wholes[first]))), boxes
         if isinstance(network, Embedding) and len(first):
             small = replace(network, side=network.network.side // 2)
 
@@ -108,7 +112,13 @@ def containment_scores(
             best = np.argsort(-scores[first], kind="stable")[:_N_EMBEDDED]
             gaps = np.array(list(run_tasks(compare_window, first[best].tolist(), progress)))
             nearer = np.minimum(gaps + PRODUCT_FLOOR, wholes[first[best]])
-            yield _on_top(scores, first[best], closer[best] - weight * np.log(nearer))
+            yield _on_top(scores, first[best], closer[best] - weight * np.log(nearer)), boxes
+
+
+def _as_box(window: tuple[slice, ...], shape: tuple[int, ...]) -> Box:
+    (rows, columns), (height, width) = window, shape[:2]
+    right, bottom = min(columns.stop / width, 1), min(rows.stop / height, 1)
+    return columns.start / width, rows.start / height, right, bottom
 
 
 def _loss(mixture: Array, others: Array) -> Array:

@@ -1,6 +1,6 @@
 """What is done to scores once the distances are known: the user's marks, and diffusion."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import reduce
 from typing import NamedTuple
@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.images.pixels import Array
+from lookalike.images.regions import Box
 from lookalike.neighbours.closeness import is_close, well_reached
 from lookalike.neighbours.diffusion import Diffusion, seeds_among
 from lookalike.neighbours.distance import Descriptors
@@ -29,6 +30,8 @@ class Example(NamedTuple):
     views: list[Descriptors]
     """The example at its own scale, in each way that it was turned. A region has none."""
     gallery: Gallery
+    boxes: Mapping[int, Box] | None = None
+    """Where a region was found in some rows."""
 
 
 @dataclass(frozen=True)

@@ -116,6 +116,3 @@ class ConfusionMatrix(QWidget):
                     text,
                 )
                 painter.resetTransform()
-
-
-Matrix = ConfusionMatrix  # BRIDGE

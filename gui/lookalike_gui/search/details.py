@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QObject
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lookalike.items import Item
@@ -48,6 +49,10 @@ class HitDetails(QObject):
             row(self.query_button, self.more, self.less, spacing=4),
             *(self.explanation, self._room, self._filler),
         )
+        for part, stretch in ((self.preview, 2), (self.explanation, 3)):  # two pictures of a size
+            policy = QSizePolicy(QSizePolicy.Policy.Expanding, QSizePolicy.Policy.Expanding)
+            policy.setVerticalStretch(stretch)
+            part.setSizePolicy(policy)
         self.show_cell(None, None)
 
     def _query(self) -> None:
@@ -74,6 +79,8 @@ class HitDetails(QObject):
         self._filler.setVisible(cell is None)
         for mark in (self.more, self.less):
             mark.setVisible(cell is not None and query is not None)
+        self.preview.found = cell.box if cell else None
+        self.preview.update()
         self.explanation.explain(query, cell.item if cell else None)
         self.name.setText(file_name(cell.item) if cell else "Nothing selected")
         self.description.setText("\n".join(describe_cell(cell)) if cell else _INVITATION)
@@ -90,8 +97,13 @@ class HitDetails(QObject):
             self.preview.set_image(None)
         else:
             self.preview.fit()
+            self.explanation.heat_map.fit()
             self._state.jobs.start(
                 "preview",
                 lambda _: load_pyramid(item, collection, _PREVIEW_SIDE, contrast),
-                self.preview.set_levels,
+                self._show_picture,
             )
+
+    def _show_picture(self, levels: list[QImage]) -> None:
+        self.preview.set_levels(levels)
+        self.explanation.heat_map.set_levels(levels)

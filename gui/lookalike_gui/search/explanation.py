@@ -4,20 +4,17 @@ from collections.abc import Iterator, Sequence
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
-from PySide6.QtWidgets import QCheckBox, QSizePolicy, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from lookalike.items import Item
-from lookalike.jobs import Progress, final
+from lookalike.jobs import Progress
 from lookalike.search import Option, Query, find_method
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import column, row
-from lookalike_gui.widgets.pictures import Picture, heat_overlay, load_picture
+from lookalike_gui.widgets.layout import column
+from lookalike_gui.widgets.pictures import heat_overlay
 from lookalike_gui.widgets.text import Line
+from lookalike_gui.widgets.zoom import ZoomView
 
-_TIPS = {
-    "On this result": "Yellow where this result's patches are likely under the query's model",
-    "On the query": "Yellow where the query's patches are likely under this result's model",
-}
 _BAR, _GAP = 6, 4
 
 
@@ -55,70 +52,52 @@ class CueShares(QWidget):
 
 
 class ExplanationPanel(QWidget):
-    overlaid = Signal(object, object)
-    """What to lay over the large pictures of the result and of the query; None for nothing."""
+    query_map_changed = Signal(object)
+    """What to lay over the query's picture, or None."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
         self._asked: tuple[Query, Item] | None = None
-        self.maps, halves = [Picture(title) for title in _TIPS], row()
-        for picture, (title, tip) in zip(self.maps, _TIPS.items(), strict=True):
-            caption = Line(title, "muted")
-            caption.setAlignment(Qt.AlignmentFlag.AlignCenter)
-            picture.setToolTip(tip)
-            picture.setFixedHeight(88)
-            halves.addLayout(column(picture, caption, spacing=2), 1)
-        self.setSizePolicy(QSizePolicy.Policy.Preferred, QSizePolicy.Policy.Fixed)
-        self.large = QCheckBox("Large")
-        self.large.setToolTip("Also lay the heat maps over the large pictures")
-        self.large.toggled.connect(self._announce)
+        self._query_map: QImage | None = None
+        self.heat_map = ZoomView("Heat map")
+        self.heat_map.setToolTip("Bright and outlined where the query is found in this result")
+        self.heat_map.setMinimumHeight(140)
+        self.on_query = QCheckBox("On the query too")
+        self.on_query.setToolTip("Show which parts of the query this result explains")
+        self.on_query.toggled.connect(self._announce)
         self.shares = CueShares(state)
-        top = row(Line("Yellow is what matches", "heading"), None, self.large)
-        self.setLayout(column(top, halves, self.shares, spacing=4))
+        title = Line("Heat map: bright matches", "heading")
+        self.setLayout(column(title, self.heat_map, self.on_query, self.shares, spacing=4))
 
     def explain(self, query: Query | None, item: Item | None) -> None:
-        collection, contrast = self._state.collection, self._state.contrast
-        has_maps = (
-            query
-            and query.image is not None
-            and Option.HEAT_MAPS in find_method(query.method).options
-        )
-        wanted = (query, item) if query and item and has_maps else None
+        collection, wanted = self._state.collection, None
+        if query and item and query.image is not None:
+            has_maps = Option.HEAT_MAPS in find_method(query.method).options
+            wanted = (query, item) if has_maps else None
         self.setVisible(wanted is not None)
         if wanted is not None and wanted == self._asked:
             return
         self._asked = wanted
         self._state.jobs.cancel("explanation")
-        self._show([(None, None)] * 2, {})
+        self._show((None, None), {})
         if collection is None or wanted is None:
             return
 
-        def work(
-            progress: Progress,
-        ) -> Iterator[tuple[list[tuple[QImage, QImage]], dict[str, float]]]:
-            found, image = collection.explain(*wanted, progress=progress), wanted[0].image
-            assert image is not None
-            pairs = ((wanted[1], found.on_hit), (image, found.on_query))
-            maps = [
-                (final(load_picture(s, collection, 320, contrast)), heat_overlay(h))
-                for s, h in pairs
-            ]
-            yield maps, found.shares
+        def work(progress: Progress) -> Iterator[tuple[list[QImage], dict[str, float]]]:
+            found = collection.explain(*wanted, progress=progress)
+            yield [heat_overlay(found.on_hit), heat_overlay(found.on_query)], found.shares
 
         # Without its file, there are no patches to explain.
         self._state.jobs.start(
             "explanation", work, lambda found: self._show(*found), on_error=lambda _: self.hide()
         )
 
-    def _show(
-        self, pairs: Sequence[tuple[QImage | None, QImage | None]], shares: dict[str, float]
-    ) -> None:
+    def _show(self, maps: Sequence[QImage | None], shares: dict[str, float]) -> None:
+        self.heat_map.set_overlay(maps[0])
+        self._query_map = maps[1]
         self.shares.show_shares(shares)
-        for picture, (image, overlay) in zip(self.maps, pairs, strict=True):
-            picture.set_image(image)
-            picture.set_overlay(overlay)
         self._announce()
 
     def _announce(self) -> None:
-        self.overlaid.emit(*(one.overlay if self.large.isChecked() else None for one in self.maps))
+        self.query_map_changed.emit(self._query_map if self.on_query.isChecked() else None)

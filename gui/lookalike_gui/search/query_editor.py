@@ -66,7 +66,7 @@ class QueryEditor(QObject):
         return self._of(self._state.subject)
 
     def put(self, subject: Subject | None, edits: QueryEdits, *, undoable: bool = True) -> None:
-        """Make an image current, with this edits."""
+        """Make an image current, with these edits."""
         current, before = self._state.subject, self._of(subject)
         if undoable:
             # Whatever is there when it is undone comes back, since a drag goes on from here.

@@ -1,19 +1,19 @@
 """Search's left panel: the query, its region and marks, and how to rank."""
 
-from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QObject, QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QWidget
 
-from lookalike.networks import MODELS, is_installed, problem
-from lookalike.search import ASPECTS, DEFAULT_METHOD, Option, Query, Switches, find_method
+from lookalike.networks import Model, is_installed
+from lookalike.search import ASPECTS, DEFAULT_METHOD, Option, Query, Ranking, Switches, find_method
 from lookalike.settings import Blend
 from lookalike.wording import counted
 from lookalike_gui.search.feedback import FeedbackMarks
 from lookalike_gui.search.query_editor import QueryEditor
 from lookalike_gui.state import State
+from lookalike_gui.widgets.cells import format_size
 from lookalike_gui.widgets.layout import (
     button,
     choice,
@@ -26,7 +26,7 @@ from lookalike_gui.widgets.layout import (
     row,
 )
 from lookalike_gui.widgets.length import PixelSizeBox
-from lookalike_gui.widgets.methods import bins_control, method_choice
+from lookalike_gui.widgets.methods import MethodChoice, bins_control, missing_model
 from lookalike_gui.widgets.pictures import load_picture
 from lookalike_gui.widgets.region import RegionPicture
 from lookalike_gui.widgets.subject import SubjectCard
@@ -73,7 +73,7 @@ class QueryPanel(QObject):
             row(self.box, self.brush, self.enlarge, None, self.hint, self.whole, spacing=2)
         )
         self.hint.setWordWrap(False)
-        self.method, self.bins = method_choice(DEFAULT_METHOD), bins_control(state)
+        self.method, self.bins = MethodChoice(DEFAULT_METHOD), bins_control(state)
         self.aspect = choice((name, title, "") for name, title in ASPECTS.items())
         self.aspect.setAccessibleName("What counts")
         self.switches = {name: QCheckBox(title) for name, (title, _) in _SWITCHES.items()}
@@ -86,18 +86,18 @@ class QueryPanel(QObject):
         self.pixel_size.line.setToolTip("Leave it empty to use the size that its file states")
         physical = self.same_scale, self.pixel_size
         self._switches = frame(column(self.aspect, *self.switches.values(), *physical, spacing=6))
-        self.features = Text(role="muted")
+        self.rerank = QCheckBox("Re-rank by diffusion")
+        self.rerank.setToolTip(
+            "Also follow the links between each image and its nearest neighbours"
+        )
+        self.rerank.setChecked(True)
+        self.status = Text(role="muted")
         self.words = QLineEdit(placeholderText="Words, such as a red bus", clearButtonEnabled=True)
         self.words.setAccessibleName("Search by words")
         self.words.returnPressed.connect(lambda: editor.set_words(self.words.text().strip()))
         self.words.textChanged.connect(lambda text: None if text else editor.set_words(""))
-        vision = MODELS["vision"]
-        self.offer = button(
-            "Add search by subject", partial(state.install_model, vision.name, None), "quiet"
-        )
-        self.offer.setToolTip(
-            f"Downloads {vision.title} ({vision.download_size / 1e6:.0f} MB). It adds {vision.adds}"
-        )
+        self.offer = button("", self._install, "quiet")
+        self._missing: Model | None = None
         self.to_class = button("Segment this region…", self._start_class, "quiet")
         self.to_class.setToolTip("Start a class with it, and measure that stuff in every image")
         other = icon_button(
@@ -107,7 +107,7 @@ class QueryPanel(QObject):
             row(heading("Query"), None, other),
             *(self.card, self._tools, self.to_class, self.words),
             labelled("Rank by", self.method),
-            *(self._switches, self.bins, self.marks, self.features, self.offer, None),
+            *(self._switches, self.bins, self.rerank, self.marks, self.status, self.offer, None),
         )
         for name, box in self.switches.items():
             box.setToolTip(_SWITCHES[name][1])
@@ -117,14 +117,11 @@ class QueryPanel(QObject):
         for signal in (self.same_scale.toggled, state.contents_changed, state.subject_changed):
             signal.connect(self._offer_physical_scale)
         self.aspect.currentIndexChanged.connect(self.changed)
-        self.method.currentIndexChanged.connect(self.changed)
+        self.method.currentIndexChanged.connect(self._follow_method)
+        self.rerank.toggled.connect(self.changed)
         self.brush.toggled.connect(self._take_tool)
         self.picture.changed.connect(editor.set_area)
-        for signal in (
-            self.method.currentIndexChanged,
-            self.aspect.currentIndexChanged,
-            state.settings_changed,
-        ):
+        for signal in (self.changed, state.settings_changed):
             signal.connect(self._show_method)
         for signal in (editor.changed, state.subject_changed):
             signal.connect(self._show_region)
@@ -134,7 +131,7 @@ class QueryPanel(QObject):
         self._offer_physical_scale()
 
     def options(self) -> dict[str, Any]:
-        """Fields of a `Query`."""
+        """Return the fields of a `Query` that this panel sets."""
         now, method = self._editor.now, self.method.currentData()
         options = {
             "method": method,
@@ -145,6 +142,8 @@ class QueryPanel(QObject):
             "same_scale": self.same_scale.isChecked(),
             "pixel_size": now.pixel_size,
         }
+        if self.rerank.isChecked() != find_method(method).reranks:
+            options["rerank"] = self.rerank.isChecked()
         switches = {name: box.isChecked() for name, box in self.switches.items()}
         if Option.BINS in find_method(method).options:
             options["bins"] = self._state.settings.now.histogram_bins
@@ -155,26 +154,30 @@ class QueryPanel(QObject):
     def in_words(self) -> str:
         """Say what is in force, for when the panel is folded away."""
         options = self.options()
-        parts = [
-            self.method.currentText(),
-            self.aspect.currentText() * (options.get("aspect", "both") != "both"),
-            *(title for name, (title, _) in _SWITCHES.items() if options.get(name)),
-            "Any physical scale" * (not options["same_scale"]),
-            f"{options['bins']:,} bins" if "bins" in options else "",
-            "A part of the image" * bool(options["region"]),
-            counted(n, "mark") if (n := len(options["more"]) + len(options["less"])) else "",
-            f"“{options['words']}”" * bool(options["words"]),
-        ]
-        return " · ".join(filter(None, parts))
+        n_marks = len(options["more"]) + len(options["less"])
+        in_force = {
+            self.method.currentText(): True,
+            "Re-ranked" if self.rerank.isChecked() else "Not re-ranked": "rerank" in options,
+            self.aspect.currentText(): options.get("aspect", "both") != "both",
+            **{title: options.get(name) for name, (title, _) in _SWITCHES.items()},
+            "Any physical scale": not options["same_scale"],
+            counted(options.get("bins", 0), "bin"): "bins" in options,
+            "A part of the image": options["region"],
+            counted(n_marks, "mark"): n_marks,
+            f"“{options['words']}”": options["words"],
+        }
+        return " · ".join(text for text, applies in in_force.items() if applies)
 
     def take(self, query: Query) -> None:
         if query.bins is not None:
             self._state.settings.set_histogram_bins(query.bins)
         with QSignalBlocker(self):
-            self.method.setCurrentIndex(self.method.findData(query.method))
+            self.method.choose(query.method)
+            self.rerank.setChecked(query.is_reranked)
             self.aspect.setCurrentIndex(self.aspect.findData(query.aspect))
             for name, box in (*self.switches.items(), ("same_scale", self.same_scale)):
                 box.setChecked(getattr(query, name))
+        self._show_method()
 
     def _offer_physical_scale(self) -> None:
         subject, is_sized = self._state.subject, self._state.contents.has_pixel_sizes
@@ -202,21 +205,48 @@ class QueryPanel(QObject):
             self._state.requests.show_workspace.emit("Segment/Paint")
             self._state.requests.start_class.emit(subject.item, area)
 
+    def _install(self) -> None:
+        if self._missing is not None:
+            self._state.install_model(self._missing.name)
+
+    def _follow_method(self) -> None:
+        with QSignalBlocker(self.rerank):
+            self.rerank.setChecked(find_method(self.method.currentData()).reranks)
+        self.changed.emit()
+
     def _show_method(self) -> None:
-        options, settings = find_method(self.method.currentData()).options, self._state.settings.now
+        name, can_rerank = self.method.currentData(), self._state.settings.now.blend.neighbours > 0
+        options, is_usual = find_method(name).options, name == DEFAULT_METHOD
         self.bins.setVisible(Option.BINS in options)
         self._switches.setVisible(Option.SWITCHES in options)
         self.aspect.setVisible(Option.ASPECT in options)
-        self.offer.setVisible(bool(problem("vision")))
-        self.features.setVisible(Option.FEATURES in options)
-        blend = f"; {settings.blend.title}" * (
-            Option.BLEND in options and settings.blend != Blend()
-        )
-        distance = find_method(self.method.currentData()).distance(
+        self.rerank.setVisible(can_rerank and not (is_usual and self.rerank.isChecked()))
+        self._missing = model = missing_model()
+        self.offer.setVisible(model is not None)
+        if model is not None:
+            self.offer.setText(f"Add the {model.name} model")
+            size = format_size(model.download_size)
+            self.offer.setToolTip(f"Downloads {model.title} ({size}). It adds {model.adds}")
+        self.show_status(None)
+
+    def show_status(self, ranking: Ranking | None) -> None:
+        """Say what the results are ranked by. Only a ranking can tell that a network took part."""
+        method, settings = find_method(self.method.currentData()), self._state.settings.now
+        distance = method.distance(
             settings, Switches(aspect=self.aspect.currentData()), rerank=True
         )
-        network = " and the vision model" * bool(distance.multiplied)
-        self.features.setText(f"Using {settings.title}{network}{blend}")
+        text = ""
+        if Option.FEATURES in method.options and (ranking is None or ranking.cues):
+            text = f"Gauss mixtures (minimum probability of error) of {settings.title}."
+            if Option.BLEND in method.options and settings.blend != Blend():
+                text += f" Ranking options: {settings.blend.title}."
+            if ranking is not None and distance.summed and (fused := distance.multiplied):
+                if fused.key in {cue.key for cue in ranking.cues}:
+                    text += f" Fused with {fused.title}."
+                else:
+                    text += f" {fused.title} joins in once it has seen every image."
+        self.status.setText(text)
+        self.status.setVisible(bool(text))
 
 
 class QuerySummary(QWidget):

@@ -15,7 +15,7 @@ MAX_RESULTS = 500
 def result_cells(ranking: Ranking, passes: Array | None) -> list[Cell]:
     """Make cells of the best results. `passes` is the filter's mask of the ranking's items."""
     places = zip(*(one.tolist() for one in ranking.best(MAX_RESULTS, passes)), strict=True)
-    close = ranking.close_rank or 0
+    items, boxes, close = ranking.items, ranking.boxes, ranking.close_rank or 0
 
     def copy(rank: int) -> CopyKind | None:
         if rank <= ranking.copy_rank:
@@ -23,8 +23,8 @@ def result_cells(ranking: Ranking, passes: Array | None) -> list[Cell]:
         return CopyKind.NEAR if rank <= ranking.near_copy_rank else None
 
     return [
-        Cell(ranking.items[index], rank, score, close=rank <= close, copy=copy(rank))
-        for index, rank, score in places
+        Cell(items[n], rank, score, close=rank <= close, copy=copy(rank), box=boxes.get(n))
+        for n, rank, score in places
     ]
 
 

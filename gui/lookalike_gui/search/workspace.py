@@ -4,7 +4,6 @@ from collections.abc import Iterator, Sequence
 from functools import partial
 
 from PySide6.QtCore import QSignalBlocker, Qt, QTimer
-from PySide6.QtGui import QImage
 
 from lookalike.collection import is_away
 from lookalike.errors import LookalikeError
@@ -94,7 +93,7 @@ class SearchWorkspace(Workspace):
             signal.connect(self._ask_anew)
         self.editor.changed.connect(self._follow_edits)
         self.saved.opened.connect(self._take)
-        self.details.explanation.overlaid.connect(self._overlay)
+        self.details.explanation.query_map_changed.connect(self.query.picture.set_overlay)
         self._details_due.timeout.connect(self._show_details)
         self.grid.selected.connect(self._details_due.start)
         state.contrast_changed.connect(self._details_due.start)
@@ -145,10 +144,6 @@ class SearchWorkspace(Workspace):
         self.summary.setVisible(query is not None)
         if query is not None:
             self.summary.describe(query.name)
-
-    def _overlay(self, on_hit: QImage | None, on_query: QImage | None) -> None:
-        self.details.preview.set_overlay(on_hit)
-        self.query.picture.set_overlay(on_query)
 
     def _resize_thumbnails(self, side: int) -> None:
         self.grid.set_side(side)
@@ -263,7 +258,7 @@ class SearchWorkspace(Workspace):
             self.view.say("The search was stopped", "", ("Search again", self._ask_anew))
         elif self._job and isinstance(error := self._job.exception, MissingModelError):
             model = error.model
-            text = f"It adds {model.adds}, and runs on this computer."
+            text = f"{model.title}, adds {model.adds}, and runs on this computer."
             get = partial(self._state.install_model, model.name)
             size = f"{model.download_size / 1e6:.0f} MB"
             self.view.say(
@@ -315,6 +310,7 @@ class SearchWorkspace(Workspace):
     def _show(self, cells: Sequence[Cell], title: str, keep_place: bool) -> None:
         ranked = self.ranking is not None and bool(cells)
         self.title.setText(title)
+        self.query.show_status(self.ranking)
         self.far.setVisible(self.ranking is not None and ranked and not self.ranking.close)
         self.saved.export.setEnabled(ranked)
         self.filters.order.button.setEnabled(self.ranking is None)

@@ -70,7 +70,7 @@ class FileReport(QFrame):
             others = {} if collection.folder == demo_folder() else collection.passed_over
             yield FileFindings(others, collection.notes, margin is not None)
 
-        self._state.jobs.start("findings", work, self._take, on_error=lambda _: None)
+        self._state.jobs.start("findings", work, self._take)
 
     def _take(self, findings: FileFindings) -> None:
         self._list(findings)

@@ -15,7 +15,7 @@ from lookalike.collection import demo_credits, demo_folder
 from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike_gui.shell.decisions import Decisions
-from lookalike_gui.shell.help import ShortcutsDialog
+from lookalike_gui.shell.help import ManualDialog, ShortcutsDialog
 from lookalike_gui.shell.history import HistoryDialog
 from lookalike_gui.shell.intake import Intake
 from lookalike_gui.shell.models import ModelsDialog
@@ -123,8 +123,8 @@ def build_menus(
         state.undo.createUndoAction(menu, "&Undo"),
         state.undo.createRedoAction(menu, "&Redo"),
     )
-    undo.setShortcuts(_Keys.Undo)
-    redo.setShortcuts(_Keys.Redo)
+    undo.setShortcuts(QKeySequence.keyBindings(_Keys.Undo))
+    redo.setShortcuts(QKeySequence.keyBindings(_Keys.Redo))
     menu.addActions([undo, redo])
     _add(
         menu, "&Copy this view", lambda: copy_picture(state, view.current_view()[0]), "Ctrl+Shift+C"
@@ -135,7 +135,7 @@ def build_menus(
     menu = bar.addMenu("&Collection")
     own = [
         _add(menu, "&Settings…", view.show_settings, "Ctrl+,"),
-        _add(menu, "ExportFormat for &changes", state.update, _Keys.Refresh),
+        _add(menu, "Look for &changes", state.update, _Keys.Refresh),
         _add(menu, "Re&build the index", partial(state.update, rebuild=True)),
         menu.addSeparator(),
         _add(menu, "&Load labels…", intake.choose_labels, "Ctrl+L"),
@@ -176,8 +176,13 @@ def build_menus(
         action.setChecked(choice == state.preferences.get("theme", "system"))
         group.addAction(action)
 
+    def open_manual() -> None:
+        state.theme.dress(manual := ManualDialog(window))
+        manual.show()  # not modal, so that its steps can be followed in the window
+
     menu = bar.addMenu("&Help")
-    _add(menu, "Take the &tour", view.take_tour, _Keys.HelpContents)
+    _add(menu, "&Manual", open_manual, _Keys.HelpContents)
+    _add(menu, "Take the &tour", view.take_tour)
     _add(menu, "&Shortcuts", lambda: ShortcutsDialog(window).open(), "Ctrl+/")
     _add(menu, "Demo &credits", lambda: inform(window, "Demo credits", demo_credits()))
     _add(

@@ -62,7 +62,7 @@ class Presentation(QObject):
         window.setWindowState(state)
 
     def arrange(self) -> None:
-        """Collapsible or show the panels and tabs of every workspace that has been built."""
+        """Fold or show the panels and tabs of every workspace that has been built."""
         for workspace in self._window.findChildren(Workspace):
             workspace.show_panels(self.left.isChecked(), self.right.isChecked())
         for tabs in self._window.findChildren(QTabWidget):

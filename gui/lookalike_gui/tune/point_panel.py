@@ -54,9 +54,6 @@ class PointPanel:
         self.widget = panel(self._point, self.buttons, self.evidence, self.basis, None)
         self.clear()
 
-    use = property(lambda self: self.buttons.use)  # BRIDGE
-    settings = property(lambda self: self.buttons.settings)  # BRIDGE
-
     def clear(self) -> None:
         self.buttons.offer(None)
         for part in (self._point, self.evidence, self.basis):

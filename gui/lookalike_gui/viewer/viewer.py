@@ -41,7 +41,9 @@ class ViewerToolbar(QFrame):
         self.actual = self._add("numeric-1-box-outline", "Actual pixels", "1")
         self.fit = self._add("fit-to-screen-outline", "Fit the screen", "0")
         self.compare = self._add("compare", "Side by side", "C", switch=True)
-        self.heat = self._add("fire", "Heat map: yellow is what matches", "H", switch=True)
+        self.heat = self._add(
+            "fire", "Heat map: what matches is bright and outlined", "H", switch=True
+        )
         self.box = self._add("selection-drag", "Draw a box", "R", switch=True)
         self.brush = self._add("brush-outline", "Paint a region", "B", switch=True)
         self.details = self._add("information-outline", "Details", "I", switch=True)
@@ -169,6 +171,7 @@ class Viewer(QDialog):
         self.bar.position.setText(f"{self.place + 1:,} of {count:,}" if count > 1 else "")
         self.name.setText(self._subject.name)
         self.banner.hide()
+        self.picture.found = cell.box if (cell := self.cell) else None
         self.picture.show_subject(self._subject, self._typed_size if self._is_query else None)
         self._name_search()
         self._explain()

@@ -14,12 +14,12 @@ import numpy as np
 from PySide6.QtCore import QPoint, QPointF, QRect, QRectF, QSize, Qt
 from PySide6.QtGui import QColor, QFontMetrics, QIcon, QPainter, QPen, QPixmap
 
-from lookalike.images import Array
+from lookalike.images import Array, Box
 from lookalike.items import Item, Listing
 from lookalike.search import Query
 from lookalike_gui.contents import Subject, file_name
 from lookalike_gui.theme import Theme
-from lookalike_gui.widgets.pictures import CORNER_RADIUS
+from lookalike_gui.widgets.pictures import CORNER_RADIUS, paint_box
 from lookalike_gui.widgets.text import displayable
 
 PADDING = 6
@@ -47,6 +47,8 @@ class Cell(NamedTuple):
     """What kind of copy of the query it is, if any."""
     title: str = ""
     """What to write in place of the file's name."""
+    box: Box | None = None
+    """Where the query's region was found in it."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -197,6 +199,9 @@ class CellPainter:
             offset = QPoint((side - size.width()) // 2, room.height() - size.height())
             picture = QRect(area.topLeft() + offset, size)
             painter.drawPixmap(picture, pixmap)
+            if cell.box is not None:
+                paint_box(painter, QRectF(picture), cell.box)
+                painter.setPen(Qt.PenStyle.NoPen)
         has_caption = rect.height() > room.height() + 2 * padding
         if cell.rank is not None and (has_caption or cell.copy):
             top = min(picture.top(), area.bottom() - painter.fontMetrics().height() - 8)

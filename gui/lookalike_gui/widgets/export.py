@@ -1,6 +1,7 @@
 """Exporting what the window shows: asking where to, and each plot's menu."""
 
 import os
+import re
 from collections.abc import Callable
 from functools import partial
 from itertools import chain
@@ -26,14 +27,35 @@ _TARGETS = {
     "clipboard": "The clipboard",
 }
 _LEAST_SIDE, _MOST_SIDE = 100, 8000
+_UNSAFE_IN_NAMES = re.compile(r'[\\/:*?"<>|]')
 _UNLIMITED = 2**24 - 1
+
+
+def _is_among_images(state: State, path: Path) -> bool:
+    collection = state.collection
+    return collection is not None and Path(os.path.realpath(path)).is_relative_to(collection.folder)
+
+
+def export_folder(state: State) -> Path:
+    """Return the folder to suggest: the last one, but never one that the collection covers."""
+    for folder in (Path(state.preferences.get("export_folder") or Path.home()), Path.home()):
+        if not _is_among_images(state, folder):
+            return folder
+    return state.collection.folder.parent if state.collection else Path.home()
+
+
+def _tell_exported(state: State, path: Path) -> None:
+    news = f"Exported to {path}."
+    if _is_among_images(state, path):
+        news += " That is in the collection's own folder, where any picture counts as one of yours."
+    state.told.emit(news, None)
 
 
 def ask_file(parent: QWidget, state: State, name: str, suffix: str) -> Path | None:
     """Ask where to write a file. A place that would harm another is refused, with a notice."""
-    folder = Path(state.preferences.get("export_folder") or Path.home())
+    suggestion = export_folder(state) / f"{_UNSAFE_IN_NAMES.sub(' ', name)}.{suffix}"
     chosen, _ = QFileDialog.getSaveFileName(
-        parent, "Export", str(folder / f"{name}.{suffix}"), f"{suffix.upper()} (*.{suffix})"
+        parent, "Export", str(suggestion), f"{suffix.upper()} (*.{suffix})"
     )
     if not chosen:
         return None
@@ -57,8 +79,7 @@ def ask_file(parent: QWidget, state: State, name: str, suffix: str) -> Path | No
 
 
 def ask_folder(parent: QWidget, state: State, title: str) -> Path | None:
-    start = state.preferences.get("export_folder") or str(Path.home())
-    if chosen := QFileDialog.getExistingDirectory(parent, title, start):
+    if chosen := QFileDialog.getExistingDirectory(parent, title, str(export_folder(state))):
         state.preferences.put(export_folder=chosen)
     return Path(chosen) if chosen else None
 
@@ -70,18 +91,19 @@ def save_as(
     try:
         if path := ask_file(parent, state, name, suffix):
             write(path)
-            state.told.emit(f"Exported to {path}.", None)
+            _tell_exported(state, path)
     except LookalikeError as error:
         state.jobs.failed.emit(str(error))
 
 
 def export_slowly(state: State, path: Path, write: Callable[[Path, Progress], object]) -> None:
     """Write a file or fill a folder as a job. Only another export to the same place cancels it."""
-
-    def tell(_: object) -> None:
-        state.told.emit(f"Exported to {path}.", None)
-
-    state.jobs.start(f"export {path}", lambda progress: [write(path, progress)], tell)
+    state.jobs.start(
+        f"export {path}",
+        lambda progress: [write(path, progress)],
+        lambda _: _tell_exported(state, path),
+        if_stopped=f"The export to {path} was stopped before it had finished.",
+    )
 
 
 def _as_on_screen(widget: QWidget) -> ExportFormat:

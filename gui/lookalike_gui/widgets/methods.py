@@ -1,19 +1,56 @@
 """Controls that choose a method, and the settings of its representation."""
 
-from PySide6.QtCore import Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QWidget
 
+from lookalike.errors import LookalikeError
+from lookalike.networks import MissingModelError, Model
 from lookalike.representations import DEFAULT_COMPONENTS, MAX_SUBSPACE_COMPONENTS
 from lookalike.search import search_methods
 from lookalike.settings import MAX_BINS, MIN_BINS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import choice, column, frame, labelled, number
+from lookalike_gui.widgets.text import plain_tip
 
 
-def method_choice(current: str) -> QComboBox:
-    box = choice((name, entry.title, entry.summary) for name, entry in search_methods().items())
-    box.setCurrentIndex(box.findData(current))
-    return box
+class MethodChoice(QComboBox):
+    """Lists the search methods afresh as it opens, since a plug-in may register at any time."""
+
+    def __init__(self, current: str) -> None:
+        super().__init__()
+        self.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
+        self.setMinimumContentsLength(8)
+        self.choose(current)
+
+    def choose(self, name: str) -> None:
+        self._add_new()
+        self.setCurrentIndex(self.findData(name))
+
+    def showPopup(self) -> None:
+        self._add_new()
+        super().showPopup()
+
+    def _add_new(self) -> None:
+        for name, method in search_methods().items():
+            if self.findData(name) < 0:
+                self.addItem(method.title, name)
+                tip = plain_tip(method.summary) if method.summary else ""
+                self.setItemData(self.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
+
+
+method_choice = MethodChoice  # BRIDGE
+
+
+def missing_model() -> Model | None:
+    """Return a model that some search method lacks, if there is one."""
+    for method in search_methods().values():
+        try:
+            method.require_available()
+        except MissingModelError as error:
+            return error.model
+        except LookalikeError:
+            continue  # choosing that method says what else is wrong
+    return None
 
 
 def bins_control(state: State) -> QWidget:

@@ -41,9 +41,12 @@ def copy_to_folder(parent: QWidget, state: State, items: Sequence[Item]) -> None
         known = f" It already had {counts[1]:,} of those selected." if counts[1] else ""
         state.told.emit(f"Copied {counted(counts[0], 'file')} to {chosen}.{known}", None)
 
+    unfinished = f"Copying to {chosen} was stopped before every file was there."
     # Each copy is a kind of its own, so that a second does not cancel the first.
     work = partial(copy_files, items, chosen)
-    state.jobs.start(f"copy {id(work)}", lambda progress: [work(progress)], tell)
+    state.jobs.start(
+        f"copy {id(work)}", lambda progress: [work(progress)], tell, if_stopped=unfinished
+    )
 
 
 class PictureMenu(QMenu):

@@ -4,16 +4,20 @@ from collections.abc import Iterator
 
 import numpy as np
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent
+from PySide6.QtGui import QColor, QImage, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QSizePolicy, QWidget
 
 from lookalike.collection import Collection
 from lookalike.errors import ImageError
-from lookalike.images import Array, Pixels, fit_within, more_contrast, to_bytes
+from lookalike.images import Array, Box, Pixels, fit_within, more_contrast, resize, to_bytes
 from lookalike.items import Item, Source, read_source
 
 CORNER_RADIUS = 6
-_HEAT = np.array([(8, 10, 40, 205), (70, 20, 110, 165), (215, 70, 60, 125), (255, 215, 70, 105)])
+_HEAT_SIDE, _CONTOUR_WIDTH = 512, 2.4
+_HEAT_COLOURS = np.linspace(
+    np.linspace([6, 8, 20, 0], [6, 8, 20, 215], 64), [255, 215, 40, 255], 8, axis=1
+).astype(np.uint8)
+"""RGBA, by 64 degrees of shade and by 8 of the yellow contour."""
 
 
 def to_qimage(pixels: Pixels) -> QImage:
@@ -42,9 +46,28 @@ def tinted(mask: Array, colour: QColor) -> QImage:
 
 
 def heat_overlay(heat: Array) -> QImage:
-    """To lay over a picture: dark where the heat is 0, and glowing where it is 1."""
-    stops = np.linspace(0, 1, len(_HEAT))
-    return with_alpha(np.dstack([np.interp(heat, stops, band) for band in _HEAT.T]))
+    """Make a layer that darkens a picture where the heat is low, and outlines where it is over 1/2.
+
+    What matches keeps its own colours, which a tint would muddy.
+    """
+    height, width = (max(round(n * _HEAT_SIDE / max(heat.shape)), 8) for n in heat.shape)
+    over = resize(heat.astype(np.float32), height, width) - 0.5
+    pixels_away = np.abs(over) / (np.hypot(*np.gradient(over)) + 1e-6)
+    line = (_CONTOUR_WIDTH - pixels_away).clip(0, 1)
+    for edge in (np.s_[:3], np.s_[-3:], np.s_[:, :3], np.s_[:, -3:]):
+        line[edge][over[edge] > 0] = 1
+    shade = np.where(over > 0, 0, 0.7 - 0.6 * over).clip(0, 1)
+    return with_alpha(_HEAT_COLOURS[(shade * 63).astype(int), (line * 7).astype(int)])
+
+
+def paint_box(painter: QPainter, picture: QRectF, box: Box) -> None:
+    """Outline a part of a picture, so that it shows on any ground."""
+    left, top, right, bottom = np.multiply(box, picture.size().toTuple() * 2).tolist()
+    outline = QRectF(QPointF(left, top), QPointF(right, bottom)).translated(picture.topLeft())
+    painter.setBrush(Qt.BrushStyle.NoBrush)
+    for pen in (QPen(QColor(0, 0, 0, 170), 4), QPen(QColor("white"), 2)):
+        painter.setPen(pen)
+        painter.drawRect(outline.adjusted(2, 2, -2, -2))
 
 
 def load_picture(

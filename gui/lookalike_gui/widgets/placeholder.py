@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from typing import TypeVar
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QPushButton, QStackedWidget, QWidget
 
 from lookalike.errors import LabelsNeededError
@@ -55,6 +55,9 @@ class Placeholder(QStackedWidget):
 class RunButton(QPushButton):
     """Starts and stops a view's job, and has its `Placeholder` say how things stand."""
 
+    started = Signal()
+    """By the user."""
+
     def __init__(
         self, state: State, kind: str, text: str, start: Callable[[], object], view: Placeholder
     ) -> None:
@@ -100,6 +103,7 @@ class RunButton(QPushButton):
             self._state.requests.choose_folder.emit()
         else:
             self._start()
+            self.started.emit()
 
     def _forget_problem(self) -> None:
         self._problem = ""

@@ -16,9 +16,10 @@ from PySide6.QtGui import (
 )
 
 from lookalike.collection import Collection
+from lookalike.images import Box
 from lookalike.items import Source
 from lookalike.lengths import format_length
-from lookalike_gui.widgets.pictures import CORNER_RADIUS, Picture, load_picture
+from lookalike_gui.widgets.pictures import CORNER_RADIUS, Picture, load_picture, paint_box
 
 ARROWS = {
     Qt.Key.Key_Left: QPointF(-1, 0),
@@ -61,7 +62,9 @@ class ZoomView(Picture):
         self.full_size = QSize()
         """The file's own size, if it is known before all of its pixels are here."""
         self.zoomable = True
-        self._levels = [self.image]
+        self.found: Box | None = None
+        """A part to outline, where a search found its region."""
+        self._levels, self._overlay_levels = [self.image], [self.overlay]
         self._grip: QPointF | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.setToolTip("Scroll to zoom, drag to move, double-click to fit")
@@ -74,6 +77,10 @@ class ZoomView(Picture):
         """Show a `pyramid`, at the present zoom."""
         self._levels = levels
         super().set_image(levels[0])
+
+    def set_overlay(self, overlay: QImage | None) -> None:
+        super().set_overlay(overlay)
+        self._overlay_levels = pyramid(self.overlay)
 
     @property
     def magnification(self) -> float:
@@ -157,7 +164,10 @@ class ZoomView(Picture):
         area, outline = self.area(), QPainterPath()
         outline.addRoundedRect(area & QRectF(self.rect()), CORNER_RADIUS, CORNER_RADIUS)
         needed = area.width() * self.devicePixelRatioF()
-        level = next((one for one in self._levels[::-1] if one.width() >= needed), self.image)
+        level, overlay = (
+            next((one for one in levels[::-1] if one.width() >= needed), levels[0])
+            for levels in (self._levels, self._overlay_levels)
+        )
         hints = QPainter.RenderHint
         with QPainter(self) as painter:
             painter.setRenderHint(hints.Antialiasing)
@@ -169,7 +179,9 @@ class ZoomView(Picture):
             painter.setRenderHint(hints.SmoothPixmapTransform, not is_close_up)
             self._draw(painter, level)
             painter.setRenderHint(hints.SmoothPixmapTransform)
-            self._draw(painter, self.overlay)
+            self._draw(painter, overlay)
+            if self.found is not None:
+                paint_box(painter, area, self.found)
 
     def _draw(self, painter: QPainter, image: QImage) -> None:
         """Draw only the part in view: Qt's coordinates overflow on a large picture close up."""
