@@ -78,7 +78,7 @@ def reading_notes(listing: Listing) -> Iterator[str]:
             path for path, one in readings if one.channels
         ],
         "Files whose alpha is not taken for transparency": [
-            path for path, one in readings if any(s.startswith("Alpha is ign") for s in one.steps)
+            path for path, one in readings if one.alpha_ignored
         ],
         f"Deep images that share one range, {describe_ranges(layout.common)}": [
             path for path, _ in deep if path not in odd

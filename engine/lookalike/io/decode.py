@@ -17,6 +17,7 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.io.develop import develop
 from lookalike.io.formats import SUFFIXES as SUFFIXES
 from lookalike.io.formats import has_signature, open_stack
+from lookalike.io.formats.tescan import with_sidecar
 from lookalike.io.planes import choose_plane
 from lookalike.io.raster import Stack
 from lookalike.io.reading import Options, Reading
@@ -26,6 +27,7 @@ for _library in ("tifffile", "imagecodecs", "PIL", "rsciio"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
 _DEFAULTS = Options()
+_HEADER = ".hdr"  # Radiance's, but also that of the headers of Tescan, ENVI and Analyze
 _SIDECARS = (".ovr", ".msk")  # TIFFs in which GDAL keeps the pyramid and the mask of another
 
 
@@ -71,11 +73,11 @@ def read_mask(path: Path) -> Pixels:
 def is_image(path: str | Path) -> bool:
     """Whether a file is meant as an image, by its name or else by its first bytes."""
     suffix = os.path.splitext(path)[1]  # noqa: PTH122 (a Path for each file slows a large scan)
-    if suffix.lower() in SUFFIXES:
+    if suffix.lower() in SUFFIXES and suffix.lower() != _HEADER:
         return True
     if suffix.lower() in _SIDECARS:
         return False
-    with suppress(Exception), Path(path).open("rb") as file:
+    with suppress(OSError, ImageError), Path(path).open("rb") as file:
         return has_signature(file)
     return False
 
@@ -95,20 +97,24 @@ def decode(
 ) -> Decoded:
     """Decode a file, uncropped; at a reduced size, if that is quicker, given `enough_pixels`."""
     with _opened(source, enough_pixels) as stack:
-        raster = choose_plane(stack, options.plane, options.channel).upright()
+        raster = choose_plane(stack, options.plane, options.channel)
+        raster = with_sidecar(raster, Path(_name(source))).upright()
         pixels, reading, real = develop(raster, options)
     height, width = raster.full_shape or pixels.shape[:2]
     return Decoded(pixels, height, width, stack.count, reading, real)
 
 
+def _name(source: Path | BinaryIO) -> str:
+    return str(source) if isinstance(source, Path) else source.name
+
+
 @contextmanager
 def _opened(source: Path | BinaryIO, enough_pixels: int | None) -> Iterator[Stack]:
-    name = str(source) if isinstance(source, Path) else source.name
     try:
         with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
             yield open_stack(file, enough_pixels)
     except Exception as error:  # codecs raise nearly anything on a damaged file
-        raise ImageError(reason_for(error), name) from error
+        raise ImageError(reason_for(error), _name(source)) from error
 
 
 def reason_for(error: Exception) -> str:

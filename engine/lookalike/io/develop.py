@@ -25,7 +25,13 @@ _STRIP_PIXELS = 2**16
 def develop(raster: Raster, options: Options) -> tuple[Pixels, Reading, Array | None]:
     """Make a raster grey or sRGB, and opaque. Also say how, and which pixels are real."""
     steps, has_alpha = list(raster.steps), raster.alpha is not None
-    raster = _resolve_alpha(raster, options.alpha, steps)
+    if raster.alpha is not None and raster.alpha.min() >= opaque_value(raster.alpha, raster.white):
+        raster = replace(raster, alpha=None)
+    if ignoring := _why_ignore_alpha(raster, options.alpha):
+        raster = replace(raster, alpha=None)
+        steps.append(ignoring)
+    elif raster.alpha is not None:
+        steps.append("Transparent parts are laid over grey")
     names = _channel_names(raster)
     pixels, bulks = _combine_channels(raster, names, options, steps)
     if raster.alpha is not None:
@@ -40,6 +46,7 @@ def develop(raster: Raster, options: Options) -> tuple[Pixels, Reading, Array | 
         bar=raster.bar,
         channels=() if plain else names,
         has_alpha=has_alpha,
+        alpha_ignored=ignoring is not None,
         bulks=bulks,
     )
     return pixels, reading, _real_pixels(raster, options.channel)
@@ -56,22 +63,15 @@ def _real_pixels(raster: Raster, channel: int | None) -> Array | None:
     return None if real.all() else np.asarray(real)
 
 
-def _resolve_alpha(raster: Raster, rule: str, steps: list[str]) -> Raster:
-    """Keep alpha only if it is transparency."""
-    if (alpha := raster.alpha) is None:
-        return raster
-    if alpha.min() >= opaque_value(alpha, raster.white):
-        return replace(raster, alpha=None)
+def _why_ignore_alpha(raster: Raster, rule: str) -> str | None:
+    """Word the step of ignoring a raster's alpha, or return None if that is transparency."""
+    if raster.alpha is None or rule == "transparency":
+        return None
     if rule == "ignore":
-        steps.append("Alpha is ignored")
-    elif rule == "auto" and _is_data_band(raster, alpha):
-        steps.append(
-            f"Alpha is ignored, since it is {'nowhere opaque' if alpha.any() else 'empty'}"
-        )
-    else:
-        steps.append("Transparent parts are laid over grey")
-        return raster
-    return replace(raster, alpha=None)
+        return "Alpha is ignored"
+    if not _is_data_band(raster, raster.alpha):
+        return None
+    return f"Alpha is ignored, since it is {'nowhere opaque' if raster.alpha.any() else 'empty'}"
 
 
 def _combine_channels(

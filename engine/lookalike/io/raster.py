@@ -15,6 +15,7 @@ from lookalike.lengths import parse_length
 
 MAX_PIXELS = 300_000_000
 _TRANSPOSING = (5, 6, 7, 8)  # the orientations that exchange rows and columns
+_LEAST_OBLONG, _MOST_OBLONG = 1.02, 16  # 72 by 71 dots per inch is rounding, and 72 by 1 a slip
 _NOT_CALIBRATED = ("", "in", "inch", "inches")  # ImageJ gives inches to a printer's resolution
 
 Colour: TypeAlias = tuple[float, float, float]
@@ -64,6 +65,24 @@ class Raster:
         rgb = bands.shape[2] >= 3
         alpha = bands[..., -1] if bands.shape[2] in (2, 4) else None
         return cls(bands[..., : 3 if rgb else 1], rgb, alpha, **facts)
+
+    def with_pixel_size(self, width: float | None, height: float | None) -> "Raster":
+        """Record a pixel's sides in metres, if its width is known. It is square by default."""
+        if not width:
+            return self
+        aspect = float(f"{(height or width) / width:.7g}")  # beyond that, files' rounding shows
+        return replace(self, pixel_size=width, pixel_aspect=aspect)
+
+    def with_pixel_aspect(self, width: float | None, height: float | None) -> "Raster":
+        """Record the proportions of a pixel of no known size, unless they are near 1 or absurd."""
+        aspect = height / width if width and height else 1
+        is_oblong = aspect > 0 and _LEAST_OBLONG < max(aspect, 1 / aspect) <= _MOST_OBLONG
+        return replace(self, pixel_aspect=float(f"{aspect:.7g}")) if is_oblong else self
+
+    def with_bar(self, rows: int) -> "Raster":
+        """Record a data bar's height at full size, if it is less than the picture's."""
+        height = (self.full_shape or self.bands.shape)[0]
+        return replace(self, bar=rows if 0 < rows < height / 2 else 0)
 
     def upright(self) -> "Raster":
         """Turn the samples, and what is known of their size, as `orientation` says."""

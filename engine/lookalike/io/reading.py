@@ -84,6 +84,8 @@ class Reading:
     """A pixel's height over its width, in the upright image."""
     orientation: int = 1
     """The file's Orientation tag, from 1 to 8, which was undone to make the image upright."""
+    alpha_ignored: bool = False
+    """Whether it has an alpha band that is not all opaque, and was not taken for transparency."""
 
     def noting(self, step: str) -> "Reading":
         return replace(self, steps=(*self.steps, step))

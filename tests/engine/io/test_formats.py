@@ -1,6 +1,7 @@
 """The formats beyond the everyday ones, each on a file that is made here."""
 
 import struct
+from functools import partial
 
 import imagecodecs
 import numpy as np
@@ -32,16 +33,22 @@ def coded(encode, samples, **options):
     return lambda path: path.write_bytes(encode(samples, **options))
 
 
-def psd(samples, *, packed=False, version=1, transparent=False, mode=3):
+def psd(samples, *, packed=False, version=1, transparent=False, mode=3, resources=b"", layers=b""):
     height, width, count = samples.shape
     planes = np.moveaxis(samples, 2, 0).astype(samples.dtype.newbyteorder(">"))
     rows = [row.tobytes() for row in planes.reshape(-1, width)]
     if packed:
         rows = [imagecodecs.packbits_encode(row) for row in rows]
         rows.insert(0, b"".join(len(row).to_bytes(2 * version) for row in rows))
-    layers = ((2).to_bytes(4 * version) + b"\xff\xff") * transparent
+    layers = (2).to_bytes(4 * version) + b"\xff\xff" if transparent else layers
     header = struct.pack(">H6xHIIHH", version, count, height, width, 8 * samples.itemsize, mode)
-    sections = bytes(8) + len(layers).to_bytes(4 * version) + layers
+    sections = (
+        bytes(4)
+        + len(resources).to_bytes(4)
+        + resources
+        + len(layers).to_bytes(4 * version)
+        + layers
+    )
     return b"8BPS" + header + sections + packed.to_bytes(2) + b"".join(rows)
 
 
@@ -87,7 +94,7 @@ def dicom(path, samples=COLOUR, model="RGB", depth=8, **elements):
     data.save_as(path, enforce_file_format=True)
 
 
-def gatan(path, samples=GREY * np.uint16(257), version=3, unit="nm"):  # noqa: B008
+def gatan(path, samples=GREY * np.uint16(257), version=3, unit="nm", axes=None, tags=None):  # noqa: B008
     pytest.importorskip("rsciio")
 
     def number(value):
@@ -111,13 +118,14 @@ def gatan(path, samples=GREY * np.uint16(257), version=3, unit="nm"):  # noqa: B
         return b"\0\1" + number(len(tags)) + b"".join(entry(*pair) for pair in pairs)
 
     axis = {"Origin": np.float32(0), "Scale": np.float32(0.5), "Units": unit}
+    stated = [axis | {"Scale": np.float32(step), "Units": unit} for step, unit in axes or ()][::-1]
     data = {
-        "Calibrations": {"Brightness": axis, "Dimension": [axis] * samples.ndim},
+        "Calibrations": {"Brightness": axis, "Dimension": stated or [axis] * samples.ndim},
         "Data": samples,
         "DataType": np.uint32(10),
         "Dimensions": [np.uint32(side) for side in samples.shape[::-1]],
     }
-    root = group({"ImageList": [{"ImageData": data, "ImageTags": {}, "Name": "a"}]})
+    root = group({"ImageList": [{"ImageData": data, "ImageTags": tags or {}, "Name": "a"}]})
     path.write_bytes(version.to_bytes(4) + number(len(root)) + (1).to_bytes(4) + root + bytes(8))
 
 
@@ -224,6 +232,46 @@ def test_photoshops_transparency_loses_its_white_ground(tmp_path):
     np.testing.assert_allclose(read_image(tmp_path / "a.psd"), expected, atol=1.01)
 
 
+def version_info(is_merged):
+    """Behind a resource whose name and data both need padding."""
+    return (
+        b"8BIM\x03\xed\x02ab\0\0\0\0\x01x\0"
+        + b"8BIM\x04\x21\0\0\0\0\0\x06\0\0\0\x01%c\0" % is_merged
+    )
+
+
+def deep_layers(key, count, version=1):
+    block = b"8BIM" + key + (4).to_bytes(4 * version) + count.to_bytes(2, signed=True) + bytes(2)
+    return bytes(4 * version + 4) + b"8BIMPatt\0\0\0\x03abc\0" + block
+
+
+@pytest.mark.parametrize("version", [1, 2], ids=["psd", "psb"])
+@pytest.mark.parametrize(
+    ("white", "key"),
+    [(np.uint8(255), b"Layr"), (np.uint16(65535), b"Lr16"), (np.float32(1), b"Lr32")],
+)
+def test_a_photoshop_file_without_its_merged_picture_says_so(tmp_path, white, key, version):
+    blank, path = np.full(COLOUR.shape, white), tmp_path / "a.psd"
+    layered = {"version": version, "layers": deep_layers(key, 2, version)}
+    for resources in (version_info(False), b""):
+        path.write_bytes(psd(blank, resources=resources, **layered))
+        with pytest.raises(ImageError, match=r"no merged picture.*Maximize Compatibility"):
+            read_image(path)
+    for truly_white in (psd(blank, resources=version_info(True), **layered), psd(blank)):
+        path.write_bytes(truly_white)
+        np.testing.assert_allclose(read_image(path), 255, atol=1e-3)
+
+
+@pytest.mark.parametrize(("key", "count"), [(b"Lr16", -1), (b"Mt16", 0)])
+def test_a_deep_photoshop_files_transparency_is_not_white(tmp_path, key, count):
+    cover = GREY[..., None] > np.median(GREY)
+    stored = np.dstack([np.where(cover, WIDE, 65535), cover * np.uint16(65535)])
+    (tmp_path / "a.psd").write_bytes(psd(stored, layers=deep_layers(key, count)))
+    np.testing.assert_allclose(
+        read_image(tmp_path / "a.psd"), np.where(cover, COLOUR, 128), atol=0.01
+    )
+
+
 def test_an_exr_gives_its_colour_layer_or_else_its_data(tmp_path):
     layer = {f"View.Combined.{band}": LIGHT[..., n].copy() for n, band in enumerate("RGB")}
     exr(path := tmp_path / "a.exr", layer | {"View.Depth.Z": GREY * np.float32(9)})
@@ -243,12 +291,51 @@ def test_dicom_states_its_window_its_polarity_and_its_pixels_size(tmp_path):
     stated |= {"WindowCenter": [-344.5, 9], "WindowWidth": [511, 9]}
     dicom(path := tmp_path / "a.dcm", GREY + np.uint16(200), "MONOCHROME1", 12, **stated)
     np.testing.assert_allclose(read_image(path), 255 - GREY, atol=1e-3)
-    assert decode(path).reading.pixel_size == pytest.approx(0.25e-3)
+    assert pixel_shape(path) == (0.25e-3, 2)
 
 
-def test_dicom_in_lossless_jpeg_needs_no_further_library(tmp_path):
+def pixel_shape(path, **options):
+    reading = decode(path, options=Options(**options)).reading
+    return reading.pixel_size, reading.pixel_aspect
+
+
+def test_enhanced_dicom_states_them_for_all_frames_or_for_each(tmp_path):
+    def dataset(**elements):
+        (data := pytest.importorskip("pydicom").Dataset()).update(elements)
+        return [data]
+
+    shared = dataset(
+        PixelMeasuresSequence=dataset(PixelSpacing=[0.5, 0.25]),
+        FrameVOILUTSequence=dataset(WindowCenter=-344.5, WindowWidth=511),
+        PixelValueTransformationSequence=dataset(RescaleSlope=2, RescaleIntercept=-1000),
+    )
+    each = dataset() + dataset(PixelMeasuresSequence=dataset(PixelSpacing=[2, 2]))
+    groups = {"SharedFunctionalGroupsSequence": shared, "PerFrameFunctionalGroupsSequence": each}
+    frames = np.stack([GREY + np.uint16(200)] * 2)
+    dicom(path := tmp_path / "a.dcm", frames, "MONOCHROME2", 12, **groups)
+    np.testing.assert_allclose(read_image(path), GREY, atol=1e-3)
+    assert [pixel_shape(path, plane=plane) for plane in (0, 1)] == [(0.25e-3, 2), (2e-3, 1)]
+    dicom(path, PixelAspectRatio=[3, 2])
+    assert pixel_shape(path) == (None, 1.5)
+
+
+@pytest.mark.parametrize("suffix", ["png", "jpg", "tif"])
+@pytest.mark.parametrize(("dots", "aspect"), [((200, 100), 2), ((72, 71), 1), ((72, 1), 1)])
+def test_a_resolution_gives_a_pixels_proportions_but_no_size(tmp_path, suffix, dots, aspect):
+    Image.fromarray(GREY).save(path := tmp_path / f"a.{suffix}", dpi=dots)
+    assert pixel_shape(path) == (None, pytest.approx(aspect, rel=1e-3))
+
+
+@pytest.mark.parametrize(
+    ("syntax", "encode"),
+    [
+        ("80", imagecodecs.jpegls_encode),
+        ("70", partial(imagecodecs.ljpeg_encode, bitspersample=12)),
+    ],
+)
+def test_dicom_in_lossless_jpeg_needs_no_further_library(tmp_path, syntax, encode):
     samples = TWELVE_BITS[..., 0].copy()
-    coding = {"syntax": "1.2.840.10008.1.2.4.80", "PixelData": imagecodecs.jpegls_encode(samples)}
+    coding = {"syntax": f"1.2.840.10008.1.2.4.{syntax}", "PixelData": encode(samples)}
     dicom(tmp_path / "a.dcm", samples, "MONOCHROME2", 12, **coding)
     np.testing.assert_allclose(read_image(tmp_path / "a.dcm"), GREY, atol=0.05)
 
@@ -258,6 +345,30 @@ def test_gatan_states_its_pixels_size_unless_it_is_a_diffraction_pattern(tmp_pat
     gatan(tmp_path / "a.dm3", np.stack([WIDE[..., 0]] * 2), unit=unit)
     image = decode(tmp_path / "a.dm3")
     assert (image.frames, image.reading.pixel_size) == (2, size)
+
+
+@pytest.mark.parametrize(
+    ("axes", "kind", "expected"),
+    [
+        ([(2, "nm"), (0.5, "nm")], "Image", (0.5e-9, 4)),
+        ([(2, "eV"), (0.5, "µm")], "Image", (None, 1)),
+        ([(2, "µm"), (0.5, "eV")], "Spectrum image", (None, 1)),
+        ([(2, "µm"), (0.5, "nm")], "Spectrum image", (None, 1)),
+        ([(1, "pixel"), (0.5, "nm")], "Image", (None, 1)),
+        ([(9, "nm"), (2, "µm"), (0.5, "µm")], "Spectrum image", (0.5e-6, 4)),
+    ],
+    ids=["oblong", "energy down", "energy across", "wavelength", "spectrometer", "a cube"],
+)
+def test_a_gatan_axis_is_a_length_only_if_it_runs_through_space(tmp_path, axes, kind, expected):
+    samples = WIDE[..., 0] if len(axes) == 2 else np.moveaxis(WIDE, 2, 0)
+    gatan(tmp_path / "a.dm3", samples, axes=axes, tags={"Meta Data": {"Format": kind}})
+    assert pixel_shape(tmp_path / "a.dm3") == expected
+
+
+def test_a_gatan_cube_with_its_energies_last_gives_planes_of_space(tmp_path):
+    gatan(path := tmp_path / "a.dm3", WIDE, axes=[(1, "nm"), (1, "nm"), (5, "eV")])
+    np.testing.assert_allclose(decode(path, options=Options(plane=0)).pixels, GREY, atol=1e-3)
+    assert pixel_shape(path) == (1e-9, 1)
 
 
 def test_any_frame_of_an_animation_can_be_read(tmp_path):

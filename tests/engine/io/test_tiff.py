@@ -1,5 +1,8 @@
 """Stacks, channels, previews, colour models and instruments' metadata in TIFF files."""
 
+import struct
+
+import imagecodecs
 import numpy as np
 import pytest
 import tifffile
@@ -12,7 +15,7 @@ from lookalike.io import raster
 from lookalike.io.decode import decode, is_image
 from lookalike.io.formats import tiff
 from lookalike.io.reading import Options
-from tests.pictures import texture
+from tests.pictures import save, texture
 
 GREY = texture("moss", 0, (48, 64))[..., 1]
 PLANES = np.stack([texture("down", seed, (48, 64)) for seed in range(5)])
@@ -82,6 +85,24 @@ def test_a_time_series_gives_its_first_plane_or_what_is_asked_for(path, more):
         np.testing.assert_array_equal(read(path, plane=plane).pixels, expected)
     with pytest.raises(ImageError, match="no plane 6, but only 5"):
         read(path, plane=5)
+
+
+def test_a_hyperstack_with_one_directory_is_read_whole(path):
+    stack = np.stack([FOCUS, FOCUS // 2, FOCUS // 3], 1)
+    image = read(write(path, stack, "ZCYX", "ImageJ", truncate=True))
+    assert (image.frames, len(image.reading.channels)) == (5, 3)
+    np.testing.assert_array_equal(image.pixels, np.dstack(stack[2]))
+
+
+def test_a_stack_with_one_directory_needs_only_its_count_and_is_never_cut_short(path):
+    write(path, GREY, description="ImageJ=1.54f\nimages=5\n")
+    assert read(path).frames == 1  # a plane that was saved alone
+    path.write_bytes(path.read_bytes() + PLANES[:4].tobytes())
+    np.testing.assert_array_equal(read(path, plane=4).pixels, PLANES[3])
+    write(path, FOCUS, "ZYX", "ImageJ", truncate=True)
+    path.write_bytes(path.read_bytes()[: -GREY.size - 99])
+    with pytest.raises(ImageError, match=r"damaged or incomplete.*3 of its 5 planes"):
+        read(path)
 
 
 @pytest.mark.parametrize("axes", ["TZCYX", "CZTYX", "ZTCYX"])
@@ -190,6 +211,7 @@ def test_a_pyramid_gives_the_smallest_level_that_serves(path, nested, monkeypatc
         image = decode(path, enough_pixels=enough)
         np.testing.assert_array_equal(image.pixels, whole[::step, ::step])
         assert (image.height, image.width, image.frames) == (256, 384, 1)
+        assert image.reduction == (step, step)
     with pytest.raises(ImageError, match="larger than the limit"):
         read_image(path)
 
@@ -220,6 +242,91 @@ def test_ycbcr_in_any_compression(path, compression, orientation):
     assert np.abs(read_image(path) - turned[orientation]).mean() < (
         6 if compression == "jpeg" else 1
     )
+
+
+@pytest.mark.parametrize("layout", [{}, {"tile": (32, 32)}], ids=["strips", "tiles"])
+@pytest.mark.parametrize("compression", [34712, 33003, 33004, 33005, "png", "jpegxl", "zstd"])
+def test_ycbcr_is_converted_once_whatever_its_codec(path, compression, layout):
+    ycbcr = np.asarray(Image.fromarray(RUST).convert("YCbCr"))
+    for samples, model in ((ycbcr, "ycbcr"), (RUST, "rgb")):
+        write(path, samples, photometric=model, compression=compression, **layout)
+        assert np.abs(read_image(path) - RUST).mean() < 2
+
+
+@pytest.mark.parametrize(
+    ("model", "compression", "coding"),
+    [
+        ("rgb", 33003, {"codecformat": "j2k"}),
+        ("ycbcr", 34712, {"colorspace": imagecodecs.JPEG2K.CLRSPC.SYCC}),
+    ],
+    ids=["as Aperio writes it", "converted by the codec"],
+)
+def test_jpeg_2000_can_say_ycbcr_in_other_ways(path, model, compression, coding):
+    ycbcr = np.asarray(Image.fromarray(RUST).convert("YCbCr"))
+    strip = imagecodecs.jpeg2k_encode(ycbcr, mct=False, **coding)
+    stated = {"shape": RUST.shape, "dtype": "u1", "rowsperstrip": 48, "compression": compression}
+    write(path, iter([strip]), photometric=model, **stated)
+    assert np.abs(read_image(path) - RUST).mean() < 2
+
+
+def test_the_public_sample_of_ycbcr_in_jpeg_2000(shared_data):
+    found, expected = (
+        read_image(shared_data / "formats/faults" / name)
+        for name in ("ycbcr_j2k.tif", "coffee.png")
+    )
+    assert np.abs(found - expected).mean() < 2
+
+
+def shorten(path, index, share):
+    with tifffile.TiffFile(path, mode="r+") as file:
+        page = file.pages.first
+        counts = list(page.databytecounts)
+        counts[index] = int(counts[index] * share)
+        page.tags["TileByteCounts" if page.is_tiled else "StripByteCounts"].overwrite(counts)
+
+
+CODINGS = {
+    "plain": (GREY, {}),
+    "1-bit": (GREY > 128, {}),
+    "packbits": (GREY, {"compression": "packbits"}),
+    "lzw": (COLOUR, {"compression": "lzw", "photometric": "rgb"}),
+    "predictor": (GREY * np.uint16(257), {"compression": "lzw", "predictor": True}),
+    "floats": (GREY / np.float32(255), {"compression": "lzw", "predictor": True}),
+    "no-data": (GREY, {"compression": "lzw", "extratags": [(42113, "s", 0, "7")]}),
+    "separate": (PLANES[:3], {"compression": "lzw", "photometric": "rgb"}),
+    "ycbcr": (COLOUR, {"compression": "lzw", "photometric": "ycbcr"}),
+    "jpeg": (GREY, {"compression": "jpeg"}),
+}
+
+
+@pytest.mark.parametrize(
+    "layout", [{"rowsperstrip": 20}, {"tile": (32, 48)}], ids=["strip", "tile"]
+)
+@pytest.mark.parametrize("coding", CODINGS)
+def test_a_short_strip_or_tile_is_damage(path, coding, layout):
+    samples, options = CODINGS[coding]
+    for index, share in ((0, 0.9), (-1, 0.1)):
+        assert read_image(write(path, samples, **options, **layout)).shape[:2] == GREY.shape
+        shorten(path, index, share)
+        with pytest.raises(ImageError, match="damaged or incomplete"):
+            read_image(path)
+
+
+def test_a_strip_that_is_empty_or_soundly_packed_but_short_is_damage(path):
+    strips = [imagecodecs.zlib_encode(part.tobytes()) for part in (GREY[:24], GREY[24:40])]
+    write(path, iter(strips), shape=GREY.shape, dtype="u1", rowsperstrip=24, compression="zlib")
+    with pytest.raises(ImageError, match="damaged or incomplete"):
+        read_image(path)
+    shorten(write(path, GREY, rowsperstrip=24, compression="zlib"), 1, 0)
+    with pytest.raises(ImageError, match="damaged or incomplete"):
+        read_image(path)
+
+
+@pytest.mark.parametrize("compression", [None, "lzw", "packbits", "zlib", "zstd", "lzma"])
+def test_whole_strips_that_look_padded_are_read(path, compression):
+    samples = np.where(np.arange(64) < 50, GREY, 0).astype("u1")
+    write(path, samples, rowsperstrip=20, compression=compression)
+    np.testing.assert_array_equal(read_image(path), samples)
 
 
 @pytest.mark.parametrize("big", [False, True], ids=["TIFF", "BigTIFF"])
@@ -300,6 +407,7 @@ def ome(**metadata):
         (ome(PhysicalSizeX=0.3), 0.3e-6, 0),
         (ome(PhysicalSizeX=7, PhysicalSizeXUnit="Å"), 7e-10, 0),
         (ome(PhysicalSizeX=0), None, 0),
+        *(({"extratags": [(tag, "B", 1, b"x")]}, None, 0) for tag in (34118, 34682, 50431)),
         (imagej("inch", 300), None, 0),
         (imagej("pixel", 1), None, 0),
         ({"resolution": (300, 300), "resolutionunit": "inch"}, None, 0),
@@ -312,6 +420,58 @@ def test_instruments_state_a_pixels_size_and_a_data_bar(path, stated, size, bar)
     assert (image.reading.bar, image.pixels.shape) == (bar, GREY.shape)
 
 
+def described(text, dots, unit="NONE"):
+    return {"description": f"ImageJ=1.54f\n{text}\n", "resolution": dots, "resolutionunit": unit}
+
+
+@pytest.mark.parametrize(
+    ("stated", "width", "aspect"),
+    [
+        (described("unit=um", (20_000, 10_000), "CENTIMETER"), 0.5e-6, 2),
+        (described("unit=cm", (20_000, 20_000), "CENTIMETER"), 0.5e-6, 1),
+        (described("unit=micron", (2, 2), "CENTIMETER"), 0.5e-6, 1),
+        (described("unit=um", (2, 4)), 0.5e-6, 0.5),
+        (described("unit=um\nyunit=nm", (2, 0.001)), 0.5e-6, 2),
+        (ome(PhysicalSizeX=0.3, PhysicalSizeY=600, PhysicalSizeYUnit="nm"), 0.3e-6, 2),
+        (
+            {"extratags": [(34682, "s", 0, "[Scan]\r\nPixelWidth=2e-9\r\nPixelHeight=3e-9")]},
+            2e-9,
+            1.5,
+        ),
+        ({"extratags": [(50431, "B", 0, b"PixelSizeX=4e-07\nPixelSizeY=1e-07\n")]}, 4e-7, 0.25),
+        (fei() | {"resolution": (200, 100)}, 2.5e-9, 1),
+    ],
+)
+def test_a_pixel_has_a_width_and_a_height(path, stated, width, aspect):
+    reading = read(write(path, GREY, **stated)).reading
+    assert (reading.pixel_size, reading.pixel_aspect) == (width, aspect)
+
+
+@pytest.mark.parametrize("step", [1, 2])
+def test_an_olympus_file_gives_its_data_and_not_the_copy_before_them(path, step):
+    with tifffile.TiffWriter(path) as file:
+        file.write(COLOUR[::step, ::step], compression="jpeg", metadata=None)
+        file.write(GREY * np.uint16(257), extratags=[(33560, "I", 1, 8)], metadata=None)
+    with tifffile.TiffFile(path) as file:
+        entry, end = file.pages[1].tags[33560].offset, file.filehandle.size
+    data = bytearray(path.read_bytes())
+    struct.pack_into("<I", data, entry + 8, end)
+    data += struct.pack("<4s54xHhhI10xhdd84x", b"SIS0", 1, 1, 1, end + 68, -9, 2, 3)
+    path.write_bytes(data)
+    image = read(path)
+    np.testing.assert_allclose(image.pixels, GREY, atol=1e-3)
+    assert (image.frames, image.reading.pixel_size, image.reading.pixel_aspect) == (1, 2e-9, 1.5)
+
+
+@pytest.mark.parametrize("suffix", ["tif", "png", "JPG"])
+def test_tescans_header_beside_an_image_is_no_image_and_gives_its_scale(tmp_path, suffix):
+    header = tmp_path / f"a.1-{suffix.lower()}.hdr"
+    header.write_text("[MAIN]\nImageStripSize=6\nPixelSizeX=25.0e-9\nPixelSizeY=50.0e-9\n")
+    reading = read(save(GREY, tmp_path / f"a.1.{suffix}")).reading
+    assert (reading.pixel_size, reading.pixel_aspect, reading.bar) == (25e-9, 2, 6)
+    assert not is_image(header)
+
+
 def test_a_stated_bar_sets_no_range(path):
     samples = GREY * np.uint16(16)
     samples[40:] = GREY[40:] * np.uint16(250)
@@ -321,6 +481,7 @@ def test_a_stated_bar_sets_no_range(path):
 def test_real_instruments_files(shared_data):
     sizes = {"FEI-Helios-Ebeam-16bits.tif": 3.3724e-6, "test_tiff_Zeiss_SEM_512pix.tif": 11.65e-9}
     sizes |= {"test_loading_image_saved_with_imageJ.tif": 0.16867e-6, "earthlab.tif": None}
+    sizes |= {"olympus_SIS.tif": 23.93e-12}
     for name, size in sizes.items():
         reading = decode(shared_data / "formats/instruments" / name).reading
         assert reading.pixel_size == (size and pytest.approx(size, rel=1e-3, abs=0))

@@ -1,5 +1,6 @@
 """DICOM, through pydicom."""
 
+from contextlib import suppress
 from typing import Any, BinaryIO
 
 import imagecodecs
@@ -22,6 +23,12 @@ _CODECS = {
     uid.JPEGLSLossless: imagecodecs.jpegls_decode,
     uid.JPEGLSNearLossless: imagecodecs.jpegls_decode,
 }
+_SPACINGS = ("PixelSpacing", "ImagerPixelSpacing", "NominalScannedPixelSpacing")
+# Where an enhanced file keeps its spacing, its window and its rescaling.
+_MACROS = (
+    *("PixelMeasuresSequence", "FramePixelDataPropertiesSequence"),
+    *("FrameVOILUTSequence", "PixelValueTransformationSequence"),
+)
 _PIXEL_ELEMENTS = ("PixelData", "FloatPixelData", "DoubleFloatPixelData")
 
 
@@ -32,26 +39,34 @@ def read(file: BinaryIO, enough_pixels: int | None) -> Stack:
     check_size(data.Columns, data.Rows)
     if "TransferSyntaxUID" not in data.file_meta:  # the oldest files have no header
         data.file_meta.TransferSyntaxUID = uid.ImplicitVRLittleEndian
-    count = max(int(_number(data, "NumberOfFrames") or 1), 1)
+    count = max(int(_number([data], "NumberOfFrames") or 1), 1)
     return Stack(lambda index: _frame(data, index, count), count, "frame", range(count))
 
 
 def _frame(data: pydicom.Dataset, index: int, count: int) -> Raster:
     samples, model = _samples(data, index, count), data.PhotometricInterpretation
-    window = None
+    elements, window = _frame_elements(data, index), None
     if model == "PALETTE COLOR":
         samples = apply_color_lut(samples, data)
     elif samples.ndim == 2 and samples.dtype != np.uint8:
-        window = _window(data)
+        window = _window(elements)
     if data.BitsAllocated == 1:
         samples = samples.astype(bool)
-    spacing = _number(data, "PixelSpacing", -1) or _number(data, "ImagerPixelSpacing", -1)
-    return Raster.interleaved(
-        samples,
-        window=window,
-        inverted=(model == "MONOCHROME1") != ((_number(data, "RescaleSlope") or 1) < 0),
-        pixel_size=metres(spacing, "mm"),
-    )
+    inverted = (model == "MONOCHROME1") != ((_number(elements, "RescaleSlope") or 1) < 0)
+    raster = Raster.interleaved(samples, window=window, inverted=inverted)
+    # Each pair gives the height first.
+    for name in _SPACINGS:
+        if width := metres(_number(elements, name, -1), "mm"):
+            return raster.with_pixel_size(width, metres(_number(elements, name), "mm"))
+    height, width = (_number(elements, "PixelAspectRatio", place) for place in (0, -1))
+    return raster.with_pixel_aspect(width, height)
+
+
+def _frame_elements(data: pydicom.Dataset, index: int) -> list[pydicom.Dataset]:
+    """List where a frame's facts may be: its functional groups, the shared ones, and the file."""
+    own = data.get("PerFrameFunctionalGroupsSequence") or []
+    groups = [*own[index : index + 1], *(data.get("SharedFunctionalGroupsSequence") or [])]
+    return [*(one for group in groups for name in _MACROS for one in group.get(name) or []), data]
 
 
 def _samples(data: pydicom.Dataset, index: int, count: int) -> Array:
@@ -64,20 +79,21 @@ def _samples(data: pydicom.Dataset, index: int, count: int) -> Array:
     return samples
 
 
-def _window(data: pydicom.Dataset) -> Range | None:
+def _window(elements: list[pydicom.Dataset]) -> Range | None:
     """The first window that the file states, in stored values."""
-    centre, width = _number(data, "WindowCenter"), _number(data, "WindowWidth")
-    if centre is None or not width or width <= 1 or "ModalityLUTSequence" in data:
+    centre, width = _number(elements, "WindowCenter"), _number(elements, "WindowWidth")
+    if centre is None or not width or width <= 1 or "ModalityLUTSequence" in elements[-1]:
         return None
-    slope, intercept = _number(data, "RescaleSlope") or 1, _number(data, "RescaleIntercept") or 0
+    slope = _number(elements, "RescaleSlope") or 1
+    intercept = _number(elements, "RescaleIntercept") or 0
     ends = [(end - intercept) / slope for end in (centre - width / 2, centre + width / 2 - 1)]
     return min(ends), max(ends)
 
 
-def _number(data: pydicom.Dataset, name: str, place: int = 0) -> float | None:
-    """One number of an element, unless it is missing or faulty."""
-    try:
-        value: Any = data.get(name)
-        return float(value[place] if isinstance(value, pydicom.multival.MultiValue) else value)
-    except (TypeError, ValueError, IndexError):
-        return None
+def _number(elements: list[pydicom.Dataset], name: str, place: int = 0) -> float | None:
+    """Read one number of the first element of this name that is neither missing nor faulty."""
+    for data in elements:
+        with suppress(TypeError, ValueError, IndexError):
+            value: Any = data.get(name)
+            return float(value[place] if isinstance(value, pydicom.multival.MultiValue) else value)
+    return None

@@ -48,9 +48,12 @@ def open_image(file: BinaryIO, formats: Sequence[str]) -> ImageFile:
 
 
 def has_signature(file: BinaryIO) -> bool:
-    with suppress(Exception):
-        return bool(open_image(file, _SIGNED_FORMATS))
-    return False
+    """Say whether Pillow accepts a file's header, since some signatures are only two letters."""
+    try:
+        open_image(file, _SIGNED_FORMATS)
+    except Exception:  # its plug-ins raise nearly anything on another kind of file
+        return False
+    return True
 
 
 def read(file: BinaryIO, enough_pixels: int | None, formats: Sequence[str] = _FORMATS) -> Stack:
@@ -58,14 +61,15 @@ def read(file: BinaryIO, enough_pixels: int | None, formats: Sequence[str] = _FO
         return _frames(file, enough_pixels, formats)
     except (ImageError, MemoryError):
         raise
-    except Exception:
+    except Exception as error:  # the file is refused with this, unless a repaired copy decodes
         file.seek(0)
         if not (repair := repaired(file.read())):
             raise
-        with suppress(Exception):
+        try:
             first = _frames(io.BytesIO(repair.data), enough_pixels, formats).read(0)
-            return Stack.of(replace(first, steps=(repair.step,)))
-        raise
+        except Exception:
+            raise error from None
+        return Stack.of(replace(first, steps=(repair.step,)))
 
 
 def read_heic(file: BinaryIO, enough_pixels: int | None) -> Stack:
@@ -106,13 +110,20 @@ def _raster(image: ImageFile, file: BinaryIO, enough_pixels: int | None) -> Rast
         raster = replace(deep, profile=image.info.get("icc_profile"))
     else:
         raster = from_pillow(image)
+    if image.format == "PNG" or is_jpeg:
+        names = ["jfif_density"] if is_jpeg else ["dpi", "aspect"]
+        stated = (image.info.get(name) for name in names)  # a PNG's text can take these names too
+        across, down = next((one for one in stated if isinstance(one, tuple)), (1, 1))
+        raster = raster.with_pixel_aspect(down, across)  # the denser, the shorter
     return replace(raster, orientation=_orientation(image), full_shape=full_shape, lossy=is_jpeg)
 
 
 def _orientation(image: Image.Image) -> int:
-    with suppress(Exception):  # faulty EXIF raises nearly anything
-        return known_orientation(image.getexif().get(ExifTags.Base.Orientation))
-    return 1
+    try:
+        tag = image.getexif().get(ExifTags.Base.Orientation)
+    except Exception:  # Pillow raises nearly anything on faulty EXIF
+        return 1
+    return known_orientation(tag)
 
 
 def from_pillow(image: Image.Image) -> Raster:

@@ -1,35 +1,41 @@
 """TIFF and its dialects, through tifffile: which pages are the picture, and their order."""
 
 import math
+import re
 from bisect import bisect_right
-from contextlib import suppress
 from dataclasses import replace
 from functools import cached_property
 from itertools import accumulate, takewhile
 from typing import Any, BinaryIO
 
 import numpy as np
-from tifffile import PHOTOMETRIC, TiffFile, TiffPageSeries
+from tifffile import PHOTOMETRIC, TiffFile, TiffPage, TiffPageSeries
 
 from lookalike.images.pixels import Array
-from lookalike.io.formats.tiff_metadata import ome_pixels, tiff_bar, tiff_pixel_size
+from lookalike.io.formats.tiff_metadata import calibrated, channel_colours, channel_names
 from lookalike.io.formats.tiff_page import interleaved, page_raster, page_samples
-from lookalike.io.raster import MAX_PIXELS, Colour, Raster, Stack, check_size, known_orientation
+from lookalike.io.raster import MAX_PIXELS, Raster, Stack, check_size, known_orientation
 
 _CHANNEL_AXES = "CSE"  # channel, sample, wavelength
 _KINDS: dict[str, Any] = {"Z": "focal plane", "T": "time point"} | dict.fromkeys("PRM", "position")
 _SLIDE_EXTRAS = ("Thumbnail", "Label", "Macro", "Map")
 _PREVIEW_SIDE = 1024
+_MOST_TRAILING_BYTES = 2**12  # of tags, after a lone plane's samples
 
 
 def is_camera_raw(file: BinaryIO) -> bool:
-    """Whether a file that begins as a TIFF holds a sensor's undeveloped values."""
+    """Say whether a file that begins as a TIFF holds a sensor's undeveloped values."""
     file.seek(0)
-    with suppress(Exception):  # reading it as a TIFF will say what is wrong
-        first = TiffFile(file).pages.first
-        models = {page.keyframe.photometric for page in (first, *(first.pages or ()))}
-        return first.is_dng or bool(models & {PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW})
-    return False
+    first = TiffFile(file, _multifile=False).pages.first
+    models = {page.keyframe.photometric for page in (first, *_sub_directories(first))}
+    return first.is_dng or bool(models & {PHOTOMETRIC.CFA, PHOTOMETRIC.LINEAR_RAW})
+
+
+def _sub_directories(page: TiffPage) -> list[Any]:
+    try:
+        return list(page.pages or ())
+    except Exception:  # an editor has kept the tag and dropped what it points to
+        return []
 
 
 def read(file: BinaryIO, enough_pixels: int | None) -> Stack:
@@ -54,15 +60,31 @@ def read(file: BinaryIO, enough_pixels: int | None) -> Stack:
 
 
 def _series(tiff: TiffFile) -> list[TiffPageSeries]:
-    """The file's series; or its bare pages, if its metadata is faulty or tells of other files."""
-    with suppress(Exception):
-        series = tiff.series
-        whole = not tiff.is_ome or all(page is not None for one in series for page in one)
-        if series and whole:
-            if len(tiff.pages) == 1 == len(series) and not series[0].is_pyramidal:
-                return series + _bare(tiff.pages.first.pages or ())
-            return series
-    return _bare(tiff.pages) or _bare([tiff.pages.first])
+    """Return the file's series; or its bare pages, if its metadata is faulty or spans files."""
+    try:
+        series = list(tiff.series)
+    except Exception:  # tifffile's parsers raise nearly anything on faulty metadata
+        series = []
+    if not series or (tiff.is_ome and any(page is None for one in series for page in one)):
+        return _bare(tiff.pages) or _bare([tiff.pages.first])
+    if len(tiff.pages) > 1 or len(series) > 1 or series[0].is_pyramidal:
+        return series
+    return [_imagej_stack(tiff, series[0]), *_bare(_sub_directories(tiff.pages.first))]
+
+
+def _imagej_stack(tiff: TiffFile, series: TiffPageSeries) -> TiffPageSeries:
+    """Find the planes that follow a lone directory's own, where tifffile has given up on them."""
+    page = series.keyframe
+    stated = re.search(r"^images=(\d+)$", page.description, re.MULTILINE)
+    if not (tiff.is_imagej and stated and page.is_contiguous and series.size == page.size):
+        return series
+    count, held = int(stated[1]), (tiff.filehandle.size - page.dataoffsets[0]) / page.nbytes
+    # A plane that was saved alone can keep its stack's description.
+    if count < 2 or (held < count and (held - 1) * page.nbytes < _MOST_TRAILING_BYTES):
+        return series
+    if held < count:
+        raise EOFError(f"it holds {int(held):,} of its {count:,} planes")
+    return TiffPageSeries([page], (count, *page.shape), page.dtype, "I" + page.axes, truncated=True)
 
 
 def _bare(pages: Any) -> list[TiffPageSeries]:
@@ -75,6 +97,8 @@ def _area(series: TiffPageSeries) -> int:
 
 def _pictures(every: list[TiffPageSeries]) -> list[TiffPageSeries]:
     """Leave out previews, masks, and the photographs of a slide and its label."""
+    # Olympus SIS puts an 8-bit copy, of any size, before the page that has its tags.
+    every = every[next((n for n, one in enumerate(every) if one.keyframe.is_sis), 0) :]
     largest = max(every, key=_area)
     main = largest.keyframe
 
@@ -143,12 +167,12 @@ class _Picture:
             orientation = known_orientation(key.tags.valueof("Orientation"))
             raster = Raster(np.concatenate(channels, axis=2), orientation=orientation)
         if not raster.rgb and raster.bands.shape[2] > 1:
-            raster = replace(raster, names=self._names(), colours=self._colours())
+            names = channel_names(self.tiff, self.number)
+            raster = replace(raster, names=names, colours=channel_colours(self.tiff, self.number))
         if self.level is not self.series:
             step = f"The level of its pyramid with {key.imagewidth:,}×{key.imagelength:,} pixels"
             raster = replace(raster, full_shape=(full.imagelength, full.imagewidth), steps=(step,))
-        size, aspect = tiff_pixel_size(self.tiff, full, self.number)
-        return replace(raster, pixel_size=size, pixel_aspect=aspect, bar=tiff_bar(self.tiff, full))
+        return calibrated(raster, self.tiff, full, self.number)
 
     def _slice(self, number: int) -> Array:
         """(height, width, bands)."""
@@ -166,29 +190,13 @@ class _Picture:
         )
 
     def _samples(self, index: int) -> Array:
-        page = self.level[index]
-        assert page is not None
+        if (page := self.level[index]) is None:
+            raise EOFError("one of its planes is missing")
         return page_samples(page, self.key)
 
     @cached_property
     def _volume(self) -> Array:
         return self._samples(0)
-
-    def _names(self) -> tuple[str, ...]:
-        with suppress(Exception):  # not an OME-TIFF, or a faulty one
-            channels = ome_pixels(self.tiff, self.number).findall("{*}Channel")
-            return tuple(channel.get("Name", "") for channel in channels)
-        return ()
-
-    def _colours(self) -> tuple[Colour, ...]:
-        """The channels' colours, as ImageJ or OME states them."""
-        ends: list[Any] = []
-        with suppress(Exception):  # as above
-            ends = [table[:, -1] for table in (self.tiff.imagej_metadata or {})["LUTs"]]
-        with suppress(Exception):
-            channels = ome_pixels(self.tiff, self.number).findall("{*}Channel")
-            ends = [(int(one.attrib["Color"]) % 2**32).to_bytes(4)[:3] for one in channels]
-        return tuple((red / 255, green / 255, blue / 255) for red, green, blue in ends)
 
 
 def _level(series: TiffPageSeries, enough_pixels: int | None) -> TiffPageSeries:

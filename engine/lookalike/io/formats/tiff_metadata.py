@@ -1,98 +1,151 @@
-"""The physical size of a pixel, and the data bar, as instruments state them."""
+"""What instruments state in a TIFF file: the pixels' size, the data bar and the channels."""
 
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from typing import Any
+from typing import Any, TypeAlias
 from xml.etree import ElementTree
 
-from tifffile import TiffFile, TiffPage
+from tifffile import RESUNIT, TiffFile, TiffPage
 
-from lookalike.io.raster import metres
+from lookalike.io.formats import tescan
+from lookalike.io.raster import Colour, Raster, metres
+
+Sides: TypeAlias = tuple[float | None, float | None]
+"""A pixel's width and height, in metres."""
 
 _ZEISS_SCREEN = 1024  # its older files give the size of a pixel of an image this wide
-_TESCAN_TAG = 50431
+_NOT_STATED = (LookupError, ValueError, ZeroDivisionError, ElementTree.ParseError)
+"""What looking for a value raises in another maker's file, or in faulty metadata."""
 
 
-def ome_pixels(tiff: TiffFile, series: int) -> ElementTree.Element:
-    """The element of an OME-TIFF's metadata that describes one of its images."""
+def _fields(parsed: object) -> dict[str, Any]:
+    """Return a maker's tag as tifffile parsed it, or nothing if it was left as bytes."""
+    return parsed if isinstance(parsed, dict) else {}
+
+
+def _ome_pixels(tiff: TiffFile, series: int) -> ElementTree.Element:
+    """Find the element of an OME-TIFF's metadata that describes one of its images."""
     return ElementTree.fromstring(tiff.ome_metadata or "").findall("{*}Image/{*}Pixels")[series]
 
 
-def _fei(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    stated: Any = tiff.fei_metadata
-    return metres((stated.get("Scan") or stated["EScan"])["PixelWidth"], "m")
+def _pixel_length(page: TiffPage, tag: str) -> float | None:
+    """Invert XResolution or YResolution, whatever its unit."""
+    match page.tags.valueof(tag):
+        case (pixels, length) if pixels and length:
+            return float(length / pixels)
+    return None
 
 
-def _zeiss(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    stated: Any = tiff.sem_metadata
+def _tescan_header(page: TiffPage) -> bytes:
+    stated = page.tags.valueof(tescan.TIFF_TAG, b"")
+    return stated if isinstance(stated, bytes) else str(stated).encode()
+
+
+def _ome(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
+    pixels = _ome_pixels(tiff, series)
+    width, height = (
+        metres(pixels.get(f"PhysicalSize{axis}"), pixels.get(f"PhysicalSize{axis}Unit", "um"))
+        for axis in "XY"
+    )
+    return width, height
+
+
+def _imagej(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
+    stated = tiff.imagej_metadata or {}
+    unit = stated["unit"]
+    units = unit, stated.get("yunit", unit)
+    if unit == "um" and page.resolutionunit == RESUNIT.CENTIMETER:  # as ImageJ's FileOpener does
+        units = "cm", "cm"
+    across, down = _pixel_length(page, "XResolution"), _pixel_length(page, "YResolution")
+    return metres(across, units[0]), metres(down, units[1])
+
+
+def _fei(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
+    stated = tiff.fei_metadata or {}
+    scan = stated.get("Scan") or stated["EScan"]
+    return metres(scan["PixelWidth"], "m"), metres(scan.get("PixelHeight"), "m")
+
+
+def _zeiss(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
+    stated = _fields(tiff.sem_metadata)
     if "ap_image_pixel_size" in stated:
-        return metres(*stated["ap_image_pixel_size"][1:])
-    if "ap_width" in stated:
-        return metres(stated["ap_width"][1] / page.imagewidth, stated["ap_width"][2])
-    size, unit = stated["ap_pixel_size"][1:] if "ap_pixel_size" in stated else (stated[""][3], "m")
-    return metres(size * _ZEISS_SCREEN / page.imagewidth, unit)
+        (_, length, unit), n_pixels = stated["ap_image_pixel_size"], 1.0
+    elif "ap_width" in stated:
+        (_, length, unit), n_pixels = stated["ap_width"], page.imagewidth
+    else:
+        _, length, unit = stated.get("ap_pixel_size") or ("", stated[""][3], "m")
+        n_pixels = page.imagewidth / _ZEISS_SCREEN
+    return metres(float(length) / n_pixels, unit), None
 
 
-def _tescan_field(page: TiffPage, name: bytes) -> float:
-    return float(re.findall(name + rb"=([-+.\deE]+)", bytes(page.tags[_TESCAN_TAG].value))[0])
+def _tescan(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
+    return tescan.pixel_sides(_tescan_header(page))
 
 
-def _tescan(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    return metres(_tescan_field(page, b"PixelSizeX"), "m")
+def _lsm(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
+    stated = _fields(tiff.lsm_metadata)
+    return metres(stated["VoxelSizeX"], "m"), metres(stated["VoxelSizeY"], "m")
 
 
-def _ome(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    pixels = ome_pixels(tiff, series)
-    return metres(pixels.get("PhysicalSizeX"), pixels.get("PhysicalSizeXUnit", "um"))
+def _olympus(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
+    stated = _fields(page.tags.valueof("OlympusSIS")) or tiff.sis_metadata or {}
+    return metres(stated["pixelsizex"], "m"), metres(stated["pixelsizey"], "m")
 
 
-def _imagej(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    pixels, length = page.tags["XResolution"].value
-    return metres(length / pixels, (tiff.imagej_metadata or {})["unit"])
-
-
-def _lsm(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    return metres((tiff.lsm_metadata or {})["VoxelSizeX"], "m")
-
-
-def _olympus(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    return metres((tiff.sis_metadata or {})["pixelsizex"], "m")
-
-
-def _aperio(tiff: TiffFile, page: TiffPage, series: int) -> float | None:
-    return metres(re.findall(r"\|MPP = ([.\d]+)", page.description)[0], "um")
+def _aperio(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
+    return metres(re.findall(r"\|MPP = ([.\d]+)", page.description)[0], "um"), None
 
 
 # ImageJ's and OME's come first, since they hold for a file that was resized and saved again.
-_PIXEL_SIZES: tuple[Callable[[TiffFile, TiffPage, int], float | None], ...] = (
+_PIXEL_SIDES: tuple[Callable[[TiffFile, TiffPage, int], Sides], ...] = (
     *(_ome, _imagej),
     *(_fei, _zeiss, _tescan, _lsm, _olympus, _aperio),
 )
 
 
-def tiff_pixel_size(tiff: TiffFile, page: TiffPage, series: int) -> tuple[float | None, float]:
-    """The width of a pixel in metres, and its height over its width."""
-    across, down = page.resolution
-    aspect = across / down if across and down else 1
-    for stated in _PIXEL_SIZES:
-        with suppress(Exception):  # another maker's file, or faulty metadata
-            if size := stated(tiff, page, series):
-                return size, aspect
-    return None, aspect
+def calibrated(raster: Raster, tiff: TiffFile, page: TiffPage, series: int) -> Raster:
+    """Give a raster the size of its page's pixels, or else their proportions, and its data bar."""
+    raster = raster.with_bar(_bar_rows(tiff, page))
+    for pixel_sides in _PIXEL_SIDES:
+        try:
+            width, height = pixel_sides(tiff, page, series)
+        except _NOT_STATED:
+            continue
+        if width:
+            return raster.with_pixel_size(width, height)
+    across, down = _pixel_length(page, "XResolution"), _pixel_length(page, "YResolution")
+    return raster.with_pixel_aspect(across, down)
 
 
-def tiff_bar(tiff: TiffFile, page: TiffPage) -> int:
-    """The height of the data bar below the picture."""
-    rows, fei = 0, {}
-    with suppress(Exception):  # as above
-        rows = int(_tescan_field(page, b"ImageStripSize"))
-    with suppress(Exception):
+def _bar_rows(tiff: TiffFile, page: TiffPage) -> int:
+    """Find the height of the data bar below the picture."""
+    rows, fei = tescan.bar_rows(_tescan_header(page)), {}
+    with suppress(*_NOT_STATED):
         fei = tiff.fei_metadata or {}
         rows = int(fei["PrivateFei"]["DatabarHeight"])
-    with suppress(Exception):
+    with suppress(*_NOT_STATED):
         # The scan's own size also tells when the bar was left off, or has been cropped since.
         scan = fei["Image"]
         same_width = scan.get("ResolutionX", page.imagewidth) == page.imagewidth
         rows = page.imagelength - int(scan["ResolutionY"]) if same_width else 0
-    return rows if 0 < rows < page.imagelength / 2 else 0
+    return rows
+
+
+def channel_names(tiff: TiffFile, series: int) -> tuple[str, ...]:
+    """Read the channels' names, as OME states them."""
+    with suppress(*_NOT_STATED):
+        return tuple(one.get("Name", "") for one in _ome_pixels(tiff, series).findall("{*}Channel"))
+    return ()
+
+
+def channel_colours(tiff: TiffFile, series: int) -> tuple[Colour, ...]:
+    """Read the channels' colours, as ImageJ or OME states them."""
+    ends: list[Any] = []
+    with suppress(*_NOT_STATED):
+        tables = (tiff.imagej_metadata or {})["LUTs"]
+        ends = [table[:, -1] for table in tables]
+    with suppress(*_NOT_STATED):
+        channels = _ome_pixels(tiff, series).findall("{*}Channel")
+        ends = [(int(one.attrib["Color"]) % 2**32).to_bytes(4)[:3] for one in channels]
+    return tuple((red / 255, green / 255, blue / 255) for red, green, blue in ends)

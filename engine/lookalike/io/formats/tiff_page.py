@@ -6,21 +6,17 @@ from typing import Any
 import imagecodecs
 import numpy as np
 from PIL import Image
-from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, PLANARCONFIG, TiffFrame, TiffPage
+from tifffile import COMPRESSION, EXTRASAMPLE, PHOTOMETRIC, TIFF, TiffFrame, TiffPage
 
 from lookalike.images.pixels import Array
+from lookalike.io.formats import tiff_segments
 from lookalike.io.profiles import inks_or_lab_to_srgb
 from lookalike.io.raster import Raster, known_orientation, upright
 
 _LAB = (PHOTOMETRIC.CIELAB, PHOTOMETRIC.ICCLAB)
 _COLOURS: dict[int, int] = dict.fromkeys((PHOTOMETRIC.RGB, PHOTOMETRIC.YCBCR, *_LAB), 3)
 _COLOURS[PHOTOMETRIC.SEPARATED] = 4
-_JPEG = (
-    COMPRESSION.JPEG,
-    COMPRESSION.ALT_JPEG,
-    COMPRESSION.JPEG_2000_LOSSY,
-    COMPRESSION.APERIO_JP2000_YCBC,
-)
+_LOSSY = (*tiff_segments.JPEG, COMPRESSION.JPEG_2000_LOSSY, COMPRESSION.APERIO_JP2000_YCBC)
 _FAX = (COMPRESSION.CCITTRLE, COMPRESSION.CCITT_T4, COMPRESSION.CCITT_T6)
 
 
@@ -29,17 +25,19 @@ def _needs_libtiff(key: TiffPage) -> bool:
     if key.compression in (*_FAX, COMPRESSION.OJPEG):
         return True
     if key.photometric == PHOTOMETRIC.YCBCR:
-        return key.compression not in _JPEG and key.bitspersample == 8
+        return key.compression not in TIFF.IMAGE_COMPRESSIONS and key.bitspersample == 8
     return key.photometric in (PHOTOMETRIC.LOGL, PHOTOMETRIC.LOGLUV)
 
 
 def page_samples(page: TiffPage | TiffFrame, key: TiffPage) -> Array:
     """(depth, height, width, bands), of a page that `key` describes."""
     file = page.parent.filehandle
-    if np.add(page.dataoffsets, page.databytecounts).max() > file.size:
-        raise EOFError("the file ends before its pixels do")  # tifffile would fill them in
+    tiff_segments.require_in_file(page, key)
     if not _needs_libtiff(key):
-        return interleaved(page.asarray(maxworkers=1), key)
+        samples = interleaved(page.asarray(maxworkers=1), key)
+        tiff_segments.require_whole(page, key, samples[0])
+        return samples
+    tiff_segments.require_whole(page, key, None)
     file.seek(0)
     data, layout = bytearray(file.read()), page.parent.tiff
     # libtiff does not look in sub-directories, so this copy's header points straight at the page.
@@ -70,12 +68,13 @@ def page_raster(bands: Array, key: TiffPage) -> Raster:
         facts |= {"alpha": bands[..., colours], "premultiplied": extra == EXTRASAMPLE.ASSOCALPHA}
         bands = bands[..., :colours]
     if model == PHOTOMETRIC.PALETTE and key.colormap is not None:
+        if (no_data := _no_data(key)) is not None and "alpha" not in facts:
+            facts["alpha"] = (bands[..., 0] != no_data) * np.uint8(255)
         return Raster(_from_palette(bands[..., 0], key), True, profile=key.iccprofile, **facts)
     if model in (PHOTOMETRIC.SEPARATED, *_LAB) and count >= colours:
         return Raster(_from_inks_or_lab(bands[..., :colours], key), True, **facts)
-    converted = key.compression in _JPEG and key.planarconfig == PLANARCONFIG.CONTIG
-    if model == PHOTOMETRIC.YCBCR and not converted:
-        bands = _from_ycbcr(bands)
+    if colours == 3 <= count and tiff_segments.decodes_to_ycbcr(key):
+        return Raster(_from_ycbcr(bands, key), True, profile=key.iccprofile, lossy=True, **facts)
     packed = bands.dtype.kind == "u" and key.bitspersample not in (8, 16, 32, 64)
     if packed and isinstance(key.bitspersample, int):
         facts["white"] = 2**key.bitspersample - 1
@@ -83,7 +82,7 @@ def page_raster(bands: Array, key: TiffPage) -> Raster:
         bands,
         rgb=colours == 3 <= bands.shape[2],
         inverted=model == PHOTOMETRIC.MINISWHITE,
-        lossy=key.compression in _JPEG,
+        lossy=key.compression in _LOSSY,
         no_data=_no_data(key),
         profile=key.iccprofile,
         **facts,
@@ -120,7 +119,7 @@ def _from_inks_or_lab(bands: Array, key: TiffPage) -> Array:
     return inks_or_lab_to_srgb(image, key.iccprofile)
 
 
-def _from_ycbcr(bands: Array) -> Array:
-    narrow = (bands[..., :3] >> 8 * (bands.itemsize - 1)).astype(np.uint8)
+def _from_ycbcr(bands: Array, key: TiffPage) -> Array:
+    narrow = (bands[..., :3] >> max(key.bitspersample - 8, 0)).astype(np.uint8)
     image = Image.frombytes("YCbCr", (bands.shape[1], bands.shape[0]), narrow.tobytes())
     return np.asarray(image.convert("RGB"))
