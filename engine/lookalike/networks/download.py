@@ -1,5 +1,6 @@
 """Fetching a makers' file. This is the only part of the networks that goes online."""
 
+import ssl
 from http import HTTPStatus
 from pathlib import Path
 
@@ -12,23 +13,35 @@ from lookalike.networks.catalogue import MakersFile, Model
 from lookalike.networks.installed import ModelError, checksum
 
 _CHUNK = 2**18
+_SOCKS = "your proxy uses SOCKS", "Run `pip install socksio` in Lookalike's environment"
+_BAD_PROXY = (
+    "your proxy's address cannot be used",
+    "Give HTTPS_PROXY or ALL_PROXY as http://HOST:PORT",
+)
+_REFUSING_PROXY = "your proxy refused the connection", "Check HTTPS_PROXY and its password"
+_UNTRUSTED = (
+    "the server's certificate is not trusted, as happens behind a company's proxy",
+    "Set SSL_CERT_FILE to the file of your company's certificates",
+)
+_NO_CERTIFICATES = "the trusted certificates cannot be read", "Check SSL_CERT_FILE"
 
 
 def download(model: Model, folder: Path, progress: Progress) -> None:
     """Bring the model's files into `folder`, going on from whatever is there, and check them."""
+    session = _session(model)
     folder.mkdir(exist_ok=True)
     for file in model.files:
         (path := folder / file.name).touch()
         while (had := path.stat().st_size) < file.size:
             try:
-                _append(model, file, path, progress)
+                _append(session, model, file, path, progress)
             except httpx.HTTPStatusError as error:
                 code = error.response.status_code
                 raise _failure(model, f"the server answered with error {code}") from error
             except (httpx.HTTPError, OfflineModeIsEnabled) as error:
                 # A connection that drops is worth another try for as long as each brings more.
                 if path.stat().st_size <= had:
-                    raise _failure(model, f"{constants.ENDPOINT} cannot be reached") from error
+                    raise _unreachable(model, error) from error
             if path.stat().st_size <= had:
                 raise _failure(model, "the server sent too little")
         if checksum(path) != file.sha256:
@@ -36,7 +49,9 @@ def download(model: Model, folder: Path, progress: Progress) -> None:
             raise _failure(model, f"{file.name} arrived damaged")
 
 
-def _append(model: Model, file: MakersFile, path: Path, progress: Progress) -> None:
+def _append(
+    session: httpx.Client, model: Model, file: MakersFile, path: Path, progress: Progress
+) -> None:
     # hf_hub_download starts afresh after an interruption. The bare session also sends neither
     # the user's token nor a description of their machine.
     url = hf_hub_url(model.repository, file.name, revision=model.revision)
@@ -45,7 +60,7 @@ def _append(model: Model, file: MakersFile, path: Path, progress: Progress) -> N
     progress.report(stage, before + had, model.download_size)
     headers = {"Accept-Encoding": "identity"} | ({"Range": f"bytes={had}-"} if had else {})
     timeout = constants.HF_HUB_DOWNLOAD_TIMEOUT
-    with get_session().stream("GET", url, headers=headers, timeout=timeout) as response:
+    with session.stream("GET", url, headers=headers, timeout=timeout) as response:
         response.raise_for_status()
         resumed = response.status_code == HTTPStatus.PARTIAL_CONTENT
         # A network's sign-in page must not replace what has arrived so far.
@@ -60,8 +75,33 @@ def _append(model: Model, file: MakersFile, path: Path, progress: Progress) -> N
                 progress.report(stage, before + out.tell(), model.download_size)
 
 
-def _failure(model: Model, reason: str) -> ModelError:
+def _session(model: Model) -> httpx.Client:
+    """Get the client, which takes its proxy and its certificates from the environment."""
+    try:
+        return get_session()
+    except ImportError as error:
+        raise _failure(model, *_SOCKS) from error
+    except (ValueError, httpx.InvalidURL) as error:
+        raise _failure(model, *_BAD_PROXY) from error
+    except OSError as error:
+        raise _failure(model, *_NO_CERTIFICATES) from error
+
+
+def _unreachable(model: Model, error: BaseException) -> ModelError:
+    if isinstance(error, OfflineModeIsEnabled):
+        return _failure(model, "downloads are turned off", "Unset HF_HUB_OFFLINE")
+    if isinstance(error, httpx.ProxyError):
+        return _failure(model, *_REFUSING_PROXY)
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if cause:
+        return _failure(model, *_UNTRUSTED)
+    return _failure(model, f"{constants.ENDPOINT} cannot be reached")
+
+
+def _failure(model: Model, reason: str, remedy: str = "Try again") -> ModelError:
     return ModelError(
-        f"Cannot download the {model.name} model: {reason}. Try again, or fetch "
+        f"Cannot download the {model.name} model: {reason}. {remedy}, or fetch "
         f"{' and '.join(file.name for file in model.files)} from {model.page} and use --from."
     )

@@ -18,8 +18,8 @@ from lookalike.networks.transformer import gelu, patchify, resized_rgb, softmax
 
 WIDTH = 768
 _END = "</s>"
-# The network was trained without punctuation. Making it a space keeps "black-and-white" apart.
-_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation, " ") | dict.fromkeys("'\u2019", ""))
+# As `canonicalize_text` in its makers' big_vision: an underscore parts words, and the rest goes.
+_PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation, "") | {"_": " "})
 
 
 class ImageEmbedder:
@@ -72,9 +72,9 @@ class TextEmbedder:
             return _unit(network.linear("head")(last[0]))
 
     def token_ids(self, text: str) -> list[int]:
-        """As the network reads them: filled up to its fixed length with the end mark."""
+        """Clean and tokenise a text, and pad it to the network's fixed length with the end mark."""
         # With no punctuation left, nothing that was typed can pass for a mark such as the end's.
-        words = text.encode(errors="replace").decode().translate(_PUNCTUATION).split()
+        words = text.encode(errors="replace").decode().translate(_PUNCTUATION).lower().split()
         ids = self._tokenizer.encode(" ".join(words), add_special_tokens=False).ids
         if not words or not ids:
             raise LookalikeError("There are no words to search for. Type a description.")

@@ -1,4 +1,5 @@
 import errno
+import ssl
 import subprocess
 import sys
 import threading
@@ -6,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import huggingface_hub
 import numpy as np
 import pytest
 from filelock import FileLock
@@ -177,6 +179,27 @@ def test_a_bad_answer_is_not_kept(hub, fault, value, words):
     assert not is_installed("vision")
     setattr(hub, fault, usual)
     assert install_model("vision").problem is None
+
+
+@pytest.mark.parametrize(
+    ("scheme", "remedy"), [("socks5", "pip install socksio"), ("socks", "http://HOST:PORT")]
+)
+def test_a_proxy_that_cannot_be_used_is_one_line_with_its_remedy(hub, monkeypatch, scheme, remedy):
+    monkeypatch.setitem(sys.modules, "socksio", None)
+    monkeypatch.setenv("all_proxy", f"{scheme}://127.0.0.1:{hub.server_port}")
+    huggingface_hub.close_session()
+    with pytest.raises(ModelError, match=rf"^.*{remedy}.*--from\.$"):
+        install_model("vision")
+
+
+def test_a_certificate_that_is_not_trusted_is_one_line_with_its_remedy(monkeypatch):
+    def refuse(request):
+        raise download.httpx.ConnectError("") from ssl.SSLCertVerificationError()
+
+    client = download.httpx.Client(transport=download.httpx.MockTransport(refuse))
+    monkeypatch.setattr(download, "get_session", lambda: client)
+    with pytest.raises(ModelError, match=r"^.*not trusted.*Set SSL_CERT_FILE.*$"):
+        install_model("vision")
 
 
 def test_a_cancelled_conversion_keeps_the_download(hub):

@@ -164,7 +164,8 @@ def test_words_match_the_oracle(makers, tolerance):
 def test_text_stays_text_and_is_never_cut_silently(makers):
     install_model("words", makers / "words")
     texts = load_text_embedder()
-    assert texts.token_ids("red </s> grey-stone \udc80")[:5] == [4, 10, 7, 8, 1]
+    assert texts.token_ids("red </s> grey_stone \udc80")[:5] == [4, 10, 7, 8, 1]
+    assert texts.token_ids("RO-UGH, (b.u.s)")[:3] == [6, 5, 1]  # as its makers clean it
     assert texts.token_ids("red " * (TEXT_LENGTH - 1))[-2:] == [4, 1]
     with pytest.raises(LookalikeError, match="too long"):
         texts.embed("red " * TEXT_LENGTH)
