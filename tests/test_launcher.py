@@ -2,9 +2,11 @@ import os
 import subprocess
 import sys
 import venv
+import zipfile
 from threading import current_thread, main_thread
 
 import pytest
+from packaging.requirements import Requirement
 
 import lookalike
 import main
@@ -31,7 +33,9 @@ def commands(tmp_path, monkeypatch):
         return True
 
     monkeypatch.setattr(main, "succeeds", pretend)
-    monkeypatch.setattr(main, "install", lambda _: ran.append("pip") or ran.problem)
+    monkeypatch.setattr(
+        main, "install", lambda *a: ran.append("pip") or ran.problem if "--editable" in a else None
+    )
     return ran
 
 
@@ -50,6 +54,7 @@ def test_an_interrupted_install_is_resumed_and_a_finished_one_kept(commands):
     assert commands.beside == ["lookalike.warm_up"]
 
 
+@pytest.mark.slow
 def test_warming_up_is_silent_and_leaves_no_files(tmp_path):
     folders = dict.fromkeys(["LOOKALIKE_HOME", "TMPDIR", "TEMP"], str(tmp_path))
     command = [sys.executable, "-m", "lookalike.warm_up"]
@@ -108,11 +113,122 @@ NO_WHEEL = "ERROR: No matching distribution found for numba>=0.61\n"
             "ERROR: Could not install packages due to an OSError: [Errno 28] No space",
             "disk is full",
         ),
+        ("ERROR: Could not install packages: Missing dependencies for SOCKS support.", "SOCKS"),
+        (f"Retrying after SSLError(SSLCertVerificationError(1))\n{NO_WHEEL}", "Set PIP_CERT"),
         ("ERROR: Something new", "pip says why above"),
     ],
 )
 def test_a_failed_install_names_its_cause(complaints, cause):
     assert cause in main.cause_of(complaints)
+
+
+@pytest.mark.parametrize(
+    ("minor", "system", "machine", "release", "limit"),
+    [
+        (15, "linux", "x86_64", "2.36", "from 3.11 to 3.14"),
+        (14, "darwin", "x86_64", "15.1", "from 3.11 to 3.13"),
+        (14, "darwin", "arm64", "13.6.1", "from 3.11 to 3.13"),
+        (11, "win32", "win-arm64", "", "from 3.12 to 3.14"),
+        (12, "linux", "aarch64", "2.36", "glibc 2.39"),
+        (12, "linux", "x86_64", "2.31", "glibc 2.34"),
+        (12, "linux", "x86_64", "", "glibc 2.34"),
+        (12, "darwin", "arm64", "12.7", "macOS 13"),
+        (12, "win32", "32-bit", "", "64-bit"),
+        (14, "darwin", "arm64", "14.0", None),
+        (11, "win32", "win-amd64", "", None),
+        (14, "linux", "aarch64", "2.39", None),
+    ],
+)
+def test_a_system_without_wheels_is_told_what_it_needs(minor, system, machine, release, limit):
+    found = main.known_limit((3, minor), system, machine, release)
+    assert limit in found if limit else found is None
+
+
+def test_the_readme_and_ci_name_the_same_newest_python():
+    newest = "{}.{}".format(*main.NEWEST_PYTHON)
+    assert f"Python 3.11 to {newest}" in (main.ROOT / "README.md").read_text("utf-8")
+    assert f"newest={newest}\n" in (main.ROOT / ".ci" / "run").read_text("utf-8")
+
+
+def test_a_failed_set_up_is_not_kept_for_another_python_but_a_finished_one_is(
+    commands, monkeypatch
+):
+    monkeypatch.setattr(main, "venv_version", lambda: (3, 99))
+    main.set_up(testing=False)
+    main.set_up(testing=True)
+    assert commands.count("venv") == 1
+
+
+def test_a_renewed_list_of_versions_sets_up_again(commands, monkeypatch):
+    main.set_up(testing=False)
+    monkeypatch.setattr(main, "tested_versions", lambda: {"numpy": "9"})
+    assert not main.is_set_up(testing=False)
+
+
+def test_the_tested_versions_are_a_plain_list_that_suits_every_requirement():
+    lines = main.TESTED_VERSIONS.read_text("utf-8").splitlines()
+    versions = main.tested_versions()
+    assert [f"{name}=={version}" for name, version in versions.items()] == lines
+    wanted = [*main.requirements(testing=True), *main.pyproject()["build-system"]["requires"]]
+    for requirement in map(Requirement, wanted):
+        if not requirement.marker:
+            assert versions[main.normalised(requirement.name)] in requirement.specifier
+
+
+def write_wheel(folder, name, version, *needs, tag="py3-none-any"):
+    with zipfile.ZipFile(folder / f"{name}-{version}-{tag}.whl", "w") as wheel:
+        fields = ["Metadata-Version: 2.1", f"Name: {name}", f"Version: {version}"]
+        fields += [f"Requires-Dist: {need}" for need in needs]
+        wheel.writestr(f"{name}-{version}.dist-info/METADATA", "\n".join(fields))
+        wheel.writestr(f"{name}-{version}.dist-info/WHEEL", f"Wheel-Version: 1.0\nTag: {tag}")
+
+
+def test_only_what_lacks_a_wheel_or_stands_in_its_way_leaves_its_tested_version(
+    tmp_path, monkeypatch, capsys
+):
+    """As on an Intel Mac, where an older numba needs an older NumPy. It runs the real pip."""
+    pytest.importorskip("pip")
+    write_wheel(tmp_path, "app", 1, "Jit_Tool", "arrays", "reader")
+    write_wheel(tmp_path, "Jit_Tool", 2, "arrays", tag="py3-none-elsewhere")
+    write_wheel(tmp_path, "Jit_Tool", 1, "arrays<2")
+    for name in ("arrays", "reader"):
+        for version in (1, 2, 3):
+            write_wheel(tmp_path, name, version)
+    monkeypatch.setattr(main, "VENV", tmp_path)
+    monkeypatch.setattr(main, "venv_python", lambda: sys.executable)
+    monkeypatch.setattr(
+        main, "tested_versions", lambda: dict.fromkeys(["jit-tool", "arrays", "reader"], "2")
+    )
+    options = "--isolated", "--disable-pip-version-check", "--dry-run", "--no-index"
+    assert main.install(*options, "--find-links", str(tmp_path), "app") is None
+    assert "Would install Jit_Tool-1 app-1 arrays-1 reader-2" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize(
+    ("output", "n_tries"),
+    [
+        ("WARNING: Retrying\nERROR: (constraint) numpy==2 ResolutionImpossible", 1),
+        (NO_WHEEL, 1),
+        ("ERROR: ResolutionImpossible", 2),
+    ],
+    ids=["no connection", "no wheel at all", "a conflict that names none"],
+)
+def test_trying_again_ends(monkeypatch, output, n_tries):
+    tried = []
+    monkeypatch.setattr(main, "pip_install", lambda _, versions: tried.append(versions) or output)
+    assert main.install("app") == main.cause_of(output)
+    assert tried == [main.tested_versions(), {}][:n_tries]
+
+
+def test_slow_tests_run_only_when_they_are_asked_for(tmp_path, monkeypatch, capfd):
+    (tmp_path / "test_two.py").write_text(
+        "import pytest\ndef test_quick(): pass\n@pytest.mark.slow\ndef test_long(): assert 0\n"
+    )
+    monkeypatch.setattr(main, "ROOT", tmp_path)
+    monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
+    for chosen, status, outcome in (([], 0, "1 passed"), (["-m", "slow"], 1, "1 failed")):
+        assert main.run_tests(["-p", "xdist", "-n", "0", *chosen]) == status
+        assert f"{outcome}, 1 deselected" in capfd.readouterr().out
 
 
 def test_the_version_needs_nothing_installed():
@@ -134,8 +250,10 @@ class TestWithoutWhatAWindowNeeds:
     def launch(self, **variables):
         dropped = ("DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM")
         environment = {k: v for k, v in os.environ.items() if k not in dropped} | variables
-        command = [sys.executable, main.__file__]
-        return subprocess.run(command, env=environment, capture_output=True, text=True, timeout=120)
+        command = [sys.executable, "-c", "import main, sys; sys.exit(main.run([]))"]
+        return subprocess.run(
+            command, env=environment, cwd=main.ROOT, capture_output=True, text=True, timeout=120
+        )
 
     def test_no_display(self):
         result = self.launch()
