@@ -1,6 +1,8 @@
 from pathlib import Path
 
 import numpy as np
+import pytest
+from PIL import Image
 from PySide6.QtCore import QPointF, Qt
 from PySide6.QtGui import QContextMenuEvent, QDesktopServices, QGuiApplication
 from PySide6.QtWidgets import (
@@ -62,6 +64,29 @@ def test_a_regions_hits_show_where_it_is_and_the_heat_map_agrees(user, folder):
     assert not search.query.picture.overlay.isNull()
     user.click(search.query.whole)
     assert (preview.found, {cell.box for cell in search.grid.cells}) == (None, {None})
+
+
+@pytest.mark.parametrize("is_current", [True, False])
+def test_a_region_goes_when_its_picture_changes_but_not_with_its_name(user, window, is_current):
+    search = window.search
+    user.click_cell(search.grid, 0)
+    user.drag(search.query.picture, (0.1, 0.1), (0.5, 0.5))
+    path = window.state.subject.item.path
+    path = path.rename(path.with_stem("across0 renamed"))
+    user.press("F5")
+    assert search.asking().region is not None
+    if not is_current:
+        user.click(search.everything)
+    save(np.rot90(np.asarray(Image.open(path))), path)
+    user.press("F5")
+    if not is_current:
+        user.click(search.back)
+    assert (search.asking().region, search.query.picture.box) == (None, None)
+    assert window.banner.isVisible()
+    assert "the region on it was taken off" in window.banner.text.text()
+    for keys in ("Ctrl+Z", "Ctrl+Shift+Z"):
+        user.press(keys)
+        assert search.asking().region is None
 
 
 def test_a_part_is_painted_or_boxed_with_the_keys(user, window):

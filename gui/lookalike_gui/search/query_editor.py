@@ -22,6 +22,9 @@ class QueryEdits:
     pixel_size: float | None = None
     """An outside image's, if the user typed one."""
     earlier: "QueryEdits | None" = None
+    """What they were before the last change."""
+    drawn_on: str | None = None
+    """The key of the item's picture when the area was drawn, which holds for no other pixels."""
 
     def without(self, sources: Sequence[Source]) -> "QueryEdits":
         def stays(mark: Source) -> bool:
@@ -46,6 +49,7 @@ class QueryEditor(QObject):
         self._of_others: WeakKeyDictionary[Subject, QueryEdits] = WeakKeyDictionary()
         self._of_words = QueryEdits()  # the search that has no image
         state.collection_changed.connect(self._forget)
+        state.subject_changed.connect(self._drop_stale_area)
         state.jobs.changed.connect(self._follow_files)
 
     def _forget(self) -> None:
@@ -60,6 +64,13 @@ class QueryEditor(QObject):
             else self._of_others.get(subject)
         )
         return found or QueryEdits()
+
+    def _drop_stale_area(self) -> None:
+        item, now = self._state.subject and self._state.subject.item, self.now
+        if item and now.area and now.drawn_on != item.picture.key:
+            self._of_items[item.identity] = replace(now, area=None, earlier=None, drawn_on=None)
+            news = f"{file_name(item)} has changed, so the region on it was taken off."
+            self._state.told.emit(news, None)
 
     @property
     def now(self) -> QueryEdits:
@@ -86,11 +97,13 @@ class QueryEditor(QObject):
         if subject is None:
             self._of_words = edits if edits.words else QueryEdits()
         elif subject.item:
-            self._of_items[subject.item.identity] = edits
+            drawn_on = edits.drawn_on or subject.item.picture.key
+            self._of_items[subject.item.identity] = replace(edits, drawn_on=drawn_on)
         else:
             self._of_others[subject] = edits
         self._state.show(subject)
         if self._state.subject is current:
+            self._drop_stale_area()  # which undo may have brought back
             self.changed.emit()
 
     def _change(self, edits: QueryEdits, *, undoable: bool = True) -> None:
@@ -120,7 +133,7 @@ class QueryEditor(QObject):
 
     def set_area(self, area: Area | None, first: bool = True) -> None:
         if area is not None or self.now.area is not None:
-            self._change(replace(self.now, area=area), undoable=first)
+            self._change(replace(self.now, area=area, drawn_on=None), undoable=first)
 
     def mark(self, sources: Sequence[Source], *, more: bool) -> None:
         now = self.now.without(sources)

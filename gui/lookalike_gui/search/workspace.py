@@ -42,9 +42,10 @@ class SearchWorkspace(Workspace):
         self._browsing_scroll = 0
         self._opening = True  # the grid takes the keyboard when it first has images
         self._job: Job | None = None
+        self.editor = QueryEditor(state, self)
         # Connected before the panels are, so that the search starts before their pictures load.
         state.subject_changed.connect(self._ask_anew)
-        self.editor, self.filters = QueryEditor(state, self), Filters(state)
+        self.filters = Filters(state)
         self.query, self.details = (
             QueryPanel(state, self.editor, self),
             HitDetails(state, self.editor, self),
