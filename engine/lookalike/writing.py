@@ -1,5 +1,6 @@
 """Writing a file so that it appears whole or not at all."""
 
+import hashlib
 import os
 import secrets
 import shutil
@@ -8,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lookalike.errors import LookalikeError
+from lookalike.home import home
 
 
 @contextmanager
@@ -27,6 +29,25 @@ def writing(path: Path) -> Iterator[Path]:
     finally:
         with suppress(OSError):
             scratch.unlink()
+
+
+def _receipt(path: Path) -> Path:
+    with path.open("rb") as file:
+        return home() / "exports" / hashlib.file_digest(file, "sha256").hexdigest()[:32]
+
+
+def note_export(path: Path) -> None:
+    """Remember the contents of a table or a report, which has no place for a stamp."""
+    with suppress(OSError):  # then it counts as the user's, and is never replaced
+        (receipt := _receipt(path)).parent.mkdir(parents=True, exist_ok=True)
+        receipt.touch()
+
+
+def is_export(path: Path) -> bool:
+    """Say whether a file is a table or a report just as Lookalike wrote it."""
+    with suppress(OSError):
+        return _receipt(path).exists()
+    return False
 
 
 def cannot_write(path: Path, error: OSError) -> LookalikeError:

@@ -7,7 +7,7 @@ from scipy.ndimage import gaussian_filter
 
 from lookalike_gui.widgets.length import PixelSizeBox
 from lookalike_gui.widgets.pictures import from_qimage
-from lookalike_gui.widgets.scale_bar import round_length
+from lookalike_gui.widgets.zoom import round_length
 from tests.engine.search.test_magnification import GRAINS, MICRON, photograph
 from tests.pictures import save, save_sized, texture, with_bar
 
@@ -47,7 +47,7 @@ def test_a_stack_and_a_channel_are_chosen_with_a_live_preview(user, tmp_path):
     window = user.launch(tmp_path / "f")
     window.search.grid.select(1)
     user.settle()
-    assert "sharpest of 3" in window.search.details.facts.text()
+    assert "sharpest of 3" in window.search.details.description.text()
     user.click(window.header.settings)
     dialog = user.dialog
     assert (dialog.plane.isVisible(), dialog.alpha.isVisible()) == (True, False)
@@ -77,7 +77,7 @@ def test_pixel_sizes_are_typed_undone_searched_with_and_drawn(user, tmp_path):
     assert {item.pixel_size for item in window.state.contents.items} == {MICRON}
 
     user.answer_dialogs(save(photograph("middling", 9, 2), tmp_path / "q.png"))
-    window.state.image_wanted.emit()
+    window.state.requests.choose_image.emit()
     user.settle()
     assert search.grid.cells[0].item.label == "coarse"
     user.type(panel.pixel_size.line, "500 nm\r")
@@ -101,7 +101,7 @@ def test_pixel_sizes_are_typed_undone_searched_with_and_drawn(user, tmp_path):
 
 def test_the_viewer_knows_the_size_that_an_outside_file_states(user, window, tmp_path):
     user.answer_dialogs(save_sized(texture("down", 9), tmp_path / "q.tif", MICRON / 4))
-    window.state.image_wanted.emit()
+    window.state.requests.choose_image.emit()
     user.settle()
     user.click(window.search.query.enlarge)
     assert user.dialog.picture.pixel_size == pytest.approx(MICRON / 4)

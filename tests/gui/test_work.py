@@ -72,7 +72,7 @@ def test_doubts_are_announced_and_settled(user, window, folder):
     for seed, name in enumerate((A, B), 70):
         save(texture("across", seed), folder / name)
     user.press("F5")
-    assert "labels or marks of 2 files" in window.banner.text.text()
+    assert "the work on 2 files" in window.banner.text.text()
     user.click(window.banner.button)
     user.snap("doubts")
     user.click(user.dialog.same)
@@ -145,8 +145,8 @@ def test_a_list_of_suggestions_leaves_out_what_was_accepted_while_it_ran(user, f
     monkeypatch.setattr(
         "lookalike.recognition.classifying.fit_temperature", lambda *_, **__: release.wait(60)
     )
-    page.method.setCurrentText("SHPCA")
-    page.method.activated.emit(page.method.currentIndex())
+    page.suggest_by.setCurrentText("SHPCA")
+    page.suggest_by.activated.emit(page.suggest_by.currentIndex())
     user.until(lambda: "suggest" in user.window.state.jobs.running)
     user.type(page.name.lineEdit(), "mine")
     user.click(page.accept, wait=False)
@@ -163,4 +163,4 @@ def test_a_plugin_is_offered_wherever_methods_are(user, folder):
     user.choose(window.search.query.method, "mean")
     hits = window.state.collection.search(window.state.subject.item, top=None, method="mean")
     assert [cell.item for cell in window.search.grid.cells] == [hit.item for hit in hits]
-    assert user.open_tab("Organise", "Label").method.findText("mean") > 0
+    assert user.open_tab("Organise", "Label").suggest_by.findText("mean") > 0

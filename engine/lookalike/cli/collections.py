@@ -152,7 +152,7 @@ def items(
     """List a folder's items, with their labels, groups and pixel sizes."""
     from lookalike.tables.spreadsheets import label_rows, write_csv
 
-    check_out(out, "csv")
+    check_out(out, "csv", folder=folder)
     with indexed(folder, tiles) as (collection, _):
         found, origins = collection.items, collection.label_origins()
     if out is not None:
@@ -180,7 +180,7 @@ def collections(as_json: AsJson = False) -> None:
 
 def forget(
     folder: Folder,
-    yes: Annotated[bool, typer.Option("--yes", help="Labels, searches and runs too.")] = False,
+    yes: Annotated[bool, typer.Option("--yes", help="Your labels and strokes too.")] = False,
     as_json: AsJson = False,
 ) -> None:
     """Delete what Lookalike keeps of a collection. Its images are not touched."""
@@ -188,7 +188,7 @@ def forget(
 
     if not yes and holds_work(folder):
         raise LookalikeError(
-            f"{folder} may have labels, searches or runs. Add --yes to delete them."
+            f"{folder} may have labels, strokes, searches or runs. Add --yes to delete them."
         )
     lookalike.forget(folder)
     show({"forgotten": str(folder)}, [f"Forgot {folder}."], as_json=as_json)

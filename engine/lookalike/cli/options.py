@@ -1,5 +1,6 @@
 """Arguments that several commands share."""
 
+import filecmp
 import re
 import sys
 from collections.abc import Iterable, Iterator
@@ -13,6 +14,7 @@ import typer
 import lookalike
 from lookalike.cli.output import printable, progress_bar
 from lookalike.errors import LookalikeError
+from lookalike.wording import counted
 
 if TYPE_CHECKING:
     from lookalike.items.sources import Source
@@ -78,6 +80,7 @@ def indexed(
 
 def tell_notices(collection: "lookalike.Collection") -> None:
     """Say on standard error what needs the user's attention."""
+    from lookalike.collection.notes import set_aside_notes
     from lookalike.networks.installed import is_installed, problem
 
     found = [
@@ -85,20 +88,27 @@ def tell_notices(collection: "lookalike.Collection") -> None:
         for other in collection.other_stores
     ]
     if doubts := collection.doubts:
-        count = len({doubt.was for doubt in doubts})
-        found.append(
-            f"It is not clear where the work on {count:,} files belongs. See: lookalike doubts"
-        )
+        files = counted(len({doubt.was for doubt in doubts}), "file")
+        found.append(f"It is not clear where the work on {files} belongs. See: lookalike doubts")
+    found += set_aside_notes(collection.set_aside)
     if is_installed("vision") and (reason := problem("vision")):
         found.append(reason)
     for notice in found:
-        print(printable(notice, sys.stderr), file=sys.stderr)
+        tell(notice)
 
 
-def check_out(path: Path | None, *kinds: str, inputs: Iterable[Path] = ()) -> None:
-    """Refuse a wrong extension, or the path of an image that Lookalike did not make."""
+def tell(notice: str) -> None:
+    print(printable(notice, sys.stderr), file=sys.stderr)
+
+
+def check_out(
+    path: Path | None, *kinds: str, inputs: Iterable[Path] = (), folder: Path | None = None
+) -> None:
+    """Refuse a wrong extension, an image of the user's, or any file of theirs in a collection."""
     from lookalike.io.decode import is_image
     from lookalike.io.encode import check_output, is_own
+    from lookalike.store.folders import all_stores
+    from lookalike.writing import is_export
 
     if path is None:
         return
@@ -106,6 +116,12 @@ def check_out(path: Path | None, *kinds: str, inputs: Iterable[Path] = ()) -> No
     check_output(path, [path] if is_theirs else inputs)
     if path.suffix.lower()[1:] not in kinds:
         raise LookalikeError(f"{path} must end in .{' or .'.join(kinds)}.")
+    if isfile(path) and path.stat().st_size and not is_own(path) and not is_export(path):
+        folders = [*all_stores().values(), *([folder.expanduser().resolve()] if folder else [])]
+        if any(map(path.resolve().is_relative_to, folders)):
+            raise LookalikeError(
+                f"{path} is a file of yours in a collection's folder. Save under another name."
+            )
 
 
 def find_item(collection: "lookalike.Collection", name: str) -> "Source":
@@ -121,13 +137,17 @@ def find_item(collection: "lookalike.Collection", name: str) -> "Source":
 
 
 def find_image(collection: "lookalike.Collection", name: str) -> "Source":
-    """The file of that name if there is one, and otherwise the item with that id."""
+    """Find the file of that name, or the item with that id. What could be either is an error."""
+    listing, own = collection.listing_with_excluded, collection.folder / name
+    item = listing.with_id(name) or listing.with_id(name.replace("\\", "/"))
     if isfile(name):
+        if name in listing.inventory.paths and isfile(own) and not filecmp.cmp(name, own, False):
+            raise LookalikeError(
+                f"{name} could be {Path(name).absolute()} or {own}. Give one of these paths."
+            )
         return Path(name)
-    if item := collection.listing.with_id(name) or collection.listing.with_id(
-        name.replace("\\", "/")
-    ):
+    if item and (item.part or not item.is_excluded):
         return item
-    if isfile(collection.folder / name):  # an image that was cut into tiles, or left out
-        return collection.folder / name
+    if isfile(own):  # an image that was cut into tiles, or left out
+        return own
     raise LookalikeError(f"{name} is neither a file nor the id of an item in {collection.folder}.")

@@ -20,6 +20,7 @@ from lookalike.cli.options import (
     find_item,
     indexed,
     numbers,
+    tell,
 )
 from lookalike.cli.output import show
 from lookalike.errors import LookalikeError
@@ -88,7 +89,7 @@ def search(
     if region is not None and mask is not None:
         raise LookalikeError("Give --region or --mask, not both.")
     inputs = map(Path, filter(None, [query, mask, *(more or ()), *(less or ())]))
-    check_out(out, "csv", "png", inputs=inputs)
+    check_out(out, "csv", "png", inputs=inputs, folder=folder)
     given = {"method": method, "aspect": aspect, "label": label, "folder": within, "words": words}
     switches = {"ignore_lighting": ignore_lighting, "turns": turns, "scales": scales}
     options: dict[str, Any] = {name: v for name, v in (given | switches).items() if v}
@@ -117,8 +118,8 @@ def search(
         if out is not None:
             entries = [(hit.item, rank, hit.score) for rank, hit in enumerate(hits, 1)]
             export_results(collection, entries, out, out.suffix.lower()[1:])
-        if save is not None:
-            collection.save_search(save, asked)
+        if save is not None and collection.save_search(save, asked):
+            tell(f"The earlier search {save} was replaced. To bring it back, run: lookalike undo")
     listed = [{"id": h.item.id, "label": h.item.label, "score": h.score} for h in hits]
     lines = [f"{rank:3}  {hit.score:10.3f}  {hit.item.id}" for rank, hit in enumerate(hits, 1)]
     if not ranking.close:

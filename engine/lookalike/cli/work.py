@@ -62,7 +62,7 @@ def doubts(
     tiles: Tiles = None,
     as_json: AsJson = False,
 ) -> None:
-    """List, or settle, the files that may be pictures whose labels or marks are waiting."""
+    """List, or settle, the files that may be pictures whose work is waiting."""
     with indexed(folder, tiles, quietly=True) as (collection, _):
         for is_same, patterns in ((True, same), (False, different)):
             for pattern in patterns or ():
@@ -91,7 +91,7 @@ def merge(
     tiles: Tiles = None,
     as_json: AsJson = False,
 ) -> None:
-    """Bring in the labels, searches and runs that are kept for another copy of a folder."""
+    """Bring in the labels, strokes, searches and runs kept for another copy of a folder."""
     with indexed(folder, tiles, quietly=True) as (collection, _):
         folders = [other] if other else [stored.folder for stored in collection.other_stores]
         changes = list(filter(None, map(collection.merge, folders)))

@@ -8,12 +8,13 @@ from pathlib import Path
 from typing import Any, Self
 
 from lookalike.collection import library
+from lookalike.collection.carrying import SetAside
 from lookalike.collection.common_range import stored_ranges
 from lookalike.collection.index import Index
 from lookalike.collection.item_list import ItemList
 from lookalike.collection.labels import Doubt, Finding, Labels
 from lookalike.collection.library import Stored
-from lookalike.collection.notes import propose_margin, reading_notes, scan_notes
+from lookalike.collection.notes import propose_margin, reading_notes, scan_notes, set_aside_notes
 from lookalike.collection.saved_searches import SavedSearches
 from lookalike.collection.scan import Problem, is_away
 from lookalike.collection.strokes import Given, StrokeSets
@@ -22,7 +23,7 @@ from lookalike.dask_cluster import connected
 from lookalike.errors import LookalikeError, OutOfDateError, require_count
 from lookalike.images.pixels import Array, Pixels
 from lookalike.io.decode import Decoded
-from lookalike.items.item import Item
+from lookalike.items.item import Item, natural_key
 from lookalike.items.layout import Layout, Margin
 from lookalike.items.listing import Listing
 from lookalike.items.sources import Source, read_alike, read_query
@@ -148,7 +149,7 @@ class Collection:
         Args:
             item: An item that was fetched before its file was renamed, edited or labelled.
         """
-        return self.listing.find(item)
+        return self._items.find(item, self.listing)
 
     @property
     def problems(self) -> list[Problem]:
@@ -164,7 +165,14 @@ class Collection:
     def notes(self) -> list[str]:
         """Sentences on what was chosen in reading the files, and on what else was set aside."""
         passed_by = self.feature_store.index.fact("passed_by", {})
-        return [*reading_notes(self.listing), *scan_notes(passed_by)]
+        found = *reading_notes(self.listing), *scan_notes(passed_by)
+        return [*found, *set_aside_notes(self.set_aside)]
+
+    @property
+    def set_aside(self) -> list[SetAside]:
+        """The work that is kept but not in use, since the pixels that it was made on are not."""
+        found = self._items.set_aside() + self.strokes.set_aside() + self.searches.set_aside()
+        return sorted(found, key=lambda one: natural_key(one.id))
 
     @property
     def proposed_margin(self) -> Margin | None:
@@ -377,7 +385,7 @@ class Collection:
         return library.other_stores(self.folder, self.user)
 
     def merge(self, folder: str | os.PathLike[str]) -> Change | None:
-        """Bring in another collection's labels, saved searches and runs. That one is not changed.
+        """Bring in another collection's labels, strokes, searches and runs. That one stays.
 
         Args:
             folder: The other collection's folder, as in `other_stores`. It need not exist.
@@ -394,15 +402,15 @@ class Collection:
         """The names of the saved searches."""
         return self.searches.names()
 
-    def save_search(self, name: str, query: Source | Query, **options: Any) -> None:
-        """Keep a search with its marks, in place of any of that name.
+    def save_search(self, name: str, query: Source | Query, **options: Any) -> Change | None:
+        """Keep a search with its marks, in place of any of that name, which `undo` brings back.
 
         Args:
             name: One line of text.
             query: An image or a `Query`, as for `search`.
             **options: Fields of `Query`.
         """
-        self.searches.save(name, Query.of(query, options))
+        return self.searches.save(name, Query.of(query, options))
 
     def saved_search(self, name: str) -> Query:
         """Return a saved search, ready for `search`.
@@ -412,13 +420,13 @@ class Collection:
         """
         return self.searches.load(name)
 
-    def delete_search(self, name: str) -> None:
-        """Delete a saved search.
+    def delete_search(self, name: str) -> Change | None:
+        """Delete a saved search. Undoing the change brings it back.
 
         Args:
             name: One of `saved_searches`.
         """
-        self.searches.delete(name)
+        return self.searches.delete(name)
 
     @property
     def stroke_sets(self) -> list[str]:
@@ -533,7 +541,8 @@ class Collection:
     def neighbour_graph(self, method: str, progress: Progress) -> tuple[Listing, Searcher]:
         """Return the items and a method's searcher with its graph, once indexing has ended."""
         listing, query = self.wait_for_items(progress), Query("", method=method, rerank=True)
-        searcher, _ = self.index.searchers.searcher(query, self.settings, listing, wait=True)
+        settings = self.settings.unsupervised  # or a label would vouch for itself
+        searcher, _ = self.index.searchers.searcher(query, settings, listing, wait=True)
         searcher.lasting = True
         searcher.prepare(listing, progress)
         return listing, searcher

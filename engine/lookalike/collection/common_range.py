@@ -1,5 +1,6 @@
-"""Choosing once the range that a collection's deep images share, and keeping it as a setting."""
+"""The range that a collection's deep images share. It follows from the files that are there."""
 
+import math
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from functools import partial
@@ -9,7 +10,7 @@ from pathlib import Path
 from lookalike.errors import ImageError
 from lookalike.io.decode import may_read_differently
 from lookalike.io.ranges import common_ranges
-from lookalike.io.reading import Ranges, Reading
+from lookalike.io.reading import Range, Ranges, Reading
 from lookalike.items.layout import PLAIN, REDUCED_PIXELS, Layout
 from lookalike.jobs import Progress, run_tasks
 from lookalike.store.user import UserStore
@@ -17,13 +18,19 @@ from lookalike.store.user import UserStore
 _N_PROBED, _N_SURVEYED = 3, 64
 
 
-def _name(layout: Layout) -> str:
-    """A margin and a projection change which values there are, so each has ranges of its own."""
-    return f"ranges less {layout.margin}" + (" of the max" if layout.plane == "max" else "")
+def _names(layout: Layout) -> tuple[str, str]:
+    """Name the setting for these choices, and the one to start from until there is such a one."""
+    first = f"ranges less {layout.margin}" + (" of the max" if layout.plane == "max" else "")
+    return f"{first} by {layout.plane}, {layout.channel}", first
 
 
 def stored_ranges(user: UserStore, layout: Layout) -> Ranges:
-    return tuple(one and (one[0], one[1]) for one in user.get(_name(layout), []))
+    own, first = _names(layout)
+    return tuple(one and (one[0], one[1]) for one in user.get(own, user.get(first, [])))
+
+
+def store_ranges(user: UserStore, layout: Layout, ranges: Ranges) -> None:
+    user.put(**dict.fromkeys(_names(layout), ranges))
 
 
 def _lacks_range(layout: Layout, reading: Reading) -> bool:
@@ -53,12 +60,22 @@ def survey(layout: Layout, paths: Sequence[Path], progress: Progress) -> list[Re
     return read(_N_SURVEYED) if is_needed else []
 
 
-def choose_ranges(user: UserStore, layout: Layout, readings: Iterable[Reading]) -> Ranges:
-    """Add a range for each kind of deep image that has none yet. One that is stored stays."""
-    lacking = [one for one in readings if one.bulks and _lacks_range(layout, one)]
-    stored = stored_ranges(user, layout)  # perhaps by another program, just now
-    if not lacking or layout.intensity != "auto":
-        return stored
-    ranges = tuple(old or new for old, new in zip_longest(stored, common_ranges(lacking)))
-    user.put(**{_name(layout): ranges})
-    return ranges
+def first_ranges(layout: Layout, readings: Sequence[Reading], n_files: int) -> Ranges:
+    """Add a likely range for each kind of deep image that has none, from a `survey` of some."""
+    surveyed = choose_ranges(readings, n_files)
+    return tuple(old or new for old, new in zip_longest(layout.common, surveyed))
+
+
+def choose_ranges(readings: Iterable[Reading], n_files: int) -> Ranges:
+    """Choose the ranges for some files. If they are many, one more seldom changes those."""
+    ranges = common_ranges(readings)
+    return tuple(one and _rounded(one) for one in ranges) if n_files > _N_SURVEYED else ranges
+
+
+def _rounded(levels: Range) -> Range:
+    """Widen a range that the values set, unlike a sensor's, by up to a quarter at either end."""
+    black, white = levels
+    if black >= white or math.frexp(white + 1)[0] == 0.5:
+        return levels
+    step = 2.0 ** math.floor(math.log2((white - black) / 4))
+    return math.floor(black / step) * step, math.ceil(white / step) * step

@@ -15,7 +15,7 @@ from lookalike.images.colour import with_channels
 from lookalike.images.pixels import Array, Pixels, fit_within, resize
 from lookalike.io.decode import decode
 from lookalike.io.encode import write_png
-from lookalike.items.dabs import brushed
+from lookalike.items.brush import brushed
 from lookalike.items.fields import Field
 from lookalike.items.item import Item
 from lookalike.jobs import Progress, run_tasks

@@ -110,12 +110,12 @@ class _Matcher:
         work: Mapping[int, object],
         bystanders: Counter[str],
     ) -> None:
-        self._bystanders = bystanders
         self._known, self._found, self._work = known, found, work
         self._free = dict(found)  # those that no known file has claimed yet
         self._paths: dict[int, str] = {}  # where each known file is now
         self._heirs: dict[int, str] = {}
         self._doubts: list[tuple[int, str]] = []
+        self._replaced: list[tuple[int, str]] = []
         self._moves = Counter({(f, f): n for f, n in bystanders.items()})  # between folders
 
     def _claim(self, file: KnownFile, path: str) -> None:
@@ -172,8 +172,6 @@ class _Matcher:
     def follow_paths(self, look_alike: Callable[[str, str], bool]) -> None:
         """Decide about each path that holds new bytes, by looking at the pictures."""
         here = [file for file in self._known.values() if file.presence]
-        others = {self._found[path].digest for path in self._paths.values()}
-        replaced = []
         for file in (file for file in here if file.path in self._free):
             has_moved = file.number in self._paths
             if has_moved and file.number not in self._work:
@@ -186,26 +184,15 @@ class _Matcher:
             elif is_alike:
                 self._claim(file, file.path)
             else:
-                replaced.append(file)
-        # An edit can change a picture past knowing. That is believed of one file among neighbours
-        # that stayed, but not of several, nor of a copy of another of the collection's pictures.
-        n_replaced = Counter(_folder(file.path) for file in replaced)
-        n_before = Counter(_folder(file.path) for file in here) + self._bystanders
-        n_stayed = Counter(_folder(file.path) for file in here if file.number in self._paths)
-        n_stayed += self._bystanders
-        is_refilled = len(replaced) > 1 and 2 * n_stayed.total() < n_before.total()
-        for file in replaced:
-            folder = _folder(file.path)
-            is_lone = n_replaced[folder] == 1 and 2 * n_stayed[folder] >= n_before[folder] - 1
-            if is_lone and not is_refilled and self._free[file.path].digest not in others:
-                self._claim(file, file.path)
-            elif file.number in self._work:
-                self._doubts.append((file.number, file.path))
+                self._replaced.append((file.number, file.path))
+                if file.number in self._work:
+                    self._doubts.append((file.number, file.path))
 
     def finish(self, unseen: Callable[[KnownFile], Presence]) -> Matching:
         new = {path: KnownFile.new(record) for path, record in self._free.items()}
         doubts = [(number, new[path].number) for number, path in self._doubts if path in new]
-        matching = Matching({file.number: file for file in new.values()}, doubts)
+        replaced = [(number, new[path].number) for number, path in self._replaced]
+        matching = Matching({file.number: file for file in new.values()}, doubts, replaced)
         for number, file in self._known.items():
             if path := self._paths.get(number):
                 heir = new[self._heirs[number]].number if number in self._heirs else file.heir

@@ -124,7 +124,7 @@ class Index:
                 self.searchers.is_indexing = False
 
     def _update(self, progress: Progress) -> Generator[Updated, None, int]:
-        layouts = [self._items.layout.key, self._user.get("previous_layout", "")]
+        layouts = [key := self._items.layout.key, self._user.get("previous_layout", key)]
         layouts.append(Layout(**self._user.get("layout", {})).key)  # another program's, perhaps
         if (owner := owner_of(self._user.folder)) and not same_folder(owner, self._items.root):
             raise LookalikeError(f"This collection has moved to {owner}. Open it there.")

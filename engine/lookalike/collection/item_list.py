@@ -12,17 +12,22 @@ from pathlib import Path
 
 import numpy as np
 
+from lookalike.collection.carrying import CarriedFile, SetAside, carry_file, carry_part
 from lookalike.collection.scan import Problem
 from lookalike.errors import LookalikeError
+from lookalike.images.pixels import Array
 from lookalike.io.reading import Ranges
+from lookalike.items.anchor import Anchor, bound
 from lookalike.items.inventory import Entry, Inventory
-from lookalike.items.item import Item, PictureRecord, natural_key
+from lookalike.items.item import Annotations, Item, PictureRecord, natural_key
 from lookalike.items.layout import Layout
 from lookalike.items.listing import Listing
+from lookalike.lengths import optional_length
+from lookalike.store.anchors import Anchors
 from lookalike.store.arrays import load_arrays, save_arrays
 from lookalike.store.database import DamagedStoreError
 from lookalike.store.files import KnownFile, Presence
-from lookalike.store.history import Change
+from lookalike.store.history import NO_FILE, Change, collection_size
 from lookalike.store.index import IndexStore
 from lookalike.store.user import UserStore
 
@@ -38,18 +43,26 @@ def _entries(files: Iterable[KnownFile], pictures: Pictures) -> Iterator[Entry]:
 
 
 class ItemList:
+    """A collection's items as they are now, with the user's work laid on them."""
+
     def __init__(self, root: Path, layout: Layout, user: UserStore, index: IndexStore) -> None:
         self.root = root
         self._user, self._index, self._file = user, index, index.cache / INVENTORY
         self._lock, self._refreshing = threading.Lock(), threading.Lock()
-        self._whole = Listing(root, layout, Inventory.of([]), user.labels.all(), {})
+        self.anchors = Anchors(user.database, index, layout)
+        self._whole = Listing(root, layout, Inventory.of([]), {}, {})
+        self._last_change: int | None = None
+        self._bound: Annotations = {}  # as stored, of the files that have work with coordinates
+        self._carried: dict[int, CarriedFile] = {}  # the same as it is shown, of the listed ones
+        self._excluding: frozenset[int] = frozenset()  # the files with excluded items
         self._base, self._marks, self._saved = self._whole.inventory, (-1, -1), (-1, -1)
         self._added: list[Entry] = []
         self._listing: Listing | None = None
-        self._included = self._base, np.zeros(0, int), self._base
+        self._included: tuple[Inventory, Inventory] | None = None  # all, and without the excluded
         if (stored := load_arrays(self._file)) and stored["reading"] == self._reading:
             self._base, self._marks = Inventory.from_arrays(stored), tuple(stored["marks"].tolist())
             self._saved = self._marks
+        self.relabel()
         with suppress(DamagedStoreError):  # the next update mends it, or says how to
             self.refresh()
 
@@ -71,21 +84,21 @@ class ItemList:
         if self._added:
             inventory, self._added = self._whole.inventory.changed((), self._added), []
             self._whole = replace(self._whole, inventory=inventory)
+            self._show({}, self._outdated())
         return self._whole
 
     def listing(self) -> Listing:
         """List the items in natural order. It is the same object for as long as nothing changes."""
         with self._lock:
             if self._listing is None:
-                whole, (before, left_out, inventory) = self._merged(), self._included
-                places = whole.given("excluded")
-                places = places[np.array([item.is_excluded for item in whole[places]], bool)]
-                if not len(places):
-                    inventory = whole.inventory
-                elif before is not whole.inventory or not np.array_equal(places, left_out):
-                    inventory = whole.inventory.take(np.delete(np.arange(len(whole)), places))
-                self._included = whole.inventory, places, inventory  # it outlasts a new label
-                self._listing = replace(whole, inventory=inventory)
+                whole = self._merged()
+                if self._included is None or self._included[0] is not whole.inventory:
+                    kept = np.delete(np.arange(len(whole)), self._excluded_places(whole))
+                    some = (
+                        whole.inventory if len(kept) == len(whole) else whole.inventory.take(kept)
+                    )
+                    self._included = whole.inventory, some  # it outlasts a new label
+                self._listing = replace(whole, inventory=self._included[1])
             return self._listing
 
     def required(self) -> Listing:
@@ -107,15 +120,17 @@ class ItemList:
 
     def resolve(self, items: Item | Iterable[Item]) -> list[Item]:
         """Say which of the present items a caller means."""
-        listing = self.listing()
+        self.relabel()
+        listing = self.everything()
         by_content = cache(lambda: {item.picture.place: item for item in listing})
         by_name = cache(lambda: {(item.id, item.picture.place): item for item in listing})
 
         def present(given: object) -> Item:
             if not isinstance(given, Item):
                 raise LookalikeError(f"Give an item, as from `items`, not {given!r}.")
-            item = listing.find(given) or by_name().get((given.id, given.picture.place))
-            if item is None:  # only another program has indexed it yet, or it is from a copy
+            item = self.find(given, listing) or by_name().get((given.id, given.picture.place))
+            if item is None and not listing.find(given):
+                # Only another program has indexed it yet, or it is from a copy of the folder.
                 item = given if given.root == self.root else by_content().get(given.picture.place)
             if item is None:
                 raise LookalikeError(f"{given!r} is not one of this collection's items now.")
@@ -123,9 +138,35 @@ class ItemList:
 
         return list(map(present, [items] if isinstance(items, Item | str) else items))
 
+    def _excluded_places(self, whole: Listing) -> Array:
+        places = np.flatnonzero(np.isin(whole.inventory.facts["number"], list(self._excluding)))
+        return np.asarray(places[np.array([item.is_excluded for item in whole[places]], bool)])
+
     def excluded(self) -> list[Item]:
         whole = self.everything()
-        return [item for item in whole[whole.given("excluded")] if item.is_excluded]
+        return whole[self._excluded_places(whole)]
+
+    def find(self, given: Item, listing: Listing) -> Item | None:
+        """Find an item as it is now. A tile is followed to wherever an edit has put its pixels."""
+        item = listing.find(given)
+        if item is None or not item.part or item.picture.digest == given.picture.digest:
+            return item
+        pages = self.everything().pages_of(item.number)
+        part = carry_part(self.anchors, given.part, Anchor.of(given), pages)
+        return None if part is None else listing.with_identity(item.number, part)
+
+    def rows_of(self, item: Item) -> list[str]:
+        """Name the stored parts that hold, or are to hold, what is said of an item."""
+        if not item.part:
+            return [""]
+        carried = self._carried.get(item.number)
+        return (carried and carried.rows.get(item.part)) or [bound(item.part, Anchor.of(item))]
+
+    def set_aside(self) -> list[SetAside]:
+        """List the pixel sizes and the tiles' labels that fit no present picture."""
+        with self._lock:
+            self._merged()
+            return [one for carried in self._carried.values() for one in carried.set_aside]
 
     def add(self, files: Iterable[KnownFile], pictures: Pictures) -> None:
         """List new files at once, and leave every other change to `refresh`."""
@@ -160,6 +201,7 @@ class ItemList:
             if self._whole.inventory is not inventory or self._added:
                 self._whole = replace(self._whole, inventory=inventory, heirs=heirs)
                 self._added, self._listing = [], None
+                self._show({}, self._outdated())
 
     def use_ranges(self, common: Ranges) -> None:
         """Give the layout the ranges that were chosen, for the items and for outside images."""
@@ -170,8 +212,56 @@ class ItemList:
     def relabel(self) -> None:
         """Show the stored labels. They are read under the lock, so the newest always win."""
         with self._lock:
-            if (annotations := self._user.labels.all()) != self._whole.annotations:
-                self._whole, self._listing = replace(self._whole, annotations=annotations), None
+            self._last_change, changed = self._user.labels.changed_since(self._last_change)
+            if changed.pop(NO_FILE, None) is not None:
+                size = optional_length(collection_size(self._user.database.rows))
+                if size != self.layout.pixel_size:
+                    self._whole = replace(self._whole, layout=replace(self.layout, pixel_size=size))
+                    self._listing = None
+            plain = {}
+            for number, rows in changed.items():
+                if any(part or given.pixel_size for part, given in rows.items()):
+                    self._bound[number] = rows
+                else:
+                    plain[number] = rows
+                    self._bound.pop(number, None)
+            self._show(plain, changed.keys() - plain.keys())
+
+    def _outdated(self) -> list[int]:
+        """List the files with bound work that have come, gone or changed since it was carried."""
+        inventory, found = self._whole.inventory, []
+        for number in self._bound:
+            places, carried = inventory.places_of(number), self._carried.get(number)
+            if (inventory.texts[1, places[0]] if places else None) != (carried and carried.key):
+                found.append(number)
+        return found
+
+    def _show(self, plain: Annotations, to_carry: Iterable[int]) -> None:
+        """Put some files' annotations in the listing: as given, or carried to their pictures."""
+        whole, shown = self._whole, dict(plain)
+        for number in plain:
+            self._carried.pop(number, None)
+        for number in to_carry:
+            if pages := whole.pages_of(number):
+                self._carried[number] = carry_file(self.anchors, self._bound[number], pages)
+                shown[number] = self._carried[number].annotations
+            else:
+                self._carried.pop(number, None)
+                shown[number] = {p: given for p, given in self._bound[number].items() if not p}
+        if not shown:
+            return
+        sizes = dict(whole.typed_sizes)
+        for number in shown:
+            sizes.pop(number, None)
+            if (carried := self._carried.get(number)) and carried.pixel_size:
+                sizes[number] = carried.pixel_size
+        excluding = {n for n, rows in shown.items() if any(one.excluded for one in rows.values())}
+        if excluding or not self._excluding.isdisjoint(shown):
+            self._excluding = self._excluding.difference(shown) | excluding
+            self._included = None
+        annotations = {**whole.annotations, **shown}
+        self._whole = replace(whole, annotations=annotations, typed_sizes=sizes)
+        self._listing = None
 
     def after_change(self, number: int | None) -> Change | None:
         """Show a change that was just recorded, and return it."""

@@ -9,18 +9,23 @@ from typing import Protocol
 
 from lookalike.collection.item_list import ItemList
 from lookalike.errors import LookalikeError
+from lookalike.items.anchor import Anchor, bound
 from lookalike.items.item import Item, natural_key
 from lookalike.lengths import format_length
 from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
 from lookalike.store.user import UserStore
 from lookalike.tables.columns import Choices
 from lookalike.tables.label_files import LabelReport, read_labels
+from lookalike.tables.names import Names
+from lookalike.tables.preview import Preview, preview_labels
 from lookalike.tables.sheets import tidy
+
+Said = tuple[Item, str | None]
 
 
 @dataclass(frozen=True)
 class Doubt:
-    """A file with labels or marks has gone, and another may or may not be the same picture."""
+    """A file with work on it has gone, and another may or may not be the same picture."""
 
     number: int = field(repr=False)
     was: str
@@ -48,42 +53,62 @@ class Labels:
         self._items, self._user = items, user
 
     def assign(self, labels: Mapping[Item, str | None], source: str = TYPED) -> Change | None:
-        assignments = []
+        said = []
         for item, label in zip(self._items.resolve(labels), labels.values(), strict=True):
             is_missing = label is None or label != label  # NaN, as from a table's empty cell
-            text = "" if is_missing else str(label).strip()
-            assignments.append(Assignment(*item.identity, "label", text))
-        return self._record(assignments, source)
+            said.append((item, "" if is_missing else str(label).strip()))
+        return self._record(self._assignments("label", said), source)
 
     def accept(self, labels: Mapping[Item, str]) -> Change | None:
-        self._items.relabel()
-        find = self._items.listing().find
-        wanted = {i: label for i, label in labels.items() if not (find(i) or i).label}
+        present = zip(self._items.resolve(labels), labels.values(), strict=True)
+        wanted = {item: label for item, label in present if not item.label}
         return self.assign(wanted, ACCEPTED)
 
     def set_pixel_size(self, items: Item | Iterable[Item], metres: float | None) -> Change | None:
-        text = None if metres is None else format_length(metres, 12)
-        numbers = [item.number for item in self._items.resolve(items)]
-        assignments = [Assignment(number, "", "pixel size", text) for number in numbers]
-        return self._record(assignments)
+        files = {item.number: item for item in self._items.resolve(items)}
+        if metres is None:
+            return self._record([Assignment(number, "", "pixel size", None) for number in files])
+        anchors = {
+            number: Anchor.of(item) for number, item in files.items() if item.typed_size != metres
+        }
+        self._items.anchors.keep(anchors.values())
+        text = format_length(metres, 12)
+        return self._record(
+            [Assignment(n, "", "pixel size", bound(text, anchor)) for n, anchor in anchors.items()]
+        )
+
+    def _names(self) -> Names:
+        self._items.required()
+        unusable = [problem.path for problem in self._items.problems()]
+        return Names(self._items.everything(), unusable)
+
+    def preview(self, path: Path, choices: Choices) -> Preview:
+        """Show what loading a label file would do."""
+        return preview_labels(path, self._names(), choices)
 
     def load(self, path: Path, choices: Choices) -> LabelReport:
-        rows, report, *_ = read_labels(path, items := self._items.required(), choices)
+        self._items.relabel()
+        rows, report, *_ = read_labels(path, self._names(), choices)
         named = defaultdict(list)
-        for item in items:
+        for item in self._items.everything():
             for part in {"", item.part}:
                 named[item.file, part].append(item)
-        assignments = []
+        assignments, of_tiles = [], defaultdict[str, list[Said]](list)
         for (file, part), values in sorted(rows.items()):  # a file comes before its tiles
             first, *_ = tiles = named[file, part]
+            if values.label and not part:  # it replaces those of the tiles that can be seen now
+                of_tiles["label"] += [(item, None) for item in tiles if item.part]
             for name, value in zip(("label", "group"), values, strict=True):
                 if value is not None:
                     # A value that the file only tidied, as an export's, keeps its own spelling.
                     shown = getattr(first, name) or ""
                     kept = shown if tidy(shown) == value else value
-                    assignments.append(Assignment(first.number, part, name, kept))
-            if values.label and not part:  # it replaces those of the tiles that can be seen now
-                assignments += [Assignment(*i.identity, "label", None) for i in tiles if i.part]
+                    if part:
+                        of_tiles[name].append((first, kept))
+                    else:
+                        assignments.append(Assignment(first.number, "", name, kept))
+        for name, said in of_tiles.items():
+            assignments += self._assignments(name, said)
         change = self._record(assignments, f"file {path.name}")
         return replace(report, change=change.number if change else None)
 
@@ -92,21 +117,20 @@ class Labels:
         leaving = {item.identity for item in found}
         if found and all(item.identity in leaving for item in self._items.listing()):
             raise LookalikeError("That would leave the collection empty. Keep at least one image.")
-        return self._record([Assignment(*item.identity, "excluded", "yes") for item in found])
+        return self._record(self._assignments("excluded", [(item, "yes") for item in found]))
 
     def include(self, items: Item | Iterable[Item]) -> Change | None:
         found = self._items.resolve(items)
         # A tile has to overrule its file, which may have been excluded whole.
-        values = ((item, "" if item.part else None) for item in found if item.is_excluded)
-        return self._record([Assignment(*item.identity, "excluded", v) for item, v in values])
+        values = [(item, "" if item.part else None) for item in found if item.is_excluded]
+        return self._record(self._assignments("excluded", values))
 
     def dismiss(self, finding: Finding) -> Change | None:
-        self._items.relabel()
         reasons = {
             i: {finding.reason, *self._dismissed(i)} for i in self._items.resolve(finding.items)
         }
-        texts = ((item, json.dumps(sorted(each))) for item, each in reasons.items())
-        return self._record([Assignment(*item.identity, "dismissed", text) for item, text in texts])
+        texts = [(item, json.dumps(sorted(each))) for item, each in reasons.items()]
+        return self._record(self._assignments("dismissed", texts))
 
     def origins(self) -> dict[Item, str]:
         sources, listing = self._user.history.label_sources(), self._items.listing()
@@ -115,7 +139,7 @@ class Labels:
             if listing.annotation(*item.identity).label is None:
                 return "folder"
             of_file = sources.get((item.number, "", item.label), TYPED)
-            source = sources.get((*item.identity, item.label), of_file)
+            source = sources.get((item.number, self._items.rows_of(item)[-1], item.label), of_file)
             if source == ACCEPTED:
                 return "accepted"
             return "file" if source.startswith("file ") else "typed"
@@ -131,11 +155,11 @@ class Labels:
     def doubts(self) -> list[Doubt]:
         if not (rows := self._user.files.doubts()):
             return []
-        listing = self._items.listing()
-        first = {new: item for _, _, new in rows for item in listing.of_file(new)[:1]}
+        listing, stored = self._items.everything(), self._user.labels.changed_since(None)[1]
+        first = {new: item for _, _, new in rows for item in listing.pages_of(new)[:1]}
         labels = {
             number: next(filter(None, (one.label for one in parts.values())), None)
-            for number, parts in self._user.labels.all().items()
+            for number, parts in stored.items()
         }
         found = [Doubt(n, was, labels.get(n), first[new]) for n, was, new in rows if new in first]
         return sorted(found, key=lambda doubt: (natural_key(doubt.item.id), doubt.was))
@@ -145,6 +169,13 @@ class Labels:
         number = self._user.files.settle(pairs, same=same)
         self._items.refresh()
         return self._items.after_change(number)
+
+    def _assignments(self, name: str, said: Sequence[Said]) -> list[Assignment]:
+        """Give some items a value each. What is said of a tile or a page is bound to its pixels."""
+        tiles = (item for item, value in said if item.part and value is not None)
+        self._items.anchors.keep(map(Anchor.of, tiles))
+        rows = ((item, row, value) for item, value in said for row in self._items.rows_of(item))
+        return [Assignment(item.number, row, name, value) for item, row, value in rows]
 
     def _record(self, assignments: Sequence[Assignment], source: str = TYPED) -> Change | None:
         return self._items.after_change(self._user.labels.assign(assignments, source))

@@ -25,6 +25,7 @@ from lookalike.store.folders import (
     set_owner,
 )
 from lookalike.store.index import CACHE
+from lookalike.store.merging import merge_work
 from lookalike.store.user import UserStore
 
 _N_CHECKED = 16
@@ -38,7 +39,7 @@ class Stored:
     disk_use: int
     """In bytes."""
     holds_work: bool
-    """Whether it has labels, saved searches or runs."""
+    """Whether it has labels, strokes, saved searches or runs."""
 
 
 def resolved(folder: str | os.PathLike[str]) -> Path:
@@ -77,7 +78,7 @@ def holds_work(folder: str | os.PathLike[str]) -> bool:
 
 
 def forget(folder: str | os.PathLike[str]) -> None:
-    """Delete all that Lookalike keeps of a collection, labels and searches too, but no image.
+    """Delete all that Lookalike keeps of a collection, all your work too, but no image.
 
     Args:
         folder: The collection's folder, which need not exist any more.
@@ -102,7 +103,7 @@ def relink(old: str | os.PathLike[str], new: str | os.PathLike[str]) -> None:
             raise LookalikeError(f"{new} does not hold the images of {old}. Choose their folder.")
     if holds_work(root):
         raise LookalikeError(
-            f"{new} has labels, searches or runs of its own. Merge the two, or forget it first."
+            f"{new} has labels, strokes or other work of its own. Merge the two, or forget it."
         )
     if other is not None:
         delete_store(other)
@@ -177,7 +178,7 @@ def merge_into(user: UserStore, folder: str | os.PathLike[str]) -> int | None:
     with closing(UserStore(store)) as other:
         if not set(other.files.sample(-1).values()) & set(user.files.sample(-1).values()):
             raise LookalikeError(f"{folder} has none of this collection's images.")
-        change = user.take_work(other, f"merged from {resolved(folder)}")
+        change = merge_work(user.database, other.database, f"merged from {resolved(folder)}")
         user.put(merged=user.get("merged", {}) | {store.name: other.work_digest()})
     return change
 

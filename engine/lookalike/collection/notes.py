@@ -1,10 +1,12 @@
 """What a user should know about how a collection was read, and the margin that it may need."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
+from lookalike.collection.carrying import SetAside
 from lookalike.collection.scan import PassedBy
 from lookalike.images.pixels import Array
 from lookalike.io.ranges import common_range, describe_ranges
@@ -61,6 +63,17 @@ def _note(what: str, count: int, example: str) -> str:
 def scan_notes(passed_by: Mapping[str, tuple[int, str]]) -> list[str]:
     """Put in words how many files a scan left out for each reason, with an example."""
     return [_note(_PASSED_BY[reason], *found) for reason, found in passed_by.items()]
+
+
+def set_aside_notes(found: Sequence[SetAside]) -> list[str]:
+    """Say what work is set aside, in a sentence for each kind and cause."""
+    alike = defaultdict(list)
+    for one in found:
+        alike[one.kind, one.cause].append(one)
+    return [
+        f"{first.sentence} So it is with {len(others):,} more." if others else first.sentence
+        for first, *others in alike.values()
+    ]
 
 
 def reading_notes(listing: Listing) -> Iterator[str]:

@@ -1,20 +1,21 @@
 """Saved searches. Items are kept by their file's number, and outside images as their pixels."""
 
 import os
-from collections.abc import Callable, Mapping
-from functools import partial
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
+from lookalike.collection.carrying import SetAside, Work, carry_area, carry_part, carry_size, suits
 from lookalike.collection.item_list import ItemList
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.images.regions import Area
+from lookalike.items.anchor import Anchor
 from lookalike.items.item import Item, natural_key
-from lookalike.items.listing import Listing
-from lookalike.items.sources import Source, read_query
+from lookalike.items.sources import SizedArray, Source
 from lookalike.search.query import MAX_EXAMPLES, Query
-from lookalike.store.user import UserStore
+from lookalike.store.history import Change
+from lookalike.store.user import StoredSearch, UserStore
 
 LAST_SEARCH = ""
 """The name under which the window keeps the search that it was left on."""
@@ -33,7 +34,8 @@ _PLAIN = (
     "words",
 )
 
-StoredSearch: TypeAlias = tuple[dict[str, Any], dict[str, Array]]
+Entry = dict[str, Any]
+"""A stored image: an item's file, part and anchor; or the name of an array."""
 
 
 class SavedSearches:
@@ -45,99 +47,136 @@ class SavedSearches:
     def names(self) -> list[str]:
         return sorted(filter(None, self._user.search_names()), key=natural_key)
 
-    def save(self, name: str, query: Query) -> None:
+    def save(self, name: str, query: Query, *, is_undoable: bool = False) -> Change | None:
+        """Keep a search. It goes in the history if it replaces another, or if that is asked for."""
         if not name.strip() or not name.isprintable():
             raise LookalikeError(f"Give the search a name on one line, not {name!r}.")
-        self._put(name, query)
+        earlier = self._user.search(name)
+        is_recorded = is_undoable or earlier is not None
+        number = self._user.put_search(name, self._pack(query, earlier), is_recorded=is_recorded)
+        return self._items.after_change(number)
 
-    def _put(self, name: str, query: Query) -> None:
-        self._user.put_search(name, *_pack(query, self._items.required(), self._user.search(name)))
-
-    def load(self, name: str) -> Query:
-        if (stored := self._user.search(name)) is None:
-            raise LookalikeError(f"There is no saved search {name!r}.")
-        return _unpack(stored, self._items.required())
-
-    def delete(self, name: str) -> None:
-        self._user.delete_search(name)
+    def delete(self, name: str) -> Change | None:
+        return self._items.after_change(self._user.put_search(name, None, is_recorded=True))
 
     def keep_last(self, query: Query | None) -> None:
         """Keep the search that the window is on."""
-        if query is None:
-            self.delete(LAST_SEARCH)
-        else:
-            self._put(LAST_SEARCH, query)
+        packed = self._pack(query, self._user.search(LAST_SEARCH)) if query else None
+        self._user.put_search(LAST_SEARCH, packed, is_recorded=False)
 
-    def restorer(self, name: str) -> Callable[[], None]:
-        """Return a function that puts a saved search back exactly as it is now."""
+    def _pack(self, query: Query, earlier: StoredSearch | None) -> StoredSearch:
+        """Make a query storable. An `earlier` one's marks that cannot be shown now stay in it."""
+        listing, arrays, anchors = self._items.required(), dict[str, Array](), []
+        everything = self._items.everything()
+
+        def entry(source: Source | None) -> Entry:
+            if source is None:
+                return {}
+            is_main = source is query.image
+            item = isinstance(source, Item) and (self._items.find(source, everything) or source)
+            if item and item.root == listing.root:
+                anchor = Anchor.of(item)
+                if item.part or (is_main and (query.region is not None or query.pixel_size)):
+                    anchors.append(anchor)
+                return {
+                    "file": item.number,
+                    "part": item.part,
+                    "id": item.id,
+                    "anchor": anchor.text,
+                }
+            own, name = query if is_main else Query(source), f"image {len(arrays)}"
+            arrays[name] = own.read(listing)[0]
+            return {"array": name, "pixel_size": own.working_pixel_size(listing)}
+
+        facts = {field: getattr(query, field) for field in _PLAIN}
+        is_file = isinstance(query.image, str | os.PathLike)
+        facts["name"] = query.name or (Path(str(query.image)).name if is_file else "")
+        facts |= {"image": entry(query.image), "box": None}
+        facts["pixel_size"] = facts["image"].pop("pixel_size", query.pixel_size)
+        facts |= {"more": list(map(entry, query.more)), "less": list(map(entry, query.less))}
+        area = query.region if isinstance(query.region, Area | None) else query.read(listing)[1]
+        if area is not None:
+            facts["box"] = area.box
+            arrays |= {} if area.mask is None else {"mask": area.mask}
+        if earlier and self._subject(earlier[0]) == self._subject(facts):
+            for role in ("more", "less"):
+                hidden = (one for one in earlier[0][role] if "file" in one and not self._item(one))
+                marks = facts["more"] + facts["less"]
+                room = MAX_EXAMPLES - len(marks)
+                facts[role] += [one for one in hidden if one not in marks][:room]
+        self._items.anchors.keep(anchors)
+        return facts, arrays
+
+    def _item(self, entry: Entry) -> Item | None:
+        """Find the item that shows the pixels of a stored one now."""
+        listing, part = self._items.listing(), entry["part"]
+        if part and (pages := self._items.everything().present_pages(entry["file"])):
+            part = carry_part(self._items.anchors, part, Anchor.parse(entry["anchor"]), pages)
+        return None if part is None else listing.with_identity(entry["file"], part)
+
+    def _subject(self, facts: Mapping[str, Any]) -> object:
+        image = facts["image"]
+        return self._item(image) if "file" in image else (facts["name"], facts.get("words"))
+
+    def _source(self, entry: Entry, arrays: Mapping[str, Array]) -> Source | None:
+        if "array" not in entry:
+            return self._item(entry) if entry else None
+        if not entry.get("pixel_size"):
+            return arrays[entry["array"]]
+        pixels = arrays[entry["array"]].view(SizedArray)
+        pixels.pixel_size = entry["pixel_size"]
+        return pixels
+
+    def _carried(self, stored: StoredSearch) -> dict[str, Any] | None:
+        """Return a search's image, region and pixel size, or None if those pixels have changed."""
+        (facts, arrays), anchors = stored, self._items.anchors
+        entry, size = facts["image"], facts.get("pixel_size")
+        image = self._source(entry, arrays)
+        region = facts["box"] and Area(tuple(facts["box"]), arrays.get("mask"))
+        if isinstance(image, Item):
+            old = Anchor.parse(entry["anchor"])
+            if region and not (region := carry_area(anchors, region, entry["part"], old, image)):
+                return None
+            if size:
+                if (scaled := carry_size(anchors, size, old, image)) is None:
+                    return None
+                size = scaled.width
+        elif entry.get("part"):
+            pages = self._items.everything().present_pages(entry["file"])
+            old = Anchor.parse(entry["anchor"])
+            is_cut_alike = pages and suits(entry["part"], pages)
+            if is_cut_alike and carry_part(anchors, entry["part"], old, pages) is None:
+                return None
+        return {"image": image, "region": region, "pixel_size": size}
+
+    def load(self, name: str) -> Query:
+        """Make a query again. Marks on images that are not there now are left out."""
         if (stored := self._user.search(name)) is None:
-            return partial(self.delete, name)
-        return partial(self._user.put_search, name, *stored)
-
-
-def _pack(query: Query, listing: Listing, earlier: StoredSearch | None) -> StoredSearch:
-    """Make a query storable. Marks that an `earlier` search for its image cannot show now stay."""
-    arrays: dict[str, Array] = {}
-
-    def entry(source: Source | None) -> dict[str, Any]:
-        if source is None:
-            return {}
-        item = listing.find(source) or source
-        if isinstance(item, Item) and item.root == listing[0].root:
-            return {"file": item.number, "part": item.part, "id": item.id}
-        array, is_main = f"image {len(arrays)}", source is query.image
-        items = listing
-        arrays[array] = query.read(items)[0] if is_main else read_query(source, items).pixels
-        return {"array": array}
-
-    facts = {field: getattr(query, field) for field in _PLAIN}
-    is_file = isinstance(query.image, str | os.PathLike)
-    facts["name"] = query.name or (Path(str(query.image)).name if is_file else "")
-    facts |= {"image": entry(query.image), "box": None}
-    if "array" in facts["image"]:
-        facts["pixel_size"] = query.working_pixel_size(listing)
-    facts |= {"more": list(map(entry, query.more)), "less": list(map(entry, query.less))}
-    area = query.region if isinstance(query.region, Area | None) else query.read(listing)[1]
-    if area is not None:
-        facts["box"] = area.box
-        arrays |= {} if area.mask is None else {"mask": area.mask}
-    if earlier and _subject(earlier[0], listing) == _subject(facts, listing):
+            raise LookalikeError(f"There is no saved search {name!r}.")
+        self._items.required()
+        facts, arrays = stored
+        if (carried := self._carried(stored)) is None:
+            raise LookalikeError(
+                f"That search is set aside, since the part of {facts['image']['id']} that it "
+                "starts from has changed or is cropped off. Put it back as it was, or save another."
+            )
+        if facts["image"] and carried["image"] is None:
+            raise LookalikeError(
+                f"That search starts from {facts['image']['id']}, which is not in the collection "
+                "now. Put it back, or return to the tiles that it was saved with."
+            )
         for role in ("more", "less"):
-            hidden = (one for one in earlier[0][role] if "file" in one and not _item(one, listing))
-            marks = facts["more"] + facts["less"]
-            facts[role] += [one for one in hidden if one not in marks][: MAX_EXAMPLES - len(marks)]
-    return facts, arrays
-
-
-def _item(entry: Mapping[str, Any], listing: Listing) -> Item | None:
-    return listing.with_identity(entry["file"], entry["part"])
-
-
-def _subject(facts: Mapping[str, Any], listing: Listing) -> object:
-    return (
-        _item(facts["image"], listing)
-        if "file" in facts["image"]
-        else (facts["name"], facts.get("words"))
-    )
-
-
-def _unpack(stored: StoredSearch, listing: Listing) -> Query:
-    """Make a query again. Marks on images that are not there now are left out."""
-    facts, arrays = stored
-
-    def found(entry: dict[str, Any]) -> Source | None:
-        return arrays[entry["array"]] if "array" in entry else _item(entry, listing)
-
-    image = found(facts["image"]) if facts["image"] else None
-    if facts["image"] and image is None:
-        raise LookalikeError(
-            f"That search starts from {facts['image']['id']}, which is not in the collection now. "
-            "Put it back, or return to the tiles that it was saved with."
+            marks = (self._source(entry, arrays) for entry in facts[role])
+            carried[role] = [source for source in marks if source is not None]
+        return Query(
+            **{field: facts[field] for field in (*_PLAIN, "name") if field in facts} | carried
         )
-    more, less = (
-        [source for source in map(found, facts[role]) if source is not None]
-        for role in ("more", "less")
-    )
-    region = facts["box"] and Area(tuple(facts["box"]), arrays.get("mask"))
-    plain: dict[str, Any] = {field: facts[field] for field in (*_PLAIN, "name") if field in facts}
-    return Query(image, region=region, more=more, less=less, **plain)
+
+    def set_aside(self) -> list[SetAside]:
+        """List the searches whose regions or tiles fit no present picture."""
+        searches = ((name, self._user.search(name)) for name in self.names())
+        return [
+            SetAside(stored[0]["image"]["id"], Work.SEARCH, name=name)
+            for name, stored in searches
+            if stored and self._carried(stored) is None
+        ]

@@ -1,9 +1,10 @@
 """The user's sets of strokes, from which images are segmented."""
 
+import base64
 import os
 import secrets
 from collections import Counter
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain, count
 from pathlib import Path
@@ -11,22 +12,23 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from lookalike.collection.carrying import Cause, SetAside, Work, carry_strokes, find_page
 from lookalike.collection.item_list import ItemList
 from lookalike.collection.stroke_files import output_paths, outside, read_folder, write_file
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes, class_numbers, encode_mask
-from lookalike.items.dabs import Dab
+from lookalike.items.anchor import Anchor
+from lookalike.items.brush import Dab
 from lookalike.items.fields import Field, fields_of
 from lookalike.items.item import Item
 from lookalike.jobs import Progress
-from lookalike.store.history import Change
-from lookalike.store.strokes import Facts
+from lookalike.store.history import Change, SetRecord
+from lookalike.store.strokes import Layer, Repaint
 from lookalike.store.user import UserStore
 
 Given: TypeAlias = str | os.PathLike[str] | Mapping[Item, Array]
 """Strokes as callers give them: a folder of files, a saved set's name, or arrays."""
-_PAINTED = "painted"
 
 
 @dataclass(frozen=True)
@@ -40,8 +42,14 @@ class StrokeSet:
     rule: str = "best"
     key: str = field(default_factory=lambda: secrets.token_hex(6))
     last_number: int = 0
-    misfits: tuple[str, ...] = ()
-    """The ids of painted images that have been cropped since, so that their strokes are unused."""
+    options: Mapping[str, Any] = field(default_factory=dict)
+    """What Segment keeps with it, as JSON values."""
+    unused: tuple[SetAside, ...] = ()
+    """Its strokes that lie on no present picture."""
+
+    @property
+    def misfits(self) -> tuple[str, ...]:  # BRIDGE
+        return tuple(one.id for one in self.unused)
 
     @property
     def counts(self) -> dict[int, int]:
@@ -60,22 +68,25 @@ def _checked_name(name: object, kind: str, taken: Iterable[str] = ()) -> str:
     return name.strip()
 
 
-def _facts(one: StrokeSet) -> Facts:
-    names = {str(number): name for number, name in one.classes.items()}
+def _record(one: StrokeSet) -> SetRecord:
     last = max([one.last_number, *one.classes])
-    return {"name": one.name, "classes": names, "rule": one.rule, "last_number": last}
+    return SetRecord(one.name, one.classes, one.rule, last, one.options)
 
 
-def _from_facts(key: str, facts: Facts) -> StrokeSet:
-    classes = {int(number): name for number, name in facts["classes"].items()}
-    return StrokeSet(facts["name"], classes, {}, facts["rule"], key, facts["last_number"])
+def _from_record(key: str, record: SetRecord) -> StrokeSet:
+    return StrokeSet(**record._asdict(), key=key)
+
+
+def _laid_over(under: Strokes, over: Strokes) -> Strokes:
+    top = over.dense(over.shape)
+    return Strokes.of(np.where(top, top, under.dense(over.shape)))
 
 
 class StrokeSets:
     """The part of `Collection` that keeps sets of strokes, and paints in them."""
 
     def __init__(self, items: ItemList, user: UserStore) -> None:
-        self._items, self._store = items, user.strokes
+        self._items, self._store, self._files = items, user.strokes, user.files
 
     def names(self) -> list[str]:
         return [one.name for one in self.unpainted()]
@@ -88,40 +99,80 @@ class StrokeSets:
         given, names = self.resolve(strokes, progress), dict[int, str]()
         for number, own in given.classes.items():
             names[number] = _checked_name(classes.get(number, own), "class", names.values())
-        new = StrokeSet(name, names, rule=given.rule, last_number=given.last_number)
-        pages = {
-            (one.number, one.page): _replacing(painted) for one, painted in given.strokes.items()
-        }
-        return self._items.after_change(
-            self._store.change(new.key, lambda _: _facts(new), pages, _PAINTED)
-        )
+        new = replace(given, name=name, classes=names, key=secrets.token_hex(6))
+        pages = {(f.number, Anchor.of(f.item)): _adding(paint) for f, paint in new.strokes.items()}
+        return self._change(new.key, lambda _: _record(new), pages)
 
     def delete(self, name: str) -> Change | None:
-        key = self.named(name).key
-        return self._items.after_change(self._store.change(key, lambda _: None, {}, _PAINTED))
+        key = self._unpainted_named(name).key
+        return self._change(key, lambda _: None, {})
 
     def unpainted(self) -> list[StrokeSet]:
         """List the sets without their strokes. After a merge, namesakes get a number."""
         found: dict[str, StrokeSet] = {}
-        for key, facts in self._store.all().items():
-            names = chain([facts["name"]], (f"{facts['name']} ({n})" for n in count(2)))
+        for key, record in self._store.all().items():
+            names = chain([record.name], (f"{record.name} ({n})" for n in count(2)))
             name = next(one for one in names if one not in found)
-            found[name] = _from_facts(key, facts | {"name": name})
+            found[name] = _from_record(key, record._replace(name=name))
         return list(found.values())
 
     def with_paint(self, one: StrokeSet) -> StrokeSet:
-        listing, strokes, misfits = self._items.listing(), {}, []
-        for (number, page), painted in self._store.painted(one.key).items():
-            if item := next((i for i in listing.of_file(number) if i.page == page), None):
-                if (own := Field.of(item)).resembles(painted.shape):
-                    strokes[own] = painted
-                else:
-                    misfits.append(own.id)
-        return replace(one, strokes=strokes, misfits=tuple(misfits))
+        """Lay a set's strokes on the present pictures, and list those that fit none."""
+        everything, strokes, unused = self._items.everything(), dict[Field, Strokes](), []
+        for layer in self._store.layers(one.key):
+            if not (classes := layer.strokes.counts.keys() & one.classes.keys()):
+                continue
+            if not (pages := everything.pages_of(layer.file)):
+                if not everything.present_pages(layer.file):  # or else its heir has them too
+                    path = self._files.some([layer.file], [])[layer.file].path
+                    unused.append((path, Cause.GONE))
+            elif (found := self._carried(layer.strokes, layer.anchor, pages)) is None:
+                unused.append((pages[0].file, Cause.CHANGED))
+            else:
+                (page, paint), shown = found, self._items.listing().inventory.places_of(layer.file)
+                tiles = (self._items.listing()[place] for place in shown)
+                if (item := next((i for i in tiles if i.page == page.page), None)) is None:
+                    unused.append((Field.of(page).id, Cause.EXCLUDED))
+                    continue
+                if classes - paint.counts.keys():
+                    unused.append((Field.of(page).id, Cause.CROPPED))
+                if paint.counts:
+                    earlier = strokes.get(own := Field.of(item))
+                    strokes[own] = _laid_over(earlier, paint) if earlier else paint
+        told = (SetAside(name, Work.STROKES, why, one.name) for name, why in dict.fromkeys(unused))
+        return replace(one, strokes=strokes, unused=tuple(told))
+
+    def _carried(
+        self, strokes: Strokes, old: Anchor, pages: Sequence[Item], jpeg: bytes = b""
+    ) -> tuple[Item, Strokes] | None:
+        if (found := find_page(self._items.anchors, old, pages, jpeg)) is None:
+            return None
+        moved = carry_strokes(strokes, old, found[1], Anchor.of(found[0]))
+        return None if moved is None else (found[0], moved)
+
+    def stamp(self, own: Field) -> str:
+        """Describe a field's pixels in ASCII, for a file of strokes to be bound by."""
+        jpeg = self._items.anchors.jpeg(anchor := Anchor.of(own.item))
+        return f"{base64.b64encode(jpeg).decode()} {anchor.text}"
+
+    def carried(self, strokes: Strokes, stamp: str, own: Field) -> Strokes | None:
+        """Lay strokes on a field, given the `stamp` of theirs. None says that it is another."""
+        jpeg, _, anchor = stamp.partition(" ")
+        try:
+            found = self._carried(strokes, Anchor.parse(anchor), [own.item], base64.b64decode(jpeg))
+        except (ValueError, TypeError, OSError):  # the stamp is damaged
+            return None
+        return found and found[1]
+
+    def set_aside(self) -> list[SetAside]:
+        return [unused for one in self.unpainted() for unused in self.with_paint(one).unused]
 
     def named(self, name: str) -> StrokeSet:
+        return self.with_paint(self._unpainted_named(name))
+
+    def _unpainted_named(self, name: str) -> StrokeSet:
         if found := [one for one in self.unpainted() if one.name == name]:
-            return self.with_paint(found[0])
+            return found[0]
         known = f" The saved sets are: {', '.join(names)}." if (names := self.names()) else ""
         raise LookalikeError(f"There is no folder or saved set of strokes called {name}.{known}")
 
@@ -206,20 +257,35 @@ class StrokeSets:
         dab: Dab | None = None,
         number: int = 0,
     ) -> Change | None:
-        def facts(stored: Facts | None) -> Facts:
-            return _facts(edit(_from_facts(one.key, stored) if stored else one))
+        def record(stored: SetRecord | None) -> SetRecord:
+            return _record(edit(_from_record(one.key, stored) if stored else one))
 
-        def paint(before: Strokes | None) -> Strokes:
+        def paint(layers: Sequence[Layer]) -> tuple[list[Layer], Strokes]:
             assert dab is not None
-            numbers = np.zeros(dab.shape, np.uint8)
-            if before and dab.field.resembles(before.shape):
-                numbers = before.dense(dab.shape)
+            numbers, replaced = np.zeros(dab.shape, np.uint8), []
+            pages = self._items.everything().pages_of(dab.field.number)
+            pages[dab.field.page : dab.field.page + 1] = [dab.field.item]  # as it was painted on
+            for layer in layers:
+                found = self._carried(layer.strokes, layer.anchor, pages)
+                if found and found[0] is dab.field.item:
+                    earlier = found[1].dense(dab.shape)
+                    np.copyto(numbers, earlier, where=earlier > 0)
+                    replaced.append(layer)
             dab.paint(numbers, number)
-            return Strokes.of(numbers)
+            return replaced, Strokes.of(numbers)
 
-        pages = {(dab.field.number, dab.field.page): paint} if dab else {}
-        return self._items.after_change(self._store.change(one.key, facts, pages, _PAINTED))
+        pages = {(dab.field.number, Anchor.of(dab.field.item)): paint} if dab else {}
+        return self._change(one.key, record, pages)
+
+    def _change(
+        self,
+        key: str,
+        edit: Callable[[SetRecord | None], SetRecord | None],
+        pages: Mapping[tuple[int, Anchor], Repaint],
+    ) -> Change | None:
+        self._items.anchors.keep(anchor for _, anchor in pages)
+        return self._items.after_change(self._store.change(key, edit, pages))
 
 
-def _replacing(strokes: Strokes) -> Callable[[Strokes | None], Strokes]:
-    return lambda _: strokes
+def _adding(strokes: Strokes) -> Repaint:
+    return lambda _: ([], strokes)

@@ -8,14 +8,20 @@ from functools import partial
 from itertools import accumulate, groupby
 from pathlib import Path
 
-from lookalike.collection.common_range import choose_ranges, survey
+from lookalike.collection.common_range import (
+    choose_ranges,
+    first_ranges,
+    store_ranges,
+    stored_ranges,
+    survey,
+)
 from lookalike.collection.file_matching import ScanChanges, match_files
 from lookalike.collection.item_list import ItemList
 from lookalike.collection.scan import Scan, Watch, is_away, scan
 from lookalike.errors import ImageError, LookalikeError
-from lookalike.images.likeness import look_the_same
-from lookalike.io.reading import Reading
+from lookalike.io.reading import Ranges
 from lookalike.items.item import PictureRecord, natural_key
+from lookalike.items.listing import Listing
 from lookalike.items.sources import CHANGING, digested
 from lookalike.jobs import Progress, run_tasks
 from lookalike.representations.representation import Representation
@@ -28,7 +34,6 @@ from lookalike.store.user import UserStore
 _MOST_SCANS = 6
 _MOST_WATCHED = 200
 _BATCH_BYTES, _MOST_IN_A_BATCH = 2**22, 32
-_MOST_COMPARED_TILES = 9
 
 
 def _batches(stamps: Sequence[Stamp]) -> Iterator[list[Stamp]]:
@@ -69,6 +74,7 @@ class Update:
         self._items = items
         self._problems: dict[Stamp, str] = {}
         self._counts: dict[str, int] = {}  # of the pictures that were modelled, by digest
+        self._deep: dict[str | None, PictureRecord] = {}  # one for each way that any was read in
         self._busy: deque[Stamp] = deque(maxlen=_MOST_WATCHED)
         self.n_indexed, self.watch = 0, Watch(items.root, {})
 
@@ -105,13 +111,15 @@ class Update:
         found, changing, files = self._scan(progress), {}, self._user.files
         for attempts_left in reversed(range(_MOST_SCANS)):
             self._load(found)
+            self._use_ranges(found, stored_ranges(self._user, self._layout))  # another program's
             paths = [self._root / stamp.path for stamp in self._stale()]
-            self._share_ranges(found, survey(self._layout, paths, progress))
+            surveyed = survey(self._layout, paths, progress)
+            self._use_ranges(found, first_ranges(self._layout, surveyed, len(found.files)))
             yield from self._model(progress)
-            if self._share_ranges(found, []):  # the deep files were too few for the survey to meet
+            if self._use_ranges(found, self._fitting_ranges(found)):
                 yield from self._model(progress)
             mark, known = files.changes_since(-1)[0], self._files.known(files)
-            if not (matching := self._match(known, found)).files:
+            if not (matching := self._match(known, found, progress)).files:
                 break
             before, found = found, self._scan(progress)
             if found == before and files.apply(matching, known, mark):
@@ -128,7 +136,15 @@ class Update:
         if found.files and not changing:
             gone = self._records.keys() - {stamp.path for stamp in self._files.others}
             held = {file.digest for file in files.some(known, []).values() if file.presence}
+            superseded = (
+                choices
+                for choices, one in self._deep.items()
+                if choices != self._layout.choices(one.reading, one.frames, colour=one.colour)
+            )
+            self._index.discard(self._layout, superseded)
             self._index.prune(gone, held, layouts)
+            if not found.closed_folders:
+                self._index.put_fact("ranged", self._ranged())
         self._items.relabel()
         self._items.refresh()
         busy = {s.path: (s.size, s.modified) for s in [*self._busy, *failed[:_MOST_WATCHED]]}
@@ -147,16 +163,29 @@ class Update:
         record = self._records.get(stamp.path)
         return record if record and record.stamp == stamp else None
 
-    def _share_ranges(self, found: Scan, readings: list[Reading]) -> bool:
-        """Give deep images their common ranges, if they lack any. Say whether that changed them."""
-        readings += [pictures[0].reading for pictures in self._pictures.values() if pictures]
-        if not any(self._layout.common):  # an update may have been stopped before it chose them
-            listed = self._items.everything().unusual_files()
-            readings += [
-                i.picture.reading for i in listed if i.picture.digest not in self._pictures
-            ]
-        common = choose_ranges(self._user, self._layout, readings)
+    def _fitting_ranges(self, found: Scan) -> Ranges:
+        """Return the ranges for the scan's deep images, in whatever order they have come."""
+        layout, listed = self._layout, self._items.stored()
+        is_as_before = not self._files.others and len(found.files) == len(listed.starts) - 1
+        if layout.intensity != "auto" or not found.files or found.closed_folders:
+            return layout.common
+        if is_as_before and self._index.fact("ranged", "") == self._ranged():
+            return layout.common
+        unusual = Listing(self._root, layout, listed, {}, {}).unusual_files()
+        pictures = [item.picture for item in unusual if item.file in self._files.unchanged]
+        for record in filter(None, map(self._record, self._files.others)):
+            pictures += self._pictures_of(record.digest)[:1]
+        self._deep |= {one.choices: one for one in pictures if one.reading.bulks}
+        return choose_ranges((one.reading for one in pictures), len(found.files))
+
+    def _ranged(self) -> str:
+        """Name the listed pictures. Their keys hold the ranges that they were read by."""
+        return self._items.stored().rows.digest
+
+    def _use_ranges(self, found: Scan, common: Ranges) -> bool:
+        """Read deep images by these ranges from now on. Say whether they are new."""
         if is_new := common != self._layout.common:
+            store_ranges(self._user, self._layout, common)
             self._items.use_ranges(common)
             self._load(found)
         return is_new
@@ -246,7 +275,7 @@ class Update:
             )
         self._problems[stamp] = reason
 
-    def _match(self, known: Mapping[int, KnownFile], found: Scan) -> Matching:
+    def _match(self, known: Mapping[int, KnownFile], found: Scan, progress: Progress) -> Matching:
         """Match a scan. A file that cannot be used takes part only if its bytes are known."""
         digests = {file.digest for file in known.values()}
         records, bystanders = self._files.around(known)
@@ -262,12 +291,9 @@ class Update:
             # With no image at all, this may be the mount point of a missing drive.
             return Presence.UNREADABLE if file.path in paths or is_empty else Presence.GONE
 
-        work = self._user.files.with_work() if known else {}
-        return match_files(known, records, unseen, work, self._look_alike, bystanders)
+        def look_alike(old: str, new: str) -> bool:
+            progress.report("Comparing changed files")
+            return self._items.anchors.show_one_picture(old, new)
 
-    def _look_alike(self, *digests: str) -> bool:
-        both = list(zip(*map(self._pictures_of, digests), strict=False))
-        pairs = [(a.key, b.key) for a, b in both[:: -(-len(both) // _MOST_COMPARED_TILES) or 1]]
-        found = self._features.thumbnails([key for pair in pairs for key in pair])
-        votes = [a in found and b in found and look_the_same(found[a], found[b]) for a, b in pairs]
-        return 2 * sum(votes) > len(votes)
+        work = self._user.files.with_work() if known else {}
+        return match_files(known, records, unseen, work, look_alike, bystanders)

@@ -45,6 +45,13 @@ class PictureRecord(NamedTuple):
         return self.digest, self.layout, self.tile
 
 
+class PixelSize(NamedTuple):
+    width: float
+    """In metres."""
+    aspect: float = 1
+    """Its height over its width."""
+
+
 @dataclass(frozen=True, slots=True)
 class Item:
     """An image in a collection, or one page or tile of it. docs/api.md lists what is public."""
@@ -58,8 +65,8 @@ class Item:
     """The specimen that it shows. A split never separates a group."""
     number: int = field(default=0, repr=False, compare=False)
     """Its file's lasting number, which follows the picture through renames and edits."""
-    typed_size: float | None = field(default=None, repr=False)
-    """The pixel size that the user gave its file."""
+    typed_pixel: PixelSize | None = field(default=None, repr=False)
+    """The pixel size that the user gave its file, scaled if that has been resized since."""
     is_excluded: bool = field(default=False, repr=False)
 
     @property
@@ -91,6 +98,15 @@ class Item:
         return self.typed_size or self.picture.reading.pixel_size or self.layout.pixel_size
 
     @property
+    def typed_size(self) -> float | None:
+        return self.typed_pixel.width if self.typed_pixel else None
+
+    @property
+    def pixel_aspect(self) -> float:
+        """A pixel's height over its width."""
+        return self.typed_pixel.aspect if self.typed_pixel else self.picture.reading.pixel_aspect
+
+    @property
     def reduction(self) -> float:
         """How many of its full-size pixels lie across one of those that are modelled."""
         return max(
@@ -107,8 +123,11 @@ class Item:
             steps.append("Stretched from its darkest to its brightest")
         if self.pixel_size:
             own = "its file states" if self.picture.reading.pixel_size else "set for the collection"
-            source = "typed" if self.typed_size else own
-            steps.append(f"A pixel is {format_length(self.pixel_size)}, as {source}")
+            source = "typed" if self.typed_pixel else own
+            size = format_length(self.pixel_size)
+            if self.pixel_aspect != 1:
+                size += f" wide and {format_length(self.pixel_size * self.pixel_aspect)} high"
+            steps.append(f"A pixel is {size}, as {source}")
         return tuple(steps)
 
     @property
@@ -144,10 +163,19 @@ def id_suffix(part: str) -> str:
     return f"#{part[: grid.start()]}{row},{column}"
 
 
-def tile_of(part: str, layout: Layout) -> int:
-    """Undo `part_name`. Whether the name suits this layout is not checked."""
-    page, tile = re.match(r"page(\d+)", part), re.search(r"/(\d+)", part)
-    return (int(page[1]) - 1 if page else 0) * layout.n_tiles + (int(tile[1]) if tile else 0)
+class Part(NamedTuple):
+    page: int | None
+    """From 0, or None if its file was not cut into pages."""
+    tiles: tuple[int, int]
+    tile: int
+
+
+@lru_cache(maxsize=MAX_TILES)
+def parse_part(part: str) -> Part:
+    """Undo `part_name`."""
+    page, grid = re.match(r"page(\d+)", part), re.search(r"(\d+)x(\d+)/(\d+)", part)
+    rows, columns, tile = map(int, grid.groups()) if grid else (1, 1, 0)
+    return Part(int(page[1]) - 1 if page else None, (rows, columns), tile)
 
 
 class Annotation(NamedTuple):
@@ -156,7 +184,7 @@ class Annotation(NamedTuple):
     label: str | None = None
     group: str | None = None
     pixel_size: str | None = None
-    """With its unit."""
+    """As it is stored: with its unit, and bound to the picture that it was typed for."""
     excluded: str | None = None
     """Any text but "" leaves it out of the collection."""
     dismissed: str | None = None

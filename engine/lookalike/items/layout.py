@@ -1,8 +1,10 @@
 """How a file becomes the pictures that are modelled: cropped, cut into tiles, then reduced."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, field, fields, replace
+from functools import lru_cache
 from numbers import Real
 from pathlib import Path
 from typing import Any, BinaryIO, TypeAlias
@@ -103,7 +105,7 @@ class Layout:
 
     def choices(self, reading: Reading, frames: int, *, colour: bool) -> str:
         """Name the other settings that bear on one file. While they stay, so do its pictures."""
-        is_plain = reading == PLAIN and frames == 1
+        is_plain = frames == 1 and (reading is PLAIN or replace(reading, orientation=1) == PLAIN)
         slots = {bulk.slot for bulk in reading.bulks if self.intensity == "auto"}
         named = (
             ("read", not is_plain),
@@ -159,7 +161,7 @@ class Layout:
         reading = image.reading
         if not any(self.margin):
             reading = reading.noting(f"Its data bar, {reading.bar:,} rows, is cropped")
-        return Decoded(image.pixels[rows, columns], height, width, image.frames, reading)
+        return replace(_part(image, rows, columns), height=height, width=width, reading=reading)
 
     def levelled(self, image: Decoded) -> Decoded:
         """Stretch the intensities if asked to. Crop first, or an information bar sets the range."""
@@ -174,12 +176,26 @@ class Layout:
         require_patch(height, width, "it" if self.n_tiles == 1 else "each of its tiles")
         row, column = divmod(index % self.n_tiles, columns)
         down, across = image.pixels.shape[0] // rows, image.pixels.shape[1] // columns
-        pixels = image.pixels[row * down : (row + 1) * down, column * across :][:, :across]
-        return replace(image, pixels=pixels, height=height, width=width)
+        cut = slice(row * down, (row + 1) * down), slice(column * across, (column + 1) * across)
+        return replace(_part(image, *cut), height=height, width=width)
 
     def picture(self, image: Decoded, index: int) -> Decoded:
         """One tile as it is modelled."""
         return working_copy(self.tile(image, index), self.max_pixels)
+
+
+def _part(image: Decoded, rows: slice, columns: slice) -> Decoded:
+    real = None if image.real is None else image.real[rows, columns]
+    return replace(image, pixels=image.pixels[rows, columns], real=real)
+
+
+@lru_cache
+def parse_key(key: str) -> Layout:
+    """Make a layout with the tiles and the margin that a `Layout.key` names."""
+    rows, columns = map(int, key.partition("@")[0].split("x"))
+    margin = re.search(r"less \((\d+), (\d+), (\d+), (\d+)\)", key)
+    top, right, bottom, left = map(int, margin.groups()) if margin else NO_MARGIN
+    return Layout((rows, columns), margin=(top, right, bottom, left))
 
 
 def _checked_range(levels: Sequence[Any]) -> tuple[float, float]:
@@ -192,8 +208,8 @@ def _checked_range(levels: Sequence[Any]) -> tuple[float, float]:
 
 
 def working_copy(image: Decoded, max_pixels: int) -> Decoded:
-    """Reduced to about `max_pixels` with its shape kept, and grey unless it has colour."""
+    """Reduce a picture to about `max_pixels`, and to grey unless it has colour."""
     require_patch(*image.pixels.shape[:2])
     factor = area_factor(image.pixels.shape, max_pixels)
     pixels = rescale(image.pixels, factor, shortest=PATCH_SIDE)
-    return replace(image, pixels=drop_absent_colour(pixels))
+    return replace(image, pixels=drop_absent_colour(pixels), real=None)

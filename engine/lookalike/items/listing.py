@@ -11,9 +11,16 @@ import numpy as np
 
 from lookalike.images.pixels import Array
 from lookalike.items.inventory import Inventory, Rows, picture_of
-from lookalike.items.item import Annotation, Annotations, Item, id_suffix, part_name, tile_of
+from lookalike.items.item import (
+    Annotation,
+    Annotations,
+    Item,
+    PixelSize,
+    id_suffix,
+    parse_part,
+    part_name,
+)
 from lookalike.items.layout import Layout
-from lookalike.lengths import optional_length
 
 _MOST_KEPT, _CHUNK = 20_000, 4096
 _NOTHING = Annotation()
@@ -27,6 +34,8 @@ class Listing(Sequence[Item]):
     annotations: Annotations
     heirs: Mapping[int, int]
     """The numbers of the files that stand in for others."""
+    typed_sizes: Mapping[int, PixelSize] = field(default_factory=dict)
+    """By the file's number."""
     _kept: dict[int, Item] = field(default_factory=dict, init=False)
 
     def __len__(self) -> int:
@@ -66,12 +75,10 @@ class Listing(Sequence[Item]):
     def _item(self, facts: tuple[Any, ...], path: str, key: str, details: str) -> Item:
         layout, picture = self.layout, picture_of(facts, key, details, self._layout_key)
         part = part_name(layout.tiles, layout.n_pages(picture.frames), picture.tile)
-        given, size = self.annotation(number := facts[0], part), None
+        given = self.annotation(number := facts[0], part)
         if (label := given.label) is None and layout.folder_labels:
             label = path.rpartition("/")[0] or (part and PurePosixPath(path).stem)
-        if given.pixel_size:
-            size = optional_length(given.pixel_size)
-        own = given.group or None, number, size, bool(given.excluded)
+        own = given.group or None, number, self.typed_sizes.get(number), bool(given.excluded)
         return Item(path + id_suffix(part), label or None, self.root, layout, picture, *own)
 
     def annotation(self, number: int, part: str) -> Annotation:
@@ -168,12 +175,18 @@ class Listing(Sequence[Item]):
         pages = np.diff(facts["tile"] // self.layout.n_tiles, prepend=-1)
         return np.flatnonzero(pages | np.diff(facts["number"], prepend=-1))
 
-    def of_file(self, number: int) -> list[Item]:
-        """List a file's tiles and pages. An heir does not stand in for it."""
-        return [self[place] for place in self.inventory.places_of(number)]
+    def pages_of(self, number: int) -> list[Item]:
+        """List the first item of each of a file's pages. An heir does not stand in for it."""
+        places = self.inventory.places_of(number)
+        return self[places.start : places.stop : self.layout.n_tiles]
+
+    def present_pages(self, number: int) -> list[Item]:
+        """List the pages of a file, or else of the heir that stands in for it."""
+        return next(filter(None, map(self.pages_of, lineage(number, self.heirs))), [])
 
     def _place_of(self, number: int, part: str) -> int | None:
-        tiles, tile = self.inventory.facts["tile"], tile_of(part, self.layout)
+        page, _, index = parse_part(part)
+        tiles, tile = self.inventory.facts["tile"], (page or 0) * self.layout.n_tiles + index
         for one in lineage(number, self.heirs):
             places = self.inventory.places_of(one)
             found = places.start + np.flatnonzero(tiles[places.start : places.stop] == tile)

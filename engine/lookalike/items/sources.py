@@ -15,12 +15,19 @@ from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.io.decode import Decoded, decode, reason_for
 from lookalike.io.develop import from_array
+from lookalike.io.reading import Reading
 from lookalike.items.item import Item
 from lookalike.items.layout import NO_MARGIN, Layout, working_copy
 
 Source: TypeAlias = Item | str | os.PathLike[str] | Array
 """An image as callers give it: an item, a path, or an array on a 0..255 scale."""
 CHANGING = "it changed while it was being read"
+
+
+class SizedArray(np.ndarray):
+    """The pixels of an outside image that a saved search has kept, with the width of one."""
+
+    pixel_size: float | None = None
 
 
 @contextmanager
@@ -53,8 +60,9 @@ def read_source(source: Source, enough_pixels: int) -> Decoded:
         image = source.layout.decode(source.path, source.page, pixels_per_tile=enough_pixels)
         return source.layout.tile(image, source.picture.tile)
     if isinstance(source, np.ndarray):
-        pixels = from_array(source)
-        return Decoded(pixels, pixels.shape[0], pixels.shape[1])
+        pixels = from_array(np.asarray(source))
+        reading = Reading(pixel_size=source.pixel_size if isinstance(source, SizedArray) else None)
+        return Decoded(pixels, pixels.shape[0], pixels.shape[1], reading=reading)
     if isinstance(source, str | os.PathLike):
         return decode(Path(source), enough_pixels=enough_pixels)
     raise LookalikeError(f"An image is an Item, a path or an array, not {type(source).__name__}.")

@@ -135,7 +135,7 @@ class Query:
         given = optional_length(self.pixel_size)
         if isinstance(self.image, Item):
             return (size := given or self.image.pixel_size) and size * self.image.reduction
-        if self.image is None or (isinstance(self.image, np.ndarray) and not given):
+        if self.image is None or (type(self.image) is np.ndarray and not given):
             return None
         image = read_query(self.image, items, crop=isinstance(self.region, Area | None))
         size = given or image.reading.pixel_size

@@ -1,6 +1,7 @@
 """A versioned SQLite file that any thread may use, with a journal of what has changed in it."""
 
 import io
+import os
 import sqlite3
 import threading
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -19,6 +20,8 @@ _BUSY_SECONDS = 30
 _JOURNAL_LENGTH = 50_000
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """Its parameter is a JSON list, of any length."""
+Rows = Callable[..., list[Any]]
+"""Runs a query with its parameters."""
 
 
 class DamagedStoreError(StoreError):
@@ -68,6 +71,16 @@ def from_npz(data: bytes) -> dict[str, Array]:
 
 def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
+
+
+def rows_of(connection: sqlite3.Connection) -> Rows:
+    """Give what `Database.rows` is, within a transaction."""
+    return lambda *query: connection.execute(*query).fetchall()
+
+
+def folder_of(connection: sqlite3.Connection) -> Path:
+    query = "SELECT CAST(file AS BLOB) FROM pragma_database_list WHERE name = 'main'"
+    return Path(os.fsdecode(connection.execute(query).fetchone()[0])).parent
 
 
 def _version(connection: sqlite3.Connection) -> int:

@@ -67,7 +67,9 @@ def extract_file(request: Request | Indexing) -> Extracted:
 def _describe(request: Request, file: BinaryIO, result: Extracted) -> None:
     layout, pages = request.layout, defaultdict(list)
     for picture in request.representations:
-        if picture.digest == result.digest:
+        # An update may have changed the collection's range since the picture was listed.
+        choices = layout.choices(picture.reading, picture.frames, colour=picture.colour)
+        if picture.digest == result.digest and picture.choices in (None, choices):
             pages[picture.tile // layout.n_tiles].append(picture)
     for page, pictures in pages.items():
         file.seek(0)

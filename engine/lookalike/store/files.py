@@ -45,6 +45,8 @@ class Matching:
     files: dict[int, KnownFile] = field(default_factory=dict)
     doubts: list[tuple[int, int]] = field(default_factory=list)
     """A file with work that has gone, and a new one that may or may not be the same picture."""
+    replaced: list[tuple[int, int]] = field(default_factory=list)
+    """Each file whose path has been taken by another picture, and that picture."""
 
 
 def known_files(rows: Iterable[Any]) -> dict[int, KnownFile]:
@@ -103,7 +105,16 @@ class Files:
                 return False
             put_files(connection, matching.files.values())
             connection.executemany("REPLACE INTO doubts VALUES (?, ?)", matching.doubts)
-            changed = (f for f in matching.files.values() if f.heir != before.get(f.number, f).heir)
+            connection.executemany(
+                "REPLACE INTO doubts SELECT file, ?2 FROM doubts WHERE candidate = ?1",
+                matching.replaced,
+            )
+            files = matching.files.values()
+            edited = (f for f in files if f.digest != before.get(f.number, f).digest)
+            # Their tiles may have changed places.
+            query = "DELETE FROM suggestions WHERE file = ? AND part != ''"
+            connection.executemany(query, ([file.number] for file in edited))
+            changed = (f for f in files if f.heir != before.get(f.number, f).heir)
             inherit(connection, [(f.number, f.heir) for f in changed if f.heir], EDITED)
         return True
 
@@ -124,6 +135,11 @@ class Files:
                 if connection.execute(doubt.format("AND"), pair).rowcount and same:
                     connection.execute(doubt.format("OR"), pair)
                     connection.execute("UPDATE files SET heir = ? WHERE number = ?", pair[::-1])
+                    connection.execute(
+                        """REPLACE INTO same_pictures SELECT old.digest, new.digest
+                        FROM files old, files new WHERE old.number = ? AND new.number = ?""",
+                        pair,
+                    )
                     accepted.append(pair)
             return inherit(connection, accepted, SETTLED)
 

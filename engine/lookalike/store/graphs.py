@@ -56,7 +56,9 @@ class StoredGraph:
         if len(graph.keys) <= EXACT_SIZE:
             return Diffusion.of(graph, reach)
         origin = np.array([graph.keys.sum(), graph.neighbours.sum(), reach], np.uint64)
-        if (arrays := load_arrays(self._links)) and np.array_equal(arrays.pop("origin"), origin):
+        arrays = load_arrays(self._links)
+        is_current = arrays.keys() == {*Diffusion._fields, "origin"}  # not another release's
+        if is_current and np.array_equal(arrays.pop("origin"), origin):
             return Diffusion(**arrays)
         diffusion = Diffusion.of(graph, reach)
         save_arrays(self._links, diffusion._asdict() | {"origin": origin})

@@ -26,11 +26,13 @@ from lookalike.store.database import (
     DamagedStoreError,
     Database,
     Migration,
+    folder_of,
     journal_of,
     run_steps,
 )
 
 CACHE = "cache"
+_IS_OUTDATED = "key GLOB '*/old'"
 
 
 def _mark_outdated(connection: sqlite3.Connection) -> None:
@@ -39,15 +41,15 @@ def _mark_outdated(connection: sqlite3.Connection) -> None:
     That is all of format 1's, and every file but a plain JPEG or PNG. Until then their features
     serve under other keys, so that no matrix mixes them with new ones.
     """
-    folder = Path(connection.execute("PRAGMA database_list").fetchone()[2]).parent
+    folder = folder_of(connection)
     plain = " OR ".join(f"CAST(path AS TEXT) LIKE '%.{end}'" for end in ("jpg", "jpeg", "png"))
     marked = connection.execute(
-        f"""UPDATE pictures SET key = key || '/old', choices = NULL
+        f"""UPDATE pictures SET key = key || '/old'
         WHERE ? OR choices IS NOT '' OR digest NOT IN (SELECT digest FROM files WHERE {plain})""",
         [(folder / "user.format-1.bak").exists()],
     )
     if marked.rowcount:
-        outdated = "SELECT substr(key, 1, length(key) - 4) FROM pictures WHERE key GLOB '*/old'"
+        outdated = f"SELECT substr(key, 1, length(key) - 4) FROM pictures WHERE {_IS_OUTDATED}"
         connection.execute(f"UPDATE features SET key = key || '/old' WHERE key IN ({outdated})")
         delete((folder / CACHE).glob("*"))
 
@@ -208,13 +210,25 @@ class IndexStore:
     ) -> dict[str, list[PictureRecord]]:
         """Return each content's pictures in order, by digest, as these settings read them.
 
-        Those of an earlier release are among them until an update has read them again.
+        Outdated ones are among them until an update has read them again.
         """
         by_digest = defaultdict(list)
         for one in map(_picture, self._of_pictures("*", layout, digests, "ORDER BY tile")):
             if one.choices in (None, layout.choices(one.reading, one.frames, colour=one.colour)):
                 by_digest[one.digest].append(one)
         return dict(by_digest)
+
+    def every_reading(self, digest: str) -> list[PictureRecord]:
+        """Return a content's pictures in order, under whatever settings they were read."""
+        query = "SELECT * FROM pictures WHERE digest = ? AND layout != '' ORDER BY tile"
+        return list(map(_picture, self._rows(query, digest)))
+
+    def discard(self, layout: Layout, choices: Iterable[str | None]) -> None:
+        """Leave to the next pruning the outdated pictures, and those with these choices."""
+        query = f"""UPDATE pictures SET layout = '' WHERE layout = ?
+            AND ({_IS_OUTDATED} OR choices {IN_LIST})"""
+        with self._transaction() as connection:
+            connection.execute(query, [layout.key, json.dumps(list(choices))])
 
     def _of_pictures(
         self, columns: str, layout: Layout, digests: Iterable[str] | None, rest: str, *more: object
@@ -234,7 +248,7 @@ class IndexStore:
         mark, digests = self.changes_since(noted[0])
         if digests is not None:
             digests |= {key.partition("/")[0] for key in noted[1]}
-        absent = """AND (choices IS NULL
+        absent = f"""AND ({_IS_OUTDATED}
             OR NOT EXISTS (SELECT 1 FROM features WHERE kind = ? AND key = pictures.key))"""
         keys = sorted(key for (key,) in self._of_pictures("key", layout, digests, absent, kind))
         is_short = len(keys) <= _MOST_NOTED
@@ -277,15 +291,15 @@ class IndexStore:
         self, pictures: Sequence[PictureRecord], features: Mapping[tuple[str, str], Array]
     ) -> None:
         """Store pictures and their features, by kind and key, together or not at all."""
-        # Those that they replace are left to no layout, and so to the next pruning.
-        replace = """UPDATE pictures SET layout = '' WHERE digest = ? AND layout = ? AND tile = ?
-            AND coalesce(choices, ?4) = ?4"""
+        # The outdated ones that they replace are left to no layout, and so to the next pruning.
+        replace = f"""UPDATE pictures SET layout = '' WHERE digest = ? AND layout = ?
+            AND {_IS_OUTDATED}"""
         rows = [
             (kind, key, array.dtype.str, len(array), zlib.crc32(data := array.tobytes()), data)
             for (kind, key), array in features.items()
         ]
         with self._transaction() as connection:
-            connection.executemany(replace, ((*one.place, one.choices) for one in pictures))
+            connection.executemany(replace, {(one.digest, one.layout) for one in pictures})
             connection.executemany(
                 f"REPLACE INTO pictures VALUES ({', '.join('?' * 12)})", map(_picture_row, pictures)
             )

@@ -1,5 +1,6 @@
 """The user's labels, and apart from them the suggestions that wait to be accepted."""
 
+import json
 import os
 import sqlite3
 from collections import defaultdict
@@ -7,21 +8,33 @@ from collections.abc import Iterable, Sequence
 
 from lookalike.errors import LookalikeError
 from lookalike.items.item import Annotation, Annotations
-from lookalike.store.database import Database
-from lookalike.store.history import COLUMNS, Assignment, record, to_blob, to_text
+from lookalike.store.database import IN_LIST, Database
+from lookalike.store.history import COLUMNS, LABEL_FIELDS, Assignment, record, to_blob, to_text
 
 
-class Labels:
+class LabelStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self) -> Annotations:
+    def changed_since(self, change: int | None) -> tuple[int, Annotations]:
+        """Return the last change's number, and all rows of the files that have changed since one.
+
+        None reads every file. A file's rows are in the order in which they were last written.
+        """
+        [(last,)] = self._database.rows("SELECT coalesce(max(number), 0) FROM changes")
         found: Annotations = defaultdict(dict)
-        columns = ", ".join(list(COLUMNS.values())[: len(Annotation._fields)])
+        columns = ", ".join(COLUMNS[name] for name in LABEL_FIELDS)
         query = f"SELECT file, part, {columns} FROM labels WHERE coalesce({columns}) NOT NULL"
-        for file, part, *values in self._database.rows(query):
+        if change is None:
+            rows = self._database.rows(f"{query} ORDER BY time")
+        else:
+            edited = self._database.rows("SELECT file FROM edits WHERE change > ?", [change])
+            found |= {file: {} for (file,) in edited}
+            some = [json.dumps(list(found))]
+            rows = self._database.rows(f"{query} AND file {IN_LIST} ORDER BY time", some)
+        for file, part, *values in rows:
             found[file][part] = Annotation(*map(to_text, values))
-        return dict(found)
+        return last, dict(found)
 
     def assign(self, assignments: Sequence[Assignment], source: str) -> int | None:
         """Write all of them or none, and return the number of the change if there was one."""
@@ -32,7 +45,7 @@ class Labels:
     def suggestions(self) -> dict[tuple[int, str], tuple[str, float]]:
         """Return a label and a confidence, by file and part."""
         rows = self._database.rows("SELECT * FROM suggestions")
-        return {(file, part): (os.fsdecode(label), sure) for file, part, label, sure in rows}
+        return {(file, part): (to_text(label) or "", sure) for file, part, label, sure in rows}
 
     def put_suggestions(self, entries: Iterable[tuple[int, str, str, float]]) -> None:
         """Store suggestions in place of all the earlier ones."""

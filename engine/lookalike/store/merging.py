@@ -4,67 +4,180 @@ import json
 import secrets
 import sqlite3
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from itertools import chain, count, product
 
-from lookalike.store.database import Database
+import numpy as np
+
+from lookalike.errors import LookalikeError
+from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes
+from lookalike.store.anchors import put_fingerprints
+from lookalike.store.database import Database, Rows, rows_of
 from lookalike.store.files import KnownFile, Presence, known_files, put_files
-from lookalike.store.history import COLUMNS, NO_FILE, Assignment, record, stored_value, to_text
+from lookalike.store.history import (
+    COLLECTION_SIZE,
+    COLUMNS,
+    LABEL_FIELDS,
+    NO_FILE,
+    Assignment,
+    Paint,
+    SetRecord,
+    collection_size,
+    given_at,
+    record,
+    stored_value,
+    to_text,
+)
+from lookalike.store.strokes import new_layer, read_strokes, write_strokes
+
+_COUNTED_NUMBERS = 2**32  # format 1 numbered every collection's files from 1
 
 
 def merge_work(ours: Database, theirs: Database, source: str) -> int | None:
     """Add what is missing. Of two labels the later wins, in a change that can be undone."""
     files = known_files(theirs.rows("SELECT * FROM files"))
-    labels = theirs.rows(f"SELECT file, part, {', '.join(COLUMNS.values())}, time FROM labels")
     with ours.transaction() as connection:
-        numbers = _counterparts(connection, files) | {NO_FILE: NO_FILE}
-        runs = theirs.rows("SELECT * FROM strokes")
-        connection.executemany("INSERT OR IGNORE INTO strokes VALUES (?, ?)", runs)
-        times = {
-            row[:2]: row[2] for row in connection.execute("SELECT file, part, time FROM labels")
-        }
-        assignments = [
-            Assignment(numbers[file], part, name, to_text(value))
-            for file, part, *values, when in labels
-            for name, value in zip(COLUMNS, values, strict=True)
-            if value is not None
-            and (
-                when > times.get((numbers[file], part), -1)
-                or stored_value(connection, numbers[file], part, name) is None
-            )
-        ]
-        for name, text, arrays in theirs.rows("SELECT * FROM searches WHERE name != ''"):
-            facts = json.loads(text)
-            for entry in (facts["image"], *facts["more"], *facts["less"]):
-                entry |= {"file": numbers[entry["file"]]} if "file" in entry else {}
-            known = {
-                n: json.loads(t) for n, t in connection.execute("SELECT name, json FROM searches")
-            }
-            names = chain([name], (f"{name} ({n})" for n in count(2)))
-            free = next(one for one in names if known.get(one, facts) == facts)
-            row = (free, json.dumps(facts), arrays)
-            connection.execute("INSERT OR IGNORE INTO searches VALUES (?, ?, ?)", row)
+        numbers = _counterparts(connection, files)
+        put_fingerprints(connection, theirs.rows("SELECT * FROM fingerprints"))
+        vouched = theirs.rows("SELECT * FROM same_pictures")
+        connection.executemany("INSERT OR IGNORE INTO same_pictures VALUES (?, ?)", vouched)
+        _add_searches(connection, theirs.rows, numbers)
         connection.executemany(
             """INSERT INTO runs SELECT NULL, ?1, ?2
             WHERE NOT EXISTS (SELECT 1 FROM runs WHERE json = ?1 AND arrays = ?2)""",
             theirs.rows("SELECT json, arrays FROM runs ORDER BY number"),
         )
+        assignments = list(_later_labels(connection, theirs.rows, numbers))
+        for part, text in theirs.rows("SELECT part, classes FROM labels WHERE classes NOT NULL"):
+            assignments += _merged_set(connection, theirs.rows, numbers, part, text.decode())
+        size = collection_size(theirs.rows)
+        if size and not collection_size(rows_of(connection)):
+            assignments.append(Assignment(NO_FILE, "", COLLECTION_SIZE, size))
         return record(connection, assignments, source)
 
 
+def _later_labels(
+    connection: sqlite3.Connection, theirs: Rows, numbers: Mapping[int, int]
+) -> Iterator[Assignment]:
+    """Take each value that they gave, or took back, later than we gave ours."""
+    columns = ", ".join(COLUMNS[name] for name in LABEL_FIELDS)
+    for file, part, *values in theirs(f"SELECT file, part, {columns} FROM labels WHERE file"):
+        for name, value in zip(LABEL_FIELDS, map(to_text, values), strict=True):
+            own = Assignment(numbers[file], part, name, None)
+            if (present := stored_value(connection, *own[:3])) != value:
+                when = given_at(theirs, Assignment(file, part, name, value))
+                if when > given_at(rows_of(connection), own._replace(value=present)):
+                    yield own._replace(value=value, time=when)
+
+
+def _ever_held(rows: Rows, file: int, part: str, field: str) -> set[str]:
+    """Return every value that a row has had, by a change that still stands."""
+    query = """SELECT new FROM edits JOIN changes ON number = change
+        WHERE file = ? AND part GLOB ? AND field = ? AND new NOT NULL AND undoes IS NULL
+        AND NOT undone"""
+    return {value.decode() for (value,) in rows(query, [file, part, field])}
+
+
+def _merged_set(
+    connection: sqlite3.Connection, theirs: Rows, numbers: Mapping[int, int], part: str, text: str
+) -> Iterator[Assignment]:
+    """Join one of their sets to our copy of it. What both sides painted is laid together."""
+    ours = rows_of(connection)
+    our_past, their_past = (_ever_held(rows, NO_FILE, part, "classes") for rows in (ours, theirs))
+    own, renumbered = stored_value(connection, NO_FILE, part, "classes"), dict[int, int]()
+    if own is None:
+        yield Assignment(NO_FILE, part, "classes", text)
+    elif own != text:
+        past = (list(map(SetRecord.parse, each)) for each in (our_past, their_past))
+        joined, renumbered = _joined_classes(SetRecord.parse(own), SetRecord.parse(text), *past)
+        is_only_theirs = own in their_past and text not in our_past and not renumbered
+        yield Assignment(NO_FILE, part, "classes", text if is_only_theirs else joined.text)
+    query = "SELECT file, part, strokes FROM labels WHERE part GLOB ? ORDER BY time, rowid"
+    for file, layer, blob in theirs(query, [f"{part}/*"]):
+        if (value := to_text(blob)) is not None:
+            strokes = read_strokes(theirs, paint := Paint.parse(value))
+            if renumbered:
+                table = np.array([renumbered.get(n, n) for n in range(256)], np.uint8)
+                strokes = Strokes.of(table[strokes.dense(strokes.shape)])
+            value = write_strokes(connection, strokes, paint.anchor)
+        if value in _ever_held(ours, numbers[file], f"{part}/*", "strokes"):
+            continue
+        present = stored_value(connection, numbers[file], layer, "strokes")
+        if present is None or present in _ever_held(theirs, file, layer, "strokes"):
+            yield Assignment(numbers[file], layer, "strokes", value)
+        elif value not in (None, present):
+            yield Assignment(numbers[file], new_layer(part.removeprefix("set ")), "strokes", value)
+
+
+def _joined_classes(
+    ours: SetRecord, theirs: SetRecord, our_past: list[SetRecord], their_past: list[SetRecord]
+) -> tuple[SetRecord, dict[int, int]]:
+    """Add their classes to ours, and say which of their numbers have to change.
+
+    Two classes are one if they have one name, or one number that once had one name on both sides.
+    """
+
+    def names(past: list[SetRecord], number: int) -> set[str | None]:
+        return {one.classes.get(number) for one in past} - {None}
+
+    classes, last, numbers = dict(ours.classes), ours.last_number, {}
+    for number in range(1, theirs.last_number + 1):
+        name = theirs.classes.get(number)
+        if names([ours, *our_past], number) & names([theirs, *their_past], number):
+            continue
+        if namesakes := [own for own, other in classes.items() if other == name]:
+            numbers[number] = namesakes[0]
+        elif name is None:  # they have removed it, and its paint with it
+            numbers[number] = 0
+        else:
+            numbers[number] = last = last + 1
+            classes[last] = name
+    if len(classes) > MAX_CLASSES or last > MAX_NUMBER:
+        raise LookalikeError(
+            f"The two copies of the set {ours.name} have more than {MAX_CLASSES} classes between "
+            "them. Remove some, and merge again."
+        )
+    changed = {old: new for old, new in numbers.items() if old != new}
+    return ours._replace(classes=classes, last_number=last), changed
+
+
+def _add_searches(connection: sqlite3.Connection, theirs: Rows, numbers: Mapping[int, int]) -> None:
+    """Add their saved searches. One whose name is taken by another gets a number."""
+    rows = connection.execute("SELECT * FROM searches")
+    known = {name: (json.loads(text), arrays) for name, text, arrays in rows}
+    for name, text, arrays in theirs("SELECT * FROM searches WHERE name != ''"):
+        facts = json.loads(text)
+        for entry in (facts["image"], *facts["more"], *facts["less"]):
+            entry |= {"file": numbers[entry["file"]]} if "file" in entry else {}
+        names = chain([name], (f"{name} ({n})" for n in count(2)))
+        free = next(
+            one for one in names if known.setdefault(one, (facts, arrays)) == (facts, arrays)
+        )
+        row = (free, json.dumps(facts), arrays)
+        connection.execute("INSERT OR IGNORE INTO searches VALUES (?, ?, ?)", row)
+
+
 def _counterparts(connection: sqlite3.Connection, files: Mapping[int, KnownFile]) -> dict[int, int]:
-    """Give each of their files' numbers one of ours. One that we lack is added, as gone."""
-    by_digest = defaultdict(list)
-    for one in known_files(connection.execute("SELECT * FROM files")).values():
-        by_digest[one.digest].append(one)
-    found: dict[int, int] = {}
+    """Give each of their files' numbers one of ours.
+
+    One that we lack is added as gone, and as a doubt if another picture has its path here.
+    """
+    ours, by_digest = known_files(connection.execute("SELECT * FROM files")), defaultdict(list)
+    # A store that began as a copy of this one knows a file by our number, through any edit.
+    found = {n: n for n in files if n > _COUNTED_NUMBERS and n in ours and ours[n].presence}
+    for one in ours.values():
+        if one.number not in found:
+            by_digest[one.digest].append(one)
     for exact, file in product((True, False), sorted(files.values(), key=lambda f: not f.presence)):
         twins = by_digest[file.digest]
         fitting = [one for one in twins if not exact or (one.presence and one.path == file.path)]
         if file.number not in found and fitting:
             twins.remove(best := max(fitting, key=lambda one: bool(one.presence)))
             found[file.number] = best.number
+    by_path = {one.path: one.number for one in ours.values() if one.presence}
     for number in files.keys() - found.keys():
         found[number] = secrets.randbits(62)
         put_files(connection, [KnownFile(found[number], *files[number][1:3], Presence.GONE)])
+        if files[number].presence and (namesake := by_path.get(files[number].path)):
+            connection.execute("INSERT INTO doubts VALUES (?, ?)", (found[number], namesake))
     return found

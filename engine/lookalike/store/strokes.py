@@ -1,71 +1,100 @@
 """Sets of strokes. They share the labels' table, and so their history, heirs and merging.
 
-A set's row, under no file, holds its name and classes as JSON. A painted page's row, under the part
-"set KEY/PAGE", names its runs in the table `strokes`, which are never changed or deleted.
+A set's row, under no file, holds a `SetRecord`. A painted file has a row for each layer, under the
+part "set KEY/LAYER", which holds a `Paint`. The runs that it names are never changed or deleted.
 """
 
-import json
+import secrets
 import sqlite3
-from collections.abc import Callable, Mapping
-from typing import Any
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
+from typing import NamedTuple
 
 from lookalike.io.label_images import Strokes
+from lookalike.items.anchor import Anchor
 from lookalike.store.database import Database
-from lookalike.store.history import NO_FILE, Assignment, record, stored_value, to_blob, to_text
+from lookalike.store.history import (
+    NO_FILE,
+    Assignment,
+    Paint,
+    SetRecord,
+    record,
+    stored_value,
+)
 from lookalike.store.labels import present
 
-Facts = dict[str, Any]
-Page = tuple[int, int]
-"""A file's number, and a page of it."""
+_PAINTED = "painted"
+_LAYERS = "SELECT file, part, strokes FROM labels WHERE strokes NOT NULL AND part GLOB ?"
 
 
-class StrokeSets:
+class Layer(NamedTuple):
+    """What was painted on one picture. A file has several if its picture has changed."""
+
+    file: int
+    part: str
+    strokes: Strokes
+    anchor: Anchor
+
+
+Repaint = Callable[[Sequence[Layer]], tuple[Sequence[Layer], Strokes]]
+"""Given a file's layers, it returns those that it replaces, and the strokes to replace them by."""
+
+
+def new_layer(key: str) -> str:
+    return f"set {key}/{secrets.token_hex(4)}"
+
+
+def read_strokes(rows: Callable[..., list[tuple[bytes]]], paint: Paint) -> Strokes:
+    return Strokes(rows("SELECT runs FROM strokes WHERE name = ?", [paint.digest])[0][0])
+
+
+def write_strokes(connection: sqlite3.Connection, strokes: Strokes, anchor: Anchor) -> str | None:
+    """Store some runs, and return the value for a layer's row."""
+    if not strokes.counts:
+        return None
+    connection.execute(
+        "INSERT OR IGNORE INTO strokes VALUES (?, ?)", (strokes.digest, strokes.data)
+    )
+    return Paint(sum(strokes.counts.values()), strokes.digest, anchor).text
+
+
+class StrokeStore:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def all(self) -> dict[str, Facts]:
-        """Return the name, classes and rule of each set, by its key, the oldest first."""
-        query = (
-            "SELECT part, classes FROM labels WHERE file = ? AND classes NOT NULL ORDER BY rowid"
-        )
-        rows = self._database.rows(query, [NO_FILE])
-        return {part.removeprefix("set "): json.loads(facts) for part, facts in rows}
+    def all(self) -> dict[str, SetRecord]:
+        """Return each set by its key, the oldest first."""
+        query = "SELECT part, classes FROM labels WHERE file = ? AND classes NOT NULL"
+        rows = self._database.rows(f"{query} ORDER BY rowid", [NO_FILE])
+        return {part.removeprefix("set "): SetRecord.parse(text) for part, text in rows}
 
-    def painted(self, key: str) -> dict[Page, Strokes]:
-        query = (
-            "SELECT file, part, runs FROM labels JOIN strokes ON name = strokes WHERE part GLOB ?"
-        )
-        rows = self._database.rows(query, [f"set {key}/*"])
-        return {(file, int(part.rpartition("/")[2])): Strokes(runs) for file, part, runs in rows}
+    def layers(self, key: str, file: int | None = None) -> list[Layer]:
+        """List a set's layers on one file or on all, the earliest first."""
+        some = "" if file is None else f"AND file = {file:d}"
+        rows = self._database.rows(f"{_LAYERS} {some} ORDER BY time, rowid", [f"set {key}/*"])
+        paints = ((file, part, Paint.parse(text.decode())) for file, part, text in rows)
+        read = partial(read_strokes, self._database.rows)
+        return [Layer(file, part, read(paint), paint.anchor) for file, part, paint in paints]
 
     def change(
         self,
         key: str,
-        facts: Callable[[Facts | None], Facts | None],
-        pages: Mapping[Page, Callable[[Strokes | None], Strokes | None]],
-        source: str,
+        edit: Callable[[SetRecord | None], SetRecord | None],
+        pages: Mapping[tuple[int, Anchor], Repaint],
     ) -> int | None:
-        """Make one recorded change. Each function is given what is stored at that moment."""
+        """Make one recorded change. Each function is given what is stored at that moment.
+
+        `pages` is by a file's number and the picture of it that is painted on.
+        """
         with self._database.transaction() as connection:
             before = stored_value(connection, NO_FILE, f"set {key}", "classes")
-            after = facts(json.loads(before) if before else None)
-            text = None if after is None else json.dumps(after)
-            assignments = [Assignment(NO_FILE, f"set {key}", "classes", text)]
-            for (number, page), paint in pages.items():
-                place = present(connection, number), f"set {key}/{page}", "strokes"
-                strokes = paint(_read(connection, stored_value(connection, *place)))
-                assignments.append(Assignment(*place, _write(connection, strokes)))
-            return record(connection, assignments, source)
-
-
-def _read(connection: sqlite3.Connection, name: str | None) -> Strokes | None:
-    row = connection.execute("SELECT runs FROM strokes WHERE name = ?", [to_blob(name)]).fetchone()
-    return Strokes(row[0]) if row else None
-
-
-def _write(connection: sqlite3.Connection, strokes: Strokes | None) -> str | None:
-    if strokes is None or not strokes.counts:
-        return None
-    name = to_blob(f"{sum(strokes.counts.values()):,} painted pixels; {strokes.digest}")
-    connection.execute("INSERT OR IGNORE INTO strokes VALUES (?, ?)", (name, strokes.data))
-    return to_text(name)
+            after = edit(SetRecord.parse(before) if before else None)
+            assignments = [Assignment(NO_FILE, f"set {key}", "classes", after and after.text)]
+            for (number, anchor), repaint in pages.items():
+                file = present(connection, number)
+                replaced, strokes = repaint(self.layers(key, file) if before else [])
+                *others, part = [layer.part for layer in replaced] or [new_layer(key)]
+                value = write_strokes(connection, strokes, anchor)
+                assignments += [Assignment(file, other, "strokes", None) for other in others]
+                assignments.append(Assignment(file, part, "strokes", value))
+            return record(connection, assignments, _PAINTED)

@@ -14,6 +14,7 @@ import numpy as np
 from lookalike.images.patches import PATCH_SIZE
 from lookalike.images.pixels import Array
 from lookalike.representations.mixtures import Recipe
+from lookalike.representations.projection import Projection
 from lookalike.settings import Blend, SearchSettings
 from lookalike.store.database import (
     DamagedStoreError,
@@ -24,12 +25,14 @@ from lookalike.store.database import (
     to_npz,
 )
 from lookalike.store.files import Files
-from lookalike.store.history import History
-from lookalike.store.labels import Labels
-from lookalike.store.merging import merge_work
-from lookalike.store.strokes import StrokeSets
+from lookalike.store.format_3 import bind_earlier_work
+from lookalike.store.history import NO_FILE, SEARCH, TYPED, Assignment, History, keep_search, record
+from lookalike.store.labels import LabelStore
+from lookalike.store.strokes import StrokeStore
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
+
+StoredSearch = tuple[dict[str, Any], dict[str, Array]]
 
 _MIGRATIONS: list[Migration] = [
     [
@@ -71,6 +74,16 @@ _MIGRATIONS: list[Migration] = [
         "CREATE INDEX files_with_heirs ON files (heir) WHERE heir NOT NULL",
         *journal_of(("INSERT ON files", "new.number"), ("UPDATE ON files", "new.number")),
     ],
+    [
+        "CREATE TABLE fingerprints (anchor TEXT PRIMARY KEY, jpeg BLOB)",
+        # The digests of pictures that the user has said are the same, though they do not look it.
+        "CREATE TABLE same_pictures (old TEXT, new TEXT, PRIMARY KEY (old, new))",
+        "CREATE TABLE search_versions (key TEXT PRIMARY KEY, json TEXT, arrays BLOB)",
+        "ALTER TABLE edits ADD COLUMN time REAL",
+        bind_earlier_work,
+        "CREATE INDEX edits_by_file ON edits (file, part)",
+        "CREATE INDEX doubts_by_candidate ON doubts (candidate)",
+    ],
 ]
 
 
@@ -82,6 +95,7 @@ def settings_to_json(settings: SearchSettings) -> dict[str, Any]:
         "recipe": asdict(settings.recipe),
         "histogram_bins": settings.histogram_bins,
         "blend": asdict(settings.blend),
+        "projection": settings.projection and settings.projection.to_json(),
         "basis": None if settings.basis is DCT else filters,
     }
 
@@ -95,6 +109,7 @@ def settings_from_json(stored: Mapping[str, Any]) -> SearchSettings:
         "recipe": Recipe(**stored["recipe"]),
         "blend": Blend(**stored["blend"]),
         "basis": basis,
+        "projection": Projection.from_json(kept) if (kept := stored.get("projection")) else None,
     }
     return SearchSettings(**{**stored, **parts})
 
@@ -107,23 +122,23 @@ class UserStore:
     def __init__(self, folder: Path, *, migrate: bool = True) -> None:
         """Without `migrate`, only what every format holds can be read."""
         self.folder = folder
-        self._database = Database(
+        self.database = Database(
             folder / "user.sqlite", _MIGRATIONS, precious=True, migrate=migrate
         )
-        self.files, self.labels = Files(self._database), Labels(self._database)
-        self.history, self.strokes = History(self._database), StrokeSets(self._database)
+        self.files, self.labels = Files(self.database), LabelStore(self.database)
+        self.history, self.strokes = History(self.database), StrokeStore(self.database)
 
     def close(self) -> None:
-        self._database.close()
+        self.database.close()
 
     def get(self, name: str, default: Any = None) -> Any:
-        rows = self._database.rows("SELECT json FROM settings WHERE name = ?", [name])
+        rows = self.database.rows("SELECT json FROM settings WHERE name = ?", [name])
         return json.loads(rows[0][0]) if rows else default
 
     def put(self, **values: object) -> None:
         """Store the values together or not at all."""
         rows = [(name, to_json(value)) for name, value in values.items()]
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             connection.executemany("REPLACE INTO settings VALUES (?, ?)", rows)
 
     def add_run(
@@ -131,48 +146,53 @@ class UserStore:
     ) -> int:
         """Keep a tuning's result, and return its number. None takes the next one."""
         row = (number, to_json(facts), to_npz(arrays))
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             return connection.execute("INSERT INTO runs VALUES (?, ?, ?)", row).lastrowid or 0
 
     def runs(self) -> list[tuple[int, dict[str, Any], dict[str, Array]]]:
-        rows = self._database.rows("SELECT * FROM runs ORDER BY number")
+        rows = self.database.rows("SELECT * FROM runs ORDER BY number")
         return [(n, json.loads(facts), from_npz(data)) for n, facts, data in rows]
 
     def delete_run(self, number: int) -> None:
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             connection.execute("DELETE FROM runs WHERE number = ?", [number])
 
     def put_comparison(
         self, axis: str, facts: Mapping[str, Any], arrays: Mapping[str, Array]
     ) -> None:
         row = (axis, to_json(facts), to_npz(arrays))
-        with self._database.transaction() as connection:
+        with self.database.transaction() as connection:
             connection.execute("REPLACE INTO comparisons VALUES (?, ?, ?)", row)
 
     def comparisons(self) -> list[tuple[str, dict[str, Any], dict[str, Array]]]:
-        rows = self._database.rows("SELECT * FROM comparisons")
+        rows = self.database.rows("SELECT * FROM comparisons")
         return [(axis, json.loads(facts), from_npz(data)) for axis, facts, data in rows]
 
-    def put_search(self, name: str, facts: Mapping[str, Any], arrays: Mapping[str, Array]) -> None:
-        row = (name, to_json(facts), to_npz(arrays))
-        with self._database.transaction() as connection:
-            connection.execute("REPLACE INTO searches VALUES (?, ?, ?)", row)
+    def put_search(
+        self, name: str, search: StoredSearch | None, *, is_recorded: bool
+    ) -> int | None:
+        """Store or delete a search, and return the number of the change if one is recorded."""
+        row = search and (to_json(search[0]), to_npz(search[1]))
+        with self.database.transaction() as connection:
+            if is_recorded:
+                version = row and keep_search(connection, *row)
+                return record(connection, [Assignment(NO_FILE, name, SEARCH, version)], TYPED)
+            connection.execute("DELETE FROM searches WHERE name = ?", [name])
+            if row:
+                connection.execute("INSERT INTO searches VALUES (?, ?, ?)", (name, *row))
+        return None
 
     def search_names(self) -> list[str]:
-        return [name for (name,) in self._database.rows("SELECT name FROM searches")]
+        return [name for (name,) in self.database.rows("SELECT name FROM searches")]
 
-    def search(self, name: str) -> tuple[dict[str, Any], dict[str, Array]] | None:
-        rows = self._database.rows("SELECT json, arrays FROM searches WHERE name = ?", [name])
+    def search(self, name: str) -> StoredSearch | None:
+        rows = self.database.rows("SELECT json, arrays FROM searches WHERE name = ?", [name])
         return (json.loads(rows[0][0]), from_npz(rows[0][1])) if rows else None
-
-    def delete_search(self, name: str) -> None:
-        with self._database.transaction() as connection:
-            connection.execute("DELETE FROM searches WHERE name = ?", [name])
 
     def holds_work(self) -> bool:
         """Say whether there are labels, strokes, named searches or runs: all the user's work."""
         tables = ("labels", "runs", "searches WHERE name != ''")
-        return any(self._database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
+        return any(self.database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
     def work_digest(self) -> str:
         """Return a short text that changes whenever that work does."""
@@ -181,15 +201,11 @@ class UserStore:
             "SELECT name, json FROM searches WHERE name != '' ORDER BY 1",
             "SELECT number FROM runs",
         )
-        work = list(map(self._database.rows, queries))
+        work = list(map(self.database.rows, queries))
         later = "pixel_size, excluded, dismissed, strokes, classes"
         with suppress(DamagedStoreError):  # a store that was not migrated has no such columns
-            work += self._database.rows(
+            work += self.database.rows(
                 f"SELECT file, part, {later} FROM labels WHERE coalesce({later}) NOT NULL "
                 "ORDER BY 1, 2"
             )
         return hashlib.sha256(ascii(work).encode()).hexdigest()
-
-    def take_work(self, other: "UserStore", source: str) -> int | None:
-        """Merge in another store's work. Return the number of the change of labels, if any."""
-        return merge_work(self._database, other._database, source)

@@ -9,7 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 from lookalike.errors import LookalikeError, UnclearLabelsError
-from lookalike.items.item import Item
 from lookalike.tables.columns import (
     SAMPLED_ROWS,
     Choices,
@@ -82,10 +81,10 @@ class LabelTable(NamedTuple):
     """Whether any of it would differ under another encoding than the one that was assumed."""
 
 
-def read_labels(path: Path, items: Sequence[Item], choices: Choices) -> LabelTable:
-    """Read what a label file says of these items, or raise an error that names the file."""
+def read_labels(path: Path, names: Names, choices: Choices) -> LabelTable:
+    """Read what a label file says of some images, or raise an error that names the file."""
     try:
-        return interpret(open_table(path, choices), Names(items), choices)
+        return interpret(open_table(path, choices), names, choices)
     except LookalikeError as error:
         raise type(error)(f"Cannot use the labels in {path}: {error}.") from error
 
@@ -112,7 +111,7 @@ def interpret(table: TableFile, names: Names, choices: Choices) -> LabelTable:
     alike = names.match_loosely(cells, named)
 
     def read(alike: dict[str, list[Target]]) -> LabelTable:
-        matches = named | alike
+        matches = names.usable(named | alike)
         first = next(
             (n for n, cell in enumerate(cells) if cell in alike or names.named(cell)), None
         )

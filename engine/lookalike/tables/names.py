@@ -51,10 +51,16 @@ class Names:
 
     A cell names an image by its path, the end of that, or either without its extension. It only
     resembles one if the folders, the extension or the leading zeros differ.
+
+    Args:
+        items: All of them, the excluded too, or a name of theirs would be taken for another's.
+        unusable: The paths of the images that cannot be read, for the same reason.
     """
 
-    def __init__(self, items: Sequence[Item]) -> None:
+    def __init__(self, items: Sequence[Item], unusable: Iterable[str] = ()) -> None:
         self._exact = {item.file: (item.file, "") for item in items}
+        self._unusable = {(path, "") for path in unusable if path not in self._exact}
+        self._exact |= {target[0]: target for target in self._unusable}
         self._exact |= {item.id: (item.file, item.part) for item in items}
         self._folder = items[0].root.name.casefold()
         self._whole, self._ends = defaultdict(list), defaultdict(list)
@@ -68,6 +74,10 @@ class Names:
 
     def named(self, cell: str) -> list[Target]:
         return self._split(cell)[1]
+
+    def usable(self, matches: dict[str, list[Target]]) -> dict[str, list[Target]]:
+        """Leave out the cells that name only images which cannot be read."""
+        return {cell: found for cell, found in matches.items() if set(found) - self._unusable}
 
     def resembled(self, cell: str) -> list[Target]:
         return self._likeness(cell).targets

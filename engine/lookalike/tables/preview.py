@@ -1,12 +1,10 @@
 """A label file as it would be read, for the user to check before any label changes."""
 
-from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.errors import LookalikeError, UnclearLabelsError
-from lookalike.items.item import Item
 from lookalike.tables.columns import Choices, Columns, find_files, likely_header
 from lookalike.tables.label_files import LabelReport, fullest, interpret, open_table
 from lookalike.tables.names import Names
@@ -38,9 +36,9 @@ class Preview:
         return [header[0].at(column) if header else "" for column in range(width)]
 
 
-def preview_labels(path: Path, items: Sequence[Item], choices: Choices) -> Preview:
+def preview_labels(path: Path, names: Names, choices: Choices) -> Preview:
     """Read a label file as far as it can be read. A fault becomes the preview's `problem`."""
-    preview, names, sheets = Preview(), Names(items), []
+    preview, sheets = Preview(), []
     try:
         table = open_table(path, choices)
         preview.sheet_names = table.sheet_names

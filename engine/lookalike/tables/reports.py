@@ -8,7 +8,7 @@ from importlib.resources import files
 from pathlib import Path
 from typing import NamedTuple
 
-from lookalike.writing import writing
+from lookalike.writing import note_export, writing
 
 MOST_IN_A_PART = 300
 
@@ -72,3 +72,4 @@ def write_report(
     ]
     with writing(path) as scratch:
         scratch.write_text("\n".join(parts), "utf-8", "backslashreplace")
+    note_export(path)

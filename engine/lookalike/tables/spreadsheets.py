@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 from lookalike.items.item import Item
-from lookalike.writing import writing
+from lookalike.writing import note_export, writing
 
 Table = Iterable[Sequence[object]]
 
@@ -36,3 +36,4 @@ def write_csv(path: Path, rows: Table) -> None:
         scratch.open("w", newline="", encoding="utf-8-sig", errors="backslashreplace") as file,
     ):
         csv.writer(file).writerows(map(_as_text, row) for row in rows)
+    note_export(path)

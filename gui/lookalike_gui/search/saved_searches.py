@@ -6,12 +6,12 @@ from functools import partial
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QMenu, QWidget
 
-from lookalike.collection import Collection
 from lookalike.errors import LookalikeError, StoreError
 from lookalike.items import Item
 from lookalike.search import Query
 from lookalike.wording import counted
 from lookalike_gui.state import State
+from lookalike_gui.widgets.cells import CopyKind
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import menu_button, row
@@ -48,7 +48,7 @@ class SavedSearches(QWidget):
         self._due.timeout.connect(self._remember)
         self._changed = self._has_searched = False
         state.leaving.connect(self._remember)
-        state.search_found.connect(self.opened)
+        state.requests.run_search.connect(self.opened)
         state.collection_changed.connect(self._start_afresh)
         state.subject_changed.connect(self._follow_subject)
 
@@ -113,8 +113,12 @@ class SavedSearches(QWidget):
                 if name in collection.saved_searches
                 else "It is under Saved"
             )
-            self._name, saving = name, partial(collection.save_search, name, query)
-            self._change(collection, name, "saving a search", saving, f"Saved as “{name}”. {hint}.")
+            self._name = name
+            self._state.change_work(
+                "saving a search",
+                lambda one: one.searches.save(name, query, is_undoable=True),
+                lambda _: self._state.told.emit(f"Saved as “{name}”. {hint}.", None),
+            )
 
         ask_name(
             self,
@@ -133,33 +137,21 @@ class SavedSearches(QWidget):
         if (collection := self._state.collection) is not None:
             self._state.jobs.start("saved", lambda _: [collection.saved_search(name)], take)
 
-    def _change(
-        self, collection: Collection, name: str, text: str, act: Callable[[], object], news: str
-    ) -> None:
-        """Change one saved search, as a step to undo."""
-        restorers: list[Callable[[], object]] = [act]
-
-        def swap() -> None:
-            restorer = collection.searches.restorer(name)
-            restorers[0]()
-            restorers[0] = restorer
-
-        jobs = self._state.jobs
-        withdraw = self._state.undo.record(text, lambda: jobs.save(swap), lambda: jobs.save(swap))
-        jobs.save(swap, lambda _: self._state.told.emit(news, None), withdraw)
-
     def _delete(self, name: str) -> None:
-        if (collection := self._state.collection) is not None:
-            news = f"Deleted the search “{name}”. Edit > Undo brings it back."
-            self._change(
-                collection, name, "deleting a search", partial(collection.delete_search, name), news
-            )
+        news = f"Deleted the search “{name}”. Edit > Undo brings it back."
+        self._state.change_work(
+            "deleting a search",
+            lambda one: one.delete_search(name),
+            lambda _: self._state.told.emit(news, None),
+        )
 
     def _alike(self) -> list[Item]:
         """List the query's own items, and the look-alikes on show that are not its copies."""
         query = self._asking()
         own = [one for one in (query.image, *query.more) if isinstance(one, Item)] if query else []
-        alike = [cell.item for cell in self._grid.cells if cell.close and cell.copy != "Copy"]
+        alike = [
+            cell.item for cell in self._grid.cells if cell.close and cell.copy is not CopyKind.EXACT
+        ]
         return own + alike if alike else []
 
     def _count_alike(self) -> None:

@@ -1,4 +1,7 @@
-"""What only the user can decide: whose work a doubtful file gets, and whether to merge stores."""
+"""What only the user can decide: whose work a doubtful file gets, and whether to merge stores.
+
+It also says when work has been set aside.
+"""
 
 from functools import partial
 
@@ -6,7 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from lookalike import Change, Doubt
-from lookalike.collection import Stored
+from lookalike.collection import SetAside, Stored, set_aside_notes
 from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
@@ -14,10 +17,11 @@ from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import button, row
 from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.table import show_table
 from lookalike_gui.widgets.text import Text
 
 _ABOUT = (
-    "Files with labels or marks were replaced, or moved in a way that cannot be followed. "
+    "Files with work on them were replaced, or moved in a way that cannot be followed. "
     "Each picture here may be the one named under it. Until you say so, it gets none of that work."
 )
 
@@ -26,18 +30,33 @@ class Decisions(QObject):
     def __init__(self, state: State, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
+        self._told: set[SetAside] = set()
+        state.collection_changed.connect(self._told.clear)
         state.stores_found.connect(self._offer_merge)
-        state.jobs.changed.connect(self._offer_doubts)
+        state.jobs.changed.connect(self._after_job)
 
     def show_doubts(self) -> None:
         DoubtsDialog(self._window, self._state).open()
 
-    def _offer_doubts(self, kind: str) -> None:
+    def _after_job(self, kind: str) -> None:
         state = self._state
-        if kind == "index" and state.up_to_date and (doubts := state.contents.doubts):
+        if kind != "index" or not state.up_to_date or (collection := state.collection) is None:
+            return
+        if doubts := state.contents.doubts:
             files = counted(len({doubt.was for doubt in doubts}), "file")
-            message = f"It is not clear where the labels or marks of {files} belong now."
+            message = f"It is not clear where the work on {files} belongs now."
             state.told.emit(message, ("Decide…", self.show_doubts))
+        else:
+            state.jobs.start("set aside", lambda _: [collection.set_aside], self._tell_set_aside)
+
+    def _tell_set_aside(self, found: list[SetAside]) -> None:
+        if new := [one for one in found if one not in self._told]:
+            rows = [(one.id, one.name, one.reason.capitalize()) for one in found]
+            table = "Work that is set aside", ["Image", "Set or search", "What"], rows
+            show = partial(show_table, self._window, self._state, *table)
+            self._state.told.emit(" ".join(set_aside_notes(new)), ("Show all", show))
+        self._told.clear()
+        self._told.update(found)
 
     def _offer_merge(self, others: list[Stored]) -> None:
         state, folder = self._state, others[0].folder
@@ -78,7 +97,7 @@ class DoubtsDialog(Dialog):
         if self._doubts:
             self.view.show_content()
         else:
-            self.view.say("No file is in doubt", "Every label and mark is on its picture.")
+            self.view.say("No file is in doubt", "No work waits for your decision.")
 
     def _settle(self, same: bool) -> None:
         chosen = [self._doubts[index.row()] for index in self.grid.selectedIndexes()]

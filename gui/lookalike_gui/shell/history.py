@@ -9,7 +9,7 @@ from lookalike.jobs import Progress
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import button, row
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Line
 
 _SHOWN_CHANGES, _SHOWN_EDITS = 500, 1000
@@ -20,8 +20,8 @@ class HistoryDialog(Dialog):
         super().__init__(parent, "History")
         self._state = state
         self._changes: list[Change] = []
-        self.table = Table(state, "Changes", ["When", "What", "From"])
-        self.edits = Table(state, "Changed images", ["Image", "Field", "Before", "After"])
+        self.table = TableView(state, "Changes", ["When", "What", "From"])
+        self.edits = TableView(state, "Changed images", ["Image", "Field", "Before", "After"])
         for table, widths in ((self.table, (150, 400)), (self.edits, (330, 70, 150))):
             for place, width in enumerate(widths):
                 table.setColumnWidth(place, width)

@@ -16,7 +16,6 @@ from lookalike.tables import (
     LabelReport,
     Preview,
     label_rows,
-    preview_labels,
     write_csv,
 )
 from lookalike_gui.contents import Subject
@@ -40,9 +39,9 @@ class Intake(QObject):
     def __init__(self, state: State, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
-        state.folder_wanted.connect(self.choose_folder)
-        state.labels_wanted.connect(self.choose_labels)
-        state.image_wanted.connect(self.choose_image)
+        state.requests.choose_folder.connect(self.choose_folder)
+        state.requests.choose_labels.connect(self.choose_labels)
+        state.requests.choose_image.connect(self.choose_image)
 
     def choose_folder(self) -> None:
         start = self._state.preferences.get("browse_folder") or str(Path.home())
@@ -82,9 +81,9 @@ class Intake(QObject):
             else:
                 load(Choices())
 
-        if items := self._state.contents.items:
+        if self._state.contents.items and (collection := self._state.collection):
             self._state.jobs.start(
-                "label file", lambda _: [preview_labels(path, items, Choices())], decide
+                "label file", lambda _: [collection.labels.preview(path, Choices())], decide
             )
         else:
             load(Choices())  # which says what is missing
@@ -139,7 +138,7 @@ class Intake(QObject):
     def take_path(self, path: Path) -> None:
         if path.is_dir():
             self._state.open_folder(path)
-            self._state.workspace_wanted.emit("Search")
+            self._state.requests.show_workspace.emit("Search")
         elif path.suffix.lower() in TABLE_SUFFIXES:
             self._take_labels(path)
         else:

@@ -6,12 +6,12 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from lookalike.tables import Choices, Preview, preview_labels
+from lookalike.tables import Choices, Preview
 from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import choice, frame, labelled, row
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Text, displayable
 
 _ENCODINGS = {
@@ -57,7 +57,7 @@ class LabelPreview(Dialog):
     ) -> None:
         super().__init__(parent, f"Labels in {displayable(path.name)}")
         self._state, self._path, self._choices = state, path, Choices()
-        self.table, self.outcome = Table(state, "The file's first rows", []), Text()
+        self.table, self.outcome = TableView(state, "The file's first rows", []), Text()
         self.columns = {use: choice() for use in _USES}
         self.sheet = choice((name, displayable(name), "") for name in preview.sheet_names)
         self.encoding = choice(
@@ -91,11 +91,13 @@ class LabelPreview(Dialog):
         )
 
     def _read(self, choices: Choices) -> None:
-        self._choices, items = choices, self._state.contents.items
+        if (collection := self._state.collection) is None:
+            return
+        self._choices = choices
         self.confirm.setEnabled(False)
         self._state.jobs.start(
             _JOB,
-            lambda _: [preview_labels(self._path, items, choices)],
+            lambda _: [collection.labels.preview(self._path, choices)],
             self._show,
             on_error=self.outcome.setText,
         )

@@ -183,6 +183,8 @@ class SettingsDialog(Dialog):
         lines = ["The files that a change bears on are indexed again; they are never touched."]
         if layout.tiles != now.tiles:
             lines.append("Marks, and labels of single tiles, wait until you return to these tiles.")
+        elif (layout.margin, layout.plane) != (now.margin, now.plane):
+            lines.append("Work on pixels that this no longer shows waits until you return.")
         lines.append(f"Lookalike keeps {self._collection.disk_use / 1e6:,.1f} MB for this folder.")
         self.note.setText(" ".join(lines))
 

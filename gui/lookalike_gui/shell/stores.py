@@ -6,7 +6,7 @@ from lookalike.collection import Stored, collections
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import button, row
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Text
 
 
@@ -17,13 +17,12 @@ class StoresDialog(Dialog):
         super().__init__(parent, "Disk use")
         self._state = state
         self._stored: list[Stored] = []
-        self.table = Table(state, "Collections", ["Folder", "Disk use", "Holds"])
+        self.table = TableView(state, "Collections", ["Folder", "Disk use", "Holds"])
         self.table.setColumnWidth(0, 400)
         self.forget = button("Forget…", self._ask)
         self.forget.setEnabled(False)  # until the list is there
         self.arrange(self.table, row(self.forget, None))
         self.resize(740, 380)
-        state.forgotten.connect(self._load)
         self.finished.connect(lambda: state.jobs.cancel("stores"))
         self._load()
 
@@ -32,7 +31,7 @@ class StoresDialog(Dialog):
 
     def _list(self, stored: list[Stored]) -> None:
         self._stored = stored
-        holds = ("Only an index", "Labels, searches or runs")
+        holds = ("Only an index", "Labels, strokes, searches or runs")
         self.table.set_rows(
             [(str(s.folder), f"{s.disk_use / 1e6:,.1f} MB", holds[s.holds_work]) for s in stored]
         )
@@ -44,10 +43,10 @@ class StoresDialog(Dialog):
             self._stored[max(self.table.currentIndex().row(), 0)],
             Dialog(self, "Forget"),
         )
-        what = "index, labels, saved searches and runs" if stored.holds_work else "index"
+        what = "index, labels, strokes, saved searches and runs" if stored.holds_work else "index"
         text = f"Delete Lookalike's {what} of {stored.folder}? Its images are not touched."
         dialog.arrange(Text(text), action="Delete the data")
         dialog.confirm.setProperty("role", "danger")
         dialog.cancel.setDefault(True)
-        dialog.accepted.connect(lambda: self._state.forget(stored.folder))
+        dialog.accepted.connect(lambda: self._state.forget(stored.folder, self._load))
         dialog.open()

@@ -133,7 +133,7 @@ def test_a_newer_store_is_a_message(labelled):
     with closing(sqlite3.connect(store_of(labelled) / "user.sqlite")) as user:
         user.execute("PRAGMA user_version = 99")
         assert "newer Lookalike" in one_line(command("index", labelled))
-        user.execute("PRAGMA user_version = 2")
+        user.execute("PRAGMA user_version = 3")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows does not rename a folder that is being read")

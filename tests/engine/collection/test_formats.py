@@ -15,7 +15,7 @@ import lookalike
 from lookalike import Collection
 from lookalike.collection.library import store_of
 from lookalike.organising.suggestions import waiting_suggestions
-from lookalike.recognition.comparisons import kept_comparisons
+from lookalike.recognition.results import kept_comparisons
 from lookalike.store.database import from_npz
 from lookalike.tuning.runs import kept_runs
 

@@ -1,17 +1,13 @@
 """Labels and marks stay on their pictures, whatever happens to the files."""
 
-import io
 import os
 import shutil
 
-import numpy as np
 import pytest
-from PIL import Image
 
 from lookalike import Cancelled, Collection, LookalikeError, Progress, SearchSettings
 from lookalike.collection import update
-from lookalike.images.likeness import look_the_same
-from tests.pictures import KINDS, item, label, labels, retouch, save, swap, texture, write_textures
+from tests.pictures import item, label, labels, retouch, save, swap, texture, write_textures
 
 A, B, C = (f"down/down{n}.png" for n in range(3))
 
@@ -244,18 +240,3 @@ def test_files_that_are_unreadable_for_a_while_lose_nothing(collection, folder):
     retouch(folder / B)
     collection.update()
     assert labels(collection) == {A: "a", B: "b"}
-
-
-@pytest.mark.parametrize("kind", KINDS)
-def test_edits_look_the_same_and_other_pictures_of_the_kind_do_not(kind):
-    original = texture(kind, 0, (120, 160))
-    Image.fromarray(original).save(jpeg := io.BytesIO(), "JPEG", quality=40)
-    painted = original.copy()
-    painted[:50, :70] = 255
-    halved = np.asarray(Image.fromarray(original).reduce(2))
-    edits = [np.asarray(Image.open(jpeg)), original // 2 + 30, painted, np.rot90(original), halved]
-    assert [look_the_same(original, edit) for edit in edits] == [True] * 5
-    others = [texture(kind, seed, (120, 160)) for seed in range(1, 9)]
-    for other in others:
-        other[100:] = original[100:]  # an instrument's information bar
-    assert not any(look_the_same(original, other) for other in others)

@@ -5,7 +5,7 @@ import pytest
 
 from lookalike import Collection, LookalikeError, cli
 from lookalike.tables.spreadsheets import label_rows, write_csv
-from tests.pictures import save, texture
+from tests.pictures import retouch, save, texture
 
 NAMES = ["a/Ferrit é.png", "a/2.png", "b/3.png"]
 CLEAN = "file,label,group\na/Ferrit é.png,Stahl ä,S1\na/2.png,Stahl ä,S1\nb/3.png,brass,S2\n"
@@ -165,7 +165,7 @@ def test_labels_follow_renames_and_edits_but_not_copies(small):
     folder = small.folder
     shutil.copy(folder / "b/3.png", folder / "b/copy.png")
     small.update()
-    save(texture("down", 50), folder / "b/3.png")
+    retouch(folder / "b/3.png")
     (folder / "a/2.png").rename(folder / "moved.png")
     (folder / NAMES[0]).rename(folder.parent / "away.png")
     small.update()

@@ -25,7 +25,7 @@ def exposure(path, seed, gain):
 
 
 @pytest.mark.parametrize("n_others", [0, 12])
-def test_one_range_is_chosen_once_and_serves_later_files_and_queries(tmp_path, n_others):
+def test_one_range_serves_later_files_and_queries(tmp_path, n_others):
     folder = tmp_path / "f"
     dim, bright = exposure(folder / "1a.tif", 0, 3), exposure(folder / "1b.tif", 1, 6)
     for number in range(n_others):  # so many that a first look misses the deep ones
@@ -38,7 +38,6 @@ def test_one_range_is_chosen_once_and_serves_later_files_and_queries(tmp_path, n
         assert thumbnail.mean() == pytest.approx(dim.mean() * 255 / 4095, abs=1)
         assert "share one range, 0 to 4,095: 2" in collection.notes[0]
     assert read_image(folder / "1a.tif").mean() == pytest.approx(dim.mean() * 255 / 1023, abs=0.1)
-    (folder / "1b.tif").unlink()
     later, outside = exposure(folder / "c.tif", 2, 3), exposure(tmp_path / "q.tif", 3, 3)
     with Collection.open(folder, intensity="auto") as collection:
         assert collection.update() == 1
@@ -48,6 +47,34 @@ def test_one_range_is_chosen_once_and_serves_later_files_and_queries(tmp_path, n
     with Collection.open(folder, intensity=(0, 2000)) as collection:
         collection.update()
         np.testing.assert_allclose(seen(collection, "c.tif"), later * (255 / 2000), atol=0.01)
+
+
+def test_the_range_follows_the_files_that_are_there(tmp_path):
+    dim = exposure((folder := tmp_path / "f") / "dim.tif", 0, 3)
+    with Collection.open(folder) as collection:
+        collection.update()
+        label(collection, {"dim.tif": "mine"})
+        bright = exposure(folder / "bright.tif", 1, 15)
+        exposure(folder / "dim.tif", 0, 2)  # an edit, which is known though the range changes
+        collection.update()
+        np.testing.assert_allclose(seen(collection, "bright.tif"), bright * (255 / 4095), atol=0.01)
+        assert item(collection, "dim.tif").label == "mine"
+        exposure(folder / "dim.tif", 0, 3)
+        (folder / "bright.tif").unlink()
+        collection.update()
+        np.testing.assert_allclose(seen(collection, "dim.tif"), dim * (255 / 1023), atol=0.01)
+        assert len(collection.feature_store.index.described("thumbnail/1")) == 1
+
+
+def test_one_more_float_image_among_many_is_indexed_alone(tmp_path):
+    (folder := tmp_path / "f").mkdir()
+    with Collection.open(folder) as collection:
+        for seeds in (range(70), [70]):
+            for seed in seeds:
+                samples = np.linspace(0, 1000 + seed, 256, dtype=np.float32).reshape(16, 16)
+                tifffile.imwrite(folder / f"{seed}.tif", samples)
+            assert collection.update() == len(seeds)
+        assert 200 < seen(collection, "70.tif").max() < 255
 
 
 @pytest.fixture

@@ -6,7 +6,7 @@ from PIL import Image
 import lookalike
 from lookalike import Collection, LookalikeError
 from lookalike.collection.demo import demo_query, make_demo, paint_demo
-from tests.pictures import save, texture, write_textures
+from tests.pictures import KINDS, save, texture, write_textures
 
 
 def best(collection, query, **options):
@@ -74,18 +74,38 @@ def test_a_whole_image_is_compared_at_the_scale_of_the_tiles(tmp_path):
         assert best(collection, path).label == "original"
 
 
-def test_the_order_of_indexing_changes_no_score(collection, folder, tmp_path):
-    late = write_textures(tmp_path / "late", kinds=["rust", "down"])
-    with Collection.open(late) as other:
-        other.update()
-        other.search(texture("moss", 9))
-        write_textures(late)
-        other.update()
-        found = [
-            [(h.item.id, h.score) for h in c.search(texture("moss", 9))]
-            for c in (other, collection)
-        ]
-    assert found[0] == found[1]
+def arrivals(folder):
+    """Files of every depth. The deep ones that come first are dim, and the later ones bright."""
+    files = {f"{kind}/{seed}.png": texture(kind, seed) for kind in KINDS for seed in range(2)}
+    for gain in (3, 4, 9, 15):
+        files[f"deep/{gain}.tif"] = texture("down", gain).astype(np.uint16) * gain
+    return [(pixels, folder / name) for name, pixels in sorted(files.items(), key=str)]
+
+
+def scores_after(folder, batches):
+    folder.mkdir()
+    with Collection.open(folder) as collection:
+        for batch in batches:
+            for pixels, path in batch:
+                save(pixels, path)
+            collection.update()
+            hits = [
+                collection.search(texture("moss", 9), top=None, method=method)
+                for method in ("best", "mpe", "histogram")
+            ]
+    return [(hit.item.id, hit.score) for each in hits for hit in each]
+
+
+@pytest.mark.parametrize("order", ["forwards", "backwards", "dim first"])
+def test_the_order_in_which_files_arrive_changes_no_score(tmp_path, monkeypatch, order):
+    """Each collection has a home of its own, or the second would start from the first's store."""
+    files = arrivals(tmp_path / "grown")
+    if order == "dim first":
+        files.sort(key=lambda file: file[1].name not in ("3.tif", "4.tif"))
+    files = files[::-1] if order == "backwards" else files
+    grown = scores_after(tmp_path / "grown", [files[:2], files[2:7], files[7:]])
+    monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / "second home"))
+    assert grown == scores_after(tmp_path / "fresh", [arrivals(tmp_path / "fresh")])
 
 
 @pytest.mark.parametrize(

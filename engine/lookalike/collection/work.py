@@ -1,2 +1,0 @@
-# BRIDGE
-from lookalike.collection.labels import Doubt as Doubt

@@ -1,0 +1,147 @@
+"""The fingerprints of the pictures that work is bound to, and the one judge of where it goes.
+
+Stored work is never moved. It is laid on the present picture each time that it is read, so it
+returns unharmed with the old picture, and an undo can never put it on other pixels.
+"""
+
+import sqlite3
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+import numpy as np
+from PIL import Image
+
+from lookalike.errors import StoreError
+from lookalike.images.colour import with_channels
+from lookalike.images.placement import Fingerprint, Placement, place, place_untouched
+from lookalike.io.encode import decode_thumbnail, encode_thumbnail
+from lookalike.items.anchor import Anchor
+from lookalike.items.item import PictureRecord
+from lookalike.items.layout import Layout
+from lookalike.representations.thumbnail import Thumbnails
+from lookalike.store.database import Database
+from lookalike.store.index import IndexStore
+
+_MOSAIC_SIDE = 512
+_UNKNOWN = "unknown"
+
+
+def indexed_pages(
+    index: IndexStore, digest: str, layout: Layout
+) -> dict[Anchor, list[PictureRecord]]:
+    """Return the tiles of every way in which a content was read, this layout's way first."""
+
+    def unlikeness(picture: PictureRecord) -> tuple[bool, bool, bool]:
+        choices = layout.choices(picture.reading, picture.frames, colour=picture.colour)
+        has_plane = f"plane {layout.plane}" in (picture.choices or "")
+        return picture.layout != layout.key, picture.choices != choices, not has_plane
+
+    pages: dict[Anchor, list[PictureRecord]] = {}
+    for picture in sorted(index.every_reading(digest), key=unlikeness):
+        tiles = pages.setdefault(Anchor.of_picture(picture), [])
+        if not tiles or (tiles[0].layout, tiles[0].choices) == (picture.layout, picture.choices):
+            tiles.append(picture)
+    return pages
+
+
+def joined_thumbnail(index: IndexStore, anchor: Anchor, tiles: Sequence[PictureRecord]) -> bytes:
+    """Make a page's fingerprint, a small JPEG, of its tiles' thumbnails, if they are all there."""
+    found = index.features(Thumbnails.key, [tile.key for tile in tiles])
+    if len(found) < anchor.tiles[0] * anchor.tiles[1]:
+        return b""
+    if len(tiles) == 1:
+        return found[tiles[0].key].tobytes()
+    scale = min(1, _MOSAIC_SIDE / max(anchor.shape))
+    size = max(round(tiles[0].width * scale), 1), max(round(tiles[0].height * scale), 1)
+    parts = np.array([_grey(found[tile.key].tobytes()).resize(size) for tile in tiles])
+    grid = parts.reshape(*anchor.tiles, *size[::-1]).swapaxes(1, 2)
+    return encode_thumbnail(grid.reshape(anchor.tiles[0] * size[1], -1))
+
+
+def put_fingerprints(connection: sqlite3.Connection, found: Iterable[tuple[str, bytes]]) -> None:
+    """Store JPEGs by their anchors' texts."""
+    rows = ((anchor, jpeg) for anchor, jpeg in found if jpeg)
+    connection.executemany("INSERT OR IGNORE INTO fingerprints VALUES (?, ?)", rows)
+
+
+def _grey(jpeg: bytes) -> Image.Image:
+    return Image.fromarray(with_channels(decode_thumbnail(jpeg), 1).astype(np.float32))
+
+
+class Anchors:
+    def __init__(self, database: Database, index: IndexStore, layout: Layout) -> None:
+        self._database, self._index, self._layout = database, index, layout
+        self._placed: dict[tuple[Anchor, Anchor, bool], Placement] = {}
+
+    def keep(self, anchors: Iterable[Anchor]) -> None:
+        """Store the fingerprints of pictures that work is about to be bound to."""
+        new = [(one.text, self._indexed(one)) for one in set(anchors) if not self._kept(one)]
+        if new:
+            with self._database.transaction() as connection:
+                put_fingerprints(connection, new)
+
+    def jpeg(self, anchor: Anchor) -> bytes:
+        """Return an anchor's fingerprint, which is empty if its picture is no longer known."""
+        return self._kept(anchor) or self._indexed(anchor)
+
+    def _kept(self, anchor: Anchor) -> bytes:
+        rows = self._database.rows("SELECT jpeg FROM fingerprints WHERE anchor = ?", [anchor.text])
+        return bytes(rows[0][0]) if rows else b""
+
+    def _indexed(self, anchor: Anchor) -> bytes:
+        tiles = indexed_pages(self._index, anchor.digest, self._layout).get(anchor, [])
+        return joined_thumbnail(self._index, anchor, tiles)
+
+    def placement(
+        self, old: Anchor, new: Anchor, *, any_plane: bool = False, jpeg: bytes = b""
+    ) -> Placement | None:
+        """Decide what becomes of work that was made on one picture, now that there is another.
+
+        It is kept as it is, or carried through a turn, a mirror, a resize or a crop; or else, if
+        this returns None, it must be set aside.
+
+        Args:
+            old: What the work is bound to.
+            new: The present picture.
+            any_plane: Whether the work holds for every plane of a stack.
+            jpeg: The old picture's fingerprint, if it is not from this collection.
+        """
+        old = old.completed(new)
+        is_one_plane = any_plane or (old.page, old.plane) == (new.page, new.plane)
+        is_aligned = is_one_plane and old.has_size_of(new)
+        if is_aligned and old.digest == new.digest:
+            return Placement()
+        if (found := self._placed.get((old, new, is_one_plane))) is None:
+            if found := self._compared(old, new, is_one_plane, jpeg):
+                self._placed[old, new, is_one_plane] = found
+            elif is_aligned and self._is_vouched_for(old, new):
+                return Placement()
+        return found
+
+    def _compared(
+        self, old: Anchor, new: Anchor, is_one_plane: bool, jpeg: bytes
+    ) -> Placement | None:
+        """Compare two fingerprints. The index remembers the answer."""
+        name = f"placement/{old.text}/{new.text}/{is_one_plane}"
+        if (known := self._index.fact(name, _UNKNOWN)) != _UNKNOWN:
+            return Placement.from_json(known) if known else None
+        if not all(jpegs := (jpeg or self.jpeg(old), self.jpeg(new))):
+            return None
+        both = map(Fingerprint, map(_grey, jpegs), (old.box(), new.box()), (old.shape, new.shape))
+        # Two planes of a stack can be alike in all but the very thing that was painted.
+        found = place(*both) if is_one_plane else place_untouched(*both)
+        with suppress(StoreError):  # on a full disk, it is worked out again
+            self._index.put_fact(name, found)
+        return found
+
+    def _is_vouched_for(self, old: Anchor, new: Anchor) -> bool:
+        query = "SELECT 1 FROM same_pictures WHERE old = ? AND new = ?"
+        return bool(self._database.rows(query, [old.digest, new.digest]))
+
+    def show_one_picture(self, old: str, new: str) -> bool:
+        """Say whether the content of one digest is an edit of another's."""
+        pages = [indexed_pages(self._index, digest, self._layout) for digest in (old, new)]
+        if not all(pages):
+            return False
+        before, now = (next(iter(each)) for each in pages)
+        return self.placement(before, now, any_plane=True) is not None
