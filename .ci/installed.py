@@ -8,6 +8,8 @@ import sys
 import time
 from pathlib import Path
 
+from lookalike_gui.shell.help import manual_folder
+
 COMMANDS = Path(sys.executable).parent
 HOME = Path("home").resolve()
 os.environ["LOOKALIKE_HOME"] = str(HOME)
@@ -43,4 +45,5 @@ folder = lookalike("demo")["folder"]
 left_out = {"problems": [], "passed_over": {".txt": 1}, "notes": []}
 assert lookalike("index", folder) == {"items": 212, "indexed": 0, **left_out}
 assert lookalike("search", folder, "brick/brick-01.png")["hits"][0]["label"] == "brick"
+assert (manual_folder() / "using.md").is_file(), "the wheel lacks the manual"
 print("The installed lookalike and lookalike-gui work.")

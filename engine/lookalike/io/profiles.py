@@ -19,7 +19,7 @@ def _srgb_transform(profile: bytes, mode: str) -> ImageCms.ImageCmsTransform:
 
 def to_srgb(pixels: Pixels, profile: bytes) -> Pixels:
     """Apply an ICC profile. One that is broken, or is for other channels, is ignored."""
-    with suppress(ImageCms.PyCMSError, OSError, TypeError, imagecodecs.CmsError):
+    with suppress(ImageCms.PyCMSError, OSError, imagecodecs.CmsError):
         if pixels.ndim == 2:  # a grey profile is a tone curve
             ramp = Image.fromarray(np.arange(256, dtype=np.uint8)[None])
             curve = np.asarray(_srgb_transform(profile, "L").apply(ramp))[0, :, 1]
@@ -39,6 +39,6 @@ def to_srgb(pixels: Pixels, profile: bytes) -> Pixels:
 def inks_or_lab_to_srgb(image: Image.Image, profile: bytes | None) -> Pixels:
     """The pixels of a CMYK or Lab image."""
     if image.mode == "CMYK" and profile:
-        with suppress(ImageCms.PyCMSError, OSError, TypeError):  # a broken profile is ignored
+        with suppress(ImageCms.PyCMSError, OSError):  # a broken profile is ignored
             return np.asarray(_srgb_transform(profile, "CMYK").apply(image))
     return np.asarray(image.convert("RGB"))

@@ -52,6 +52,27 @@ def test_the_ends_of_a_scale_are_real(tmp_path, samples):
     assert decode(tmp_path / "a.tif").real is None
 
 
+@pytest.mark.parametrize("samples", [COLOUR, GREY * np.uint16(257)], ids=["colour", "deep"])
+def test_a_maps_own_mask_says_what_is_real(tmp_path, samples):
+    with tifffile.TiffWriter(tmp_path / "a.tif") as file:
+        file.write(samples, metadata=None, extratags=[(34735, "H", 4, (1, 1, 0, 0))])
+        file.write(REAL, subfiletype=4, photometric="mask", metadata=None)
+    image = decode(tmp_path / "a.tif")
+    np.testing.assert_array_equal(image.real, REAL)
+    np.testing.assert_allclose(
+        image.pixels[REAL], (COLOUR if samples.ndim == 3 else GREY)[REAL], atol=1e-3
+    )
+
+
+def test_a_palette_or_a_deep_png_can_name_the_value_that_is_not_real(tmp_path):
+    palette = np.random.default_rng(0).integers(2**16, size=(3, 256), dtype="u2")
+    tags = [(42113, "s", 0, "0")]
+    tifffile.imwrite(tmp_path / "a.tif", holed(0, "u1"), colormap=palette, extratags=tags)
+    save(holed(999, "u2"), tmp_path / "a.png", transparency=999)
+    for name in ("a.tif", "a.png"):
+        np.testing.assert_array_equal(decode(tmp_path / name).real, REAL)
+
+
 def test_a_pixel_is_real_if_any_band_that_is_read_has_a_value(tmp_path):
     bands = np.dstack([holed(np.nan, "f4"), GREY])
     tifffile.imwrite(path := tmp_path / "a.tif", bands, planarconfig="contig")

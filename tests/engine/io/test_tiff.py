@@ -374,8 +374,8 @@ def test_a_description_that_does_not_fit_the_pixels_is_ignored(path, description
     np.testing.assert_array_equal(read_image(write(path, GREY, description=description)), GREY)
 
 
-def fei(rows=40, bar=8):
-    text = "[Scan]\r\nPixelWidth=2.5e-009\r\n[Image]\r\nResolutionX=64\r\n"
+def fei(rows=40, bar=8, columns=64):
+    text = f"[Scan]\r\nPixelWidth=2.5e-009\r\n[Image]\r\nResolutionX={columns}\r\n"
     text += f"ResolutionY={rows}\r\n[PrivateFei]\r\nDatabarHeight={bar}\r\n"
     return {"extratags": [(34682, "s", 0, text)]}
 
@@ -398,6 +398,8 @@ def ome(**metadata):
     [
         (fei(), 2.5e-9, 8),
         (fei(rows=48), 2.5e-9, 0),
+        (fei(rows=200, columns=128), 2.5e-9, 0),  # cropped
+        (fei(rows=80, bar=16, columns=128), None, 0),  # perhaps halved
         (zeiss("AP_IMAGE_PIXEL_SIZE", "Image Pixel Size = 3.5 nm"), 3.5e-9, 0),
         (zeiss("AP_PIXEL_SIZE", "Pixel Size = 2 nm"), 2e-9 * 1024 / 64, 0),
         ({"extratags": [(50431, "B", 0, b"\0ImageStripSize=6\nPixelSizeX=4e-07\n")]}, 4e-7, 6),

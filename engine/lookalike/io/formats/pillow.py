@@ -107,7 +107,7 @@ def _raster(image: ImageFile, file: BinaryIO, enough_pixels: int | None) -> Rast
         image.draft(None, (math.ceil(width * factor), math.ceil(height * factor)))
     full_shape = (height, width) if image.size != (width, height) else None
     if (read_deep := _DEEP_READERS.get(image.format)) and (deep := read_deep(image, file)):
-        raster = replace(deep, profile=image.info.get("icc_profile"))
+        raster = replace(deep, profile=_profile(image))
     else:
         raster = from_pillow(image)
     if image.format == "PNG" or is_jpeg:
@@ -116,6 +116,10 @@ def _raster(image: ImageFile, file: BinaryIO, enough_pixels: int | None) -> Rast
         across, down = next((one for one in stated if isinstance(one, tuple)), (1, 1))
         raster = raster.with_pixel_aspect(down, across)  # the denser, the shorter
     return replace(raster, orientation=_orientation(image), full_shape=full_shape, lossy=is_jpeg)
+
+
+def _profile(image: Image.Image) -> bytes | None:
+    return profile if isinstance(profile := image.info.get("icc_profile"), bytes) else None
 
 
 def _orientation(image: Image.Image) -> int:
@@ -129,7 +133,7 @@ def _orientation(image: Image.Image) -> int:
 def from_pillow(image: Image.Image) -> Raster:
     """Decode an image in any of Pillow's modes to grey or RGB, with its alpha."""
     image.load()
-    profile = image.info.get("icc_profile")
+    profile = _profile(image)
     if image.mode in ("CMYK", "LAB"):
         return Raster(inks_or_lab_to_srgb(image, profile), rgb=True)
     if not image.mode.startswith(("I", "F")):

@@ -20,6 +20,7 @@ _CHANNEL_AXES = "CSE"  # channel, sample, wavelength
 _KINDS: dict[str, Any] = {"Z": "focal plane", "T": "time point"} | dict.fromkeys("PRM", "position")
 _SLIDE_EXTRAS = ("Thumbnail", "Label", "Macro", "Map")
 _PREVIEW_SIDE = 1024
+_MOST_MASKED_PAGES = 64  # one picture's levels, and a mask for each
 _MOST_TRAILING_BYTES = 2**12  # of tags, after a lone plane's samples
 
 
@@ -166,6 +167,8 @@ class _Picture:
         else:  # a palette here only colours a channel
             orientation = known_orientation(key.tags.valueof("Orientation"))
             raster = Raster(np.concatenate(channels, axis=2), orientation=orientation)
+        if raster.alpha is None and self.count == 1 and (mask := _mask_of(self.tiff, key)):
+            raster = replace(raster, alpha=page_samples(mask, mask)[0, ..., 0] > 0)
         if not raster.rgb and raster.bands.shape[2] > 1:
             names = channel_names(self.tiff, self.number)
             raster = replace(raster, names=names, colours=channel_colours(self.tiff, self.number))
@@ -197,6 +200,15 @@ class _Picture:
     @cached_property
     def _volume(self) -> Array:
         return self._samples(0)
+
+
+def _mask_of(tiff: TiffFile, key: TiffPage) -> TiffPage | None:
+    """Find the page, as GDAL writes one, that marks which pixels of this page have data."""
+    if len(tiff.pages) > _MOST_MASKED_PAGES:
+        return None
+    size = key.imagelength, key.imagewidth
+    pages = (page.keyframe for page in tiff.pages)
+    return next((page for page in pages if page and page.is_mask and page.shape == size), None)
 
 
 def _level(series: TiffPageSeries, enough_pixels: int | None) -> TiffPageSeries:

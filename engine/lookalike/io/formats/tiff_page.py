@@ -58,7 +58,7 @@ def page_raster(bands: Array, key: TiffPage) -> Raster:
     facts: dict[str, Any] = {"orientation": known_orientation(key.tags.valueof("Orientation"))}
     model, count = key.photometric, bands.shape[2]
     if _needs_libtiff(key):
-        return Raster.interleaved(bands, profile=key.iccprofile, **facts)
+        return Raster.interleaved(bands, profile=_profile(key), **facts)
     colours = _COLOURS.get(model, 1)
     extra = key.extrasamples[0] if key.extrasamples else None
     # Bands beyond a second or a fourth show that none of them is transparency.
@@ -69,12 +69,12 @@ def page_raster(bands: Array, key: TiffPage) -> Raster:
         bands = bands[..., :colours]
     if model == PHOTOMETRIC.PALETTE and key.colormap is not None:
         if (no_data := _no_data(key)) is not None and "alpha" not in facts:
-            facts["alpha"] = (bands[..., 0] != no_data) * np.uint8(255)
-        return Raster(_from_palette(bands[..., 0], key), True, profile=key.iccprofile, **facts)
+            facts["alpha"] = bands[..., 0] != no_data
+        return Raster(_from_palette(bands[..., 0], key), True, profile=_profile(key), **facts)
     if model in (PHOTOMETRIC.SEPARATED, *_LAB) and count >= colours:
         return Raster(_from_inks_or_lab(bands[..., :colours], key), True, **facts)
     if colours == 3 <= count and tiff_segments.decodes_to_ycbcr(key):
-        return Raster(_from_ycbcr(bands, key), True, profile=key.iccprofile, lossy=True, **facts)
+        return Raster(_from_ycbcr(bands, key), True, profile=_profile(key), lossy=True, **facts)
     packed = bands.dtype.kind == "u" and key.bitspersample not in (8, 16, 32, 64)
     if packed and isinstance(key.bitspersample, int):
         facts["white"] = 2**key.bitspersample - 1
@@ -84,9 +84,13 @@ def page_raster(bands: Array, key: TiffPage) -> Raster:
         inverted=model == PHOTOMETRIC.MINISWHITE,
         lossy=key.compression in _LOSSY,
         no_data=_no_data(key),
-        profile=key.iccprofile,
+        profile=_profile(key),
         **facts,
     )
+
+
+def _profile(key: TiffPage) -> bytes | None:
+    return key.iccprofile if isinstance(key.iccprofile, bytes) else None
 
 
 def _no_data(key: TiffPage) -> float | None:
@@ -116,7 +120,7 @@ def _from_inks_or_lab(bands: Array, key: TiffPage) -> Array:
         narrow[..., 1:] ^= 128
     mode = "LAB" if key.photometric in _LAB else "CMYK"
     image = Image.frombytes(mode, (bands.shape[1], bands.shape[0]), narrow.tobytes())
-    return inks_or_lab_to_srgb(image, key.iccprofile)
+    return inks_or_lab_to_srgb(image, _profile(key))
 
 
 def _from_ycbcr(bands: Array, key: TiffPage) -> Array:

@@ -1,1 +1,0 @@
-from lookalike.home import open_log as open_log  # BRIDGE
