@@ -44,7 +44,3 @@ def temperature_for(scores: Array, truths: Array) -> float:
 def confidences(scores: Array, temperature: float) -> Array:
     """Return the probability of each image's winning class."""
     return np.asarray(softmax(scores / temperature, axis=1).max(axis=1))
-
-
-def sharpness_for(scores: Array, truths: Array) -> float:  # BRIDGE
-    return 1 / temperature_for(scores, truths)

@@ -6,7 +6,6 @@ installed, are chosen by leaving out each training image.
 
 from dataclasses import dataclass
 from itertools import product
-from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -142,8 +141,7 @@ class KernelMachines:
         return Prediction.of(scores, distances, self.classes)
 
 
-def fit_kernel_machines(*given: Any) -> KernelMachines:
-    training: Training = given[-1]  # BRIDGE
+def fit_kernel_machines(training: Training) -> KernelMachines:
     classes, targets = training.classes, indicators(training.classes)
     mean, gains, gamma = _weigh(training)
     vectors = ((training.features - mean) * gains).astype(float)

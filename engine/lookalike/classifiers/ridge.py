@@ -4,7 +4,6 @@ scikit-learn's `KernelRidge` takes 1.5 times as long on 1,800 images, and half a
 """
 
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import scipy.linalg
@@ -62,8 +61,7 @@ class LinearRidge:
         return Prediction.of(vectors @ self.weights, distances, self.classes)
 
 
-def fit_linear_ridge(*given: Any) -> LinearRidge:
-    training: Training = given[-1]  # BRIDGE
+def fit_linear_ridge(training: Training) -> LinearRidge:
     mean, gains = standardised(training.features)
     vectors = ((training.features - mean) * gains).astype(float)
     targets = indicators(training.classes)

@@ -53,8 +53,7 @@ def _with_usual_classifier(representation: Representation) -> Recogniser:
     if representation.learn:
         rule, fit = "The nearest training image", partial(fit_nearest, representation.learn)
     elif given.metric:
-        n_blocks = given.network.n_blocks if isinstance(given, Embedding) else 1
-        rule, fit = "Ridge regression", partial(fit_linear_ridge, n_blocks)
+        rule, fit = "Ridge regression", fit_linear_ridge
     else:
         rule, fit = "The likeliest of one Gauss mixture for each label", fit_class_mixtures
     return Recogniser(representation.title, f"{representation.summary}. {rule}", given, fit)
@@ -65,7 +64,7 @@ _BEST = Recogniser(
     "Best",
     "Lookalike's own: more filters, layout, colour and any network, in a kernel machine",
     FilterStatistics(),
-    partial(fit_kernel_machines, LEARNED.network.n_blocks),
+    fit_kernel_machines,
     is_own=True,
     embedding=LEARNED,
 )

@@ -64,7 +64,7 @@ class Attempts(QObject):
         state = self._state
         collection, subject, listed = state.collection, state.subject, state.contents.items
         if collection is None:
-            state.folder_wanted.emit()
+            state.requests.choose_folder.emit()
             return
         attempt = Attempt(figure, subject, in_full)
         must_wait = figure.uses_collection or (figure.uses_image and not (subject or listed))

@@ -12,9 +12,8 @@ from lookalike.papers import Density, LinePlot, Panel, Pictures, PlotLine, RateT
 from lookalike_gui.papers.rates import RatesView
 from lookalike_gui.papers.strips import StripsView
 from lookalike_gui.state import State
-from lookalike_gui.widgets.density import DensityPlot
 from lookalike_gui.widgets.layout import column, row
-from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.plot import DensityPlot, Plot, Series
 
 _SYMBOLS = {"points": ("o", 9, "series1"), "mark": ("star", 19, "accent")}
 
@@ -48,7 +47,7 @@ class LinePlotView(Plot):
             points.setZValue(2)
             self.item.addItem(points, ignoreBounds=True)
         self.item.setAspectLocked(panel.is_square)
-        self.add_key(3)
+        self.add_legend(3)
         if panel.is_log:
             self.use_log_scale()
 

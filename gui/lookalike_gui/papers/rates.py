@@ -7,7 +7,7 @@ from PySide6.QtWidgets import QHeaderView, QStyledItemDelegate, QStyleOptionView
 from lookalike.papers import Rate, RateTable
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Line
 
 _WIDEST = "100.0 (88.88) "
@@ -22,7 +22,7 @@ def _text(rate: Rate) -> str:
 class _Cells(QStyledItemDelegate):
     """Draws our rate strongly and the paper's faintly, as large as the cells allow."""
 
-    def __init__(self, table: Table, state: State) -> None:
+    def __init__(self, table: TableView, state: State) -> None:
         super().__init__(table)
         self._table, self._theme = table, state.theme
 
@@ -62,9 +62,9 @@ class _Cells(QStyledItemDelegate):
 class RatesView(QWidget):
     def __init__(self, state: State, panel: RateTable) -> None:
         super().__init__()
-        self.title, self.table = Line(role="heading"), Table(state, panel.title, [])
+        self.title, self.table = Line(role="heading"), TableView(state, panel.title, [])
         self.table.setItemDelegate(_Cells(self.table, state))
-        self.table.setSelectionMode(Table.SelectionMode.NoSelection)
+        self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.setMinimumHeight(80)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignCenter)
         for header in (self.table.horizontalHeader(), self.table.verticalHeader()):

@@ -1,7 +1,6 @@
 """The Papers workspace: choose a figure or a table, and it is made from the open collection."""
 
-from PySide6.QtCore import Qt
-from PySide6.QtGui import QAction, QKeySequence, QShowEvent
+from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox
 
 from lookalike.items import Item
@@ -10,8 +9,16 @@ from lookalike_gui.papers.attempts import Attempt, Attempts
 from lookalike_gui.papers.index import FigureList
 from lookalike_gui.papers.sheet import FigureSheet
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import Workspace, button, column, frame, heading, panel
-from lookalike_gui.widgets.picker import pick_item
+from lookalike_gui.widgets.grid import pick_item
+from lookalike_gui.widgets.layout import (
+    Workspace,
+    button,
+    column,
+    frame,
+    heading,
+    keyed_action,
+    panel,
+)
 from lookalike_gui.widgets.text import Line, Text
 
 
@@ -42,11 +49,8 @@ class PapersWorkspace(Workspace):
         details = panel(about, self._image, self._full, *rest, needs, self.explore, None)
         self.arrange(panel(self.button, self.index), self.sheet, details)
         self.setSizes([276, 680, 244])
-        for keys, by in (("PgUp", -1), ("PgDown", 1)):
-            action = QAction(self, shortcut=QKeySequence(keys))
-            action.setShortcutContext(Qt.ShortcutContext.WindowShortcut)
-            action.triggered.connect(lambda _=False, by=by: self.index.step(by))
-            self.addAction(action)
+        keyed_action(self, "Previous figure", "PgUp", act=lambda: self.index.step(-1))
+        keyed_action(self, "Next figure", "PgDown", act=lambda: self.index.step(1))
         self.index.currentRowChanged.connect(self._draw)
         self.index.chosen.connect(self._choose)
         self.in_full.clicked.connect(self._start)
@@ -86,7 +90,7 @@ class PapersWorkspace(Workspace):
         self.in_full.setChecked(attempt is not None and attempt.in_full)
 
     def _explore(self) -> None:
-        self._state.workspace_wanted.emit(self.index.figure.explore)
+        self._state.requests.show_workspace.emit(self.index.figure.explore)
 
     def _draw(self) -> None:
         figure = self.index.figure
@@ -119,7 +123,7 @@ class PapersWorkspace(Workspace):
         if attempt is None:
             self.sheet.say("Not run yet", figure.shows, ("Run", self._start))
         elif attempt.problem:
-            labels = ("Load labels…", self._state.labels_wanted.emit)
+            labels = ("Load labels…", self._state.requests.choose_labels.emit)
             self.sheet.say(
                 "This cannot run yet", attempt.problem, labels if attempt.needs_labels else again
             )

@@ -17,8 +17,8 @@ from lookalike.recognition import (
 from lookalike.representations import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
 from lookalike.validation import MAX_TRAINING, SPACINGS
 from lookalike_gui.state import State
-from lookalike_gui.widgets.dimension import DimensionBox
-from lookalike_gui.widgets.layout import Fold, choice, column, heading, labelled, number, row
+from lookalike_gui.widgets.layout import Collapsible, choice, column, heading, labelled, number, row
+from lookalike_gui.widgets.methods import DimensionBox
 from lookalike_gui.widgets.text import Text
 
 _TRAIN = 5
@@ -79,7 +79,7 @@ class RecogniseControls(QWidget):
         )
         self.select.setToolTip("Choose the 21 filters inside each training set")
         self.side, self.seed = number(DEFAULT_SIDE, MIN_SIDE, MAX_SIDE, 32), number(0, 0, 10**6)
-        self.more = Fold(
+        self.more = Collapsible(
             "More settings",
             labelled(
                 "Pick training images", self.spacing, "Even spacing suits views of a turntable"

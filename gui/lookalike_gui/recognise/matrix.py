@@ -9,14 +9,9 @@ from lookalike.images import Array
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import to_qimage
 from lookalike_gui.widgets.text import displayable, plain_tip
+from lookalike_gui.widgets.zoom import ARROWS
 
 _NAMES = 84  # pixels for the labels
-_STEPS = {
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
-    Qt.Key.Key_Up: (-1, 0),
-    Qt.Key.Key_Down: (1, 0),
-}
 
 
 class ConfusionMatrix(QWidget):
@@ -52,10 +47,8 @@ class ConfusionMatrix(QWidget):
 
     def _cell_at(self, point: QPointF) -> tuple[int, int] | None:
         first, last = self.place_of(0, 0), len(self.labels) - 1
-        row, column = (
-            (point.y() - first.y()) // first.height(),
-            (point.x() - first.x()) // first.width(),
-        )
+        gap = point - first.topLeft()
+        row, column = gap.y() // first.height(), gap.x() // first.width()
         return (int(row), int(column)) if 0 <= row <= last and 0 <= column <= last else None
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
@@ -63,10 +56,9 @@ class ConfusionMatrix(QWidget):
             self.chosen.emit(*cell)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
-        if step := _STEPS.get(Qt.Key(event.key())):
-            self.chosen.emit(
-                *((at + by) % len(self.labels) for at, by in zip(self.cell, step, strict=True))
-            )
+        if (step := ARROWS.get(Qt.Key(event.key()))) is not None:
+            row, column = self.cell[0] + round(step.y()), self.cell[1] + round(step.x())
+            self.chosen.emit(row % len(self.labels), column % len(self.labels))
         else:
             super().keyPressEvent(event)
 

@@ -29,7 +29,7 @@ from lookalike_gui.widgets.layout import (
     row,
 )
 from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Line, Text
 
 _N_LISTED = 50
@@ -44,7 +44,7 @@ class MistakesPage(Workspace):
         self._listed: list[tuple[int, int]] = []
         self.method = choice()
         self.condition, self.matrix = Text(role="muted"), ConfusionMatrix(state)
-        self.worst = Table(state, "Most confused", ["True", "Named", "×"])
+        self.worst = TableView(state, "Most confused", ["True", "Named", "×"])
         self.worst.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
         self.worst.horizontalHeader().setStretchLastSection(False)
         self.worst.horizontalHeader().setSectionResizeMode(
@@ -192,7 +192,7 @@ class MistakesPage(Workspace):
     def _sample(self) -> None:
         if self.pairs.current is not None:
             self._state.show(Subject.of(self.pairs.current.item))
-            self._state.workspace_wanted.emit("Sample")
+            self._state.requests.show_workspace.emit("Sample")
 
     def _export(self) -> None:
         labels, counts = self.matrix.labels, self.matrix.counts.tolist()

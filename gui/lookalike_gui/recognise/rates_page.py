@@ -27,10 +27,9 @@ from lookalike_gui.widgets.layout import (
     labelled,
     panel,
 )
-from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.placeholder import Placeholder, RunButton
 from lookalike_gui.widgets.plot import Plot, Series
-from lookalike_gui.widgets.starter import Starter
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Text
 
 _ABOUT = (
@@ -73,13 +72,13 @@ class RatesPage(Workspace):
             RecogniseControls(state),
             choice((n, t, "") for n, t in _RATES.items()),
         )
-        self.table = Table(state, "Recognition rates", ["Method"])
-        self.table.setSelectionBehavior(Table.SelectionBehavior.SelectItems)
-        self.table.setSelectionMode(Table.SelectionMode.SingleSelection)
+        self.table = TableView(state, "Recognition rates", ["Method"])
+        self.table.setSelectionBehavior(TableView.SelectionBehavior.SelectItems)
+        self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.table.verticalHeader().setMinimumSectionSize(1)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
         self.plot = Plot(state, "Test images named rightly", "", "Rate (%)")
-        self.plot.add_key(6)
+        self.plot.add_legend(6)
         self.outdated = frame(column(Text(_OUTDATED), margin=8), "note")
         self.outdated.hide()
         self.plot.view.setMinimumHeight(200)
@@ -87,7 +86,7 @@ class RatesPage(Workspace):
         middle.setStretchFactor(self.table, 100)  # until all its rows show
         middle.setStretchFactor(self.plot, 1)
         self.view = Placeholder(frame(middle))
-        self.button = Starter(state, "recognise", "Compare the methods", self._start, self.view)
+        self.button = RunButton(state, "recognise", "Compare the methods", self._start, self.view)
         self.button.invite("Which representation names your images best?", _ABOUT)
         self.title, self.about, self.figures, self.summary = (
             Text(role="title"),

@@ -31,7 +31,7 @@ class BendPage(Workspace):
         self._size, self.best, self._errors = Text(role="strong"), Text(role="title"), Text()
         labels = ("Features kept (dimension)", "Probability of error (%)")
         self.plot = Plot(state, "Error against dimension", *labels, zoomable=True)
-        self.plot.add_key(3)
+        self.plot.add_legend(3)
         self.plot.item.setYRange(0, 70, padding=0)
         size = labelled("Samples of each class", self.slider)
         self.arrange(

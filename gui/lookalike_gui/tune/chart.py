@@ -18,17 +18,12 @@ from lookalike_gui.tune.overlay import HullOverlay, Mark
 from lookalike_gui.widgets.layout import icon_button
 from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Line
+from lookalike_gui.widgets.zoom import ARROWS
 
 HULL = "\thull"  # no curve has this name, since theirs are printable
 _DIMENSIONS = range(1, MAX_DIMENSION + 1)
 _X_LABEL = "Features kept (dimension)"
 _LEAST_SPAN, _MARGIN = 5, 0.04  # in points, and as a share of the span
-_ARROWS = {
-    Qt.Key.Key_Left: (0, -1),
-    Qt.Key.Key_Right: (0, 1),
-    Qt.Key.Key_Up: (-1, 0),
-    Qt.Key.Key_Down: (1, 0),
-}
 
 
 class _PercentAxis(pg.AxisItem):  # type: ignore[misc]
@@ -258,11 +253,11 @@ class CurvesPlot(Plot):
         if event.key() == Qt.Key.Key_P:
             self.pin_wanted.emit()
             return True
-        if (step := _ARROWS.get(Qt.Key(event.key()))) is None:
+        if (step := ARROWS.get(Qt.Key(event.key()))) is None:
             return False
         names, self._hovered = list(self.chart.curves), None
-        transform = names[(names.index(self._point[0]) + step[0]) % len(names)]
-        self.picked.emit(transform, min(max(self._point[1] + step[1], 1), MAX_DIMENSION))
+        transform = names[(names.index(self._point[0]) + round(step.y())) % len(names)]
+        self.picked.emit(transform, min(max(self._point[1] + round(step.x()), 1), MAX_DIMENSION))
         return True
 
 

@@ -11,7 +11,7 @@ from lookalike.tuning import Finalist, Place, TuningRun, curve_title, winner
 from lookalike.validation import Criterion
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, frame, heading, row
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Text, plain_tip
 
 _FINAL_TIP = (
@@ -32,7 +32,7 @@ class FinalistTable(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._finalists: list[Finalist] = []
-        self.table = Table(state, "Finalists", ["Finalist", "Gain"])
+        self.table = TableView(state, "Finalists", ["Finalist", "Gain"])
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.clicked.connect(self._pick)
         self.table.activated.connect(self._pick)

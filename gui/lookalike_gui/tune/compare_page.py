@@ -26,11 +26,10 @@ from lookalike_gui.widgets.layout import (
     row,
 )
 from lookalike_gui.widgets.methods import bins_control, method_choice
-from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.placeholder import Placeholder, RunButton
 from lookalike_gui.widgets.plot import Plot, Series
-from lookalike_gui.widgets.starter import Starter
 from lookalike_gui.widgets.subject import SubjectCard
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Text
 
 _ABOUT = "Every labelled image searches for the others with its label, under each method."
@@ -43,12 +42,12 @@ class ComparePage(Workspace):
         self.sides = (method_choice(DEFAULT_METHOD), method_choice(PAPERS_METHOD))
         self.results = [ResultGrid(state, f"{side} results") for side in ("Left", "Right")]
         self.plot = Plot(state, "Precision against recall", "Recall (%)", "Precision (%)")
-        self.plot.add_key(4)
+        self.plot.add_legend(4)
         self.plot.item.setRange(xRange=(0, 100), yRange=(0, 100))
         self.view = Placeholder(self.plot)
-        self.button = Starter(state, "compare", "Compare all methods", self._start, self.view)
+        self.button = RunButton(state, "compare", "Compare all methods", self._start, self.view)
         self.button.invite("Which method finds more?", _ABOUT)
-        self.table = Table(state, "Methods compared", ["Method", "Nearest", "Re-ranked"])
+        self.table = TableView(state, "Methods compared", ["Method", "Nearest", "Re-ranked"])
         self.table.fit_rows(len(search_methods()))
         footnote = (
             "Mean average precision, with the nearest first, and after re-ranking among "

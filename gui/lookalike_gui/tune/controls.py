@@ -6,7 +6,15 @@ from lookalike.representations import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
 from lookalike.transforms import COMMON_FAMILIES, ORDERS
 from lookalike.tuning import PRESETS, TuneOptions, curve_sources
 from lookalike.validation import MAX_FOLDS, Criterion
-from lookalike_gui.widgets.layout import Fold, choice, column, frame, labelled, number, slider
+from lookalike_gui.widgets.layout import (
+    Collapsible,
+    choice,
+    column,
+    frame,
+    labelled,
+    number,
+    slider,
+)
 from lookalike_gui.widgets.text import Text, plain_tip
 
 _MEASURES = [
@@ -36,7 +44,7 @@ class TuneControls(QObject):
         self.wavelet = choice((name, name, "") for name in COMMON_FAMILIES)
         self.folds, self.seed = number(0, 0, MAX_FOLDS), number(0, 0, 10**6)
         self.folds.setSpecialValueText("As many as needed")
-        self.settings = Fold(
+        self.settings = Collapsible(
             "Settings for the next run",
             labelled("Recipe", self.preset),
             labelled("Patches per image", self.patches, "Try 64 to see estimation error"),

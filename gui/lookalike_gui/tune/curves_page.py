@@ -15,8 +15,7 @@ from lookalike_gui.tune.point_panel import PointPanel
 from lookalike_gui.tune.results import PointResults, Side
 from lookalike_gui.tune.run_list import RunList
 from lookalike_gui.widgets.layout import Workspace, column, frame, panel
-from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.starter import Starter
+from lookalike_gui.widgets.placeholder import Placeholder, RunButton
 from lookalike_gui.widgets.text import Text
 
 _ABOUT = (
@@ -45,7 +44,7 @@ class CurvesPage(Workspace):
         halves.setHandleWidth(1)
         halves.setSizes([7600, 2400])
         self.view = Placeholder(halves)
-        self.button = Starter(state, "tune", "Find the best features", self._start, self.view)
+        self.button = RunButton(state, "tune", "Find the best features", self._start, self.view)
         self.button.invite("Which features suit this collection?", _ABOUT)
         self.point = PointPanel(state, self.button)
         shown = (self.controls.view, self.finalists, self.runs, self.summary)

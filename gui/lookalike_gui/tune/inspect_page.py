@@ -13,11 +13,10 @@ from lookalike.settings import MAX_DIMENSION
 from lookalike.tuning import Inspection, inspect
 from lookalike_gui.state import State
 from lookalike_gui.theme import category_colour
-from lookalike_gui.widgets.density import DENSITY, DensityPlot
 from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, number, panel
 from lookalike_gui.widgets.pictures import Picture, to_qimage
 from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.plot import DENSITY, DensityPlot, Plot, Series
 from lookalike_gui.widgets.subject import SubjectCard
 from lookalike_gui.widgets.text import Line, Text
 
@@ -36,7 +35,7 @@ class InspectPage(Workspace):
         self.across, self.up = number(1, 1, MAX_DIMENSION), number(2, 1, MAX_DIMENSION)
         self.owners = Picture("Which Gaussian owns each pixel")
         self.histogram, self.density = Plot(state, "Patches and model", "", ""), DensityPlot(state)
-        self.histogram.add_key(2)
+        self.histogram.add_legend(2)
         self.weights = Plot(state, "The Gaussians", "Gaussian", "Share of patches (%)")
         self.weights.setFixedHeight(220)
         self._features = Text(role="muted")
@@ -73,7 +72,7 @@ class InspectPage(Workspace):
         state.jobs.cancel("inspect")
         if subject is None:
             self.weights.set_series([])
-            step = ("Choose an image", lambda: state.workspace_wanted.emit("Search"))
+            step = ("Choose an image", lambda: state.requests.show_workspace.emit("Search"))
             self.view.say("What does Search see in an image?", _ABOUT, step)
         elif self.isVisible():
             self._features.setText(f"Search uses {settings.title}.")

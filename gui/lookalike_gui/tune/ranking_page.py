@@ -8,9 +8,8 @@ from lookalike.tuning import RankingTuning, tuning_ranking
 from lookalike_gui.state import State
 from lookalike_gui.tune.choice import ApplyButtons
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, panel, row
-from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.starter import Starter
-from lookalike_gui.widgets.table import Table
+from lookalike_gui.widgets.placeholder import Placeholder, RunButton
+from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Line, Text
 
 _ABOUT = (
@@ -26,7 +25,7 @@ class RankingPage(Workspace):
         super().__init__()
         self._state = state
         self.found: RankingTuning | None = None
-        self.table = Table(
+        self.table = TableView(
             state, "Ranking options", ["Changed from the default", "Mean average precision"]
         )
         self.table.setColumnWidth(0, 420)
@@ -36,7 +35,7 @@ class RankingPage(Workspace):
             button("Export CSV…", self.table.export, "quiet"),
         )
         self.view = Placeholder(frame(column(tools, self.table, margin=12)))
-        self.button = Starter(state, "ranking", "Try the options", self._start, self.view)
+        self.button = RunButton(state, "ranking", "Try the options", self._start, self.view)
         self.button.invite("Which options suit this collection?", _ABOUT)
         self.title, self.evidence = Text(role="title"), Text()
         self.buttons = ApplyButtons(state, self.button, lambda settings: settings.blend.title)
