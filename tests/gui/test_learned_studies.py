@@ -62,17 +62,21 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
 
 
 def test_recognise_offers_learned_only_with_the_model(user, window, install):
-    methods = user.open_tab("Organise", "Label").method
+    methods = user.open_tab("Organise", "Label").suggest_by
     rates = user.open_tab("Recognise", "Rates")
-    controls, box = rates.controls, rates.controls.methods["learned"]
-    assert (box.isEnabled(), box.isChecked(), controls.missing.isVisible()) == (False, False, True)
+    controls, box = rates.controls, rates.controls.checklist.boxes["learned"]
+    assert (box.isEnabled(), box.isChecked(), controls.checklist.missing.isVisible()) == (
+        False,
+        False,
+        True,
+    )
     assert "models --install vision" in box.toolTip()
     assert methods.findText("Learned (DINOv2)") == -1
     user.snap("learned-recognise-missing")
 
     install()
     user.window.state.models_changed.emit()
-    assert not controls.missing.isVisible()
+    assert not controls.checklist.missing.isVisible()
     user.type(controls.trials, "1")
     user.click(rates.view.button)
     assert [row[0] for row in rates.table.rows[-3::2]] == ["Learned (DINOv2)", "Best"]

@@ -1,11 +1,15 @@
 import numpy as np
 
 import lookalike
+from lookalike.recognition import available_recognisers
 from tests.pictures import save, texture, write_textures
 
 
-def compare(user):
+def compare(user, methods=("pca", "shfda", "svm")):
     page = user.open_tab("Recognise", "Rates")
+    for name, box in page.controls.checklist.boxes.items():
+        if box.isChecked() != (name in methods):
+            user.tick(box)
     user.type(page.controls.train, "2")
     user.type(page.controls.trials, "2")
     user.click(page.view.button)
@@ -14,9 +18,11 @@ def compare(user):
 
 def test_one_button_fills_the_table_with_the_engines_rates(user, window):
     page = compare(user)
-    expected = lookalike.recognise(window.state.collection, train=2, trials=2)
+    expected = lookalike.recognise(
+        window.state.collection, train=2, trials=2, methods=["pca", "shfda", "svm"]
+    )
     assert [row[2] for row in page.table.rows] == [f"{r.mean:.1%}" for r in expected.values()]
-    assert [list(series.x) for series in page.plot.series] == [[1, 2]] * 12
+    assert [list(series.x) for series in page.plot.series] == [[1, 2]] * 3
     user.choose(page.rate, "Worst trial")
     assert page.table.rows[0][2] == f"{expected['pca'].worst:.1%}"
     user.choose(page.controls.vary, "Angle")
@@ -58,15 +64,30 @@ def test_a_cell_opens_its_images_beside_their_neighbours_and_sends_one_to_sample
 def test_a_mistake_is_relabelled_in_place(user, folder):
     save(texture("moss", 50), folder / "down/stray.png")
     window = user.launch(folder)
-    rates = user.open_tab("Recognise", "Rates")
-    user.type(rates.controls.train, "2")
-    for name in set(rates.controls.methods) - {"shpca", "learned"}:
-        user.tick(rates.controls.methods[name])
-    user.click(rates.button)
+    compare(user, ["shpca"])
     page = user.open_tab("Recognise", "Mistakes")
     page.matrix.chosen.emit(*map(page.matrix.labels.index, ("down", "moss")))
     user.click(page.relabel)
     assert window.state.contents.items.with_id("down/stray.png").label == "moss"
+
+
+def test_a_plug_in_appears_whenever_it_is_registered_and_a_changed_one_loses_its_rates(
+    user, folder
+):
+    lookalike.register_features("early", lambda pixels: [pixels.mean(), pixels.std()])
+    user.launch(folder)
+    boxes = user.open_tab("Recognise", "Rates").controls.checklist
+    assert boxes.ticked() == available_recognisers()
+    lookalike.register_features("R&D", lambda pixels: [pixels.max(), 1])
+    user.visit("Search")
+    page = compare(user, ["early", "R&D", "spectral"])
+    assert boxes.boxes["R&D"].text() == "R&&D"
+    assert [row[0] for row in page.table.rows] == ["Spectral histograms", "early", "R&D"]
+    assert len({(series.role, series.style) for series in page.plot.series}) == 3
+    lookalike.register_features("early", lambda pixels: [pixels.min(), 1], "2")
+    user.launch()
+    rows = user.open_tab("Recognise", "Rates").table.rows
+    assert [row[0] for row in rows] == ["Spectral histograms", "R&D"]
 
 
 def test_without_labels_it_says_what_is_missing(user, tmp_path):
@@ -82,3 +103,4 @@ def test_the_rankings_options_are_tried_and_tested(user, window):
     user.click(page.button)
     assert len(page.table.rows) == 10
     assert "took no part" in page.evidence.text()
+    assert page.buttons.use.property("role") != "primary"

@@ -1,3 +1,5 @@
+import threading
+
 import numpy as np
 import pytest
 from PySide6.QtCore import QPoint, QPointF, Qt
@@ -151,6 +153,63 @@ def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp
     user.click(page.button)
     assert "four quarters" in page.summary.text()
     assert page.view.showing_content
+
+
+def test_spectral_and_a_late_plug_in_are_ticked_for_a_run_and_no_two_curves_look_alike(
+    user, window
+):
+    page = user.open_tab("Tune", "Curves")
+    lookalike.register_features("levels", lambda pixels: [pixels.mean(), pixels.std()])
+    user.click(page.controls.settings.toggle)
+    boxes = page.controls.curves.boxes
+    assert [name for name, box in boxes.items() if not box.isChecked()] == ["learned", "spectral"]
+    for name in ("spectral", "fastica", "comon"):
+        user.tick(boxes[name])
+    user.click(page.button)
+    assert names(page.plot) == ["DCT", "PCA", "Wavelet", "Spectral histograms", "levels", "Hull"]
+    pens = [page.plot.pen(series, 1) for series in page.plot.series]
+    assert len({(pen.color().name(), *pen.dashPattern()) for pen in pens}) == 6
+
+
+def test_compare_gives_both_rankings_and_both_figures_on_screen_and_in_a_file(
+    user, window, tmp_path
+):
+    page, collection = user.open_tab("Tune", "Compare methods"), window.state.collection
+    lookalike.register_features("levels", lambda pixels: [pixels.std(), pixels[0].mean()])
+    user.choose(page.sides[0], "levels")
+    user.click(page.button)
+    both = [
+        lookalike.evaluate(collection, methods="levels", rerank=r)["levels"] for r in (False, True)
+    ]
+    assert both[0].map != both[1].map
+    assert page.table.rows[-1] == ["levels", *(f"{one.map:.1%}" for one in both)]
+    tip = page.table.model().index(len(page.table.rows) - 1, 1).data(Qt.ItemDataRole.ToolTipRole)
+    assert f"First result right: {both[0].top1:.1%}" in tip
+    user.choose(page.figure, "First result right")
+    assert page.table.rows[-1] == ["levels", *(f"{one.top1:.1%}" for one in both)]
+    for title, expected in zip(("Nearest first", "As Search ranks"), both, strict=True):
+        user.choose(page.plotted, title)
+        assert page.plot.series[-1].y / 100 == pytest.approx(expected.precision)
+    user.answer_dialogs(tmp_path / "a.csv")
+    user.click(page.export)
+    last = (tmp_path / "a.csv").read_text("utf-8-sig").splitlines()[-1].split(",")
+    assert last[:2] == ["levels", "Re-ranked"]
+    assert list(map(float, last[2:])) == pytest.approx(
+        [100 * both[1].map, 100 * both[1].top1], abs=0.01
+    )
+
+
+def test_a_comparison_whose_labels_change_as_it_runs_is_not_shown(user, window):
+    page, release = user.open_tab("Tune", "Compare methods"), threading.Event()
+    lookalike.register_features("slow", lambda pixels: [release.wait(60), pixels.mean()])
+    user.click(page.button, wait=False)
+    user.until(lambda: page.table.rows)
+    item = window.state.contents.items[0]
+    window.state.change_work("labelling", lambda one: one.set_labels({item: "down"}))
+    user.until(lambda: window.state.contents.items[0].label == "down")
+    release.set()
+    user.settle()
+    assert not page.table.rows
 
 
 def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):

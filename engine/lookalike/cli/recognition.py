@@ -17,6 +17,7 @@ from lookalike.cli.options import (
 )
 from lookalike.cli.output import show
 
+_METHODS = "best, svm, or one that `representations` lists for this. Repeatable (default: all)."
 Size = Annotated[int, typer.Option(metavar="N", help="Reduce images to this longer side.")]
 
 
@@ -24,9 +25,7 @@ def recognise(
     folder: Folder,
     train: Annotated[int, typer.Option(metavar="N", help="Training images of each label.")] = 5,
     trials: Annotated[int | None, typer.Option(metavar="T", help="Default: 10.")] = None,
-    method: Annotated[
-        list[str] | None, typer.Option(metavar="M", help="Repeatable (default: all available).")
-    ] = None,
+    method: Annotated[list[str] | None, typer.Option(metavar="M", help=_METHODS)] = None,
     spacing: Annotated[str, typer.Option(metavar="S", help="random or even.")] = "random",
     shift: Annotated[str, typer.Option(metavar="X,Y", help="Shift the test images.")] = "0,0",
     angle: Annotated[float, typer.Option(metavar="DEGREES", help="Turn the test images.")] = 0,

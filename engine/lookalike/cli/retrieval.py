@@ -19,6 +19,11 @@ Validation, Queries, Retrieval = (
     typer.Option(metavar="PATTERN", help=f"Ids of the {role}, such as '*#0,0'. Repeatable.")
     for role in ("images that choose", "held-out queries", "images searched (default: the rest)")
 )
+_CURVES = (
+    "dct, pca, wavelet, fastica, comon, or one that `representations` lists for tune. Repeatable "
+    "(default: all but spectral)."
+)
+_METHODS = "best, or one that `representations` lists for search. Repeatable (default: all)."
 _TUNING_FACTS = ("curves", "winner", "summary", "held_out_precision", "default_precision")
 _EVIDENCE = ("held_out_map", "default_map", "verdict")
 _NEXT_STEP = {True: "Search now uses it.", False: "Add --apply to search with it."}
@@ -42,9 +47,7 @@ def tune(
     ranking: Annotated[
         bool, typer.Option("--ranking", help="Choose among best's options instead.")
     ] = False,
-    transform: Annotated[
-        list[str] | None, typer.Option(metavar="T", help="Repeatable (default: all).")
-    ] = None,
+    transform: Annotated[list[str] | None, typer.Option(metavar="T", help=_CURVES)] = None,
     preset: Annotated[str, typer.Option(metavar="P", help="default or paper.")] = "default",
     patches: Annotated[int | None, typer.Option(metavar="N", help="For each image.")] = None,
     components: Annotated[int | None, typer.Option(metavar="N", help="In each mixture.")] = None,
@@ -91,7 +94,10 @@ def tune(
         if apply:
             collection.apply(best, progress=progress)
     point = {"transform": best.transform, "dimension": best.dimension, "precision": best.precision}
-    lines = [f"{n:8} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()]
+    width = max(map(len, best.curves))
+    lines = [
+        f"{n:{width}} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()
+    ]
     if best.transform in best.curves:
         lines.append(
             f"Chosen: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall."
@@ -151,9 +157,7 @@ def _undo(folder: Folder, tiles: Tiles, as_json: bool) -> None:
 
 def evaluate(
     folder: Folder,
-    method: Annotated[
-        list[str] | None, typer.Option(metavar="M", help="Repeatable (default: all).")
-    ] = None,
+    method: Annotated[list[str] | None, typer.Option(metavar="M", help=_METHODS)] = None,
     rerank: Rerank = None,
     bins: Bins = None,
     validation: Annotated[list[str] | None, Validation] = None,
@@ -167,7 +171,7 @@ def evaluate(
     from lookalike.search.methods import find_method
 
     for name in method or ():
-        find_method(name)
+        find_method(name).require_available()
     split = _split(validation, queries, retrieval)
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         settings = lookalike.Query("", bins=bins).under(collection.settings)
@@ -181,6 +185,9 @@ def evaluate(
         )
     show(
         {"methods": {name: asdict(result) for name, result in results.items()}},
-        (f"{name:12} mAP {r.map:.1%}, first hit right {r.top1:.1%}" for name, r in results.items()),
+        (
+            f"{name:{max(map(len, results))}} mAP {r.map:.1%}, first hit right {r.top1:.1%}"
+            for name, r in results.items()
+        ),
         as_json=as_json,
     )

@@ -169,6 +169,12 @@ class RateComparison:
         return self.results.get(self.conditions[value], {}).get(name)
 
 
+def _keys(name: str) -> list[str]:
+    """Name the codes that a recogniser is given just now."""
+    given = recognisers()[name].representations
+    return [f"{one.key} {one.metric and one.metric.name}" for one in given]
+
+
 def keep_comparison(collection: Collection, comparison: RateComparison) -> None:
     """Store a finished comparison, with each cell's trials end to end."""
     cells: dict[str, Any] = {}
@@ -183,6 +189,7 @@ def keep_comparison(collection: Collection, comparison: RateComparison) -> None:
     facts = {
         "cohort": found.images.fingerprint,  # since trials know images by their places
         "names": comparison.names,
+        "keys": {name: _keys(name) for name in comparison.names},
         "conditions": [(v, c.train, astuple(c.move)) for v, c in comparison.conditions.items()],
         "cells": cells,
     }
@@ -190,21 +197,28 @@ def keep_comparison(collection: Collection, comparison: RateComparison) -> None:
 
 
 def kept_comparisons(collection: Collection, items: Sequence[Item]) -> dict[str, RateComparison]:
-    """Return, by axis, the comparisons that were made of these very images and labels."""
+    """Return, by axis, the comparisons that were made of these very images and labels.
+
+    A method is left out if it has gone, or if its plug-in or its network has changed.
+    """
     if not (stored := collection.user.comparisons()):
         return {}
-    images, kept = LabelledSet.by_label(items), {}
+    try:
+        images, kept = LabelledSet.by_label(items), {}
+    except LookalikeError:  # no comparison can be made of these labels
+        return {}
     for axis, facts, arrays in stored:
-        if facts["cohort"] == images.fingerprint and recognisers().keys() >= set(facts["names"]):
+        known = [name for name in facts["names"] if name in recognisers()]
+        names = [n for n in known if "keys" not in facts or facts["keys"][n] == _keys(n)]
+        if names and facts["cohort"] == images.fingerprint:
             conditions = {v: Condition(n, Move(*move)) for v, n, move in facts["conditions"]}
             results = {
                 condition: {
-                    name: Recognition(images, _trials(f"{value} {name}", facts, arrays))
-                    for name in facts["names"]
+                    n: Recognition(images, _trials(f"{value} {n}", facts, arrays)) for n in names
                 }
                 for value, condition in conditions.items()
             }
-            kept[axis] = RateComparison(axis, facts["names"], conditions, results)
+            kept[axis] = RateComparison(axis, names, conditions, results)
     return kept
 
 

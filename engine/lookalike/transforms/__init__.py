@@ -37,6 +37,8 @@ class Transform:
     """Any invertible (64, 64) matrix, with a filter in each row."""
     has_frequencies: bool = False
     """Whether the rows come by rising frequency. If not, they are ordered by variance."""
+    problem: None = None
+    """Unlike a representation, a transform can always be used."""
 
     def learn(
         self, patches: Sequence[Array], *, order: str, wavelet: str, seed: int, progress: Progress

@@ -82,7 +82,7 @@ class TuneOptions:
         if not (isinstance(self.recall, Real) and 0 < self.recall <= 1):
             raise LookalikeError(f"Recall is a fraction, such as 0.3 for 30%, not {self.recall}.")
         for name in self.curves or [""]:
-            look_up(curve_sources(), name, "transform")
+            look_up(curve_sources(), name, "transform or representation")
         object.__setattr__(self, "transforms", self.curves)
         look_up(PRESETS, self.preset, "preset")
         look_up(ORDERS, self.ordering, "order")

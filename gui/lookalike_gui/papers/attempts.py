@@ -11,6 +11,7 @@ from lookalike.jobs import Progress
 from lookalike.papers import FigureInputs, PaperFigure, Result
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
+from lookalike_gui.widgets.studies import STALE
 
 _KIND = "figure"
 
@@ -53,7 +54,7 @@ class Attempts(QObject):
     def why_stale(self, attempt: Attempt) -> str:
         """Say what has changed since an attempt began, if anything has."""
         if attempt.items_changed:
-            return "The images or their labels have changed since this was made."
+            return STALE
         subject = self._state.subject
         if attempt.figure.uses_image and subject and not subject.same_as(attempt.subject):
             return "This was made from another image than the current one."

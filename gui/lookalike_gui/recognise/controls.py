@@ -4,24 +4,21 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from PySide6.QtWidgets import QCheckBox, QGridLayout, QWidget
+from PySide6.QtWidgets import QCheckBox, QWidget
 
 from lookalike.images import Move
-from lookalike.recognition import (
-    MAX_TRIALS,
-    Condition,
-    RecogniseOptions,
-    available_recognisers,
-    recognisers,
-)
+from lookalike.recognition import MAX_TRIALS, Condition, RecogniseOptions, recognisers
 from lookalike.representations import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE
 from lookalike.validation import MAX_TRAINING, SPACINGS
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Collapsible, choice, column, heading, labelled, number, row
 from lookalike_gui.widgets.methods import DimensionBox
+from lookalike_gui.widgets.studies import Checklist
 from lookalike_gui.widgets.text import Text
 
 _TRAIN = 5
+N_PAIRED = 8
+"""The first recognisers are four subspaces of the pixels, and then the same of histograms."""
 
 
 @dataclass(frozen=True)
@@ -64,19 +61,10 @@ class RecogniseControls(QWidget):
         self._state = state
         self.vary = choice((name, entry.title, entry.axis) for name, entry in VARIATIONS.items())
         self.train, self.trials = number(_TRAIN, 1, MAX_TRAINING // 2), number(5, 1, MAX_TRIALS)
-        self.methods, boxes = (
-            {name: QCheckBox(r.title) for name, r in recognisers().items()},
-            QGridLayout(),
-        )
-        for place, box in enumerate(self.methods.values()):
-            box.setChecked(True)
-            # Each subspace of the pixels stands beside its twin on spectral histograms.
-            boxes.addWidget(box, *((place % 4, place // 4) if place < 8 else (place - 4, 0, 1, 2)))
+        # Each subspace of the pixels stands beside its twin on spectral histograms.
+        self.checklist = Checklist(state, recognisers, recognisers, N_PAIRED)
         self.spacing = choice((name, title, "") for name, title in SPACINGS.items())
-        self.dimension, self.select = (
-            DimensionBox(),
-            QCheckBox("Choose the filters"),
-        )
+        self.dimension, self.select = DimensionBox(), QCheckBox("Choose the filters")
         self.select.setToolTip("Choose the 21 filters inside each training set")
         self.side, self.seed = number(DEFAULT_SIDE, MIN_SIDE, MAX_SIDE, 32), number(0, 0, 10**6)
         self.more = Collapsible(
@@ -95,26 +83,13 @@ class RecogniseControls(QWidget):
         )
         self._note = Text(role="muted")
         vary = column(labelled("Vary", self.vary), self._note, spacing=3)
-        self.missing = Text(role="muted")
-        self.setLayout(column(vary, counts, 4, heading("Methods"), boxes, self.missing, self.more))
-        self.list_methods()
+        self.setLayout(column(vary, counts, 4, heading("Methods"), self.checklist, self.more))
         self.vary.currentIndexChanged.connect(self._explain)
         self._explain()
         state.contents_changed.connect(self._limit_training)
         self._limit_training()
 
-    def list_methods(self) -> None:
-        """Offer those that are available, and say what the others need."""
-        reasons = {name: recognisers()[name].problem for name in self.methods}
-        for name, box in self.methods.items():
-            if box.isEnabled() == bool(reasons[name]):
-                box.setEnabled(not reasons[name])
-                box.setChecked(not reasons[name])
-            box.setToolTip(reasons[name] or recognisers()[name].summary)
-        titles = ", ".join(recognisers()[name].title for name, why in reasons.items() if why)
-        self.missing.setText(f"The vision model would add {titles}, and can improve Best.")
-        self.missing.setToolTip("\n".join(dict.fromkeys(filter(None, reasons.values()))))
-        self.missing.setVisible(bool(titles))
+    methods = property(lambda self: self.checklist.boxes)  # BRIDGE
 
     def _explain(self) -> None:
         self._note.setText(note := VARIATIONS[self.vary.currentData()].note)
@@ -128,13 +103,10 @@ class RecogniseControls(QWidget):
 
     def options(self) -> RecogniseOptions:
         spacing, (components, ratio) = self.spacing.currentData(), self.dimension.value()
-        usable = available_recognisers()  # another program may have removed a model
         return RecogniseOptions(
             train=self.train.value(),
             trials=1 if spacing == "even" else self.trials.value(),
-            methods=[
-                name for name, box in self.methods.items() if box.isChecked() and name in usable
-            ],
+            methods=self.checklist.ticked(),
             spacing=spacing,
             components=components,
             ratio=ratio,

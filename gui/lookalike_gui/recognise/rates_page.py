@@ -15,7 +15,7 @@ from lookalike.recognition import (
     recognising,
     row_cache,
 )
-from lookalike_gui.recognise.controls import VARIATIONS, RecogniseControls, Variation
+from lookalike_gui.recognise.controls import N_PAIRED, VARIATIONS, RecogniseControls, Variation
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
     Workspace,
@@ -28,7 +28,8 @@ from lookalike_gui.widgets.layout import (
     panel,
 )
 from lookalike_gui.widgets.placeholder import Placeholder, RunButton
-from lookalike_gui.widgets.plot import Plot, Series
+from lookalike_gui.widgets.plot import Series
+from lookalike_gui.widgets.studies import STALE, InputWatch, MethodsPlot
 from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Text
 
@@ -42,22 +43,20 @@ _RATES = {
     "worst": "Worst trial",
     "top3": "Among the first three",
 }
-_OUTDATED = "The images or their labels have changed since. Compare again."
 _REDRAW_MS = 200
+_WIDEST_TITLE = "Gauss mixtures (MPE)" + " " * 12  # with room for a sample of its line
 _LOADING = "kept comparisons"
 
 
 def _series(name: str, points: dict[float, float]) -> Series:
-    """Twins share a colour: the one on pixels is dashed."""
-    place, title = list(recognisers()).index(name), recognisers()[name].title
-    line = Series(title, list(points), list(points.values()))
-    if recognisers()[name].is_own:
+    """Make a method's line. Twins share a colour, and the one on pixels is dashed."""
+    place, recogniser = list(recognisers()).index(name), recognisers()[name]
+    line, half = Series(recogniser.title, list(points), list(points.values())), N_PAIRED // 2
+    if recogniser.is_own:
         return replace(line, role="text", width=3)
-    return replace(
-        line,
-        role=f"series{place % 4 if place < 8 else (place - 4) % 6}",
-        style=(1, 0, 2)[min(place // 4, 2)],
-    )
+    if place < N_PAIRED:
+        return replace(line, role=f"series{place % half}", style=int(place < half))
+    return replace(line, role=f"series{(place - half) % 6}", style=2 + (place - N_PAIRED) // 6)
 
 
 class RatesPage(Workspace):
@@ -77,11 +76,10 @@ class RatesPage(Workspace):
         self.table.setSelectionMode(TableView.SelectionMode.SingleSelection)
         self.table.verticalHeader().setMinimumSectionSize(1)
         self.table.verticalHeader().setDefaultSectionSize(self.fontMetrics().height() + 6)
-        self.plot = Plot(state, "Test images named rightly", "", "Rate (%)")
-        self.plot.add_legend(6)
-        self.outdated = frame(column(Text(_OUTDATED), margin=8), "note")
+        self.plot = MethodsPlot(state, self.table, "Test images named rightly", ("", "Rate (%)"))
+        self.outdated = frame(column(Text(f"{STALE} Compare again."), margin=8), "note")
         self.outdated.hide()
-        self.plot.view.setMinimumHeight(200)
+        self.plot.view.setMinimumHeight(170)
         middle = column(self.outdated, self.table, self.plot, margin=12)
         middle.setStretchFactor(self.table, 100)  # until all its rows show
         middle.setStretchFactor(self.plot, 1)
@@ -112,7 +110,8 @@ class RatesPage(Workspace):
         self.controls.vary.currentIndexChanged.connect(self._vary)
         self.table.selectionModel().currentChanged.connect(self._show_cell)
         state.collection_changed.connect(self._forget)
-        state.contents_changed.connect(lambda: self.outdated.setVisible(bool(self._comparisons)))
+        self._inputs = InputWatch(state, self)
+        self._inputs.changed.connect(self._outdate)
         state.jobs.changed.connect(self._follow_job)
         self._draw()
         self._load()
@@ -137,6 +136,9 @@ class RatesPage(Workspace):
         self._comparisons, self._rows = {}, row_cache()
         self._draw()
 
+    def _outdate(self) -> None:
+        self.outdated.setVisible(bool(self._comparisons) or self.button.running)
+
     def _vary(self) -> None:
         """Once one comparison has been made, another variation runs as soon as it is chosen."""
         if self._comparisons and self.comparison is None:
@@ -144,11 +146,8 @@ class RatesPage(Workspace):
         self._draw()
 
     def _start(self) -> None:
-        collection, options, key = (
-            self._state.collection,
-            self.controls.options(),
-            self.controls.vary.currentData(),
-        )
+        collection, options = self._state.collection, self.controls.options()
+        key = self.controls.vary.currentData()
         if collection is None:
             return
         if not options.methods:
@@ -173,6 +172,7 @@ class RatesPage(Workspace):
         self._comparisons.pop(key, None)
         self._draw()
         self._state.jobs.cancel(_LOADING)
+        self._inputs.begin()
         self.button.run(work, show)
 
     def _follow_job(self, kind: str) -> None:
@@ -191,16 +191,12 @@ class RatesPage(Workspace):
         def show(kept: dict[str, RateComparison]) -> None:
             if kept and contents is state.contents:
                 self._comparisons = kept
+                self.outdated.hide()
                 if self.comparison is None:
                     self.controls.vary.setCurrentIndex(self.controls.vary.findData(min(kept)))
                 self._draw()
 
-        state.jobs.start(
-            _LOADING,
-            lambda _: [kept_comparisons(collection, contents.items)],
-            show,
-            on_error=lambda _: None,  # its labels have gone
-        )
+        state.jobs.start(_LOADING, lambda _: [kept_comparisons(collection, contents.items)], show)
 
     def _draw(self) -> None:
         shown, rate = self.comparison, self.rate.currentData()
@@ -214,18 +210,16 @@ class RatesPage(Workspace):
         for name in shown.names:
             found = {value: shown.at(name, value) for value in shown.conditions}
             points = {value: 100 * getattr(one, rate) for value, one in found.items() if one}
-            rows.append(
-                [
-                    recognisers()[name].title,
-                    *(f"{points[v]:.1f}%" if v in points else "" for v in found),
-                ]
-            )
+            cells = (f"{points[value]:.1f}%" if value in points else "" for value in found)
+            rows.append([recognisers()[name].title, *cells])
             if points:
                 series.append(_series(name, points))
         header = ["Method", *map(self.variation.heading.format, shown.conditions)]
         self.table.set_rows(rows, header)
         self.table.fit_rows(len(rows), least=4)
         self.table.horizontalHeader().setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        self.table.horizontalHeader().setSectionResizeMode(0, QHeaderView.ResizeMode.Fixed)
+        self.table.setColumnWidth(0, self.fontMetrics().horizontalAdvance(_WIDEST_TITLE))
         if self.plot.labels[0] != self.variation.axis:
             self.plot.set_labels(self.variation.axis, self.plot.labels[1])
         self.plot.item.getAxis("bottom").setTicks([[(v, f"{v:g}") for v in shown.conditions]])
@@ -245,12 +239,10 @@ class RatesPage(Workspace):
                 f"{title}: {getattr(found, rate):.1%}" for rate, title in _RATES.items() if found
             ]
             self.figures.setText("\n".join(lines) or "Not measured yet.")
-            chosen = (
-                f" The first trial's filters: {', '.join(found.filters)}."
-                if found and found.filters
-                else ""
-            )
-            self.summary.setText(found.summary + chosen if found else "")
+            summary = found.summary if found else ""
+            if found and found.filters:
+                summary += f" The first trial's filters: {', '.join(found.filters)}."
+            self.summary.setText(summary)
             self.mistakes.setEnabled(found is not None)
         self.changed.emit()
 

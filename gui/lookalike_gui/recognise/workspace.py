@@ -17,4 +17,3 @@ class RecogniseWorkspace(QTabWidget):
         self.setAccessibleName("Views of Recognise")
         self.setUsesScrollButtons(False)
         self.rates.mistakes_wanted.connect(lambda: self.setCurrentWidget(self.mistakes))
-        state.models_changed.connect(self.rates.controls.list_methods)

@@ -6,6 +6,7 @@ from lookalike.representations import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
 from lookalike.transforms import COMMON_FAMILIES, ORDERS
 from lookalike.tuning import PRESETS, TuneOptions, curve_sources
 from lookalike.validation import MAX_FOLDS, Criterion
+from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import (
     Collapsible,
     choice,
@@ -15,7 +16,8 @@ from lookalike_gui.widgets.layout import (
     number,
     slider,
 )
-from lookalike_gui.widgets.text import Text, plain_tip
+from lookalike_gui.widgets.studies import Checklist
+from lookalike_gui.widgets.text import Text
 
 _MEASURES = [
     ("precision", "Precision", "The share of results that are right, at the recall below"),
@@ -26,16 +28,16 @@ _MEASURES = [
 class TuneControls(QObject):
     view_changed = Signal()
 
-    def __init__(self, parent: QObject) -> None:
+    def __init__(self, state: State, parent: QObject) -> None:
         super().__init__(parent)
         self.criterion_box = choice(_MEASURES)
         self.criterion_box.setAccessibleName("Measure")
         tip = "Recall: how many of a query's look-alikes must be found"
         self.recall_slider = slider("Recall", round(100 * TuneOptions.recall), 1, 100, tip=tip)
         self._recall_label = Text(role="muted")
-        self.lacking = Text(role="muted")
+        self.curves = Checklist(state, curve_sources, lambda: TuneOptions().curves)
         recall = column(self._recall_label, self.recall_slider, spacing=2)
-        self.view = frame(column(self.criterion_box, recall, self.lacking))
+        self.view = frame(column(self.criterion_box, recall, self.curves.missing))
 
         self.preset = choice((name, p.title, p.summary) for name, p in PRESETS.items())
         self.patches = number(0, MIN_PATCHES - 1, MAX_PATCHES, 100)
@@ -46,6 +48,8 @@ class TuneControls(QObject):
         self.folds.setSpecialValueText("As many as needed")
         self.settings = Collapsible(
             "Settings for the next run",
+            Text("Curves", "muted"),
+            self.curves,
             labelled("Recipe", self.preset),
             labelled("Patches per image", self.patches, "Try 64 to see estimation error"),
             labelled("Gaussians per image", self.components, "The mixture's components"),
@@ -58,7 +62,6 @@ class TuneControls(QObject):
         self.criterion_box.currentIndexChanged.connect(self._follow_view)
         self.recall_slider.valueChanged.connect(self._follow_view)
         self.reset()
-        self.offer_available()
         self._follow_view()
 
     @property
@@ -69,18 +72,11 @@ class TuneControls(QObject):
     def recall(self) -> float:
         return self.recall_slider.value() / 100
 
-    def offer_available(self) -> None:
-        """Say which curves a run would lack, and why."""
-        reasons = {one.title: getattr(one, "problem", None) for one in curve_sources().values()}
-        lacking = {title: reason for title, reason in reasons.items() if reason}
-        self.lacking.setVisible(bool(lacking))
-        self.lacking.setText(f"{', '.join(lacking)}: no curve without its model.")
-        self.lacking.setToolTip(plain_tip("\n".join(lacking.values())))
-
     def options(self) -> TuneOptions:
         patches = self.patches.value()
         return TuneOptions(
             recall=self.recall,
+            transforms=self.curves.ticked(),
             preset=self.preset.currentData(),
             patches=patches if patches >= MIN_PATCHES else None,
             components=self.components.value(),
@@ -92,6 +88,7 @@ class TuneControls(QObject):
 
     def reset(self) -> None:
         """Restore the defaults, so that one collection's settings do not carry into the next."""
+        self.curves.reset()
         self.preset.setCurrentIndex(0)
         self.wavelet.setCurrentText(TuneOptions.wavelet)
         for count in (self.folds, self.seed):

@@ -33,7 +33,7 @@ class CurvesPage(Workspace):
         self._picked: Place | None = None  # None follows the run's choice
         self._pins: list[Place] = []
         self._pinned_in: object = None  # the options of the run that they belong to
-        self.controls, self.runs = TuneControls(self), RunList(state)
+        self.controls, self.runs = TuneControls(state, self), RunList(state)
         self.plot, self.preview = CurvesPlot(state), PointResults(state)
         self.finalists, self.summary = FinalistTable(state), Text(role="muted")
         halves = QSplitter(Qt.Orientation.Vertical)
@@ -65,12 +65,12 @@ class CurvesPage(Workspace):
         self.runs.changed.connect(self._draw_soon)
         state.collection_changed.connect(self._forget)
         state.collection_changed.connect(self.controls.reset)
-        state.models_changed.connect(self.controls.offer_available)
         state.subject_changed.connect(self._draw)
         state.contents_changed.connect(self._draw_soon)
         state.jobs.changed.connect(self._follow_job)
 
     def showEvent(self, event: QShowEvent) -> None:
+        self.controls.curves.refresh()
         self._draw()
 
     def _forget(self) -> None:
@@ -78,7 +78,11 @@ class CurvesPage(Workspace):
         self.preview.clear("")
 
     def _start(self) -> None:
-        if (collection := self._state.collection) is not None:
+        if not self.controls.curves.ticked():
+            self._state.jobs.failed.emit(
+                "Tick at least one curve, in the settings for the next run."
+            )
+        elif (collection := self._state.collection) is not None:
             self._forget()
             work = partial(tuning, collection, self.controls.options())
             self.button.run(work, self.runs.put_newest)

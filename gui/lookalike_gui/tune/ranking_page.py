@@ -9,6 +9,7 @@ from lookalike_gui.state import State
 from lookalike_gui.tune.choice import ApplyButtons
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, panel, row
 from lookalike_gui.widgets.placeholder import Placeholder, RunButton
+from lookalike_gui.widgets.studies import InputWatch
 from lookalike_gui.widgets.table import TableView
 from lookalike_gui.widgets.text import Line, Text
 
@@ -41,18 +42,19 @@ class RankingPage(Workspace):
         self.buttons = ApplyButtons(state, self.button, lambda settings: settings.blend.title)
         right = panel(self.title, self.evidence, self.buttons, None)
         self.arrange(panel(self.button, Text(_METHOD, "muted"), None), self.view, right)
-        state.collection_changed.connect(lambda: self._show(None))
-        state.contents_changed.connect(self._outdate)
+        self._inputs = InputWatch(state, self)
+        self._inputs.changed.connect(self._outdate)
         state.settings_changed.connect(self._offer)
         self._show(None)
 
     def _outdate(self) -> None:
-        if not self.button.running:  # one that runs has waited for the indexer
-            self._show(None)
+        self._state.jobs.cancel("ranking")
+        self._show(None)
 
     def _start(self) -> None:
         if (collection := self._state.collection) is not None:
             self._show(None)
+            self._inputs.begin()
             self.button.run(partial(tuning_ranking, collection, None, 0), self._show)
 
     def _show(self, found: RankingTuning | None) -> None:

@@ -86,7 +86,9 @@ def test_each_bin_count_is_measured_as_evaluate_measures_it(collection):
     assert list(curves) == ["MPE", "MRSAR", *(f"Histogram, {n} bins" for n in counts)]
     for bins in counts:
         settings = SearchSettings(histogram_bins=bins)
-        found = lookalike.evaluate(collection, methods="histogram", split=split, settings=settings)
+        found = lookalike.evaluate(
+            collection, methods="histogram", split=split, settings=settings, rerank=False
+        )
         assert curves[f"Histogram, {bins} bins"] / 100 == pytest.approx(
             found["histogram"].precision
         )

@@ -11,6 +11,7 @@ from sklearn.metrics import average_precision_score
 import lookalike
 from lookalike.tuning.curves import Chart, Point, upper_hull
 from lookalike.validation.metrics import Ranks, average_precision, relevant_ranks
+from tests.pictures import save, texture
 
 
 @given(st.integers(0, 999), st.integers(1, 29))
@@ -74,3 +75,16 @@ def test_the_whole_ranking_breaks_a_tie():
         ranks["a"].average_precisions.mean(axis=0), [29 / 36, 11 / 12, 19 / 24]
     )
     assert Chart.of(ranks, "precision", 0.5).best == Point("a", 2, 1.0)
+
+
+def test_copies_do_not_count_as_finds(tmp_path):
+    """Labels are unrelated to looks, so only a leak could give more than chance."""
+    for number, label in enumerate("abab" * 4):
+        for copy in ("", " copy"):
+            save(texture("down", number, (32, 32)), tmp_path / f"f/{label}/{number}{copy}.png")
+    with lookalike.Collection.open(tmp_path / "f") as collection:
+        collection.update()
+        assert lookalike.evaluate(collection, methods="mpe")["mpe"].top1 < 0.8
+        tuned = lookalike.tune(collection, transforms="dct", recall=0.01)
+    assert "16 of the 32 images" in tuned.summary
+    assert tuned.curves["dct"][47] < 0.8

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from lookalike import Item, LookalikeError, Split
 from lookalike.items.item import PictureRecord
 from lookalike.items.layout import Layout
+from lookalike.validation.labelled import LabelledSet
 from lookalike.validation.splits import split_at_random, split_by_patterns
 
 
@@ -121,3 +122,10 @@ def test_a_small_collection_validates_on_more_folds_but_on_no_image_twice(sizes,
     split = split_at_random(items_of(sizes), n_folds=None, max_items=1200, seed=0)
     validation = [place for fold in split.folds for place in fold.queries]
     assert len(set(validation)) == len(validation) == expected
+
+
+def test_a_copy_in_another_group_joins_the_two_groups():
+    a, b, c, d = (
+        replace(item, group=name) for item, name in zip(items_of([4]), "xxyz", strict=True)
+    )
+    assert LabelledSet([a, b, c, d, replace(a, group="y")]).groups.tolist() == [0, 0, 0, 1, 0]
