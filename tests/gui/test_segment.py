@@ -4,7 +4,7 @@ from PIL import Image
 from PySide6.QtCore import QPointF
 
 from lookalike_gui.segment.model import TrainingPhase
-from tests.pictures import write_specimens
+from tests.pictures import save, two_textures, write_specimens
 
 LEFT, RIGHT = ((0.08, 0.1), (0.08, 0.9)), ((0.92, 0.1), (0.92, 0.9))
 
@@ -68,7 +68,7 @@ def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
     assert [c.item.id[4] for c in measured.grid.cells] == ["a", "b", "c", "d"]
     assert measured.plot.bars.opts["height"] == pytest.approx([43.75, 68.75], abs=3)
     assert "µm across" in measured.details.measures.text()
-    for entry, name in (("A report", "r.html"), ("Each class", "c.csv"), ("Masks, as PNG", "m")):
+    for entry, name in (("A report", "r.html"), ("Each class", "c.csv"), ("Masks for napari", "m")):
         user.answer_dialogs(tmp_path / name)
         user.pick(measured.export, entry)
         assert (tmp_path / name).exists()
@@ -132,3 +132,12 @@ def test_a_rule_that_cannot_run_says_why_and_another_takes_over(user, segment):
     assert (page.advice.text()[:23], page.measure.isEnabled()) == ("There is no rule 'gone'", False)
     user.choose(page.rule, "Texture energy")
     assert share(page) == pytest.approx(0.5, abs=0.04)
+
+
+def test_whole_masks_load_once_zero_is_said_to_be_a_class(user, segment, tmp_path):
+    save(two_textures(0, 32)[1] - 1, tmp_path / "masks/a.png")
+    user.answer_dialogs(tmp_path / "masks")
+    user.pick(segment.painter.set_box.more, "Load masks in which 0")
+    user.name("Masks")
+    assert segment.sets.now.classes == {1: "1", 2: "0"}
+    assert share(segment.painter, number=2) == pytest.approx(0.5, abs=0.04)

@@ -439,6 +439,8 @@ class Collection:
         strokes: Given,
         *,
         classes: Mapping[int, str] | None = None,
+        zero_is_class: bool = False,
+        trust_strokes: bool = False,
         progress: Progress | None = None,
     ) -> Change | None:
         """Keep some strokes as a new set, which the window can go on with.
@@ -447,9 +449,12 @@ class Collection:
             name: One line of text, which no other set has.
             strokes: As for `segment`.
             classes: Names for some of the classes' numbers.
+            zero_is_class: Whether files or arrays are whole masks, in which 0 is a class too.
+            trust_strokes: Whether to take files or arrays that would be refused as doubtful.
             progress: Reports on the reading, and can cancel it.
         """
-        return self.strokes.save(name, strokes, classes or {}, progress or Progress())
+        checks = {"zero_is_class": zero_is_class, "trust_strokes": trust_strokes}
+        return self.strokes.save(name, strokes, classes or {}, progress or Progress(), **checks)
 
     def delete_strokes(self, name: str) -> Change | None:
         """Delete a set of strokes. Undoing the change brings it back.

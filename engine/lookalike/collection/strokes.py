@@ -14,10 +14,10 @@ import numpy as np
 
 from lookalike.collection.carrying import Cause, SetAside, Work, carry_strokes, find_page
 from lookalike.collection.item_list import ItemList
-from lookalike.collection.stroke_files import output_paths, outside, read_folder, write_file
+from lookalike.collection.stroke_files import ExportFolder, Painted, checked_strokes, read_folder
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
-from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes, class_numbers, encode_mask
+from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes
 from lookalike.items.anchor import Anchor
 from lookalike.items.brush import Dab
 from lookalike.items.fields import Field, fields_of
@@ -92,11 +92,16 @@ class StrokeSets:
         return [one.name for one in self.unpainted()]
 
     def save(
-        self, name: str, strokes: Given, classes: Mapping[int, str], progress: Progress
+        self,
+        name: str,
+        strokes: Given,
+        classes: Mapping[int, str],
+        progress: Progress,
+        **checks: bool,
     ) -> Change | None:
         """Keep some strokes as a new set."""
         name = _checked_name(name, "set of strokes", self.names())
-        given, names = self.resolve(strokes, progress), dict[int, str]()
+        given, names = self.resolve(strokes, progress, **checks), dict[int, str]()
         for number, own in given.classes.items():
             names[number] = _checked_name(classes.get(number, own), "class", names.values())
         new = replace(given, name=name, classes=names, key=secrets.token_hex(6))
@@ -176,50 +181,49 @@ class StrokeSets:
         known = f" The saved sets are: {', '.join(names)}." if (names := self.names()) else ""
         raise LookalikeError(f"There is no folder or saved set of strokes called {name}.{known}")
 
-    def resolve(self, given: Given, progress: Progress) -> StrokeSet:
-        """Find a saved set, or read and check strokes that are not saved."""
-        found: Iterable[tuple[Field, Array, str]]
+    def resolve(
+        self,
+        given: Given,
+        progress: Progress,
+        *,
+        zero_is_class: bool = False,
+        trust_strokes: bool = False,
+    ) -> StrokeSet:
+        """Find a saved set, or read and check strokes that are not saved. See `segment`."""
+        found: Iterable[Painted]
         if isinstance(given, Mapping):
-            fields = list(map(Field.of, self._items.resolve(given)))
-            names = [f"The array for {one.id}" for one in fields]
-            arrays = map(class_numbers, map(np.asarray, given.values()), names)
-            found = zip(fields, arrays, names, strict=True)
+            fields = map(Field.of, self._items.resolve(given))
+            found = map(Painted.of_array, fields, given.values())
         elif not isinstance(given, str | os.PathLike):
             raise LookalikeError("Give strokes as a folder, a set's name, or arrays by item.")
         elif folder := self.folder_meant(given):
-            found = read_folder(
-                folder, outside(fields_of(self._items.required()), folder), progress
-            )
+            self._items.required()
+            found = read_folder(folder, fields_of(self._items.everything()), progress)
         else:
             return self.named(os.fspath(given))
-        strokes = {}
-        for own, numbers, name in found:
-            if not own.fits(shape := (numbers.shape[0], numbers.shape[1])):
-                raise LookalikeError(
-                    f"{name} is the wrong size: it is {shape[1]}x{shape[0]} pixels, and "
-                    f"{own.id} is {own.shape[1]}x{own.shape[0]}. Paint strokes at their image's "
-                    "own size."
-                )
-            strokes[own] = Strokes.of(numbers)
-        if len(used := sorted({n for one in strokes.values() for n in one.counts})) > MAX_CLASSES:
-            raise LookalikeError(
-                f"The strokes hold {len(used)} different values, and the limit is {MAX_CLASSES} "
-                "classes. Paint with a hard brush, without anti-aliasing."
-            )
-        return StrokeSet("", {number: str(number) for number in used}, strokes, key="files")
+        classes, strokes = checked_strokes(found, zero_is_class, trust_strokes)
+        return StrokeSet("", classes, strokes, key="files")
 
     def folder_meant(self, given: Given) -> Path | None:
-        """Return the folder that is meant, if one is. A saved set's name comes first."""
-        if isinstance(given, Mapping) or (isinstance(given, str) and given in self.names()):
+        """Return the folder that is meant, if one is."""
+        if isinstance(given, Mapping) or not os.path.isdir(folder := os.path.expanduser(given)):
             return None
-        return Path(folder) if os.path.isdir(folder := os.path.expanduser(given)) else None
+        if isinstance(given, str) and given in self.names():
+            raise LookalikeError(
+                f"{given} is both a saved set of strokes and a folder. For the folder, write "
+                f"{os.curdir}{os.sep}{given}. For the set, work from another folder."
+            )
+        return Path(folder)
 
-    def export(self, one: StrokeSet, folder: Path) -> None:
+    def export(self, one: StrokeSet, folder: Path, progress: Progress) -> None:
         """Write a set as the files that `segment` reads."""
-        paths = output_paths(fields_of(self._items.required()), folder, ".png")
+        target = ExportFolder(
+            folder, fields_of(self._items.everything()), "indexed", progress, one.key
+        )
         for own, painted in one.strokes.items():
             shape = painted.shape if own.fits(painted.shape) else own.shape
-            write_file(paths[own], encode_mask(painted.dense(shape, one.classes), "indexed"))
+            target.write(own, painted.dense(shape, one.classes))
+        target.remove_outdated(list(one.strokes))
 
     def change(self, one: StrokeSet, **changes: Any) -> Change | None:
         """Store a new set, or change the name or the rule of a stored one."""

@@ -2,21 +2,25 @@
 
 import hashlib
 import io
+import json
 import zlib
 from collections.abc import Collection
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Self
+from typing import NamedTuple, Self
 
 import numpy as np
 import tifffile
 from PIL import Image, ImageColor
+from PIL.PngImagePlugin import PngInfo
+from PIL.TiffImagePlugin import TiffImageFile
 
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array, resize
 from lookalike.io.decode import reason_for
-from lookalike.io.encode import STAMP, encode_png
+from lookalike.io.encode import STAMP
 from lookalike.io.formats.pillow import open_image
 from lookalike.io.raster import check_size
 
@@ -28,6 +32,7 @@ _turns, _places = np.divmod(np.arange(MAX_NUMBER), len(_COLOURS))
 _tints = np.array([ImageColor.getrgb(c) for c in _COLOURS])[_places] * 0.65 ** (_turns[:, None] % 3)
 PALETTE = np.vstack([[0, 0, 0], _tints]).astype(np.uint8)
 """(256, 3): each class number's colour."""
+_KEYWORD, _PRIVATE_TAG, _ORIENTATION_TAG = "lookalike", 65432, 274
 _SHALLOW = {"L;2": 85, "L;4": 17}  # what Pillow multiplies such PNG files' values by
 
 
@@ -123,11 +128,65 @@ def _png_values(file: io.BufferedReader) -> Array:
     return values // factor if factor else values
 
 
-def encode_mask(numbers: Array, kind: str = "png", pixel_size: float | None = None) -> bytes:
-    """Make a file of one of the kinds in `MASK_SUFFIXES`."""
-    if kind != "tiff":
-        return encode_png(numbers, PALETTE.tobytes() if kind == "indexed" else None)
-    buffer, per_micron = io.BytesIO(), 1e-6 / (pixel_size or 1e-6)
+def digest_of(numbers: Array) -> str:
+    return hashlib.sha256(np.ascontiguousarray(numbers).data).hexdigest()[:24]
+
+
+class Provenance(NamedTuple):
+    """What a file of masks or strokes that Lookalike wrote says of itself."""
+
+    name: str
+    """Its path within the folder that it was written in."""
+    content: str
+    """Names the picture that it is for."""
+    digest: str
+    """That of its class numbers, which shows whether it has been edited."""
+    set_key: str
+    """The key of the set whose strokes it holds, or nothing if it is a mask."""
+    stamp: str
+    """The picture's fingerprint, by which strokes can follow it through an edit."""
+    orientation: int
+    """How it lies, as an Orientation tag would say. 1 is upright."""
+
+
+def read_provenance(path: Path) -> Provenance | None:
+    """Return None for any other program's file, and for one that cannot be read."""
+    with (
+        suppress(OSError, ValueError, TypeError, Image.DecompressionBombError),
+        path.open("rb") as file,
+    ):
+        image = open_image(file, ["PNG", "TIFF"])
+        tags = image.tag_v2 if isinstance(image, TiffImageFile) else {}
+        return Provenance(**json.loads(tags.get(_PRIVATE_TAG) or image.info.get(_KEYWORD, "")))
+    return None
+
+
+def encode_mask(
+    numbers: Array,
+    format: str = "png",
+    pixel: tuple[float, float] | None = None,
+    provenance: Provenance | None = None,
+) -> bytes:
+    """Make a file in one of the formats of `MASK_SUFFIXES`.
+
+    Args:
+        numbers: (height, width) of uint8, as the file is to store them.
+        format: Only "tiff" states the size of a pixel.
+        pixel: The height and width of an upright pixel, in metres.
+        provenance: What the file is to say of itself.
+    """
+    buffer, facts = io.BytesIO(), json.dumps(provenance._asdict()) if provenance else ""
+    if format != "tiff":
+        image, text = Image.fromarray(numbers), PngInfo()
+        text.add_text(_KEYWORD, facts)
+        if not (provenance and provenance.set_key):  # which would let any export replace strokes
+            text.add_text("comment", STAMP)
+        if format == "indexed":
+            image.putpalette(PALETTE.tobytes())
+        image.save(buffer, "PNG", pnginfo=text)
+        return buffer.getvalue()
+    orientation = provenance.orientation if provenance else 1
+    down, across = (1e-6 / side for side in pixel or (1e-6, 1e-6))
     tifffile.imwrite(
         buffer,
         numbers,
@@ -135,8 +194,12 @@ def encode_mask(numbers: Array, kind: str = "png", pixel_size: float | None = No
         colormap=PALETTE.T.astype(np.uint16) * 257,
         compression="zlib",
         software=STAMP,
-        resolution=(per_micron, per_micron),
-        metadata={"unit": "um"} if pixel_size else {},
+        resolution=(down, across) if orientation > 4 else (across, down),  # 5 to 8 transpose
+        metadata={"unit": "um"} if pixel else {},
+        extratags=[
+            (_ORIENTATION_TAG, "H", 1, orientation, True),
+            (_PRIVATE_TAG, "s", 0, facts, True),
+        ],
     )
     return buffer.getvalue()
 

@@ -19,6 +19,8 @@ class FieldImage(NamedTuple):
 
     pixels: Pixels
     margin: Margin
+    real: Array | None = None
+    """Which pixels are not NaN, no-data or transparent; or None if all are real."""
 
     @property
     def shape(self) -> tuple[int, int]:
@@ -62,6 +64,11 @@ class Field:
         return self.item.picture.key
 
     @property
+    def content(self) -> str:
+        """Names its file's bytes and its page, however they are read."""
+        return f"{self.item.picture.digest}/{self.page}"
+
+    @property
     def inner_shape(self) -> tuple[int, int]:
         """Without the margin, nor the few pixels that tiles leave over."""
         (rows, columns), picture = self.item.layout.tiles, self.item.picture
@@ -73,6 +80,24 @@ class Field:
         (top, right, bottom, left), (height, width) = self.item.margin, self.inner_shape
         return top + height + bottom, left + width + right
 
+    def reduction(self, shape: tuple[int, ...]) -> tuple[float, float]:
+        """Say how many full-size pixels each of a mask's spans, down and across.
+
+        They are 1, unless the picture is so large that a smaller level of it is read.
+        """
+        if shape[0] >= self.shape[0]:
+            return 1, 1
+        return self.shape[0] / shape[0], self.shape[1] / shape[1]
+
+    def pixel_sides(self, shape: tuple[int, ...]) -> tuple[float, float]:
+        """Return the height and width of a mask's pixel, in metres or else in full-size pixels."""
+        (down, across), size = self.reduction(shape), self.item.pixel_size
+        return (
+            (down * size * self.item.picture.reading.pixel_aspect, across * size)
+            if size
+            else (down, across)
+        )
+
     def fits(self, shape: tuple[int, int]) -> bool:
         """Say whether its file can be of this size."""
         sides = zip(shape, self.shape, self.item.layout.tiles, strict=True)
@@ -83,6 +108,10 @@ class Field:
         (height, width), own = shape, self.shape
         return self.fits(shape) or abs(height * own[1] / (width * own[0]) - 1) < 0.01
 
+    def read_orientation(self) -> int:
+        """Return its file's Orientation tag, which an index of an earlier release may not hold."""
+        return self.item.layout.whole(self.item.path, 1, self.page).reading.orientation
+
     def read(self) -> FieldImage:
         """Read it as its collection does, and refuse if its path holds another picture by now."""
         item = self.item
@@ -90,7 +119,8 @@ class Field:
             if digest != item.picture.digest:
                 raise ImageError("it has changed since it was indexed", str(item.path))
             image = item.layout.decode(file, self.page, pixels_per_tile=MAX_PIXELS)
-        return FieldImage(image.pixels, item.margin)
+        top, right, bottom, left = (round(side / image.reduction[0]) for side in item.margin)
+        return FieldImage(image.pixels, (top, right, bottom, left), image.real)
 
 
 def fields_of(items: Iterable[Item]) -> list[Field]:

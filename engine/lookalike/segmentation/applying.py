@@ -13,8 +13,7 @@ import numpy as np
 
 from lookalike.caching import ArrayCache
 from lookalike.collection.collection import Collection
-from lookalike.collection.scan import Problem
-from lookalike.collection.stroke_files import output_paths, outside
+from lookalike.collection.stroke_files import ExportFolder, outside
 from lookalike.collection.strokes import Given, StrokeSet
 from lookalike.errors import ImageError, look_up
 from lookalike.images.pixels import Array
@@ -33,6 +32,7 @@ from lookalike.segmentation.windows import windows
 _LARGE = 4_000_000  # pixels; larger images go one at a time, with their windows spread instead
 _CACHE_BYTES = 200_000_000
 _YIELD_SECONDS = 1
+_LOST = "its mask was lost, as when the index is rebuilt meanwhile; segment it again"
 
 Outcome = tuple[Field, tuple[bytes, Array, float] | str]
 """A field with its mask's file, its objects and its mean doubt; or with why it failed."""
@@ -45,6 +45,9 @@ def segment(
     rule: str | None = None,
     out: str | os.PathLike[str] | None = None,
     format: str = "png",
+    as_stored: bool = False,
+    zero_is_class: bool = False,
+    trust_strokes: bool = False,
     progress: Progress | None = None,
     scheduler: str | None = None,
 ) -> Segmentation:
@@ -59,21 +62,27 @@ def segment(
         rule: "best", or any representation that has the use "segment". None takes the set's own.
         out: A folder in which to write every image's mask.
         format: That of the masks: "png", "indexed" or "tiff".
+        as_stored: Whether masks lie as their files store them, with any Orientation tag ignored.
+        zero_is_class: Whether files or arrays are whole masks, in which 0 is a class too.
+        trust_strokes: Whether to take files or arrays that would be refused as doubtful.
         progress: Reports on the work, and can cancel it.
         scheduler: The address of a Dask scheduler whose workers are to segment the images.
     """
-    progress, suffix = progress or Progress(), look_up(MASK_SUFFIXES, format, "format")
+    progress = progress or Progress()
+    look_up(MASK_SUFFIXES, format, "format")
     fields = fields_of(collection.wait_for_items(progress))
-    painted = collection.strokes.resolve(strokes, progress)
+    painted = collection.strokes.resolve(
+        strokes, progress, zero_is_class=zero_is_class, trust_strokes=trust_strokes
+    )
     painted = replace(painted, rule=rule or painted.rule)
     if folder := collection.strokes.folder_meant(strokes):
         fields = outside(fields, folder)
     if out is not None:
-        output_paths(fields, out, suffix)  # so that a mistake is found before the work
+        ExportFolder(out, fields, format, progress)  # so that a mistake is found before the work
     with collection.on_cluster(scheduler, progress=progress):
         found = final(segmenting(collection, painted, fields, progress))
     if out is not None:
-        found.save_masks(out, format=format, progress=progress)
+        found.save_masks(out, format=format, as_stored=as_stored, progress=progress)
     return found
 
 
@@ -87,30 +96,31 @@ def segmenting(
     """Run `segment` as a job. `options` saves choosing again, if it was made for these strokes."""
     ensembles(strokes.rule)
     require_two_classes(strokes)
-    masks = MaskStore(collection.feature_store.index, strokes.key, strokes_key(strokes))
+    masks = MaskStore(collection.feature_store.index, strokes_key(strokes))
+    masks.claim(strokes.key)
     done = masks.finished()
     waiting = list({field.key: field for field in fields if field.key not in done}.values())
-    problems = [
-        Problem(name, "it was cropped, so its strokes are unused") for name in strokes.misfits
-    ]
+    failures: dict[str, str] = {}
     if waiting:
         trainer = Trainer(_CACHE_BYTES)
         segmenter = trainer.fit(strokes, options or trainer.choose(strokes, progress), progress)
         del trainer
-        masks.begin(segmenter.options.summary)
+        masks.put_summary(segmenter.options.summary)
         due = time.monotonic()
         with closing(
             _outcomes(segmenter, waiting, progress, collection.feature_store.cluster)
         ) as outcomes:
             for field, outcome in outcomes:
                 if isinstance(outcome, str):
-                    problems.append(Problem(field.id, outcome))
+                    failures[field.key] = outcome
                 else:
                     masks.put(field, *outcome)
                 if (began := time.monotonic()) >= due:
-                    yield masks.segmentation(strokes, fields, problems)
+                    yield masks.segmentation(strokes, fields)
                     due = began + max(_YIELD_SECONDS, 20 * (time.monotonic() - began))
-    yield masks.segmentation(strokes, fields, problems)
+    lost = {field.key for field in fields} - masks.finished()
+    masks.put_failures({key: failures.get(key, _LOST) for key in lost})
+    yield masks.segmentation(strokes, fields)
 
 
 def _outcomes(
@@ -139,8 +149,12 @@ def segment_field(segmenter: Segmenter, progress: Progress | None, field: Field)
         for piece in segmenter.pieces(features, every, progress):
             inner[piece.place], doubt = piece.numbers, doubt + float(piece.doubts.sum())
             progress.check()
+        if not (n_real := np.count_nonzero(inner)):
+            raise ImageError("none of its pixels holds data")
         data = encode_mask(features.image.padded(inner))
+        down, across = field.reduction(features.image.shape)
         del features  # the pixels make room for the objects' labels
-        return field, (data, find_objects(inner, segmenter.numbers), doubt / 255 / inner.size)
+        objects = find_objects(inner, segmenter.numbers) * [[1], [down * across], [1]]
+        return field, (data, objects, doubt / 255 / n_real)
     except (ImageError, MemoryError) as error:
         return field, reason_for(error)

@@ -3,14 +3,13 @@
 import io
 import os
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
 from PIL import Image
 
-from lookalike.collection.stroke_files import output_paths, write_file
+from lookalike.collection.stroke_files import output_paths, require_replaceable, write_file
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array, fit_within, more_contrast, resize, to_bytes
 from lookalike.io.encode import check_output, encode_png
@@ -27,8 +26,8 @@ _TINT, _OVERLAY_SIDE, _REPORT_SIDE = 0.18, 4096, 420
 
 
 def unit_of(image: "Segmented") -> tuple[str, float]:
-    """Name the unit of an image's lengths in a table, and say how many of it lie across a pixel."""
-    return ("µm", size * 1e6) if (size := image.item.pixel_size) else ("pixel", 1.0)
+    """Name the unit of an image's lengths in a table, and say how many make one of `areas`."""
+    return ("µm", 1e6) if image.item.pixel_size else ("pixel", 1.0)
 
 
 def diameters(areas: Array) -> Array:
@@ -48,13 +47,13 @@ def _rows(found: "Segmentation", *, objects: bool) -> Iterator[Sequence[object]]
         sizes = "Mean object area", "Median diameter", "Largest diameter"
         yield *head, "Share", "Area", "Objects", *sizes
     for image in found.images:
-        (numbers, pixels, cut), (unit, size) = (
+        (numbers, _, cut), (unit, size) = (
             found.masks.get("objects", image.source),
             unit_of(image),
         )
         for number, name in found.classes.items():
             start = image.id, image.item.label or "", name, unit
-            across = diameters(areas := pixels[numbers == number] * size**2)
+            across = diameters(areas := found.areas(image)[name] * size**2)
             if objects:
                 for *own, is_cut in zip(areas, across, cut[numbers == number], strict=True):
                     yield *start, *_tidy(*own), "yes" if is_cut else "no"
@@ -91,6 +90,8 @@ def save_overlays(
     found: "Segmentation", folder: str | os.PathLike[str], progress: Progress
 ) -> None:
     paths = output_paths(found.fields, folder, ".overlay.png")
+    for path in paths.values():
+        require_replaceable(path)
 
     def save(image: "Segmented") -> None:
         write_file(
@@ -111,10 +112,12 @@ def save_report(found: "Segmentation", path: Path, progress: Progress) -> None:
     _check(found, path, ".html", ".htm")
 
     def figure(image: "Segmented") -> Figure:
-        with suppress(ImageError), io.BytesIO() as buffer:
+        buffer, lines = io.BytesIO(), [image.id, *_lines(found, image)]
+        try:
             overlay(found, image, _REPORT_SIDE, contrast=1).save(buffer, "JPEG", quality=85)
-            return Figure(buffer.getvalue(), [image.id, *_lines(found, image)])
-        return Figure(b"", [image.id, *_lines(found, image)])
+        except ImageError as error:
+            lines.append(f"It is not shown, since {error.reason}.")
+        return Figure(buffer.getvalue(), lines)
 
     groups, sections = found.by_label(), []
     for done, (label, images) in enumerate(groups.items()):

@@ -1,9 +1,10 @@
 """The local features of a field's windows, computed when they are first wanted."""
 
 import threading
-from functools import cached_property
+from functools import cache, cached_property
 
 import numpy as np
+from scipy import ndimage
 
 from lookalike.caching import ArrayCache
 from lookalike.images.colour import MID_GREY, with_channels
@@ -20,29 +21,57 @@ class FieldFeatures:
     """One field, which is read only if something is wanted that the cache lacks."""
 
     def __init__(
-        self, field: Field, channels: int, cache: ArrayCache, image: FieldImage | None = None
+        self, field: Field, channels: int, arrays: ArrayCache, image: FieldImage | None = None
     ) -> None:
-        self.field, self.channels, self._cache = field, channels, cache
+        self.field, self.channels, self._cache = field, channels, arrays
         self._image, self._reading = image, threading.Lock()
 
     @property
     def image(self) -> FieldImage:
         with self._reading:
             if self._image is None:
-                pixels = self._cache.get(self.field.key, lambda: self.field.read().pixels)
-                self._image = FieldImage(pixels, self.field.item.margin)
+                read = cache(self.field.read)
+                parts = (
+                    lambda: read().pixels,
+                    lambda: np.array(read().margin),
+                    lambda: np.asarray(read().real),
+                )
+                pixels, margin, real = (
+                    self._cache.get((self.field.key, n), part) for n, part in enumerate(parts)
+                )
+                self._image = FieldImage(
+                    pixels, tuple(margin.tolist()), real if real.ndim else None
+                )
             return self._image
 
     @cached_property
     def _exposure(self) -> tuple[np.float32, np.float32]:
         """The picture's median brightness, and the gain that gives it the standard spread."""
-        step = max((pixels := self.image.pixels).shape[:2]) // 512 + 1
-        low, median, high = np.percentile(split_colour(pixels[::step, ::step])[0], [10, 50, 90])
+        pixels, _, real = self.image
+        some = np.s_[:: (step := max(pixels.shape[:2]) // 512 + 1), ::step]
+        grey = split_colour(pixels[some])[0]
+        grey = grey[real[some]] if real is not None and real[some].any() else grey
+        low, median, high = np.percentile(grey, [10, 50, 90])
         return np.float32(median), np.float32(_STANDARD_SPREAD / max(float(high - low), 2))
+
+    def real(self, window: SlidingWindow) -> Array:
+        """Say which of a window's working pixels are made of real ones alone."""
+        real = self.image.real
+        return np.ones(window.shape, bool) if real is None else window.cut(real) > 0.999
+
+    def _pixels(self, window: SlidingWindow) -> Array:
+        """Cut a window, and mirror the real pixels into any holes, whose rims are not edges."""
+        pixels, real = window.cut(self.image.pixels), self.real(window)
+        if real.all() or not real.any():
+            return pixels
+        nearest = ndimage.distance_transform_edt(~real, return_distances=False, return_indices=True)
+        last = np.reshape(real.shape, (2, 1, 1)) - 1
+        mirrored = (2 * nearest - np.indices(real.shape)).clip(0, last)
+        return np.asarray(pixels[*np.where(real[*mirrored], mirrored, nearest)])
 
     def grey(self, window: SlidingWindow) -> Array:
         """Return a window's luminance, at the working scale."""
-        return split_colour(window.cut(self.image.pixels))[0]
+        return split_colour(self._pixels(window))[0]
 
     def planes(
         self,
@@ -57,7 +86,7 @@ class FieldFeatures:
         normalised &= not is_slow  # a network minds exposure too little to be run twice
 
         def make() -> Array:
-            pixels = with_channels(window.cut(self.image.pixels), self.channels)
+            pixels = with_channels(self._pixels(window), self.channels)
             if normalised:
                 median, gain = self._exposure
                 pixels = (pixels - median) * gain + MID_GREY

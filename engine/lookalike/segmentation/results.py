@@ -1,6 +1,8 @@
 """Stored masks, and what was measured in them."""
 
+import math
 import os
+import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -10,20 +12,22 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.scan import Problem
-from lookalike.collection.stroke_files import output_paths, write_file
+from lookalike.collection.stroke_files import ExportFolder
 from lookalike.collection.strokes import StrokeSet
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.pixels import Array
-from lookalike.io.label_images import MASK_SUFFIXES, decode_mask, encode_mask
+from lookalike.io.label_images import MASK_SUFFIXES, decode_mask
 from lookalike.items.fields import Field, fields_of
 from lookalike.items.item import Item, natural_key
 from lookalike.jobs import Progress, run_tasks
 from lookalike.segmentation import exports
 from lookalike.segmentation.training import strokes_key
 from lookalike.store.index import IndexStore
+from lookalike.wording import counted
 
 _PARTS = ("mask", "objects", "totals")
 _DOUBT_STEPS = 10_000
+_KEPT_SECONDS = 24 * 3600
 
 
 @dataclass(frozen=True)
@@ -32,7 +36,7 @@ class Segmented:
 
     source: Field = field(repr=False)
     shares: Mapping[str, float]
-    """Of its area, without the margin."""
+    """Of its real pixels, without the margin."""
     counts: Mapping[str, int]
     """How many objects there are."""
     doubt: float
@@ -49,19 +53,31 @@ class Segmented:
 
 @dataclass(frozen=True)
 class MaskStore:
-    """The masks that one state of a set of strokes gave. They are kept among the features."""
+    """The masks that one state of some strokes gave. They are kept among the features."""
 
     index: IndexStore
-    set_key: str
     version: str
 
     def _kind(self, part: str) -> str:
-        return f"segmented/{self.set_key}/{self.version}/{part}"
+        return f"masks/{self.version}/{part}"
 
-    def begin(self, summary: str) -> None:
-        """Make room by dropping the set's earlier masks."""
-        self.index.put_fact(f"segmented/{self.set_key}", [self.version, summary])
-        self.index.drop_features(f"segmented/{self.set_key}/", map(self._kind, _PARTS))
+    def claim(self, set_key: str) -> None:
+        """Make these a set's latest masks, and drop others that no run can still be using."""
+        self.index.put_fact(f"masks of/{set_key}", self.version)
+        claims = self.index.fact("masks claimed", {}) | {self.version: [time.time(), set_key]}
+        for version, (when, key) in list(claims.items()):
+            is_latest = self.index.fact(f"masks of/{key}", "") == version
+            if not is_latest and time.time() - when > _KEPT_SECONDS:
+                self.index.drop_features(f"masks/{version}/", [])
+                del claims[version]
+        self.index.put_fact("masks claimed", claims)
+
+    def put_summary(self, summary: str) -> None:
+        self.index.put_fact(self._kind("summary"), summary)
+
+    def put_failures(self, reasons: Mapping[str, str]) -> None:
+        """Note why some fields, given by their keys, have no mask."""
+        self.index.put_fact(self._kind("failures"), reasons)
 
     def finished(self) -> set[str]:
         return set.intersection(*(self.index.described(self._kind(part)) for part in _PARTS))
@@ -79,9 +95,7 @@ class MaskStore:
             return found[source.key]
         raise LookalikeError(f"The mask of {source.id} is out of date. Segment the images again.")
 
-    def segmentation(
-        self, strokes: StrokeSet, fields: Sequence[Field], problems: Sequence[Problem] = ()
-    ) -> "Segmentation":
+    def segmentation(self, strokes: StrokeSet, fields: Sequence[Field]) -> "Segmentation":
         found, images = self.index.features(self._kind("totals"), [f.key for f in fields]), []
         classes = {number: strokes.classes[number] for number in strokes.counts}
         for one in (one for one in fields if one.key in found):
@@ -90,9 +104,16 @@ class MaskStore:
             shares = {name: areas.get(n, 0) / sum(areas.values()) for n, name in classes.items()}
             objects = {name: counts.get(number, 0) for number, name in classes.items()}
             images.append(Segmented(one, shares, objects, doubt / _DOUBT_STEPS))
-        _, summary = self.index.fact(f"segmented/{self.set_key}", ["", ""])
+        summary, failures = (
+            self.index.fact(self._kind(part), "") for part in ("summary", "failures")
+        )
+        failed = (one for one in fields if one.key not in found and one.key in (failures or ()))
+        problems = [Problem(one.id, failures[one.key]) for one in failed]
+        problems += [
+            Problem(name, "it was cropped, so its strokes are unused") for name in strokes.misfits
+        ]
         is_stale = self.version != strokes_key(strokes)
-        return Segmentation(classes, images, list(problems), summary, self, fields, is_stale)
+        return Segmentation(classes, images, problems, summary, self, fields, is_stale)
 
 
 @dataclass(frozen=True)
@@ -112,7 +133,9 @@ class Segmentation:
     """Whether the strokes have changed since."""
 
     def mask(self, image: Segmented) -> Array:
-        """Return each pixel's class number, at the image's own size. A cropped margin is 0.
+        """Return each pixel's class number, at the image's own size.
+
+        It is 0 in a cropped margin, and where a pixel is NaN, no-data or transparent.
 
         Args:
             image: One of `images`.
@@ -126,7 +149,7 @@ class Segmentation:
             image: One of `images`. Its item's `pixel_size` says which unit applies.
         """
         numbers, areas, _ = self.masks.get("objects", image.source)
-        unit = (image.item.pixel_size or 1.0) ** 2
+        unit = math.prod(image.source.pixel_sides(image.source.shape))
         return {name: areas[numbers == number] * unit for number, name in self.classes.items()}
 
     def save_masks(
@@ -134,6 +157,7 @@ class Segmentation:
         folder: str | os.PathLike[str],
         *,
         format: str = "png",
+        as_stored: bool = False,
         progress: Progress | None = None,
     ) -> None:
         """Write each image's mask, under the image's name.
@@ -141,19 +165,30 @@ class Segmentation:
         Args:
             folder: Any folder outside the collection. It is made if need be.
             format: "png" holds the numbers as grey levels; "indexed" and "tiff" add their colours.
+            as_stored: Whether they lie as their files store them, with any Orientation tag
+                ignored, as in ImageJ. Otherwise they are upright.
             progress: Reports on the work, and can cancel it.
         """
-        paths = output_paths(self.fields, folder, look_up(MASK_SUFFIXES, format, "format"))
+        look_up(MASK_SUFFIXES, format, "format")
+        target = ExportFolder(folder, self.fields, format, progress := progress or Progress())
 
         def save(image: Segmented) -> None:
-            data = self.masks.get("mask", image.source).tobytes()
-            if format != "png":
-                data = encode_mask(decode_mask(data), format, image.item.pixel_size)
-            write_file(paths[image.source], data)
+            target.write(image.source, self.mask(image), turned=as_stored)
 
-        progress = progress or Progress()
         for done, _ in enumerate(run_tasks(save, self.images, progress), 1):
             progress.report("Writing masks", done, len(self.images))
+        target.remove_outdated([image.source for image in self.images])
+
+    def orientation_note(self, as_stored: bool) -> str:
+        """Say which way the masks lie, if any image has an Orientation tag."""
+        if not (count := sum(one.item.picture.reading.orientation != 1 for one in self.images)):
+            return ""
+        how = (
+            "as their files store them, as ImageJ shows them"
+            if as_stored
+            else "upright, but ImageJ ignores the tag"
+        )
+        return f"The masks of {counted(count, 'image')} with an Orientation tag lie {how}."
 
     def by_label(self) -> dict[str | None, list[Segmented]]:
         groups = defaultdict(list)
@@ -195,8 +230,8 @@ class Segmentation:
 
 def stored_segmentation(collection: Collection, strokes: StrokeSet) -> Segmentation | None:
     """Return what a set gave when it was last applied, if anything."""
-    version, _ = collection.feature_store.index.fact(f"segmented/{strokes.key}", [None, ""])
+    version = collection.feature_store.index.fact(f"masks of/{strokes.key}", None)
     if version is None:
         return None
-    masks = MaskStore(collection.feature_store.index, strokes.key, version)
+    masks = MaskStore(collection.feature_store.index, version)
     return masks.segmentation(strokes, fields_of(collection.items))

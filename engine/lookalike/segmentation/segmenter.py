@@ -73,6 +73,7 @@ class Piece(NamedTuple):
 
     place: tuple[slice, slice]
     numbers: Array
+    """0 where a pixel is not real."""
     doubts: Array
     """From 0 where a pixel's class is certain, to 255 where its probability is a half or less."""
 
@@ -130,6 +131,11 @@ class Segmenter:
                     own = interpolated(plane, shape)
                     numbers[own > best] = number
                     np.maximum(best, own, out=best)
+                if (real := features.image.real) is not None:
+                    numbers, best = (
+                        numbers * real[part.source],
+                        np.where(real[part.source], best, 1),
+                    )
                 yield Piece(part.source, numbers, doubt(best))
 
 
@@ -153,14 +159,16 @@ def fit_segmenter(painted: TrainingSet, options: SegmentOptions, progress: Progr
 
     segmenter = fit(own, painted.classes)
     if options.smoothing < _BROAD_SMOOTHING:
-        named = [segmenter.lattice_probabilities(one).argmax(axis=0).ravel() for one in windows]
+        named = [segmenter.lattice_probabilities(one).argmax(axis=0)[one.real] for one in windows]
         counts = np.bincount(np.concatenate(named), minlength=n_classes)
-        log_priors = _PRIOR_POWER * np.log(counts / counts.sum() + 1e-3)
+        log_priors = _PRIOR_POWER * np.log(counts / max(counts.sum(), 1) + 1e-3)
         return replace(segmenter, log_priors=log_priors.astype(np.float32)[:, None, None])
     # Self-training: broad regions show more of their variety than a stroke crosses.
     count = _N_PSEUDO_LABELS // len(windows)
     for _ in range(_N_ROUNDS):
-        drawn = [(w, *_pseudo_labels(segmenter.lattice_probabilities(w), count)) for w in windows]
+        drawn = [
+            (w, *_pseudo_labels(segmenter.lattice_probabilities(w), w.real, count)) for w in windows
+        ]
         samples = {
             one: np.hstack([own[one], *(sampled_at(w.planes[one], at) for w, at, _ in drawn)])
             for one in own
@@ -169,12 +177,12 @@ def fit_segmenter(painted: TrainingSet, options: SegmentOptions, progress: Progr
     return segmenter
 
 
-def _pseudo_labels(probabilities: Array, count: int) -> tuple[Array, Array]:
+def _pseudo_labels(probabilities: Array, real: Array, count: int) -> tuple[Array, Array]:
     """Draw (2, n) places from the surer part of each class's region, with their (n,) classes."""
     named, best = probabilities.argmax(axis=0).ravel(), probabilities.max(axis=0).ravel()
-    rng, chosen = np.random.default_rng(0), []
-    for number in np.unique(named):
-        own = np.flatnonzero(named == number)
+    rng, chosen = np.random.default_rng(0), [np.empty(0, int)]
+    for number in np.unique(named[real.ravel()]):
+        own = np.flatnonzero((named == number) & real.ravel())
         own = own[best[own] >= np.quantile(best[own], 1 - _SURER_SHARE)]
         chosen.append(rng.permutation(own)[: count // len(probabilities)])
     shape, cells = probabilities.shape[1:], np.concatenate(chosen)

@@ -12,7 +12,7 @@ import numpy as np
 
 from lookalike.caching import ArrayCache
 from lookalike.collection.strokes import StrokeSet
-from lookalike.errors import LookalikeError
+from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.images.planes import sampled_at
 from lookalike.items.fields import Field, FieldImage
@@ -31,7 +31,7 @@ from lookalike.segmentation.training_set import (
 from lookalike.segmentation.validation import cross_validate, scales_for
 from lookalike.segmentation.windows import SlidingWindow, windows
 
-_VERSION = 1  # raise it whenever the same strokes would give other masks
+_VERSION = 2  # raise it whenever the same strokes would give other masks
 _MOST_WINDOWS, _MOST_FIELDS_TRIED = 48, 24
 
 
@@ -41,7 +41,8 @@ def require_two_classes(strokes: StrokeSet) -> None:
     if len(counts) < 2:
         raise LookalikeError(
             f"The strokes have only one class, {strokes.classes[next(iter(counts))]}. "
-            "Paint at least two classes, such as the stuff and its background."
+            "Paint at least two classes, such as the stuff and its background. If these are whole "
+            "masks in which 0 is a class, say so (--zero-is-class, zero_is_class=True)."
         )
 
 
@@ -127,13 +128,13 @@ class Trainer:
 
         def mean_doubt(field: Field) -> float:
             features = self._features(field, segmenter.channels)
-            every = windows(field.inner_shape, segmenter.options.scale)
-            middle = min(every, key=lambda window: window.distance((0.5, 0.5)))
             try:
-                found = segmenter.probabilities(features, middle, keep=False)
-            except LookalikeError:
+                every = windows(features.image.pixels.shape, segmenter.options.scale)
+            except ImageError:
                 return -1
-            return float(doubt(found.max(axis=0)).mean())
+            middle = min(every, key=lambda window: window.distance((0.5, 0.5)))
+            found = segmenter.probabilities(features, middle, keep=False)
+            return float((doubt(found.max(axis=0)) * features.real(middle)).mean())
 
         some, doubts = fields[:: math.ceil(len(fields) / _MOST_FIELDS_TRIED)], []
         for one in run_tasks(mean_doubt, some, progress):
@@ -160,6 +161,7 @@ class Trainer:
             if (key := (*keys[place], options.scale)) not in known:
                 image = self._features(field, channels).image
                 paint = image.inner(strokes.strokes[field].dense(image.shape, numbers))
+                paint = paint if image.real is None else paint * image.real
                 touched = (w for w in windows(paint.shape, options.scale) if paint[w.source].any())
                 known[key] = [(w, p) for w in touched if len((p := draw_pixels(paint, w)).numbers)]
             painted += [(place, window, pixels) for window, pixels in known[key]]
@@ -167,7 +169,7 @@ class Trainer:
         if not all(lists):
             raise LookalikeError(
                 f"The class {strokes.classes[numbers[lists.index([])]]} is painted only in the "
-                "margin that is cropped off, or too finely among others. Paint more of it."
+                "margin, where there is no data, or too finely among others. Paint more of it."
             )
         mixed = (np.random.default_rng(0).permutation(own).tolist() for own in lists)
         in_turn = dict.fromkeys(n for n in chain(*zip_longest(*mixed)) if n is not None)
@@ -202,4 +204,5 @@ class Trainer:
         where, cached = hashlib.sha256(pixels.places.tobytes()).digest(), self._sample_cache.get
         samples = {one: cached((*key, one.key, where), partial(at_pixels, one)) for one in wanted}
         planes = {one: cached((*key, one.key), partial(on_lattice, one)) for one in wanted}
-        return PaintedWindow(place, window.shape, pixels, samples, planes)
+        real = cached(key, lambda: features.real(window)[::LATTICE_STEP, ::LATTICE_STEP].copy())
+        return PaintedWindow(place, window.shape, pixels, samples, planes, real)

@@ -67,10 +67,12 @@ class PaintedWindow:
     """(n_features, n_pixels)"""
     planes: Mapping[Representation, Array]
     """The features of the whole window, at most every `LATTICE_STEP` pixels."""
+    real: Array
+    """Which places of its lattice are on real pixels."""
 
     @property
     def lattice(self) -> Shape:
-        return -(-self.shape[0] // LATTICE_STEP), -(-self.shape[1] // LATTICE_STEP)
+        return len(self.real), self.real.shape[1]
 
 
 class TrainingSet:

@@ -38,7 +38,9 @@ class SetBox(QWidget):
         self.box.setAccessibleName("Set of strokes")
         self.more, menu = icon_button("dots-vertical", "Sets of strokes"), QMenu(self)
         menu.addAction("New set…", partial(self._ask, "New set", "", sets.create))
-        menu.addAction("Load a folder of strokes…", self._load)
+        menu.addAction("Load a folder of strokes…", lambda: self._load())
+        menu.addAction("Load masks in which 0 is a class…", lambda: self._load(zero_is_class=True))
+        menu.addAction("Load strokes unchecked…", lambda: self._load(trust_strokes=True))
         self._own = [
             menu.addSeparator(),
             menu.addAction("Rename this set…", self._rename),
@@ -70,14 +72,18 @@ class SetBox(QWidget):
     def _rename(self) -> None:
         self._ask("Rename the set", self._sets.now.name, lambda name: self._sets.change(name=name))
 
-    def _load(self) -> None:
+    def _load(self, **checks: bool) -> None:
         if folder := ask_folder(self, self._state, "A folder of strokes, named as the images are"):
-            self._ask("Load strokes", folder.name, partial(self._sets.load_folder, folder))
+            self._ask(
+                "Load strokes",
+                folder.name,
+                lambda name: self._sets.load_folder(folder, name, **checks),
+            )
 
     def _export(self) -> None:
         state, one = self._state, self._sets.now
         if (own := state.collection) and (to := ask_folder(self, state, "Export the strokes to")):
-            export_slowly(state, to, lambda folder, _: own.strokes.export(one, folder))
+            export_slowly(state, to, partial(own.strokes.export, one))
 
 
 class Classes(QWidget):

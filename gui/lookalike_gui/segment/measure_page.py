@@ -95,6 +95,7 @@ class MeasurePage(Workspace):
         self._state, self._sets = state, sets
         self.found: Segmentation | None = None
         self._sorted: list[Segmented] = []
+        self._as_stored = False
         self._applying = ""  # the key of the set whose job is running
         self.plot, self.details = SharesPlot(state), ImageDetails(state)
         self.grid = ThumbnailGrid(state, "Images by share", side=128, searches=False)
@@ -172,7 +173,10 @@ class MeasurePage(Workspace):
         shares = {name: [i.shares[name] for i in found.images] for name in found.classes.values()}
         self.totals.setText("\n".join(f"{n}: {share_in_words(own)}" for n, own in shares.items()))
         left_out = [f"Left out {one.path}: {one.reason}." for one in found.problems[:3]]
-        self.summary.setText("\n\n".join([found.summary, *left_out]))
+        if len(found.problems) > len(left_out):
+            left_out.append(f"The report lists all {len(found.problems):,}.")
+        self._turning.setVisible(bool(note := found.orientation_note(self._as_stored)))
+        self.summary.setText("\n\n".join(filter(None, [found.summary, note, *left_out])))
         self._sort()
 
     def _sort(self) -> None:
@@ -213,13 +217,25 @@ class MeasurePage(Workspace):
                 "Objects.csv",
                 lambda f, to, _: f.save_table(to, objects=True),
             ),
-            "Masks, as PNG…": ("", lambda f, to, p: f.save_masks(to, format="indexed", progress=p)),
-            "Masks, as TIFF…": ("", lambda f, to, p: f.save_masks(to, format="tiff", progress=p)),
+            "Masks for napari or Python, as grey PNG…": ("", partial(self._save_masks, "png")),
+            "Masks for Fiji, as TIFF…": ("", partial(self._save_masks, "tiff")),
+            "Masks to look at, as indexed PNG…": ("", partial(self._save_masks, "indexed")),
             "Overlays…": ("", lambda f, to, p: f.save_overlays(to, progress=p)),
         }
         for text, entry in entries.items():
             menu.addAction(text, partial(self._export, *entry))
+        menu.addSeparator()
+        self._turning = menu.addAction("Lay masks as their files store them, for Fiji")
+        self._turning.setCheckable(True)
+        self._turning.toggled.connect(self._turn_masks)
         return menu
+
+    def _turn_masks(self, as_stored: bool) -> None:
+        self._as_stored = as_stored
+        self._take(self.found)
+
+    def _save_masks(self, format: str, found: Segmentation, to: Path, progress: Progress) -> None:
+        found.save_masks(to, format=format, as_stored=self._as_stored, progress=progress)
 
     def _export(self, file: str, write: Callable[[Segmentation, Path, Progress], object]) -> None:
         state, found = self._state, self.found

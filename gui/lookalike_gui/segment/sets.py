@@ -107,9 +107,11 @@ class Sets(QObject):
     def delete(self) -> None:
         self._save("deleting the set", lambda c, one: c.delete_strokes(one.name))
 
-    def load_folder(self, folder: Path, name: str) -> None:
+    def load_folder(self, folder: Path, name: str, **checks: Any) -> None:
         def use(_: object) -> None:
             if collection := self._state.collection:
                 self.use(collection.strokes.unpainted()[-1].key)
 
-        self._state.change_work("loading strokes", lambda c: c.save_strokes(name, folder), use)
+        self._state.change_work(
+            "loading strokes", lambda c: c.save_strokes(name, folder, **checks), use
+        )

@@ -126,3 +126,5 @@ def test_the_networks_own_vectors_score_as_well_as_a_plugin(vision, tmp_path):
         for rerank in (False, None):
             found = lookalike.evaluate(collection, methods=methods, rerank=rerank)
             assert np.ptp([one.map for one in found.values()]) < 0.005
+        rates = lookalike.recognise(collection, methods=methods, train=3)
+        assert np.ptp([one.mean for one in rates.values()]) < 0.005

@@ -65,7 +65,7 @@ def test_a_fold_never_splits_a_stroke_or_an_image(n_images, unit):
     for n in range(6):
         paint[10 * n : 10 * n + 3, 5:40] = 1 + n % 2
     dots = draw_pixels(paint, window)
-    painted = [PaintedWindow(n, window.shape, dots, {}, {}) for n in range(n_images)]
+    painted = [PaintedWindow(n, window.shape, dots, {}, {}, None) for n in range(n_images)]
     folds, left_out = (examples := TrainingSet(painted, [1, 2], 1)).folds()
     units = examples.owners if n_images > 1 else (examples.places[0] * 6).astype(int)
     assert (left_out, len(set(folds))) == (unit, 3)
