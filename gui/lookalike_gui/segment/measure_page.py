@@ -43,8 +43,7 @@ from lookalike_gui.widgets.layout import (
     panel,
 )
 from lookalike_gui.widgets.pictures import Picture, to_qimage
-from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.starter import Starter
+from lookalike_gui.widgets.placeholder import Placeholder, RunButton
 from lookalike_gui.widgets.text import Line, Text, displayable
 
 _KIND, _SIDE = "segment", 560
@@ -86,7 +85,7 @@ class ImageDetails(QWidget):
     def _paint(self) -> None:
         if self._image is not None:
             self._state.show(Subject.of(self._image.item))
-            self._state.workspace_wanted.emit("Segment/Paint")
+            self._state.requests.show_workspace.emit("Segment/Paint")
 
 
 class MeasurePage(Workspace):
@@ -104,7 +103,7 @@ class MeasurePage(Workspace):
         middle.setStretchFactor(self.plot, 2)
         middle.setStretchFactor(self.grid, 3)
         self.view = Placeholder(frame(middle, "canvas"))
-        self.start = Starter(state, _KIND, "Measure every image", self.apply, self.view)
+        self.start = RunButton(state, _KIND, "Measure every image", self.apply, self.view)
         self.start.invite("Nothing is measured yet", _ABOUT)
         self.shown, self.totals, self.summary = choice(), Text(), Text(role="muted")
         self.export = menu_button("Export", self._export_menu())
@@ -158,7 +157,7 @@ class MeasurePage(Workspace):
         if found is None:
             self.grid.set_cells([])
             if self._sets.model.phase is TrainingPhase.UNTRAINED and not self.start.running:
-                step = "Paint", partial(self._state.workspace_wanted.emit, "Segment/Paint")
+                step = "Paint", partial(self._state.requests.show_workspace.emit, "Segment/Paint")
                 problem = rule_problem(self._sets.now.rule)
                 title = "Choose another rule" if problem else "Paint two classes first"
                 self.view.say(title, problem or _ABOUT, step)

@@ -100,7 +100,7 @@ class PaintPage(Workspace):
         self.rule.currentIndexChanged.connect(self._change_rule)
         canvas.painted.connect(self._sets.paint)
         self.outliner.changed.connect(self._speak)
-        state.class_wanted.connect(self._start_class)
+        state.requests.start_class.connect(self._start_class)
         for signal in (self._sets.loaded, state.subject_changed, state.contrast_changed):
             signal.connect(self._follow)
         self._take_class()
@@ -169,7 +169,7 @@ class PaintPage(Workspace):
         model, field, has_images = self._sets.model, self.canvas.field, self._state.contents.items
         if not has_images:
             self.view.say(
-                "No images yet", _ABOUT, ("Open a folder…", self._state.folder_wanted.emit)
+                "No images yet", _ABOUT, ("Open a folder…", self._state.requests.choose_folder.emit)
             )
         elif self.outliner.unreadable:
             self.view.say("This image cannot be shown", self.outliner.unreadable)

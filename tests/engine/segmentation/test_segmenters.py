@@ -6,7 +6,7 @@ from skimage.measure import label, regionprops
 from skimage.segmentation import clear_border
 
 from lookalike.io.label_images import Strokes
-from lookalike.items.dabs import brushed
+from lookalike.items.brush import brushed
 from lookalike.segmentation.objects import find_objects
 from lookalike.segmentation.training_set import PaintedWindow, TrainingSet, draw_pixels
 from lookalike.segmentation.windows import blended, windows
