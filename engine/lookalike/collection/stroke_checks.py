@@ -10,6 +10,7 @@ from itertools import product
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # its submodules load on first use
 
 from lookalike.classifiers.ridge import left_out_scores
 from lookalike.errors import LookalikeError
@@ -18,9 +19,10 @@ from lookalike.items.fields import FieldImage
 from lookalike.representations.filter_banks import split_colour
 
 _TRUST = "If they are right as they are, load them unchecked (--trust-strokes, trust_strokes=True)."
-_MOST_SAMPLES, _RAY_LENGTH, _OUTSIDE_GAP, _SPOT_GAP = 160, 24, 4, 12
-_AMPLE_SHARE, _NOTICED_LEVELS, _NOTICED_RATIO = 0.1, 2, 0.12
-_MOST_ERROR = 0.2  # of such an area, which takes about four independent samples of each class
+_MOST_SAMPLES, _RAY_LENGTH, _OUTSIDE_GAP, _SPOT_GAP = 160, 24, 4, 9
+_BROAD_SIDE, _BROAD_SHARE, _NOTICED_LEVELS, _NOTICED_RATIO = 15, 0.03, 2, 0.12
+_MOST_ERROR = 0.22  # of such an area, which takes about four independent samples of each class
+_N_CLOSE = 21  # 15 bands of brightness, and three planes of colour at two blurs
 _PATCH = np.arange(-8, 9)
 # Areas under the ROC curve, and a Mann-Whitney z that the best of all features seldom reaches by
 # chance. They were set on made-up micrographs and mosaics, and on two sets of real strokes.
@@ -31,7 +33,8 @@ class PaintSamples(NamedTuple):
     """What one picture looks like in and around its paint. Mappings are by class number."""
 
     name: str
-    painted_share: float
+    is_broad: bool
+    """Whether the paint covers large areas, whose texture can be told from that of borders."""
     inside: dict[int, Array]
     """(n_features, n_samples) at painted pixels."""
     outside: dict[int, Array]
@@ -91,7 +94,7 @@ def _refuse_soft_rim(number: int, values: Array, name: str) -> None:
 def _local_features(pixels: Pixels, places: Array, steps: Sequence[int]) -> Array:
     """Return (n_features, n_places): the brightness, colour and texture around (2, n_places).
 
-    In each feature, 1 is the least difference that is worth noticing.
+    In each, 1 is the least difference worth noticing. The colour close by comes first.
     """
     found = []
     for step in steps:
@@ -100,7 +103,7 @@ def _local_features(pixels: Pixels, places: Array, steps: Sequence[int]) -> Arra
             for at, side in zip(places, pixels.shape, strict=False)
         )
         patches = pixels[rows[:, :, None], columns[:, None]].astype(np.float32)
-        grey, chroma = (patches, []) if pixels.ndim == 2 else split_colour(patches)
+        grey, chroma = (patches, [0 * patches] * 2) if pixels.ndim == 2 else split_colour(patches)
         down, across = np.gradient(grey, axis=(1, 2))
         bumps = np.stack([np.exp(-0.5 * (_PATCH / sigma) ** 2) for sigma in (0.6, 1.5, 4)])
         bumps /= bumps.sum(axis=1, keepdims=True)
@@ -110,17 +113,19 @@ def _local_features(pixels: Pixels, places: Array, steps: Sequence[int]) -> Arra
         means = np.einsum("fnyx,sy,sx->fsn", planes, bumps, bumps, optimize=True)
         levels, energies = means[:-4], np.log(means[-4:] + 0.1) / _NOTICED_RATIO
         bands = np.abs(levels[0, 1] - np.linspace(16, 240, 15)[:, None])
-        found += [one / _NOTICED_LEVELS for one in (*levels, np.diff(levels[0], axis=0), bands)]
+        found += [
+            one / _NOTICED_LEVELS
+            for one in (bands, *levels.swapaxes(0, 1), np.diff(levels[0], axis=0))
+        ]
         found += [*energies, (energies[::2, -1] - energies[1::2, -1]) / 1.4]
     return np.vstack(found)
 
 
 def sample_paint(numbers: Array, image: FieldImage, name: str) -> PaintSamples:
     """Look at one picture under its paint, which has its shape. A soft rim is refused at once."""
-    numbers, found = (
-        image.inner(numbers),
-        PaintSamples(name, float(np.mean(image.inner(numbers) > 0)), {}, {}, {}),
-    )
+    numbers = image.inner(numbers)
+    is_broad = scipy.ndimage.minimum_filter(numbers, _BROAD_SIDE).astype(bool).mean() > _BROAD_SHARE
+    found = PaintSamples(name, bool(is_broad), {}, {}, {})
     for number in np.flatnonzero(np.bincount(numbers[numbers > 0])).tolist():
         rays = _rays(numbers, number)
         _refuse_soft_rim(number, numbers[rays], name)
@@ -132,7 +137,7 @@ def sample_paint(numbers: Array, image: FieldImage, name: str) -> PaintSamples:
         parts = (
             (found.inside, inside, [1]),
             (found.outside, beyond, [1]),
-            (found.spots, spots, [1, 4]),
+            (found.spots, spots, [1, max(max(numbers.shape) // 256, 1)]),
         )
         for table, places, steps in parts:
             if (real := places if image.real is None else places[:, image.real[*places]]).size:
@@ -170,8 +175,12 @@ def refuse_whole_masks(pictures: Sequence[PaintSamples]) -> None:
     for one in pictures:
         for beside, number in product(one.outside, one.inside):
             pair = one.outside[beside], one.inside[number]
-            if one.painted_share > _AMPLE_SHARE:  # a discriminant would learn a few dabs by heart
-                pair = _with_discriminant(*pair)
+            # Narrow paint is compared only by its colour close by, which no border disturbs.
+            pair = (
+                _with_discriminant(*pair)
+                if one.is_broad
+                else (pair[0][:_N_CLOSE], pair[1][:_N_CLOSE])
+            )
             found[beside, number].append(_best(_auc(*pair)))
     if found and min(map(np.median, found.values())) >= _SEPARATE:
         raise LookalikeError(
@@ -205,17 +214,16 @@ class _Contrast(NamedTuple):
         )
 
 
-def _contrasts(spots: dict[int, Array], n_features: int) -> Iterator[tuple[int, _Contrast]]:
+def _contrasts(spots: dict[int, Array]) -> Iterator[tuple[int, _Contrast]]:
     for number, own in spots.items():
         if others := [one for n, one in spots.items() if n != number]:
             m, n = own.shape[1], (rest := np.hstack(others)).shape[1]
-            yield number, _Contrast(_auc(own, rest)[:n_features], (m + n + 1) / (12 * m * n))
+            yield number, _Contrast(_auc(own, rest), (m + n + 1) / (12 * m * n))
 
 
 def refuse_other_pixels(pictures: Sequence[PaintSamples]) -> None:
     """Refuse paint whose classes nothing in the pictures tells apart, given enough of it to say."""
-    n_features = min((len(one) for each in pictures for one in each.spots.values()), default=0)
-    each = [dict(_contrasts(one.spots, n_features)) for one in pictures]
+    each = [dict(_contrasts(one.spots)) for one in pictures]
 
     def pooled(some: Sequence[dict[int, _Contrast]]) -> dict[int, _Contrast]:
         numbers = {number for one in some for number in one}

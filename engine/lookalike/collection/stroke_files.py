@@ -1,5 +1,6 @@
 """Folders of strokes or masks, whose files are named as the images are."""
 
+import math
 import os
 import re
 import unicodedata
@@ -229,7 +230,8 @@ def _is_unedited(path: Path, provenance: Provenance | None) -> bool:
         return False
     if provenance:
         return provenance.digest == digest_of(numbers)
-    return bool(numbers[np.ix_(numbers.any(axis=1), numbers.any(axis=0))].all())
+    sides = (len(np.trim_zeros(numbers.any(axis=axis))) for axis in (0, 1))  # within any margin
+    return bool(np.count_nonzero(numbers) == math.prod(sides))
 
 
 class ExportFolder:

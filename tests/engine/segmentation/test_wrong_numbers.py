@@ -158,14 +158,22 @@ def test_pixels_without_data_have_no_class_and_teach_nothing(scenes, tmp_path):
 
 def test_oblong_pixels_and_reduced_levels_keep_their_true_area(scenes, tmp_path, monkeypatch):
     sized = {"resolution": (1e4, 0.5e4), "resolutionunit": "CENTIMETER", "metadata": None}
-    sized["description"] = "ImageJ=1.54f\nunit=cm\n"
-    tifffile.imwrite(scenes.folder / "oblong.tif", scene(2), **sized)
+    tifffile.imwrite(
+        scenes.folder / "oblong.tif",
+        scene(2),
+        imagej=True,
+        resolution=(1, 0.5),
+        metadata={"unit": "um"},
+    )
     with tifffile.TiffWriter(scenes.folder / "pyramid.tif") as file:
-        file.write(scene(3).repeat(2, 0).repeat(2, 1), tile=(32, 32), subifds=1, **sized)
+        file.write(scene(3).repeat(2, 0).repeat(2, 1), tile=(32, 32), **sized)
         file.write(scene(3), tile=(32, 32), subfiletype=1, metadata=None)
     for module in (raster, tiff):
         monkeypatch.setattr(module, "MAX_PIXELS", 10_000)
+    scenes.update()
+    scenes.set_pixel_size(item(scenes, "pyramid.tif"), 1e-6)
     found = segmented(scenes, out=tmp_path / "out", format="tiff")
+    assert found.problems == scenes.problems == []
     found.save_table(tmp_path / "table.csv", objects=True)
     rows = list(csv.DictReader((tmp_path / "table.csv").read_text("utf-8-sig").splitlines()))
     for name, width in (("oblong.tif", 1), ("pyramid.tif", 2)):
