@@ -4,6 +4,7 @@ There are three kinds: whole masks whose background is 0; strokes with a soft ri
 other classes' numbers; and strokes that were painted on other pictures.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import product
@@ -204,13 +205,13 @@ class _Contrast(NamedTuple):
 
     @property
     def is_testable(self) -> bool:
-        return self.variance**0.5 <= _MOST_ERROR
+        return self.variance <= _MOST_ERROR**2
 
     @property
     def is_clear(self) -> bool:
         best = _best(self.aucs)
         return best >= _SEPARATE or best - 0.5 >= max(
-            _SIGNIFICANT * self.variance**0.5, _UNRELATED - 0.5
+            _SIGNIFICANT * math.sqrt(self.variance), _UNRELATED - 0.5
         )
 
 
@@ -242,7 +243,7 @@ def refuse_other_pixels(pictures: Sequence[PaintSamples]) -> None:
             ((own[n].aucs - 0.5) * np.sign(t))[np.argsort(-np.abs(t))[:5]].mean()
             for n, t in telling.items()
         ]
-        return bool(kept) and np.mean(kept) + 0.5 < _UNRELATED
+        return bool(kept and np.mean(kept) + 0.5 < _UNRELATED)
 
     is_all_random = is_random(pooled(each))
     for place, one in enumerate(pictures):

@@ -124,6 +124,8 @@ class Painted(NamedTuple):
     """Whether they are known to be for these pixels."""
     is_exported: bool = False
     """Whether they are a set's own strokes, unedited."""
+    stamp: str = ""
+    """The fingerprint of the picture that they were exported from."""
 
     @classmethod
     def of_array(cls, field: Field, array: Array) -> "Painted":
@@ -153,9 +155,11 @@ def read_folder(folder: Path, fields: Sequence[Field], progress: Progress) -> It
         if not field.fits(numbers.shape):  # some editors ignore the image's Orientation tag
             turned = upright(stored, field.read_orientation())
             numbers = turned if field.fits(turned.shape) else numbers
-        is_bound = facts is not None and facts.content == field.content
+        is_bound = facts is not None and facts.content == field.content and not facts.stamp
         is_exported = bool(facts and facts.set_key and facts.digest == digest_of(stored))
-        yield Painted(field, numbers, str(path), is_bound, is_exported)
+        yield Painted(
+            field, numbers, str(path), is_bound, is_exported, facts.stamp if facts else ""
+        )
 
 
 def checked_strokes(
@@ -230,7 +234,7 @@ def _is_unedited(path: Path, provenance: Provenance | None) -> bool:
         return False
     if provenance:
         return provenance.digest == digest_of(numbers)
-    sides = (len(np.trim_zeros(numbers.any(axis=axis))) for axis in (0, 1))  # within any margin
+    sides = (len(np.trim_zeros(numbers.max(axis=axis))) for axis in (0, 1))  # within any margin
     return bool(np.count_nonzero(numbers) == math.prod(sides))
 
 

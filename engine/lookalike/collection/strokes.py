@@ -48,10 +48,6 @@ class StrokeSet:
     """Its strokes that lie on no present picture."""
 
     @property
-    def misfits(self) -> tuple[str, ...]:  # BRIDGE
-        return tuple(one.id for one in self.unused)
-
-    @property
     def counts(self) -> dict[int, int]:
         """The painted pixels of each class that has any."""
         total = sum((Counter(one.counts) for one in self.strokes.values()), Counter[int]())
@@ -199,10 +195,22 @@ class StrokeSets:
         elif folder := self.folder_meant(given):
             self._items.required()
             found = read_folder(folder, fields_of(self._items.everything()), progress)
+            found = found if trust_strokes else map(self._bound, found)
         else:
             return self.named(os.fspath(given))
         classes, strokes = checked_strokes(found, zero_is_class, trust_strokes)
         return StrokeSet("", classes, strokes, key="files")
+
+    def _bound(self, one: Painted) -> Painted:
+        """Carry an exported file's strokes through any edit of its picture, or else refuse it."""
+        if one.is_bound or not one.stamp:
+            return one
+        if (moved := self.carried(Strokes.of(one.numbers), one.stamp, one.field)) is None:
+            raise LookalikeError(
+                f"{one.name} was painted on another picture than {one.field.id} is now. "
+                "Paint strokes on the images as they are now, or remove the file."
+            )
+        return one._replace(numbers=moved.dense(one.field.shape), is_bound=True)
 
     def folder_meant(self, given: Given) -> Path | None:
         """Return the folder that is meant, if one is."""
@@ -222,7 +230,7 @@ class StrokeSets:
         )
         for own, painted in one.strokes.items():
             shape = painted.shape if own.fits(painted.shape) else own.shape
-            target.write(own, painted.dense(shape, one.classes))
+            target.write(own, painted.dense(shape, one.classes), stamp=self.stamp(own))
         target.remove_outdated(list(one.strokes))
 
     def change(self, one: StrokeSet, **changes: Any) -> Change | None:

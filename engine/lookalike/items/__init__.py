@@ -7,7 +7,6 @@ from lookalike.items.brush import outline as outline
 from lookalike.items.brush import stroke as stroke
 from lookalike.items.fields import Field as Field
 from lookalike.items.fields import FieldImage as FieldImage
-from lookalike.items.fields import Frame as Frame
 from lookalike.items.fields import fields_of as fields_of
 from lookalike.items.item import Item as Item
 from lookalike.items.item import natural_key as natural_key

@@ -92,21 +92,12 @@ class Field:
     def pixel_sides(self, shape: tuple[int, ...]) -> tuple[float, float]:
         """Return the height and width of a mask's pixel, in metres or else in full-size pixels."""
         (down, across), size = self.reduction(shape), self.item.pixel_size
-        return (
-            (down * size * self.item.picture.reading.pixel_aspect, across * size)
-            if size
-            else (down, across)
-        )
+        return (down * size * self.item.pixel_aspect, across * size) if size else (down, across)
 
     def fits(self, shape: tuple[int, int]) -> bool:
         """Say whether its file can be of this size."""
         sides = zip(shape, self.shape, self.item.layout.tiles, strict=True)
         return all(0 <= given - own < n_tiles for given, own, n_tiles in sides)
-
-    def resembles(self, shape: tuple[int, int]) -> bool:
-        """Say whether it has these proportions, as a resized picture does and a cropped one not."""
-        (height, width), own = shape, self.shape
-        return self.fits(shape) or abs(height * own[1] / (width * own[0]) - 1) < 0.01
 
     def read_orientation(self) -> int:
         """Return its file's Orientation tag, which an index of an earlier release may not hold."""
@@ -125,6 +116,3 @@ class Field:
 
 def fields_of(items: Iterable[Item]) -> list[Field]:
     return list(dict.fromkeys(map(Field.of, items)))
-
-
-Frame = FieldImage  # BRIDGE

@@ -16,7 +16,11 @@ def find_objects(mask: Array, numbers: Iterable[int]) -> Array:
     Pixels that touch at a corner are joined. The rim of a part that has no class is an edge too.
     """
     found, labels = [], np.empty(mask.shape, np.int32)
-    rim = [] if mask.all() else np.flatnonzero(ndimage.maximum_filter(mask == 0, 3) & (mask > 0))
+    rim = (
+        np.empty(0, int)
+        if mask.all()
+        else np.flatnonzero(ndimage.maximum_filter(mask == 0, 3) & (mask > 0))
+    )
     for number in numbers:
         count = ndimage.label(mask == number, np.ones((3, 3)), output=labels)
         rows = np.zeros((3, count + 1), np.int32)

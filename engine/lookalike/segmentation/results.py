@@ -109,9 +109,7 @@ class MaskStore:
         )
         failed = (one for one in fields if one.key not in found and one.key in (failures or ()))
         problems = [Problem(one.id, failures[one.key]) for one in failed]
-        problems += [
-            Problem(name, "it was cropped, so its strokes are unused") for name in strokes.misfits
-        ]
+        problems += [Problem(one.id, one.reason) for one in strokes.unused]
         is_stale = self.version != strokes_key(strokes)
         return Segmentation(classes, images, problems, summary, self, fields, is_stale)
 

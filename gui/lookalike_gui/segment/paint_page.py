@@ -198,10 +198,7 @@ class PaintPage(Workspace):
                 if model.phase is TrainingPhase.CHOSEN
                 else "Choosing the options…"
             )
-        if strokes.misfits:
-            names = ", ".join(strokes.misfits[:3])
-            text += f" The strokes on {names} are unused, since it was cropped."
-        return text
+        return "\n\n".join([text, *(one.sentence for one in strokes.unused[:3])])
 
     def _find_most_uncertain(self) -> None:
         trainer, segmenter = self.outliner.trainer, self._sets.model.segmenter

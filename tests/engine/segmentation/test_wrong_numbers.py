@@ -243,3 +243,15 @@ def test_masks_lie_upright_or_as_their_files_do(scenes, tmp_path, orientation):
         assert ((skimage.io.imread(tmp_path / format / name) == 1) == (stored > 125)).mean() > 0.98
         back = scenes.strokes.resolve(tmp_path / format, Progress()).strokes[found.fields[2]]
         assert (back.dense((64, 96)) == found.mask(found.images[2])).all()
+
+
+def test_exported_strokes_follow_their_picture_through_a_mirror(scenes, tmp_path):
+    blotches = ndimage.gaussian_filter(np.random.default_rng(0).normal(0, 60, (64, 96)), 2)
+    save(picture := (scene(0) + blotches).astype(np.uint8), scenes.folder / "a.png")
+    scenes.update()
+    scenes.save_strokes("Set", {item(scenes, "a.png"): PAINT})
+    scenes.strokes.export(scenes.strokes.named("Set"), tmp_path / "own", Progress())
+    save(picture[:, ::-1], scenes.folder / "a.png")
+    scenes.update()
+    [found] = scenes.strokes.resolve(tmp_path / "own", Progress()).strokes.values()
+    assert (found.dense((64, 96)) == PAINT[:, ::-1]).all()
