@@ -138,8 +138,8 @@ def test_a_lecture(user, tmp_path):
 
     rates = user.open_tab("Recognise", "Rates")
     user.choose(rates.controls.vary, "Shift")
-    for name in set(rates.controls.methods) - {"pca", "shpca", "learned"}:
-        user.tick(rates.controls.methods[name])
+    for name in set(rates.controls.checklist.boxes) - {"pca", "shpca", "learned"}:
+        user.tick(rates.controls.checklist.boxes[name])
     user.click(rates.button)
     pca, shpca = ([float(cell[:-1]) for cell in row[1:]] for row in rates.table.rows)
     assert min(pca) < max(pca) < min(shpca) == max(shpca)

@@ -1,5 +1,6 @@
 """Queries, rankings, and the one pipeline that leads from the first to the second."""
 
+from lookalike.search.explanation import Explanation as Explanation
 from lookalike.search.methods import DEFAULT_METHOD as DEFAULT_METHOD
 from lookalike.search.methods import PAPERS_METHOD as PAPERS_METHOD
 from lookalike.search.methods import Option as Option

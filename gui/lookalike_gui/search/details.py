@@ -79,8 +79,7 @@ class HitDetails(QObject):
         self._filler.setVisible(cell is None)
         for mark in (self.more, self.less):
             mark.setVisible(cell is not None and query is not None)
-        self.preview.found = cell.box if cell else None
-        self.preview.update()
+        self.preview.outline_box(cell.box if cell else None)
         self.explanation.explain(query, cell.item if cell else None)
         self.name.setText(file_name(cell.item) if cell else "Nothing selected")
         self.description.setText("\n".join(describe_cell(cell)) if cell else _INVITATION)

@@ -1,6 +1,6 @@
 """Why the selected result matches: a heat map on it and on the query, and each cue's share."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 
 from PySide6.QtCore import QRectF, Qt, Signal
 from PySide6.QtGui import QImage, QPainter, QPaintEvent
@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.search import Option, Query, find_method
+from lookalike.search import Explanation, Option, Query, find_method
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column
 from lookalike_gui.widgets.pictures import heat_overlay
@@ -59,7 +59,7 @@ class ExplanationPanel(QWidget):
         super().__init__()
         self._state = state
         self._asked: tuple[Query, Item] | None = None
-        self._query_map: QImage | None = None
+        self._found: Explanation | None = None
         self.heat_map = ZoomView("Heat map")
         self.heat_map.setToolTip("Bright and outlined where the query is found in this result")
         self.heat_map.setMinimumHeight(140)
@@ -80,24 +80,25 @@ class ExplanationPanel(QWidget):
             return
         self._asked = wanted
         self._state.jobs.cancel("explanation")
-        self._show((None, None), {})
+        self._show(None, None)
         if collection is None or wanted is None:
             return
 
-        def work(progress: Progress) -> Iterator[tuple[list[QImage], dict[str, float]]]:
+        def work(progress: Progress) -> Iterator[tuple[Explanation, QImage]]:
             found = collection.explain(*wanted, progress=progress)
-            yield [heat_overlay(found.on_hit), heat_overlay(found.on_query)], found.shares
+            yield found, heat_overlay(found.on_hit)
 
         # Without its file, there are no patches to explain.
         self._state.jobs.start(
             "explanation", work, lambda found: self._show(*found), on_error=lambda _: self.hide()
         )
 
-    def _show(self, maps: Sequence[QImage | None], shares: dict[str, float]) -> None:
-        self.heat_map.set_overlay(maps[0])
-        self._query_map = maps[1]
-        self.shares.show_shares(shares)
+    def _show(self, found: Explanation | None, overlay: QImage | None) -> None:
+        self._found = found
+        self.heat_map.set_overlay(overlay)
+        self.shares.show_shares(found.shares if found else {})
         self._announce()
 
     def _announce(self) -> None:
-        self.query_map_changed.emit(self._query_map if self.on_query.isChecked() else None)
+        found = self._found if self.on_query.isChecked() else None
+        self.query_map_changed.emit(found and heat_overlay(found.on_query))

@@ -66,10 +66,8 @@ class Filters(QWidget):
         self._names: tuple[object, list[str]] = None, []  # the last items' ids, folded
         self.text = QLineEdit(placeholderText="Name contains…", clearButtonEnabled=True)
         self.text.setAccessibleName("Filter by name")
-        self.label, self.folder = (
-            Scope("Within a label", "All labels"),
-            Scope("Within a sub-folder", "All folders"),
-        )
+        self.label = Scope("Within a label", "All labels")
+        self.folder = Scope("Within a sub-folder", "All folders")
         self.side = slider(
             "Thumbnail size", state.preferences.get("thumbnail_size", 120), 40, 280, 20
         )

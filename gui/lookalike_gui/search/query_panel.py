@@ -53,10 +53,8 @@ class QueryPanel(QObject):
         self.picture.zoomable = False
         self.picture.take_tool("box")
         invitation = "Click any image to find its look-alikes, or drop or paste one here."
-        self.card, self.marks = (
-            SubjectCard(state, invitation, self.picture),
-            FeedbackMarks(state, editor),
-        )
+        self.card = SubjectCard(state, invitation, self.picture)
+        self.marks = FeedbackMarks(state, editor)
         self.box = icon_button("selection-drag", "Draw a box on the query")
         self.brush = icon_button("brush-outline", "Paint on the query; the right button erases")
         self.whole = button("Whole image", lambda: editor.set_area(None), "quiet")
@@ -77,10 +75,8 @@ class QueryPanel(QObject):
         self.aspect = choice((name, title, "") for name, title in ASPECTS.items())
         self.aspect.setAccessibleName("What counts")
         self.switches = {name: QCheckBox(title) for name, (title, _) in _SWITCHES.items()}
-        self.same_scale, self.pixel_size = (
-            QCheckBox("Same physical scale"),
-            PixelSizeBox("The query's pixel size"),
-        )
+        self.same_scale = QCheckBox("Same physical scale")
+        self.pixel_size = PixelSizeBox("The query's pixel size")
         self.same_scale.setChecked(True)
         self.same_scale.setToolTip("Where pixel sizes are known, allow for the magnification")
         self.pixel_size.line.setToolTip("Leave it empty to use the size that its file states")

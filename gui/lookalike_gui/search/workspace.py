@@ -23,7 +23,7 @@ from lookalike_gui.search.query_panel import QueryPanel, QuerySummary
 from lookalike_gui.search.results import explain_no_images, result_cells, results_title
 from lookalike_gui.search.saved_searches import SavedSearches
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell, Showing, Tool
+from lookalike_gui.widgets.cells import Cell, Showing, Tool, format_size
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, icon_button, row
 from lookalike_gui.widgets.placeholder import Placeholder
@@ -46,10 +46,8 @@ class SearchWorkspace(Workspace):
         # Connected before the panels are, so that the search starts before their pictures load.
         state.subject_changed.connect(self._ask_anew)
         self.filters = Filters(state)
-        self.query, self.details = (
-            QueryPanel(state, self.editor, self),
-            HitDetails(state, self.editor, self),
-        )
+        self.query = QueryPanel(state, self.editor, self)
+        self.details = HitDetails(state, self.editor, self)
         self.grid = ThumbnailGrid(state, "Images", side=self.filters.side.value())
         self.view, self.saved = Placeholder(self.grid), SavedSearches(state, self.grid, self.asking)
         self.back = icon_button("arrow-left", "Back", lambda: state.step(-1))
@@ -261,16 +259,13 @@ class SearchWorkspace(Workspace):
             model = error.model
             text = f"{model.title}, adds {model.adds}, and runs on this computer."
             get = partial(self._state.install_model, model.name)
-            size = f"{model.download_size / 1e6:.0f} MB"
-            self.view.say(
-                f"This needs the {model.name} model", text, (f"Download it ({size})", get)
-            )
+            step = f"Download it ({format_size(model.download_size)})", get
+            self.view.say(f"This needs the {model.name} model", text, step)
         elif self.editor.now.area is None:
-            self.view.say(
-                "This search cannot run", problem, ("Go back", lambda: self._state.step(-1))
-            )
+            step = "Go back", partial(self._state.step, -1)
+            self.view.say("This search cannot run", problem, step)
         else:
-            step = ("Search with the whole image", lambda: self.editor.set_area(None))
+            step = "Search with the whole image", partial(self.editor.set_area, None)
             self.view.say("This search cannot run", problem, step)
 
     def _fill(self, *, keep_place: bool = False) -> None:

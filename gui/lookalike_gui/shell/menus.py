@@ -119,10 +119,8 @@ def build_menus(
     _add(menu, "&Quit", window.close, "Ctrl+Q").setMenuRole(QAction.MenuRole.QuitRole)
 
     menu = bar.addMenu("&Edit")
-    undo, redo = (
-        state.undo.createUndoAction(menu, "&Undo"),
-        state.undo.createRedoAction(menu, "&Redo"),
-    )
+    undo = state.undo.createUndoAction(menu, "&Undo")
+    redo = state.undo.createRedoAction(menu, "&Redo")
     undo.setShortcuts(QKeySequence.keyBindings(_Keys.Undo))
     redo.setShortcuts(QKeySequence.keyBindings(_Keys.Redo))
     menu.addActions([undo, redo])

@@ -84,11 +84,9 @@ class Viewer(QDialog):
         self.setModal(True)
         self.bar = ViewerToolbar()
         self.picture, self.beside = Pane(state, "The picture"), Pane(state, "The one beside it")
-        self.name, self.beside_name, self.description = (
-            Line(role="strong"),
-            Line(role="strong"),
-            Text(),
-        )
+        self.name = Line(role="strong")
+        self.beside_name = Line(role="strong")
+        self.description = Text()
         self.menu = PictureMenu(self, state, self._picked, lambda: self.cell)
         self._arrange()
         self._connect()
@@ -171,7 +169,7 @@ class Viewer(QDialog):
         self.bar.position.setText(f"{self.place + 1:,} of {count:,}" if count > 1 else "")
         self.name.setText(self._subject.name)
         self.banner.hide()
-        self.picture.found = cell.box if (cell := self.cell) else None
+        self.picture.outline_box(cell.box if (cell := self.cell) else None)
         self.picture.show_subject(self._subject, self._typed_size if self._is_query else None)
         self._name_search()
         self._explain()

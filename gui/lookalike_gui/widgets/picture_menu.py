@@ -110,10 +110,8 @@ class PictureMenu(QMenu):
 
         if items := self._items():
             count = counted(len(items), "image")
-            prompt, labels = (
-                f"Label for {count}; leave it empty for none",
-                self._state.contents.labels,
-            )
+            prompt = f"Label for {count}; leave it empty for none"
+            labels = self._state.contents.labels
             ask_name(self._widget, "Set the label", prompt, labels, items[0].label or "", put)
 
     def _ask_pixel_size(self) -> None:

@@ -36,7 +36,7 @@ def from_qimage(image: QImage) -> Pixels:
 def with_alpha(rgba: Array) -> QImage:
     data = np.ascontiguousarray(rgba, np.uint8)
     view = QImage(data.data, data.shape[1], data.shape[0], QImage.Format.Format_RGBA8888)
-    return view.convertToFormat(QImage.Format.Format_ARGB32)
+    return view.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
 def tinted(mask: Array, colour: QColor) -> QImage:
@@ -121,8 +121,9 @@ class Picture(QWidget):
         self.update()
 
     def set_overlay(self, overlay: QImage | None) -> None:
-        self.overlay = QImage() if overlay is None else overlay
-        self.update()
+        if overlay is not None or not self.overlay.isNull():
+            self.overlay = QImage() if overlay is None else overlay
+            self.update()
 
     def fill_width(self) -> None:
         """Be as tall as the picture's shape asks, rather than take the height that is left."""

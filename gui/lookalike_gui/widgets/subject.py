@@ -26,10 +26,8 @@ class SubjectCard(QWidget):
         super().__init__()
         self._state, self._kind = state, f"subject {id(self)}"
         self._loaded: tuple[Subject, float] | None = None
-        self.picture, self._invitation = (
-            picture or Picture("Current image"),
-            Text(invitation, "drop"),
-        )
+        self.picture = picture or Picture("Current image")
+        self._invitation = Text(invitation, "drop")
         self._invitation.setAlignment(Qt.AlignmentFlag.AlignCenter)
         self._invitation.setFixedHeight(_INVITATION_HEIGHT)
         self.picture.fill_width()

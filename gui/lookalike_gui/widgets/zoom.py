@@ -63,7 +63,6 @@ class ZoomView(Picture):
         """The file's own size, if it is known before all of its pixels are here."""
         self.zoomable = True
         self.found: Box | None = None
-        """A part to outline, where a search found its region."""
         self._levels, self._overlay_levels = [self.image], [self.overlay]
         self._grip: QPointF | None = None
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
@@ -77,6 +76,12 @@ class ZoomView(Picture):
         """Show a `pyramid`, at the present zoom."""
         self._levels = levels
         super().set_image(levels[0])
+
+    def outline_box(self, box: Box | None) -> None:
+        """Outline the part where a search found its region."""
+        if box != self.found:
+            self.found = box
+            self.update()
 
     def set_overlay(self, overlay: QImage | None) -> None:
         super().set_overlay(overlay)
