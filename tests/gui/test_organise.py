@@ -173,6 +173,27 @@ def test_each_finding_takes_one_action_and_can_be_undone(user, folder, tmp_path)
     assert (page.title.text(), fingerprint(folder)) == ("2 copies", before)
 
 
+def test_keeping_one_of_every_set_spares_similar_shots_and_a_sets_only_label(user, folder):
+    for name in ("rust1", "rust2"):
+        shutil.copy(folder / f"rust/{name}.png", folder / f"rust/{name} again.png")
+    shutil.copy(folder / "moss/moss1.png", folder / "m.png")
+    shape = ~skimage.data.horse()[::3, ::3, None]
+    for name, ink in (("red", (200, 30, 30)), ("blue", (30, 60, 220))):
+        save(np.where(shape, ink, 255).astype(np.uint8), folder / f"{name}.png")
+    window = user.launch(folder)
+    page, collection = user.open_tab("Organise", "Check"), window.state.collection
+    assert page.grid.cells[0].item.id == "m.png"
+    user.click(page.fix)  # the selected picture has no label to give
+    assert labels(window)["moss/moss1.png"] == "moss"
+    user.click(page.all_copies)
+    assert [i.id for i in collection.excluded] == ["rust/rust1 again.png", "rust/rust2 again.png"]
+    page.list.setCurrentRow(page.list.count() - 2)
+    assert page.title.text() == "2 similar shots, not copies"
+    user.click_cell(page.grid, 1)
+    user.click(page.exclude)
+    assert {"red.png", "blue.png"} & {item.id for item in collection.excluded} == {"red.png"}
+
+
 def test_arrivals_are_named_with_the_unknown_first(user, window, tmp_path):
     arrivals = save(texture("rust", 60), tmp_path / "new/a.png").parent
     save(skimage.data.checkerboard(), arrivals / "b.png")

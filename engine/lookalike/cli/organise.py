@@ -60,6 +60,8 @@ def check(
             lookalike.report(collection, found, report)
     result = {
         "duplicates": [[item.id for item in one.items] for one in found.duplicates],
+        "differences": [one.differences for one in found.duplicates],
+        "similar": [[item.id for item in one.items] for one in found.similar],
         "suspect_labels": [
             {"id": one.item.id, "label": one.item.label, "suggested": one.suggested}
             for one in found.suspect_labels

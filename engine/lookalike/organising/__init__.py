@@ -4,8 +4,10 @@ from lookalike.organising.checks import Check as Check
 from lookalike.organising.checks import Copies as Copies
 from lookalike.organising.checks import Finding as Finding
 from lookalike.organising.checks import Outlier as Outlier
+from lookalike.organising.checks import SimilarShots as SimilarShots
 from lookalike.organising.checks import SuspectLabel as SuspectLabel
 from lookalike.organising.checks import check as check
+from lookalike.organising.copies import with_copies_confirmed as with_copies_confirmed
 from lookalike.organising.grouping import Dendrogram as Dendrogram
 from lookalike.organising.grouping import dendrogram as dendrogram
 from lookalike.organising.grouping import members as members

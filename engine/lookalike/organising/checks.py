@@ -1,37 +1,38 @@
 """What may be wrong with a collection: copies, suspect labels, and pictures that do not belong."""
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 from weakref import WeakKeyDictionary
 
 import numpy as np
-from scipy.cluster.hierarchy import DisjointSet
 
 from lookalike.collection.collection import Collection
-from lookalike.images.alignment import SIDE
+from lookalike.images.differences import Edit
 from lookalike.images.pixels import Array
-from lookalike.items.item import Item
-from lookalike.jobs import Progress, run_tasks
+from lookalike.items.item import Item, natural_key
+from lookalike.jobs import Progress
 from lookalike.neighbours.graph import Graph
-from lookalike.organising.copies import Match, find_copies, shrunk
+from lookalike.organising.copies import CopySet, Likenesses, find_copies
 from lookalike.organising.item_graph import ItemGraph, WeightedGraph, log_distances
 from lookalike.organising.propagation import leave_one_out_votes
 from lookalike.search.methods import DEFAULT_METHOD
 
-_N_SHOWN, _BATCH = 6, 128
+_N_SHOWN = 6
 _LEAST_MARGIN = 0.2  # of the votes, by which another label must beat a picture's own
+_RARE, _LEEWAY = 5, 1.1  # pictures of a label; the factor on the widest gap among another's
 _OUTLYING, _SURELY_OUTLYING = 1.3, 5  # outlier scores; chosen on Corel-1k and Brodatz
 _MOST_OUTLIERS = 0.02  # of the collection, unless they are surely outlying
 _SMALLEST_KIND = 1 / 40  # of a small collection: a group of fewer pictures may be strays
-_MATCHES: WeakKeyDictionary[WeightedGraph, list[Match]] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[WeightedGraph, Likenesses] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
 class Copies:
+    """A picture, and others that are each a copy of it."""
+
     items: list[Item]
-    """The one to keep comes first: uncropped, in colour, and the largest."""
+    """The one to keep comes first: whole, unmarked, in colour, and the finest."""
     differences: list[str]
     """How each differs from the first, such as "cropped, mirrored"."""
     reason = "copies"
@@ -43,6 +44,14 @@ class Copies:
     @property
     def groups_differ(self) -> bool:
         return len({item.group for item in self.items if item.group}) > 1
+
+
+@dataclass(frozen=True)
+class SimilarShots:
+    """Different pictures with one layout, such as the frames of a burst or forms of one kind."""
+
+    items: list[Item]
+    reason = "similar"
 
 
 @dataclass(frozen=True)
@@ -75,7 +84,8 @@ class Outlier:
         return [self.item]
 
 
-Finding: TypeAlias = Copies | SuspectLabel | Outlier
+Finding: TypeAlias = Copies | SuspectLabel | Outlier | SimilarShots
+SomeFinding = TypeVar("SomeFinding", bound=Finding)
 
 
 @dataclass(frozen=True)
@@ -85,16 +95,17 @@ class Check:
     duplicates: list[Copies]
     suspect_labels: list[SuspectLabel]
     outliers: list[Outlier]
+    similar: list[SimilarShots]
 
     @property
     def findings(self) -> list[Finding]:
-        return [*self.duplicates, *self.suspect_labels, *self.outliers]
+        return [*self.duplicates, *self.suspect_labels, *self.outliers, *self.similar]
 
 
 def check(
     collection: Collection, *, method: str = DEFAULT_METHOD, progress: Progress | None = None
 ) -> Check:
-    """List copies, suspect labels and outliers, but for those dismissed. It changes nothing.
+    """List copies, suspect labels, outliers and similar shots, unless they were dismissed.
 
     Args:
         collection: An indexed collection, with or without labels.
@@ -102,74 +113,50 @@ def check(
         progress: Reports on the work, and can cancel it.
     """
     linked = ItemGraph.of(collection, progress := progress or Progress(), method)
-    copies = _grouped(linked, _matches(collection, linked, progress))
-    outliers = _outliers(linked)
-    return Check(
-        [one for one in copies if not collection.is_dismissed(one)],
-        [one for one in _suspects(linked) if not collection.is_dismissed(one)],
-        [one for one in outliers if not collection.is_dismissed(one)],
+    copies, similar = _copies_and_similar(collection, linked, progress)
+
+    def kept(findings: Iterable[SomeFinding]) -> list[SomeFinding]:
+        return [one for one in findings if not collection.labels.is_dismissed(one)]
+
+    return Check(kept(copies), kept(_suspects(linked)), kept(_outliers(linked)), kept(similar))
+
+
+def _copies_and_similar(
+    collection: Collection, linked: ItemGraph, progress: Progress
+) -> tuple[list[Copies], list[SimilarShots]]:
+    # Of identical files, the original usually has the shortest name.
+    by_row = [sorted(items, key=lambda item: len(item.path.name)) for items in linked.by_row]
+    firsts = [items[0] for items in by_row]
+    if (found := _FOUND.get(linked.graph)) is None:
+        found = find_copies(collection, firsts, linked.graph.nearest.neighbours, progress)
+        if found.is_complete:
+            _FOUND[linked.graph] = found
+    sets, shots, _ = found
+    placed = {row for one in sets for row in (one.best, *one.others)}
+    identical = [row for row, items in enumerate(by_row) if len(items) > 1 and row not in placed]
+    copies = []
+    for best, others in (*sets, *(CopySet(row, {}) for row in identical)):
+        words = {best: "identical"} | {row: _described(edits) for row, edits in others.items()}
+        differences = [text for row, text in words.items() for _ in by_row[row]]
+        copies.append(Copies([i for row in words for i in by_row[row]], ["", *differences[1:]]))
+    copies.sort(
+        key=lambda one: (
+            not one.labels_differ,
+            not one.groups_differ,
+            -len(one.items),
+            one.items[0].id,
+        )
     )
+    similar = [
+        sorted((firsts[row] for row in rows), key=lambda i: natural_key(i.id)) for rows in shots
+    ]
+    return copies, [SimilarShots(one) for one in sorted(similar, key=lambda s: (-len(s), s[0].id))]
 
 
-def _matches(collection: Collection, linked: ItemGraph, progress: Progress) -> list[Match]:
-    if (matches := _MATCHES.get(linked.graph)) is not None:
-        return matches
-    firsts = [items[0].picture for items in linked.by_row]
-
-    def load(start: int) -> Array:
-        keys = [picture.key for picture in firsts[start : start + _BATCH]]
-        found = collection.feature_store.thumbnails(keys)
-        return shrunk([found.get(key, np.zeros((SIDE, SIDE), np.uint8)) for key in keys])
-
-    batches: list[Array] = []
-    for batch in run_tasks(load, range(0, len(firsts), _BATCH), progress):
-        progress.report("Reading thumbnails", len(batches) * _BATCH, len(firsts))
-        batches.append(batch)
-    shapes = np.array([picture.height / picture.width for picture in firsts])
-    found = find_copies(np.concatenate(batches), shapes, linked.graph.nearest.neighbours, progress)
-    # Tiles and pages of one file are not copies of each other, however alike.
-    _MATCHES[linked.graph] = [m for m in found if firsts[m.whole].digest != firsts[m.part].digest]
-    return _MATCHES[linked.graph]
-
-
-def _grouped(linked: ItemGraph, matches: list[Match]) -> list[Copies]:
-    shared = (row for row, items in enumerate(linked.by_row) if len(items) > 1)
-    sets = DisjointSet([*shared, *(row for match in matches for row in match[:2])])
-    links: dict[int, dict[int, Match]] = defaultdict(dict)
-    for match in matches:
-        sets.merge(match.whole, match.part)
-        links[match.whole][match.part] = links[match.part][match.whole] = match
-    crops = {match.part for match in matches if match.is_cropped}
-
-    def worth(row: int) -> tuple[bool, bool, int, int]:
-        picture, place = linked.by_row[row][0].picture, linked.listing.rows.first_items[row]
-        return row in crops, not picture.colour, -picture.height * picture.width, place
-
-    def differences(row: int, best: int) -> str:
-        own, other = (linked.by_row[one][0].picture for one in (row, best))
-        is_resized = row not in crops and (own.height, own.width) != (other.height, other.width)
-        found = {
-            "cropped": row in crops,
-            "resized": is_resized,
-            "mirrored": best in links[row] and links[row][best].is_mirrored,
-            "grey": other.colour and not own.colour,
-        }
-        words = ", ".join(word for word, holds in found.items() if holds)
-        return "identical" if row == best else words or "nearly identical"
-
-    groups = []
-    for subset in sets.subsets():
-        rows = sorted(subset, key=worth)
-        words = [differences(row, rows[0]) for row in rows for _ in linked.by_row[row]]
-        # Of identical files, the original usually has the shortest name.
-        items = [
-            i for row in rows for i in sorted(linked.by_row[row], key=lambda i: len(i.path.name))
-        ]
-        groups.append(Copies(items, ["", *words[1:]]))
-    return sorted(
-        groups,
-        key=lambda g: (not g.labels_differ, not g.groups_differ, -len(g.items), g.items[0].id),
-    )
+def _described(edits: Edit) -> str:
+    if edits != Edit.RECOMPRESSED:  # which goes without saying, beside any other
+        edits &= ~(Edit.RECOMPRESSED | Edit.CLIPPED)
+    return ", ".join(str(edit.name).lower() for edit in edits) or "nearly identical"
 
 
 def _neighbours(linked: ItemGraph, row: int) -> list[Item]:
@@ -184,10 +171,23 @@ def _suspects(linked: ItemGraph) -> Iterator[SuspectLabel]:
     rows = linked.listing.rows.of_items[places]
     shares = votes.max(axis=1).toarray().ravel()[rows]
     margins = shares - votes[rows, linked.classes[places]]
+    sizes = np.bincount(linked.indicators.indices, minlength=len(linked.labels))
     for n in np.argsort(-margins, kind="stable")[: (margins > _LEAST_MARGIN).sum()]:
-        suggested = linked.labels[int(votes[[rows[n]]].argmax())]
-        item = linked.listing[places[n]]
-        yield SuspectLabel(item, suggested, float(shares[n]), _neighbours(linked, rows[n]))
+        row, size = int(rows[n]), sizes[linked.classes[places[n]]]
+        suggested = int(votes[[row]].argmax())
+        # A rare label loses the vote whether it is right or not.
+        if size > _RARE or (size > 1 and _lies_among(linked, row, suggested)):
+            item, label = linked.listing[places[n]], linked.labels[suggested]
+            yield SuspectLabel(item, label, float(shares[n]), _neighbours(linked, row))
+
+
+def _lies_among(linked: ItemGraph, row: int, label: int) -> bool:
+    """Say whether a row is as near to a label's pictures as those near it are to each other."""
+    graph, has_label = linked.graph.nearest, linked.indicators[:, [label]].toarray()[:, 0] > 0
+    has_label[row] = False
+    rows = np.append(row, graph.neighbours[row][has_label[graph.neighbours[row]]])
+    gaps = np.where(has_label[graph.neighbours[rows]], graph.distances[rows], np.inf).min(axis=1)
+    return bool(gaps[0] <= _LEEWAY * gaps[1:].max(initial=0, where=np.isfinite(gaps[1:])))
 
 
 def outlier_scores(graph: Graph) -> Array:

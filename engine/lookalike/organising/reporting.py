@@ -10,7 +10,7 @@ from lookalike.collection.scan import Problem
 from lookalike.errors import LookalikeError
 from lookalike.io.encode import check_output
 from lookalike.items.item import Item
-from lookalike.organising.checks import Check, Copies, Finding, SuspectLabel
+from lookalike.organising.checks import Check, Copies, Finding, SimilarShots, SuspectLabel
 from lookalike.organising.suggestions import Suggestion, unknowns_first
 from lookalike.representations.thumbnail import Thumbnails
 from lookalike.tables.reports import MOST_IN_A_PART, Figure, Section, write_report
@@ -24,6 +24,8 @@ def headline(finding: Finding) -> str:
     """Say in one line what was found."""
     if isinstance(finding, SuspectLabel):
         return f"Labelled {finding.item.label}, but looks like {finding.suggested}"
+    if isinstance(finding, SimilarShots):
+        return f"{len(finding.items):,} similar shots, not copies"
     if not isinstance(finding, Copies):
         return "Unlike the rest"
     count = f"{len(finding.items):,} copies"
@@ -39,6 +41,8 @@ def evidence(finding: Finding) -> list[tuple[Item, str]]:
             (item, words or f"{item.picture.width:,} × {item.picture.height:,}")
             for item, words in zip(finding.items, finding.differences, strict=True)
         ]
+    if isinstance(finding, SimilarShots):
+        return [(item, "") for item in finding.items]
     return [(finding.item, "this one"), *((item, "nearest") for item in finding.neighbours)]
 
 
@@ -53,7 +57,12 @@ def _noting_cut(text: str, count: int) -> str:
 
 
 def _check_sections(collection: Collection, found: Check) -> list[Section]:
-    parts: tuple[Sequence[Finding], ...] = found.duplicates, found.suspect_labels, found.outliers
+    parts: list[Sequence[Finding]] = [
+        found.duplicates,
+        found.suspect_labels,
+        found.outliers,
+        found.similar,
+    ]
     return [
         Section(
             headline(finding),
@@ -112,6 +121,7 @@ def report(
             "Sets of copies": len(found.duplicates),
             "Suspect labels": len(found.suspect_labels),
             "Pictures unlike the rest": len(found.outliers),
+            "Sets of similar shots": len(found.similar),
         }
         counts = [("Images", len(collection.listing))]
         counts += [(_noting_cut(name, n), n) for name, n in parts.items()]

@@ -24,8 +24,7 @@ from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Showing
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, panel
-from lookalike_gui.widgets.placeholder import Placeholder
-from lookalike_gui.widgets.starter import Starter
+from lookalike_gui.widgets.placeholder import Placeholder, RunButton
 from lookalike_gui.widgets.text import Text, displayable, plain_tip
 
 _ABOUT = (
@@ -78,7 +77,7 @@ class ArrivalsPage(Workspace):
         self.list.setGridSize(QSize(_SIDE + 20, _SIDE + 3 * self.fontMetrics().height() + 8))
         self.list.activated.connect(self._view_large)
         self.view = Placeholder(frame(column(self.list, margin=10), "canvas"))
-        self.button = Starter(state, "arrivals", "Name a folder…", self._start, self.view)
+        self.button = RunButton(state, "arrivals", "Name a folder…", self._start, self.view)
         self.button.invite("What has come in?", _ABOUT)
         self.summary, self.counts = Text(role="strong"), Text(role="muted")
         self.report = button("Export a report…", self._report)
@@ -117,7 +116,7 @@ class ArrivalsPage(Workspace):
 
     def _view_large(self, index: QModelIndex) -> None:
         subjects = [Subject.of(one.image) for one in self.named.suggestions]
-        self._state.viewer_wanted.emit(Showing(subjects, index.row()))
+        self._state.requests.open_viewer.emit(Showing(subjects, index.row()))
 
     def _report(self) -> None:
         if (collection := self._state.collection) is not None:

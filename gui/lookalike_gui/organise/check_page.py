@@ -16,6 +16,7 @@ from lookalike.organising import (
     Copies,
     Finding,
     Outlier,
+    SimilarShots,
     SuspectLabel,
     check,
     evidence,
@@ -35,6 +36,7 @@ from lookalike_gui.widgets.text import Line, Text, displayable
 _ABOUT = "The check finds copies, suspect labels, and pictures that do not belong."
 _ADVICE = {
     Copies: "Select the one to go by. No file is ever deleted, moved or changed.",
+    SimilarShots: "These have one layout, but each shows something that the others do not.",
     SuspectLabel: "The first picture is the suspect, and the others are the nearest to it.",
     Outlier: "Even the nearest pictures, which follow it here, are far from the first.",
 }
@@ -47,7 +49,7 @@ class Excluded(NamedTuple):
 class CheckPage(LivePage):
     def __init__(self, state: State) -> None:
         super().__init__(state, "check", _ABOUT)
-        self.found = Check([], [], [])
+        self.found = Check([], [], [], [])
         self.entries: list[Finding | Excluded] = []
         self.list, self.summary = QListWidget(), Text(role="muted")
         self.list.setAccessibleName("Findings")
@@ -57,7 +59,9 @@ class CheckPage(LivePage):
         self.fix, self.exclude = button("", self._fix, "primary"), button("", self._exclude)
         self.dismiss = button("Dismiss", self._dismiss)
         self.all_copies = button("Keep one of every set", self._keep_one_of_each, "quiet")
-        self.all_copies.setToolTip("Exclude all but the first, wherever labels and groups agree")
+        self.all_copies.setToolTip(
+            "Exclude all but the first of each set of copies if it has their label and group"
+        )
         self.report = button("Export a report…", self._export, "quiet")
         for key, one in zip("FXD", (self.fix, self.exclude, self.dismiss), strict=True):
             one.setToolTip(f"Press {key}")
@@ -84,6 +88,7 @@ class CheckPage(LivePage):
             f"{counted(len(self.found.duplicates), 'set')} of copies",
             counted(len(self.found.suspect_labels), "suspect label"),
             f"{len(self.found.outliers):,} unlike the rest",
+            f"{counted(len(self.found.similar), 'set')} of similar shots",
         )
         self.summary.setText(", ".join(counts))
         self.all_copies.setVisible(len(self._plain_copies()) > 1)
@@ -132,12 +137,12 @@ class CheckPage(LivePage):
             ]
             fix, exclude = "", "Exclude it"
         if isinstance(entry, Copies):
-            fix, exclude = (
-                "Give all its label" if entry.labels_differ else "",
-                "Keep it, exclude the others",
-            )
+            fix = "Give all its label" if len({item.label for item in entry.items}) > 1 else ""
+            exclude = "Keep it, exclude the others"
         elif isinstance(entry, SuspectLabel):
             fix = "Give it their label"
+        elif isinstance(entry, SimilarShots):
+            exclude = "Exclude the selected"
         for one, text in ((self.fix, fix), (self.exclude, exclude)):
             one.setText(text)
             one.setVisible(bool(text))
@@ -161,11 +166,17 @@ class CheckPage(LivePage):
             self._act("bringing back", lambda collection: collection.include(items))
         elif entry is not None:
             label = entry.suggested if isinstance(entry, SuspectLabel) else self._selected.label
+            if not label:  # which would take the others' labels away
+                self.state.told.emit("Select a picture that has a label.", None)
+                return
             labels = dict.fromkeys(entry.items, label)
             self._act("relabelling", lambda collection: collection.set_labels(labels))
 
     def _exclude(self) -> None:
-        if (entry := self.entry) is not None:
+        if isinstance(entry := self.entry, SimilarShots):
+            picked = self.grid.picked or [self._selected]
+            self._act("excluding", lambda collection: collection.exclude(picked))
+        elif entry is not None and not isinstance(entry, Excluded):
             kept = self._selected if isinstance(entry, Copies) else None
             items = [item for item in entry.items if item != kept]
             self._act("excluding", lambda collection: collection.exclude(items))
@@ -175,8 +186,12 @@ class CheckPage(LivePage):
             self._act("dismissing", lambda collection: collection.dismiss(entry))
 
     def _plain_copies(self) -> list[Copies]:
+        """List the sets of which the first has every label and group that the others have."""
         return [
-            one for one in self.found.duplicates if not one.labels_differ and not one.groups_differ
+            one
+            for one in self.found.duplicates
+            if {i.label for i in one.items} <= {one.items[0].label, None}
+            and {i.group for i in one.items} <= {one.items[0].group, None}
         ]
 
     def _keep_one_of_each(self) -> None:

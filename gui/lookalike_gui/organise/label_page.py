@@ -34,7 +34,7 @@ from lookalike_gui.widgets.dialogs import NameBox
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import (
-    Fold,
+    Collapsible,
     button,
     choice,
     column,
@@ -137,7 +137,7 @@ class LabelPage(LivePage):
         state.collection_changed.connect(self._begin_anew)
 
     def _arrange(self) -> None:
-        more = Fold("Method", labelled("Suggest by", self.suggest_by), self.export)
+        more = Collapsible("Method", labelled("Suggest by", self.suggest_by), self.export)
         self._bulk = frame(column(self._least_title, self.least, self.accept_sure, spacing=4))
         left = frame(column(self.piles, self._bulk, more))
         self.preview.setMinimumHeight(110)

@@ -82,7 +82,7 @@ class LivePage(Workspace):
             return
         self._is_stale = False
         if collection is None or not self.state.contents.items:
-            step = ("Open a folder…", self.state.folder_wanted.emit)
+            step = ("Open a folder…", self.state.requests.choose_folder.emit)
             self.view.say("No images yet", self._about, step)
             return
         if not self.view.showing_content:

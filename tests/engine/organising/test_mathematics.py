@@ -1,22 +1,24 @@
 """The tree, the votes, the map and the alignment, on made-up graphs and against dense oracles."""
 
+import io
+
 import numpy as np
 import pytest
 import skimage.data
 from PIL import Image
-from scipy import sparse
+from scipy import ndimage, sparse
 from scipy.spatial.distance import cdist
 from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
 from lookalike import Progress
-from lookalike.images.alignment import align
+from lookalike.images.alignment import blurred, register
+from lookalike.images.differences import past_quantisation
 from lookalike.jobs import final
 from lookalike.neighbours.diffusion import ALPHA
 from lookalike.neighbours.graph import Graph
 from lookalike.organising import grouping, propagation
 from lookalike.organising.checks import outlier_scores
-from lookalike.organising.copies import find_copies, shrunk
 from lookalike.organising.item_graph import WeightedGraph
 from lookalike.organising.maps import umap_layout
 
@@ -93,24 +95,35 @@ def test_the_map_keeps_neighbours_and_new_rows_join_their_own():
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_a_random_crop_is_found_with_its_share_and_its_mirroring(seed):
-    rng, whole = np.random.default_rng(seed), skimage.data.chelsea()
-    height, width = (rng.uniform(0.65, 0.95, 2) * whole.shape[:2]).astype(int)
+def test_a_turned_crop_is_registered_to_a_fraction_of_a_pixel(seed):
+    rng, whole = np.random.default_rng(seed), skimage.data.chelsea()[::2, ::2]
+    height, width = (rng.uniform(0.55, 0.95, 2) * whole.shape[:2]).astype(int)
     top, left = rng.integers(np.subtract(whole.shape[:2], (height, width)))
-    part = whole[top : top + height, left : left + width][:, :: (-1) ** seed].copy()
-    pictures, shapes = shrunk([part, whole]), np.array([height / width, 300 / 451])
-    [(agreement, share, is_mirrored, larger)] = align(pictures, shapes, np.array([[0, 1]]))
-    assert (agreement > 0.89, is_mirrored, larger) == (True, seed % 2, 1)
-    assert share == pytest.approx(height * width / 300 / 451, abs=0.02)
+
+    def moved(array):
+        return np.rot90(
+            array[top : top + height, left : left + width][:, :: (-1) ** seed], seed // 2
+        )
+
+    found = register(whole, moved(whole).copy())
+    true = moved(np.dstack(np.indices(whole.shape[:2])[::-1])) + 0.5
+    own = (np.dstack(np.indices(true.shape[:2])[::-1]) + 0.5) / true.shape[1::-1]
+    mapped = (own @ found.matrix[:2, :2].T + found.matrix[:2, 2]) * whole.shape[1::-1]
+    assert found.agreement > 0.8
+    assert np.abs(mapped - true).max() < 0.3
 
 
-def test_tiles_of_one_texture_and_blank_pictures_are_no_copies():
-    tiles = [
-        np.asarray(Image.fromarray(getattr(skimage.data, name)()).crop((x, y, x + 170, y + 170)))
-        for name in ("brick", "gravel")
-        for x in (0, 170, 340)
-        for y in (0, 170, 340)
-    ]
-    pictures = shrunk([*tiles, np.zeros((9, 9), np.uint8), np.full((9, 9), 200, np.uint8)])
-    others = (np.arange(20)[:, None] + [1, 2, 3]) % 20
-    assert find_copies(pictures, np.ones(20), others, Progress()) == []
+def test_the_blur_is_scipys_binomial_filter():
+    grey = np.random.default_rng(0).uniform(0, 255, (9, 13)).astype(np.float32)
+    weights = np.outer(*[[1, 4, 6, 4, 1]] * 2) / 256
+    np.testing.assert_allclose(blurred(grey), ndimage.convolve(grey, weights, mode="nearest"), 1e-5)
+
+
+@pytest.mark.parametrize("quality", [None, 20, 50, 75])
+def test_pixels_show_the_step_of_a_past_compression(quality):
+    image, stated = Image.fromarray(skimage.data.camera()), 0
+    if quality:
+        image.save(buffer := io.BytesIO(), "JPEG", quality=quality)
+        image = Image.open(buffer)
+        stated = np.median([image.quantization[0][k] for k in (1, 8, 9)])
+    assert past_quantisation(np.asarray(image)) == pytest.approx(stated, rel=0.1)

@@ -117,6 +117,18 @@ def test_the_check_finds_each_fault_and_touches_no_file(ask, faulty, tmp_path):
     assert fingerprint(faulty) == before
 
 
+def test_a_rare_label_is_suspect_only_where_it_lies_among_another(tmp_path):
+    folder = write_textures(tmp_path / "f", each=10, kinds=["across", "down", "moss"])
+    save(rescale(skimage.data.chelsea(), 0.25), folder / "cat/only.png")
+    save(rescale(skimage.data.coffee(), 0.2), folder / "things/cup.png")
+    save(rescale(skimage.data.rocket(), 0.2), folder / "things/rocket.png")
+    save(texture("moss", 40), folder / "things/misfiled.png")
+    save(texture("across", 40), folder / "down/misfiled.png")
+    with opened(folder) as collection:
+        found = {one.item.id: one.suggested for one in lookalike.check(collection).suspect_labels}
+    assert found == {"things/misfiled.png": "moss", "down/misfiled.png": "across"}
+
+
 def test_dismissals_and_exclusions_last_follow_renames_and_are_undone(ask, faulty):
     with opened(faulty) as collection:
         found = lookalike.check(collection)
