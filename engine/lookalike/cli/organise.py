@@ -53,7 +53,7 @@ def check(
     """List a folder's copies, suspect labels, and images that do not belong."""
     from lookalike.organising.reporting import headline
 
-    check_out(report, "html", "htm")
+    check_out(report, "html", "htm", folder=folder)
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
         found = lookalike.check(collection, method=method, progress=progress)
         if report is not None:
@@ -93,8 +93,8 @@ def suggest(
     from lookalike.tables.spreadsheets import write_csv
 
     suggestions.require_method(method)
-    check_out(out, "csv")
-    check_out(report, "html", "htm")
+    check_out(out, "csv", folder=folder)
+    check_out(report, "html", "htm", folder=folder)
     if accept is not None and not 0 <= accept <= 1:
         raise LookalikeError(f"--accept is a fraction, such as 0.9 for 90%, not {accept:g}.")
     folders = [name for name in images or () if os.path.isdir(name)]

@@ -66,23 +66,22 @@ def zoom(matrix: Array, shape: Sequence[int], other_shape: Sequence[int]) -> flo
 
 
 def icons(pixels: Pixels) -> list[Icon]:
-    """Make a picture's icon and, if it has a plain border, the icon of what lies inside that."""
+    """Make a picture's icon and, if it has a plain border or ground, the icon of what is inside."""
     grey = np.array(Image.fromarray(to_bytes(pixels)).convert("L"))
     height, width = grey.shape
     counts = _plain_lines(grey).tolist()
     # A border ends all along its side at once, where a plain ground ends only at some points.
-    top, bottom, left, right = (
-        n if 0 < n < len(side) - 2 and _ends_at(side, n + 2) else 0
-        for n, side in zip(counts, (grey, grey[::-1], grey.T, grey.T[::-1]), strict=True)
-    )
+    sides = zip(counts, (grey, grey[::-1], grey.T, grey.T[::-1]), strict=True)
+    borders = [n if 0 < n < len(side) - 2 and _ends_at(side, n + 2) else 0 for n, side in sides]
+    top, bottom, left, right = borders if any(borders) else counts
     corners = grey[[0, 0, -1, -1], [0, -1, 0, -1]]
     if np.ptp(corners) < _PLAIN_LINE and sum(counts) < 12:  # as a tilt leaves them
         top, left = bottom, right = height // 10, width // 10
     parts = [(grey, _window(0, 0, 1, 1))]
     inner = grey[top : height - bottom, left : width - right]
     if min(inner.shape) >= 8 and inner.size < 0.9 * grey.size:
-        sides = np.divide(inner.shape, grey.shape)[::-1]
-        parts.append((inner, _window(left / width, top / height, *sides)))
+        shares = np.divide(inner.shape, grey.shape)[::-1]
+        parts.append((inner, _window(left / width, top / height, *shares)))
     return [Icon(resize(one, SIDE, SIDE).copy(), len(one) / len(one.T), box) for one, box in parts]
 
 
@@ -133,6 +132,7 @@ def _coarse_matrix(one: Icon, other: Icon, *, thorough: bool) -> Array | None:
 
 
 def _ends_at(grey: Array, row: int) -> bool:
+    """Say whether much of a row has left the colour of the first pixel."""
     return bool((np.abs(grey[row] - float(grey[0, 0])) > 2 * _PLAIN_LINE).mean() > 0.45)
 
 

@@ -26,8 +26,8 @@ _PLAIN = 10  # grey levels, within which a ground or a border keeps to its colou
 # and for each level of fine detail, which resampling disturbs.
 _ON_AVERAGE = 0.2, 0.12, 0.12
 _OUTRIGHT, _AT_A_POINT = 2.5, 6  # at any one point, so many grey levels and so many times that
-_RESIZED, _RETONED = 1.9, 0.2  # the factor on the detail; the share of a change of tone as a step
-_LEAST_CORRELATION = 0.6  # of the finest detail, so that two empty fields are no copies
+_RESIZED, _RETONED = 1.9, 0.3  # the factor on the detail; the share of a change of tone as a step
+_LEAST_CORRELATION = 0.6  # of the fine detail, so that two empty fields are no copies
 _MOST_MARKED, _LEAST_MARK_WIDTH = 0.6, 0.08  # of a watermark's surroundings; of a side
 _LEAST_GAIN = 0.6  # of the contrast of a thing on a plain ground
 
@@ -309,16 +309,20 @@ def _content(
         change = min(float(np.abs(gaps).sum()) / max(len(gaps), 1), 5)
         tolerance = tolerance._replace(step=tolerance.step + change / 2)
     residual = _residual(*greys, overlap, tolerance)
+    is_plain = _has_plain_ground(soft := blurred(greys[0]))
+    if is_plain and _is_reshaded(soft, residual, overlap, tolerance.step, any(edits)):
+        return None
     if not residual.is_noise(overlap):
         if (retoned := _retoned(one, other, residual, overlap, tolerance)) is not None:
-            residual, tones, (one, other) = retoned
+            residual, tones, toned = retoned
+            one, other = (one, other) if is_plain else toned  # a curve could turn black to navy
             edits = [edits[0] | tones[0], edits[1] | tones[1]]
         elif (mark := _watermark(greys, residual, overlap)) is not None:
             marked, clear = mark
             edits[marked] |= Edit.WATERMARKED
         else:
             return None
-    ours, theirs = (each[clear][::3] for each in residual.laplacians)
+    ours, theirs = (blurred(blurred(each * clear))[clear][::3] for each in residual.laplacians)
     ours, theirs = ours - ours.mean(), theirs - theirs.mean()
     if ours @ theirs <= _LEAST_CORRELATION * math.sqrt((ours @ ours) * (theirs @ theirs)):
         return None
@@ -334,29 +338,30 @@ def _retoned(
 ) -> tuple[_Residual, list[Edit], list[Pixels]] | None:
     """Explain a residual by a curve of tones, or return None if that fails.
 
-    It returns what is left, the edits, and the two pictures as their colours are to be compared.
+    It returns what is left, the edits, and the two pictures with their tones alike.
     """
     pair, edits = [one, other], [Edit.NONE, Edit.NONE]
-    is_plain = _has_plain_ground(soft := blurred(_luma(one)))
-    if is_plain and _is_reshaded(soft, residual, overlap, is_recoloured=one.ndim != other.ndim):
-        return None
     clipped = [((each[::3, ::3] < 2) | (each[::3, ::3] > 253)).mean() for each in pair]
     # What has lost its colour or its highlights can be told from the other, but not the reverse.
     lossy = int(one.ndim > other.ndim if one.ndim != other.ndim else clipped[1] > clipped[0])
     pair[1 - lossy] = _toned_like(pair[1 - lossy], pair[lossy], overlap)
     change = residual.values[overlap]
     step = tolerance.step + _RETONED * float(np.sqrt(np.square(change).mean()))
-    left = _residual(_luma(pair[0]), _luma(pair[1]), overlap, tolerance._replace(step=step))
+    left = _residual(
+        _luma(pair[0]), _luma(pair[1]), overlap, _Tolerance(step, 1.4 * tolerance.resampling)
+    )
     if not left.is_noise(overlap):
         return None
     if abs(change.mean()) > 2:
         edits = [Edit.DARKER, Edit.BRIGHTER] if change.mean() > 0 else [Edit.BRIGHTER, Edit.DARKER]
     if abs(clipped[0] - clipped[1]) > 0.002:
         edits[int(clipped[1] > clipped[0])] |= Edit.CLIPPED
-    return left, edits, [one, other] if is_plain else pair
+    return left, edits, pair
 
 
-def _is_reshaded(soft: Array, residual: _Residual, overlap: Array, *, is_recoloured: bool) -> bool:
+def _is_reshaded(
+    soft: Array, residual: _Residual, overlap: Array, step: float, one_is_grey: bool
+) -> bool:
     """Say whether a thing has another shade, and not its whole picture another exposure."""
     contrast = soft - np.median(soft)
     thing = overlap & (np.abs(contrast) > 3 * _PLAIN)
@@ -364,10 +369,8 @@ def _is_reshaded(soft: Array, residual: _Residual, overlap: Array, *, is_recolou
         return False  # the ground has changed too
     gain = 1 + np.median(residual.values[thing] / contrast[thing])
     is_flat = (np.abs(residual.laplacians[0][thing]) < 0.1).mean() > 0.4
-    is_changed = np.median(np.abs(residual.values[thing])) > 3
-    return bool(
-        is_changed and (is_recoloured or is_flat or not _LEAST_GAIN < gain < 1 / _LEAST_GAIN)
-    )
+    is_changed = np.median(np.abs(residual.values[thing])) > 2.5 + step / 10
+    return bool(is_changed and (one_is_grey or is_flat or not _LEAST_GAIN < gain < 1 / _LEAST_GAIN))
 
 
 def _toned_like(source: Pixels, target: Pixels, overlap: Array) -> Pixels:
@@ -382,8 +385,8 @@ def _toned_like(source: Pixels, target: Pixels, overlap: Array) -> Pixels:
     ours, theirs = np.sort(ours, axis=None), np.sort(theirs, axis=None)
     _, starts, counts = np.unique(ours // 8, return_index=True, return_counts=True)
     before, after = (
-        np.concatenate([each[:1], np.add.reduceat(each, starts) / counts, each[-1:]])
-        for each in (ours, theirs)
+        np.r_[whole[overlap].min(), np.add.reduceat(each, starts) / counts, whole[overlap].max()]
+        for each, whole in ((ours, source), (theirs, target))
     )
     curve = np.interp(np.arange(256), before, after).astype(np.float32)
     return np.asarray(curve[(source + 0.5).clip(0, 255).astype(np.uint8)])

@@ -34,8 +34,7 @@ from lookalike.search.ranking import Ranking
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-# The agreement of two icons' detail, which a crop or a tilt lowers.
-_WORTH_COMPARING_REFRAMED, _WORTH_COMPARING, _SIMILAR = 0.78, 0.88, 0.95
+_WORTH_COMPARING, _SIMILAR = 0.75, 0.95  # the agreement of two icons' detail
 _N_NEIGHBOURS, _N_SAME_LAYOUT, _LAYOUT_DISTANCE = 3, 2, 0.25
 _MOST_PIXELS = 1_000_000  # at which the figures on a page can be told apart
 _BATCH, _MOST_CONFIRMED = 32, 12
@@ -222,10 +221,7 @@ def _compared(
     collection: Collection, one: Source, other: Source, aligned: Alignment | None
 ) -> _Comparison:
     """Compare two pictures' thumbnails and, if those could be copies, their files."""
-    if aligned is None:
-        return _Comparison(False)
-    is_reframed = np.abs(aligned.matrix - np.rint(aligned.matrix)).max() > 0.07
-    if aligned.agreement < (_WORTH_COMPARING_REFRAMED if is_reframed else _WORTH_COMPARING):
+    if aligned is None or aligned.agreement < _WORTH_COMPARING:
         return _Comparison(False)
     pair = _picture(collection, one), _picture(collection, other)
     steps, reductions = [p.step for p in pair], [len(p.thumbnail) / p.size[0] for p in pair]

@@ -54,7 +54,6 @@ class LivePage(Workspace):
         """Compute with another method from now on."""
         if method != self.method:
             self.method = method
-            self._forget()
             self.drop_job()
 
     def outdate(self) -> None:
