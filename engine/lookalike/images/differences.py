@@ -147,11 +147,19 @@ def _eroded(mask: Array, reach: int, *, edge: bool) -> Array:
     return np.asarray(ndimage.minimum_filter(mask, 2 * reach + 1, mode="constant", cval=edge))
 
 
-def _has_plain_ground(soft: Array) -> bool:
-    """Say whether most of a blurred grey picture is flat, and of one level."""
+def _ground(soft: Array) -> Array:
+    """Mask a blurred picture's plain ground: one level over half of it, or along most of its rim.
+
+    The mask is empty if there is none.
+    """
     some = soft[::3, ::3]
-    slopes = np.abs(np.diff(some, axis=0))[:, 1:] + np.abs(np.diff(some, axis=1))[1:]
-    return bool(((np.abs(some[1:, 1:] - np.median(some)) < _PLAIN) & (slopes < 3)).mean() > 0.5)
+    is_flat = np.abs(np.diff(some, axis=0))[:, 1:] + np.abs(np.diff(some, axis=1))[1:] < 3
+    rim = np.concatenate([soft[0], soft[-1], soft[:, 0], soft[:, -1]])
+    for values, least in ((rim, 0.7), (some[1:, 1:][is_flat], 0.5 / max(is_flat.mean(), 0.01))):
+        level = np.sort(values)[len(values) // 2] if len(values) else 0
+        if np.count_nonzero(np.abs(values - level) < _PLAIN) > least * len(values):
+            return np.asarray(np.abs(soft - level) < _PLAIN)
+    return np.zeros(soft.shape, bool)
 
 
 # The frame
@@ -221,7 +229,7 @@ def _framing(
         return None  # sheared or squeezed, as when a thing turns
     if len(cut_off) == 2 and not (is_tilted and is_ground):
         return None  # each shows what the other does not
-    if sizes[0] == sizes[1] and is_ground and not is_tilted and _has_plain_ground(greys[0]):
+    if sizes[0] == sizes[1] and is_ground and not is_tilted and _ground(greys[0]).any():
         return None  # a larger thing on the same ground
     edits = []
     for own, others in (surplus, surplus[::-1]):
@@ -309,8 +317,9 @@ def _content(
         change = min(float(np.abs(gaps).sum()) / max(len(gaps), 1), 5)
         tolerance = tolerance._replace(step=tolerance.step + change / 2)
     residual = _residual(*greys, overlap, tolerance)
-    is_plain = _has_plain_ground(soft := blurred(greys[0]))
-    if is_plain and _is_reshaded(soft, residual, overlap, tolerance.step, any(edits)):
+    ground = _ground(soft := blurred(greys[0])) & overlap
+    is_plain = ground.mean() > 0.1
+    if is_plain and _is_reshaded(soft, ground, residual, overlap, tolerance.step, any(edits)):
         return None
     if not residual.is_noise(overlap):
         if (retoned := _retoned(one, other, residual, overlap, tolerance)) is not None:
@@ -360,12 +369,12 @@ def _retoned(
 
 
 def _is_reshaded(
-    soft: Array, residual: _Residual, overlap: Array, step: float, one_is_grey: bool
+    soft: Array, ground: Array, residual: _Residual, overlap: Array, step: float, one_is_grey: bool
 ) -> bool:
     """Say whether a thing has another shade, and not its whole picture another exposure."""
-    contrast = soft - np.median(soft)
+    contrast = soft - soft[ground].mean()
     thing = overlap & (np.abs(contrast) > 3 * _PLAIN)
-    if not thing.any() or abs(np.median(residual.values[overlap])) > 1.5:
+    if not thing.any() or abs(np.median(residual.values[ground])) > 1.5:
         return False  # the ground has changed too
     gain = 1 + np.median(residual.values[thing] / contrast[thing])
     is_flat = (np.abs(residual.laplacians[0][thing]) < 0.1).mean() > 0.4
@@ -416,13 +425,13 @@ def _watermark(
     edges = [np.square(each[near]).sum() for each in residual.laplacians]
     if edges[1 - lighter] > 1.3 * edges[lighter]:
         # Dark on light, as a flaw or an entry in a form is too.
-        is_mark = is_lettering and not _has_plain_ground(light)
+        is_mark = is_lettering and not _ground(light).any()
         return (1 - lighter, overlap & ~near) if is_mark else None
     is_smooth = np.abs(residual.laplacians[1 - lighter]) < 0.03
-    if is_smooth.mean() > 0.4 and _has_plain_ground(dark):
+    if is_smooth.mean() > 0.4 and _ground(dark).any():
         # In a drawing, only sheer lettering across what is drawn is not one more thing in it.
         is_sheer = (np.abs(strong) / (256 - dark[mark])).max() < 0.8
-        is_across = np.abs(dark[mark] - np.median(dark)).mean() > _PLAIN
+        is_across = _ground(dark)[mark].mean() < 0.5
         if not (is_lettering and is_sheer and (is_across or is_smooth[mark].mean() < 0.5)):
             return None
     return lighter, overlap & ~near
