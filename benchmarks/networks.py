@@ -1,8 +1,8 @@
 """Both networks against `transformers` on PyTorch: cosine, speed, and the precision of words.
 
-`transformers` needs an older `tokenizers` than ours, so give it an environment of its own, with
-torch, pillow, sentencepiece and protobuf. Each side has one thread, takes one image at a time,
-and starts from the same resized picture. They take turns, and are timed by processor time.
+Name an environment that has `transformers`, with torch, pillow, sentencepiece and protobuf. Each
+side has one thread, takes one image at a time, and starts from the same resized picture. They take
+turns, and are timed by processor time.
 """
 
 import pickle

@@ -3,6 +3,7 @@
 import math
 import os
 from collections.abc import Mapping, Sequence
+from typing import Any
 
 import numpy as np
 
@@ -14,6 +15,22 @@ N_THREADS = 2
 """The caller's, and a helper that all callers share. It nearly halves the time of a lone query."""
 
 
+def open_session(graph: bytes, *, optimise: bool = False) -> Any:
+    """Load a graph on the processor, without telemetry. `optimise` lets onnxruntime fuse nodes."""
+    # Its makers' builds report to Microsoft from the moment of import, unless this is set.
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+
+    onnxruntime.disable_telemetry_events()
+    options = onnxruntime.SessionOptions()
+    options.intra_op_num_threads = N_THREADS
+    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    options.enable_cpu_mem_arena = False  # it would keep the largest picture's memory for good
+    if not optimise:
+        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
+    return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+
+
 class OnnxEncoder:
     """An encoder and the arrays around it. Several threads may use it at once.
 
@@ -22,18 +39,8 @@ class OnnxEncoder:
     """
 
     def __init__(self, graph: bytes, arrays: Mapping[str, Array]) -> None:
-        # Its makers' builds report to Microsoft from the moment of import, unless this is set.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
-
-        onnxruntime.disable_telemetry_events()
-        options = onnxruntime.SessionOptions()
-        options.intra_op_num_threads = N_THREADS
-        options.add_session_config_entry("session.intra_op.allow_spinning", "0")
-        options.enable_cpu_mem_arena = False  # it would keep the largest picture's memory for good
         # The graph is fused already, and the fused sum and normalisation is slower than the two.
-        options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_ENABLE_BASIC
-        self._session = onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"])
+        self._session = open_session(graph)
         self.arrays, self.n_layers = arrays, len(self._session.get_outputs())
         shapes = {one.name: one.shape for one in self._session.get_inputs()}
         self.patch_side = math.isqrt(shapes["patches"][2] // 3) if "patches" in shapes else 0

@@ -55,7 +55,7 @@ class TextEmbedder:
         from tokenizers import Tokenizer
 
         self._network = network
-        self._tokenizer = Tokenizer.from_str(tokenizer.decode()).compile()
+        self._tokenizer = Tokenizer.from_str(tokenizer.decode())
         (self._end,) = self._tokenizer.encode(_END, add_special_tokens=False).ids
 
     def embed(self, text: str) -> Array:
