@@ -56,6 +56,8 @@ class TextEmbedder:
 
         self._network = network
         self._tokenizer = Tokenizer.from_str(tokenizer.decode())
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()  # `token_ids` pads, and refuses what is too long
         (self._end,) = self._tokenizer.encode(_END, add_special_tokens=False).ids
 
     def embed(self, text: str) -> Array:
