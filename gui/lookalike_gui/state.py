@@ -84,19 +84,12 @@ class State(QObject):
     """A list of other `Stored` collections that hold work on these pictures."""
     told = Signal(str, object)
     """News for the user, and perhaps the name and the action of a next step."""
-    forgotten = Signal()  # BRIDGE
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self.jobs, self.theme, self.preferences = Jobs(self), Theme(self), Preferences()
         self.requests = Requests(self)
-        self.folder_wanted = self.requests.choose_folder  # BRIDGE
-        self.labels_wanted = self.requests.choose_labels  # BRIDGE
-        self.image_wanted = self.requests.choose_image  # BRIDGE
         self.workspace_wanted = self.requests.show_workspace  # BRIDGE
-        self.viewer_wanted = self.requests.open_viewer  # BRIDGE
-        self.search_found = self.requests.run_search  # BRIDGE
-        self.class_wanted = self.requests.start_class  # BRIDGE
         self.collection: Collection | None = None
         self.contents = Contents()
         self.up_to_date = True
@@ -167,7 +160,6 @@ class State(QObject):
             self._switch_to(None, Contents())
         self.preferences.put(recent=[f for f in self.recent_folders() if f != str(folder)])
         self.jobs.save(lambda: forget(folder), lambda _: then())
-        self.jobs.save(lambda: None, lambda _: self.forgotten.emit())  # BRIDGE
 
     def offer_relink(self, collection: Collection) -> None:
         """Say that a collection's folder is not where it was. Any thread may call this."""

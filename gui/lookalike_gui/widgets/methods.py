@@ -38,9 +38,6 @@ class MethodChoice(QComboBox):
                 self.setItemData(self.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
 
 
-method_choice = MethodChoice  # BRIDGE
-
-
 def missing_model() -> Model | None:
     """Return a model that some search method lacks, if there is one."""
     for method in search_methods().values():

@@ -102,6 +102,3 @@ def show_table(
     dialog.arrange(table, row(button("Export CSV…", table.export, "quiet"), None))
     dialog.resize(600, 420)
     dialog.open()
-
-
-Table = TableView  # BRIDGE

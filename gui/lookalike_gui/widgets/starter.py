@@ -1,3 +1,0 @@
-from lookalike_gui.widgets.placeholder import RunButton
-
-Starter = RunButton  # BRIDGE
