@@ -3,6 +3,7 @@ import os
 import threading
 import unicodedata
 
+from PIL import Image, ImageDraw
 from PySide6.QtCore import QEvent, Qt
 from PySide6.QtGui import QDesktopServices
 from PySide6.QtWidgets import QApplication
@@ -26,6 +27,25 @@ def test_copies_are_marked_and_look_alikes_are_set_apart(user, folder):
     assert search.grid.borders_on_rest(5)[0]
     user.choose(search.query.method, "Colour histogram")
     assert search.title.text() == "24 images, best first"
+
+
+def test_a_form_that_is_filled_in_otherwise_is_not_called_a_copy(user, folder):
+    def form(name):
+        page = Image.new("L", (600, 800), 255)
+        pen = ImageDraw.Draw(page)
+        pen.rectangle((0, 0, 600, 120), 40)
+        for top in range(200, 760, 80):
+            pen.rectangle((40, top, 560, top + 50), outline=0, width=3)
+            pen.text((60, top + 15), f"{name} {top * len(name)}", 0, font_size=18)
+        return page
+
+    form("Alder").save(folder / "a0.png")
+    form("Alder").save(folder / "a1.jpg", quality=90)
+    form("Birches").save(folder / "a2.png")
+    search = user.launch(folder).search
+    user.click_cell(search.grid, 0)
+    marked = [(cell.item.id, cell.copy) for cell in search.grid.cells if cell.copy]
+    assert marked == [("a1.jpg", "Copy"), ("a2.png", "Same layout")]
 
 
 def test_the_collection_sorts_by_date_size_and_label(user, folder):

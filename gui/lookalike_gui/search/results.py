@@ -20,7 +20,7 @@ def result_cells(ranking: Ranking, passes: Array | None) -> list[Cell]:
     def copy(rank: int) -> CopyKind | None:
         if rank <= ranking.copy_rank:
             return CopyKind.EXACT
-        return CopyKind.NEAR if rank <= ranking.near_copy_rank else None
+        return CopyKind.SAME_LAYOUT if rank <= ranking.near_copy_rank else None
 
     return [
         Cell(items[n], rank, score, close=rank <= close, copy=copy(rank), box=boxes.get(n))

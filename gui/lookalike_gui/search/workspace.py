@@ -233,7 +233,12 @@ class SearchWorkspace(Workspace):
 
         def work(progress: Progress) -> Iterator[Ranking]:
             try:
-                yield from collection.rankings(query, progress, settings, wait=wait)
+                for ranking in collection.rankings(query, progress, settings, wait=wait):
+                    yield ranking
+                if query.image is not None and ranking.near_copy_rank:
+                    from lookalike.organising import with_copies_confirmed  # slow to import
+
+                    yield with_copies_confirmed(collection, query.image, ranking, progress)
             except LookalikeError:
                 if is_away(collection.folder):
                     state.offer_relink(collection)

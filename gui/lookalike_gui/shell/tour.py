@@ -58,7 +58,7 @@ STOPS = (
     ),
     TourStop(
         "Tune/Curves",
-        "Tune finds the features that give the minimum probability of error.",
+        "Tune finds the features that give the minimum probability of error. Press its button.",
         Task.RUN,
     ),
     TourStop(
@@ -79,6 +79,7 @@ STOPS = (
         Task.OPEN_FOLDER,
     ),
 )
+_MOST_SKIPPED = 1  # so that a glance at a later workspace does not end the tour early
 
 
 class Tour(QFrame):
@@ -121,7 +122,7 @@ class Tour(QFrame):
     def follow_view(self, view: str) -> None:
         """Take note of the view that is showing, as "Search" or "Tune/Curves"."""
         self._view = view
-        ahead = [stop.view for stop in STOPS[self._place : self._place + 2]]
+        ahead = [stop.view for stop in STOPS[self._place : self._place + _MOST_SKIPPED + 2]]
         if not self._is_leading and view in ahead:
             self._go_to(self._place + ahead.index(view))
         else:

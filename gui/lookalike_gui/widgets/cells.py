@@ -32,7 +32,7 @@ _SHADE = QColor(12, 14, 18, 190)
 
 class CopyKind(StrEnum):
     EXACT = "Copy"
-    NEAR = "Near copy"
+    SAME_LAYOUT = "Same layout"
 
 
 class Cell(NamedTuple):
@@ -121,7 +121,7 @@ def describe_cell(cell: Cell) -> Iterator[str]:
     """Yield lines of text about its rank, label and size, and how it was read."""
     item, picture = cell.item, cell.item.picture
     if cell.score is not None:
-        copy = f"; a {cell.copy.value.lower()}" if cell.copy else ""
+        copy = f"; {cell.copy.lower()}" if cell.copy else ""
         yield f"Rank {cell.rank:,}, score {format_score(cell.score)}{copy}"
     yield (item.label or "No label") + (f", group {item.group}" if item.group else "")
     yield f"{picture.width:,} × {picture.height:,}, {'colour' if picture.colour else 'grey'}"
