@@ -141,12 +141,19 @@ def place(old: Fingerprint, new: Fingerprint, *, may_be_cropped: bool = True) ->
 
 
 def place_untouched(old: Fingerprint, new: Fingerprint) -> Placement | None:
-    """Do as `place` does, but only for pictures of which no part differs, and none is cropped."""
+    """Lay a whole picture over another, but only if no part of them differs."""
     found = place(old, new, may_be_cropped=False)
     if found is None or (overlap := _overlap(old, new, found.map, _COARSE)) is None:
         return None
     correlations, contrasts = _by_block(overlap)
     return found if (correlations[contrasts > _PLAIN_TO_SEE] > _UNTOUCHED).all() else None
+
+
+def place_on_trust(old: Fingerprint, new: Fingerprint) -> Placement | None:
+    """Lay a whole picture over one that the user says is the same, if any trace of it lines up."""
+    fits = [(one, abs(_fit(old, new, one, _COARSE))) for one in _whole_maps(old, new)]
+    best, *rivals = _best_maps(fits)
+    return Placement(best) if dict(fits)[best] > _CHANGED and not rivals else None
 
 
 def _best_maps(fits: list[tuple[PixelMap, float]]) -> list[PixelMap]:

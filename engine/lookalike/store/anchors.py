@@ -5,7 +5,7 @@ returns unharmed with the old picture, and an undo can never put it on other pix
 """
 
 import sqlite3
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 
 import numpy as np
@@ -13,7 +13,13 @@ from PIL import Image
 
 from lookalike.errors import StoreError
 from lookalike.images.colour import with_channels
-from lookalike.images.placement import Fingerprint, Placement, place, place_untouched
+from lookalike.images.placement import (
+    Fingerprint,
+    Placement,
+    place,
+    place_on_trust,
+    place_untouched,
+)
 from lookalike.io.encode import decode_thumbnail, encode_thumbnail
 from lookalike.items.anchor import Anchor
 from lookalike.items.item import PictureRecord
@@ -24,6 +30,7 @@ from lookalike.store.index import IndexStore
 
 _MOSAIC_SIDE = 512
 _UNKNOWN = "unknown"
+Comparison = Callable[[Fingerprint, Fingerprint], Placement | None]
 
 
 def indexed_pages(
@@ -71,7 +78,6 @@ def _grey(jpeg: bytes) -> Image.Image:
 class Anchors:
     def __init__(self, database: Database, index: IndexStore, layout: Layout) -> None:
         self._database, self._index, self._layout = database, index, layout
-        self._placed: dict[tuple[Anchor, Anchor, bool], Placement] = {}
 
     def keep(self, anchors: Iterable[Anchor]) -> None:
         """Store the fingerprints of pictures that work is about to be bound to."""
@@ -108,28 +114,26 @@ class Anchors:
         """
         old = old.completed(new)
         is_one_plane = any_plane or (old.page, old.plane) == (new.page, new.plane)
-        is_aligned = is_one_plane and old.has_size_of(new)
-        if is_aligned and old.digest == new.digest:
+        if is_one_plane and old.digest == new.digest and old.has_size_of(new):
             return Placement()
-        if (found := self._placed.get((old, new, is_one_plane))) is None:
-            if found := self._compared(old, new, is_one_plane, jpeg):
-                self._placed[old, new, is_one_plane] = found
-            elif is_aligned and self._is_vouched_for(old, new):
-                return Placement()
+        if not is_one_plane:  # two planes can be alike in all but the very thing that was painted
+            return self._compared(place_untouched, old, new, jpeg)
+        found = self._compared(place, old, new, jpeg)
+        if found is None and self._is_vouched_for(old, new):
+            return self._compared(place_on_trust, old, new, jpeg)
         return found
 
     def _compared(
-        self, old: Anchor, new: Anchor, is_one_plane: bool, jpeg: bytes
+        self, compare: Comparison, old: Anchor, new: Anchor, jpeg: bytes
     ) -> Placement | None:
-        """Compare two fingerprints. The index remembers the answer."""
-        name = f"placement/{old.text}/{new.text}/{is_one_plane}"
+        """Compare two pictures' fingerprints. The index remembers the answer."""
+        name = f"{compare.__name__}/{old.text}/{new.text}"
         if (known := self._index.fact(name, _UNKNOWN)) != _UNKNOWN:
             return Placement.from_json(known) if known else None
         if not all(jpegs := (jpeg or self.jpeg(old), self.jpeg(new))):
             return None
         both = map(Fingerprint, map(_grey, jpegs), (old.box(), new.box()), (old.shape, new.shape))
-        # Two planes of a stack can be alike in all but the very thing that was painted.
-        found = place(*both) if is_one_plane else place_untouched(*both)
+        found = compare(*both)
         with suppress(StoreError):  # on a full disk, it is worked out again
             self._index.put_fact(name, found)
         return found

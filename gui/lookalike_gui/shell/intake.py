@@ -21,7 +21,7 @@ from lookalike.tables import (
 from lookalike_gui.contents import Subject
 from lookalike_gui.shell.label_preview import LabelPreview
 from lookalike_gui.state import State
-from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.export import ask_folder, save_as
 from lookalike_gui.widgets.pictures import from_qimage
 from lookalike_gui.widgets.table import show_table
 
@@ -106,16 +106,16 @@ class Intake(QObject):
         save_as(self._window, self._state, "Labels", "csv", lambda path: write_csv(path, rows))
 
     def copy_by_label(self) -> None:
-        state, start = self._state, self._state.preferences.get("export_folder") or str(Path.home())
-        title = "Copy the images, in a folder for each label, to"
-        if (collection := state.collection) is None or not (
-            chosen := QFileDialog.getExistingDirectory(self._window, title, start)
-        ):
+        state, title = self._state, "Copy the images, in a folder for each label, to"
+        if not (collection := state.collection):
+            return
+        if not (chosen := ask_folder(self._window, state, title)):
             return
         state.jobs.start(
             "copy by label",
             lambda progress: [copy_by_label(collection, chosen, progress=progress)],
             lambda count: state.told.emit(f"Copied {count:,} files to {chosen}.", None),
+            if_stopped=f"Copying to {chosen} was stopped before every file was there.",
         )
 
     def paste(self) -> None:
