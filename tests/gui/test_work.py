@@ -80,6 +80,22 @@ def test_doubts_are_announced_and_settled(user, window, folder):
     assert (labels(window.state.collection), window.state.contents.doubts) == ({A: "mine"}, [])
 
 
+def test_work_that_is_set_aside_is_announced_once(user, window, folder):
+    state = window.state
+    state.collection.save_search("corner", item(state.collection, A), region=(0, 0, 16, 16))
+    save(texture("across", 0)[14:, 14:], folder / A)
+    user.press("F5")
+    assert f"{A}: the search that starts from it is set aside" in window.banner.text.text()
+    user.snap("set aside")
+    user.click(window.banner.button)
+    user.snap("set aside table")
+    user.dialog.close()
+    told = []
+    state.told.connect(lambda *news: told.append(news))
+    user.press("F5")
+    assert told == []
+
+
 def test_work_in_another_store_is_announced_and_merged(user, collection, folder):
     with Collection.open(shutil.copytree(folder, folder.with_name("usb"))) as there:
         there.update()

@@ -163,7 +163,7 @@ class Collection:
 
     @property
     def notes(self) -> list[str]:
-        """Sentences on what was chosen in reading the files, and on what else was set aside."""
+        """Sentences on what was chosen in reading the files, and on what is left out."""
         passed_by = self.feature_store.index.fact("passed_by", {})
         found = *reading_notes(self.listing), *scan_notes(passed_by)
         return [*found, *set_aside_notes(self.set_aside)]
@@ -506,7 +506,7 @@ class Collection:
             **options: Fields of `Query`.
         """
         listing, image = self._items.required(), hit.item if isinstance(hit, Hit) else hit
-        asked = Query.of(query, options).among(listing)
+        asked = self.searches.brought_up_to_date(Query.of(query, options)).among(listing)
         searcher, _ = self.index.searchers.searcher(asked, self.settings, listing, wait=False)
         return explain(
             searcher, listing, asked, listing.find(image) or image, progress or Progress()
@@ -585,7 +585,8 @@ class Collection:
             before = self._items.required()
             try:
                 asked = query, settings or self.settings, before, progress
-                yield from self.index.searchers.ranker(*asked, wait=wait)(query)
+                rank = self.index.searchers.ranker(*asked, wait=wait)
+                yield from rank(self.searches.brought_up_to_date(query))
                 return
             except OutOfDateError:
                 if not attempts_left or is_away(self.folder):

@@ -13,6 +13,7 @@ from lookalike.items.layout import Layout
 from lookalike.store.files import Files, KnownFile, Matching, Presence
 from lookalike.store.index import FileRecord, IndexStore, Stamp
 
+LookAlike = Callable[[KnownFile, str], bool]
 _MOST_COMPARED = 64  # identical files; more are paired only by their inodes, or in order
 
 
@@ -60,9 +61,7 @@ class ScanChanges:
         numbers = np.setdiff1d(files.numbers(), list(self.unchanged.values()), assume_unique=True)
         known = files.some(numbers.tolist(), [record.digest for record in self.records.values()])
         if shots := {own[0] for f in known.values() if f.presence and (own := exposure(f.path))}:
-            halves = (
-                n for p, n in self.unchanged.items() if p.rpartition(".")[0].casefold() in shots
-            )
+            halves = (n for p, n in self.unchanged.items() if _stem(p) in shots)
             known |= files.some(halves, [])
         return known
 
@@ -77,12 +76,16 @@ def _folder(path: str) -> str:
     return path.rpartition("/")[0]
 
 
+def _stem(path: str) -> str:
+    return path.rpartition(".")[0].casefold()
+
+
 def match_files(
     known: Mapping[int, KnownFile],
     found: Mapping[str, FileRecord],
     unseen: Callable[[KnownFile], Presence],
     work: Mapping[int, object],
-    look_alike: Callable[[str, str], bool],
+    look_alike: LookAlike,
     bystanders: Counter[str],
 ) -> Matching:
     """Decide which found file each known one is now.
@@ -92,14 +95,16 @@ def match_files(
         found: The scan's other files, by path.
         unseen: Says what to make of a known file that is none of them.
         work: What hangs on each known file that has any labels or marks.
-        look_alike: Says whether the contents of two digests show one picture.
+        look_alike: Says whether the content of a digest is an edit of a known file's.
         bystanders: By folder, how many files stayed as they were and bear on no other.
     """
     matcher = _Matcher(known, found, work, bystanders)
     matcher.follow_contents([file for file in known.values() if file.presence])
     matcher.follow_contents([file for file in known.values() if not file.presence])
     matcher.follow_paths(look_alike)
-    return matcher.finish(unseen)
+    matching = matcher.finish(unseen)
+    matcher.doubt_conversions(matching, look_alike)
+    return matching
 
 
 class _Matcher:
@@ -169,14 +174,14 @@ class _Matcher:
         shared = list(takewhile(lambda pair: pair[0] == pair[1], pairs))
         return len(shared), self._moves[_folder(file.path), _folder(path)] > 0
 
-    def follow_paths(self, look_alike: Callable[[str, str], bool]) -> None:
+    def follow_paths(self, look_alike: LookAlike) -> None:
         """Decide about each path that holds new bytes, by looking at the pictures."""
         here = [file for file in self._known.values() if file.presence]
         for file in (file for file in here if file.path in self._free):
             has_moved = file.number in self._paths
             if has_moved and file.number not in self._work:
                 continue
-            is_alike = look_alike(file.digest, self._free[file.path].digest)
+            is_alike = look_alike(file, self._free[file.path].digest)
             if has_moved and is_alike:
                 self._heirs[file.number] = file.path
             elif has_moved:  # it is listed only if the old bytes go, as a backup's may
@@ -211,6 +216,17 @@ class _Matcher:
                 matching.files[number] = now
         self._pass_between_raw_and_jpeg(matching)
         return matching
+
+    def doubt_conversions(self, matching: Matching, look_alike: LookAlike) -> None:
+        """Ask about each file with work that went as a look-alike came under another extension."""
+        files = {**self._known, **matching.files}.values()
+        changed = {path for path, record in self._found.items() if record.stamp.size}
+        come = {_stem(f.path): f for f in files if f.presence and f.path in changed}
+        for file in matching.files.values():
+            if not file.presence and not file.heir and file.number in self._work:
+                new = come.get(_stem(file.path))
+                if new and new.path != file.path and look_alike(file, new.digest):
+                    matching.doubts.append((file.number, new.number))
 
     def _pass_between_raw_and_jpeg(self, matching: Matching) -> None:
         """Make a JPEG the heir of the raw file that it now stands for, and the other way round."""

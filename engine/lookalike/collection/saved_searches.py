@@ -2,6 +2,8 @@
 
 import os
 from collections.abc import Mapping
+from dataclasses import replace
+from operator import is_not
 from pathlib import Path
 from typing import Any
 
@@ -64,16 +66,42 @@ class SavedSearches:
         packed = self._pack(query, self._user.search(LAST_SEARCH)) if query else None
         self._user.put_search(LAST_SEARCH, packed, is_recorded=False)
 
+    def brought_up_to_date(self, query: Query) -> Query:
+        """Follow a query's tiles and its saved region through any edits since they were fetched."""
+        listing, changes = self._items.everything(), dict[str, Any]()
+
+        def present(source: Source | None) -> Source | None:
+            if not isinstance(source, Item) or (item := listing.find(source)) is None:
+                return source
+            if item.picture.digest == source.picture.digest:
+                return source
+            if (item := self._items.find(source, listing)) is None:
+                raise LookalikeError(f"{source.id} has changed. Choose one of its present tiles.")
+            return item
+
+        old, new = query.image, present(query.image)
+        if isinstance(old, Item) and isinstance(new, Item) and new is not old:
+            changes["image"] = new
+            if isinstance(area := query.region, Area):
+                moved = carry_area(self._items.anchors, area, old.part, Anchor.of(old), new)
+                if moved is None:
+                    raise LookalikeError(f"That part of {old.id} has changed. Choose it again.")
+                changes["region"] = moved
+        for role in ("more", "less"):
+            marks = list(map(present, given := getattr(query, role)))
+            changes |= {role: marks} if any(map(is_not, marks, given)) else {}
+        return replace(query, **changes) if changes else query
+
     def _pack(self, query: Query, earlier: StoredSearch | None) -> StoredSearch:
         """Make a query storable. An `earlier` one's marks that cannot be shown now stay in it."""
         listing, arrays, anchors = self._items.required(), dict[str, Array](), []
-        everything = self._items.everything()
+        everything, query = self._items.everything(), self.brought_up_to_date(query)
 
         def entry(source: Source | None) -> Entry:
             if source is None:
                 return {}
             is_main = source is query.image
-            item = isinstance(source, Item) and (self._items.find(source, everything) or source)
+            item = isinstance(source, Item) and (everything.find(source) or source)
             if item and item.root == listing.root:
                 anchor = Anchor.of(item)
                 if item.part or (is_main and (query.region is not None or query.pixel_size)):
@@ -127,6 +155,15 @@ class SavedSearches:
         pixels.pixel_size = entry["pixel_size"]
         return pixels
 
+    def _is_lost_tile(self, entry: Entry) -> bool:
+        """Say whether a tile's file is still here and cut alike, but has no tile of its pixels."""
+        if not (part := entry.get("part")):
+            return False
+        pages, old = self._items.everything().present_pages(entry["file"]), entry["anchor"]
+        if not pages or not suits(part, pages):
+            return False
+        return carry_part(self._items.anchors, part, Anchor.parse(old), pages) is None
+
     def _carried(self, stored: StoredSearch) -> dict[str, Any] | None:
         """Return a search's image, region and pixel size, or None if those pixels have changed."""
         (facts, arrays), anchors = stored, self._items.anchors
@@ -141,12 +178,8 @@ class SavedSearches:
                 if (scaled := carry_size(anchors, size, old, image)) is None:
                     return None
                 size = scaled.width
-        elif entry.get("part"):
-            pages = self._items.everything().present_pages(entry["file"])
-            old = Anchor.parse(entry["anchor"])
-            is_cut_alike = pages and suits(entry["part"], pages)
-            if is_cut_alike and carry_part(anchors, entry["part"], old, pages) is None:
-                return None
+        elif self._is_lost_tile(entry):
+            return None
         return {"image": image, "region": region, "pixel_size": size}
 
     def load(self, name: str) -> Query:
@@ -173,10 +206,12 @@ class SavedSearches:
         )
 
     def set_aside(self) -> list[SetAside]:
-        """List the searches whose regions or tiles fit no present picture."""
-        searches = ((name, self._user.search(name)) for name in self.names())
-        return [
-            SetAside(stored[0]["image"]["id"], Work.SEARCH, name=name)
-            for name, stored in searches
-            if stored and self._carried(stored) is None
-        ]
+        """List the searches and their marks whose regions or tiles fit no present picture."""
+        found = []
+        for name in self.names():
+            if stored := self._user.search(name):
+                if self._carried(stored) is None:
+                    found.append(SetAside(stored[0]["image"]["id"], Work.SEARCH, name=name))
+                marks = filter(self._is_lost_tile, stored[0]["more"] + stored[0]["less"])
+                found += [SetAside(mark["id"], Work.TILE, name=name) for mark in marks]
+        return found

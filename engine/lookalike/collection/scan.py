@@ -14,6 +14,7 @@ from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike.io.decode import SUFFIXES, is_image, reason_for
 from lookalike.io.formats import RAW_SUFFIXES
+from lookalike.io.formats.tescan import sidecar_path
 from lookalike.jobs import Progress
 from lookalike.store.index import Stamp
 
@@ -81,6 +82,8 @@ class Scan:
     passed_over: Counter[str] = field(default_factory=Counter, compare=False)
     """How many files are no images, by extension."""
     passed_by: dict[PassedBy, list[str]] = field(default_factory=dict, compare=False)
+    with_headers: set[str] = field(default_factory=set, compare=False)
+    """The images that have a file beside them which states their pixel size."""
     folders: dict[str, FileStatus] = field(default_factory=dict, compare=False)
     """How each looked before it was listed."""
 
@@ -143,7 +146,17 @@ def scan(root: Path, progress: Progress) -> Scan:
                 progress.report("Looking for images", len(result.files))
             _visit(entry, prefix + entry.name, result, folders)
     _pair_raw_files(result)
+    if result.passed_over[".hdr"]:
+        _note_headers(root, result)
     return result
+
+
+def _note_headers(root: Path, result: Scan) -> None:
+    """Let an image count as changed when the header beside it has."""
+    for place, stamp in enumerate(result.files):
+        if status := file_status(sidecar_path(root / stamp.path)):
+            result.files[place] = stamp._replace(changed=stamp.changed ^ sum(status))
+            result.with_headers.add(stamp.path)
 
 
 def _pair_raw_files(result: Scan) -> None:
@@ -176,9 +189,7 @@ def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]
         _note_hidden(entry, path, result)
     elif entry.is_dir():
         (folders.append if entry.is_symlink() else folders.appendleft)(path + "/")
-    elif entry.is_file() and (
-        _suffix(path) in SUFFIXES or (not is_remote and is_image(entry.path))
-    ):
+    elif entry.is_file() and (_suffix(path) in SUFFIXES if is_remote else is_image(entry.path)):
         # Windows gives the time of creation, which a swap of two names leaves with the names.
         changed = status.st_ctime_ns
         if os.name == "nt" and not is_remote:

@@ -1,5 +1,6 @@
 """One pass that brings the index up to date with the folder, computing only what is new."""
 
+import math
 import os
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
@@ -20,14 +21,17 @@ from lookalike.collection.item_list import ItemList
 from lookalike.collection.scan import Scan, Watch, is_away, scan
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.io.reading import Ranges
+from lookalike.items.anchor import Anchor, bound
 from lookalike.items.item import PictureRecord, natural_key
 from lookalike.items.listing import Listing
 from lookalike.items.sources import CHANGING, digested
 from lookalike.jobs import Progress, run_tasks
+from lookalike.lengths import format_length
 from lookalike.representations.representation import Representation
 from lookalike.store.extraction import Extracted, Indexing
 from lookalike.store.features import FeatureStore
 from lookalike.store.files import KnownFile, Matching, Presence
+from lookalike.store.history import EDITED, Assignment
 from lookalike.store.index import FileRecord, Stamp
 from lookalike.store.user import UserStore
 
@@ -110,20 +114,23 @@ class Update:
         """
         found, changing, files = self._scan(progress), {}, self._user.files
         for attempts_left in reversed(range(_MOST_SCANS)):
+            self._items.relabel()
             self._load(found)
             self._use_ranges(found, stored_ranges(self._user, self._layout))  # another program's
             paths = [self._root / stamp.path for stamp in self._stale()]
             surveyed = survey(self._layout, paths, progress)
             self._use_ranges(found, first_ranges(self._layout, surveyed, len(found.files)))
-            yield from self._model(progress)
+            yield from self._model(found, progress)
             if self._use_ranges(found, self._fitting_ranges(found)):
-                yield from self._model(progress)
+                yield from self._model(found, progress)
             mark, known = files.changes_since(-1)[0], self._files.known(files)
             if not (matching := self._match(known, found, progress)).files:
                 break
             before, found = found, self._scan(progress)
-            if found == before and files.apply(matching, known, mark):
-                break
+            if found == before:
+                self._keep_scales(known, matching)
+                if files.apply(matching, known, mark):
+                    break
             if not attempts_left:
                 changing = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
         failed = [stamp for stamp in self._files.others if stamp in self._problems]
@@ -131,6 +138,7 @@ class Update:
             found.problems | {stamp.path: self._problems[stamp] for stamp in failed} | changing,
             passed_over=dict(sorted(found.passed_over.items())),
             passed_by={why: (len(paths), paths[0]) for why, paths in found.passed_by.items()},
+            pixel_size=self._layout.pixel_size,
         )
         # If no image at all is left, they may yet come back, and their models are worth keeping.
         if found.files and not changing:
@@ -199,7 +207,7 @@ class Update:
         ]
         return sorted(stale, key=lambda stamp: natural_key(stamp.path))
 
-    def _model(self, progress: Progress) -> Iterator[int]:
+    def _model(self, found: Scan, progress: Progress) -> Iterator[int]:
         """Digest the files whose stamps have changed, and model each new content once."""
         stale = self._stale()
         self._busy += stale
@@ -216,7 +224,7 @@ class Update:
                     continue
                 unsaved.append(file)
                 self._records[file.stamp.path] = file
-                if self._is_modelled(file.digest):
+                if self._is_modelled(file.digest) and file.stamp.path not in found.with_headers:
                     n_done += 1
                     progress.report("Indexing", n_done, len(stale))
                 elif file.digest in waiting:
@@ -228,6 +236,9 @@ class Update:
 
         def publish(batch: list[Extracted]) -> None:
             sound = [one for one in batch if one.digest == asked[one.path].digest]
+            for one in sound:
+                if asked[one.path].stamp.path in found.with_headers:
+                    self._index.keep_only(one.pictures)
             self._index.put_files(unsaved)
             unsaved.clear()
             new = self._user.files.add_strangers(asked[one.path] for one in sound)
@@ -275,6 +286,27 @@ class Update:
             )
         self._problems[stamp] = reason
 
+    def _keep_scales(self, known: Mapping[int, KnownFile], matching: Matching) -> None:
+        """Bind its pixel size to each file that was resized while that size stayed the same.
+
+        An editor may keep the size that a file states, and the collection's is for all its files.
+        """
+        setting, anchors, assignments = self._layout.pixel_size, self._items.anchors, []
+        before, listing = self._index.fact("pixel_size", setting), self._items.everything()
+        for number, file in matching.files.items():
+            old = known.get(number, file).digest
+            if old == file.digest or listing.annotation(number, "").pixel_size:
+                continue
+            was, now = map(anchors.first_picture, (old, file.digest))
+            if not (was and now and (size := was.reading.pixel_size or before)):
+                continue
+            found = size == (now.reading.pixel_size or setting) and anchors.edit(old, file.digest)
+            if found and not math.isclose(abs(found.map.scale[1]), 1, rel_tol=0.005):
+                anchors.keep([anchor := Anchor.of_picture(was)])
+                value = bound(format_length(size, 12), anchor)
+                assignments.append(Assignment(number, "", "pixel size", value))
+        self._user.labels.assign(assignments, EDITED)
+
     def _match(self, known: Mapping[int, KnownFile], found: Scan, progress: Progress) -> Matching:
         """Match a scan. A file that cannot be used takes part only if its bytes are known."""
         digests = {file.digest for file in known.values()}
@@ -291,9 +323,12 @@ class Update:
             # With no image at all, this may be the mount point of a missing drive.
             return Presence.UNREADABLE if file.path in paths or is_empty else Presence.GONE
 
-        def look_alike(old: str, new: str) -> bool:
+        def look_alike(old: KnownFile, new: str) -> bool:
             progress.report("Comparing changed files")
-            return self._items.anchors.show_one_picture(old, new)
+            picture = self._items.anchors.first_picture(old.digest)
+            has_size = self._layout.pixel_size or (picture and picture.reading.pixel_size)
+            matters = bool(old.number in work or has_size)
+            return self._items.anchors.edit(old.digest, new, may_be_cropped=matters) is not None
 
         work = self._user.files.with_work() if known else {}
         return match_files(known, records, unseen, work, look_alike, bystanders)

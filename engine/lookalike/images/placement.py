@@ -5,6 +5,7 @@ Places are (y, x) in full-size pixels from the top left corner of a picture with
 
 import math
 from collections.abc import Iterator
+from functools import lru_cache
 from itertools import product
 from typing import Any, NamedTuple, Self
 
@@ -20,6 +21,7 @@ _BLOCK = 8  # cells along the side of a block, whose detail is judged as one
 _FLAT, _PLAIN_TO_SEE = 0.25, 1.0  # grey levels of detail, below which a block says nothing
 _ALIKE, _CHANGED, _UNTOUCHED = 0.8, 0.5, 0.95  # correlations of a block's detail
 _AS_GOOD = 0.01  # of correlation, which a more involved mapping must gain to be believed
+_WORTH_REFINING = 0.3  # a correlation
 _NEAR = 0.02  # of a side, within which two maps count as one
 _SCALE_STEP, _N_SCALES = 0.96, 21  # so a crop keeps at least 44% of a side
 _LEAST_OVERLAP = 0.8  # of the smaller picture
@@ -113,16 +115,16 @@ class Fingerprint(NamedTuple):
         )
 
 
-def place(old: Fingerprint, new: Fingerprint, *, may_be_cropped: bool = True) -> Placement | None:
+def place(old: Fingerprint, new: Fingerprint) -> Placement | None:
     """Find how one picture lies in another, or return None if they are different pictures.
 
     They are the same if most of their fine detail lines up, which other pictures of one material
     do not share. Changes of tone and compression pass, and so does painting over less than half.
     """
-    whole = _best_maps([(one, _fit(old, new, one, _COARSE)) for one in _whole_maps(old, new)])[0]
+    whole = _best_whole(old, new)
     fits = [(whole, _fit(old, new, whole, _FINE))]
     is_resized = not np.allclose(np.abs(whole.scale), 1)
-    if may_be_cropped and (is_resized or fits[0][1] < _UNTOUCHED):
+    if is_resized or fits[0][1] < _UNTOUCHED:
         fits += _crops(old, new, is_resized=False)
         if max(fit for _, fit in fits) < _UNTOUCHED:
             fits += _crops(old, new, is_resized=True)
@@ -135,14 +137,19 @@ def place(old: Fingerprint, new: Fingerprint, *, may_be_cropped: bool = True) ->
     # Stripes fit as well wherever they are slid along, and a lattice in many places.
     size = new.box[1] - new.box[0]
     slid = [best._replace(shift=tuple(best.shift + step)) for step in np.diag(size * 2 * _NEAR)]
-    rivals += [one for one in slid if _fit(old, new, one, _FINE) > _ALIKE * dict(fits)[best]]
+    rivals += [one for one in slid if _fit(old, new, one, _FINE) > _UNTOUCHED * dict(fits)[best]]
     misses = (np.abs(one(best.inverse(new.box)) - new.box) / size for one in rivals)
     return found._replace(is_certain=all(miss.max() < _NEAR for miss in misses))
 
 
+def place_whole(old: Fingerprint, new: Fingerprint) -> Placement | None:
+    """Lay a whole picture over another, which is far quicker than looking for a crop."""
+    return _verified(old, new, _best_whole(old, new))
+
+
 def place_untouched(old: Fingerprint, new: Fingerprint) -> Placement | None:
     """Lay a whole picture over another, but only if no part of them differs."""
-    found = place(old, new, may_be_cropped=False)
+    found = place_whole(old, new)
     if found is None or (overlap := _overlap(old, new, found.map, _COARSE)) is None:
         return None
     correlations, contrasts = _by_block(overlap)
@@ -160,6 +167,10 @@ def _best_maps(fits: list[tuple[PixelMap, float]]) -> list[PixelMap]:
     """List the maps that fit about as well as any, in their order. Noise widens that circle."""
     best = max(fit for _, fit in fits)
     return [one for one, fit in fits if fit > best - _AS_GOOD - (1 - best) / 8]
+
+
+def _best_whole(old: Fingerprint, new: Fingerprint) -> PixelMap:
+    return _best_maps([(one, _fit(old, new, one, _COARSE)) for one in _whole_maps(old, new)])[0]
 
 
 def _whole_maps(old: Fingerprint, new: Fingerprint) -> Iterator[PixelMap]:
@@ -191,14 +202,24 @@ def _overlap(old: Fingerprint, new: Fingerprint, mapping: PixelMap, side: int) -
     return _Overlap(ours, new.sampled(box, grid), box)
 
 
+@lru_cache(maxsize=512)
+def _blurring(length: int, width: float) -> Array:
+    """Make the matrix of a Gaussian blur, which on so small a picture is the quickest way."""
+    return np.asarray(scipy.ndimage.gaussian_filter1d(np.eye(length, dtype=np.float32), width, 0))
+
+
+def _blurred(grey: Array, width: float) -> Array:
+    return np.asarray(_blurring(len(grey), width) @ grey @ _blurring(grey.shape[1], width).T)
+
+
 def _detail(grey: Array) -> Array:
-    return np.asarray(grey - scipy.ndimage.gaussian_filter(grey, 1.5, truncate=3))
+    return np.asarray(grey - _blurred(grey, 1.5))
 
 
 def _even_detail(grey: Array) -> Array:
     """Return smoothed detail of one strength everywhere, so that no single edge decides."""
-    detail = scipy.ndimage.gaussian_filter(_detail(grey), 0.7, truncate=3)
-    energy = scipy.ndimage.uniform_filter(detail * detail, _BLOCK + 1).clip(0)
+    detail = _blurred(_detail(grey), 0.7)
+    energy = _blurred(detail * detail, _BLOCK / 3)
     return np.asarray(detail / np.sqrt(energy + _FLAT**2))
 
 
@@ -241,7 +262,7 @@ def _crops(old: Fingerprint, new: Fingerprint, *, is_resized: bool) -> list[tupl
     found = [(fit, one.inverse) for fit, one in _search(old, new, is_resized=is_resized)]
     found += _search(new, old, is_resized=is_resized)
     fits = []
-    for _, rough in sorted(found, reverse=True)[:3]:
+    for _, rough in (one for one in sorted(found, reverse=True)[:3] if one[0] > _WORTH_REFINING):
         mapping = _refined(old, new, rough, is_resized=is_resized)
         if (overlap := _overlap(old, new, mapping, _COARSE)) is not None:
             boxes = overlap.box, mapping.box(old.box), new.box
@@ -286,7 +307,7 @@ def _refined(
         if (overlap := _overlap(old, new, mapping, side)) is None:
             break
         ours, theirs = _even_detail(overlap.old), _even_detail(overlap.new)
-        if np.vdot(ours, theirs) < 0.3 * np.linalg.norm(ours) * np.linalg.norm(theirs):
+        if np.vdot(ours, theirs) < _WORTH_REFINING * np.linalg.norm(ours) * np.linalg.norm(theirs):
             break
         cell = (overlap.box[1] - overlap.box[0]) / ours.shape
         slopes = np.array(np.gradient((ours + theirs) / 2, *cell))

@@ -19,11 +19,13 @@ from lookalike.images.placement import (
     place,
     place_on_trust,
     place_untouched,
+    place_whole,
 )
 from lookalike.io.encode import decode_thumbnail, encode_thumbnail
 from lookalike.items.anchor import Anchor
 from lookalike.items.item import PictureRecord
-from lookalike.items.layout import Layout
+from lookalike.items.layout import MAX_TILES, Layout
+from lookalike.jobs import serial_blas
 from lookalike.representations.thumbnail import Thumbnails
 from lookalike.store.database import Database
 from lookalike.store.index import IndexStore
@@ -34,7 +36,7 @@ Comparison = Callable[[Fingerprint, Fingerprint], Placement | None]
 
 
 def indexed_pages(
-    index: IndexStore, digest: str, layout: Layout
+    index: IndexStore, digest: str, layout: Layout, among: range = range(MAX_TILES)
 ) -> dict[Anchor, list[PictureRecord]]:
     """Return the tiles of every way in which a content was read, this layout's way first."""
 
@@ -44,7 +46,7 @@ def indexed_pages(
         return picture.layout != layout.key, picture.choices != choices, not has_plane
 
     pages: dict[Anchor, list[PictureRecord]] = {}
-    for picture in sorted(index.every_reading(digest), key=unlikeness):
+    for picture in sorted(index.every_reading(digest, among), key=unlikeness):
         tiles = pages.setdefault(Anchor.of_picture(picture), [])
         if not tiles or (tiles[0].layout, tiles[0].choices) == (picture.layout, picture.choices):
             tiles.append(picture)
@@ -95,7 +97,9 @@ class Anchors:
         return bytes(rows[0][0]) if rows else b""
 
     def _indexed(self, anchor: Anchor) -> bytes:
-        tiles = indexed_pages(self._index, anchor.digest, self._layout).get(anchor, [])
+        n_tiles = anchor.tiles[0] * anchor.tiles[1]
+        page = range(anchor.page * n_tiles, (anchor.page + 1) * n_tiles)
+        tiles = indexed_pages(self._index, anchor.digest, self._layout, page).get(anchor, [])
         return joined_thumbnail(self._index, anchor, tiles)
 
     def placement(
@@ -133,7 +137,8 @@ class Anchors:
         if not all(jpegs := (jpeg or self.jpeg(old), self.jpeg(new))):
             return None
         both = map(Fingerprint, map(_grey, jpegs), (old.box(), new.box()), (old.shape, new.shape))
-        found = compare(*both)
+        with serial_blas():
+            found = compare(*both)
         with suppress(StoreError):  # on a full disk, it is worked out again
             self._index.put_fact(name, found)
         return found
@@ -142,10 +147,17 @@ class Anchors:
         query = "SELECT 1 FROM same_pictures WHERE old = ? AND new = ?"
         return bool(self._database.rows(query, [old.digest, new.digest]))
 
-    def show_one_picture(self, old: str, new: str) -> bool:
-        """Say whether the content of one digest is an edit of another's."""
-        pages = [indexed_pages(self._index, digest, self._layout) for digest in (old, new)]
-        if not all(pages):
-            return False
-        before, now = (next(iter(each)) for each in pages)
-        return self.placement(before, now, any_plane=True) is not None
+    def first_picture(self, digest: str) -> PictureRecord | None:
+        """Return a content's first tile, in this collection's reading or else in any."""
+        pages = indexed_pages(self._index, digest, self._layout, range(1))
+        return next((tiles[0] for tiles in pages.values()), None)
+
+    def edit(self, old: str, new: str, *, may_be_cropped: bool = True) -> Placement | None:
+        """Compare the contents of two digests. None says that they are different pictures."""
+        before, now = map(self.first_picture, (old, new))
+        if before is None or now is None:
+            return None
+        both = Anchor.of_picture(before), Anchor.of_picture(now)
+        if may_be_cropped:
+            return self.placement(*both, any_plane=True)
+        return self._compared(place_whole, *both, b"")

@@ -218,10 +218,17 @@ class IndexStore:
                 by_digest[one.digest].append(one)
         return dict(by_digest)
 
-    def every_reading(self, digest: str) -> list[PictureRecord]:
-        """Return a content's pictures in order, under whatever settings they were read."""
-        query = "SELECT * FROM pictures WHERE digest = ? AND layout != '' ORDER BY tile"
-        return list(map(_picture, self._rows(query, digest)))
+    def every_reading(self, digest: str, tiles: range) -> list[PictureRecord]:
+        """Return some of a content's pictures in order, under whatever settings they were read."""
+        query = """SELECT * FROM pictures WHERE digest = ? AND layout != ''
+            AND tile >= ? AND tile < ? ORDER BY tile"""
+        return list(map(_picture, self._rows(query, digest, tiles.start, tiles.stop)))
+
+    def keep_only(self, pictures: Sequence[PictureRecord]) -> None:
+        """Leave to the next pruning every other reading of these pictures of one content."""
+        query = f"UPDATE pictures SET layout = '' WHERE digest = ? AND key NOT {IN_LIST}"
+        with self._transaction() as connection:
+            connection.execute(query, [pictures[0].digest, json.dumps([p.key for p in pictures])])
 
     def discard(self, layout: Layout, choices: Iterable[str | None]) -> None:
         """Leave to the next pruning the outdated pictures, and those with these choices."""

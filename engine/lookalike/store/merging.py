@@ -70,12 +70,12 @@ def _later_labels(
                     yield own._replace(value=value, time=when)
 
 
-def _ever_held(rows: Rows, file: int, part: str, field: str) -> set[str]:
-    """Return every value that a row has had, by a change that still stands."""
+def _ever_held(rows: Rows, file: int | None, part: str, field: str) -> set[str]:
+    """Return every value that some rows have had, of one file or of any, but for undone ones."""
     query = """SELECT new FROM edits JOIN changes ON number = change
-        WHERE file = ? AND part GLOB ? AND field = ? AND new NOT NULL AND undoes IS NULL
-        AND NOT undone"""
-    return {value.decode() for (value,) in rows(query, [file, part, field])}
+        WHERE part GLOB ? AND field = ? AND new NOT NULL AND undoes IS NULL AND NOT undone"""
+    query += "" if file is None else f" AND file = {file:d}"
+    return {value.decode() for (value,) in rows(query, [part, field])}
 
 
 def _merged_set(
@@ -86,6 +86,9 @@ def _merged_set(
     our_past, their_past = (_ever_held(rows, NO_FILE, part, "classes") for rows in (ours, theirs))
     own, renumbered = stored_value(connection, NO_FILE, part, "classes"), dict[int, int]()
     if own is None:
+        their_paint = _ever_held(theirs, None, f"{part}/*", "strokes")
+        if text in our_past and their_paint <= _ever_held(ours, None, f"{part}/*", "strokes"):
+            return  # it was deleted here, and they have not worked on it since
         yield Assignment(NO_FILE, part, "classes", text)
     elif own != text:
         past = (list(map(SetRecord.parse, each)) for each in (our_past, their_past))

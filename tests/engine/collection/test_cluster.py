@@ -15,7 +15,7 @@ from tests.pictures import write_textures
 
 
 @pytest.fixture
-def cluster(installed_models, tmp_path):
+def cluster(tmp_path):
     """The scheduler's address, and three workers."""
     distributed = pytest.importorskip("distributed")
     local, found = ["--host", "127.0.0.1", "--no-dashboard"], tmp_path / "scheduler.json"
@@ -37,8 +37,8 @@ def cluster(installed_models, tmp_path):
         yield address, workers
 
 
+@pytest.mark.slow
 def test_every_job_gives_the_same_though_workers_are_killed(cluster, tmp_path, monkeypatch, capsys):
-    """With the vision model installed, the network is among the representations."""
     (address, workers), folder = cluster, write_textures(tmp_path / "many", each=12)
     strokes = np.zeros((2, 64, 64), np.uint8)
     strokes[0, 20:24], strokes[1, 30:34] = 1, 2
@@ -68,6 +68,12 @@ def test_every_job_gives_the_same_though_workers_are_killed(cluster, tmp_path, m
     command = ["recognise", str(folder), "--method", "best", "--scheduler", address, "--json"]
     assert cli.main(command) == 0
     assert json.loads(capsys.readouterr().out)
+
+    monkeypatch.setattr("lookalike.dask_cluster._RESTART_SECONDS", 1)
+    last = Progress(lambda report: report.stage == "Indexing" and end(workers[2]))
+    write_textures(folder, each=13)
+    with Collection.open(folder) as collection, pytest.raises(LookalikeError, match="no worker"):
+        collection.update(scheduler=address, progress=last)
 
 
 def test_an_address_that_is_none_is_a_message(collection):

@@ -1,4 +1,4 @@
-"""Each fault is tried on real processes."""
+"""Kills, full disks and lost drives, of which the first two are tried on real processes."""
 
 import json
 import multiprocessing
@@ -13,23 +13,10 @@ import numpy as np
 import psutil
 import pytest
 
-from lookalike import Collection
+from lookalike import Collection, LookalikeError, Progress, cli
 from lookalike.collection.library import store_of
 from tests.pictures import write_textures
 
-# It commits after every file, so that kills land among the writes. It says how far it is, and
-# goes no further than a given count until it has read a line.
-INDEXER = """
-import sys, lookalike
-from lookalike.store import features
-features._COMMIT_SECONDS = -1
-def say(report):
-    if report.stage == "Indexing":
-        print(report.done, flush=True)
-        if report.done == int(sys.argv[2]):
-            input()
-lookalike.Collection.open(sys.argv[1]).update(progress=lookalike.Progress(say))
-"""
 FULL_DISK = """
 import resource, sys
 from lookalike import cli
@@ -73,6 +60,7 @@ def undisturbed(many, tmp_path, monkeypatch):
         return everything_computed(many)
 
 
+@pytest.mark.slow
 def test_twenty_kills_lose_no_finished_work_and_change_no_model(many, undisturbed, home):
     from tests.engine.collection import indexer
 
@@ -97,6 +85,7 @@ def test_twenty_kills_lose_no_finished_work_and_change_no_model(many, undisturbe
     assert everything_computed(many) == undisturbed
 
 
+@pytest.mark.slow
 def test_two_programs_index_one_collection_at_once(many, undisturbed):
     for process in [command("index", many, "--json") for _ in range(2)]:
         out, error = process.communicate()
@@ -129,20 +118,26 @@ def test_a_full_disk_is_a_message(labelled):
     assert "disk has room" in one_line(python("-c", FULL_DISK, 200_000, "index", labelled))
 
 
-def test_a_newer_store_is_a_message(labelled):
+def test_a_newer_store_is_a_message(labelled, capsys):
     with closing(sqlite3.connect(store_of(labelled) / "user.sqlite")) as user:
         user.execute("PRAGMA user_version = 99")
-        assert "newer Lookalike" in one_line(command("index", labelled))
+        assert cli.main(["index", str(labelled)]) == 1
+        assert "newer Lookalike" in capsys.readouterr().err
         user.execute("PRAGMA user_version = 3")
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows does not rename a folder that is being read")
-def test_a_folder_that_vanishes_midway_is_a_message(labelled):
-    write_textures(labelled, each=60)
-    with python("-c", INDEXER, labelled, 40, stdin=subprocess.PIPE) as process:
-        assert any(int(line) == 40 for line in process.stdout)
-        away = labelled.rename(labelled.with_name("away"))
-        assert "went away during indexing" in process.communicate("\n")[1]
+def test_a_folder_that_vanishes_midway_is_a_message(labelled, monkeypatch):
+    write_textures(labelled, each=40)
+    monkeypatch.setattr("lookalike.store.features._COMMIT_SECONDS", -1)
+    away = labelled.with_name("away")
+
+    def unplug(report):
+        if report.stage == "Indexing" and report.done > 20 and not away.exists():
+            labelled.rename(away)
+
+    with Collection.open(labelled) as own, pytest.raises(LookalikeError, match="went away during"):
+        own.update(progress=Progress(unplug))
     with Collection.open(labelled) as offline:
         assert (len(offline.items) > 24, offline.problems) == (True, [])
     away.rename(labelled)

@@ -10,6 +10,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from PIL import Image
 
 import lookalike
 from lookalike import Collection
@@ -18,11 +19,12 @@ from lookalike.organising.suggestions import waiting_suggestions
 from lookalike.recognition.results import kept_comparisons
 from lookalike.store.database import from_npz
 from lookalike.tuning.runs import kept_runs
+from tests.pictures import item, labels, save
 
 STORES = Path(__file__).parents[2] / "stores"
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
 def test_a_stored_collection_opens_whole(tmp_path, home, name):
     stored = STORES / name
     folder = Path(shutil.copytree(stored / "images", tmp_path / "images"))
@@ -35,7 +37,7 @@ def test_a_stored_collection_opens_whole(tmp_path, home, name):
             ("across/across1.png", "é", None),
         ]
         assert (collection.settings.transform, collection.settings.blend.neighbours) == ("pca", 2)
-        assert collection.items[0].pixel_size == (5e-9 if name == "format-2" else None)
+        assert collection.items[0].pixel_size == (None if name == "format-1" else 5e-9)
         assert collection.layout.margin == (0, 0, 4, 0)
         query = collection.saved_search("painted")
         assert [[item.id for item in marks] for marks in (query.more, query.less)] == [
@@ -97,6 +99,40 @@ def test_format_2_keeps_its_history_and_its_doubts(tmp_path, home):
         assert collection.saved_search("coarse").bins == 27
         found = lookalike.segment(collection, "Grain")
         assert found.classes == {1: "Across", 2: "Down"}
+
+
+@pytest.mark.parametrize("name", ["format-2-tiles", "format-3-tiles"])
+def test_stored_work_is_bound_to_the_picture_that_its_store_last_saw(tmp_path, home, name):
+    """The file is turned by a half and halved before this release has ever seen it."""
+    folder = shutil.copytree(STORES / name / "images", tmp_path / "images")
+    shutil.copytree(STORES / name / "store", home / "collections" / "moved")
+    save(np.asarray(Image.open(folder / "a.png").reduce(2))[::-1, ::-1], folder / "a.png")
+    with Collection.open(folder) as collection:
+        assert labels(collection) == {"a.png#0,1": "crack", "stack.tif#0,0": "pore"}
+        assert [one.id for one in collection.items if one.file == "stack.tif"][3:] == [
+            "stack.tif#1,1"
+        ]
+        collection.update()
+        assert labels(collection) == {"a.png#1,0": "crack", "stack.tif#0,0": "pore"}
+        assert [one.id for one in collection.excluded] == ["a.png#0,1"]
+        assert item(collection, "a.png#0,0").pixel_size == pytest.approx(2e-6)
+        query = collection.saved_search("corner")
+        assert (query.image.id, query.more[0].id) == ("a.png#1,1", "a.png#1,0")
+        assert query.region.box == pytest.approx((0.5, 0.75, 1, 1))
+        expected = np.zeros((48, 48), np.uint8)
+        expected[-20:-10, -8:-4], expected[4:8, 4:14] = 1, 2
+        painted = {f.id: one for f, one in collection.strokes.named("Grain").strokes.items()}
+        np.testing.assert_array_equal(painted["a.png"].dense((48, 48)), expected)
+        assert (list(painted), collection.set_aside) == (["a.png", "stack.tif"], [])
+        [typed] = [one for one in collection.history() if one.edits[0].before == "3 µm"]
+        collection.undo(typed)
+        assert item(collection, "a.png#0,0").pixel_size == pytest.approx(6e-6)
+    with Collection.open(folder, plane="first") as collection:
+        collection.update()
+        assert {(one.id, one.kind) for one in collection.set_aside} == {
+            ("stack.tif", "strokes"),
+            ("stack.tif#0,0", "tile"),
+        }
 
 
 def test_arrays_that_were_written_under_numpy_2_0_are_read():

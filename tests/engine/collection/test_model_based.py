@@ -225,6 +225,7 @@ def run(n_runs, number=0):
     run_state_machine_as_test(seed(number)(Folder), settings=limits)
 
 
+@pytest.mark.slow
 def test_no_label_is_misplaced_or_lost():
     run(8)
     assert Folder.n_labels_checked > 0

@@ -12,12 +12,13 @@ from hypothesis import strategies as st
 from lookalike import Blend, Collection, Progress, SearchSettings
 from lookalike.collection import item_list
 from lookalike.collection.library import store_of
+from lookalike.items.item import Annotation
 from lookalike.items.listing import NO_ITEMS
 from lookalike.neighbours import graph
 from lookalike.neighbours.diffusion import Diffusion
 from lookalike.paged import Page, Paged, write_page
-from lookalike.store import graphs, matrices
-from lookalike.store.arrays import keep_newest
+from lookalike.store import graphs, labels, matrices
+from lookalike.store.arrays import keep_newest, load_arrays, save_arrays
 from lookalike.store.features import FeatureStore
 from lookalike.store.files import Files
 from tests.pictures import save, texture, write_textures
@@ -117,6 +118,26 @@ def test_stored_links_serve_only_the_graph_and_the_reach_that_they_came_from(
     (folder / "moss/moss1.png").unlink()
     collection.update()
     assert reopened() == collection.search(texture("moss", 33), top=None) != before
+
+
+def test_links_that_another_release_stored_are_weighed_again(collection, folder, monkeypatch):
+    monkeypatch.setattr(graphs, "EXACT_SIZE", 10)
+    found = []
+    for _ in range(2):
+        with Collection.open(folder) as again:
+            found.append(again.search(texture("moss", 33)))
+        [path] = (store_of(folder) / "cache").glob("*-links.*")
+        save_arrays(path, load_arrays(path) | {"crowding": np.zeros(3)})
+    assert found[0] == found[1]
+
+
+def test_one_more_label_reads_only_its_own_file(collection, monkeypatch):
+    collection.set_labels(dict.fromkeys(collection.items, "old"))
+    collection.exclude(collection.items[-1])
+    read, inventory = [], collection.listing.inventory
+    monkeypatch.setattr(labels, "Annotation", lambda *row: read.append(row) or Annotation(*row))
+    collection.set_labels({collection.listing[0]: "new"})
+    assert (len(read), collection.listing.inventory) == (1, inventory)
 
 
 def test_many_small_additions_leave_few_pages(collection, folder):

@@ -137,6 +137,7 @@ def test_empty_lonely_and_closed_collections(tmp_path):
         collection.update()
 
 
+@pytest.mark.slow
 def test_the_demo_is_labelled_mixed_and_credited():
     folder = make_demo(lookalike.Progress())
     with Collection.open(folder) as demo:
