@@ -616,27 +616,3 @@ class Collection:
     def thumbnails(self, items: Sequence[Item]) -> Iterator[tuple[Item, Pixels]]:
         found = self.feature_store.thumbnails([item.picture.key for item in items])
         return ((item, found[item.picture.key]) for item in items if item.picture.key in found)
-
-    # BRIDGE: all that follows
-    settled_items, linked = wait_for_items, neighbour_graph
-
-    def __getattr__(self, name: str) -> Any:
-        old = {
-            "unpainted_sets": "strokes.unpainted",
-            "with_strokes": "strokes.with_paint",
-            "strokes_named": "strokes.named",
-            "strokes_from": "strokes.resolve",
-            "stroke_folder": "strokes.folder_meant",
-            "export_strokes": "strokes.export",
-            "change_set": "strokes.change",
-            "name_class": "strokes.name_class",
-            "paint": "strokes.paint",
-            "is_dismissed": "labels.is_dismissed",
-            "updating": "index.updating",
-            "previous_settings": "index.previous_settings",
-            "return_to": "index.return_to",
-        }
-        if name not in old:
-            raise AttributeError(name)
-        part, member = old[name].split(".")
-        return getattr(getattr(self, part), member)

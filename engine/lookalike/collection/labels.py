@@ -70,7 +70,9 @@ class Labels:
             return self._record([Assignment(number, "", "pixel size", None) for number in files])
         pages_of = self._items.everything().pages_of
         anchors = {
-            number: Anchor.of((pages_of(number) or [item])[0]) for number, item in files.items() if item.typed_size != metres
+            number: Anchor.of((pages_of(number) or [item])[0])
+            for number, item in files.items()
+            if item.typed_size != metres
         }
         self._items.anchors.keep(anchors.values())
         text = format_length(metres, 12)

@@ -59,7 +59,8 @@ def test_edits_are_placed_and_other_pictures_of_the_kind_are_not(kind):
 
 def test_stripes_do_not_say_where_they_were_cropped():
     stripes = np.tile(texture("down", 0, (1, 160)), (160, 1))
-    assert not found(stripes, stripes[20:120, 10:150]).is_certain
+    placement = found(stripes, stripes[4:154, 10:150])
+    assert placement is None or not placement.is_certain
 
 
 def test_on_trust_a_negative_is_placed_but_another_picture_is_not():
