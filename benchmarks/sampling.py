@@ -1,6 +1,11 @@
-"""The samplers: how near they get, how fast, and whether their samples find their own texture."""
+"""The samplers: which samples match, whether faces come back, and how near and fast they get.
 
-import shutil
+With --work, indexes, results and pictures stay in that folder, and a later run carries on.
+"""
+
+import json
+import os
+import statistics
 import time
 from contextlib import contextmanager
 from pathlib import Path
@@ -8,22 +13,110 @@ from pathlib import Path
 import numpy as np
 
 import lookalike
-from benchmarks.common import TILES, indexed, parser, scratch_home
+from benchmarks.common import TILES, parser, scratch_home
 from benchmarks.errors import histogram_error, likeness, quantile_error, textures
 from lookalike import Progress
 from lookalike.io.encode import write_png
 from lookalike.jobs import final
-from lookalike.representations.registry import LEARNED
+from lookalike.representations.registry import representations_for
 from lookalike.sampling.drawing import StartOptions, begin
 from lookalike.sampling.run import advancing
 from lookalike.sampling.target import TargetOptions, prepare
-from lookalike.search.methods import search_methods
 
-FIGURE_4 = {
-    "brodatz": (0.1, 0.4, 0.7),  # places in the collection
-    "coil-100": (0.3,),
-    "orl": (0.0,),
-}
+SETS = ["brodatz", "orl", "corel-1k"]
+
+
+@contextmanager
+def opened(options, name):
+    with lookalike.Collection.open(options.data / name, tiles=TILES.get(name)) as collection:
+        collection.update()
+        yield collection
+
+
+def ten_of(collection):
+    """One from the middle of each tenth."""
+    return collection.items[len(collection.items) // 20 :: len(collection.items) // 10][:10]
+
+
+def judged(options, collection, item, name, save):
+    """Draw a sample, or recall it. Where Search has the representation, Search itself is asked."""
+    sampler, place = options.sampler or "default", collection.items.index(item)
+    label = f"{collection.folder.name}-{name}-{sampler}-{place}"
+    if not (path := options.work / f"{label}.json").exists():
+        began = time.process_time()
+        asked = TargetOptions(representation=name, sampler=options.sampler)
+        run = begin(prepare(item, asked, collection, Progress()), asked.sampler, StartOptions(), 0)
+        prepared = time.process_time()
+        [drawn] = final(advancing([run], Progress()))
+        found = {
+            "matched": drawn.matched,
+            "rank": drawn.original_rank,
+            "share": drawn.distance / drawn.target.tolerance,
+            "correlation": np.corrcoef(drawn.image.ravel(), drawn.original.ravel())[0, 1],
+            "preparing": prepared - began,
+            "seconds": time.process_time() - prepared,
+        }
+        if name in representations_for("search"):
+            [hit] = collection.search(drawn.image, method=name, rerank=False, top=1)
+            found["first in Search"] = hit.item.picture.key == item.picture.key
+        path.write_text(json.dumps(found))
+        save(label, np.hstack([drawn.original, drawn.image]))
+    return json.loads(path.read_text())
+
+
+def report_matches(options, save):
+    for data_set in options.sets:
+        with opened(options, data_set) as collection:
+            for name in options.representations or representations_for("sample"):
+                if problem := representations_for("sample")[name].problem:
+                    print(f"{name}: {problem}")
+                    continue
+                items = ten_of(collection)[: options.images]
+                found = [judged(options, collection, item, name, save) for item in items]
+                seconds = statistics.median(one["seconds"] for one in found)
+                matched = [one for one in found if one["matched"]]
+                false = sum(
+                    one["rank"] != 1 or one.get("first in Search") is False for one in matched
+                )
+                print(
+                    f"{data_set:8} {name:9} {len(matched)} of {len(found)} matched, "
+                    f"{false} falsely, in {seconds:.1f} processor s each; ranks "
+                    f"{[one['rank'] for one in found]}; shares of the tolerance "
+                    f"{[round(one['share'], 2) for one in found]}",
+                    flush=True,
+                )
+
+
+def report_framed(options, save):
+    with opened(options, "orl") as faces:
+        found = [judged(options, faces, item, "framed", save) for item in ten_of(faces)]
+    values = sorted(one["correlation"] for one in found)
+    print(
+        f"Ten ORL faces under framed correlate with their originals by {values[0]:.2f} to "
+        f"{values[-1]:.2f}, with a median of {statistics.median(values):.2f}"
+    )
+
+
+def report_one_code(options, save):
+    """A picture that wraps round keeps its histograms when it is shifted."""
+    _, picture = next(textures())
+    for name in ("spectral", "histogram"):
+        first, second = (
+            lookalike.sample(one, representation=name).image
+            for one in (picture, np.roll(picture, (40, 71), (0, 1)))
+        )
+        print(f"{name}: two images with one code give {(first != second).sum()} different pixels")
+
+
+def report_cross_judging(options, save):
+    for data_set in options.sets:
+        with opened(options, data_set) as collection:
+            names = options.representations or ["spectral", "framed", "histogram", "mpe", "pca"]
+            print(
+                data_set,
+                lookalike.cross_judge(collection, ten_of(collection)[: options.images], names),
+                sep="\n",
+            )
 
 
 def trace(target, sampler, seed=0):
@@ -39,7 +132,7 @@ def trace(target, sampler, seed=0):
     return steps, frames
 
 
-def report_textures(save):
+def report_textures(options, save):
     for name, target in textures():
         for sampler in ("quick", "gibbs"):
             lookalike.sample(target[:16, :16], sampler=sampler, steps=2)  # loads the kernels
@@ -59,8 +152,8 @@ def report_textures(save):
             save(f"{name}-{sampler}", np.hstack([target, picture]))
 
 
-def report_face(data, save):
-    with indexed(data, "orl") as faces:
+def report_face(options, save):
+    with opened(options, "orl") as faces:
         target = prepare(faces.items[0], TargetOptions(representation="pca"), faces, Progress())
     for _ in range(2):  # the first loads the kernel
         [drawn] = final(advancing([begin(target, "gibbs", StartOptions(), 0)], Progress()))
@@ -75,111 +168,31 @@ def report_face(data, save):
     save("face-pca", np.hstack([drawn.original, drawn.reconstruction, drawn.image]))
 
 
-def report_figure_4(data, save):
-    for name, places in FIGURE_4.items():
-        with indexed(data, name) as collection:
-            for place in places:
-                item = collection.items[int(place * len(collection.items))]
-                drawn = lookalike.sample(item, representation="shpca", collection=collection)
-                print(
-                    f"SHPCA, {name} {item.id}: {'matched' if drawn.matched else 'NOT matched'}, at "
-                    f"{drawn.distance / drawn.neighbour_distance:.2f} of real neighbours' distance,"
-                    f" by {drawn.sampler_title}"
-                )
-                save(f"shpca-{name}-{place}", np.hstack([drawn.original, drawn.image]))
-
-
-def report_queries(data):
-    with indexed(data, "brodatz") as collection:
-        chosen = np.random.default_rng(0).choice(112, 20, replace=False)
-        tiles = [collection.items[9 * texture + 4] for texture in chosen]
-        for name in ("spectral", "mpe", "pca"):
-            drawn = [lookalike.sample(t, representation=name, collection=collection) for t in tiles]
-            counts = {
-                method: sum(
-                    collection.search(one.image, top=1, method=method)[0].item.label == tile.label
-                    for one, tile in zip(drawn, tiles, strict=True)
-                )
-                for method in ("mpe", "spectral", "best")
-            }
-            matched = sum(one.matched for one in drawn)
-            print(
-                f"Of 20 {name} samples, {matched} matched; own texture first, by search: {counts}"
-            )
-
-
-@contextmanager
-def some_kinds(data, name):
-    """Ten of a set's kinds, with nine or ten images of each: few enough to embed in seconds."""
-    with scratch_home() as home:
-        root, part = data / name, home / "part"
-        kinds = sorted(path for path in root.iterdir() if path.is_dir() or path.suffix == ".gif")
-        for kind in kinds[:: len(kinds) // 10][:10]:
-            files = sorted(kind.iterdir()) if kind.is_dir() else [kind]
-            for file in files[:: max(1, len(files) // 10)][:10]:
-                (copy := part / file.relative_to(root)).parent.mkdir(parents=True, exist_ok=True)
-                shutil.copy(file, copy)
-        with lookalike.Collection.open(part, tiles=TILES[name]) as collection:
-            collection.update()
-            collection.feature_store.ensure([LEARNED], collection.items, Progress())
-            yield collection
-
-
-def own_rank(collection, picture, item, method):
-    hits = collection.search(picture, top=len(collection.items), method=method)
-    return next(rank for rank, hit in enumerate(hits, 1) if hit.item.label == item.label)
-
-
-def report_learned(data, save):
-    """Two samples from each set at the last layer, and one at the middle one."""
-    if reason := LEARNED.problem:
-        print(reason)
-        return
-    for name in TILES:
-        with some_kinds(data, name) as collection:
-            items, rng = collection.items, np.random.default_rng(0)
-            for place, layer in zip(rng.choice(len(items), 3, False), (12, 12, 6), strict=True):
-                item = items[place]
-                drawn = lookalike.sample(
-                    item, representation="learned", collection=collection, layer=layer
-                )
-                ranks = {
-                    method: own_rank(collection, drawn.image, item, method)
-                    for method in ("best", "learned", "mpe")
-                    if method in search_methods()
-                }
-                print(
-                    f"Learned, layer {layer}, {name} {item.id}: "
-                    f"{'matched' if drawn.matched else 'NOT matched'} in {drawn.seconds:.1f} s, "
-                    f"from {drawn.start_distance / drawn.neighbour_distance:.1f} to "
-                    f"{drawn.distance / drawn.neighbour_distance:.2f} of neighbours' distance; "
-                    f"rank of its own kind's first among {len(items)}, by search: {ranks}",
-                    flush=True,
-                )
-                save(f"learned-{name}-{place}", np.hstack([drawn.original, drawn.image]))
-
-
 REPORTS = {
-    "textures": lambda _, save: report_textures(save),
+    "matches": report_matches,
+    "framed": report_framed,
+    "one-code": report_one_code,
+    "textures": report_textures,
     "face": report_face,
-    "figure4": report_figure_4,
-    "queries": lambda data, _: report_queries(data),
-    "learned": report_learned,
+    "cross-judging": report_cross_judging,
 }
 
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--only", action="append", choices=REPORTS, help="the default is all")
-    arguments.add_argument("--pictures", type=Path, help="a folder to save the samples in")
+    arguments.add_argument("--only", nargs="+", choices=REPORTS, default=list(REPORTS))
+    arguments.add_argument("--sets", nargs="+", choices=[*SETS, "coil-100"], default=SETS)
+    arguments.add_argument("--representations", nargs="+", choices=representations_for("sample"))
+    arguments.add_argument("--sampler", help="in place of each representation's default")
+    arguments.add_argument("--images", type=int, default=10, help="of each set, up to 10")
+    arguments.add_argument("--work", type=Path, help="a folder to keep everything in")
     options = arguments.parse_args()
-
-    def save(name, pixels):
-        if options.pictures:
-            write_png(pixels, options.pictures / f"{name}.png")
-
-    for name in options.only or REPORTS:
-        REPORTS[name](options.data, save)
+    with scratch_home() as scratch:
+        options.work = options.work or scratch
+        options.work.mkdir(parents=True, exist_ok=True)
+        os.environ["LOOKALIKE_HOME"] = str(options.work / "home")
+        for name in options.only:
+            REPORTS[name](options, lambda label, p: write_png(p, options.work / f"{label}.png"))
 
 
 if __name__ == "__main__":

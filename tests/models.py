@@ -138,13 +138,14 @@ def _mean_energy(pixels, *_):
     return _energies(pixels).mean(axis=(0, 1))
 
 
-def _cosine_loss(picture, layer, target):
-    (patches, grid), code = _patches(picture), _mean_energy(picture)
-    length = np.linalg.norm(code)
-    cosine = code @ target / length
-    at_code = (code / length * cosine - target) / length
-    gradient = unpatchify(2 * (patches @ _FILTERS * at_code) @ _FILTERS.T / len(patches), grid)
-    return float(1 - cosine), gradient if picture.ndim == 3 else gradient.sum(axis=2)
+def _differentiable(picture, layer):
+    patches, grid = _patches(picture)
+
+    def backward(at_code):
+        gradient = unpatchify(2 * (patches @ _FILTERS * at_code) @ _FILTERS.T / len(patches), grid)
+        return gradient if picture.ndim == 3 else gradient.sum(axis=2)
+
+    return _mean_energy(picture), backward
 
 
 SMALL_NETWORK = Network(
@@ -152,6 +153,6 @@ SMALL_NETWORK = Network(
     side=64,
     embed=_mean_energy,
     patch_tokens=_energies,
-    gradient=Gradient(code=_mean_energy, loss=_cosine_loss, patch_side=_PATCH, side=32),
+    gradient=Gradient(code=_differentiable, patch_side=_PATCH),
 )
 """One layer of 16 random filters, squared and pooled."""

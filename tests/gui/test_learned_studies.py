@@ -53,10 +53,11 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
     user.click(page.pictures.cards[0])
     user.snap("learned-sample")
     drawn = page.model.chosen
-    assert page.model.rows[0].title == "Learned (DINOv2), layer 8"
+    assert page.model.rows[0].title == "Learned (DINOv2), layer 8, at 28 pixels"
     assert (drawn.target.representation.layer, drawn.image.shape[:2]) == (8, (28, 28))
     assert page.details.word.text() == "Matched"
-    assert "found by gradient, not drawn by Gibbs" in page.details.meaning.text()
+    assert "a variant (layer 8, at 28 pixels)" in page.details.meaning.text()
+    assert page.run_view.playback.heat.isVisible()
     original, sample = page.pictures.code_charts.charts[0][1:3]
     assert np.linalg.norm(original - sample) == pytest.approx(drawn.distance, abs=1e-4)
 

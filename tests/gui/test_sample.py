@@ -29,12 +29,14 @@ def key(user, page, name, modifier=Qt.KeyboardModifier.NoModifier):
 
 @pytest.fixture
 def page(user, window, monkeypatch):
-    """With one sample of each representation."""
+    """With one sample of each representation. The first is the quick sampler's, to save time."""
     monkeypatch.setattr(runs, "FRAME_SECONDS", 0)
     monkeypatch.setattr(playing, "REPLAY_MS", 0)
     user.click_cell(window.search.grid, 0)
     page = window.workspace("Sample").samples
     page.controls.count.setValue(1)
+    assert page.controls.first.sampler.currentText() == "Gibbs sampler"
+    page.controls.first.sampler.setCurrentText("Quick sampler")
     user.visit("Sample")
     return page
 
@@ -94,7 +96,7 @@ def test_time_goes_both_ways_and_the_histograms_converge(user, page, playback):
     assert playback.step.text() == f"Step 1 of {drawn.n_steps}"
     np.testing.assert_array_equal(shown(pictures.large), drawn.pictures[1])
     assert gap() > 10 * at_the_end
-    assert (page.details.word.text(), page.model.chosen.matched) == ("In progress", False)
+    assert (page.details.word.text(), page.model.chosen.is_near) == ("In progress", False)
     assert not has_colour(page, list(bytes.fromhex(ROLES["bad"][0][1:])))
     seen = []
     page.model.changed.connect(lambda: seen.append(page.model.chosen.n_steps))
@@ -139,7 +141,7 @@ def test_a_scrambled_part_heals_and_a_freeze_is_outlined(user, page, toolbar):
     user.click(toolbar.brushes["scramble"])
     user.drag(pictures.large, (0.3, 0.8), (0.7, 0.8))
     healed = page.model.chosen
-    assert not healed.at(whole.n_steps + 1).matched
+    assert not healed.at(whole.n_steps + 1).is_near
     assert pictures.large.text() == "Sample 1 · Matched"
     assert (healed.image != whole.image)[48:54, 20:44].mean() > 0.8
     assert not has_colour(pictures.large, ice)
@@ -230,7 +232,7 @@ def test_the_pictures_take_half_a_projector_and_all_fits_a_small_window(user, wi
         key(user, page, view)
         check_nothing_overlaps()
     plot = page.details.charts.distance
-    keys = [item for item in plot.view.items() if type(item).__name__ == "Key"]
+    keys = [item for item in plot.view.items() if type(item).__name__ == "_Legend"]
     assert (
         keys[0].sceneBoundingRect().bottom() <= plot.item.getViewBox().sceneBoundingRect().top() + 1
     )
@@ -282,3 +284,16 @@ def test_a_miniature_puts_both_codes_on_one_scale_with_bars_from_zero():
     bars, line, _ = Sparkline.of(np.array([-1, 3]), np.array([1, 2]))
     assert points(bars) == [(0, 0.25), (0, 0), (0.5, 0), (0.5, 1), (1, 1), (1, 0.25)]
     assert points(line) == [(0, 0.5), (0.25, 0.5), (0.75, 0.75), (1, 0.75)]
+
+
+def test_filters_are_switched_on_a_sample_and_the_other_row_is_left_alone(user, page, toolbar):
+    assert page.details.rank.text() == "1 of 24"
+    other = page.model.latest[1]
+    user.pick(toolbar.filters, "Gabor filters")
+    assert toolbar.title.text() == "Spectral histograms, without gabor"
+    assert "The code is a variant (without gabor)" in page.details.meaning.text()
+    assert sum(chart.is_on for chart in page.pictures.code_charts.charts) == 9
+    user.choose(page.controls.first.representation, "Colour histogram")
+    assert (toolbar.title.text(), toolbar.filters.isVisible()) == ("Colour histogram", False)
+    assert page.details.word.text() == "Matched"
+    assert page.model.latest[1] is other

@@ -22,11 +22,14 @@ def sample(
     components: Components = None,
     ratio: Ratio = None,
     sampler: Annotated[
-        str | None, typer.Option(metavar="S", help="gibbs, quick or gradient.")
+        str | None, typer.Option(metavar="S", help="gibbs, langevin, quick or gradient.")
     ] = None,
     size: Annotated[int | None, typer.Option(metavar="N", help="The longer side, at most.")] = None,
     layer: Annotated[
-        int | None, typer.Option(metavar="N", help="A network's. Default: its last.")
+        int | None, typer.Option(metavar="N", help="A network's, in place of Search's code.")
+    ] = None,
+    without: Annotated[
+        list[str] | None, typer.Option(metavar="NAME", help="Switch off this family or scale.")
     ] = None,
     start: Annotated[
         Path | None, typer.Option(metavar="IMAGE", help="Start from this, not from noise.")
@@ -57,6 +60,7 @@ def sample(
         ratio=ratio,
         size=size,
         layer=layer,
+        without=without or (),
     ).require_available()
     if collection is None and tiles is not None:
         raise LookalikeError("--tiles cuts up a collection: give --collection too.")
@@ -78,6 +82,7 @@ def sample(
             sampler=sampler,
             size=size,
             layer=layer,
+            without=without or (),
             start=start,
             frozen=frozen,
             frozen_from=frozen_from,
@@ -88,7 +93,16 @@ def sample(
     write_png(drawn.image, out)
     if animation is not None:
         write_animation(drawn.original, drawn.pictures, animation)
-    names = ("distance", "start_distance", "neighbour_distance", "matched", "sampler", "seconds")
+    names = (
+        "distance",
+        "start_distance",
+        "neighbour_distance",
+        "matched",
+        "original_rank",
+        "variant",
+        "sampler",
+        "seconds",
+    )
     show(
         {name: getattr(drawn, name) for name in names},
         [
@@ -96,7 +110,7 @@ def sample(
             f"{drawn.seconds:.1f} s. Saved as {out}.",
             f"Distance {drawn.distance:,.3f}, from {drawn.start_distance:,.3f}; "
             f"{drawn.target.neighbours} are {drawn.neighbour_distance:,.3f} apart.",
-            *filter(None, [drawn.caveat]),
+            *filter(None, [drawn.query_result, drawn.caveat]),
         ],
         as_json=as_json,
     )

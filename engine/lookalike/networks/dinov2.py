@@ -9,7 +9,8 @@ import numpy as np
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import covered_cells
 from lookalike.networks import gradient, installed, vision
-from lookalike.networks.network import Gradient, Network
+from lookalike.networks.network import Backward, Gradient, Network
+from lookalike.networks.transformer import grid_for
 
 _MEAN_LAYER, _SPREAD_LAYER = 9, 6
 _BLOCK_WEIGHTS = np.sqrt([1, 0.5, 10])  # chosen on Brodatz, COIL-100 and Corel-1k
@@ -44,12 +45,36 @@ def _halfway_tokens(pixels: Pixels) -> Array:
     return np.asarray(tokens.patches[0])
 
 
-def _class_token(picture: Array, layer: int) -> Array:
-    return gradient.load_coder().code(picture, layer)
+def _input_shape(shape: tuple[int, ...]) -> tuple[int, int]:
+    rows, columns = grid_for(shape, vision.SIDE // vision.PATCH_SIDE)
+    return rows * vision.PATCH_SIDE, columns * vision.PATCH_SIDE
 
 
-def _cosine_loss(picture: Array, layer: int, target: Array) -> tuple[float, Array]:
-    return gradient.load_coder().loss(picture, layer, target)
+def _float_code(picture: Array, layer: int | None) -> tuple[Array, Backward]:
+    """Return `_embed`'s three blocks unrounded, or else one layer's class token at unit length."""
+    coder = gradient.load_coder()
+    if layer is not None:
+        token, through_network = coder.class_token(picture, layer)
+        unit, through_length = gradient.unit_length(token)
+        return unit, lambda at_unit: through_network(through_length(at_unit))
+    (early, middle, last), backward = coder.tokens(
+        picture, [_SPREAD_LAYER, _MEAN_LAYER, vision.N_LAYERS]
+    )
+    centred = early[1:] - early[1:].mean(axis=0)
+    spread, scales = centred.std(axis=0), (_BLOCK_WEIGHTS[:, None] * _STEPS).astype(np.float32)
+    blocks, through_lengths = gradient.unit_length(
+        np.array([last[0], middle[1:].mean(axis=0), spread])
+    )
+
+    def through_blocks(at_code: Array) -> Array:
+        at_class, at_mean, at_spread = through_lengths(at_code.reshape(blocks.shape) * scales)
+        at_early, at_middle = np.zeros_like(early), np.zeros_like(middle)
+        at_early[1:] = centred * (at_spread / (spread + 1e-9) / len(centred))
+        at_middle[1:] = at_mean / len(centred)
+        return backward([at_early, at_middle, at_class[None]])
+
+    # The way back ignores the clipping, so that a value which is too large is still drawn back.
+    return np.ravel(blocks * scales).clip(-127, 127), through_blocks
 
 
 DINOV2 = Network(
@@ -59,11 +84,10 @@ DINOV2 = Network(
     patch_tokens=_last_tokens,
     dense_tokens=_halfway_tokens,
     gradient=Gradient(
-        code=_class_token,
-        loss=_cosine_loss,
+        code=_float_code,
         n_layers=vision.N_LAYERS,
         patch_side=vision.PATCH_SIDE,
-        side=vision.SIDE // 2,
+        input_shape=_input_shape,
     ),
     model="vision",
     int8_unit=2 * _STEPS**2,

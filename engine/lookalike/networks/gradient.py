@@ -1,10 +1,10 @@
-"""The `vision` network's code for a picture, and its gradient with respect to the pixels.
+"""The `vision` network's tokens for a picture, and their gradient with respect to the pixels.
 
 Integer products have no gradient, so this runs the installed weights in floating point.
 """
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from functools import lru_cache
 
 import numpy as np
@@ -13,22 +13,29 @@ from lookalike.errors import ImageError, require_count
 from lookalike.images.pixels import Array
 from lookalike.jobs import serial_blas
 from lookalike.networks.installed import Loaded, read_file
-from lookalike.networks.patches import Grid, joined
-from lookalike.networks.transformer import Block, Encoder, Norm, gelu, softmax, standardised
+from lookalike.networks.network import Backward
+from lookalike.networks.transformer import (
+    Block,
+    Encoder,
+    Grid,
+    Norm,
+    gelu,
+    softmax,
+    standardised,
+    unpatchify,
+)
 from lookalike.networks.vision import SPREAD, offsets_for, patches_for
 
-Backward = Callable[[Array], Array]
-"""From the gradient at a step's output to the gradient at its input."""
 
-
-def _cosine_loss(code: Array, target: Array) -> tuple[float, Array]:
-    length = np.linalg.norm(code)
-    ours, theirs = code / length, target / np.linalg.norm(target)
-    return float(1 - ours @ theirs), (ours * (ours @ theirs) - theirs) / length
+def unit_length(vectors: Array) -> tuple[Array, Backward]:
+    """Scale (..., width) vectors to unit length."""
+    lengths = np.linalg.norm(vectors, axis=-1, keepdims=True) + 1e-9
+    units = vectors / lengths
+    return units, lambda at: (at - units * np.vecdot(at, units)[..., None]) / lengths
 
 
 class Coder:
-    """Get it from `load_coder`. A picture's code is its class token at some layer."""
+    """Get it from `load_coder`."""
 
     def __init__(self, encoder: Encoder, arrays: Mapping[str, Array]) -> None:
         assert encoder.projection is not None
@@ -38,53 +45,54 @@ class Coder:
             lambda grid: offsets_for(arrays["class_token"], arrays["positions"], grid)
         )
 
-    def code(self, picture: Array, layer: int) -> Array:
-        """The code, (width,), of a picture as it is.
+    def class_token(self, picture: Array, layer: int) -> tuple[Array, Backward]:
+        """Return one layer's (width,) class token, and the way back to the pixels."""
+        [[token]], backward = self.tokens(picture, [layer])
+        return token, lambda at_token: backward([at_token[None]])
+
+    def tokens(
+        self, picture: Array, layers: Sequence[int]
+    ) -> tuple[list[Array], Callable[[Sequence[Array]], Array]]:
+        """Return some layers' tokens, and a map from gradients at them to the one at the pixels.
 
         Args:
             picture: Grey or colour on 0..255, whose sides are whole numbers of patches.
-            layer: Counted from 1.
+            layers: Rising, and counted from 1. Each gives (1 + n_patches, width) tokens, but the
+                last gives only its class token, as (1, width).
         """
+        require_count("layer", layers[-1], 1, self.n_layers)
+        grid, steps, outputs = self._grid(picture), [], {}
+        final = Norm(self._arrays["final.weight"], self._arrays["final.bias"])
+        colour = np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3))
         with serial_blas():
-            return self._forward(picture, layer)[0]
+            patches = patches_for(colour.astype(self._projection.dtype), self._side)
+            tokens = patches @ self._projection + self._offsets(grid)
+            for layer, block in enumerate(self._encoder.blocks[: layers[-1]], 1):
+                n_kept = 1 if layer == layers[-1] else len(tokens)
+                tokens, through_attention = _attend(tokens, block, self._encoder.n_heads, n_kept)
+                tokens, through_mlp = _feed_forward(tokens, block)
+                steps.append((layer, through_attention, through_mlp))
+                if layer in layers:
+                    outputs[layer] = _normalise(tokens, final)
 
-    def loss(self, picture: Array, layer: int, target: Array) -> tuple[float, Array]:
-        """Return 1 less the cosine of a picture's code and a target, and its gradient by pixel.
+        def backward(at_outputs: Sequence[Array]) -> Array:
+            gradient = np.zeros_like(tokens)
+            with serial_blas():
+                for layer, through_attention, through_mlp in reversed(steps):
+                    if layer in outputs:
+                        at_output = at_outputs[layers.index(layer)].astype(tokens.dtype)
+                        gradient = gradient + outputs[layer][1](at_output)
+                    gradient = through_attention(through_mlp(gradient))
+                gradient = unpatchify(gradient[1:] @ self._projection.T, grid) / SPREAD
+            return np.asarray(gradient if picture.ndim == 3 else gradient.sum(axis=2))
 
-        Args:
-            picture: As for `code`.
-            layer: Counted from 1.
-            target: (width,), another picture's code at that layer.
-        """
-        with serial_blas():
-            code, steps = self._forward(picture, layer)
-            value, gradient = _cosine_loss(code, target.astype(code.dtype))
-            gradient = gradient[None]
-            for backward in reversed(steps):
-                gradient = backward(gradient)
-            gradient = joined(gradient[1:] @ self._projection.T, self._grid(picture)) / SPREAD
-        return value, gradient if picture.ndim == 3 else gradient.sum(axis=2)
+        return [found for found, _ in outputs.values()], backward
 
     def _grid(self, picture: Array) -> Grid:
         height, width = picture.shape[:2]
         if height % self._side or width % self._side:
             raise ImageError(f"its sides are not multiples of {self._side}")
         return height // self._side, width // self._side
-
-    def _forward(self, picture: Array, layer: int) -> tuple[Array, list[Backward]]:
-        require_count("layer", layer, 1, self.n_layers)
-        offsets, steps = self._offsets(self._grid(picture)), []
-        colour = np.broadcast_to(np.atleast_3d(picture), (*picture.shape[:2], 3))
-        tokens = patches_for(colour.astype(self._projection.dtype), self._side) @ self._projection
-        tokens += offsets
-        for number, block in enumerate(self._encoder.blocks[:layer], 1):
-            n_kept = 1 if number == layer else len(tokens)
-            tokens, through_attention = _attend(tokens, block, self._encoder.n_heads, n_kept)
-            tokens, through_mlp = _feed_forward(tokens, block)
-            steps += [through_attention, through_mlp]
-        final = Norm(self._arrays["final.weight"], self._arrays["final.bias"])
-        tokens, through_norm = _normalise(tokens, final)
-        return tokens[0], [*steps, through_norm]
 
 
 def _normalise(tokens: Array, norm: Norm) -> tuple[Array, Backward]:

@@ -5,20 +5,25 @@ from dataclasses import dataclass
 
 from lookalike.images.pixels import Array, Pixels
 
+Backward = Callable[[Array], Array]
+"""From the gradient of anything at a function's output to its gradient at the input."""
+
 
 @dataclass(frozen=True, kw_only=True)
 class Gradient:
-    """A network's code at each of its layers, and how the pixels change that."""
+    """A network in floating point, with how the pixels change its output. Sample needs it."""
 
-    code: Callable[[Array, int], Array]
-    """From a picture and a layer, counted from 1, to a (width,) code."""
-    loss: Callable[[Array, int, Array], tuple[float, Array]]
-    """From a picture, a layer and a target code, to 1 less their cosine, and its gradient."""
-    n_layers: int = 1
+    code: Callable[[Array, int | None], tuple[Array, Backward]]
+    """From a picture, as it is, and a layer to a (width,) vector, and the way back to the pixels.
+
+    With no layer, the vector is that of `Network.embed`, but for rounding.
+    """
+    n_layers: int = 0
+    """How many layers, counted from 1, can give a code of their own."""
     patch_side: int = 1
     """A picture's height and width must be multiples of this."""
-    side: int
-    """The longer side of a sample, by default."""
+    input_shape: Callable[[tuple[int, ...]], tuple[int, int]] | None = None
+    """The height and width that `Network.embed` gives a picture. The default is a square."""
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -152,6 +152,3 @@ class Result:
     def numbers(self) -> list[LinePlot | Density | RateTable]:
         """The panels that hold numbers."""
         return [panel for row in self.panels for panel in row if not isinstance(panel, Pictures)]
-
-
-Curve, Curves = PlotLine, LinePlot  # BRIDGE

@@ -1,70 +1,73 @@
 """Liu, Srivastava and Wang's Figs. 1 to 5: the pictures that a representation cannot tell apart."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import islice
 
 import numpy as np
 
-from lookalike.images.colour import MID_GREY, with_channels
-from lookalike.images.pixels import Array, Pixels, resize, to_bytes
+from lookalike.images.colour import MID_GREY
+from lookalike.images.pixels import Array, Pixels
+from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.published import Published
-from lookalike.papers.results import Curve, Curves, Pictures, Result, Strip, Tile
-from lookalike.papers.setup import Setup
+from lookalike.papers.results import LinePlot, Pictures, PlotLine, Result, Strip, Tile
 from lookalike.sampling.drawing import StartOptions, begin
 from lookalike.sampling.examples import example_runs, two_pixels
 from lookalike.sampling.history import Sample
 from lookalike.sampling.run import advancing
-from lookalike.sampling.target import SMALL_SIDE, Target, TargetOptions, like, prepare
+from lookalike.sampling.target import Target, TargetOptions, prepare
+from lookalike.subspaces.subspace import DEFAULT_COMPONENTS
 
-_N_INPUTS, _QUICK_SIDE = 5, 64
+_N_INPUTS, _QUICK_SIDE, _FULL_SIDE = 5, 64, 128
 _N_SHOWN, _IN_A_ROW = 21, 7
 _REBUILT = "Reconstructed from their codes"
 
 
-def pca_samples(setup: Setup, published: Published) -> Iterator[Result]:
+def pca_samples(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 1: three samples from noise, and one around another image, all with one PCA code."""
-    target = _pca_target(setup)
+    target = _pca_target(inputs)
     starts = [StartOptions()] * 3
-    for other in setup.varied(3, unlike=setup.item)[-1:]:
+    for other in inputs.varied(3, unlike=inputs.item)[-1:]:
         starts.append(StartOptions(frozen=_middle(target.original), frozen_from=other))
     runs = [begin(target, "gibbs", start, seed) for seed, start in enumerate(starts)]
-    for samples in advancing(runs, setup.progress):
+    for samples in advancing(runs, inputs.progress):
         yield _with_reconstructions(
-            [Tile(target.original, "The image", item=setup.item), *map(_judged, samples)],
+            [Tile(target.original, "The image", item=inputs.item), *map(_judged, samples)],
             target,
             "The Gibbs sampler starts from noise. In the last sample, the middle is held at "
             "another image.",
         )
 
 
-def one_code(setup: Setup, published: Published) -> Iterator[Result]:
+def one_code(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 2(a): different pictures that have one PCA code."""
-    target = _pca_target(setup)
-    runs = example_runs("one code", target, setup.collection, setup.progress)
-    for samples in advancing(runs, setup.progress):
+    target = _pca_target(inputs)
+    runs = example_runs("one code", target, inputs.collection, inputs.progress)
+    for samples in advancing(runs, inputs.progress):
         yield _with_reconstructions(
-            [Tile(target.original, "The image", item=setup.item), *map(_judged, samples)],
+            [Tile(target.original, "The image", item=inputs.item), *map(_judged, samples)],
             target,
             "Each sample is another of the collection's images, changed until it has the first "
             "one's code.",
         )
 
 
-def one_picture(setup: Setup, published: Published) -> Iterator[Result]:
+def one_picture(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 2(b): similar pictures that have the PCA codes of different images."""
-    target = _pca_target(setup)
-    runs = example_runs("one picture", target, setup.collection, setup.progress)
-    for samples in advancing(runs, setup.progress):
+    target = _pca_target(inputs)
+    runs = example_runs("one picture", target, inputs.collection, inputs.progress)
+    for samples in advancing(runs, inputs.progress):
         yield _with_reconstructions(
-            [Tile(target.original, "The image", item=setup.item), *map(_judged, samples)],
+            [Tile(target.original, "The image", item=inputs.item), *map(_judged, samples)],
             target,
             "Each sample is the first image, changed until it has the code of another of the "
             "collection's images.",
         )
 
 
-def _pca_target(setup: Setup) -> Target:
+def _pca_target(inputs: FigureInputs) -> Target:
     options = TargetOptions(representation="pca")
-    return prepare(setup.image, options, setup.collection, setup.progress)
+    return prepare(inputs.image, options, inputs.collection, inputs.progress)
 
 
 def _middle(pixels: Pixels) -> Array:
@@ -88,25 +91,25 @@ def _with_reconstructions(tiles: Sequence[Tile], target: Target, method: str) ->
     return Result([[Pictures(strips)]], f"{code} {method}")
 
 
-def sampling_and_reconstruction(setup: Setup, published: Published) -> Iterator[Result]:
+def sampling_and_reconstruction(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 3: for an image of two pixels, one reconstruction against a line of samples."""
     toy = two_pixels(np.array([130, 215]), degrees=30, temperature=0.5, n_samples=24, seed=0)
     ends = MID_GREY + np.outer(toy.direction, [-1, 1]) * MID_GREY / np.abs(toy.direction).max()
     common = [
-        Curve("All images", [0, 255, 255, 0, 0], [0, 0, 255, 255, 0], "guide"),
-        Curve("Subspace", ends[0], ends[1]),
+        PlotLine("All images", [0, 255, 255, 0, 0], [0, 0, 255, 255, 0], "guide"),
+        PlotLine("Subspace", ends[0], ends[1]),
     ]
-    image = Curve("The image", toy.image[:1], toy.image[1:], "mark")
+    image = PlotLine("The image", toy.image[:1], toy.image[1:], "mark")
     found = {
         "Its reconstruction": toy.reconstruction[None],
         "Its samples": toy.samples,
     }
     labels, limits = ("First pixel", "Second pixel"), (0, 255)
     panels = [
-        Curves(
+        LinePlot(
             name,
             labels,
-            [*common, Curve(name, points[:, 0], points[:, 1], "points"), image],
+            [*common, PlotLine(name, points[:, 0], points[:, 1], "points"), image],
             limits,
             limits,
             is_square=True,
@@ -120,43 +123,72 @@ def sampling_and_reconstruction(setup: Setup, published: Published) -> Iterator[
     )
 
 
-def shpca_samples(setup: Setup, published: Published) -> Iterator[Result]:
-    """Fig. 4: several images, each above a sample with its SHPCA code."""
-    side = SMALL_SIDE if setup.in_full else _QUICK_SIDE
-    items = [setup.item, *setup.varied(_N_INPUTS - 1, unlike=setup.item)]
-    options = TargetOptions(representation="shpca", sampler="gibbs", size=side)
-    grey = to_bytes(with_channels(setup.read(setup.image, side), 1))
-    first = prepare(grey, options, setup.collection, setup.progress)
-    others = (_filling(first.original, setup.read(item, 4 * side)) for item in items[1:] if item)
-    targets = [first, *map(first.for_image, others)]
-    inputs = [
-        Tile(target.original, (item and item.label) or "", item=item)
-        for target, item in zip(targets, items, strict=True)
-    ]
-    runs = [begin(target, "gibbs", StartOptions(), seed) for seed, target in enumerate(targets)]
-    for samples in advancing(runs, setup.progress):
-        strips = [Strip("Images", inputs), Strip("Samples", list(map(_judged, samples)))]
+def shpca_samples(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+    """Fig. 4(a): several images, each above a sample with its SHPCA code."""
+    side = _FULL_SIDE if inputs.in_full else _QUICK_SIDE
+    options = TargetOptions(representation="shpca", size=side)
+    first = prepare(inputs.image, options, inputs.collection, inputs.progress)
+    for strips in _above_samples(inputs, {"Samples": first}, "gibbs"):
         yield Result(
             [[Pictures(strips)]],
             f"The code is {len(first.code)} principal components of the collection's spectral "
-            f"histograms, in grey, at {side} pixels at most. The Gibbs sampler starts from noise.",
+            f"histograms, at {side} pixels at most. The Gibbs sampler starts from noise.",
         )
 
 
-def _filling(model: Pixels, pixels: Pixels) -> Pixels:
-    """Bring a picture to another's shape and channels by cropping it, which keeps its texture."""
-    factor = max(model.shape[axis] / pixels.shape[axis] for axis in (0, 1))
-    height, width = (round(length * factor) for length in pixels.shape[:2])
-    top, left = (height - model.shape[0]) // 2, (width - model.shape[1]) // 2
-    part = resize(pixels, height, width)[top:, left:][: model.shape[0], : model.shape[1]]
-    return to_bytes(like(model, part))
+def framed_samples(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+    """Fig. 4(b): faces or objects, above samples with their `framed` code and with its PCA."""
+    options = TargetOptions(representation="framed", components=DEFAULT_COMPONENTS)
+    reduced = prepare(inputs.image, options, inputs.collection, inputs.progress)
+    rows: dict[str, Target | TargetOptions] = {
+        "Samples of the whole histograms": replace(options, components=None),
+        f"Samples of their {len(reduced.code)} principal components": reduced,
+    }
+    for strips in _above_samples(inputs, rows, "langevin"):
+        yield Result(
+            [[Pictures(strips)]],
+            "The code is spectral histograms of the grey picture within a black border, at five "
+            "scales. The Langevin sampler starts from noise, and no pixel is frozen.",
+        )
 
 
-def labels_shown(setup: Setup, published: Published) -> Iterator[Result]:
+def _above_samples(
+    inputs: FigureInputs, rows: Mapping[str, Target | TargetOptions], sampler: str
+) -> Iterator[list[Strip]]:
+    """Yield a strip of images of different labels, and below it each row's samples as they evolve.
+
+    A row is the first image's target under a subspace, or else the options of every target.
+    """
+    others = inputs.varied(_N_INPUTS - 1, unlike=inputs.item)
+
+    def targets_of(row: Target | TargetOptions) -> list[Target]:
+        if isinstance(row, Target):
+            return [row, *(row.for_image(inputs.collection.read_query(one)) for one in others)]
+        images = [inputs.image, *others]
+        return [prepare(image, row, inputs.collection, inputs.progress) for image in images]
+
+    targets, items = (
+        [one for row in rows.values() for one in targets_of(row)],
+        [inputs.item, *others],
+    )
+    originals = [
+        Tile(target.original, (item and item.label) or "", item=item)
+        for target, item in zip(targets, items, strict=False)
+    ]
+    runs = [begin(target, sampler, StartOptions(), seed) for seed, target in enumerate(targets)]
+    for samples in advancing(runs, inputs.progress):
+        tiles = map(_judged, samples)
+        yield [
+            Strip("Images", originals),
+            *(Strip(name, list(islice(tiles, len(items)))) for name in rows),
+        ]
+
+
+def labels_shown(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     """Fig. 5: one image of each of 21 labels."""
-    found = setup.collection.thumbnails(setup.varied(_N_SHOWN))
+    found = inputs.collection.thumbnails(inputs.varied(_N_SHOWN))
     tiles = [Tile(pixels, item.label or "", item=item) for item, pixels in found]
     strips = [Strip("", tiles[at : at + _IN_A_ROW]) for at in range(0, len(tiles), _IN_A_ROW)]
-    n_labels = len({item.label for item in setup.items} - {None})
-    among = f"{n_labels:,} labels" if n_labels > 1 else f"{len(setup.items):,} images"
+    n_labels = len({item.label for item in inputs.items} - {None})
+    among = f"{n_labels:,} labels" if n_labels > 1 else f"{len(inputs.items):,} images"
     yield Result([[Pictures(strips)]], f"This shows {len(tiles)} of the collection's {among}.")

@@ -9,7 +9,7 @@ from PIL import Image
 from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.images.regions import covered_cells
 from lookalike.networks import installed
-from lookalike.networks.network import Gradient, Network
+from lookalike.networks.network import Backward, Gradient, Network
 from lookalike.representations.evidence import Evidence, Part
 from lookalike.representations.metrics import SQUARED_EUCLIDEAN, Metric, int8_distances
 from lookalike.representations.representation import Function, Representation
@@ -78,21 +78,21 @@ class Embedding(Representation):
 
     @property
     def sampleable(self) -> Sampleable | None:
-        if (gradient := self.network.gradient) is None:
+        if self.network.gradient is None:
             return None
-        summary = "The network's code at a layer that you pick"
-        return LayerCode(
-            self.network, gradient.side, gradient.n_layers, title=self.title, summary=summary
-        )
+        return NetworkCode(self.network, title=self.title, summary=self.summary)
 
 
 @dataclass(frozen=True, eq=False)
-class LayerCode(Sampleable):
-    """A network's code at one layer, at unit length. Pictures are brought to one longer side."""
+class NetworkCode(Sampleable):
+    """An `Embedding`'s vector. With a side or a layer, it is a variant in floating point."""
 
     network: Network = field(repr=False)
-    side: int
-    layer: int
+    side: int | None = None
+    """The longer side of every picture, in place of the network's own size."""
+    layer: int | None = None
+
+    is_slow = True
 
     @property
     def gradient(self) -> Gradient:
@@ -101,31 +101,44 @@ class LayerCode(Sampleable):
 
     @property
     def key(self) -> str:
-        return f"{self.network.key}/{self.side}/layer {self.layer}"
+        return f"{self.network.key}/side {self.side}/layer {self.layer}"
 
     @property
     def n_layers(self) -> int:
         return self.gradient.n_layers
 
     @property
-    def usual_side(self) -> int:
-        return self.gradient.side
-
-    @property
     def largest_side(self) -> int:
         return self.network.side
 
-    def for_pictures(self, channels: int, side: int, layer: int | None) -> "LayerCode":
-        return replace(self, side=side, layer=layer or self.n_layers)
+    def for_pictures(self, channels: int, side: int | None, layer: int | None) -> "NetworkCode":
+        return replace(self, side=side, layer=layer)
 
     def sized(self, pixels: Pixels) -> Pixels:
-        patch = self.gradient.patch_side
-        scale = self.side // patch / max(pixels.shape[:2])
-        height, width = (patch * max(1, round(n * scale)) for n in pixels.shape[:2])
+        if self.side is not None:
+            patch = self.gradient.patch_side
+            scale = self.side // patch / max(pixels.shape[:2])
+            height, width = (patch * max(1, round(n * scale)) for n in pixels.shape[:2])
+        elif (input_shape := self.gradient.input_shape) is not None:
+            height, width = input_shape(input_shape(pixels.shape))  # which it leaves as it is
+        else:
+            height = width = self.network.side
         return to_bytes(resize(pixels, height, width, Image.Resampling.BICUBIC))
 
     def measurements(self, pixels: Pixels) -> Array:
-        return _unit_length(self.gradient.code(self.sized(pixels), self.layer))
+        if self.side is None and self.layer is None:
+            return self.network.embed(pixels, self.network.side, None).astype(np.float32)
+        return self.gradient.code(self.sized(pixels), self.layer)[0]
+
+    def linearised(self, pixels: Pixels) -> tuple[Array, Backward]:
+        """Return a `sized` picture's code, and the way back to its pixels.
+
+        The way back is through the network in floating point, but the code is the one that is
+        judged, so that a sampler makes up for the rounding of integer products.
+        """
+        code, backward = self.gradient.code(pixels, self.layer)
+        is_rounded = self.network.int8_unit and self.side is None and self.layer is None
+        return self.measurements(pixels) if is_rounded else code, backward
 
 
 def _unit_length(vectors: Array) -> Array:

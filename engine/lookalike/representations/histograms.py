@@ -5,13 +5,12 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from lookalike.images.colour import n_channels
 from lookalike.images.pixels import Array, Pixels
 from lookalike.representations.metrics import INTERSECTION, RELATIVE_L1, Metric
 from lookalike.representations.representation import Settings
-from lookalike.representations.sampleable import Sampleable
-from lookalike.representations.spectral import FilterHistograms, PixelCounts
-from lookalike.spectral.banks import COLOUR_INTENSITIES
-from lookalike.spectral.filters import INTENSITY
+from lookalike.representations.sampleable import Marginal, Sampleable
+from lookalike.representations.spectral import PixelCounts
 
 DISTANCES = (1, 3, 5, 7)
 N_COLOURS = 64
@@ -50,19 +49,52 @@ class ColourHistogram(PixelCounts):
 
     @property
     def sampleable(self) -> Sampleable:
-        summary = "How often each grey level occurs, or each level along eight axes of colour"
-        return FilterHistograms(
-            (INTENSITY,), COLOUR_INTENSITIES, title="Plain histogram", summary=summary
-        )
+        return CellShares(self, title=self.title, summary=self.summary)
 
     def n_bins(self, *, colour: bool) -> int:
         """Return how many bins it really has: a cube for colour, and at most 256 for grey."""
         return self._colour_levels**3 if colour else self._grey_levels
 
+    def n_levels(self, channels: int) -> int:
+        """Return how many parts each axis is cut into."""
+        return self._colour_levels if channels == 3 else self._grey_levels
+
     def count(self, pixels: Pixels) -> Array:
-        cells = quantise(pixels, self._grey_levels if pixels.ndim == 2 else self._colour_levels)
+        cells = quantise(pixels, self.n_levels(n_channels(pixels)))
         length = max(self._grey_levels, self._colour_levels**3)
         return np.bincount(cells.ravel(), minlength=length) / cells.size
+
+
+@dataclass(frozen=True, eq=False)
+class CellShares(Sampleable):
+    """A `ColourHistogram`'s row for a picture's own channels: the share of it in each cell."""
+
+    histogram: ColourHistogram
+
+    @property
+    def key(self) -> str:
+        return f"{self.histogram.key}/own row"
+
+    def measurements(self, pixels: Pixels) -> Array:
+        channels = n_channels(pixels)
+        return self.histogram.count(pixels)[: self.histogram.n_levels(channels) ** channels]
+
+    def pairwise(self, these: Array, those: Array) -> Array:
+        """One less the intersection."""
+        return np.abs(these[:, None] - those).sum(axis=2) / 2  # type: ignore[no-any-return]
+
+    def marginals(self, pixels: Pixels) -> list[Marginal]:
+        """The histogram itself for grey, and its sum along each pair of axes for colour."""
+        channels = n_channels(pixels)
+        n_levels = self.histogram.n_levels(channels)
+        cube, edges = self.measurements(pixels), np.arange(1, n_levels) * 256 / n_levels
+        if channels == 1:
+            return [Marginal("Grey levels", np.ones((1, 1, 1)), edges, cube)]
+        cube = cube.reshape((n_levels,) * 3)
+        return [
+            Marginal(name, np.eye(3)[None, [axis]], edges, np.moveaxis(cube, axis, 0).sum((1, 2)))
+            for axis, name in enumerate(("Red", "Green", "Blue"))
+        ]
 
 
 @dataclass(frozen=True, eq=False)

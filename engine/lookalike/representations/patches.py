@@ -1,14 +1,13 @@
 """The forms of Vasconcelos's representation that need a picture's patches themselves."""
 
 from dataclasses import dataclass, field, replace
-from functools import cached_property
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from lookalike.images.patches import PATCH_SIDE, patches_at, spread_corners, spread_patches
 from lookalike.images.pixels import Array, Pixels
-from lookalike.mixtures.mixture import mean_log_likelihoods
+from lookalike.mixtures.mixture import Mixture, mean_log_likelihoods
 from lookalike.representations.metrics import Metric
 from lookalike.representations.mixtures import DEFAULT_DIMENSION, Mixtures
 from lookalike.representations.representation import Representation
@@ -43,7 +42,7 @@ class PatchSamples(Representation):
 
 @dataclass(frozen=True, eq=False)
 class MixtureAndPatches(Sampleable):
-    """A code is one record: the image's mixture, and the patches that it would search with."""
+    """A picture's mixture over the coordinates that Search uses, as `Mixture.to_array` gives it."""
 
     mixtures: Mixtures
     channels: int = 3
@@ -53,38 +52,25 @@ class MixtureAndPatches(Sampleable):
 
     @property
     def key(self) -> str:
-        return f"{self.mixtures.key}/patches"
+        return f"{self.mixtures.key}/leading {self.channels}"
 
-    @cached_property
-    def _unstretched(self) -> Mixtures:
-        return replace(self.mixtures, recipe=replace(self.mixtures.recipe, fixed_size=False))
-
-    def for_pictures(self, channels: int, side: int, layer: int | None) -> "MixtureAndPatches":
-        return replace(self, channels=channels)
+    def for_pictures(
+        self, channels: int, side: int | None, layer: int | None
+    ) -> "MixtureAndPatches":
+        recipe = self.mixtures.recipe
+        recipe = replace(recipe, fixed_size=recipe.fixed_size and side is None)
+        return replace(self, mixtures=replace(self.mixtures, recipe=recipe), channels=channels)
 
     def sized(self, pixels: Pixels) -> Pixels:
         return self.mixtures.recipe.sized(pixels)
 
-    def coefficients(self, pixels: Pixels) -> Array:
-        """Fit a picture's mixture, and return it as `Mixture.coefficients` does."""
-        fitted = self._unstretched.encode(pixels)
-        return np.asarray(self.mixtures.leading([fitted], self.channels).coefficients()[0])
-
     def measurements(self, pixels: Pixels) -> Array:
-        code = np.empty(2, object)
-        code[0] = self.coefficients(pixels)
-        code[1] = self._unstretched.query_samples(pixels, self.channels)
-        return code
-
-    def _losses(self, queries: Array, others: Array) -> Array:
-        """How much less likely each query's patches are under the others than under its own."""
-        table = np.stack(list(others[:, 0]))
-        score = mean_log_likelihoods
-        return np.array([score(probe, own[None]) - score(probe, table) for own, probe in queries])
+        fitted = self.mixtures.leading([self.mixtures.encode(pixels)], self.channels)
+        return np.asarray(fitted.to_array()[0])
 
     def pairwise(self, these: Array, those: Array) -> Array:
         """An estimate of the symmetric Kullback-Leibler divergence, in nats a patch."""
-        return np.asarray(self._losses(these, those) + self._losses(those, these).T).clip(0)
+        return np.asarray(_divergences(these, those) + _divergences(those, these).T).clip(0)
 
     @property
     def filters(self) -> Array:
@@ -102,3 +88,13 @@ class MixtureAndPatches(Sampleable):
             shares = np.bincount(bins, minlength=len(edges) + 1) / len(bins)
             result.append(Marginal(f"Feature {number}", taps.transpose(1, 2, 0), edges, shares))
         return result
+
+
+def _divergences(these: Array, those: Array) -> Array:
+    """Say how much less likely each of these mixtures' patches are under each of those."""
+    table, rows = Mixture.from_array(those).coefficients(), []
+    for own in map(Mixture.from_array, these):
+        patches = own.draw(_N_SAMPLES, rng=np.random.default_rng(0))
+        at_home = mean_log_likelihoods(patches, own.coefficients()[None])
+        rows.append(at_home - mean_log_likelihoods(patches, table))
+    return np.array(rows)

@@ -8,13 +8,14 @@ from lookalike.networks.dinov2 import DINOV2
 from lookalike.representations import filter_banks
 from lookalike.representations.embedding import Embedding
 from lookalike.representations.filter_banks import FilterBank
+from lookalike.representations.framed import FramedHistograms
 from lookalike.representations.histograms import ColourHistogram, Correlogram
 from lookalike.representations.likelihood import Likelihood
 from lookalike.representations.mixtures import DEFAULT_DIMENSION, Mixtures, Recipe
 from lookalike.representations.mrsar import Mrsar
 from lookalike.representations.pixels import PixelVector
 from lookalike.representations.representation import Representation, Use
-from lookalike.representations.spectral import SpectralHistograms, SpectralSubspace
+from lookalike.representations.spectral import FilterHistograms, SpectralHistograms
 from lookalike.spectral.banks import COLOUR_BANK, default_bank
 from lookalike.subspaces.subspace import SUBSPACES
 from lookalike.transforms import DCT, TRANSFORMS
@@ -43,6 +44,11 @@ _BUILT_IN = [
         summary="Histograms of the responses of 21 filters, and of 18 more for colour",
         is_published=True,
     ),
+    FramedHistograms(
+        name="framed",
+        title="Framed histograms",
+        summary="Spectral histograms with a black border and coarse filters, for whole objects",
+    ),
     ColourHistogram(
         name="histogram",
         title="Colour histogram",
@@ -66,7 +72,7 @@ _BUILT_IN = [
         for name, (axes, learn) in SUBSPACES.items()
     ),
     *(
-        SpectralSubspace(
+        FilterHistograms(
             default_bank(),
             COLOUR_BANK,
             name=f"sh{name}",

@@ -6,6 +6,7 @@ A code holds the square roots of the histograms, so that Euclidean distance is H
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import compress
 
 import numpy as np
 
@@ -15,7 +16,7 @@ from lookalike.images.regions import Box, central, crop
 from lookalike.representations.representation import Representation
 from lookalike.representations.sampleable import Marginal, Sampleable
 from lookalike.spectral.banks import COLOUR_BANK, TEXTURE_BANK
-from lookalike.spectral.filters import Filter
+from lookalike.spectral.filters import Filter, FilterTags
 from lookalike.spectral.histograms import N_BINS, bin_shares, edges, spectral_vector
 
 
@@ -27,6 +28,8 @@ class FilterHistograms(Sampleable):
     colour_filters: tuple[Filter, ...] = field(default=(), repr=False)
     """Those that are added for a colour picture."""
 
+    values_per_filter = N_BINS
+
     @cached_property
     def key(self) -> str:
         return "filters/" + ",".join(one.title for one in self.filters_for(3))
@@ -37,8 +40,19 @@ class FilterHistograms(Sampleable):
     def measurements(self, pixels: Pixels) -> Array:
         return spectral_vector(pixels, self.filters_for(n_channels(pixels)))
 
-    def for_pictures(self, channels: int, side: int, layer: int | None) -> "FilterHistograms":
+    def for_pictures(
+        self, channels: int, side: int | None, layer: int | None
+    ) -> "FilterHistograms":
         return replace(self, filters=self.filters_for(channels), colour_filters=())
+
+    @property
+    def filter_tags(self) -> list[FilterTags]:
+        return [one.tags for one in self.filters_for(3)]
+
+    def kept_histograms(self, code: Array) -> tuple[tuple[Filter, ...], Array]:
+        """Return the filters that are on, and a code's (n_kept, N_BINS) root shares for them."""
+        roots, kept = self.expected_measurements(code).reshape(-1, N_BINS), self.kept_filters
+        return tuple(compress(self.filters_for(3), kept)), roots[kept]
 
     def marginals(self, pixels: Pixels) -> list[Marginal]:
         filters = self.filters_for(n_channels(pixels))
@@ -46,15 +60,6 @@ class FilterHistograms(Sampleable):
             Marginal(one.title, one.kernel(n_channels(pixels)), edges(one), shares)
             for one, shares in zip(filters, bin_shares(pixels, filters), strict=True)
         ]
-
-
-class SpectralSubspace(FilterHistograms):
-    """A subspace of the histograms of a bank that was chosen for recognition."""
-
-    @property
-    def sampleable(self) -> Sampleable:
-        """Such a bank leaves some frequencies unseen, which a sampler would fill with noise."""
-        return replace(self, filters=TEXTURE_BANK)
 
 
 class PixelCounts(Representation):

@@ -7,9 +7,6 @@ from lookalike.sampling.examples import Toy as Toy
 from lookalike.sampling.examples import example_runs as example_runs
 from lookalike.sampling.examples import two_pixels as two_pixels
 from lookalike.sampling.history import Sample as Sample
-from lookalike.sampling.masks import Place as Place
-from lookalike.sampling.masks import outline as outline
-from lookalike.sampling.masks import stroke as stroke
 from lookalike.sampling.run import SamplingRun as SamplingRun
 from lookalike.sampling.run import advancing as advancing
 from lookalike.sampling.samplers import SAMPLERS as SAMPLERS
@@ -19,4 +16,5 @@ from lookalike.sampling.target import MAX_SIDE as MAX_SIDE
 from lookalike.sampling.target import MIN_SIDE as MIN_SIDE
 from lookalike.sampling.target import Target as Target
 from lookalike.sampling.target import TargetOptions as TargetOptions
+from lookalike.sampling.target import filter_switches as filter_switches
 from lookalike.sampling.target import prepare as prepare

@@ -32,14 +32,12 @@ def blend(mask: Array, inside: Pixels, outside: Pixels) -> Pixels:
 
 
 class Chain(ABC):
-    """A picture that moves towards a target. It can be stepped, left, and continued."""
+    """A picture that moves towards a code. It can be stepped, left, and continued."""
 
     n_steps: int
     """How many steps take it from noise to a sample."""
     warm: float = 0
     """How far cooled it begins, if it is to keep the look of its starting picture."""
-    ends_on_match = False
-    """Whether `n_steps` is only a limit, because its steps are slow and their need varies."""
 
     @property
     @abstractmethod

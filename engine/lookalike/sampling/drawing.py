@@ -2,7 +2,8 @@
 
 import os
 import time
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -10,7 +11,7 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError, require_count
-from lookalike.images.pixels import Array, Pixels, resize, to_bytes
+from lookalike.images.pixels import Array, Pixels, resize
 from lookalike.images.regions import mask_levels
 from lookalike.io.decode import read_mask
 from lookalike.items.sources import Source, read_source
@@ -42,6 +43,7 @@ def sample(
     sampler: str | None = None,
     size: int | None = None,
     layer: int | None = None,
+    without: Sequence[str] = (),
     start: Source | None = None,
     frozen: Source | None = None,
     frozen_from: Source | None = None,
@@ -55,16 +57,17 @@ def sample(
         image: An item, a path or an array.
         representation: The name of the code to match, such as "spectral", "pca" or "learned".
         collection: A collection or its folder, to learn a subspace from and to judge by.
-        components: The dimension of a learned subspace.
+        components: The dimension of a learned subspace. With "framed", it asks for a PCA.
         ratio: Instead, keep the eigenvalues of at least this share of the largest.
-        sampler: "gibbs" or "quick". By default, Gibbs carries on from a quick sample that failed.
-            "learned" has only "gradient": its sample is found by gradient, not drawn by Gibbs.
-        size: The picture's longer side, at most.
-        layer: Which of a network's layers gives its code, counted from 1. The default is the last.
+        sampler: "gibbs" or "quick"; or for networks and "framed", "langevin" or "gradient". The
+            first draws from equation 4, and is the default. "mpe" has only "quick".
+        size: The picture's longer side, at most, in place of Search's and Recognise's size.
+        layer: A network's layer, counted from 1, whose code stands in for the one that Search uses.
+        without: The families and scales of filters to switch off, such as "gabor" or "coarse".
         start: An image to start from, in place of noise.
         frozen: A mask of the pixels that never change.
         frozen_from: The image that those pixels hold.
-        steps: How many steps it cools over. By default, the gradient sampler ends once it matches.
+        steps: How many steps it cools over.
         seed: The same seed gives the same sample.
         progress: Reports on the work, and can cancel it.
     """
@@ -76,27 +79,36 @@ def sample(
         ratio=ratio,
         size=size,
         layer=layer,
+        without=without,
     )
     options.require_available()
     require_count("seed", seed, 0)
     if steps is not None:
         require_count("number of steps", steps, 2, MAX_STEPS)
-    with ExitStack() as stack:
-        if collection is not None and not isinstance(collection, Collection):
-            collection = stack.enter_context(Collection.open(collection))
-            collection.update(progress=progress)
-        target = prepare(image, options, collection, progress)
+    with opened(collection, progress) as indexed:
+        target = prepare(image, options, indexed, progress)
     run = begin(target, str(options.sampler), StartOptions(start, frozen, frozen_from), seed, steps)
     [drawn] = final(advancing([run], progress))
-    if sampler is None and not drawn.matched and drawn.can_turn_to_gibbs:
-        run.turn_to_gibbs()
-        [drawn] = final(advancing([run], progress))
     return replace(drawn, seconds=time.perf_counter() - began)
+
+
+@contextmanager
+def opened(
+    collection: Collection | str | os.PathLike[str] | None, progress: Progress
+) -> Iterator[Collection | None]:
+    """Open and index a folder for as long as it is needed, or pass on a collection as it is."""
+    if collection is None or isinstance(collection, Collection):
+        yield collection
+    else:
+        with Collection.open(collection) as own:
+            own.update(progress=progress)
+            yield own
 
 
 def begin(
     target: Target, sampler: str, start_options: StartOptions, seed: int, n_steps: int | None = None
 ) -> SamplingRun:
+    """Make a run from noise, or from the start and the frozen pixels that the user has chosen."""
     original, rng = target.original, np.random.default_rng(seed)
     if start_options.start is None:
         pixels, held = rng.integers(0, 256, original.shape, np.uint8), original
@@ -112,7 +124,7 @@ def begin(
 
 
 def _read_like(original: Pixels, source: Source) -> Pixels:
-    return to_bytes(like(original, read_source(source, original.size).pixels))
+    return like(original, read_source(source, original.size).pixels)
 
 
 def _read_mask(original: Pixels, source: Source | None) -> Array:

@@ -7,12 +7,13 @@ import numpy as np
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError
 from lookalike.images.colour import MID_GREY
-from lookalike.images.pixels import Array, Pixels, to_bytes
+from lookalike.images.pixels import Array, Pixels
 from lookalike.items.item import Item
 from lookalike.jobs import Progress
 from lookalike.sampling.drawing import StartOptions, begin
+from lookalike.sampling.rivals import measure
 from lookalike.sampling.run import SamplingRun
-from lookalike.sampling.target import Target, like, measure, training_items
+from lookalike.sampling.target import Target, training_items
 from lookalike.subspaces.subspace import Subspace
 
 EXAMPLES = {"one code": "Many pictures, one code", "one picture": "One picture, many codes"}
@@ -45,12 +46,10 @@ def example_runs(
 
 def _others(target: Target, collection: Collection, progress: Progress) -> list[Pixels]:
     """Find the images of other labels that are nearest in code, since they need least change."""
-
-    def shaped(pixels: Pixels) -> Pixels:
-        return to_bytes(like(target.original, pixels))
-
-    items = training_items(collection.listing)
-    distances = measure(collection, items, lambda p: np.array(target.distance(shaped(p))), progress)
+    items = training_items(collection.listing, target.representation)
+    distances = measure(
+        collection, items, lambda p: np.array(target.distance(target.fit(p))), progress
+    )
     nearest: dict[str | Item, Item] = {}
     for index in np.argsort(distances):
         if distances[index] > target.neighbour_distance / 2:
@@ -60,7 +59,7 @@ def _others(target: Target, collection: Collection, progress: Progress) -> list[
     chosen = list(nearest.values())
     # The nearest label is likely the image's own.
     chosen = chosen[1 : _N_OTHERS + 1] if len(chosen) > _N_OTHERS else chosen
-    return list(measure(collection, chosen, shaped, progress))
+    return list(measure(collection, chosen, target.fit, progress))
 
 
 @dataclass(frozen=True)

@@ -5,10 +5,10 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from lookalike.images.pixels import Array, Pixels
-from lookalike.sampling.samplers import samplers_for
+from lookalike.sampling.samplers import SAMPLERS, samplers_for
 from lookalike.sampling.target import Target
 
-Action = Literal["branched", "scrambled", "pasted", "heated", "turned to Gibbs"]
+Action = Literal["branched", "scrambled", "pasted", "heated", "turned to Gibbs", "switched filters"]
 
 
 class Event(NamedTuple):
@@ -25,6 +25,7 @@ class Snapshot(NamedTuple):
     image: Pixels
     frozen: Array
     sampler: str
+    target: Target
     cooled: float
     """How far the run had cooled in this step, from 0 to 1."""
     healing: Array | None = None
@@ -41,12 +42,14 @@ class Sample:
     distances: tuple[float, ...] = field(repr=False)
     """Of the starting picture, and then after each step."""
     temperatures: tuple[float | None, ...] = field(repr=False)
-    """In step with the distances. Only the Gibbs sampler has them."""
+    """In step with the distances. Only Gibbs and Langevin have them."""
     snapshots: tuple[Snapshot, ...] = field(repr=False)
     """A long run keeps those of every second step, every fourth and so on, and its newest."""
     seconds: float = 0
     finished: bool = False
-    began_quick: bool = False
+    original_rank: int | None = None
+    """Where the original comes, from 1, when a finished sample queries the collection."""
+    began_from_noise: bool = True
     events: tuple[Event, ...] = ()
 
     @property
@@ -70,25 +73,50 @@ class Sample:
         return self.distances[0]
 
     @property
-    def matched(self) -> bool:
+    def is_near(self) -> bool:
+        """Whether its code is within the tolerance of the original's."""
         return self.distance <= self.target.tolerance
 
     @property
+    def matched(self) -> bool:
+        """Whether it is near, and finds its original first in any collection."""
+        return self.is_near and (self.target.rivals is None or self.original_rank == 1)
+
+    @property
+    def variant(self) -> str:
+        return self.target.variant
+
+    @property
     def sampler_title(self) -> str:
-        if self.sampler == "quick":
-            return "the quick sampler"
-        if self.sampler == "gradient":
-            return "gradient descent"
-        return "Gibbs, from a quick sample" if self.began_quick else "the Gibbs sampler"
+        """Such as "the Gibbs sampler", or "the quick, then Gibbs sampler"."""
+        used = dict.fromkeys([self.snapshots[0].sampler, self.sampler])
+        return f"the {', then '.join(SAMPLERS[name].title for name in used)} sampler"
 
     @property
     def can_turn_to_gibbs(self) -> bool:
-        return self.sampler != "gibbs" and "gibbs" in samplers_for(self.target.name)
+        return self.sampler != "gibbs" and "gibbs" in samplers_for(self.target.representation)
+
+    @property
+    def query_result(self) -> str:
+        """A sentence on how it did as a query, or nothing if it has not been tried."""
+        if self.original_rank is None or (rivals := self.target.rivals) is None:
+            return ""
+        among = f"the {len(rivals) + 1:,} nearest" if rivals.n_left_out else f"{len(rivals) + 1:,}"
+        return f"As a query, it ranks the original {self.original_rank:,} of {among}."
 
     @property
     def caveat(self) -> str:
         """What a reader must be told of how it was made, if anything."""
-        return "It is found by gradient, not drawn by Gibbs." if self.sampler == "gradient" else ""
+        sentences = []
+        if self.variant:
+            sentences.append(f"The code is a variant ({self.variant}), and it is judged as that.")
+        if not SAMPLERS[self.sampler].has_temperature:
+            sentences.append("It is found, and not drawn from equation 4.")
+        if not self.began_from_noise:
+            sentences.append("It began from a picture.")
+        if self.frozen.any():
+            sentences.append(f"{max(self.frozen.mean(), 0.01):.0%} of it was frozen.")
+        return " ".join(sentences)
 
     @property
     def n_steps(self) -> int:
@@ -115,6 +143,8 @@ class Sample:
             self,
             image=last.image,
             sampler=last.sampler,
+            target=last.target,
+            original_rank=None,
             distances=self.distances[: last.step + 1],
             temperatures=self.temperatures[: last.step + 1],
             snapshots=snapshots,

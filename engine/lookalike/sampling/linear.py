@@ -87,8 +87,8 @@ class LinearGibbs(Gibbs):
     hottest, coldest = 2e5, 0.05
     warm = 0.93
 
-    def __init__(self, subspace: Subspace, target: Pixels, start: Start) -> None:
-        """D is the squared length of `subspace.basis @ (picture - target)`."""
+    def __init__(self, subspace: Subspace, target: Array, start: Start) -> None:
+        """`target` is any vector with the code. D is |subspace.basis @ (picture - target)|²."""
         self._start, self._values = start, start.pixels.flatten()
         self._columns = np.array(subspace.basis.T, np.float32, order="C")
         self._free = np.flatnonzero(start.free)
@@ -117,14 +117,15 @@ class LeastChange(Chain):
 
     n_steps = 50
 
-    def __init__(self, subspace: Subspace, target: Pixels, start: Start) -> None:
+    def __init__(self, subspace: Subspace, target: Array, start: Start) -> None:
         self._shape, self._start = start.pixels.shape, start.pixels.ravel().astype(np.float32)
         self._basis = subspace.orthonormal.basis.astype(np.float32)
         self._free = start.free.ravel()
         seen = self._basis[:, self._free]
         self._gain = np.linalg.inv(seen @ seen.T + _RIDGE * np.eye(len(seen), dtype=np.float32))
-        self._wanted = self._basis @ (target.ravel() - self._start)
-        self._amounts = self._velocity = np.zeros_like(self._wanted)
+        self._wanted: Array = self._basis @ (target.ravel() - self._start).astype(np.float32)
+        self._amounts: Array = np.zeros_like(self._wanted)
+        self._velocity: Array = self._amounts
 
     def _picture(self, amounts: Array) -> Array:
         return np.asarray(np.clip(self._start + amounts @ self._basis * self._free, 0, 255))

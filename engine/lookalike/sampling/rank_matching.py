@@ -3,7 +3,7 @@
 It lands among the pictures that share the target's code, but does not draw from equation 4.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from itertools import cycle, product
 
 import numpy as np
@@ -12,13 +12,14 @@ from scipy import fft
 from scipy.special import softmax
 
 from lookalike.compiling import compiled
-from lookalike.images.colour import MID_GREY
+from lookalike.images.colour import MID_GREY, n_channels
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, to_bytes
-from lookalike.mixtures.mixture import statistics
+from lookalike.mixtures.mixture import Mixture, statistics
 from lookalike.representations.patches import MixtureAndPatches
+from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Chain, Start
-from lookalike.spectral.histograms import wrapped
+from lookalike.spectral.histograms import bin_bounds, variance, wanted_counts, wrapped
 
 _MOVES_IN_A_STEP = 3
 _SETTLING_SHARE = 0.4
@@ -26,6 +27,7 @@ _N_CELLS = 4096
 # Added to each filter's variance, or the faintest filters would outweigh all the others.
 _VARIANCE_FLOOR = 300.0
 _RIDGE = 1e-3
+_N_DRAWN = 20_000
 _STRIDE = 2
 _MARGIN = PATCH_SIDE - 1
 _MIXTURE_WEIGHT = 0.3
@@ -66,11 +68,11 @@ class MomentumChain(Chain):
 
 
 @compiled(fastmath=True, error_model="numpy")
-def rank_errors(responses: Array, wanted: Array, weights: Array) -> None:
-    """Replace each response by its weighted shortfall. A counting sort finds the ranks."""
+def _rank_errors(responses: Array, wanted: Array) -> None:
+    """Replace each response by its shortfall from the wanted one of the same rank."""
     cells, starts = np.empty(responses.shape[1], np.uint16), np.empty(_N_CELLS + 1, np.uint32)
     for f in range(len(responses)):
-        row, goal, weight = responses[f], wanted[f], weights[f]
+        row = responses[f]
         low = high = row[0]
         for value in row:
             low, high = min(low, value), max(high, value)
@@ -85,7 +87,35 @@ def rank_errors(responses: Array, wanted: Array, weights: Array) -> None:
         for n in range(len(row)):
             rank = starts[cells[n]]
             starts[cells[n]] = rank + 1
-            row[n] = (goal[rank] - row[n]) * weight
+            row[n] = wanted[f, rank] - row[n]
+
+
+@compiled(fastmath=True, error_model="numpy")
+def _bin_errors(
+    responses: Array, ordered: Array, bounds: Array, counts: Array, weights: Array
+) -> None:
+    """Replace each of (n_filters, n_pixels) responses by a weighted move towards wanted counts.
+
+    The responses whose ranks belong in a bin are stretched until their ends meet its bounds. So
+    nothing is assumed of how they lie within it.
+    """
+    moves, last = np.empty(_N_CELLS, np.float32), ordered.shape[1] - 1
+    for f in range(len(responses)):
+        row, values, first = responses[f], ordered[f], 0
+        scale = np.float32((_N_CELLS - 1) / (values[last] - values[0] + 1e-6))
+        for b in np.flatnonzero(counts[f]):
+            end = first + counts[f, b] - 1
+            below = values[first - 1] if first else -1e9
+            above = values[end + 1] if end < last else 1e9
+            at_low = bounds[f, b] - min(max(bounds[f, b], below), values[first])
+            at_high = bounds[f, b + 1] - min(max(bounds[f, b + 1], values[end]), above)
+            low, high = (values[first] - values[0]) * scale, (values[end] - values[0]) * scale
+            for cell in range(int(low), min(int(high) + 1, _N_CELLS)):
+                share = min(max((cell + 0.5 - low) / (high - low + 1e-3), 0), 1)
+                moves[cell] = (at_low + share * (at_high - at_low)) * weights[f]
+            first = end + 1
+        for n in range(len(row)):
+            row[n] = moves[np.int32((row[n] - values[0]) * scale)]
 
 
 def quantiles(ordered: Array, count: int) -> Array:
@@ -97,12 +127,15 @@ def quantiles(ordered: Array, count: int) -> Array:
 class RankMatcher:
     """Finds the change of picture that best agrees, by least squares, with every filter's."""
 
-    def __init__(self, kernels: Sequence[Array], target: Pixels) -> None:
-        """Kernels are (height, width, n_channels)."""
-        self._shape = target.shape[:2]
+    def __init__(self, representation: FilterHistograms, code: Array, start: Start) -> None:
+        filters, roots = representation.kept_histograms(code)
+        kernels = [one.kernel(n_channels(start.pixels)) for one in filters]
+        self._shape = start.frozen.shape
         self._spectra = np.stack([fft.rfft2(wrapped(to_planes(k), self._shape)) for k in kernels])
-        self._wanted = np.sort(self._responses(to_planes(target)).reshape(len(kernels), -1))
-        self._weights = 1 / (self._wanted.var(axis=1) + _VARIANCE_FLOOR)
+        self._bounds = np.array([bin_bounds(one) for one in filters], np.float32)
+        self._counts = wanted_counts(roots, start.frozen.size)
+        variances = list(map(variance, filters, self._counts))
+        self._weights = 1 / (np.array(variances, np.float32) + _VARIANCE_FLOOR)
         self._back = self._spectra.conj()
         weighted = self._back * self._weights[:, None, None, None]
         power = np.einsum("fcyx,fdyx->yxcd", weighted, self._spectra, optimize=True)
@@ -116,7 +149,8 @@ class RankMatcher:
 
     def __call__(self, planes: Array) -> Array:
         errors = self._responses(planes)
-        rank_errors(errors.reshape(len(errors), -1), self._wanted, self._weights)
+        rows = errors.reshape(len(errors), -1)
+        _bin_errors(rows, np.sort(rows), self._bounds, self._counts, self._weights)
         back = _mix(self._back.swapaxes(0, 1), fft.rfft2(errors))
         return fft.irfft2(_mix(self._inverse, back), self._shape)
 
@@ -130,15 +164,16 @@ def _mix(matrices: Array, vectors: Array) -> Array:
 
 
 class PatchMatcher:
-    """Each feature takes the target's value of the same rank. That alone would leave them
-    independent, so each Gaussian's patches also move to the mean and spread of the target's."""
+    """Each feature takes the mixture's value of the same rank. That alone would leave them
+    independent, so each Gaussian's patches also move to its mean and spread."""
 
-    def __init__(self, representation: MixtureAndPatches, target: Pixels) -> None:
+    def __init__(self, representation: MixtureAndPatches, code: Array) -> None:
         filters = representation.filters
         self._filters = filters.reshape(len(filters), -1).astype(np.float32)
         self._back = np.linalg.pinv(self._filters)
-        self._coefficients = representation.coefficients(target)
-        features = self._features(_windows(to_planes(target)))
+        mixture = Mixture.from_array(code)
+        self._coefficients = mixture.coefficients()
+        features = mixture.draw(_N_DRAWN, rng=np.random.default_rng(0)).astype(np.float32, "C")
         self._ordered = np.sort(features)
         self._wanted: dict[int, Array] = {}
         _, self._means, self._spreads = self._moments(features)
@@ -166,7 +201,7 @@ class PatchMatcher:
         shifts = ((gains - 1).T @ shares) * features + (self._means - gains * means).T @ shares
         if (count := features.shape[1]) not in self._wanted:
             self._wanted[count] = quantiles(self._ordered, count)
-        rank_errors(features, self._wanted[count], np.ones(len(features), np.float32))
+        _rank_errors(features, self._wanted[count])
         changes = (self._back @ (features + _MIXTURE_WEIGHT * shifts)).reshape(windows.shape)
         total = np.zeros_like(padded)
         for y, x in product(range(PATCH_SIDE), repeat=2):

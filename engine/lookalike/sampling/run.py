@@ -3,7 +3,7 @@
 import copy
 import threading
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -13,6 +13,7 @@ from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.jobs import Progress, run_tasks
 from lookalike.sampling.chain import Chain, Start, blend
 from lookalike.sampling.history import Action, Event, Sample, Snapshot
+from lookalike.sampling.samplers import make_chain
 from lookalike.sampling.target import Target
 
 MAX_STEPS = 10_000
@@ -39,19 +40,22 @@ class SamplingRun:
     ) -> None:
         """A `warm` run begins cool enough to keep the look of its starting picture."""
         self._start, self._n_steps, self._stride = start, n_steps, 1
-        self._chains = {sampler: target.chain(sampler, start)}
+        self._chains = {sampler: make_chain(target.representation, target.code, sampler, start)}
         self._lock = threading.Lock()  # a cancelled job may still be finishing a move
         self.cooled = self._chains[sampler].warm if warm else 0.0
         self.held = False
-        """Whether a Gibbs chain stays at its temperature."""
+        """Whether the chain stays at its temperature."""
         self._end = self._just_painted = self._shake_due = False
         self._outdated = False
         """Whether the chain holds another picture than the sample, and must be made anew."""
         self._healing: Array | None = None
         """While a matched picture heals, the only part of it that moves."""
-        image, first = start.pixels, Snapshot(0, start.pixels, start.frozen, sampler, self.cooled)
+        image, first = (
+            start.pixels,
+            Snapshot(0, start.pixels, start.frozen, sampler, target, self.cooled),
+        )
         history = (target.distance(image),), (None,), (first,)
-        self.sample = Sample(image, target, sampler, *history, began_quick=sampler == "quick")
+        self.sample = Sample(image, target, sampler, *history, began_from_noise=not warm)
 
     @property
     def _chain(self) -> Chain:
@@ -99,17 +103,18 @@ class SamplingRun:
             if ended:
                 sample, self._just_painted = self._recorded(sample, sample.frozen), False
                 if not self._holding:
-                    self._cool(sample.matched)
-            self.sample = replace(sample, seconds=sample.seconds + time.perf_counter() - began)
-            self.sample = replace(self.sample, finished=ended and self.finished)
+                    self._cool(sample.is_near)
+            finished = ended and self.finished
+            rank = sample.target.original_rank(sample.image) if finished else None
+            seconds = sample.seconds + time.perf_counter() - began
+            self.sample = replace(sample, seconds=seconds, finished=finished, original_rank=rank)
 
-    def _cool(self, matched: bool) -> None:
-        early = self._chain.ends_on_match and self._n_steps is None
-        self._end = self.cooled > 1 - 1e-9 or (early and matched)
+    def _cool(self, is_near: bool) -> None:
+        self._end = self.cooled > 1 - 1e-9
         self.cooled = min(1, self.cooled + 1 / self._length)
         if self._end and self._healing is not None:
             self._free_all()
-            if not matched:
+            if not is_near:
                 self._heal()
 
     def _free_all(self) -> None:
@@ -123,7 +128,7 @@ class SamplingRun:
             noise = self._start.rng.normal(0, _SHAKE, pixels.shape)
             pixels = blend(still, pixels, to_bytes(pixels + noise))
         start = replace(self._start, pixels=pixels, frozen=still)
-        chain = sample.target.chain(sample.sampler, start)
+        chain = make_chain(sample.target.representation, sample.target.code, sample.sampler, start)
         self._chains = {**self._chains, sample.sampler: chain}  # branches share the old table
         self._outdated = self._shake_due = False
 
@@ -132,7 +137,9 @@ class SamplingRun:
         step = sample.n_steps + (not replacing)
         if len(sample.snapshots) * sample.image.nbytes > _HISTORY_BYTES:
             self._stride *= 2
-        snapshot = Snapshot(step, sample.image, frozen, sample.sampler, self.cooled, self._healing)
+        snapshot = Snapshot(
+            step, sample.image, frozen, sample.sampler, sample.target, self.cooled, self._healing
+        )
         kept = (one for one in sample.snapshots if one.step < step and one.step % self._stride == 0)
         return replace(
             sample,
@@ -148,10 +155,10 @@ class SamplingRun:
 
     def _reopen(self, cooled: float) -> None:
         self.cooled, self._end = cooled, False
-        self.sample = replace(self.sample, finished=self.finished)
+        self.sample = replace(self.sample, finished=self.finished, original_rank=None)
 
     def heat(self, cooled: float) -> None:
-        """Move a Gibbs chain to this point of its cooling, even if it had finished."""
+        """Move the chain to this point of its cooling, even if it had finished."""
         with self._lock:
             if self.temperature is not None:
                 self._note("heated")
@@ -159,7 +166,7 @@ class SamplingRun:
                 self._reopen(cooled)
 
     def hold(self, held: bool) -> None:
-        """Keep a Gibbs chain drawing at its temperature, or let it cool again."""
+        """Keep the chain drawing at its temperature, or let it cool again."""
         with self._lock:
             if held != self.held and self.temperature is not None:
                 self.held = held
@@ -173,12 +180,25 @@ class SamplingRun:
             if self.sample.can_turn_to_gibbs:
                 sample = self.sample
                 start = replace(self._start, pixels=sample.image, frozen=sample.frozen)
-                chain = sample.target.chain("gibbs", start)
+                chain = make_chain(sample.target.representation, sample.target.code, "gibbs", start)
                 self._chains = {**self._chains, "gibbs": chain}
                 self.sample, self._healing = replace(sample, sampler="gibbs"), None
                 self._outdated = self._shake_due = self._just_painted = False
                 self._note("turned to Gibbs")
                 self._reopen(chain.warm)
+
+    def switch_filters(self, without: Iterable[str]) -> None:
+        """Switch off some families and scales of filters, and all others on.
+
+        It cools again from its hottest, since a cold picture would keep what its code has lost.
+        """
+        with self._lock:
+            sample = replace(self.sample, target=self.sample.target.without(without))
+            self._free_all()
+            self.sample, self._shake_due = sample, self.temperature is None
+            self._reopen(self.cooled if self._holding else 0)
+            self._paint(sample.image, sample.frozen)
+            self._note("switched filters")
 
     def freeze(self, part: Array) -> None:
         """Keep a part, given as a (height, width) mask, as it is now."""
@@ -200,7 +220,7 @@ class SamplingRun:
         would turn smoother to make up for the noise, and leave a scar.
         """
         with self._lock:
-            if self._healing is not None or (self.sample.matched and not self._holding):
+            if self._healing is not None or (self.sample.is_near and not self._holding):
                 healing = scipy.ndimage.binary_dilation(part, iterations=_HEALING_RIM)
                 self._healing = healing if self._healing is None else self._healing | healing
             image, frozen = self.sample.image, self.sample.frozen

@@ -1,26 +1,46 @@
 """Which samplers there are, and which chain serves which representation."""
 
+from typing import NamedTuple
+
 from lookalike.errors import LookalikeError, look_up
-from lookalike.images.colour import n_channels
-from lookalike.images.pixels import Array, Pixels
-from lookalike.representations.embedding import LayerCode
+from lookalike.images.pixels import Array
+from lookalike.representations.embedding import NetworkCode
+from lookalike.representations.framed import FramedHistograms
+from lookalike.representations.histograms import CellShares
 from lookalike.representations.patches import MixtureAndPatches
 from lookalike.representations.pixels import PixelVector
 from lookalike.representations.registry import find_representation
 from lookalike.representations.sampleable import Sampleable
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Chain, Start
-from lookalike.sampling.descent import Descent
+from lookalike.sampling.histogram import HistogramGibbs, Recolouring
+from lookalike.sampling.langevin import FramedEnergy, Langevin, NetworkEnergy
 from lookalike.sampling.linear import LeastChange, LinearGibbs
 from lookalike.sampling.rank_matching import MomentumChain, PatchMatcher, RankMatcher
 from lookalike.sampling.spectral_gibbs import CoarseToFine
 from lookalike.subspaces.subspace import Subspace
 
-SAMPLERS = {"gibbs": "Gibbs", "quick": "Quick", "gradient": "Gradient"}
+
+class Sampler(NamedTuple):
+    title: str
+    """As it stands within a sentence."""
+    summary: str
+    has_temperature: bool
+    """Whether it draws from equation 4, or only finds a picture with the code."""
 
 
-def _spoken(sampler: str) -> str:
-    return SAMPLERS[sampler] if sampler == "gibbs" else sampler
+SAMPLERS = {
+    "gibbs": Sampler(
+        "Gibbs", "Redraws one pixel at a time from equation 4, as the paper does", True
+    ),
+    "langevin": Sampler(
+        "Langevin", "Follows the code's gradient, with the noise of equation 4's temperature", True
+    ),
+    "quick": Sampler("quick", "Moves the whole picture at once, to find a match", False),
+    "gradient": Sampler(
+        "gradient", "Follows the code's gradient with no noise, to find a match", False
+    ),
+}
 
 
 def sampleable(name: str) -> Sampleable:
@@ -30,41 +50,44 @@ def sampleable(name: str) -> Sampleable:
     return found
 
 
-def samplers_for(representation: str) -> tuple[str, ...]:
+def samplers_for(representation: Sampleable) -> tuple[str, ...]:
     """List the samplers that can follow what a representation has. The default comes first."""
-    match sampleable(representation):
-        case LayerCode():
-            return ("gradient",)
+    match representation:
+        case NetworkCode() | FramedHistograms():
+            return "langevin", "gradient"
         case MixtureAndPatches():
             return ("quick",)
-        case FilterHistograms(filters) if any(one.taps.size > 1 for one in filters):
-            return "quick", "gibbs"
     return "gibbs", "quick"
 
 
 def choose_sampler(representation: str, sampler: str | None) -> str:
-    offered = samplers_for(representation)
-    if sampler is not None and look_up(SAMPLERS, sampler, "sampler") and sampler not in offered:
-        asked, usual = _spoken(sampler), _spoken(offered[0])
+    offered = samplers_for(sampleable(representation))
+    if sampler is not None and sampler not in offered:
+        asked, usual = look_up(SAMPLERS, sampler, "sampler").title, SAMPLERS[offered[0]].title
         raise LookalikeError(f"{representation} has no {asked} sampler: use the {usual} one.")
     return sampler or offered[0]
 
 
-def make_chain(
-    representation: Sampleable, original: Pixels, code: Array, sampler: str, start: Start
-) -> Chain:
-    match representation, sampler:
-        case PixelVector(subspace=Subspace() as subspace), "gibbs":
-            return LinearGibbs(subspace.orthonormal, original, start)
-        case PixelVector(subspace=Subspace() as subspace), _:
-            return LeastChange(subspace, original, start)
-        case FilterHistograms() as spectral, "gibbs":
-            return CoarseToFine(spectral, original, start)
-        case FilterHistograms(filters), _:
-            kernels = [one.kernel(n_channels(original)) for one in filters]
-            return MomentumChain(RankMatcher(kernels, original), start)
-        case MixtureAndPatches() as mixture, "quick":
-            return MomentumChain(PatchMatcher(mixture, original), start)
-        case LayerCode() as network, "gradient":
-            return Descent(network.gradient, network.layer, code, start)
+def make_chain(representation: Sampleable, code: Array, sampler: str, start: Start) -> Chain:
+    """Make a chain towards a code. This is all that a sampler is told of the original."""
+    is_gibbs, is_noisy = sampler == "gibbs", sampler == "langevin"
+    match representation:
+        case PixelVector(subspace=Subspace() as subspace):
+            wanted = representation.expected_measurements(code)
+            if is_gibbs:
+                return LinearGibbs(subspace.orthonormal, wanted, start)
+            return LeastChange(subspace, wanted, start)
+        case FilterHistograms() if is_gibbs:
+            return CoarseToFine(representation, code, start)
+        case FilterHistograms():
+            return MomentumChain(RankMatcher(representation, code, start), start)
+        case CellShares():
+            return (HistogramGibbs if is_gibbs else Recolouring)(representation, code, start)
+        case MixtureAndPatches():
+            return MomentumChain(PatchMatcher(representation, code), start)
+        case FramedHistograms():
+            energy = FramedEnergy(representation, code, start.frozen.shape)
+            return Langevin(energy, start, noisy=is_noisy)
+        case NetworkCode():
+            return Langevin(NetworkEnergy(representation, code), start, noisy=is_noisy)
     raise LookalikeError(f"{representation.title} has no {sampler} sampler.")

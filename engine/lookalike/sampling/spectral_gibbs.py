@@ -1,7 +1,8 @@
 """The Gibbs sampler of equation 4 for spectral histograms, whole or in a subspace.
 
-One pixel at a time cannot move a shape. So while it is hot, the sampler draws a reduced picture
-against the target reduced alike, where a pixel is a shape, and it gains detail as it cools.
+One pixel at a time cannot move a shape. So while it is hot, the sampler draws a reduced picture,
+where a pixel is a shape, and it gains detail as it cools. A coarse filter of the code, reduced
+alike, gives such a picture its histogram: the sampler knows nothing but the code.
 """
 
 import math
@@ -9,6 +10,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
+import scipy  # its submodules load on first use
 from PIL import Image
 
 from lookalike.images.pixels import Array, Pixels, resize
@@ -49,8 +51,14 @@ def edge_weights(filters: tuple[Filter, ...], cumulative: Array) -> Array:
 class SpectralGibbs:
     """It draws at any temperature, at one size of picture and with one bank of filters."""
 
-    def __init__(self, representation: FilterHistograms, target: Pixels, start: Start) -> None:
-        self._start, filters = start, representation.filters
+    def __init__(
+        self, filters: tuple[Filter, ...], roots: Array, start: Start, basis: Array | None = None
+    ) -> None:
+        """`roots` is the (n_filters, N_BINS) square roots of the wanted shares.
+
+        With an orthonormal (n_components, roots.size) `basis`, only their projection is wanted.
+        """
+        self._start = start
         values = np.atleast_3d(start.pixels).copy()
         height, width, n_channels = values.shape
         # Rows are an odd number of cache lines long, or a window's would all compete for a few.
@@ -63,11 +71,14 @@ class SpectralGibbs:
             _stencil(filters, self.lattice),
             allocate_proposals(n_channels),
         )
-        wanted, subspace = spectral.histograms(target, filters), representation.subspace
+        wanted = spectral.wanted_counts(roots, height * width)
         weights = edge_weights(filters, wanted.cumsum(axis=1)).astype(np.float32)
-        rows = np.empty((0, wanted.size)) if subspace is None else subspace.orthonormal.basis
-        basis = np.array(rows, np.float32, order="C")
-        self._goal = Goal(wanted, np.sqrt(wanted, dtype=np.float32), ROOT_WEIGHT, weights, basis)
+        if basis is None:
+            basis, roots = np.empty((0, wanted.size)), np.sqrt(wanted / (height * width))
+        roots = np.array(roots * math.sqrt(height * width), np.float32)
+        self._goal = Goal(
+            wanted, roots, ROOT_WEIGHT, weights, np.array(basis, np.float32, order="C")
+        )
         self._free = np.flatnonzero(~start.frozen)
         self._pending = self._free[:0]
 
@@ -80,7 +91,7 @@ class SpectralGibbs:
         return len(self._free)
 
     def _root_errors(self) -> Array:
-        return np.asarray(np.sqrt(self.lattice.counts) - np.sqrt(self._goal.wanted)).ravel()
+        return np.asarray(np.sqrt(self.lattice.counts) - self._goal.roots).ravel()
 
     @property
     def mean_energy(self) -> float:
@@ -155,6 +166,8 @@ _LEVELS = (
     Level(0, 1, math.inf, 1.75, 3, burns_in=False),
 )
 _LEAST_SIDE = 8
+_MOST_FILTER_REDUCTION = 4  # beyond it the code has no filter, and the same ones serve again
+_KEPT_VARIANCE = 0.66  # tuned on scikit-image's three textures and five COIL-100 objects
 _VISITS_IN_AN_ADVANCE = 2048
 _LAST_STRETCH = 4  # within this factor of the coldest, steps ask for no lower energy
 _WRAPPED = 2  # pixels that enlarging needs from the opposite side
@@ -166,8 +179,11 @@ class CoarseToFine(Gibbs):
     n_steps, warm = 40, 0.7
     hottest, coldest = 40, 0.02
 
-    def __init__(self, representation: FilterHistograms, target: Pixels, start: Start) -> None:
-        self._representation, self._target, self._start = representation, target, start
+    def __init__(self, representation: FilterHistograms, code: Array, start: Start) -> None:
+        self._subspace, self._start = representation.subspace, start
+        self._filters, self._roots = representation.kept_histograms(code)
+        most = max(min(start.frozen.shape) // _LEAST_SIDE, 1)
+        self._coarsest = min(_coarsest_reduction(self._filters, self._roots), most)
         if representation.subspace is not None:
             self.n_steps, self.coldest = 56, 0.001
         self._level: Level | None = None
@@ -183,7 +199,7 @@ class CoarseToFine(Gibbs):
         return blend(frozen, pixels, drawn)
 
     def draw(self, temperature: float) -> bool:
-        level = next(one for one in _LEVELS if temperature > one.above)
+        level = self._level_at(temperature)
         if self._sampler is None or level != self._level:
             self._sampler, self._level = self._sampler_for(level), level
         sampler = self._sampler
@@ -196,21 +212,65 @@ class CoarseToFine(Gibbs):
             self._n_visits = 0
         return ended
 
+    def _level_at(self, temperature: float) -> Level:
+        level = next(one for one in _LEVELS if temperature > one.above)
+        if level.reduction <= self._coarsest:
+            return level
+        # The picture cannot be reduced so far, and gets no more visits for that.
+        allowed = next(one for one in _LEVELS if one.reduction <= self._coarsest)
+        return allowed._replace(sweeps=level.sweeps * (allowed.reduction / level.reduction) ** 2)
+
     def _sampler_for(self, level: Level) -> SpectralGibbs:
-        frozen, representation = self._start.frozen, self._representation
-        reduction = max(min(level.reduction, min(frozen.shape) // _LEAST_SIDE), 1)
+        frozen, reduction = self._start.frozen, level.reduction
         height, width = (round(side / reduction) for side in frozen.shape)
-        pixels, target, held = (
+        pixels, held = (
             resize(picture, height, width, Image.Resampling.BOX)
-            for picture in (self.image, self._target, frozen.astype(np.float32))
+            for picture in (self.image, frozen.astype(np.float32))
         )
-        if level.burns_in:
-            near = (
-                one for one in representation.filters if max(one.taps.shape) // 2 <= level.reach
-            )
-            representation = FilterHistograms(tuple(near))
         start = replace(self._start, pixels=pixels, frozen=held > 0.5)
-        return SpectralGibbs(representation, target, start)
+        if self._subspace is not None and not level.burns_in:
+            return SpectralGibbs(
+                self._filters, self._roots, start, self._subspace.orthonormal.basis
+            )
+        seen = self._filters_at(level)
+        return SpectralGibbs(tuple(seen.values()), self._roots[list(seen)], start)
+
+    def _filters_at(self, level: Level) -> dict[int, Filter]:
+        """Choose a level's filters, by the place of the histogram that each is to match.
+
+        Large ones are reduced with the picture. If the picture has large shapes, the gradients
+        stay as they are: they then ask for too smooth a picture, which pulls its shapes together.
+        """
+        factor = min(level.reduction, _MOST_FILTER_REDUCTION)
+        greatest_unchanged = 1 if level.reduction > 2 or self._coarsest > 4 else 0
+        seen = {}
+        for place, one in enumerate(self._filters):
+            if factor == 1 or one.reach <= greatest_unchanged:
+                seen[place] = one
+            elif one.reach >= 2 * factor:
+                seen[place] = one.reduced(factor)
+        near = {place: one for place, one in seen.items() if one.reach <= level.reach}
+        return near or dict(enumerate(self._filters))
+
+
+def _coarsest_reduction(filters: tuple[Filter, ...], roots: Array) -> int:
+    """Find the greatest reduction that keeps most of the variance of a picture with this code.
+
+    An isotropic filter's variance is a sum over octaves of frequency, whose powers are fitted.
+    """
+    side, rows, variances = 64, [], []
+    frequencies = np.hypot(np.fft.fftfreq(side)[:, None], np.fft.rfftfreq(side))
+    octaves = np.floor(-np.log2(2 * frequencies.clip(1 / side, 0.5))).clip(0, 4)
+    for one, counts in zip(filters, spectral.wanted_counts(roots, 10**6), strict=True):
+        if one.tags.family in ("intensity", "log"):
+            gains = np.abs(np.fft.rfft2(spectral.wrapped(one.taps, (side, side)))) ** 2
+            rows.append([gains[octaves == octave].mean() for octave in range(5)])
+            variances.append(spectral.variance(one, counts) + 0.1)
+    if not rows:
+        return 1
+    powers = scipy.optimize.nnls(np.array(rows) / np.c_[variances], np.ones(len(rows)))[0]
+    kept = powers[::-1].cumsum()[::-1] >= _KEPT_VARIANCE * powers.sum()
+    return int(2 ** (kept.sum() - 1))
 
 
 def _enlarged(pixels: Pixels, height: int, width: int) -> Pixels:

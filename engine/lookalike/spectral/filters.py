@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, field, replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,13 @@ COLOURS = {
 }
 
 
+class FilterTags(NamedTuple):
+    """The two names under which a filter can be switched off."""
+
+    family: str
+    scale: str = ""
+
+
 @dataclass(frozen=True)
 class Filter:
     name: str
@@ -34,13 +42,24 @@ class Filter:
         return self.name if self.colour == "luminance" else f"{self.name}, {self.colour}"
 
     @property
+    def reach(self) -> int:
+        """How many pixels it sees to either side."""
+        return int(max(self.taps.shape) // 2)
+
+    @property
+    def tags(self) -> FilterTags:
+        family = self.name.split()[0].lower() if self.colour == "luminance" else "colour"
+        scale = "fine" if self.reach <= 3 else "medium" if self.reach <= 6 else "coarse"
+        return FilterTags(family, scale if self.reach else "")
+
+    @property
     def signed(self) -> bool:
         """Whether its responses lie around zero, rather than between black and white."""
         return not self.taps.sum() or not sum(COLOURS[self.colour])
 
     def weights(self, n_channels: int) -> Array:
         """How much of each channel it sees, in `COLOUR_UNIT`s."""
-        return np.array(COLOURS[self.colour] if n_channels == 3 else [COLOUR_UNIT])
+        return np.array(COLOURS[self.colour] if n_channels == 3 else [sum(COLOURS[self.colour])])
 
     def kernel(self, n_channels: int) -> Array:
         """(height, width, n_channels), scaled so that responses are in grey levels."""
@@ -48,6 +67,17 @@ class Filter:
 
     def on(self, colour: str) -> "Filter":
         return replace(self, colour=colour)
+
+    def reduced(self, factor: int) -> "Filter":
+        """Return the filter that responds to a reduced picture much as this does to the whole."""
+        radius = self.reach // factor
+        rows, columns = (
+            1
+            - abs((np.arange(side) - side // 2) / factor - np.arange(-radius, radius + 1)[:, None])
+            for side in self.taps.shape
+        )
+        shape = rows.clip(0) @ self.taps @ columns.clip(0).T
+        return _balanced(f"{self.name} / {factor}", shape).on(self.colour)
 
 
 def _balanced(name: str, shape: Array) -> Filter:

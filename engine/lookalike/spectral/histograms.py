@@ -42,6 +42,24 @@ def edges(one: Filter) -> Array:
     return SIGNED_EDGES if one.signed else LEVEL_EDGES
 
 
+def bin_bounds(one: Filter) -> Array:
+    """Return those edges between the least and the greatest response that there can be."""
+    return np.array([-255 if one.signed else 0, *edges(one), 255])
+
+
+def variance(one: Filter, counts: Array) -> float:
+    """Estimate the variance of a filter's responses from their histogram."""
+    centres = np.convolve(np.pad(edges(one), 1, "edge"), [0.5, 0.5], "valid")
+    return float(np.cov(centres, aweights=counts, bias=True))
+
+
+def wanted_counts(roots: Array, n_pixels: int) -> Array:
+    """Share so many pixels out over each row's bins, from the square roots of their shares."""
+    cumulative = np.square(roots.clip(0), dtype=np.float64).cumsum(axis=1)
+    below = np.rint(cumulative / cumulative[:, -1:] * n_pixels)
+    return np.asarray(np.diff(below, prepend=0), np.int32)
+
+
 def wrapped(taps: Array, shape: tuple[int, ...]) -> Array:
     """(..., height, width): taps folded onto an image that wraps round, their centre at 0, 0."""
     rows, columns = (

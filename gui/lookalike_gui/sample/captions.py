@@ -1,20 +1,20 @@
 """What the window says about a sample."""
 
-from lookalike.sampling import SAMPLERS, Sample
+from lookalike.sampling import Sample
 from lookalike_gui.sample.rows import NamedRun, SampleRow
 
-_MEANINGS = {
-    "Matched": "Under {name}, it cannot be told from {whose}, however it looks to you.",
-    "In progress": "The picture is being drawn towards the code of {whose}.",
-    "Not matched": "Its code is still too far from that of {whose}, so it proves nothing.",
-}
 _EVENTS = {
     "branched": "branched",
     "scrambled": "scrambled",
     "pasted": "part copied in",
     "heated": "temperature set",
     "turned to Gibbs": "Gibbs took over",
+    "switched filters": "filters switched",
 }
+
+
+def capitalised(text: str) -> str:
+    return text[:1].upper() + text[1:]
 
 
 def figure(number: float) -> str:
@@ -29,19 +29,29 @@ def verdict(sample: Sample) -> tuple[str, str]:
 
 
 def meaning(sample: Sample, row: SampleRow) -> str:
-    name = sample.target.representation.title
-    whose = "the original" if row.target is sample.target else "another image"
-    said = _MEANINGS[verdict(sample)[0]].format(name=name, whose=whose)
+    whose = "the original" if takes_own_code(sample, row) else "another image"
+    if not sample.finished:
+        said = f"The picture is being drawn towards the code of {whose}."
+    elif sample.matched:
+        name = sample.target.representation.title
+        said = f"Under {name}, it cannot be told from {whose}, however it looks to you."
+    elif sample.is_near:
+        said = f"Its code is near that of {whose}, but nearer to another's, so it proves nothing."
+    else:
+        said = f"Its code is still too far from that of {whose}, so it proves nothing."
     return f"{said} {sample.caveat}".strip()
+
+
+def takes_own_code(sample: Sample, row: SampleRow) -> bool:
+    """Say whether a sample is drawn towards the current image's code, and not another image's."""
+    return row.target is not None and sample.original is row.target.original
 
 
 def _method(sample: Sample) -> list[str]:
     """List the sampler, the size of the code and the size of the picture."""
-    samplers = dict.fromkeys([sample.snapshots[0].sampler, sample.sampler])
     height, width = sample.image.shape[:2]
     kept = [f"{len(sample.target.code)} numbers"] if sample.target.representation.subspace else []
-    made_by = ", then ".join(SAMPLERS[name] for name in samplers)
-    return [f"{made_by} sampler", *kept, f"{width}×{height}"]
+    return [capitalised(sample.sampler_title.removeprefix("the ")), *kept, f"{width}×{height}"]
 
 
 def recipe(sample: Sample, entry: NamedRun, *, dated: bool) -> str:

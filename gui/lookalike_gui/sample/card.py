@@ -16,7 +16,7 @@ from PySide6.QtGui import (
 from PySide6.QtWidgets import QAbstractButton, QWidget
 
 from lookalike.images import Array, Pixels
-from lookalike.sampling import outline
+from lookalike.items import outline
 from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.pictures import CORNER_RADIUS, paint_rounded, tinted, to_qimage
 

@@ -33,6 +33,7 @@ _REST_SECONDS = 0.08
 COEFFICIENTS = "Coefficients"
 _SHAPE = 1.7  # of a chart: its width over its height
 _GAP, _ICON, _SWATCH = 6, 14, 14
+_OFF_OPACITY = 0.3
 _GROUND = 110  # the opacity of the original's bars
 
 
@@ -66,6 +67,7 @@ class CodePart(NamedTuple):
     sparkline: Sparkline
     edges: Array | None = None
     """Between the bins, if it is a histogram."""
+    is_on: bool = True
 
 
 def as_steps(heights: Array) -> tuple[Array, Array]:
@@ -77,16 +79,21 @@ def compare(sample: Sample) -> list[CodePart]:
     target, found = sample.target, []
     representation = target.representation
     if target.marginals:
-        for wanted, drawn in zip(
-            target.marginals, representation.marginals(sample.image), strict=True
+        drawn_marginals, kept = representation.marginals(sample.image), representation.kept_filters
+        for place, (wanted, drawn) in enumerate(
+            zip(target.marginals, drawn_marginals, strict=True)
         ):
             shares = 100 * wanted.shares, 100 * drawn.shares
-            sparkline = Sparkline.of(*shares, wanted.picture)
-            found.append(CodePart(wanted.name, *shares, sparkline, wanted.edges))
+            sparkline, is_on = Sparkline.of(*shares, wanted.picture), not len(kept) or kept[place]
+            found.append(CodePart(wanted.name, *shares, sparkline, wanted.edges, is_on))
     if not found or representation.subspace is not None:
         codes = target.code, representation.encode(sample.image)
         found.append(CodePart(COEFFICIENTS, *codes, Sparkline.of(*codes)))
     return found
+
+
+def _identities(samples: list[Sample]) -> list[tuple[int, int]]:
+    return [(id(one.image), id(one.target)) for one in samples]
 
 
 class CodeComparer(QObject):
@@ -121,11 +128,9 @@ class CodeComparer(QObject):
         if sample is None or _KIND in self._jobs.running:
             return
         examples = model.shown if model.row.example else []
-        if [id(one.image) for one in (sample, *examples)] == [
-            id(one.image) for one in self._compared
-        ]:
+        if _identities([sample, *examples]) == _identities(self._compared):
             return
-        self._compared, rest = [sample, *examples], _REST_SECONDS * model.running
+        self._compared, rest = [sample, *examples], _REST_SECONDS if model.running else 0
 
         def work(_: Progress) -> Iterator[tuple[list[CodePart], list[Pixels | None]]]:
             with serial_blas():
@@ -198,6 +203,7 @@ class CodeCharts(QWidget):
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_key(painter)
             for chart, cell in zip(self.charts, self.cells(), strict=True):
+                painter.setOpacity(1 if chart.is_on else _OFF_OPACITY)
                 self._paint_chart(painter, chart.sparkline, cell)
 
     def _paint_key(self, painter: QPainter) -> None:

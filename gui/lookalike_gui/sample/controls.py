@@ -16,12 +16,12 @@ from lookalike.sampling import (
     sampleable,
     samplers_for,
 )
+from lookalike_gui.sample.captions import capitalised
 from lookalike_gui.sample.rows import SampleRequest
 from lookalike_gui.sample.start_box import StartBox
 from lookalike_gui.state import State
-from lookalike_gui.widgets.dimension import DimensionBox
 from lookalike_gui.widgets.layout import (
-    Fold,
+    Collapsible,
     button,
     choice,
     column,
@@ -29,13 +29,9 @@ from lookalike_gui.widgets.layout import (
     labelled,
     number,
 )
+from lookalike_gui.widgets.methods import DimensionBox
 from lookalike_gui.widgets.text import Text
 
-_SAMPLER_TIPS = {
-    "gibbs": "Redraws one pixel at a time from equation 4, as the paper does",
-    "quick": "Moves the whole picture at once. It finds a match, but does not draw from equation 4",
-    "gradient": "Follows the network's gradient. The sample is found, not drawn by Gibbs",
-}
 _EXAMPLE_TIPS = {
     "one code": "Other images are changed as little as possible to have this one's code (Fig. 2a)",
     "one picture": "This image is changed as little as possible to have others' codes (Fig. 2b)",
@@ -50,13 +46,14 @@ class RepresentationBox(QWidget):
         codes = {name: sampleable(name) for name in representations_for("sample")}
         entries = [(name, code.title, code.summary) for name, code in codes.items()]
         self.representation, self.sampler = (
-            choice([("", "Nothing", "")] * optional + entries),
+            choice([("", "Nothing", ""), *entries] if optional else entries),
             choice(),
         )
         self.representation.setMaxVisibleItems(len(entries) + 1)
         self.representation.setCurrentIndex(self.representation.findData(current))
         self.sampler.setAccessibleName(f"{title}: sampler")
-        self.layer = number(1, 1, 1)
+        self.layer = number(0, 0, 1)
+        self.layer.setSpecialValueText("As in Search")
         tip = "Early layers keep colour and grain, and late ones the subject"
         self._layer_row = frame(labelled("Layer", self.layer, tip))
         self.layer.setAccessibleName(f"{title}: layer")
@@ -71,14 +68,16 @@ class RepresentationBox(QWidget):
         name = self.representation.currentData()
         with QSignalBlocker(self.sampler):
             self.sampler.clear()
-            for index, sampler in enumerate(samplers_for(name) if name else ()):
-                self.sampler.addItem(f"{SAMPLERS[sampler]} sampler", sampler)
-                self.sampler.setItemData(index, _SAMPLER_TIPS[sampler], Qt.ItemDataRole.ToolTipRole)
+            for index, key in enumerate(samplers_for(sampleable(name)) if name else ()):
+                title, tip, has_temperature = SAMPLERS[key]
+                tip += "" if has_temperature else ". It does not draw from equation 4"
+                self.sampler.addItem(f"{capitalised(title)} sampler", key)
+                self.sampler.setItemData(index, tip, Qt.ItemDataRole.ToolTipRole)
         self.sampler.setVisible(bool(name))
         if n_layers := sampleable(name).n_layers if name else 0:
             with QSignalBlocker(self.layer):
                 self.layer.setMaximum(n_layers)
-                self.layer.setValue(n_layers)
+                self.layer.setValue(0)
         self._layer_row.setVisible(bool(n_layers))
         self.changed.emit()
 
@@ -104,9 +103,9 @@ class SampleControls(QWidget):
         self.button = button("Draw again", self._draw_again, "primary")
         self.start_box, self.dimension = StartBox(state), DimensionBox()
         self.side = number(0, 0, MAX_SIDE, 32)
-        self.side.setSpecialValueText("Automatic")
+        self.side.setSpecialValueText("As in Search")
         self.count, self.seed = number(3, 1, 4), number(0, 0, 10**6)
-        self.start_fold = Fold("Start and freeze", self.start_box)
+        self.start_fold = Collapsible("Start and freeze", self.start_box)
         self._about_example = Text(role="muted")
         self._for_examples = frame(
             column(self._about_example, labelled("Representation", self.subspace))
@@ -114,8 +113,12 @@ class SampleControls(QWidget):
         seed = labelled("Seed", self.seed, "The same seed, the same samples")
         numbers = frame(column(labelled("Samples of each", self.count), seed))
         self._for_samples = (self.first, self.second, self.start_fold, numbers)
-        side = labelled("Working size", self.side, "The longer side, at most, in pixels")
-        self.more_fold = Fold("More settings", self.dimension, side, numbers)
+        side = labelled(
+            "Working size",
+            self.side,
+            "The longer side, at most. Any other size than Search's makes a variant of the code",
+        )
+        self.more_fold = Collapsible("More settings", self.dimension, side, numbers)
         boxes = (self._for_examples, self.first, self.second)
         folds = (self.start_fold, self.more_fold)
         self.setLayout(column(labelled("Show", self.example), *boxes, self.button, *folds))
@@ -166,7 +169,7 @@ class SampleControls(QWidget):
             components=components,
             ratio=ratio,
             size=side or None,
-            layer=layer if sampleable(name).n_layers else None,
+            layer=layer or None if sampleable(name).n_layers else None,
         )
 
     def request(self) -> SampleRequest:

@@ -9,7 +9,7 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QMenu, QStackedWidget, QToolButton, QWidget
 
 from lookalike.io import write_animation, write_png
-from lookalike.sampling import Sample
+from lookalike.sampling import SAMPLERS, Sample
 from lookalike_gui.sample import captions
 from lookalike_gui.sample.codes import CodeComparer, CodePart, as_steps
 from lookalike_gui.sample.runs import RunModel
@@ -47,7 +47,7 @@ class SamplePlots(QWidget):
         for plot in (self.distance, self.temperature):
             plot.use_log_scale()
         for plot in (self.distance, self.code):
-            plot.add_key(1)
+            plot.add_legend(1)
         self._plots.setMinimumHeight(210)
         self.setLayout(column(self._plots))
         self._due = QTimer(self, singleShot=True, interval=_PLOT_MS)
@@ -68,9 +68,9 @@ class SamplePlots(QWidget):
 
     def _list(self) -> None:
         sample, code = self._model.chosen, (one.name for one in self._comparer.parts)
-        has_temperature = sample is not None and sample.sampler == "gibbs"
+        is_heated = sample is not None and SAMPLERS[sample.sampler].has_temperature
         self.menu.clear()
-        for name in (_DISTANCE, *[_TEMPERATURE] * has_temperature, *code):
+        for name in (_DISTANCE, *([_TEMPERATURE] if is_heated else []), *code):
             self.menu.addAction(name, partial(self.show_chart, name))
 
     def _draw(self) -> None:
@@ -80,7 +80,7 @@ class SamplePlots(QWidget):
         end = max(self._model.entry.run.last_step, 1)
         if part := next((one for one in self._comparer.parts if one.name == self.wanted), None):
             self._draw_code(part)
-        elif self.wanted == _TEMPERATURE and sample.sampler == "gibbs":
+        elif self.wanted == _TEMPERATURE and SAMPLERS[sample.sampler].has_temperature:
             self._draw_temperature(sample, end)
         else:
             self._draw_distance(sample, end)
@@ -109,7 +109,7 @@ class SamplePlots(QWidget):
         if part.edges is not None:
             # Bins are drawn equally wide, whatever responses they span.
             labels, first = ("Response (grey levels)", "Pixels (%)"), 0
-            places = np.linspace(2, len(part.edges) - 3, _N_TICKS).round().astype(int)
+            places = np.unique(np.linspace(0.1, 0.9, _N_TICKS) * len(part.edges) // 1).astype(int)
             ticks = [[(place + 1, f"{round(float(part.edges[place]))}") for place in places]]
         if (part.name, labels) != (self.code.title.text(), self.code.labels):
             self.code.title.setText(part.name)
@@ -136,6 +136,8 @@ class SampleDetails(QWidget):
         pairs = zip(_DISTANCES, self.values, strict=True)
         rows = (row(Text(name, wrap=False), None, value) for name, value in pairs)
         self._distances = frame(column(*rows, spacing=2))
+        self.rank = Text(role="strong", wrap=False)
+        self._rank_row = frame(row(Text("Original's rank", wrap=False), None, self.rank))
         self.recipe = Text(role="muted")
         self.query = button("Use as query", lambda: self.query_wanted.emit(model.chosen))
         menu = QMenu(self)
@@ -144,7 +146,15 @@ class SampleDetails(QWidget):
         self.export = menu_button("Export", menu)
         self.charts = SamplePlots(state, model, comparer)
         actions = row(self.query, self.export)
-        layout = column(self.word, self.meaning, self._distances, actions, self.charts, self.recipe)
+        layout = column(
+            self.word,
+            self.meaning,
+            self._distances,
+            self._rank_row,
+            actions,
+            self.charts,
+            self.recipe,
+        )
         layout.setStretchFactor(self.charts, 1)
         self.setLayout(layout)
         model.changed.connect(self._follow)
@@ -163,9 +173,15 @@ class SampleDetails(QWidget):
         distances = (sample.start_distance, sample.neighbour_distance, sample.distance)
         for label, distance in zip(self.values, distances, strict=True):
             label.setText(captions.figure(distance))
+        rivals, rank = sample.target.rivals, sample.original_rank
+        self._rank_row.setVisible(rivals is not None)
+        self.rank.setText(
+            f"{rank:,} of {len(rivals) + 1:,}" if rivals is not None and rank else "…"
+        )
+        self._rank_row.setToolTip(sample.query_result or "The finished sample is tried as a query.")
         self._distances.setToolTip(
             f"Distances between codes. Real neighbours are {sample.target.neighbours}, each from\n"
-            f"its nearest. A sample has matched within {captions.figure(sample.target.tolerance)}."
+            f"its nearest. A match is within {captions.figure(sample.target.tolerance)}."
         )
 
     def _export_picture(self) -> None:

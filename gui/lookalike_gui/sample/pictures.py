@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QWidget
 
 from lookalike.images import Pixels
 from lookalike_gui.sample import captions, geometry
-from lookalike_gui.sample.canvas import Canvas
+from lookalike_gui.sample.canvas import PaintableCard
 from lookalike_gui.sample.card import MARGIN, Card, caption_height
 from lookalike_gui.sample.codes import CodeCharts, CodeComparer
 from lookalike_gui.sample.rows import SampleRow
@@ -41,7 +41,10 @@ class PicturesView(QWidget):
         super().__init__()
         self._theme, self._model, self._comparer = theme, model, comparer
         self.view, self.flicked = "beside", False
-        self.original, self.large = Canvas(theme, "Original", self), Canvas(theme, "Sample", self)
+        self.original, self.large = (
+            PaintableCard(theme, "Original", self),
+            PaintableCard(theme, "Sample", self),
+        )
         self.code_charts = CodeCharts(theme, comparer, self)
         self.cards: list[Card] = []
         """One for each sample. They are thumbnails, unless all are in view."""
@@ -180,10 +183,14 @@ class PicturesView(QWidget):
                 f"Branch: {word.lower()}" if model.runs[index].is_branch else word, role
             )
             card.set_ringed(index == model.selected)
-        name = "Original" if sample.target is model.row.target else "The image whose code it takes"
+        name = (
+            "Original"
+            if captions.takes_own_code(sample, model.row)
+            else "The image whose code it takes"
+        )
         self.original.show_pixels(sample.original)
         self.original.set_caption(name)
-        hint = " · click to flick" if self.view == "flick" and not self.large.has_brush else ""
+        hint = " · click to flick" if self.view == "flick" and not self.large.brush.in_hand else ""
         if self.flicked:
             self.large.show_pixels(sample.original)
             self.large.set_caption(name + hint)

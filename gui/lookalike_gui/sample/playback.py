@@ -178,7 +178,7 @@ class PlaybackBar(QWidget):
         self.gibbs = button("Continue with Gibbs", self._turn_to_gibbs, "quiet")
         self.gibbs.setToolTip(
             "The quick sampler lands among the matching pictures, and has no temperature.\n"
-            "Only Gibbs draws from equation 4."
+            "Gibbs draws from equation 4."
         )
         # Stacked, so that the time slider keeps its length whichever is shown.
         self._heat = QStackedWidget()

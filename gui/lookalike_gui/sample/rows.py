@@ -1,7 +1,7 @@
 """What the controls ask for, and the runs that are begun for it."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from lookalike.collection import Collection
 from lookalike.errors import LookalikeError
@@ -29,6 +29,9 @@ class SampleRequest:
     seed: int
     example: str | None = None
 
+    def for_row(self, options: TargetOptions) -> "SampleRequest":
+        return replace(self, rows=(options,))
+
 
 @dataclass(frozen=True, eq=False)
 class NamedRun:
@@ -37,7 +40,7 @@ class NamedRun:
     run: SamplingRun
     name: str
     origin: str
-    """What it started from, in captions."""
+    """What it started from, in words."""
     is_branch: bool = False
 
 
@@ -49,7 +52,12 @@ class SampleRow:
     target: Target | None = None
     runs: list[NamedRun] = field(default_factory=list)
     problem: str = ""
-    example: str | None = None
+    request: SampleRequest | None = None
+    """What it was made for, with its own options as the only row. None while it is awaited."""
+
+    @property
+    def example(self) -> str | None:
+        return self.request.example if self.request else None
 
 
 class RowFactory:
@@ -64,9 +72,9 @@ class RowFactory:
             target = self._target(options, progress)
             started = self._begin(target, str(options.sampler), request, progress)
         except LookalikeError as error:
-            return SampleRow(options.title, problem=str(error))
+            return SampleRow(options.code.title, problem=str(error))
         named = [NamedRun(run, f"Sample {n}", origin) for n, (run, origin) in enumerate(started, 1)]
-        return SampleRow(options.title, target, named, example=request.example)
+        return SampleRow(target.title, target, named, request=request.for_row(options))
 
     def _target(self, options: TargetOptions, progress: Progress) -> Target:
         known = self._targets.get(options)

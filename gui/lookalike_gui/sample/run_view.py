@@ -15,14 +15,9 @@ from lookalike_gui.sample.toolbar import RunToolbar
 from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.layout import column
 from lookalike_gui.widgets.text import Text
+from lookalike_gui.widgets.zoom import ARROWS
 
 _Key = Qt.Key
-_ARROWS = {
-    _Key.Key_Left: (-1, 0),
-    _Key.Key_Right: (1, 0),
-    _Key.Key_Up: (0, -1),
-    _Key.Key_Down: (0, 1),
-}
 _BRUSH_GROWTH = 1.3
 
 
@@ -60,7 +55,7 @@ class RunView(QFrame):
 
     def _enter(self) -> None:
         if self.toolbar.brush:
-            self.pictures.large.dab()
+            self.pictures.large.brush.dab()
         else:
             self.pictures.set_view("beside" if self.pictures.view == "all" else "all")
 
@@ -95,7 +90,7 @@ class RunView(QFrame):
         held, key = event.modifiers(), event.key()
         if not self._model.runs or held & Qt.KeyboardModifier.ControlModifier:
             event.ignore()
-        elif self.toolbar.brush and key in _ARROWS and held & Qt.KeyboardModifier.ShiftModifier:
-            self.pictures.large.nudge_brush(*_ARROWS[_Key(key)])
+        elif self.toolbar.brush and key in ARROWS and held & Qt.KeyboardModifier.ShiftModifier:
+            self.pictures.large.brush.nudge(ARROWS[_Key(key)])
         else:
             self._keys().get(key, event.ignore)()

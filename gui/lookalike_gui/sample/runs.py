@@ -15,7 +15,7 @@ from lookalike_gui.state import State
 
 # Frames are held to this pace: on a small image a run would be over before anyone saw it.
 FRAME_SECONDS = 0.03
-_SAMPLING, _CHANGING = "sample", "sample's changes"
+_SAMPLING, _CHANGING, _PREPARING = "sample", "sample's changes", "sample's rows"
 _MOST_BRANCHES = 3  # in a row
 
 Change = Callable[[SamplingRun], object]
@@ -46,8 +46,9 @@ class RunModel(QObject):
         self._jobs.changed.connect(self._follow_job)
 
     @property
-    def lanes(self) -> list[SampleRow]:  # BRIDGE
-        return self.rows
+    def preparing(self) -> bool:
+        """Whether some rows are still being made."""
+        return _PREPARING in self._jobs.running
 
     @property
     def running(self) -> bool:
@@ -84,34 +85,51 @@ class RunModel(QObject):
 
     def clear(self) -> None:
         self._changes = deque()
-        self._jobs.cancel(_SAMPLING, _CHANGING)
+        self._jobs.cancel(_SAMPLING, _CHANGING, _PREPARING)
         self._arrange([])
 
     def draw(self, factory: RowFactory, request: SampleRequest, focus: int | None = None) -> None:
-        """Begin new runs. `focus` is the row to select, if the selection is not to stay."""
+        """Begin the rows that differ from those on show, while the others go on.
 
-        def work(progress: Progress) -> Iterator[list[SampleRow]]:
-            progress.report("Preparing")
-            yield [factory.make(options, request, progress) for options in request.rows]
+        `focus` is the row to select, if the selection is not to stay.
+        """
+        old = [row for row in self.rows if row.request is not None and not row.example]
+        rows = []
+        for options in request.rows:
+            same = next((row for row in old if row.request == request.for_row(options)), None)
+            old = [row for row in old if row is not same]
+            rows.append(same or SampleRow(options.code.title))
+        awaited = [place for place, row in enumerate(rows) if row.request is None]
+        if focus is None and self.runs and self.row not in rows:
+            focus = self.rows.index(self.row)
 
-        def ready(rows: list[SampleRow]) -> None:
-            if focus is not None:
-                self.selected = sum(len(row.runs) for row in rows[:focus])
-            self._arrange(rows)
+        def work(progress: Progress) -> Iterator[tuple[int, SampleRow]]:
+            for place in awaited:
+                progress.report("Preparing")
+                yield place, factory.make(request.rows[place], request, progress)
+
+        def ready(made: tuple[int, SampleRow]) -> None:
+            place, rows[place] = made
+            self._arrange(
+                rows, rows[place].runs[0] if place == focus and rows[place].runs else None
+            )
             self.play()
 
-        self._changes = deque()
-        self._n_branches = 0
-        self._jobs.cancel(_CHANGING)
-        self._jobs.start(_SAMPLING, work, ready, on_error=self._fail)
-        self._arrange([])
+        was_running = self.running
+        if len(awaited) == len(rows):
+            self._changes, self._n_branches = deque(), 0
+        self._jobs.cancel(_SAMPLING, _CHANGING)  # they know only the old runs
+        self._jobs.start(_PREPARING, work, ready, on_error=self._fail, every_result=True)
+        self._arrange(rows)
+        if was_running and self.runs:
+            self.play()
 
-    def _arrange(self, rows: list[SampleRow]) -> None:
-        self.rows, self.runs = rows, [entry for row in rows for entry in row.runs]
+    def _arrange(self, rows: list[SampleRow], selected: NamedRun | None = None) -> None:
+        selected = selected or (self.entry if self.runs else None)
+        self.rows, self.runs = list(rows), [entry for row in rows for entry in row.runs]
+        self.selected = self.runs.index(selected) if selected in self.runs else 0
         self.latest = self.shown = [entry.run.sample for entry in self.runs]
         self.moment = None
-        if self.selected >= len(self.runs) > 0:
-            self.selected = 0
         self.arranged.emit()
         self.changed.emit()
 
@@ -141,7 +159,7 @@ class RunModel(QObject):
             due = 0.0
             for _ in advancing(active, progress, one_step=one_step):
                 time.sleep(max(0, due - time.monotonic()))
-                due = time.monotonic() + FRAME_SECONDS * (not one_step)
+                due = time.monotonic() + (0 if one_step else FRAME_SECONDS)
                 yield self._make_changes(active)
 
         self._jobs.start(_SAMPLING, work, self._show, on_error=self._fail)
@@ -152,6 +170,9 @@ class RunModel(QObject):
         self._play_due = False
         self._jobs.cancel(_SAMPLING)
 
+    def stop_preparing(self) -> None:
+        self._jobs.cancel(_PREPARING)
+
     def branch(self, *, shake: bool = False) -> None:
         """Add a sample that goes on from the selected one as it is shown, and select it."""
         row, parent = self.row, self.entry
@@ -161,8 +182,7 @@ class RunModel(QObject):
         if len(branches) == _MOST_BRANCHES:
             row.runs.remove(next(entry for entry in branches if entry is not parent))
         row.runs.append(branch := NamedRun(run, f"Branch {self._n_branches}", parent.origin, True))
-        self.selected = [entry for one in self.rows for entry in one.runs].index(branch)
-        self._arrange(self.rows)
+        self._arrange(self.rows, branch)
         # The jobs know only the old runs.
         self._jobs.cancel(_CHANGING)
         if self.running:
@@ -198,6 +218,6 @@ class RunModel(QObject):
             self._jobs.start(_CHANGING, lambda _: [self._make_changes(active)], self._show)
 
     def _follow_job(self, kind: str) -> None:
-        if kind in (_SAMPLING, _CHANGING):
+        if kind in (_SAMPLING, _CHANGING, _PREPARING):
             self._catch_up()
             self.changed.emit()

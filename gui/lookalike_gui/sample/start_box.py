@@ -2,61 +2,17 @@
 
 from pathlib import Path
 
-from PySide6.QtCore import QPointF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from lookalike.items import Source
 from lookalike.sampling import StartOptions
 from lookalike_gui.state import State
-from lookalike_gui.widgets.brush import Strokes
+from lookalike_gui.widgets.brush import MaskPainter
+from lookalike_gui.widgets.grid import pick_item
 from lookalike_gui.widgets.layout import button, choice, column, labelled, menu_button, row
-from lookalike_gui.widgets.picker import pick_item
-from lookalike_gui.widgets.pictures import Picture, load_picture
+from lookalike_gui.widgets.pictures import load_picture
 from lookalike_gui.widgets.text import Text
-
-
-class MaskPainter(Picture):
-    """Dragging paints; dragging with the right button erases."""
-
-    painted = Signal()
-
-    def __init__(self) -> None:
-        super().__init__("Picture to start from or freeze")
-        self.strokes, self._last = Strokes(), QPointF()
-        self.setFixedHeight(150)
-        self.setCursor(Qt.CursorShape.CrossCursor)
-
-    def fill_middle(self) -> None:
-        self.strokes.line(QPointF(0.5, 0.5), QPointF(0.5, 0.5), width=0.54)
-        self._done()
-
-    def clear(self) -> None:
-        self.strokes.clear()
-        self._done()
-
-    def _done(self) -> None:
-        self.update()
-        self.painted.emit()
-
-    def mousePressEvent(self, event: QMouseEvent) -> None:
-        self._last = self.share_at(event.position())
-        self.mouseMoveEvent(event)
-
-    def mouseMoveEvent(self, event: QMouseEvent) -> None:
-        start, self._last = self._last, self.share_at(event.position())
-        self.strokes.line(
-            start, self._last, erase=bool(event.buttons() & Qt.MouseButton.RightButton)
-        )
-        self.update()
-
-    def mouseReleaseEvent(self, event: QMouseEvent) -> None:
-        self._done()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        super().paintEvent(event)
-        with QPainter(self) as painter:
-            self.strokes.paint(painter, self.area())
 
 
 class StartBox(QWidget):
@@ -67,8 +23,11 @@ class StartBox(QWidget):
         self._state = state
         self._original: Source | None = None
         self._other: Source | None = None
+        self._value: StartOptions | None = None
+        self.changed.connect(self._forget_value)
         self.start = choice([("noise", "Noise", ""), ("picture", "This picture", "")])
-        self.painter = MaskPainter()
+        self.painter = MaskPainter("Picture to start from or freeze")
+        self.painter.setFixedHeight(150)
         menu = QMenu(self)
         menu.addAction("The original", lambda: self.use(None))
         menu.addAction("From the collection…", lambda: pick_item(self, state, self.use))
@@ -100,8 +59,9 @@ class StartBox(QWidget):
         self.changed.emit()
 
     def set_original(self, original: Source) -> None:
-        self._original = original
-        self._load()
+        if original is not self._original:
+            self._original, self._value = original, None
+            self._load()
 
     @property
     def _source(self) -> Source | None:
@@ -117,7 +77,15 @@ class StartBox(QWidget):
                 on_error=lambda _: self.painter.set_image(None),  # the rows say why
             )
 
+    def _forget_value(self) -> None:
+        self._value = None
+
     def value(self) -> StartOptions:
-        mask = self.painter.strokes.mask
-        start = self._source if self.start.currentData() == "picture" else None
-        return StartOptions(start, mask, self._other) if mask.any() else StartOptions(start)
+        """Return the same object for as long as nothing has changed."""
+        if self._value is None:
+            mask = self.painter.painted_mask
+            start = self._source if self.start.currentData() == "picture" else None
+            self._value = (
+                StartOptions(start, mask, self._other) if mask.any() else StartOptions(start)
+            )
+        return self._value

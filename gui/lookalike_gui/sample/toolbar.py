@@ -1,6 +1,7 @@
-"""Above the pictures: what produced the selected one, the brushes, and the choice of view."""
+"""Above the pictures: how the selected one was made, its filters, the brushes, and the views."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -9,12 +10,12 @@ from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QToolButton, QWidget
 
 from lookalike.images import Array
-from lookalike.sampling import SamplingRun
+from lookalike.sampling import SamplingRun, filter_switches
 from lookalike_gui.sample import captions
-from lookalike_gui.sample.canvas import Canvas
+from lookalike_gui.sample.canvas import PaintableCard
 from lookalike_gui.sample.pictures import PicturesView
 from lookalike_gui.sample.runs import RunModel
-from lookalike_gui.widgets.layout import Part, icon_button, row
+from lookalike_gui.widgets.layout import Part, icon_button, icon_menu, row
 from lookalike_gui.widgets.text import Line
 
 # name: (icon, title, tooltip)
@@ -46,13 +47,21 @@ class RunToolbar(QWidget):
             tool = self.brushes[name] = icon_button(icon, title, partial(self.toggle_brush, name))
             tool.setToolTip(tip)
         self.thaw = icon_button("snowflake-melt", "Thaw everything", self._thaw_all)
+        self.filters = icon_menu("filter-variant", "Switch filters off, and watch what is lost")
+        self.filters.menu().aboutToShow.connect(self._list_filters)
         self.views = {
             name: icon_button(icon, title, partial(pictures.set_view, name))
             for name, (icon, title) in _VIEWS.items()
         }
         for tool in (*self.brushes.values(), *self.views.values()):
             tool.setCheckable(True)
-        tools: list[Part] = [self.thaw, *self.brushes.values(), 12, *self.views.values()]
+        tools: list[Part] = [
+            self.thaw,
+            self.filters,
+            *self.brushes.values(),
+            12,
+            *self.views.values(),
+        ]
         layout = row(4, self.title, 8, self.recipe, 8, *tools, spacing=2)
         layout.setStretchFactor(self.recipe, 1)
         self.recipe.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -91,7 +100,7 @@ class RunToolbar(QWidget):
         self._pictures.large.set_brush(self.brush is not None)
         self._pictures.original.set_brush(self.brush == "freeze")
 
-    def _paint(self, canvas: Canvas, part: Array, erasing: bool) -> None:
+    def _paint(self, canvas: PaintableCard, part: Array, erasing: bool) -> None:
         pictures, sample = self._pictures, self._model.chosen
         if sample is None:
             return
@@ -110,6 +119,28 @@ class RunToolbar(QWidget):
                 part,
             )
 
+    def _list_filters(self) -> None:
+        menu, sample = self.filters.menu(), self._model.chosen
+        menu.clear()
+        if sample is None:
+            return
+        code = sample.target.representation
+        for names, noun in zip(filter_switches(code), ("filters", "scale"), strict=True):
+            for name in names:
+                title = "LoG" if name == "log" else captions.capitalised(name)
+                without = code.without ^ {name}
+                action = menu.addAction(f"{title} {noun}", partial(self._switch_filters, without))
+                action.setCheckable(True)
+                action.setChecked(name not in code.without)
+                action.setEnabled(bool(replace(code, without=without).kept_filters.any()))
+            menu.addSeparator()
+        menu.addAction("All on", partial(self._switch_filters, frozenset())).setEnabled(
+            bool(code.without)
+        )
+
+    def _switch_filters(self, without: frozenset[str]) -> None:
+        self._model.change(lambda run: run.switch_filters(without), play=True)
+
     def _thaw_all(self) -> None:
         if sample := self._model.chosen:
             self._change(SamplingRun.thaw, np.ones_like(sample.frozen))
@@ -123,6 +154,7 @@ class RunToolbar(QWidget):
     def _follow(self) -> None:
         if sample := self._model.chosen:
             has_headings = self._pictures.view == "all"
-            self.title.setText(self._model.entry.name if has_headings else self._model.row.title)
+            self.title.setText(self._model.entry.name if has_headings else sample.target.title)
             self.recipe.setText(captions.recipe(sample, self._model.entry, dated=False))
+            self.filters.setVisible(any(filter_switches(sample.target.representation)))
             self.thaw.setVisible(bool(sample.frozen.any()))

@@ -50,7 +50,7 @@ class ToyPage(Workspace):
         self.pixels = number(190, 0, 255, 5), number(100, 0, 255, 5)
         self.angle, self.heat = slider("Direction", 35, 0, 180), slider("Temperature", 25, 0, 100)
         self.plot = Plot(state, "All images of two pixels", "First pixel", "Second pixel")
-        self.plot.add_key(2)
+        self.plot.add_legend(2)
         box = self.plot.item.getViewBox()
         box.setAspectLocked(True)
         box.setRange(xRange=(0, 255), yRange=(0, 255), padding=0.02)

@@ -31,7 +31,6 @@ class SamplesPage(Workspace):
         self._interrupted = False
         self._factory: RowFactory | None = None
         model = self.model = RunModel(state, self)
-        self.board = model  # BRIDGE
         self.player, comparer = Player(model), CodeComparer(state, model)
         self.name, self.controls = Line(role="strong"), SampleControls(state)
         self.run_view = RunView(state.theme, model, self.player, comparer)
@@ -55,14 +54,15 @@ class SamplesPage(Workspace):
     def showEvent(self, event: QShowEvent) -> None:
         if self._due:
             self._draw()
-        elif self._interrupted:
+        if self._interrupted and self.model.runs:
             self.model.play()
         self._interrupted = False
 
     def hideEvent(self, event: QHideEvent) -> None:
         """Nobody is watching, and other work wants the processor."""
         self._interrupted = self.model.running
-        self._due |= self._interrupted and not self.model.runs
+        self._due |= self.model.preparing
+        self.model.stop_preparing()
         self.player.pause()
 
     def _follow_fold(self) -> None:
@@ -87,7 +87,7 @@ class SamplesPage(Workspace):
     def follow_models(self) -> None:
         """Draw again, unless all that is shown is as it would be with any models."""
         rows = self.controls.request().rows
-        if any(row.code.n_layers for row in rows):
+        if any(row.code.is_slow for row in rows):
             self._forget()
 
     def _forget(self) -> None:
@@ -114,7 +114,7 @@ class SamplesPage(Workspace):
     def _follow_model(self) -> None:
         model = self.model
         if self._subject is None:
-            step = ("Choose an image", lambda: self._state.workspace_wanted.emit("Search"))
+            step = ("Choose an image", lambda: self._state.requests.show_workspace.emit("Search"))
             detail = "Choose an image, and watch noise become one that has the same code."
             self.view.say("What can a representation not tell apart?", detail, step)
         elif model.runs:
@@ -123,8 +123,8 @@ class SamplesPage(Workspace):
                 self._follow_fold()
         elif model.problem:
             self.view.say("No sample can be drawn", model.problem)
-        elif model.running:
-            self.view.say("Learning from the collection", "The samples start in a moment.")
+        elif model.preparing:
+            self.view.say("Reading the collection", "The samples start in a moment.")
         else:
             self.view.say("Stopped", "", ("Draw samples", self._draw))
 
@@ -132,7 +132,7 @@ class SamplesPage(Workspace):
         name = self._subject.name if self._subject else ""
         self._query = Subject(sample.image, f"A sample of {name}")
         self._state.show(self._query)
-        self._state.workspace_wanted.emit("Search")
+        self._state.requests.show_workspace.emit("Search")
 
 
 class SampleWorkspace(QTabWidget):

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from lookalike.errors import LookalikeError
 from lookalike.networks import convert
-from lookalike.networks.gradient import load_coder
+from lookalike.networks.gradient import load_coder, unit_length
 from lookalike.networks.graph import quantise
 from lookalike.networks.install import install_model
 from lookalike.networks.transformer import grid_for
@@ -228,7 +228,10 @@ def test_quantised_products_cannot_overflow_16_bits():
 def test_the_code_matches_the_oracle(makers, tolerance, layer):
     install_model("vision", makers / "vision")
     picture = noise(42, 70, 3)
-    assert apart(load_coder().code(picture, layer), dinov2(picture)[layer - 1, 0]) < tolerance
+    assert (
+        apart(load_coder().class_token(picture, layer)[0], dinov2(picture)[layer - 1, 0])
+        < tolerance
+    )
 
 
 @pytest.mark.parametrize(("shape", "layer"), [((28, 42, 3), 3), ((42, 28), 2), ((28, 28, 3), 1)])
@@ -240,7 +243,9 @@ def test_the_gradient_matches_finite_differences(makers, in_float, shape, layer)
         code = dinov2(pixels)[layer - 1, 0]
         return 1 - unit(code) @ unit(target)
 
-    loss, gradient = load_coder().loss(picture, layer, target)
+    token, backward = load_coder().class_token(picture, layer)
+    code, through_length = unit_length(token)
+    loss, gradient = 1 - code @ unit(target), backward(through_length(-unit(target)))
     assert loss == pytest.approx(measure(picture), rel=0.01)
     rng = np.random.default_rng(2)
     for direction in (np.sign(gradient), *rng.normal(size=(4, *shape))):

@@ -5,8 +5,8 @@ import pytest
 import skimage.data
 
 from lookalike.errors import LookalikeError
-from lookalike.images.pixels import to_bytes
 from lookalike.networks import vision, words
+from lookalike.networks.dinov2 import DINOV2
 from lookalike.networks.gradient import load_coder
 from lookalike.networks.transformer import grid_for, resized_rgb
 from tests.models import require
@@ -45,7 +45,9 @@ def test_integer_products_agree_with_floats():
     require("vision")
     coder, network = load_coder(), vision.load_vision()
     assert (coder.n_layers, network.network.patch_side) == (vision.N_LAYERS, vision.PATCH_SIDE)
-    exact = unit([coder.code(in_whole_patches(one, 16), vision.N_LAYERS) for one in PICTURES])
+    exact = unit(
+        [coder.class_token(in_whole_patches(one, 16), vision.N_LAYERS)[0] for one in PICTURES]
+    )
     rough = unit([network.summarise(one).class_token for one in PICTURES])
     assert np.vecdot(exact, rough).mean() > 0.985
 
@@ -61,17 +63,19 @@ def test_patch_tokens_tell_where_a_texture_is():
     assert np.percentile(heat[:, 8:], 10) > np.percentile(heat[:, :8], 90)
 
 
-def test_descent_from_noise_nears_a_code():
+def test_the_float_code_is_the_embedding_and_its_gradient_matches_finite_differences():
     require("vision")
-    coder = load_coder()
-    original = in_whole_patches(PICTURES[0], 4)
-    target = coder.code(original, 12)
-    picture = np.random.default_rng(0).normal(128, 20, original.shape)
-    first = coder.loss(picture, 12, target)[0]
-    for _ in range(30):
-        gradient = coder.loss(picture, 12, target)[1]
-        picture = (picture - 3 * gradient / gradient.std()).clip(0, 255)
-    assert coder.loss(to_bytes(picture), 12, target)[0] < first / 2
+    picture, rng = in_whole_patches(PICTURES[0], 4).astype(np.float32), np.random.default_rng(0)
+    code, backward = DINOV2.gradient.code(picture, None)
+    rounded = DINOV2.embed(picture, 56, None)
+    assert np.linalg.norm(code - rounded) < 0.1 * np.linalg.norm(code)
+    for block in np.eye(3, dtype=np.float32):
+        weights = block.repeat(vision.WIDTH) * rng.standard_normal(len(code), np.float32)
+        weights *= np.abs(code) < 120  # short of clipping
+        gradient = backward(weights)
+        step = 0.01 * gradient / gradient.std()
+        ahead, behind = (DINOV2.gradient.code(picture + way, None)[0] for way in (step, -step))
+        assert (ahead - behind) @ weights / 2 == pytest.approx(np.sum(gradient * step), rel=0.03)
 
 
 def test_words_find_their_pictures():

@@ -52,7 +52,7 @@ def test_a_second_network_serves_every_workspace_from_one_entry(collection):
     assert [len({item.label for item in kind.items}) for kind in kinds] == [1] * 4
     assert not lookalike.check(collection, **method).suspect_labels
     drawn = lookalike.sample(item, representation="small", collection=collection)
-    assert drawn.distance < drawn.start_distance / 4
+    assert (drawn.matched, drawn.original_rank, drawn.sampler) == (True, 1, "langevin")
 
 
 def test_a_second_network_segments(tmp_path):
@@ -95,7 +95,7 @@ def test_only_the_papers_methods_rank_nearest_first_by_default(collection):
             for rerank in (None, False, True)
         )
         assert plain != reranked
-        assert usual == (plain if method in SEARCHED else reranked)
+        assert usual == (reranked if method in ("best", "moments", "framed") else plain)
 
 
 @pytest.mark.parametrize("is_large", [False, True])

@@ -6,8 +6,12 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
+from lookalike.representations.framed import FramedHistograms
+from lookalike.representations.histograms import CellShares, ColourHistogram
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Start
+from lookalike.sampling.histogram import HistogramGibbs
+from lookalike.sampling.langevin import Energy, FramedEnergy, Langevin
 from lookalike.sampling.linear import LinearGibbs
 from lookalike.sampling.spectral_gibbs import ROOT_WEIGHT, SpectralGibbs, edge_weights
 from lookalike.spectral import histograms as spectral
@@ -22,6 +26,10 @@ N_DRAWS = 4000
 def start_of(shape, n_levels, frozen=None):
     frozen = np.zeros(shape[:2], bool) if frozen is None else np.array(frozen)
     return Start(np.zeros(shape, np.uint8), frozen, np.random.default_rng(0), n_levels)
+
+
+def roots_of(picture, filters):
+    return np.sqrt(spectral.bin_shares(picture, filters))
 
 
 def assert_draws_follow(chain, start, energy, temperature, spacing=4):
@@ -87,7 +95,7 @@ def test_whole_histograms(target, n_levels, frozen, filters, temperature):
         transport = edge_weights(filters, wanted.cumsum(axis=1)) * (found - wanted).cumsum(1) ** 2
         return transport.sum() + ROOT_WEIGHT * np.square(np.sqrt(found) - np.sqrt(wanted)).sum()
 
-    chain = SpectralGibbs(FilterHistograms(filters), target, start)
+    chain = SpectralGibbs(filters, roots_of(target, filters), start)
     # A level far from its neighbour's is seldom guessed, so draws are independent only far apart.
     assert_draws_follow(chain, start, energy, temperature, spacing=2 * n_levels)
 
@@ -101,7 +109,8 @@ def test_a_subspace_of_histograms():
     def energy(picture):  # in counts, of which there are four
         return 4 * np.square(representation.encode(picture) - representation.encode(target)).sum()
 
-    assert_draws_follow(SpectralGibbs(representation, target, start), start, energy, 0.3)
+    roots = representation.kept_histograms(representation.encode(target))[1]
+    assert_draws_follow(SpectralGibbs(FILTERS, roots, start, subspace.basis), start, energy, 0.3)
 
 
 @pytest.mark.parametrize(("kind", "shape"), [("down", (9, 40)), ("rust", (24, 17))])
@@ -109,10 +118,56 @@ def test_the_kept_state_is_that_of_the_picture(kind, shape):
     target, rng = texture(kind, 0, shape), np.random.default_rng(0)
     filters = TEXTURE_BANK + COLOUR_BANK * (target.ndim == 3)
     start = Start(rng.integers(0, 256, target.shape, np.uint8), np.zeros(shape, bool), rng)
-    chain = SpectralGibbs(FilterHistograms(filters), target, start)
+    chain = SpectralGibbs(filters, roots_of(target, filters), start)
     chain.draw(5.0, 9 * chain.n_free)
     assert (chain.image != start.pixels).mean() > 0.5
     np.testing.assert_array_equal(chain.lattice.counts, spectral.histograms(chain.image, filters))
     for index, response in enumerate(spectral.responses(chain.image, filters)):
         kept = chain.lattice.responses[:, index, : shape[1]] - spectral.origin(filters[index])
         np.testing.assert_array_equal(kept, np.rint(response))
+
+
+def test_the_colour_histogram():
+    code = CellShares(ColourHistogram(bins=3))  # its cells are 86, 85 and 85 levels wide
+    target, temperature = np.array([[10, 20, 200]], np.uint8), 0.7
+    chain = HistogramGibbs(code, code.encode(target), start_of((1, 3), 256))
+    counts = np.zeros((3, 3, 3))
+    for _ in range(N_DRAWS):
+        for _ in range(2):
+            assert chain.draw(temperature)
+        counts[tuple(chain.image[0].astype(int) * 3 // 256)] += 1
+    weights = np.zeros_like(counts)
+    for cells in np.ndindex(counts.shape):
+        surplus = 3 - np.minimum(np.bincount(cells, minlength=3), [2, 0, 1]).sum()
+        weights[cells] = np.prod(np.take([86, 85, 85], cells)) * np.exp(-surplus / temperature)
+    assert chisquare(counts.ravel(), weights.ravel() / weights.sum() * N_DRAWS).pvalue > 0.001
+
+
+def test_langevin_has_equation_4s_spread_in_a_bowl_and_is_uniform_where_it_is_flat():
+    curvatures = np.array([[0.5], [0.02], [0]], np.float32)
+
+    class Bowl(Energy):  # D is the sum of curvature * (value - 100) ** 2
+        n_steps, moves_in_a_step, moves_in_an_advance, momentum = 2, 600, 600, 0.9
+        hottest = coldest = 4
+
+        def gradient(self, picture, cooled):
+            return 2 * curvatures * (picture - 100)
+
+        def move(self, gradient, noise, cooled):
+            steps = 0.05 / np.maximum(curvatures, 0.001)
+            return np.sqrt(steps) * noise - steps * gradient
+
+    chain = Langevin(Bowl(), start_of((3, 2000), 256))
+    assert chain.advance(0)
+    assert chain.image.mean(axis=1) == pytest.approx([100, 100, 127.5], rel=0.04)
+    assert chain.image.std(axis=1) == pytest.approx([2, 10, 255 / 12**0.5], rel=0.06)
+
+
+def test_the_framed_gradient_matches_finite_differences_of_the_distance():
+    code, rng = FramedHistograms(side=24, without=frozenset(["bar"])), np.random.default_rng(0)
+    wanted = code.encode(texture("down", 0, (24, 20)))
+    picture = rng.integers(40, 216, (24, 20)).astype(np.float32)
+    gradient = FramedEnergy(code, wanted, picture.shape).gradient(picture, 0)
+    for step in (np.sign(gradient), np.sign(gradient) * (rng.random(picture.shape) < 0.3)):
+        ahead, behind = (np.square(code.encode(picture + s) - wanted).sum() for s in (step, -step))
+        assert (ahead - behind) / 2 == pytest.approx(np.sum(gradient * step), rel=0.03)

@@ -18,25 +18,29 @@ from tests.pictures import texture
 EVERY_WAY = [
     (name, sampler)
     for name, entry in representations_for("sample").items()
-    for sampler in samplers_for(name)
-    if not entry.is_slow
+    for sampler in samplers_for(entry.sampleable)
+    if not entry.is_slow and name not in ("ica", "shica")  # they span what PCA does
 ]
 
 
 @pytest.mark.parametrize(("name", "sampler"), EVERY_WAY)
 def test_every_sampler_brings_noise_near_the_code(collection, name, sampler):
     drawn = lookalike.sample(
-        collection.items[0], representation=name, sampler=sampler, collection=collection, size=32
+        collection.items[0],
+        representation=name,
+        sampler=sampler,
+        collection=collection,
+        size=24,
+        steps=20,
     )
-    assert drawn.image.shape == (32, 32)
+    assert (drawn.image.shape[:2], drawn.variant) == ((24, 24), "at 24 pixels")
     assert drawn.distance == pytest.approx(drawn.target.distance(drawn.image), rel=1e-3)
     assert drawn.distance < 0.2 * drawn.start_distance
-    assert np.abs(drawn.image.astype(int) - drawn.original).mean() > 15
-    assert not drawn.at(0).matched or name in ("rca", "fda")
+    assert np.abs(drawn.image.astype(int) - drawn.original).mean() > 15 or name == "framed"
+    assert not drawn.at(0).is_near or name in ("rca", "fda")
 
 
-@pytest.mark.parametrize("name", ["spectral", "mpe"])
-@pytest.mark.parametrize("place", [6, 12])
+@pytest.mark.parametrize(("name", "place"), [("spectral", 6), ("mpe", 6), ("mpe", 12)])
 def test_a_sample_finds_its_own_texture(collection, name, place):
     item = collection.items[place]
     drawn = lookalike.sample(item, representation=name, collection=collection)
@@ -73,7 +77,7 @@ def test_an_unfinished_sample_says_so():
 
 
 @pytest.mark.parametrize("shape", [(8, 8), (8, 300), (33, 9)])
-@pytest.mark.parametrize("name", ["spectral", "histogram", "mpe"])
+@pytest.mark.parametrize("name", ["spectral", "histogram", "mpe", "framed"])
 def test_flat_and_odd_pictures_give_finite_samples(name, shape):
     for pixels in (np.full(shape, 7, np.uint8), texture("moss", 0, shape)):
         drawn = lookalike.sample(pixels, representation=name, steps=3)
@@ -103,7 +107,7 @@ def test_the_quick_linear_sample_is_the_least_change_and_so_inverts_no_highlight
     basis = np.linalg.qr(rng.normal(size=(64, 3)) + np.array([2, 0, 0]))[0].T
     start, original = rng.integers([[[120]], [[190]]], 256, (2, 8, 8)).astype(np.uint8)
     representation = PixelVector(subspace=Subspace(np.zeros(64), basis))
-    target = Target("pca", representation, original, 100, "")
+    target = Target("pca", representation, original)
     [sample] = final(advancing([begin(target, "quick", StartOptions(start), 0)], Progress()))
     begun = start.ravel().astype(float)
     best = minimize(

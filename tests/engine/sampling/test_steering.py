@@ -3,15 +3,15 @@
 import numpy as np
 import pytest
 
+from lookalike.items import outline, stroke
 from lookalike.jobs import Progress, final
 from lookalike.sampling import run as runs
 from lookalike.sampling.drawing import StartOptions, begin
-from lookalike.sampling.masks import outline, stroke
 from lookalike.sampling.run import advancing
 from lookalike.sampling.target import TargetOptions, prepare
 from tests.pictures import texture
 
-PART = stroke((32, 32), (10, 16), (20, 16), 6)
+PART = stroke((32, 32), [(10, 16), (20, 16)], 6)
 WAYS = [("spectral", "quick"), ("spectral", "gibbs"), ("pca", "gibbs"), ("pca", "quick")]
 
 
@@ -37,7 +37,7 @@ def test_a_scrambled_part_heals_while_a_frozen_one_stays(collection, name, sampl
     if sampler == "gibbs":
         finish(run)
         run.turn_to_gibbs()
-    whole, kept = finish(run), stroke((32, 32), (8, 16), (8, 16), 4)
+    whole, kept = finish(run), stroke((32, 32), [(8, 16), (8, 16)], 4)
     run.freeze(kept)
     assert run.finished
     run.scramble(PART)
@@ -49,7 +49,7 @@ def test_a_scrambled_part_heals_while_a_frozen_one_stays(collection, name, sampl
     assert healed.distance - whole.distance < 0.2 * (hurt.distance - whole.distance)
     np.testing.assert_array_equal(healed.image[kept], whole.image[kept])
     assert whole.matched
-    far = ~stroke((32, 32), (10, 16), (20, 16), 10)
+    far = ~stroke((32, 32), [(10, 16), (20, 16)], 10)
     for healing in (healed, finish(run.branch(hurt, 0, shake=True))):
         np.testing.assert_array_equal(healing.at(hurt.n_steps + 2).image[far], whole.image[far])
 
@@ -96,7 +96,7 @@ def test_a_branch_from_before_gibbs_took_over_is_quick_again():
     run.turn_to_gibbs()
     drawn = finish(run)
     assert finish(run.branch(drawn.at(8), 0)).temperatures[-1] is None
-    assert finish(run.branch(drawn.at(9), 0)).sampler_title == "Gibbs, from a quick sample"
+    assert finish(run.branch(drawn.at(9), 0)).sampler_title == "the quick, then Gibbs sampler"
 
 
 def test_a_held_run_keeps_its_temperature_and_a_bounded_history(monkeypatch):
@@ -114,7 +114,7 @@ def test_a_held_run_keeps_its_temperature_and_a_bounded_history(monkeypatch):
 
 
 def test_a_stroke_has_a_capsules_area_and_an_outline_surrounds_a_mask():
-    mask = stroke((200, 300), (60, 50), (180, 140), 30)
+    mask = stroke((200, 300), [(60, 50), (180, 140)], 30)
     assert mask.sum() == pytest.approx(150 * 60 + np.pi * 30**2, rel=0.01)
     assert (mask[140, 180], mask[50, 180]) == (True, False)
     edges = outline(np.array([[False, False, True]]))
@@ -124,3 +124,16 @@ def test_a_stroke_has_a_capsules_area_and_an_outline_surrounds_a_mask():
         [2, 1, 3, 1],
         [3, 0, 3, 1],
     ]
+
+
+@pytest.mark.parametrize("sampler", ["quick", "gibbs"])
+def test_filters_that_are_switched_off_are_lost_and_the_past_keeps_them(sampler):
+    run = short_run(sampler, n_steps=20)
+    whole = finish(run)
+    run.switch_filters(["gradient", "log", "gabor"])
+    grey = finish(run)
+    assert grey.variant == "without gabor, gradient and log"
+    assert grey.distance < whole.distance < whole.target.distance(grey.image) / 2
+    assert grey.at(whole.n_steps).target is whole.target
+    run.switch_filters([])
+    assert (finish(run).variant, run.sample.distance < 2 * whole.distance) == ("", True)
