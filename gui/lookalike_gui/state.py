@@ -89,7 +89,6 @@ class State(QObject):
         super().__init__(parent)
         self.jobs, self.theme, self.preferences = Jobs(self), Theme(self), Preferences()
         self.requests = Requests(self)
-        self.workspace_wanted = self.requests.show_workspace  # BRIDGE
         self.collection: Collection | None = None
         self.contents = Contents()
         self.up_to_date = True

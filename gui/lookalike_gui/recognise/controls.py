@@ -89,8 +89,6 @@ class RecogniseControls(QWidget):
         state.contents_changed.connect(self._limit_training)
         self._limit_training()
 
-    methods = property(lambda self: self.checklist.boxes)  # BRIDGE
-
     def _explain(self) -> None:
         self._note.setText(note := VARIATIONS[self.vary.currentData()].note)
         self._note.setVisible(bool(note))

@@ -1,6 +1,6 @@
 """A large picture of Sample's that can be painted on."""
 
-from PySide6.QtCore import QPointF, Qt, Signal
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
@@ -44,16 +44,3 @@ class PaintableCard(Card):
         with QPainter(self) as painter:
             painter.setClipRect(self.area())
             self.brush.paint_ring(painter)
-
-    @property
-    def has_brush(self) -> bool:  # BRIDGE
-        return self.brush.in_hand
-
-    def nudge_brush(self, across: int, down: int) -> None:  # BRIDGE
-        self.brush.nudge(QPointF(across, down))
-
-    def dab(self) -> None:  # BRIDGE
-        self.brush.dab()
-
-
-Canvas = PaintableCard  # BRIDGE

@@ -150,18 +150,3 @@ class MaskPainter(Picture):
         super().paintEvent(event)
         with QPainter(self) as painter:
             self._brush.paint_ring(painter)
-
-
-class Strokes:  # BRIDGE
-    def __init__(self) -> None:
-        self.mask: Array = BLANK_MASK
-
-    def clear(self) -> None:
-        self.mask = BLANK_MASK
-
-    def line(self, a: QPointF, b: QPointF, *, erase: bool = False, width: float = 0.14) -> None:
-        piece = stroke((256, 256), [(256 * p.x(), 256 * p.y()) for p in (a, b)], 128 * width)
-        self.mask = self.mask & ~piece if erase else self.mask | piece
-
-    def paint(self, painter: QPainter, area: QRectF) -> None:
-        painter.drawImage(area, mask_overlay(self.mask))

@@ -215,9 +215,6 @@ class Collapsible(QWidget):
         self.setLayout(column(self.toggle, body))
 
 
-Fold = Collapsible  # BRIDGE
-
-
 class Workspace(QSplitter):
     """Settings on the left, the picture in the middle, details on the right."""
 

@@ -144,8 +144,6 @@ class Plot(QWidget):
         self.item.layout.addItem(self._legend, 0, 1)
         self.item.layout.setRowMaximumHeight(0, 1000)
 
-    add_key = add_legend  # BRIDGE
-
     def _wrap_legend(self) -> None:
         if self._legend is not None:
             self._legend.wrap_within(self.item.getViewBox().width())

@@ -1,1 +1,0 @@
-from lookalike_gui.widgets.methods import DimensionBox as DimensionBox  # BRIDGE

@@ -1,1 +1,0 @@
-from lookalike_gui.widgets.grid import pick_item as pick_item  # BRIDGE
