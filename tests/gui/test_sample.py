@@ -254,7 +254,7 @@ def test_export_and_search_with_a_sample(user, window, page, tmp_path):
 def test_dragging_the_toy_moves_its_samples(user, window):
     user.visit("Sample")
     tabs, toy = window.workspace("Sample").tabBar(), window.workspace("Sample").toy
-    user.click(tabs, tabs.tabRect(1).center())
+    user.click(tabs, tabs.tabRect(2).center())
     before, view = toy.toy.code, toy.plot.view
     at = view.mapFromScene(toy.cross.scenePos())
     user.qtbot.mouseMove(view.viewport(), at)
@@ -297,3 +297,27 @@ def test_filters_are_switched_on_a_sample_and_the_other_row_is_left_alone(user, 
     assert (toolbar.title.text(), toolbar.filters.isVisible()) == ("Colour histogram", False)
     assert page.details.word.text() == "Matched"
     assert page.model.latest[1] is other
+
+
+def test_each_cell_of_the_comparison_opens_its_samples(user, window):
+    page = user.open_tab("Sample", "Compare")
+    for name in ("mpe", "framed", "spectral"):
+        user.tick(page.boxes[name])
+    user.type(page.side, "24")
+    user.click(page.view.button)
+    assert [(row[0], row[-1]) for row in page.table.rows] == [
+        ("PCA", "2 of 2"),
+        ("Colour histogram", "2 of 2"),
+    ]
+    place = page.table.visualRect(page.table.model().index(0, 2)).center()
+    user.click(page.table.viewport(), place)
+    assert page.cell.title.text() == "Drawn under PCA, and judged by Colour histogram"
+    expected = [
+        f"Matched. The judge ranks the original {n}." for n in page.result.ranks["pca"]["histogram"]
+    ]
+    assert [one.text() for one in page.cell.captions] == expected
+    assert [len(series.x) for series in page.plot.series] == [3, 1]
+    user.snap("sample-comparison")
+    user.tick(page.boxes["pca"])
+    user.click(page.button)
+    assert "at least two representations" in page.view.detail.text()

@@ -1,5 +1,9 @@
 """Images that a representation cannot tell from a given one (Liu, Srivastava and Wang)."""
 
+from lookalike.sampling.comparison import USUAL_REPRESENTATIONS as USUAL_REPRESENTATIONS
+from lookalike.sampling.comparison import CrossJudgement as CrossJudgement
+from lookalike.sampling.comparison import comparable_options as comparable_options
+from lookalike.sampling.comparison import cross_judging as cross_judging
 from lookalike.sampling.drawing import StartOptions as StartOptions
 from lookalike.sampling.drawing import begin as begin
 from lookalike.sampling.examples import EXAMPLES as EXAMPLES

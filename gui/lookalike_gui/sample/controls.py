@@ -92,7 +92,7 @@ class SampleControls(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         examples = [(name, title, _EXAMPLE_TIPS[name]) for name, title in EXAMPLES.items()]
-        self.example = choice([("", "Samples of this image", ""), *examples])
+        self.example = choice([("", "Its samples", ""), *examples])
         self.first = RepresentationBox("Representation", "spectral")
         self.second = RepresentationBox("Compare with", "pca", optional=True)
         self.subspace = choice(

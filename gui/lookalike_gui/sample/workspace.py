@@ -1,4 +1,4 @@
-"""The Sample workspace: samples of the current image, and a toy that explains them."""
+"""The Sample workspace: the current image's samples, a comparison by samples, and a toy."""
 
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget
@@ -6,6 +6,7 @@ from PySide6.QtWidgets import QTabWidget
 from lookalike.sampling import Sample
 from lookalike_gui.contents import Subject
 from lookalike_gui.sample.codes import CodeComparer
+from lookalike_gui.sample.comparison_page import ComparisonPage
 from lookalike_gui.sample.controls import SampleControls
 from lookalike_gui.sample.details import SampleDetails
 from lookalike_gui.sample.playback import Player
@@ -140,6 +141,8 @@ class SampleWorkspace(QTabWidget):
         super().__init__()
         self.samples, self.toy = SamplesPage(state), ToyPage(state)
         self.addTab(self.samples, "Samples")
+        self.comparison = ComparisonPage(state)
+        self.addTab(self.comparison, "Compare")
         self.addTab(self.toy, "Why sampling is not reconstruction")
         self.setAccessibleName("Views of Sample")
         self.setUsesScrollButtons(False)
