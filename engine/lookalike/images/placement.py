@@ -1,5 +1,8 @@
 """Where one picture lies in an edited version of it: turned, mirrored, resized or cropped.
 
+`alignment.register` finds a crop. This makes its answer exact to the pixel and parallel to the
+sides, prefers the simplest edit that fits, and says which parts have changed.
+
 Places are (y, x) in full-size pixels from the top left corner of a picture with its margin.
 """
 
@@ -13,17 +16,17 @@ import numpy as np
 import scipy  # its submodules load on first use
 from PIL import Image
 
+from lookalike.images.alignment import register
 from lookalike.images.pixels import Array
 
 # The sides of the square grids whose areas two pictures are compared at.
-_COARSE, _FINE, _SEARCHED = 48, 128, 64
+_COARSE, _FINE = 48, 128
 _BLOCK = 8  # cells along the side of a block, whose detail is judged as one
 _FLAT, _PLAIN_TO_SEE = 0.25, 1.0  # grey levels of detail, below which a block says nothing
 _ALIKE, _CHANGED, _UNTOUCHED = 0.8, 0.5, 0.95  # correlations of a block's detail
 _AS_GOOD = 0.01  # of correlation, which a more involved mapping must gain to be believed
 _WORTH_REFINING = 0.3  # a correlation
 _NEAR = 0.02  # of a side, within which two maps count as one
-_SCALE_STEP, _N_SCALES = 0.96, 21  # so a crop keeps at least 44% of a side
 _LEAST_OVERLAP = 0.8  # of the smaller picture
 _MOST_CHANGED = 0.25  # of a piece of work, which may lie where the picture has changed
 _TURNS = list(product((False, True), product((1, -1), repeat=2)))
@@ -125,16 +128,14 @@ def place(old: Fingerprint, new: Fingerprint) -> Placement | None:
     fits = [(whole, _fit(old, new, whole, _FINE))]
     is_resized = not np.allclose(np.abs(whole.scale), 1)
     if is_resized or fits[0][1] < _UNTOUCHED:
-        fits += _crops(old, new, is_resized=False)
-        if max(fit for _, fit in fits) < _UNTOUCHED:
-            fits += _crops(old, new, is_resized=True)
+        fits += [(one, _fit(old, new, one, _FINE)) for one in _crops(old, new)]
     best, *rivals = _best_maps(fits)
     if (found := _verified(old, new, best)) is None:
         return None if best == whole else _verified(old, new, whole)
     if best == whole:  # a rival of this scale lays the same pixels on the work
         scales = np.abs([one.scale[1] / best.scale[1] for one in rivals])
         return found._replace(is_certain=bool((np.abs(scales - 1) < _NEAR).all()))
-    # Stripes fit as well wherever they are slid along, and a lattice in many places.
+    # Stripes fit as well wherever they are slid along.
     size = new.box[1] - new.box[0]
     slid = [best._replace(shift=tuple(best.shift + step)) for step in np.diag(size * 2 * _NEAR)]
     rivals += [one for one in slid if _fit(old, new, one, _FINE) > _UNTOUCHED * dict(fits)[best]]
@@ -257,46 +258,26 @@ def _verified(old: Fingerprint, new: Fingerprint, mapping: PixelMap) -> Placemen
     return Placement(mapping, tuple(tuple(box.ravel().tolist()) for box in boxes))
 
 
-def _crops(old: Fingerprint, new: Fingerprint, *, is_resized: bool) -> list[tuple[PixelMap, float]]:
-    """Find the likeliest maps under which either picture is part of the other, the best first."""
-    found = [(fit, one.inverse) for fit, one in _search(old, new, is_resized=is_resized)]
-    found += _search(new, old, is_resized=is_resized)
-    fits = []
-    for _, rough in (one for one in sorted(found, reverse=True)[:3] if one[0] > _WORTH_REFINING):
-        mapping = _refined(old, new, rough, is_resized=is_resized)
+def _crops(old: Fingerprint, new: Fingerprint) -> Iterator[PixelMap]:
+    """Find the maps under which either picture is part of the other: as it is, and resized."""
+    if (found := register(np.asarray(new.grey), np.asarray(old.grey))) is None:
+        return
+    linear, size, own = found.matrix[1::-1, 1::-1], np.ptp(new.box, 0), np.ptp(old.box, 0)
+    swaps = bool(abs(linear[0, 1]) > abs(linear[0, 0]))
+    scale = np.diag(linear[:, ::-1]) * size / own[::-1] if swaps else np.diag(linear) * size / own
+    centre, zoom = (
+        new.box[0] + size * (found.matrix @ (0.5, 0.5, 1))[1::-1],
+        abs(scale.prod()) ** 0.5,
+    )
+    for factor in (1, zoom) if abs(zoom - 1) < 3 * _NEAR else (zoom,):
+        turn = PixelMap.of(swaps, factor * np.sign(scale), np.zeros(2))
+        rough = turn._replace(shift=tuple(centre - turn(old.box.mean(axis=0))))
+        mapping = _refined(old, new, rough, is_resized=factor != 1)
         if (overlap := _overlap(old, new, mapping, _COARSE)) is not None:
             boxes = overlap.box, mapping.box(old.box), new.box
-            shared, *areas = (np.prod(box[1] - box[0]) for box in boxes)
+            shared, *areas = (np.ptp(box, 0).prod() for box in boxes)
             if shared > _LEAST_OVERLAP * min(areas) and overlap.new.size >= (3 * _BLOCK) ** 2:
-                fits.append((mapping, _fit(old, new, mapping, _FINE)))
-    return sorted(fits, key=lambda pair: -pair[1])
-
-
-def _search(
-    whole: Fingerprint, part: Fingerprint, *, is_resized: bool
-) -> Iterator[tuple[float, PixelMap]]:
-    """Slide a part over a whole, by cross-correlation. Yield the best map into it at each scale."""
-    size, own = whole.box[1] - whole.box[0], part.box[1] - part.box[0]
-    grid = np.rint(size * _SEARCHED / math.sqrt(size.prod())).clip(_BLOCK)
-    cell, padded = size / grid, [scipy.fft.next_fast_len(int(1.25 * n), True) for n in grid]
-    spectrum = scipy.fft.rfft2(_even_detail(whole.sampled(whole.box, grid)), padded)
-    for swaps in (False, True):
-        turned = own[::-1] if swaps else own
-        largest, turns = (size / turned).min(), [signs for one, signs in _TURNS if one == swaps]
-        scales = largest * _SCALE_STEP ** np.arange(_N_SCALES) if is_resized else [1.0]
-        for scale in scales:
-            cells = np.rint(turned * scale / cell).astype(int)
-            if cells.min() < _BLOCK or scale > 1.02 * largest:
-                continue
-            template = _even_detail(part.sampled(part.box, cells[::-1] if swaps else cells))
-            mirrors = [(template.T if swaps else template)[::y, ::x] for y, x in turns]
-            sums = scipy.fft.irfft2(spectrum * scipy.fft.rfft2(mirrors, padded).conj(), padded)
-            turn, *corner = np.unravel_index(sums.argmax(), sums.shape)
-            centre = whole.box[0] + (corner + cells / 2) % padded * cell
-            unshifted = PixelMap.of(swaps, scale * np.array(turns[turn]), np.zeros(2))
-            shift = centre - unshifted(part.box.mean(axis=0))
-            fit = float(sums.max() / (np.vdot(template, template) + 1))
-            yield fit, PixelMap.of(swaps, np.array(unshifted.scale), shift)
+                yield mapping
 
 
 def _refined(
@@ -321,5 +302,5 @@ def _refined(
         mapping = PixelMap.of(mapping.swaps, np.multiply(mapping.scale, factor), shift)
     # A plain crop is made between pixels.
     return PixelMap.of(
-        mapping.swaps, np.array(mapping.scale), np.round(mapping.shift, 9 * is_resized)
+        mapping.swaps, np.array(mapping.scale), np.round(mapping.shift, 9 if is_resized else 0)
     )

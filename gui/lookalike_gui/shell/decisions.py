@@ -51,8 +51,11 @@ class Decisions(QObject):
 
     def _tell_set_aside(self, found: list[SetAside]) -> None:
         if new := [one for one in found if one not in self._told]:
-            rows = [(one.id, one.name, one.reason.capitalize()) for one in found]
-            table = "Work that is set aside", ["Image", "Set or search", "What"], rows
+            rows = [
+                (one.id, f"{one.kind.capitalize()} {one.name}", one.cause.name.capitalize())
+                for one in found
+            ]
+            table = "Work that is set aside", ["Image", "Work", "Its picture is"], rows
             show = partial(show_table, self._window, self._state, *table)
             self._state.told.emit(" ".join(set_aside_notes(new)), ("Show all", show))
         self._told.clear()
