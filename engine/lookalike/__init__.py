@@ -21,12 +21,13 @@ if TYPE_CHECKING:
     from lookalike.jobs import Cancelled as Cancelled
     from lookalike.jobs import Progress as Progress
     from lookalike.networks.install import install_model as install_model
+    from lookalike.networks.install import models as models
     from lookalike.networks.install import remove_model as remove_model
-    from lookalike.networks.installed import models as models
     from lookalike.organising.checks import check as check
     from lookalike.organising.grouping import kinds as kinds
     from lookalike.organising.reporting import report as report
     from lookalike.organising.suggestions import suggest_labels as suggest_labels
+    from lookalike.plugins import add_model as add_model
     from lookalike.plugins import register_features as register_features
     from lookalike.recognition.trials import recognise as recognise
     from lookalike.representations.mixtures import Recipe as Recipe
@@ -60,6 +61,7 @@ _HOMES = {
     "Recipe": "representations.mixtures",
     "SearchSettings": "settings",
     "Split": "validation.splits",
+    "add_model": "plugins",
     "check": "organising.checks",
     "collections": "collection.library",
     "copy_by_label": "collection.copying",
@@ -68,7 +70,7 @@ _HOMES = {
     "install_model": "networks.install",
     "kinds": "organising.grouping",
     "list_representations": "representations.registry",
-    "models": "networks.installed",
+    "models": "networks.install",
     "read_image": "io.decode",
     "recognise": "recognition.trials",
     "register_features": "plugins",

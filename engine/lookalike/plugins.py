@@ -1,6 +1,7 @@
-"""Features that other packages bring."""
+"""Representations that users bring: their own functions and their own models."""
 
 import logging
+import os
 import sys
 from collections.abc import Callable
 from contextlib import redirect_stdout
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from lookalike.images.pixels import Array
+    from lookalike.networks.added.preprocessing import Levels, Size
+    from lookalike.representations.representation import Representation
 
 ENTRY_POINT = "lookalike.plugins"
 _failures: list[str] | None = None
@@ -39,8 +42,8 @@ def register_features(
     from lookalike.representations.plugin import PluginFeatures
     from lookalike.representations.registry import register
 
-    if not (isinstance(name, str) and name.strip() and name.isprintable() and callable(function)):
-        raise LookalikeError(f"Features need a name and a function, not {name!r} and {function!r}.")
+    if not callable(function):
+        raise LookalikeError(f"Features need a function, not {function!r}.")
     distance = look_up({"euclidean": EUCLIDEAN, "cosine": COSINE}, metric, "metric")
     summary = "A plug-in's vectors"
     register(
@@ -48,6 +51,48 @@ def register_features(
             function, str(version), name=name, title=name, summary=summary, metric=distance
         )
     )
+
+
+def add_model(
+    name: str,
+    source: object,
+    *,
+    size: "Size | None" = None,
+    mean: "Levels | None" = None,
+    std: "Levels | None" = None,
+    output: str | int | None = None,
+) -> "Representation":
+    """Make a model a representation. It is tried first, and if it fails, nothing is kept.
+
+    Args:
+        name: What to call it. It replaces an added model of that name.
+        source: An ONNX file; or a timm or transformers model, by its name on Hugging Face or its
+            folder. These are copied and remembered. Or a `torch.nn.Module`, which lasts for as
+            long as this program runs. All but ONNX need the torch extra.
+        size: The side, or the height and width, that pictures are stretched to.
+        mean: What is taken from each channel, on a scale of 0 to 1.
+        std: What each channel is then divided by.
+        output: The name or the number of the output to use, or the name of an inner layer.
+    """
+    from lookalike.networks.added.records import ModelOptions, from_module, remember
+    from lookalike.networks.catalogue import MODELS
+    from lookalike.representations.added import embedding_of
+    from lookalike.representations.registry import register, require_free_name, unregister
+
+    require_free_name(name)
+    if name in MODELS:
+        raise LookalikeError(
+            f"{name} is the name of one of Lookalike's own models. Choose another."
+        )
+    options = ModelOptions(size, mean, std, output)
+    if isinstance(source, str | os.PathLike):
+        added = embedding_of(remember(name, os.fspath(source), options))
+        unregister(name)  # which would hide it
+    elif hasattr(source, "named_modules"):
+        register(added := embedding_of(from_module(name, source, options)))
+    else:
+        raise LookalikeError(f"Give a model's file, its name or a torch module, not {source!r}.")
+    return added
 
 
 def load_plugins() -> list[str]:

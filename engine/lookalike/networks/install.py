@@ -1,4 +1,4 @@
-"""Installing and removing models, safely while other programs do the same."""
+"""Listing, installing and removing models, safely while other programs do the same."""
 
 import errno
 import os
@@ -8,7 +8,8 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from lookalike.jobs import Progress
-from lookalike.networks.catalogue import Model, model_named
+from lookalike.networks.added.records import forget_model, remembered
+from lookalike.networks.catalogue import MODELS, Model, model_named
 from lookalike.networks.installed import (
     ModelError,
     Status,
@@ -22,6 +23,15 @@ from lookalike.networks.installed import (
 )
 
 _POLL_SECONDS = 0.1
+
+
+def models() -> list[Status]:
+    """List Lookalike's own models, installed or not, and then those that the user has added."""
+    found = [status(name) for name in MODELS]
+    for one in remembered().values():
+        model = Model(one.name, one.summary, "", "", one.source, one.digest, files=())
+        found.append(Status(model, True, one.disk_use, one.problem))
+    return found
 
 
 def install_model(
@@ -47,9 +57,11 @@ def remove_model(name: str, progress: Progress | None = None) -> bool:
     """Delete a model and any unfinished download of it, and say whether there was anything.
 
     Args:
-        name: "vision" or "words".
+        name: "vision", "words", or that of an added model, whose own file is left alone.
         progress: Can cancel the wait for a program that is installing the model.
     """
+    if forget_model(name):
+        return True
     if not any(map(os.path.isdir, model_folders(name))):
         return False
     with _changing(name, "remove", progress or Progress()):

@@ -170,8 +170,3 @@ def status(name: str) -> Status:
     """The state of the model of this name."""
     sizes = [size for folder in model_folders(name) for _, size, _ in _sizes_and_times(folder)]
     return Status(model_named(name), is_installed(name), sum(sizes), problem(name))
-
-
-def models() -> list[Status]:
-    """List every model, installed or not."""
-    return [status(name) for name in MODELS]

@@ -4,8 +4,10 @@ Every workspace, chooser and command finds its representations here, by what the
 """
 
 from lookalike.errors import LookalikeError, look_up
+from lookalike.networks.added.records import remembered
 from lookalike.networks.dinov2 import DINOV2
 from lookalike.representations import filter_banks
+from lookalike.representations.added import embedding_of
 from lookalike.representations.embedding import Embedding
 from lookalike.representations.filter_banks import FilterBank
 from lookalike.representations.framed import FramedHistograms
@@ -101,29 +103,52 @@ _BUILT_IN = [
         summary="The energy of ten filters at four scales",
     ),
 ]
-_BUILT_IN_NAMES = {"best", "svm", *(one.name for one in _BUILT_IN)}
+_BUILT_IN_NAMES = {
+    "best",
+    "svm",
+    *TRANSFORMS,
+    *(one.name for one in _BUILT_IN),
+}
 _registered: dict[str, Representation] = {one.name: one for one in _BUILT_IN}
 
 
+def require_free_name(name: object) -> None:
+    """Refuse a name for an added representation, if it is no name or is a built-in one."""
+    if not (isinstance(name, str) and name.strip() and name.isprintable()):
+        raise LookalikeError(f"A representation needs a name, not {name!r}.")
+    if name in _BUILT_IN_NAMES:
+        raise LookalikeError(f"{name} is one of Lookalike's own names. Choose another.")
+
+
 def register(representation: Representation) -> None:
-    """Add a representation. It replaces an added one of its name, but never a built-in one."""
-    if representation.name in _BUILT_IN_NAMES or representation.name in TRANSFORMS:
-        raise LookalikeError(
-            f"{representation.name} is one of Lookalike's own names. Choose another."
-        )
+    """Add a representation until the program ends. It replaces an added one of its name."""
+    require_free_name(representation.name)
     _registered[representation.name] = representation
+
+
+def unregister(name: str) -> None:
+    require_free_name(name)
+    _registered.pop(name, None)
+
+
+def _by_name() -> dict[str, Representation]:
+    """Join the registered ones to the user's remembered models, which any program may change."""
+    models = remembered().items()
+    return _registered | {
+        name: embedding_of(one) for name, one in models if name not in _registered
+    }
 
 
 def list_representations() -> list[Representation]:
     """List every representation, with its `name`, `title`, `problem` and `uses`."""
-    return list(_registered.values())
+    return list(_by_name().values())
 
 
 def representations_for(use: Use) -> dict[str, Representation]:
     """Return, by name, those that can serve a workspace, whether or not they are available."""
-    return {name: one for name, one in _registered.items() if use in one.uses}
+    return {name: one for name, one in _by_name().items() if use in one.uses}
 
 
 def find_representation(name: str, use: Use | None = None) -> Representation:
     """Look one up, or raise an error that lists those that there are for this use."""
-    return look_up(representations_for(use) if use else _registered, name, "representation")
+    return look_up(representations_for(use) if use else _by_name(), name, "representation")

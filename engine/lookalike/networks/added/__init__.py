@@ -1,0 +1,1 @@
+"""Users' own models, as ONNX files or in PyTorch, made into `Network` values and remembered."""
