@@ -32,6 +32,7 @@ if TYPE_CHECKING:
     from lookalike.recognition.trials import recognise as recognise
     from lookalike.representations.mixtures import Recipe as Recipe
     from lookalike.representations.registry import list_representations as list_representations
+    from lookalike.sampling.comparison import cross_judge as cross_judge
     from lookalike.sampling.drawing import sample as sample
     from lookalike.search.query import Query as Query
     from lookalike.search.ranking import Hit as Hit
@@ -65,6 +66,7 @@ _HOMES = {
     "check": "organising.checks",
     "collections": "collection.library",
     "copy_by_label": "collection.copying",
+    "cross_judge": "sampling.comparison",
     "evaluate": "tuning.evaluation",
     "forget": "collection.library",
     "install_model": "networks.install",

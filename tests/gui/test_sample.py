@@ -312,9 +312,7 @@ def test_each_cell_of_the_comparison_opens_its_samples(user, window):
     place = page.table.visualRect(page.table.model().index(0, 2)).center()
     user.click(page.table.viewport(), place)
     assert page.cell.title.text() == "Drawn under PCA, and judged by Colour histogram"
-    expected = [
-        f"Matched. The judge ranks the original {n}." for n in page.result.ranks["pca"]["histogram"]
-    ]
+    expected = [f"Matched. The original ranks {n}." for n in page.result.ranks["pca"]["histogram"]]
     assert [one.text() for one in page.cell.captions] == expected
     assert [len(series.x) for series in page.plot.series] == [3, 1]
     user.snap("sample-comparison")

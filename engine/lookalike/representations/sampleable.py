@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import ClassVar, Self
 
 import numpy as np
@@ -24,7 +25,7 @@ class Marginal:
     """Between the bins; the outermost bins are open."""
     shares: Array
 
-    @property
+    @cached_property
     def picture(self) -> Pixels:
         """The kernel on a square of mid grey, all filters to one scale unless they are larger."""
         margins = [(max(0, 9 - side) // 2,) * 2 for side in self.kernel.shape[:2]]

@@ -6,7 +6,7 @@ and the coarse ones hold where its large parts lie.
 
 import math
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -47,6 +47,7 @@ def _derivatives(sigma: float, offsets: Array) -> Array:
     return np.array([gaussian, t * gaussian, (t * t - 1) * gaussian], np.float32)
 
 
+@cache
 def kernel(index: int) -> Array:
     """Return a filter's (height, width) taps, for showing."""
     if index == 0:

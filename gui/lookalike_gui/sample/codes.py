@@ -8,6 +8,7 @@ import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import (
+    QColor,
     QHelpEvent,
     QImage,
     QMouseEvent,
@@ -29,7 +30,7 @@ from lookalike_gui.theme import Theme
 from lookalike_gui.widgets.pictures import to_qimage
 
 _KIND = "sample's code"
-_REST_SECONDS = 0.08
+_REST_SECONDS = 0.12
 COEFFICIENTS = "Coefficients"
 _SHAPE = 1.7  # of a chart: its width over its height
 _GAP, _ICON, _SWATCH = 6, 14, 14
@@ -202,9 +203,10 @@ class CodeCharts(QWidget):
         with QPainter(self) as painter:
             painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self._paint_key(painter)
+            ink = self._theme.colour("muted", _GROUND), QPen(self._theme.colour("accent"), 1.5)
             for chart, cell in zip(self.charts, self.cells(), strict=True):
                 painter.setOpacity(1 if chart.is_on else _OFF_OPACITY)
-                self._paint_chart(painter, chart.sparkline, cell)
+                self._paint_chart(painter, chart.sparkline, cell, *ink)
 
     def _paint_key(self, painter: QPainter) -> None:
         colour, metrics, height = self._theme.colour, self.fontMetrics(), caption_height(self)
@@ -227,10 +229,12 @@ class CodeCharts(QWidget):
             x += _SWATCH + _GAP - 2
             x = write(name)
 
-    def _paint_chart(self, painter: QPainter, chart: Sparkline, cell: QRectF) -> None:
+    def _paint_chart(
+        self, painter: QPainter, chart: Sparkline, cell: QRectF, ground: QColor, pen: QPen
+    ) -> None:
         if chart.icon is not None and cell.width() > 4 * _ICON and cell.height() > _ICON:
             painter.drawImage(QRectF(cell.x(), cell.bottom() - _ICON, _ICON, _ICON), chart.icon)
             cell = cell.adjusted(_ICON + 2, 0, 0, 0)
         to_cell = QTransform(cell.width(), 0, 0, 1 - cell.height(), cell.x(), cell.bottom())
-        painter.fillPath(to_cell.map(chart.bars), self._theme.colour("muted", _GROUND))
-        painter.strokePath(to_cell.map(chart.line), QPen(self._theme.colour("accent"), 1.5))
+        painter.fillPath(to_cell.map(chart.bars), ground)
+        painter.strokePath(to_cell.map(chart.line), pen)

@@ -59,9 +59,9 @@ class AxesPlot(Plot):
         self._result: CrossJudgement | None = None
         self.marks = pg.ScatterPlotItem(pen=None, hoverable=True, tip=lambda data, **_: data)
         self.marks.setZValue(2)
+        self._names: list[pg.TextItem] = []
         self.item.getViewBox().addItem(self.marks)
-        self.item.setRange(xRange=(0, 125), yRange=(0, 1.06), padding=0.02)
-        self.add_legend(5)
+        self.item.setRange(xRange=(-10, 125), yRange=(-0.1, 1.06), padding=0.02)
         state.theme.changed.connect(self._draw)
 
     def show_result(self, result: CrossJudgement) -> None:
@@ -86,6 +86,16 @@ class AxesPlot(Plot):
             ]
         self.set_series([one for one in series if len(one.x)])
         self.marks.setData(spots)
+        box = self.item.getViewBox()
+        while self._names:
+            box.removeItem(self._names.pop())
+        for line in self.series:
+            self._names.append(
+                label := pg.TextItem(line.name, self.pen(line, 1).color(), anchor=(0.5, -0.3))
+            )
+            label.setFont(self.state.theme.font())
+            label.setPos(line.x[-1], line.y[-1])
+            box.addItem(label, ignoreBounds=True)
 
 
 class CellSamples(QWidget):
@@ -104,9 +114,7 @@ class CellSamples(QWidget):
         body, self.captions = column(spacing=4), []
         for sample, rank in zip(samples, ranks, strict=True):
             verdict, _ = captions.verdict(sample)
-            self.captions.append(
-                Text(f"{verdict}. The judge ranks the original {rank:,}.", "muted")
-            )
+            self.captions.append(Text(f"{verdict}. The original ranks {rank:,}.", "muted"))
             body.addLayout(
                 row(_picture("Original", sample.original), _picture("Sample", sample.image), None)
             )
@@ -226,9 +234,9 @@ class ComparisonPage(Workspace):
             rows.append([self._entries[name].title, *ranks, matched])
         self.table.set_rows(rows, ["Drawn under", *names, "Matched"])
         self.table.fit_rows(len(rows), 3)
-        self.table.horizontalHeader().setSectionResizeMode(
-            0, QHeaderView.ResizeMode.ResizeToContents
-        )
+        header = self.table.horizontalHeader()
+        header.setSectionResizeMode(QHeaderView.ResizeMode.Stretch)
+        header.setSectionResizeMode(0, QHeaderView.ResizeMode.ResizeToContents)
         self.plot.show_result(result)
         self.button.set_empty(False)
         self._open_cell(self.table.currentIndex())

@@ -20,7 +20,7 @@ from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Text
 
 _DISTANCE, _TEMPERATURE = "Distance", "Temperature"
-_PLOT_MS = 150  # a plot that was painted with every frame would stall the pictures
+_PLOT_MS = 250  # a plot that was painted with every frame would stall the pictures
 _N_TICKS = 5
 _DISTANCES = ("At the start", "Real neighbours", "This sample")
 

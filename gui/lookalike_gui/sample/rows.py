@@ -79,6 +79,7 @@ class RowFactory:
     def _target(self, options: TargetOptions, progress: Progress) -> Target:
         known = self._targets.get(options)
         target = known or prepare(self._source, options, self._collection, progress)
+        _ = target.tolerance, target.reconstruction  # or the GUI thread would compute them
         self._targets[options] = target
         for old in list(self._targets)[:-_KEPT_TARGETS]:
             self._targets.pop(old, None)

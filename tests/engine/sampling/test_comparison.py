@@ -1,11 +1,10 @@
 import numpy as np
 import pytest
 
-from lookalike import Collection, LookalikeError, Progress
+from lookalike import Collection, LookalikeError, Progress, cross_judge
 from lookalike.jobs import final
 from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.samples import framed_samples
-from lookalike.sampling.comparison import cross_judge
 from tests.pictures import write_textures
 
 
