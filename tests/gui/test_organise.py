@@ -31,6 +31,11 @@ def open_row(user, view, row):
     user.click(view.viewport(), view.visualItemRect(view.item(row)).center())
 
 
+def captions(page):
+    model = page.list.model()
+    return [model.index(row).data() for row in range(model.rowCount())]
+
+
 def test_the_map_is_clicked_lassoed_and_zoomed(user, window):
     page = user.open_tab("Organise", "Map")
     view = page.map
@@ -200,11 +205,34 @@ def test_arrivals_are_named_with_the_unknown_first(user, window, tmp_path):
     page = user.open_tab("Organise", "New arrivals")
     user.answer_dialogs(arrivals)
     user.click(page.button)
-    first, second = page.list.model().stringList()
+    first, second = captions(page)
     assert (first, second[:5]) == ("Unknown\nb.png", "rust,")
     user.answer_dialogs(tmp_path / "new.html")
     user.click(page.report)
     assert (tmp_path / "new.html").read_text("utf-8").count("<img") == 2
+
+
+def test_with_one_label_arrivals_are_inspected_under_a_threshold_that_moves(user, tmp_path):
+    for seed in range(8):
+        save(texture("across", seed), tmp_path / f"good/{seed}.png")
+    (flawed := texture("across", 21).copy())[20:34, 36:50] = 255
+    save(np.roll(texture("across", 0), 8, axis=1), tmp_path / "new/a.png")
+    save(flawed, tmp_path / "new/b.png")
+    user.launch(tmp_path / "good")
+    page = user.open_tab("Organise", "New arrivals")
+    user.answer_dialogs(tmp_path / "new")
+    user.click(page.button)
+    assert [(text[:4], text[-5:]) for text in captions(page)] == [
+        ("Abno", "b.png"),
+        ("Good", "a.png"),
+    ]
+    assert not page.preview.overlay.isNull()
+    user.qtbot.keyClick(page.threshold, Qt.Key.Key_End)
+    assert (page.summary.text(), page.preview.overlay.isNull()) == ("2 images, 0 abnormal", True)
+    user.qtbot.keyClick(page.threshold, Qt.Key.Key_Home)
+    user.answer_dialogs(tmp_path / "new.csv")
+    user.click(page.export)
+    assert (tmp_path / "new.csv").read_text("utf-8").count(",yes,") == 2
 
 
 def test_sub_folders_stop_being_labels_and_labels_become_folders(user, window, tmp_path):

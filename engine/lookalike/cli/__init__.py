@@ -41,6 +41,7 @@ COMMANDS = {
         search.searches,
         organise.kinds,
         organise.check,
+        organise.inspect,
         organise.suggest,
         organise.exclude,
         organise.copy,

@@ -129,6 +129,46 @@ def suggest(
     show(result, lines, as_json=as_json)
 
 
+def inspect(
+    folder: Folder,
+    images: Annotated[list[str], typer.Argument(metavar="IMAGE or FOLDER...", help="New images.")],
+    method: Annotated[str, typer.Option(metavar="M", help="Whose local features.")] = "best",
+    false_alarms: Annotated[
+        float, typer.Option(metavar="RATE", help="The share of good images that may be flagged.")
+    ] = 0.05,
+    out: Annotated[Path | None, typer.Option(metavar="CSV", help="Also save the scores.")] = None,
+    report: Report = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Find the defects in new images, against a folder of good ones."""
+    from lookalike.organising import inspection
+    from lookalike.tables.spreadsheets import write_csv
+
+    inspection.checked_options(method, false_alarms)
+    check_out(out, "csv", folder=folder)
+    check_out(report, "html", "htm", folder=folder)
+    with indexed(folder, tiles) as (collection, progress):
+        wanted = [name if os.path.isdir(name) else find_item(collection, name) for name in images]
+        asked = collection, wanted, method, false_alarms, progress
+        found, problems, _, threshold = inspection.inspect_and_list_problems(*asked)
+        found = inspection.worst_first(found)
+        if report is not None:
+            lookalike.report(collection, found, report, problems=problems)
+    if out is not None:
+        write_csv(out, inspection.inspection_rows(found))
+    listed = [
+        {"id": one.name, "score": one.score, "abnormal": one.abnormal, "boxes": one.boxes}
+        for one in found
+    ]
+    lines = [f"{i.score:6.2f}  {'abnormal' if i.abnormal else 'good':8}  {i.name}" for i in found]
+    lines += [f"Skipped {one.path}: {one.reason}." for one in problems]
+    count = sum(one.abnormal for one in found)
+    lines.append(f"{count:,} of {len(found):,} score over the threshold of {threshold:.2f}.")
+    result = {"images": listed, "threshold": threshold, "problems": list(map(asdict, problems))}
+    show(result, lines, as_json=as_json)
+
+
 def exclude(
     folder: Folder,
     ids: Annotated[list[str] | None, typer.Argument(metavar="[ID]...", help="Items' ids.")] = None,

@@ -1,4 +1,4 @@
-"""A check, or the names of new arrivals, in words and as an HTML report."""
+"""A check, suggested labels or an inspection, in words and as an HTML report."""
 
 import os
 from collections import Counter, defaultdict
@@ -8,9 +8,10 @@ from pathlib import Path
 from lookalike.collection.collection import Collection
 from lookalike.collection.scan import Problem
 from lookalike.errors import LookalikeError
-from lookalike.io.encode import check_output
+from lookalike.io.encode import check_output, encode_thumbnail
 from lookalike.items.item import Item
 from lookalike.organising.checks import Check, Copies, Finding, SimilarShots, SuspectLabel
+from lookalike.organising.inspection import Inspection, worst_first
 from lookalike.organising.suggestions import Suggestion, unknowns_first
 from lookalike.representations.thumbnail import Thumbnails
 from lookalike.tables.reports import MOST_IN_A_PART, Figure, Section, write_report
@@ -97,9 +98,21 @@ def _arrival_sections(collection: Collection, found: Sequence[Suggestion]) -> li
     ]
 
 
+def _inspection_sections(found: Sequence[Inspection]) -> list[Section]:
+    def figure(one: Inspection) -> Figure:
+        return Figure(encode_thumbnail(one.outlined()), (one.name, f"score {one.score:.2f}"))
+
+    sections = []
+    for title, is_abnormal in (("Abnormal", True), ("Like the good ones", False)):
+        if some := [one for one in worst_first(found) if one.abnormal == is_abnormal]:
+            note = _noting_cut(f"{len(some):,} of {len(found):,}, the worst first", len(some))
+            sections.append(Section(title, note, list(map(figure, some[:MOST_IN_A_PART]))))
+    return sections
+
+
 def report(
     collection: Collection,
-    found: Check | Sequence[Suggestion],
+    found: Check | Sequence[Suggestion] | Sequence[Inspection],
     path: str | os.PathLike[str],
     *,
     problems: Sequence[Problem] = (),
@@ -108,7 +121,7 @@ def report(
 
     Args:
         collection: The collection that it is about.
-        found: What `check` or `suggest_labels` returned.
+        found: What `check`, `suggest_labels` or `inspect` returned.
         path: Where to write it. It must end in .html or .htm.
         problems: Files to list as unread.
     """
@@ -125,10 +138,19 @@ def report(
         }
         counts = [("Images", len(collection.listing))]
         counts += [(_noting_cut(name, n), n) for name, n in parts.items()]
+    elif inspections := [one for one in found if isinstance(one, Inspection)]:
+        title = f"Images inspected against {collection.folder.name}"
+        sections, n_abnormal = (
+            _inspection_sections(inspections),
+            sum(i.abnormal for i in inspections),
+        )
+        abnormal = f"Abnormal, with a score over {inspections[0].threshold:.2f}"
+        counts = [("Images", len(found)), (abnormal, n_abnormal)]
     else:
         title = f"Images named by {collection.folder.name}"
-        sections = _arrival_sections(collection, found)
-        known = Counter(one.label for one in unknowns_first(found) if not one.unknown)
+        suggestions = [one for one in found if isinstance(one, Suggestion)]
+        sections = _arrival_sections(collection, suggestions)
+        known = Counter(one.label for one in unknowns_first(suggestions) if not one.unknown)
         counts = [("Images", len(found)), ("Unknown", len(found) - known.total()), *known.items()]
     sections += [Section(f"Not read: {one.path}", one.reason, []) for one in problems]
     write_report(path, title, ((name, f"{n:,}") for name, n in counts), sections)

@@ -41,9 +41,14 @@ class Suggestion:
 
     @property
     def name(self) -> str:
-        if isinstance(self.image, np.ndarray):
-            return "An array"
-        return self.image.id if isinstance(self.image, Item) else os.fspath(self.image)
+        return image_name(self.image)
+
+
+def image_name(image: Source) -> str:
+    """Give an item's id, or a file's path."""
+    if isinstance(image, np.ndarray):
+        return "An array"
+    return image.id if isinstance(image, Item) else os.fspath(image)
 
 
 class SuggestedLabels(NamedTuple):
@@ -100,7 +105,7 @@ def suggest_and_list_problems(
     unlabelled = [item for item in items if not item.label]
     if images is None and not unlabelled:
         raise LookalikeError("Every image has a label already. Add some that have none.")
-    wanted = list(_listed(unlabelled if images is None else images, problems, progress))
+    wanted = list(listed_images(unlabelled if images is None else images, problems, progress))
     found = list(_by_neighbours(collection, linked, wanted, problems, progress))
     predictions: Iterable[tuple[str, float, str | None]] = (own[:3] for _, own, _ in found)
     if method != NEIGHBOURS:
@@ -116,7 +121,7 @@ def suggest_and_list_problems(
     return SuggestedLabels(suggestions, problems)
 
 
-def _listed(
+def listed_images(
     images: Source | Sequence[Source], problems: list[Problem], progress: Progress
 ) -> Iterator[tuple[Source, bool]]:
     """Yield each image, and whether it was asked for by name and not found in a folder."""

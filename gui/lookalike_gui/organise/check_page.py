@@ -36,7 +36,7 @@ from lookalike_gui.widgets.text import Line, Text, displayable
 _ABOUT = "The check finds copies, suspect labels, and pictures that do not belong."
 _ADVICE = {
     Copies: "Select the one to go by. No file is ever deleted, moved or changed.",
-    SimilarShots: "These have one layout, but each shows something that the others do not.",
+    SimilarShots: "These have one layout, but they differ by more than copies do.",
     SuspectLabel: "The first picture is the suspect, and the others are the nearest to it.",
     Outlier: "Even the nearest pictures, which follow it here, are far from the first.",
 }
