@@ -116,10 +116,13 @@ class SearchSettings:
         return Mixtures(self.basis, self.dimension, self.recipe)
 
     @property
-    def title(self) -> str:
+    def mixtures_title(self) -> str:
         recipe = "" if self.recipe == Recipe() else f" ({self.recipe.title})"
-        text = f"{TRANSFORMS[self.transform].title}, {counted(self.dimension, 'feature')}{recipe}"
+        return f"{TRANSFORMS[self.transform].title}, {counted(self.dimension, 'feature')}{recipe}"
+
+    @property
+    def title(self) -> str:
         if self.projection is None or not self.blend.learned:
-            return text
+            return self.mixtures_title
         lacking = "" if self.projection.source else " (not available, so left out)"
-        return f"{self.projection.title}{lacking}, with {text}"
+        return f"{self.projection.title}{lacking}, with {self.mixtures_title}"

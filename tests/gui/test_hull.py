@@ -144,6 +144,19 @@ def test_two_pinned_points_show_their_results_side_by_side(user, window, page):
     assert (left.caption.text()[:10], right.isVisible()) == ("A · DCT 16", False)
 
 
+def test_against_bytes_the_points_are_picked_read_and_exported_at_their_size(user, page):
+    plot = page.plot
+    user.choose(page.controls.axis, "Against bytes an image")
+    assert readings(plot)[0] == f"At {8 * 17 * 4} B"  # eight Gaussians in eight dimensions
+    at = plot.item.getViewBox().mapViewToScene(QPointF(np.log10(8 * 33 * 4), 86))
+    user.click(plot.view.viewport(), plot.view.mapFromScene(at))
+    assert page.point.title.text() == "DCT, 16 features"
+    assert list(plot.table())[1][:3] == ["DCT", pytest.approx(96), pytest.approx(20, abs=0.01)]
+    assert_names_stand_clear(plot)
+    user.choose(page.controls.axis, "Against time an image")
+    assert (plot.title.text(), readings(plot)[0][-3:]) == ("Precision against time an image", " ms")
+
+
 def test_use_this_is_primary_only_for_a_choice_that_the_evidence_supports(user, page):
     def primary():
         return [
@@ -158,6 +171,9 @@ def test_use_this_is_primary_only_for_a_choice_that_the_evidence_supports(user, 
         ["90.0%", "80.0%"],
         ["97.0%", "95.0%"],
     ]
+    page.runs.put_newest(made_up_run(held_out=80))
+    assert "within chance" in page.point.evidence.verdict.text()
+    assert primary() == [page.button]
     page.runs.put_newest(made_up_run(held_out=70))
     assert page.point.evidence.verdict.text().startswith("The default is better")
     assert (primary(), page.point.buttons.use.isEnabled()) == ([page.button], True)

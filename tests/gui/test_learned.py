@@ -138,7 +138,7 @@ def test_search_shows_each_cues_share_and_tune_a_sixth_curve(vision, user, tmp_p
     page = user.open_tab("Tune", "Curves")
     user.click(page.button)
     assert [series.name for series in page.plot.series][-2:] == ["Learned (DINOv2)", "Hull"]
-    page.plot.picked.emit("learned", 8)
+    page.plot.picked.emit("learned", 5)
     user.settle()
-    assert page.point.title.text() == "Learned (DINOv2), 8 coordinates"
+    assert page.point.title.text() == "Learned (DINOv2), 5 coordinates"
     assert page.preview.sides[0].grid.cells[0].item.label == "across"

@@ -106,6 +106,7 @@ def test_arrows_only_look_and_a_stopped_figure_says_so(user, papers):
     assert papers.sheet.view.title.text() == "Stopped"
 
 
+@pytest.mark.slow
 def test_it_fits_a_small_screen_and_is_presented_with_the_page_keys(user, window, papers):
     window.resize(SMALL)
     for key in ("vasconcelos-fig-4", "liu-table-1", "liu-table-3"):

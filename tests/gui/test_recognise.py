@@ -1,4 +1,5 @@
 import numpy as np
+import pytest
 
 import lookalike
 from lookalike.recognition import available_recognisers
@@ -29,6 +30,7 @@ def test_one_button_fills_the_table_with_the_engines_rates(user, window):
     assert list(page.plot.series[0].x) == [0, 5, 10, 15, 20]
 
 
+@pytest.mark.slow
 def test_tables_outlast_a_restart_but_not_a_change_of_labels(user, window):
     page = user.open_tab("Recognise", "Rates")
     user.choose(page.controls.vary, "Shift")
@@ -71,6 +73,7 @@ def test_a_mistake_is_relabelled_in_place(user, folder):
     assert window.state.contents.items.with_id("down/stray.png").label == "moss"
 
 
+@pytest.mark.slow
 def test_a_plug_in_appears_whenever_it_is_registered_and_a_changed_one_loses_its_rates(
     user, folder
 ):
@@ -98,6 +101,7 @@ def test_without_labels_it_says_what_is_missing(user, tmp_path):
     assert page.view.button.text() == "Load labels…"
 
 
+@pytest.mark.slow
 def test_the_rankings_options_are_tried_and_tested(user, window):
     page = user.open_tab("Tune", "Ranking options")
     user.click(page.button)

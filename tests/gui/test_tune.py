@@ -10,6 +10,7 @@ from lookalike.subspaces import ica
 from lookalike.tuning.bias_variance import tradeoff
 from lookalike.tuning.runs import kept_runs
 from lookalike_gui.tune.bend_page import SAMPLE_SIZES
+from tests.engine.tuning.test_winners import marked
 from tests.pictures import save, texture, write_textures
 
 LEFT = Qt.MouseButton.LeftButton
@@ -25,9 +26,11 @@ def short_ica(monkeypatch):
 @pytest.fixture
 def page(user, window):
     user.click_cell(window.search.grid, 6)
-    user.visit("Tune")
-    user.click(window.workspace("Tune").curves.view.button)
-    return window.workspace("Tune").curves
+    page = user.open_tab("Tune", "Curves")
+    for name in ("wavelet", "fastica", "comon"):
+        page.controls.curves.boxes[name].setChecked(False)
+    user.click(page.view.button)
+    return page
 
 
 def position(plot, transform, dimension):
@@ -39,7 +42,10 @@ def names(plot):
     return [series.name for series in plot.series]
 
 
-def test_one_button_draws_five_banded_curves_under_their_hull(page):
+def test_one_button_draws_five_banded_curves_under_their_hull(user, window):
+    user.click_cell(window.search.grid, 6)
+    page = user.open_tab("Tune", "Curves")
+    user.click(page.view.button)
     *curves, hull = page.plot.series
     assert names(page.plot) == ["DCT", "PCA", "Wavelet", "FastICA", "Comon ICA", "Hull"]
     for curve in curves:
@@ -101,6 +107,7 @@ def test_dragging_along_a_curve_shows_its_basis_and_results(user, window, page):
     assert page.point.title.text() == "PCA, 2 features"
 
 
+@pytest.mark.slow
 def test_use_this_changes_search_persists_and_is_undone(user, window, page, folder):
     before = window.search.grid.cells
     page.plot.picked.emit("pca", 5)
@@ -109,13 +116,14 @@ def test_use_this_changes_search_persists_and_is_undone(user, window, page, fold
     after = window.search.grid.cells
     assert after[0].score != before[0].score
     window = user.launch()
-    assert window.search.query.features.text() == "Using PCA, 5 features"
+    assert window.state.settings.now.title == "PCA, 5 features"
     assert window.search.grid.cells == after
     assert [run.number for run in window.workspace("Tune").curves.runs.runs] == [1]
     user.click(window.workspace("Tune").curves.point.buttons.undo)
     assert window.search.grid.cells == before
 
 
+@pytest.mark.slow
 def test_runs_are_overlaid_and_deleted(user, page, folder, tmp_path):
     user.click(page.controls.settings.toggle)
     page.controls.patches.selectAll()
@@ -143,6 +151,7 @@ def test_runs_are_overlaid_and_deleted(user, page, folder, tmp_path):
     assert [run.number for run in user.open_tab("Tune", "Curves").runs.runs] == [1]
 
 
+@pytest.mark.slow
 def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp_path):
     user.launch(save(texture("moss", 0), tmp_path / "f/moss.png").parent)
     page = user.open_tab("Tune", "Curves")
@@ -155,6 +164,7 @@ def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp
     assert page.view.showing_content
 
 
+@pytest.mark.slow
 def test_spectral_and_a_late_plug_in_are_ticked_for_a_run_and_no_two_curves_look_alike(
     user, window
 ):
@@ -162,13 +172,61 @@ def test_spectral_and_a_late_plug_in_are_ticked_for_a_run_and_no_two_curves_look
     lookalike.register_features("levels", lambda pixels: [pixels.mean(), pixels.std()])
     user.click(page.controls.settings.toggle)
     boxes = page.controls.curves.boxes
-    assert [name for name, box in boxes.items() if not box.isChecked()] == ["learned", "spectral"]
+    assert [name for name, box in boxes.items() if not box.isChecked()] == [
+        "learned",
+        "spectral",
+        "framed",
+    ]
     for name in ("spectral", "fastica", "comon"):
         user.tick(boxes[name])
     user.click(page.button)
     assert names(page.plot) == ["DCT", "PCA", "Wavelet", "Spectral histograms", "levels", "Hull"]
     pens = [page.plot.pen(series, 1) for series in page.plot.series]
     assert len({(pen.color().name(), *pen.dashPattern()) for pen in pens}) == 6
+
+
+@pytest.mark.slow
+def test_labels_are_learned_and_used_and_their_change_is_noticed(user, tmp_path):
+    for label, seed in np.ndindex(3, 36):
+        save(marked(label, seed), tmp_path / f"marks/{label}/{seed}.png")
+    lookalike.register_features("row", lambda pixels: pixels[0, :15])
+    window = user.launch(tmp_path / "marks")
+    user.click_cell(window.search.grid, 0)
+    page = user.open_tab("Tune", "Curves")
+    user.click(page.controls.settings.toggle)
+    for name in ("pca", "wavelet", "fastica", "comon"):
+        user.tick(page.controls.curves.boxes[name])
+    user.type(page.controls.folds, "2")
+    user.tick(page.controls.supervised)
+    user.click(page.button)
+    point = page.point
+    assert names(page.plot) == ["DCT", "row", "row + labels", "Hull"]
+    assert (point.title.text(), point.buttons.use.property("role")) == (
+        "row, 2 discriminants",
+        "primary",
+    )
+    assert "10 of 10 right" in page.preview.sides[0].caption.text()
+    user.click(point.buttons.use)
+    assert {cell.item.label for cell in window.search.grid.cells[:10]} == {"0"}
+    assert (point.stale.isVisible(), point.relearn.isVisible()) == (False, False)
+    item = window.state.contents.items[5]
+    window.state.change_work("labelling", lambda one: one.set_labels({item: "2"}))
+    user.settle()
+    assert (point.stale.isVisible(), point.relearn.isVisible()) == (True, True)
+
+
+@pytest.mark.slow
+def test_invariance_draws_a_curve_for_each_ticked_representation(user, window):
+    page = user.open_tab("Tune", "Invariance")
+    for name in ("spectral", "framed", "correlogram", "mrsar"):
+        user.tick(page.methods.boxes[name])
+    user.click(page.view.button)
+    mixtures, histogram = page.plot.series
+    assert (mixtures.name, list(mixtures.x)) == ("Gauss mixtures (MPE)", [0, 10, 25, 45, 90])
+    assert mixtures.y[-1] < 75 < mixtures.y[0]
+    user.choose(page.distortion, "Dimmed")
+    assert page.plot.labels[0] == "Light lost (%)"
+    assert page.plot.series[1].y[-1] < page.plot.series[1].y[0] == histogram.y[0]
 
 
 def test_compare_gives_both_rankings_and_both_figures_on_screen_and_in_a_file(
@@ -212,6 +270,7 @@ def test_a_comparison_whose_labels_change_as_it_runs_is_not_shown(user, window):
     assert not page.table.rows
 
 
+@pytest.mark.slow
 def test_compare_plots_every_method_and_shows_two_side_by_side(user, window):
     user.click_cell(window.search.grid, 0)
     page, collection = user.open_tab("Tune", "Compare methods"), window.state.collection

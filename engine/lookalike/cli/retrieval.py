@@ -21,10 +21,17 @@ Validation, Queries, Retrieval = (
 )
 _CURVES = (
     "dct, pca, wavelet, fastica, comon, or one that `representations` lists for tune. Repeatable "
-    "(default: all but spectral)."
+    "(default: all but spectral and framed)."
 )
 _METHODS = "best, or one that `representations` lists for search. Repeatable (default: all)."
-_TUNING_FACTS = ("curves", "winner", "summary", "held_out_precision", "default_precision")
+_TUNING_FACTS = (
+    "curves",
+    "winner",
+    "representation",
+    "summary",
+    "held_out_precision",
+    "default_precision",
+)
 _EVIDENCE = ("held_out_map", "default_map", "verdict")
 _NEXT_STEP = {True: "Search now uses it.", False: "Add --apply to search with it."}
 
@@ -59,11 +66,14 @@ def tune(
     retrieval: Annotated[list[str] | None, Retrieval] = None,
     max_items: Annotated[int | None, typer.Option(metavar="N", help="Sweep no more.")] = None,
     seed: Annotated[int, typer.Option(metavar="N", help="Of the split and of ICA.")] = 0,
+    supervised: Annotated[
+        bool, typer.Option("--supervised", help="Also learn from the labels.")
+    ] = False,
     tiles: Tiles = None,
     scheduler: Scheduler = None,
     as_json: AsJson = False,
 ) -> None:
-    """Find the transform and dimension that suit a folder."""
+    """Find the representation and dimension that suit a folder."""
     from lookalike.tuning.options import TuneOptions
 
     options = TuneOptions(  # made first, so that a mistake is found before any indexing
@@ -78,6 +88,7 @@ def tune(
         split=_split(validation, queries, retrieval),
         max_items=max_items,
         seed=seed,
+        supervised=supervised,
     )
     if undo:
         if apply or ranking or options != TuneOptions():
@@ -98,12 +109,9 @@ def tune(
     lines = [
         f"{n:{width}} {max(c):.1%} at d = {c.index(max(c)) + 1}" for n, c in best.curves.items()
     ]
+    lines.append(f"Chosen: {best.representation}. Settings: {best.title}.")
     if best.transform in best.curves:
-        lines.append(
-            f"Chosen: {best.title}, with {best.precision:.1%} precision at {recall:.0%} recall."
-        )
-    if best.winner != best.transform:
-        lines.append(f"The highest curve is {best.winner}.")
+        lines.append(f"The mixtures have {best.precision:.1%} precision at {recall:.0%} recall.")
     lines.append(f"Held out: {best.held_out_precision:.1%}; default: {best.default_precision:.1%}.")
     if best.held_out_map is not None:
         lines.append(f"Best match's mAP: {best.held_out_map:.1%}; default: {best.default_map:.1%}.")

@@ -229,7 +229,7 @@ _LIU = [
     ),
     PaperFigure(
         "liu-fig-4",
-        "Fig. 4",
+        "Fig. 4(a)",
         "What SHPCA keeps",
         "A sample with an image's spectral histogram code keeps its texture and some of its "
         "shapes, where a PCA sample is noise.",
@@ -238,6 +238,17 @@ _LIU = [
         "Sample",
         uses_image=True,
         in_full="Samples of 128 pixels",
+    ),
+    PaperFigure(
+        "liu-fig-4b",
+        "Fig. 4(b)",
+        "Faces and objects from histograms",
+        "With care for the boundary, a sample with a face's or an object's spectral histograms has "
+        "its shape too.",
+        "Several faces, or objects on a dark ground.",
+        samples.framed_samples,
+        "Sample",
+        uses_image=True,
     ),
     PaperFigure(
         "liu-fig-5",

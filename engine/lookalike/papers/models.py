@@ -12,9 +12,9 @@ from lookalike.papers.published import Published
 from lookalike.papers.results import Density, LinePlot, Pictures, PlotLine, Result, Strip, Tile
 from lookalike.settings import MAX_DIMENSION, SearchSettings
 from lookalike.tuning.bias_variance import N_TRIALS, tradeoff
+from lookalike.tuning.costs import DIMENSIONS
 from lookalike.tuning.inspection import histogram_outline, inspect
 
-DIMENSIONS = np.arange(1, MAX_DIMENSION + 1)
 DIMENSION_LABEL = "Features kept (dimension)"
 
 _SIDE = 360

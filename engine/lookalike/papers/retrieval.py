@@ -9,7 +9,7 @@ from lookalike.errors import LabelsNeededError, LookalikeError
 from lookalike.items.item import Item
 from lookalike.jobs import final
 from lookalike.papers.inputs import FigureInputs
-from lookalike.papers.models import DIMENSION_LABEL, DIMENSIONS
+from lookalike.papers.models import DIMENSION_LABEL
 from lookalike.papers.published import Published
 from lookalike.papers.results import LinePlot, Pictures, PlotLine, Result, Strip, Tile
 from lookalike.representations.histograms import ColourHistogram
@@ -17,6 +17,7 @@ from lookalike.search.methods import PAPERS_METHOD
 from lookalike.search.query import Query
 from lookalike.settings import SearchSettings
 from lookalike.transforms import TRANSFORMS
+from lookalike.tuning.costs import DIMENSIONS
 from lookalike.tuning.curves import Chart
 from lookalike.tuning.evaluation import Contender, Evaluation, comparing
 from lookalike.tuning.feature_design import tuning

@@ -121,7 +121,7 @@ def _filling(
     """Run the trials behind these tables' columns, and yield the tables as they fill."""
     images, is_random = grey.images, published.trials > 1
     # Evenly spaced images would touch every group, and leave none to test.
-    is_even = not is_random and not any(item.group for item in images.items)
+    is_even = not is_random and not images.has_groups
     most = published.trials if inputs.in_full else DEFAULT_TRIALS
     options = RecogniseOptions(
         methods=inputs.methods or [n for n in published.tables[0].rates if n in recognisers()],

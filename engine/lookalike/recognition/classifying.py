@@ -33,9 +33,6 @@ class LabelPrediction(NamedTuple):
     runner_up: str | None
 
 
-Verdict = LabelPrediction  # BRIDGE
-
-
 def classifying(
     collection: Collection,
     items: Sequence[Item],

@@ -83,7 +83,8 @@ class Projection:
         return replace(self, values=rows.tobytes())
 
     def first(self, dimension: int) -> "Projection":
-        """Keep only the leading axes."""
+        """Keep only the leading axes, and none that is zero unless all are."""
+        dimension = max(int(self._rows[1 : dimension + 1].any(axis=1).sum()), 1)
         return replace(self, values=self._rows[: dimension + 1].tobytes(), dimension=dimension)
 
     def coordinates(self, vectors: Array) -> Array:
@@ -118,7 +119,8 @@ class Projected(Representation):
     is_short = True
 
     def __post_init__(self) -> None:
-        for name in ("name", "title", "cue_title", "ignores_size", "needs_pixels"):
+        object.__setattr__(self, "title", self.projection.title)
+        for name in ("name", "cue_title", "ignores_size", "needs_pixels"):
             object.__setattr__(self, name, getattr(self.inner, name))
 
     @property

@@ -10,8 +10,7 @@ from lookalike.collection.collection import Collection
 from lookalike.errors import LabelsNeededError, require_count
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final
-from lookalike.representations.registry import LEARNED
-from lookalike.search.methods import DEFAULT_METHOD
+from lookalike.search.methods import DEFAULT_METHOD, blended_vector
 from lookalike.settings import Blend, SearchSettings
 from lookalike.tuning.evaluation import Contender, search_ranks
 from lookalike.validation.metrics import Gain
@@ -19,7 +18,7 @@ from lookalike.validation.splits import RetrievalFold, Split, split_at_random, s
 
 _MAX_ITEMS = 1200
 _MOST_FOLDS = 4  # each has a graph of its own for every option
-_NETWORK_WEIGHTS = {"learned": (0.0, 0.5, 1.0)}
+_NETWORK_WEIGHTS: dict[str, Sequence[Any]] = {"learned": (0.0, 0.5, 1.0)}
 _ALTERNATIVES: dict[str, Sequence[Any]] = {
     "sketch": (0.0, 0.3, 3.0),
     "robust": (False,),
@@ -85,7 +84,9 @@ def tuning_ranking(
         return np.concatenate([ranks.average_precisions for ranks in found])
 
     result = replace(RankingTuning(**vars(settings.plain), tried={}), blend=Blend())
-    alternatives = _ALTERNATIVES if LEARNED.problem else {**_NETWORK_WEIGHTS, **_ALTERNATIVES}
+    alternatives = (
+        _NETWORK_WEIGHTS if blended_vector(settings.with_network) else {}
+    ) | _ALTERNATIVES
     for name, values in alternatives.items():
         for blend in (start := result.blend, *(replace(start, **{name: v}) for v in values)):
             if blend not in result.tried:

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from scipy.spatial import ConvexHull
@@ -13,23 +13,25 @@ from lookalike.validation.metrics import Criterion, Ranks, standard_error
 Place: TypeAlias = tuple[str, int]
 """A curve and a dimension."""
 
-_TIE = 1e-9
+TIE = 1e-9
 _CLIMBED = 0.9  # the share of the hull's rise after which the curves are worth comparing
 _LOW_QUANTILE = 0.05
 
 
-def upper_hull(curves: Array) -> tuple[Array, Array]:
+def upper_hull(curves: Array, x: Array | None = None) -> tuple[Array, Array]:
     """Find the corners of the least concave curve above (n_curves, n_dimensions) (Fig. 1).
 
-    It returns their dimensions, from 1, and their values.
+    It returns their places on the rising `x`, which by default is the dimension, and their values.
     """
     top = curves.max(axis=0)
-    dimensions = np.arange(1, len(top) + 1)
+    x = np.arange(1, len(top) + 1) if x is None else x
+    if len(x) == 1:
+        return x, top
     # Two feet below the ends leave only the upper side open, and give a flat curve an area.
-    feet = [(1, top.min() - 1), (len(top), top.min() - 1)]
-    vertices = ConvexHull(np.vstack([np.column_stack([dimensions, top]), feet])).vertices
+    feet = [(x[0], top.min() - 1), (x[-1], top.min() - 1)]
+    vertices = ConvexHull(np.vstack([np.column_stack([x, top]), feet])).vertices
     corners = np.sort(vertices[vertices < len(top)])
-    return dimensions[corners], top[corners]
+    return x[corners], top[corners]
 
 
 @dataclass(frozen=True)
@@ -60,6 +62,14 @@ class Point:
         return self.curve, self.dimension
 
 
+class Vertex(NamedTuple):
+    """A corner of the hull, with the points of the curves that lie on it."""
+
+    x: float
+    value: float
+    owners: list[Place]
+
+
 @dataclass(frozen=True)
 class Chart:
     """Some curves, by name, with their hull and their best point."""
@@ -80,7 +90,7 @@ class Chart:
         gains = sign * np.array([curve.mean for curve in curves.values()])
         dimensions, heights = upper_hull(gains)
         # Easy collections tie at many points. The whole ranking decides, and then fewest features.
-        tied = gains >= gains.max() - _TIE
+        tied = gains >= gains.max() - TIE
         merits = np.where(tied, 0.0, -1.0)
         for row, found in enumerate(ranks.values()):
             if tied.sum() > 1 and tied[row].any():
@@ -89,10 +99,28 @@ class Chart:
         best = Point(list(curves)[row], column + 1, float(sign * gains[row, column]))
         return cls(curves, (dimensions, sign * heights), best, sign * gains.max(axis=0), sign)
 
-    def owners(self, dimension: int) -> list[str]:
-        """Name the curves that are best at a dimension, such as a vertex of the hull."""
-        top, at = self.envelope[dimension - 1], dimension - 1
-        return [name for name, curve in self.curves.items() if abs(curve.mean[at] - top) <= _TIE]
+    def vertices(self, x: Mapping[str, Array]) -> list[Vertex]:
+        """Find the hull's corners, if each curve's dimensions lie at some `x`, such as a cost."""
+        places = [
+            (name, d + 1) for name, curve in self.curves.items() for d in range(len(curve.mean))
+        ]
+        across = np.concatenate([x[name] for name in self.curves])
+        gains = self.sign * np.concatenate([curve.mean for curve in self.curves.values()])
+        steps, columns = np.unique(across, return_inverse=True)
+        np.maximum.at(top := np.full(len(steps), -np.inf), columns, gains)
+        found = []
+        for at, gain in zip(*upper_hull(top[None], steps), strict=True):
+            there = [places[n] for n in np.flatnonzero((across == at) & (gains >= gain - TIE))]
+            owners = sorted(dict(reversed(there)).items(), key=there.index)  # each curve's first
+            found.append(Vertex(float(at), float(self.sign * gain), owners))
+        return found
+
+    def dimension_within(self, name: str, x: Array, limit: float) -> int | None:
+        """Find a curve's last dimension whose `x` is within a limit; of equal ones, the best."""
+        if not (within := x <= limit + TIE).any():
+            return None
+        is_last = x == x[within].max()
+        return int(np.where(is_last, self.sign * self.curves[name].mean, -np.inf).argmax()) + 1
 
     @property
     def span(self) -> tuple[float, float]:
@@ -103,7 +131,7 @@ class Chart:
         """
         gains = self.sign * np.array([curve.mean for curve in self.curves.values()])
         top = gains.max(axis=0)
-        knee = int(np.argmax(top >= top[0] + _CLIMBED * (top.max() - top[0]) - _TIE))
+        knee = int(np.argmax(top >= top[0] + _CLIMBED * (top.max() - top[0]) - TIE))
         worst = min(np.quantile(gains[:, knee:], _LOW_QUANTILE), gains[:, -1].min())
         low, high = sorted((self.sign * float(worst), self.best.value))
         return low, high

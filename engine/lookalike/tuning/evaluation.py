@@ -1,6 +1,6 @@
 """Leave-one-out retrieval quality of whole search methods."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import NamedTuple, TypeVar
 
@@ -8,12 +8,14 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.errors import LabelsNeededError
-from lookalike.images.pixels import Array
+from lookalike.images.pixels import Array, Pixels
 from lookalike.items.item import Item
 from lookalike.jobs import Progress, final, run_tasks
-from lookalike.search.methods import DEFAULT_METHOD, available_methods, find_method
+from lookalike.representations.projection import Projected, Projection
+from lookalike.search.methods import DEFAULT_METHOD, available_methods, blended_vector, find_method
 from lookalike.search.query import Query
 from lookalike.settings import SearchSettings
+from lookalike.tuning.vectors import Vectors
 from lookalike.validation.labelled import LabelledSet
 from lookalike.validation.metrics import Ranks
 from lookalike.validation.splits import RetrievalFold, Split, split_by_patterns
@@ -65,8 +67,8 @@ def evaluate(
 ) -> dict[str, Evaluation]:
     """Let each labelled item query all the others; those with its label are relevant.
 
-    Past 2,000 such items, a fixed sample of 2,000 are the queries. Given a `split`, its queries
-    search its retrieval set instead.
+    Its own copies and group are left out. Past 2,000 such items, a fixed sample of 2,000 are the
+    queries. Given a `split`, its queries search its retrieval set instead.
 
     Args:
         collection: An indexed collection with two or more labels.
@@ -93,7 +95,7 @@ def evaluating(
     for contender in contenders.values():
         find_method(contender.method).require_available()
     items = collection.wait_for_items(progress)
-    fold = split_by_patterns(items, split).test if split else _leave_one_out(items)
+    fold = split_by_patterns(items, split).test if split else leave_one_out(items)
     yield from comparing(collection, contenders, fold, progress)
 
 
@@ -110,42 +112,67 @@ def comparing(
         yield (results := results | {key: Evaluation.of(ranks)})
 
 
-def _leave_one_out(items: Sequence[Item]) -> RetrievalFold:
+def leave_one_out(items: Sequence[Item], n_queries: int = MAX_QUERIES) -> RetrievalFold:
+    """Let the labelled items, or a fixed sample of them, search all the others."""
     everything = np.arange(len(items))
     fold = RetrievalFold(LabelledSet(items), everything, everything)
     usable = fold.answerable(everything)
     if not len(usable) or not np.ptp(fold.images.classes):
         raise LabelsNeededError(
-            "Comparing methods needs labels: put the images in two or more sub-folders, with "
+            "This needs labels: put the images in two or more sub-folders, with "
             "several different ones in each, or load a CSV. With groups, a label needs two."
         )
-    return replace(
-        fold, queries=np.sort(np.random.default_rng(0).permutation(usable)[:MAX_QUERIES])
-    )
+    return replace(fold, queries=np.sort(np.random.default_rng(0).permutation(usable)[:n_queries]))
 
 
 def search_ranks(
     collection: Collection, contender: Contender, fold: RetrievalFold, progress: Progress
 ) -> Ranks:
-    """Run a fold's queries as Search would, if its retrieval set were the whole collection."""
+    """Run a fold's queries as Search would, if its retrieval set were the whole collection.
+
+    Axes that were learned from labels are learned again, without the labels that score them.
+    """
+    settings = contender.settings or collection.settings
+    vector = blended_vector(settings) if contender.method == DEFAULT_METHOD else None
+    if not (isinstance(vector, Projected) and vector.projection.is_supervised):
+        is_whole = len(fold.retrieval) == len(fold.images.items)
+        return Ranks.stack(run_searches(collection, contender, fold, progress, is_whole=is_whole))
+
+    def search(projection: Projection, part: RetrievalFold) -> list[Array]:
+        blind = contender._replace(settings=replace(settings, projection=projection))
+        return run_searches(collection, blind, part, progress, is_whole=False)
+
+    vectors = Vectors(collection, vector.inner, fold.images, progress)
+    return vectors.cross_validated(vector.projection, fold, search)
+
+
+def run_searches(
+    collection: Collection,
+    contender: Contender,
+    fold: RetrievalFold,
+    progress: Progress,
+    *,
+    is_whole: bool,
+    change: Callable[[Pixels], Pixels] | None = None,
+) -> list[Array]:
+    """Return each query's ranks, after any `change`. The whole collection has a stored graph."""
     method, title, settings, rerank = contender
     queries = fold.images.at(fold.queries)
-    # Only a search of the whole collection has its graph of neighbours ready.
-    among = fold.images.at(fold.retrieval) if len(fold.retrieval) < len(fold.images.items) else None
+    among = None if is_whole else fold.images.at(fold.retrieval)
     first = Query(queries[0], method=method, rerank=rerank)
     ranker = collection.ranker(first, progress, settings, among)
     as_ranked = RetrievalFold.of(final(ranker(first)).items, queries)
 
     def ranks_of(place: int) -> Array:
-        return as_ranked.ranks(
-            place, final(ranker(Query(as_ranked.images.items[place]))).values[None]
-        )
+        item = as_ranked.images.items[place]
+        query = Query(item if change is None else change(collection.read_query(item)))
+        return as_ranked.ranks(place, final(ranker(query)).values[None])
 
     found = []
     for ranks in run_tasks(ranks_of, as_ranked.queries, progress):
         found.append(ranks)
         progress.report(f"{title}: query", len(found), len(queries))
-    return Ranks.stack(found)
+    return found
 
 
 def best_match_ranks(

@@ -1,15 +1,19 @@
 """Minimum probability of error feature design (Vasconcelos, section IV)."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache
-from itertools import chain
+from itertools import product
 from typing import Any
 
+import numpy as np
+
 from lookalike.collection.collection import Collection
+from lookalike.errors import LabelsNeededError
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, serial_blas
-from lookalike.representations.registry import find_representation
+from lookalike.representations.projection import Projection, labels_digest
+from lookalike.representations.registry import LEARNED, find_representation
 from lookalike.settings import SearchSettings
 from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
 from lookalike.tuning.curves import Chart, Place
@@ -21,10 +25,12 @@ from lookalike.tuning.model_selection import (
     nominate,
     with_more_queries,
 )
-from lookalike.tuning.options import PRESETS, TuneOptions
+from lookalike.tuning.options import PRESETS, WITH_LABELS, TuneOptions
 from lookalike.tuning.runs import SplitSizes, TuningRun, keep_run
-from lookalike.tuning.sweep import basis_learner, sweep_mixtures, sweep_vectors
-from lookalike.validation.metrics import Ranks
+from lookalike.tuning.sweep import basis_learner, sweep_mixtures
+from lookalike.tuning.vectors import Vectors
+from lookalike.validation.labelled import LabelledSet
+from lookalike.validation.metrics import Gain, Ranks
 from lookalike.validation.splits import RetrievalFold, split_at_random, split_by_patterns
 
 
@@ -43,36 +49,42 @@ class Tuning(SearchSettings):
     curves: dict[str, list[float]] = field(repr=False)
     """Validation precision at dimensions 1 to 64, by transform."""
     winner: str
-    """The curve with the highest point. If that is `learned`, it shows in `blend`."""
+    """The curve with the highest point."""
+    representation: str
+    """The name of the representation that won, which Best match and Organise will rely on."""
     summary: str = field(repr=False)
     """Which images were used, in a sentence or two."""
     held_out_map: float | None = None
     """Best match's mean average precision on the same query images. It takes labels."""
     default_map: float | None = None
-    """The same for the default features."""
+    """The same for the default settings."""
 
 
 def tune(collection: Collection, *, progress: Progress | None = None, **options: Any) -> Tuning:
-    """Find the transform and dimension that retrieve best. It changes no setting.
+    """Find the representation and dimension that retrieve best. It changes no setting.
 
     The default's are returned unless others beat them by more than chance, with refitted models,
-    and do not harm Best match. The result is always among the `transforms` asked for.
+    and do not harm Best match. A vector that wins is returned as the settings' `projection`.
 
     Args:
         collection: An indexed collection. Without labels, each image's quarters are a class.
         progress: Reports on the work, and can cancel it.
         **options: Precision is measured at `recall`, for the `transforms` named (default: all that
-            are available, `learned` and plug-ins among them).
+            are available but `spectral` and `framed`).
             `preset` is "default" or "paper", and `patches`, `components`, `order` and `wavelet`
             override it. `split`, or else `folds` and `seed`, say which images choose and which
-            test. At most `max_items` are used.
+            test. At most `max_items` are used. `supervised` adds the discriminants of each
+            vector, which are learned from the labels.
     """
     run = final(tuning(collection, TuneOptions(**options), progress or Progress()))
     recall, choice = run.options.recall, run.choice
     chart = Chart.of(run.ranks, "precision", recall)
+    is_drawn = choice.transform in run.bases
+    curve, dimension = (choice.transform, choice.dimension) if is_drawn else chart.best.place
     return Tuning(
         **vars(choice),
-        precision=run.chosen.value,
+        precision=float(chart.curves[curve].mean[dimension - 1]),
+        representation=run.representation,
         winner=chart.best.curve,
         held_out_precision=run.held_out_value("chosen", "precision", recall),
         default_precision=run.held_out_value("default", "precision", recall),
@@ -85,10 +97,9 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
 
 
 def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> Iterator[TuningRun]:
-    """Run `tune` as a job, which yields whenever a curve gains queries, and last the kept run."""
-    transforms = [name for name in options.curves if name in TRANSFORMS]
-    vectors = [find_representation(name) for name in options.curves if name not in TRANSFORMS]
-    for source in vectors:
+    """Run `tune` as a job, which yields whenever the curves gain queries, and last the kept run."""
+    sources = [find_representation(name) for name in options.curves if name not in TRANSFORMS]
+    for source in sources:
         source.require_available()
     progress.report("Choosing images")
     items, limit = collection.wait_for_items(progress), options.item_limit
@@ -96,65 +107,121 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
         split = split_by_patterns(items, options.split, limit)
     else:
         split = split_at_random(items, n_folds=options.folds, max_items=limit, seed=options.seed)
-    run = TuningRun(options, SplitSizes.of(split, len(items)), collection.settings)
+    if options.supervised and split.by_parts:
+        raise LabelsNeededError(
+            "Learning from labels needs two or more, with several images each: put the images in "
+            "sub-folders, or load a CSV."
+        )
+    whole, settings = LabelledSet(items), replace(collection.settings, projection=None)
+    run = TuningRun(options, SplitSizes.of(split, len(items)), settings, images=whole.fingerprint)
+    vectors = {one.name: Vectors(collection, one, split.images, progress) for one in sources}
+    ranks: dict[str, Ranks] = {}
+
+    def with_mixtures(run: TuningRun) -> Iterator[TuningRun]:
+        basis_of, preset = (
+            basis_learner(collection, split.folds[0], options, progress),
+            PRESETS[options.preset],
+        )
+        reference = replace(
+            settings,
+            transform=preset.reference,
+            dimension=preset.fitted_dimension,
+            recipe=options.recipe,
+            basis=DCT if preset.reference == REFERENCE else basis_of(preset.reference),
+        )
+        names = [name for name in options.curves if name in TRANSFORMS]
+        for found in sweep_mixtures(
+            collection, split, reference.mixtures, names, basis_of, progress
+        ):
+            ranks.update(found)
+            yield replace(run, reference=reference, bases={name: basis_of(name) for name in found})
+
+    def with_vectors(run: TuningRun) -> Iterator[TuningRun]:
+        for source, supervised in product(
+            sources, (False, True) if options.supervised else (False,)
+        ):
+            curve = source.name + WITH_LABELS if supervised else source.name
+            projection, ranks[curve] = vectors[source.name].sweep(split, supervised=supervised)
+            if supervised:  # what is applied knows every label; whatever scores it learns again
+                everything = Vectors(collection, source, whole, progress)
+                projection = everything.fitted(projection, np.arange(len(items)))
+                projection = replace(projection, labels=labels_digest(items))
+            yield (run := replace(run, projections=run.projections | {curve: projection}))
+
+    steps = [with_vectors, with_mixtures] if len(sources) < len(options.curves) else [with_vectors]
     with serial_blas():
-        basis_of = basis_learner(collection, split.folds[0], options, progress)
-        sweeps: list[Iterator[tuple[str, Ranks]]] = [
-            ((one.name, sweep_vectors(collection, split, one, progress)) for one in vectors)
-        ]
-        if transforms:
-            preset = PRESETS[options.preset]
-            reference = replace(
-                run.reference,
-                transform=preset.reference,
-                dimension=preset.fitted_dimension,
-                recipe=options.recipe,
-                basis=DCT if preset.reference == REFERENCE else basis_of(preset.reference),
-            )
-            run, mixtures = replace(run, reference=reference), reference.mixtures
-            sweeps.append(
-                sweep_mixtures(collection, split, mixtures, transforms, basis_of, progress)
-            )
         # Whole images' vectors are stored, so their curves come at once; quarters' take long.
-        for name, ranks in chain(*(sweeps[::-1] if split.by_parts else sweeps)):
-            found = run.ranks | {name: ranks}
-            run = replace(
-                run,
-                bases={one: basis_of(one) for one in transforms if one in found},
-                ranks={one: found[one] for one in options.curves if one in found},
-            )
-            yield run
-        if transforms:
-            run = replace(run, finalists=_finalists(collection, split.folds[0], run, progress))
-        run = _tested(collection, split.test, run, progress)
+        for step in reversed(steps) if split.by_parts else steps:
+            for partial in step(run):
+                yield (run := replace(partial, ranks=_on_same_queries(ranks, options.curves)))
+        run = replace(run, finalists=_finalists(collection, split.folds[0], run, vectors, progress))
+        run = _tested(collection, split.test, run, vectors, progress)
     yield keep_run(collection, run)
 
 
+def _on_same_queries(ranks: Mapping[str, Ranks], order: Sequence[str]) -> dict[str, Ranks]:
+    """Cut the curves back to the queries that all of them have had, and put them in order."""
+    count = min(len(one.ranks) for one in ranks.values())
+    names = sorted(ranks, key=lambda name: order.index(name.removesuffix(WITH_LABELS)))
+    return {name: Ranks(ranks[name].ranks[:count]) for name in names}
+
+
 def _finalists(
-    collection: Collection, fold: RetrievalFold, run: TuningRun, progress: Progress
+    collection: Collection,
+    fold: RetrievalFold,
+    run: TuningRun,
+    vectors: Mapping[str, Vectors],
+    progress: Progress,
 ) -> list[Finalist]:
-    """Refit the most promising points, and compare them."""
+    """Try the most promising points as Search would run them, and compare them."""
     fold, recall = with_more_queries(fold, run.options.seed), run.options.recall
-    places = nominate({name: run.ranks[name] for name in run.bases}, recall)
+    places = [(run.reference.transform, run.reference.dimension)]
+    if run.bases:
+        places = nominate({name: run.ranks[name] for name in run.bases}, recall)
     rivals = [run.settings_at(*place).mixtures for place in places]
-    found = likelihood_ranks(collection, rivals, fold, "Trying the finalists", progress)
-    precisions = {p: one.values("precision", recall) for p, one in zip(places, found, strict=True)}
+    refitted = likelihood_ranks(collection, rivals, fold, "Trying the finalists", progress)
+    found, must_help = dict(zip(places, refitted, strict=True)), []
+    without_labels: dict[str, Array] = {}
+    for curve, projection in run.projections.items():
+        place = Chart.of({curve: run.ranks[curve]}, "precision", recall).best.place
+        if projection.is_supervised or not LEARNED.problem:
+            if run.sizes.by_parts:  # quarters cannot try Best match
+                continue
+            must_help.append(place)
+        ranks = _at_last_point(vectors[projection.name], projection.first(place[1]), fold)
+        usual = without_labels.setdefault(projection.name, ranks.r_precisions)
+        if not projection.is_supervised or Gain.of(ranks.r_precisions - usual).sign > 0:
+            found[place] = ranks
+    precisions = {place: one.values("precision", recall) for place, one in found.items()}
+    run = replace(run, finalists=compare_finalists(precisions, None))  # which names the baseline
 
     def best_match(place: Place) -> Array:
         settings = run.settings_at(*place)
+        settings = settings.with_network if run.network_leads else settings  # as the choice will
         return best_match_ranks(collection, settings, fold, progress).average_precisions
 
-    return compare_finalists(precisions, None if run.sizes.by_parts else best_match)
+    return compare_finalists(precisions, None if run.sizes.by_parts else best_match, must_help)
+
+
+def _at_last_point(vectors: Vectors, projection: Projection, fold: RetrievalFold) -> Ranks:
+    return Ranks(vectors.ranks(projection, fold).ranks[:, -1:])
 
 
 def _tested(
-    collection: Collection, test: RetrievalFold, run: TuningRun, progress: Progress
+    collection: Collection,
+    test: RetrievalFold,
+    run: TuningRun,
+    vectors: Mapping[str, Vectors],
+    progress: Progress,
 ) -> TuningRun:
     """Add how the choice and the default serve the held-out queries. The choice is made by now."""
     rivals = {"chosen": run.choice, "default": run.default}
     mixtures = [settings.mixtures for settings in rivals.values()]
     found = likelihood_ranks(collection, mixtures, test, "Testing on held-out images", progress)
-    run = replace(run, held_out=dict(zip(rivals, found, strict=True)))
+    held_out = dict(zip(rivals, found, strict=True))
+    if projection := run.choice.projection:
+        held_out["vector"] = _at_last_point(vectors[projection.name], projection, test)
+    run = replace(run, held_out=held_out)
     if run.sizes.by_parts:
         return run
     best_match = cache(lambda settings: best_match_ranks(collection, settings, test, progress))

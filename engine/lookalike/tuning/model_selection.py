@@ -4,7 +4,7 @@ The curves only nominate. Their models are mapped where Search's are refitted, a
 some hundreds of points is there partly by luck.
 """
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
 
@@ -26,6 +26,9 @@ from lookalike.validation.splits import RetrievalFold
 
 # With this many searches, a gain of two points usually stands out from chance.
 _MOST_QUERIES = 400
+# Images that search each other are not independent. With two standard errors, one coordinate
+# displaced the network on dtd-10 with shuffled labels.
+_ERRORS_TO_DISPLACE = 3
 
 
 @dataclass(frozen=True)
@@ -38,6 +41,8 @@ class Finalist:
     gain: Gain
     best_match_gain: Gain | None = None
     """In mean average precision. It is measured only for a finalist that would otherwise win."""
+    must_help_best_match: bool = False
+    """It would displace the network, or has learned labels, so to do no harm is not enough."""
 
     @property
     def place(self) -> Place:
@@ -48,8 +53,14 @@ class Finalist:
         return self.best_match_gain is not None and self.best_match_gain.sign < 0
 
     @property
+    def fails_best_match(self) -> bool:
+        if (gain := self.best_match_gain) is None or not self.must_help_best_match:
+            return self.harms_best_match
+        return gain.sign <= 0 or gain.mean <= _ERRORS_TO_DISPLACE * gain.error
+
+    @property
     def qualifies(self) -> bool:
-        return self.gain.sign > 0 and not self.harms_best_match
+        return self.gain.sign > 0 and not self.fails_best_match
 
 
 def nominate(ranks: Mapping[str, Ranks], recall: float) -> list[Place]:
@@ -104,15 +115,24 @@ def likelihood_ranks(
 
 
 def compare_finalists(
-    precisions: Mapping[Place, Array], best_match: Callable[[Place], Array] | None
+    precisions: Mapping[Place, Array],
+    best_match: Callable[[Place], Array] | None,
+    must_help: Container[Place] = (),
 ) -> list[Finalist]:
     """Compare each place's queries with the first's, and try Best match until one qualifies.
 
     `best_match` gives each query's average precision at a place. It is slow, and may be lacking.
+    The places in `must_help` qualify only by a real gain in that too.
     """
     baseline = next(iter(precisions))
     finalists = {
-        place: Finalist(*place, float(values.mean()), Gain.of(values - precisions[baseline]))
+        place: Finalist(
+            *place,
+            float(values.mean()),
+            Gain.of(values - precisions[baseline]),
+            None,
+            place in must_help,
+        )
         for place, values in precisions.items()
     }
     if best_match is not None:

@@ -6,15 +6,20 @@ from itertools import chain
 from numbers import Real
 
 from lookalike.errors import LookalikeError, look_up, require_count
+from lookalike.representations.framed import FramedHistograms
 from lookalike.representations.mixtures import Recipe
 from lookalike.representations.registry import MIXTURES, representations_for
 from lookalike.representations.representation import Representation
+from lookalike.representations.spectral import SpectralHistograms
 from lookalike.settings import MAX_DIMENSION, SearchSettings
 from lookalike.transforms import ORDERS, TRANSFORMS, Transform
 from lookalike.transforms.wavelet import require_family
 from lookalike.validation.splits import MAX_FOLDS, Split
 
 MAX_ITEMS = 5000
+_SLOW = SpectralHistograms, FramedHistograms
+WITH_LABELS = " + labels"
+"""It follows a representation's name in the name of its discriminants' curve."""
 # Each mapped component takes 11 KB in every transform, so larger mixtures mean fewer images.
 _DEFAULT_COMPONENTS_IN_ALL = 9600
 
@@ -26,7 +31,8 @@ def curve_sources() -> dict[str, Transform | Representation]:
 
 def curve_title(name: str) -> str:
     """Name a curve, even if it is of a plug-in that has gone since."""
-    return source.title if (source := curve_sources().get(name)) else name
+    source = curve_sources().get(own := name.removesuffix(WITH_LABELS))
+    return (source.title if source else own) + name.removeprefix(own)
 
 
 @dataclass(frozen=True)
@@ -77,6 +83,7 @@ class TuneOptions:
     split: Split | None = None
     max_items: int | None = None
     seed: int = 0
+    supervised: bool = False
 
     def __post_init__(self) -> None:
         if not (isinstance(self.recall, Real) and 0 < self.recall <= 1):
@@ -91,6 +98,11 @@ class TuneOptions:
             require_count("number of folds", self.folds, 1, MAX_FOLDS)
         require_count("number of items to sweep", self.item_limit, 20, MAX_ITEMS)
         require_count("seed", self.seed, 0)
+        if self.supervised and set(self.curves) <= TRANSFORMS.keys():
+            raise LookalikeError(
+                "Labels are learned from a vector: add the curve of spectral histograms, of a "
+                "network or of a plug-in."
+            )
         if self.split is not None and (self.folds or 1) > 1:
             raise LookalikeError(
                 "A split given by patterns has one fold. Leave out one of the two."
@@ -98,10 +110,15 @@ class TuneOptions:
 
     @property
     def curves(self) -> tuple[str, ...]:
-        """The transforms and the vectors to draw. By default, all but the papers' vectors."""
+        """The transforms and the vectors to draw.
+
+        Histograms of filters are slow, so by default one comes only if labels need a vector.
+        """
         if self.transforms is None:
-            vectors = representations_for("tune").items()
-            return (*TRANSFORMS, *(n for n, v in vectors if not v.is_published and not v.problem))
+            usable = {n: one for n, one in curve_sources().items() if not one.problem}
+            slow = [n for n, one in usable.items() if isinstance(one, _SLOW)]
+            quick = tuple(name for name in usable if name not in slow)
+            return (*quick, slow[0]) if self.supervised and len(quick) == len(TRANSFORMS) else quick
         names = [self.transforms] if isinstance(self.transforms, str) else self.transforms
         each = (TRANSFORMS if name == MIXTURES.name else [name] for name in names)
         return tuple(dict.fromkeys(chain(*each)))

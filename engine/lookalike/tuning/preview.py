@@ -5,15 +5,19 @@ import threading
 import numpy as np
 
 from lookalike.collection.collection import Collection
+from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.items.sources import Source
 from lookalike.jobs import Progress, serial_blas
 from lookalike.representations.mixtures import QUERY_PATCHES
+from lookalike.representations.projection import Projection
 from lookalike.representations.registry import find_representation
 from lookalike.search.ranking import Ranking
-from lookalike.subspaces.subspace import Subspace
+from lookalike.tuning.options import WITH_LABELS
 from lookalike.tuning.runs import TuningRun
-from lookalike.tuning.sweep import MappedMixtures, nested_scores, principal_subspace
+from lookalike.tuning.sweep import MappedMixtures
+from lookalike.tuning.vectors import Vectors
+from lookalike.validation.labelled import LabelledSet
 
 
 class PointPreview:
@@ -27,36 +31,50 @@ class PointPreview:
         self._lock = threading.Lock()
         self._codes: list[Array] | None = None
         self._mapped: dict[str, MappedMixtures] = {}
-        self._spaces: dict[str, tuple[Subspace, Array]] = {}
+        self._images = LabelledSet(self.items)
+        self._vectors: dict[str, Array] = {}
 
-    def scores(self, run: TuningRun, transform: str, query: Source, progress: Progress) -> Array:
+    def scores(self, run: TuningRun, curve: str, query: Source, progress: Progress) -> Array:
         """Return (n_dimensions, n_items). `run` may be a later state of the one first given."""
         with self._lock, serial_blas():
-            if transform not in run.bases:
-                return self._vector_scores(transform, query, progress)
+            if curve not in run.bases:
+                return self._vector_scores(run, curve, query, progress)
             if self._codes is None:
                 mixtures, store = self._reference.mixtures, self._collection.feature_store
                 self._codes = store.get(mixtures, self.items, progress, "Fitting models")
-            if transform not in self._mapped:  # one at a time: each takes over 100 MB
-                basis, reference = run.bases[transform], self._reference.basis
-                self._mapped = {transform: MappedMixtures(self._codes, reference, basis)}
+            if curve not in self._mapped:  # one at a time: each takes over 100 MB
+                basis, reference = run.bases[curve], self._reference.basis
+                self._mapped = {curve: MappedMixtures(self._codes, reference, basis)}
             pixels = self._collection.read_query(query)
             patches = self._reference.recipe.query_patches(pixels, None, QUERY_PATCHES)
-            (scores,) = self._mapped[transform].scores([patches], progress)
+            (scores,) = self._mapped[curve].scores([patches], progress)
         return scores
 
-    def _vector_scores(self, name: str, query: Source, progress: Progress) -> Array:
-        representation, store = find_representation(name), self._collection.feature_store
-        if name not in self._spaces:
-            codes = store.get(representation, self.items, progress, keep=True)
-            vectors = representation.pack(codes, 3).astype(np.float32)
-            space = principal_subspace(vectors)
-            self._spaces[name] = space, space.project(vectors)
-        space, coordinates = self._spaces[name]
-        if (place := self.items.place(query)) is not None:
-            return nested_scores(coordinates[place], coordinates)
-        vector = representation.describe(self._collection.read_query(query), 3)
-        return nested_scores(space.project(vector), coordinates)
+    def _vector_scores(
+        self, run: TuningRun, curve: str, query: Source, progress: Progress
+    ) -> Array:
+        source = find_representation(curve.removesuffix(WITH_LABELS))
+        if source.name not in self._vectors:
+            everything = Vectors(self._collection, source, self._images, progress)
+            self._vectors[source.name] = everything.at(np.arange(len(self.items)))
+        vectors, place = self._vectors[source.name], self.items.place(query)
+        classes, groups = self._images.classes, self._images.groups
+        projection = run.projections.get(curve, Projection(name=source.name, key=""))
+        if projection.is_supervised:  # a query whose own label was learned would prove nothing
+            others = (classes >= 0) & (groups != (-1 if place is None else groups[place]))
+            if not others.any():
+                raise LookalikeError("This curve was learned from labels that have gone.")
+            projection = projection.fitted(vectors[others], classes[others])
+        elif projection.key != source.key:
+            projection = projection.fitted(vectors, classes)
+        own = (
+            source.describe(self._collection.read_query(query), 3)
+            if place is None
+            else vectors[place]
+        )
+        return projection.nested_scores(
+            projection.coordinates(own), projection.coordinates(vectors)
+        )
 
     def ranking(self, scores: Array, dimension: int, query: Source) -> Ranking:
         own = self.items.place(query)

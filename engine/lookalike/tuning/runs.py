@@ -8,23 +8,19 @@ from typing import Any
 
 from lookalike.collection.collection import Collection
 from lookalike.images.pixels import Array
-from lookalike.representations.registry import LEARNED
+from lookalike.representations.projection import Projection
+from lookalike.representations.registry import LEARNED, MIXTURES
 from lookalike.settings import SearchSettings
 from lookalike.store.user import settings_from_json, settings_to_json
 from lookalike.transforms import TRANSFORMS
 from lookalike.transforms.basis import Basis
-from lookalike.tuning.curves import Chart, Point
+from lookalike.tuning.curves import TIE, Chart, Place, Point
 from lookalike.tuning.model_selection import Finalist, winner
-from lookalike.tuning.options import PRESETS, TuneOptions, curve_sources
-from lookalike.validation.metrics import FEWEST_TO_JUDGE, Criterion, Gain, Ranks
+from lookalike.tuning.options import PRESETS, TuneOptions, curve_sources, curve_title
+from lookalike.validation.metrics import Criterion, Gain, Ranks
 from lookalike.validation.splits import RetrievalSplit, Split
 
-_FINALIST_KEYS = ("transform", "dimension", "precision", "gain", "best_match_gain")
-
-
-def blended(settings: SearchSettings, curve: str) -> SearchSettings | None:
-    """Make the default method use a vector's curve, if there is a way to."""
-    return settings.with_network if curve == LEARNED.name else None
+_FINALIST_KEYS = ("transform", "dimension", "precision", "gain", "best_match_gain", "must_help")
 
 
 @dataclass(frozen=True)
@@ -80,12 +76,16 @@ class TuningRun:
     bases: dict[str, Basis] = field(default_factory=dict)
     ranks: dict[str, Ranks] = field(default_factory=dict)
     held_out: dict[str, Ranks] = field(default_factory=dict)
-    """The query images' results, under the "chosen" settings and under the "default" ones."""
+    """The query images' results by the "chosen" and the "default" mixtures, and any "vector"."""
     number: int | None = None
     finalists: list[Finalist] = field(default_factory=list)
     """There are none until the curves are complete, nor in a run that an early release kept."""
     best_match: dict[str, Ranks] = field(default_factory=dict)
     """Like `held_out`, but ranked by Best match. That takes labels."""
+    projections: dict[str, Projection] = field(default_factory=dict)
+    """The axes of the vectors' curves. An early release kept none."""
+    images: str = ""
+    """The fingerprint of the collection's pictures and labels, if it was kept."""
 
     def chart(
         self,
@@ -99,19 +99,40 @@ class TuningRun:
 
     @cached_property
     def choice(self) -> SearchSettings:
-        """The settings at the chosen point, with a vector blended in if its curve is highest."""
-        point, peak = self.chosen, Chart.of(self.ranks, "precision", self.options.recall).best
-        settings = self.settings_at(point.curve, point.dimension) if self.bases else self.reference
-        return blended(settings, peak.curve) or settings
+        """The settings at the chosen point. If the network leads, it is not left turned off."""
+        settings = (
+            self.settings_at(*self.chosen) if self.finalists or self.bases else self.reference
+        )
+        return settings.with_network if self.network_leads else settings
 
     @property
-    def chosen(self) -> Point:
-        """The point of the curves that won the final, or the best one if there was no final."""
-        if not self.finalists:
-            return self.best_point
-        transform, dimension = winner(self.finalists).place
-        values = self.ranks[transform].values("precision", self.options.recall)
-        return Point(transform, dimension, float(values.mean(axis=0)[dimension - 1]))
+    def chosen(self) -> Place:
+        """The point that won the final, or the transforms' best one if there was no final."""
+        return winner(self.finalists).place if self.finalists else self.best_point.place
+
+    @cached_property
+    def leading_vector(self) -> Point | None:
+        """The highest point of all, if it is a vector's and no transform is as high."""
+        whole, mixtures = self.chart(), self.chart(transforms=self.bases)
+        is_ahead = whole and (mixtures is None or whole.best.value > mixtures.best.value + TIE)
+        return whole.best if whole and is_ahead else None
+
+    @property
+    def network_leads(self) -> bool:
+        return self.leading_vector is not None and self.leading_vector.curve == LEARNED.name
+
+    @property
+    def representation(self) -> str:
+        """The name of the representation that the choice relies on most."""
+        if self.choice.projection:
+            return self.choice.projection.name
+        peaks = {
+            name: curve.mean.max()
+            for name, curve in Chart.of(self.ranks, "precision", self.options.recall).curves.items()
+        }
+        mixtures = max((peaks[name] for name in self.bases), default=-1)
+        is_ahead = self.choice.blend.learned and peaks.get(LEARNED.name, -1) > mixtures + TIE
+        return LEARNED.name if is_ahead else MIXTURES.name
 
     @property
     def default(self) -> SearchSettings:
@@ -126,9 +147,31 @@ class TuningRun:
         assert chart is not None
         return chart.best
 
-    def settings_at(self, transform: str, dimension: int) -> SearchSettings:
-        basis = self.bases[transform]
-        return replace(self.reference, transform=transform, dimension=dimension, basis=basis)
+    def settings_at(self, curve: str, dimension: int) -> SearchSettings:
+        """Make the settings of a point. A vector's coordinates join the baseline's mixtures."""
+        if curve in self.projections:
+            mixtures = (
+                self.settings_at(*self.finalists[0].place) if self.finalists else self.reference
+            )
+            return replace(
+                mixtures, projection=self.projections[curve].first(dimension)
+            ).with_network
+        if curve not in self.bases:
+            return self.reference
+        return replace(
+            self.reference, transform=curve, dimension=dimension, basis=self.bases[curve]
+        )
+
+    def applied_to(self, current: SearchSettings, place: Place) -> SearchSettings | None:
+        """Put a point into the settings of today, or return None if it can no longer be used."""
+        curve, dimension = place
+        if curve in self.bases:
+            return replace(
+                self.settings_at(*place), blend=current.blend, histogram_bins=current.histogram_bins
+            )
+        if curve not in self.projections or self.projections[curve].source is None:
+            return None
+        return replace(current, projection=self.projections[curve].first(dimension)).with_network
 
     def held_out_value(self, which: str, criterion: Criterion, recall: float) -> float:
         """Average the criterion over the query images, under the "chosen" or "default" settings."""
@@ -142,7 +185,8 @@ class TuningRun:
     def held_out_gain(self, criterion: Criterion, recall: float) -> Gain:
         """Measure how much better than the default the choice serves the query images."""
         chosen, default = (
-            self.held_out[w].values(criterion, recall) for w in ("chosen", "default")
+            self.held_out[w].values(criterion, recall)
+            for w in ("vector" if "vector" in self.held_out else "chosen", "default")
         )
         return Gain.of(chosen - default if criterion == "precision" else default - chosen)
 
@@ -155,27 +199,59 @@ class TuningRun:
 
     def default_is_better(self, criterion: Criterion, recall: float) -> bool:
         """Say whether the choice really loses on the query images, under either method."""
-        gains = self.held_out_gain(criterion, recall), self.best_match_gain
+        gains = self._deciding_gain(criterion, recall), self.best_match_gain
         return any(gain is not None and gain.sign < 0 for gain in gains)
 
+    def _deciding_gain(self, criterion: Criterion, recall: float) -> Gain:
+        """A vector changes only Best match, so that is where it has to show a gain."""
+        if self.choice.projection and self.choice.projection.is_supervised:
+            return Gain.of(
+                self.best_match["chosen"].r_precisions - self.best_match["default"].r_precisions
+            )
+        is_vector = "vector" in self.held_out or self.choice.blend != self.reference.blend
+        return (is_vector and self.best_match_gain) or self.held_out_gain(criterion, recall)
+
     def supports_choice(self, criterion: Criterion, recall: float) -> bool:
-        """Say whether enough query images have tried the choice, and it did not lose."""
-        is_tested = bool(self.held_out) and self.sizes.n_queries >= FEWEST_TO_JUDGE
-        return is_tested and not self.default_is_better(criterion, recall)
+        """Say whether the query images show a real gain by the choice, and no real loss."""
+        is_real = bool(self.held_out) and self._deciding_gain(criterion, recall).sign > 0
+        return is_real and not self.default_is_better(criterion, recall)
 
     @property
     def keeps_default(self) -> bool:
-        return bool(self.finalists) and self.choice.mixtures.key == self.default.mixtures.key
+        is_usual = bool(self.finalists) and self.choice.mixtures.key == self.default.mixtures.key
+        return is_usual and not self.choice.projection and self.choice.blend == self.default.blend
 
     def verdict(self, criterion: Criterion, recall: float) -> str:
+        """Say what the run came to, and why, if the highest curve was not chosen."""
+        lead = self._about_leader()
         if self.keeps_default:
+            if lead:
+                return f"{lead} The default stays."
             if any(one.harms_best_match for one in self.finalists):
                 return "The default stays: what helps the paper's rule here harms Best match."
-            return "The default stays: nothing beat it by more than chance."
-        gain = self.held_out_gain(criterion, recall)
-        if gain.sign >= 0 and self.default_is_better(criterion, recall):
-            return "The default is better for Best match: keep it, unless you use the paper's rule."
-        return gain.verdict
+            return "The default stays: once refitted, nothing beat it by more than chance."
+        gain = self._deciding_gain(criterion, recall)
+        if gain.sign >= 0 and (other := self.best_match_gain) and other.sign < 0:
+            text = "The default is better for Best match: keep it, unless you use the paper's rule."
+        else:
+            text = gain.verdict
+        return f"{lead} The choice is {self.choice.title}. {text}" if lead else text
+
+    def _about_leader(self) -> str:
+        """Say why a vector's curve was not chosen, although it is the highest."""
+        if (peak := self.leading_vector) is None or peak.curve == self.chosen[0]:
+            return ""
+        text = f"{curve_title(peak.curve)} is highest"
+        tried = next((one for one in self.finalists if one.place == peak.place), None)
+        if self.network_leads and not self.choice.projection:
+            return f"{text}, and Best match weighs all of its coordinates."
+        if tried is None and self.options.supervised:
+            return f"{text}, but the labels did not help by more than chance."
+        if tried is None:
+            return f"{text}, but it was not tried in Best match."
+        if tried.fails_best_match:
+            return f"{text}, but Best match gains nothing by it."
+        return f"{text}, but that did not hold on more searches."
 
     @property
     def title(self) -> str:
@@ -184,10 +260,15 @@ class TuningRun:
             f"by {options.ordering}": options.ordering != PRESETS[options.preset].order,
             options.wavelet: options.wavelet != TuneOptions.wavelet,
             f"{options.folds} folds": (options.folds or 1) > 1,
+            "with labels": options.supervised,
             f"seed {options.seed}": options.seed != 0,
         }
         parts = [self.reference.recipe.title, *filter(is_unusual.get, is_unusual)]
         return f"{self.name}: {', '.join(parts)}"
+
+    def is_stale(self, fingerprint: str, n_items: int) -> bool:
+        """Say whether the collection's pictures or labels have changed since this run."""
+        return self.images != fingerprint if self.images else self.sizes.n_available != n_items
 
     @property
     def name(self) -> str:
@@ -203,6 +284,8 @@ def keep_run(collection: Collection, run: TuningRun) -> TuningRun:
         "finalists": [
             dict(zip(_FINALIST_KEYS, astuple(one), strict=True)) for one in run.finalists
         ],
+        "projections": {name: one.to_json() for name, one in run.projections.items()},
+        "images": run.images,
     }
     arrays = {f"basis {name}": basis.filters for name, basis in run.bases.items()}
     arrays |= {f"ranks {name}": found.ranks for name, found in run.ranks.items()}
@@ -222,8 +305,10 @@ def kept_runs(collection: Collection) -> list[TuningRun]:
         split = facts["options"]["split"]
         ranks = _named(arrays, "ranks ")
         known = [name for name in ranks if name in curve_sources()] or None  # a plug-in may be gone
+        given = {"transforms": known, "split": split and Split(**split)}
+        has_vector = not set(known or ()) <= TRANSFORMS.keys()
         options = TuneOptions(
-            **{**facts["options"], "transforms": known, "split": split and Split(**split)}
+            **facts["options"] | given | ({} if has_vector else {"supervised": False})
         )
         runs.append(
             TuningRun(
@@ -236,6 +321,8 @@ def kept_runs(collection: Collection) -> list[TuningRun]:
                 number,
                 [_finalist(*map(one.get, _FINALIST_KEYS)) for one in facts.get("finalists", [])],
                 _named(arrays, "best-match "),
+                {n: Projection.from_json(one) for n, one in facts.get("projections", {}).items()},
+                facts.get("images", ""),
             )
         )
     return runs
@@ -245,5 +332,8 @@ def _named(arrays: Mapping[str, Array], prefix: str) -> dict[str, Ranks]:
     return {k.removeprefix(prefix): Ranks(a) for k, a in arrays.items() if k.startswith(prefix)}
 
 
-def _finalist(curve: str, dimension: int, precision: float, gain: Any, other: Any) -> Finalist:
-    return Finalist(curve, dimension, precision, Gain(*gain), other and Gain(*other))
+def _finalist(curve: str, dimension: int, precision: float, *rest: Any) -> Finalist:
+    gain, other, must_help = rest
+    return Finalist(
+        curve, dimension, precision, Gain(*gain), other and Gain(*other), bool(must_help)
+    )

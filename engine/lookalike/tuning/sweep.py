@@ -1,7 +1,4 @@
-"""Searching in every dimension at once, which is what gives a curve.
-
-Mixtures are fitted once and mapped to each basis. Vectors keep their first principal coordinates.
-"""
+"""Curves of the mixtures, which are fitted once and scored in every dimension of each basis."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cache, partial
@@ -11,14 +8,12 @@ import numpy as np
 from lookalike.collection.collection import Collection
 from lookalike.images.patches import PATCH_SIZE
 from lookalike.images.pixels import Array, Pixels
-from lookalike.images.regions import Box, crop
+from lookalike.images.regions import Box
 from lookalike.jobs import Progress, run_tasks
 from lookalike.mixtures.embedded import EmbeddedMixtures
 from lookalike.representations.mixtures import Mixtures, stack_mixtures
-from lookalike.representations.representation import Function, Representation, shared_channels
+from lookalike.representations.representation import Function, shared_channels
 from lookalike.settings import MAX_DIMENSION
-from lookalike.subspaces.pca import principal_components
-from lookalike.subspaces.subspace import Subspace
 from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
 from lookalike.transforms.basis import Basis
 from lookalike.tuning.options import TuneOptions
@@ -139,8 +134,8 @@ def sweep_mixtures(
     names: Sequence[str],
     basis_of: Callable[[str], Basis],
     progress: Progress,
-) -> Iterator[tuple[str, Ranks]]:
-    """Score a few more queries under each transform in turn, so the curves sharpen together."""
+) -> Iterator[dict[str, Ranks]]:
+    """Score a few more queries under each transform, and yield whenever all have the same ones."""
     pool = np.unique(np.concatenate([fold.retrieval for fold in split.folds]))
     searches = [(fold, query) for fold in split.folds for query in fold.queries]
     asked = np.concatenate([fold.queries for fold in split.folds])
@@ -158,40 +153,5 @@ def sweep_mixtures(
                 fold, query = searches[len(found[name])]
                 found[name].append(fold.ranks(query, scores[:, pool.searchsorted(fold.retrieval)]))
                 progress.report("Tuning", sum(map(len, found.values())), len(asked) * len(names))
-            yield name, Ranks.stack(found[name])
-
-
-def principal_subspace(vectors: Array) -> Subspace:
-    """Find 64 leading axes of (n_vectors, n_values). Those that are lacking are zero."""
-    mean = vectors.mean(axis=0)
-    axes = principal_components(vectors - mean)[1][:MAX_DIMENSION]
-    return Subspace(mean, np.pad(axes, ((0, MAX_DIMENSION - len(axes)), (0, 0))))
-
-
-def nested_scores(query: Array, others: Array) -> Array:
-    """Return (64, n_others): minus the squared distance in the first 1, 2, ... coordinates."""
-    return np.asarray(-np.square(others - query).cumsum(axis=1).T)
-
-
-def sweep_vectors(
-    collection: Collection, split: RetrievalSplit, source: Representation, progress: Progress
-) -> Ranks:
-    """Run the validation searches, on axes that are learned from the first fold's retrieval set."""
-    images, first = split.images, split.folds[0]
-    pool = np.union1d(first.retrieval, np.concatenate([fold.queries for fold in split.folds]))
-    pool = np.union1d(pool, np.concatenate([fold.retrieval for fold in split.folds]))
-    if not split.by_parts:
-        collection.feature_store.ensure([source], images.at(pool), progress)
-    encode = {source.key: lambda pixels, box: source.encode(crop(pixels, box))}
-    stage = f"Computing {source.title} features"
-    [codes] = image_codes(collection, encode, images, pool, stage, progress)
-    vectors, found = source.pack(codes, 3).astype(np.float32), []
-    coordinates = principal_subspace(vectors[pool.searchsorted(first.retrieval)]).project(vectors)
-    for fold in split.folds:
-        searched = coordinates[pool.searchsorted(fold.retrieval)]
-        for query in fold.queries:
-            progress.check()
-            found.append(
-                fold.ranks(query, nested_scores(coordinates[pool.searchsorted(query)], searched))
-            )
-    return Ranks.stack(found)
+            if not start or name == names[-1]:  # at first, no curve waits for ICA's basis
+                yield {one: Ranks.stack(each) for one, each in found.items() if each}

@@ -1,7 +1,7 @@
 """The labelled images of a study, which its splits refer to by their places."""
 
 import hashlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -90,15 +90,23 @@ class LabelledSet:
 
     @cached_property
     def groups(self) -> Array:
-        """(n_items,): equal for those that are linked by groups, or are copies with one label."""
+        """(n_items,): equal for those that a fair test keeps together.
+
+        Those are a group, the copies with one label, and a file's tiles if their label has others.
+        """
+        n_files = Counter(label for label, _ in {(i.label, i.picture.digest) for i in self.items})
         first: dict[object, int] = {}
-        links = [
-            (place, first.setdefault(key, place))
-            for place, item in enumerate(self.items)
-            for key in (item.group or place, (item.label, item.picture.key, self.box(place)))
-        ]
+        links = []
+        for place, item in enumerate(self.items):
+            whole = item.picture.digest if n_files[item.label] > 1 else item.picture.key
+            for key in (item.group or place, (item.label, whole, self.box(place))):
+                links.append((place, first.setdefault(key, place)))
         graph = coo_array((np.ones(len(links)), np.transpose(links)), (len(self.items),) * 2)
         return np.asarray(connected_components(graph, directed=False)[1])
+
+    @property
+    def has_groups(self) -> bool:
+        return bool(self.groups.max() + 1 < len(self.items))
 
     @cached_property
     def fingerprint(self) -> str:

@@ -46,6 +46,11 @@ class Ranks:
             row[:, : found.shape[1]] = found
         return cls(ranks)
 
+    @classmethod
+    def join(cls, parts: Sequence["Ranks"]) -> "Ranks":
+        """Pool the queries of several folds."""
+        return cls.stack([row for part in parts for row in part.ranks])
+
     @cached_property
     def _n_relevant(self) -> Array:
         return np.asarray(np.count_nonzero(self.ranks[:, 0], axis=-1))
@@ -55,6 +60,15 @@ class Ranks:
         """(n_queries, n_points)"""
         rows = zip(self.ranks, self._n_relevant, strict=True)
         return np.array([average_precision(row[:, :count]) for row, count in rows])
+
+    @property
+    def r_precisions(self) -> Array:
+        """(n_queries, n_points): the precision among as many results as there are relevant items.
+
+        Merely sorting the results by label raises the other measures. It leaves this one at chance.
+        """
+        count = self._n_relevant[:, None]
+        return np.asarray(((self.ranks > 0) & (self.ranks <= count[..., None])).sum(axis=2) / count)
 
     def values(self, criterion: Criterion, recall: float) -> Array:
         """Return (n_queries, n_points). Precision is taken where the recall is first reached."""

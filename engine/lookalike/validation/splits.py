@@ -43,7 +43,7 @@ def train_test_split(
         training = np.sort(order[np.arange(len(order)) - starts[classes] < train])
     test = np.flatnonzero(~np.isin(groups, groups[training]))
     if not len(test):
-        why = ", and groups and copies stay together" if groups.max() + 1 < len(groups) else ""
+        why = ", and groups and copies stay together" if images.has_groups else ""
         raise LookalikeError(
             f"Training on {train} of each label leaves no image to test: the largest label has "
             f"{sizes.max()}{why}. Train on fewer."
@@ -171,7 +171,7 @@ def split_at_random(
     else:
         sample = _subsample(np.array(list(map(len, classes))), max_items, rng)
         images = LabelledSet([classes[c][n] for c, places in sample.items() for n in places])
-    deal = _deal_groups if any(item.group for item in images.items) else _deal_images
+    deal = _deal_groups if images.has_groups or any(i.group for i in images.items) else _deal_images
     queries, hands = deal(images, n_folds or MAX_FOLDS, rng)
     folds = [RetrievalFold(images, left, np.array(hand)) for left, hand in hands]
     folds = folds[: n_folds or math.ceil(_ENOUGH_QUERIES / len(folds[0].queries))]

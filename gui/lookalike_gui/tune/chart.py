@@ -1,16 +1,18 @@
-"""Curves against dimension, under their hull; hovered for values, and clicked for a point."""
+"""Curves against dimension or cost, under their hull; pointed at and clicked."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 import pyqtgraph as pg
 from PySide6.QtCore import QEvent, QObject, Qt, Signal
 from PySide6.QtGui import QKeyEvent, QMouseEvent
 
+from lookalike.images import Array
 from lookalike.settings import MAX_DIMENSION
-from lookalike.tuning import Chart, Place, TuningRun, curve_sources, curve_title
+from lookalike.tuning import DIMENSIONS, Chart, Place, TuningRun, Vertex, curve_sources, curve_title
 from lookalike.validation import Criterion
 from lookalike_gui.state import State
 from lookalike_gui.tune.legend import Legend
@@ -21,9 +23,25 @@ from lookalike_gui.widgets.text import Line
 from lookalike_gui.widgets.zoom import ARROWS
 
 HULL = "\thull"  # no curve has this name, since theirs are printable
-_DIMENSIONS = range(1, MAX_DIMENSION + 1)
-_X_LABEL = "Features kept (dimension)"
 _LEAST_SPAN, _MARGIN = 5, 0.04  # in points, and as a share of the span
+
+
+class HorizontalAxis(NamedTuple):
+    title: str
+    label: str
+    unit: str = ""
+    """A cost has one, and a logarithmic scale."""
+
+
+AXES = {
+    "dimension": HorizontalAxis("dimension", "Features kept (dimension)"),
+    "bytes": HorizontalAxis("bytes an image", "What is compared of each image (bytes)", "B"),
+    "time": HorizontalAxis("time an image", "Time to encode an image, on this machine (ms)", "ms"),
+}
+_TICKS = [
+    [(math.log10(x), f"{x:g}") for n in range(-3, 6) for x in (m * 10.0**n for m in some)]
+    for some in ((1,), (2, 5))
+]
 
 
 class _PercentAxis(pg.AxisItem):  # type: ignore[misc]
@@ -40,13 +58,15 @@ class CurvesPlot(Plot):
     curves_toggled = Signal()
 
     def __init__(self, state: State) -> None:
-        super().__init__(state, "Precision against dimension", _X_LABEL, "", zoomable=True)
+        super().__init__(state, "Precision against dimension", "", "", zoomable=True)
         self.chart: Chart | None = None
         self._others: Mapping[str, Chart] = {}
         self._all: dict[str, Series] = {}  # the hidden ones too
         self._point: Place | None = None
         self._tags: dict[Place, str] = {}
-        self._hovered: int | None = None
+        self._axis = AXES["dimension"]
+        self._x: dict[str, Array] = {}  # where each curve's dimensions are drawn
+        self._hovered: float | None = None
         self._highlighted: str | None = None
         self._fitting = True  # until the user zooms
         self.item.setAxisItems({"left": _PercentAxis("left")})
@@ -61,7 +81,7 @@ class CurvesPlot(Plot):
         self.body.insertWidget(1, self.legend)
         box = self.item.getViewBox()
         self.overlay = HullOverlay(state.theme, box)
-        box.setLimits(xMin=-2, xMax=MAX_DIMENSION + 3, yMin=-50, yMax=150)
+        box.setLimits(xMin=-4, xMax=MAX_DIMENSION + 3, yMin=-50, yMax=150)
         box.sigRangeChangedManually.connect(self._stop_fitting)
         box.sigResized.connect(self._refit)
         self.legend.toggled.connect(self._toggle)
@@ -75,38 +95,55 @@ class CurvesPlot(Plot):
         self._refit()
 
     def show_run(
-        self, run: TuningRun, criterion: Criterion, recall: float, others: Sequence[TuningRun]
+        self,
+        run: TuningRun,
+        criterion: Criterion,
+        recall: float,
+        others: Sequence[TuningRun],
+        axis: HorizontalAxis,
+        costs: Mapping[str, Array],
     ) -> None:
-        """`others` are overlaid, each as the best of its curves."""
+        """Draw a run's curves against an axis. `others` are overlaid, each as its best curve."""
+        self._x = {n: np.log10(costs[n]) if axis.unit else DIMENSIONS for n in run.ranks}
         shown = run.ranks.keys() - self.legend.hidden
         if not shown:  # those that were left on show are another run's
             for name in run.ranks:
                 self.legend.entries[name].setChecked(True)
         self.chart = chart = run.chart(criterion, recall, shown or None)
         assert chart is not None
-        wanted = curve_sources().keys() - self.legend.hidden
+        wanted = {name for other in others for name in other.ranks} - self.legend.hidden
         overlays = {other.name: other.chart(criterion, recall, wanted) for other in others}
         self._others = {name: one for name, one in overlays.items() if one is not None}
         what = f"Precision at {recall:.0%} recall" if chart.sign > 0 else "Probability of error"
-        if self.labels[1] != f"{what} (%)":
-            self.title.setText(f"{what.partition(' at')[0]} against dimension")
-            self.set_labels(_X_LABEL, f"{what} (%)")
-            self._fitting = True
+        if self.labels != (axis.label, f"{what} (%)"):
+            self.title.setText(f"{what.partition(' at')[0]} against {axis.title}")
+            self.set_labels(axis.label, f"{what} (%)")
+            self.item.getAxis("bottom").setTicks(_TICKS if axis.unit else None)
+            self.legend.widest_place = f"0.0188 {axis.unit}" if axis.unit else "64"
+            self._axis, self._fitting, self._hovered = axis, True, None
         styles = list({**curve_sources(), **run.ranks})
         self._all = {
             n: Series(curve_title(n), (), (), styles.index(n), width=1.6) for n in run.ranks
         }
         for name, curve in chart.curves.items():
             band = (100 * curve.band[0], 100 * curve.band[1])
-            self._all[name] = replace(self._all[name], x=_DIMENSIONS, y=100 * curve.mean, band=band)
-        corners, heights = chart.hull
+            self._all[name] = replace(
+                self._all[name], x=self._x[name], y=100 * curve.mean, band=band
+            )
+        corners, heights = np.array([vertex[:2] for vertex in self._vertices(chart)]).T
         self._all[HULL] = Series("Hull", corners, 100 * heights, role="text", width=5, behind=True)
         for style, (name, other) in enumerate(self._others.items(), 1):
-            self._all[name] = Series(name, _DIMENSIONS, 100 * other.envelope, style, "muted", 1.2)
+            self._all[name] = Series(name, DIMENSIONS, 100 * other.envelope, style, "muted", 1.2)
         self.overlay.lane_on_top = chart.sign > 0
         self._fill_legend()
         self._draw()
         self._refit()
+
+    def _vertices(self, chart: Chart) -> list[Vertex]:
+        """List the hull's corners. Against a cost it ends at its peak: none would pay for less."""
+        vertices = chart.vertices(self._x)
+        peak = int(np.argmax([chart.sign * vertex.value for vertex in vertices]))
+        return vertices[: peak + 1] if self._axis.unit else vertices
 
     def mark(self, point: Place, tags: Mapping[Place, str]) -> None:
         """Ring a point, whose curve comes into focus, and give some others a word in the lane."""
@@ -155,7 +192,8 @@ class CurvesPlot(Plot):
 
     def _mark(self, curve: str, dimension: int, text: str = "", is_strong: bool = False) -> Mark:
         one = self._all[curve]
-        return Mark(curve, dimension, float(one.y[dimension - 1]), one.style, text, is_strong)
+        x, y = float(one.x[dimension - 1]), float(one.y[dimension - 1])
+        return Mark(curve, dimension, x, y, one.style, text, is_strong)
 
     def _named_marks(self, chart: Chart) -> list[Mark]:
         """List the tagged points, the vertices where the hull changes hands, and the other ones."""
@@ -167,28 +205,39 @@ class CurvesPlot(Plot):
             text = f"{star}{curve_title(curve)} {dimension}"
             marks.append(self._mark(curve, dimension, f"{tag}: {text}" if tag else text, True))
         changes, others, before = list[Mark](), list[Mark](), None
-        for dimension in map(int, () if HULL in self.legend.hidden else chart.hull[0]):
-            owners = chart.owners(dimension)
-            if not any((owner, dimension) in tags for owner in owners):
-                text = f"{_owners_title(owners, len(chart.curves))} {dimension}"
-                (others if owners == before else changes).append(
-                    self._mark(owners[0], dimension, text)
-                )
-            before = owners
+        for _, _, owners in () if HULL in self.legend.hidden else self._vertices(chart):
+            names = [name for name, _ in owners]
+            if not any(owner in tags for owner in owners):
+                text = f"{_owners_title(names, len(chart.curves))} {owners[0][1]}"
+                (others if names == before else changes).append(self._mark(*owners[0], text))
+            before = names
         return marks + changes + others
 
     def _read_out(self) -> None:
         """Follow the pointer with the crosshair, or else rest it on the ringed point."""
-        if (chart := self.chart) is not None:
-            dimension = self._hovered or (self._point[1] if self._point else chart.best.dimension)
-            values = {
-                key: float(np.interp(dimension, one.x, one.y))
-                for key, one in self._all.items()
-                if key not in self.legend.hidden and len(one.x)
-            }
-            self.legend.read_out(dimension, values)
-            self.overlay.crossings = [self._mark(name, dimension) for name in chart.curves]
-            self.overlay.update()
+        if (chart := self.chart) is None:
+            return
+        is_ringed = self._point is not None and self._point[0] in chart.curves
+        rest = self._point if self._point and is_ringed else chart.best.place
+        x = self._mark(*rest).x if self._hovered is None else self._hovered
+        within = {name: chart.dimension_within(name, self._x[name], x) for name in chart.curves}
+        within |= dict([rest] if self._hovered is None else [])
+        self.overlay.crossings = [self._mark(name, d) for name, d in within.items() if d]
+        values = {
+            key: float(np.interp(x, one.x, one.y))
+            for key, one in self._all.items()
+            if key not in self.legend.hidden | within.keys() and len(one.x) and x >= one.x[0]
+        }
+        values |= {mark.curve: mark.height for mark in self.overlay.crossings}
+        cost = f"{10**x:.3g}" if x < 2 else f"{10**x:,.0f}"
+        self.legend.read_out(f"{cost} {self._axis.unit}" if self._axis.unit else f"{x:g}", values)
+        self.overlay.crosshair = x
+        self.overlay.update()
+
+    def table(self) -> Iterator[Sequence[object]]:
+        """List the plotted numbers, with costs as they are, and not as their logarithms."""
+        for name, x, *rest in super().table():
+            yield [name, 10**x if self._axis.unit and isinstance(x, float) else x, *rest]
 
     def _stop_fitting(self) -> None:
         self._fitting = False
@@ -214,7 +263,11 @@ class CurvesPlot(Plot):
         lane = span * min(self.overlay.lane.height() / max(self.overlay.field.height(), 1), 0.4)
         below, above = (0, lane) if chart.sign > 0 else (lane, 0)
         heights = [low - _MARGIN * span - below, low + (1 + _MARGIN) * span + above]
-        self.item.setRange(xRange=(0, MAX_DIMENSION + 1), yRange=heights, padding=0)
+        across = np.concatenate([self._x[name] for name in chart.curves])
+        room = 0.1 if self._axis.unit else 1
+        self.item.setRange(
+            xRange=(across.min() - room, across.max() + room), yRange=heights, padding=0
+        )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if isinstance(event, QMouseEvent) and self.chart is not None:
@@ -230,21 +283,34 @@ class CurvesPlot(Plot):
         """The left button picks, and pins when it clicks twice. The others pan and zoom."""
         scene, box = self.view.mapToScene(event.position().toPoint()), self.item.getViewBox()
         at = box.mapSceneToView(scene)
-        dimension = min(max(round(at.x()), 1), MAX_DIMENSION)
-        if dimension != self._hovered:
-            self._hovered = dimension
+        x = at.x() if self._axis.unit else min(max(round(at.x()), 1), MAX_DIMENSION)
+        if x != self._hovered:
+            self._hovered = x
             self._read_out()
+
+        def nearest(names: Iterable[str]) -> Place:
+            """Find the point in the pointer's dimension, or else the nearest on the screen."""
+            across, up = box.viewPixelSize()
+            gaps = {
+                (name, int(dimension)): math.hypot((own_x - x) / across, (y - at.y()) / up)
+                for name in names
+                for dimension, own_x, y in zip(
+                    DIMENSIONS, self._x[name], self._all[name].y, strict=True
+                )
+                if self._axis.unit or own_x == x
+            }
+            return min(gaps, key=gaps.__getitem__)
+
         if not event.buttons() & Qt.MouseButton.LeftButton:
             return event.button() == Qt.MouseButton.LeftButton
         if event.type() == QEvent.Type.MouseButtonDblClick:
             self.pin_wanted.emit()
-        elif event.type() == QEvent.Type.MouseMove and self._point is not None:
-            self.picked.emit(self._point[0], dimension)  # a drag stays on its curve
+        elif event.type() == QEvent.Type.MouseMove and self._point and self.overlay.ring:
+            self.picked.emit(*nearest(self._point[:1]))  # a drag stays on its curve
         elif mark := self.overlay.mark_at(box.mapFromScene(scene)):
             self.picked.emit(mark.curve, mark.dimension)
         else:
-            gaps = {n: abs(100 * c.mean[dimension - 1] - at.y()) for n, c in chart.curves.items()}
-            self.picked.emit(min(gaps, key=gaps.__getitem__), dimension)
+            self.picked.emit(*nearest(chart.curves))
         return True
 
     def _follow_key(self, event: QKeyEvent) -> bool:

@@ -5,7 +5,6 @@ from collections.abc import Callable
 from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
-from lookalike.representations import LEARNED
 from lookalike.settings import SearchSettings
 from lookalike.tuning import Finalist, Place, TuningRun, curve_title, winner
 from lookalike.validation import Criterion
@@ -34,6 +33,7 @@ class FinalistTable(QWidget):
         self._finalists: list[Finalist] = []
         self.table = TableView(state, "Finalists", ["Finalist", "Gain"])
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
         self.table.clicked.connect(self._pick)
         self.table.activated.connect(self._pick)
         self.table.horizontalHeader().setToolTip(_FINAL_TIP)
@@ -64,7 +64,7 @@ def _points(share: float) -> str:
 
 def _row(one: Finalist, finalists: list[Finalist]) -> list[str]:
     gain = f"{_points(one.gain.mean)} ± {100 * one.gain.error:.1f}"
-    sign = "✓ " if one is winner(finalists) else "✗ " if one.harms_best_match else ""
+    sign = "✓ " if one is winner(finalists) else "✗ " if one.fails_best_match else ""
     return [sign + place_title(one.place), "" if one is finalists[0] else gain]
 
 
@@ -73,12 +73,13 @@ def fate(run: TuningRun, place: Place) -> str:
     for one in run.finalists[1:]:
         if one.place == place:
             text = (
-                f"Refitted, it differs from {place_title(run.finalists[0].place)} by "
+                f"In the final, it differs from {place_title(run.finalists[0].place)} by "
                 f"{_points(one.gain.mean)} on {one.gain.n_queries} searches"
             )
-            if one.best_match_gain is not None and one.harms_best_match:
-                return f"{text}, but Best match loses {-100 * one.best_match_gain.mean:.1f}."
-            return f"{text}." if one.gain.sign else f"{text}, which is within chance."
+            if (gain := one.best_match_gain) is None:
+                return f"{text}." if one.gain.sign else f"{text}, which is within chance."
+            chance = "" if gain.sign else ", which is within chance"
+            return f"{text}. Best match changes by {_points(gain.mean)}{chance}."
     return ""
 
 
@@ -115,9 +116,12 @@ class HeldOutEvidence(QWidget):
             return
         sides = ["default"] if run.keeps_default else ["chosen", "default"]
         maps = [run.best_match_map(side) for side in sides]
+        first = [run.held_out_value(side, criterion, recall) for side in sides]
+        if is_vector := "vector" in run.held_out:
+            first[0] = run.held_out_value("vector", criterion, recall)
         rows = [
             ["", *("Choice" if side == "chosen" else "Default" for side in sides)],
-            ["Paper's rule", *(f"{run.held_out_value(s, criterion, recall):.1%}" for s in sides)],
+            ["Alone" if is_vector else "Paper's rule", *(f"{one:.1%}" for one in first)],
             ["Best match", *(f"{one:.1%}" for one in maps)] if run.best_match else [],
         ]
         for cells, texts in zip(self.cells, rows, strict=True):
@@ -126,12 +130,11 @@ class HeldOutEvidence(QWidget):
                 cell.setText(texts[place] if place < len(texts) else "")
         self.verdict.setText(run.verdict(criterion, recall))
         measures = criterion.capitalize() + (" and mAP" if run.best_match else "")
-        note = f"The run chose {run.choice.title}. "
-        note += f"{measures}, on {run.sizes.n_queries} searches that took no part."
+        note = f"{measures}, on {run.sizes.n_queries} searches that took no part."
+        if not run.keeps_default:
+            note = f"The run chose {run.choice.title}. {note}"
         if run.sizes.by_parts:
             note += " Testing Best match takes labels."
-        if LEARNED.name in run.ranks and run.reference.blend.learned:
-            note += " Best match blends in the network already."
         self.note.setText(note)
 
 

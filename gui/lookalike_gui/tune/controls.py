@@ -1,12 +1,14 @@
 """What the chart shows, and how the next run is made."""
 
 from PySide6.QtCore import QObject, Signal
+from PySide6.QtWidgets import QCheckBox
 
 from lookalike.representations import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
-from lookalike.transforms import COMMON_FAMILIES, ORDERS
+from lookalike.transforms import COMMON_FAMILIES, ORDERS, TRANSFORMS
 from lookalike.tuning import PRESETS, TuneOptions, curve_sources
 from lookalike.validation import MAX_FOLDS, Criterion
 from lookalike_gui.state import State
+from lookalike_gui.tune.chart import AXES
 from lookalike_gui.widgets.layout import (
     Collapsible,
     choice,
@@ -37,7 +39,13 @@ class TuneControls(QObject):
         self._recall_label = Text(role="muted")
         self.curves = Checklist(state, curve_sources, lambda: TuneOptions().curves)
         recall = column(self._recall_label, self.recall_slider, spacing=2)
-        self.view = frame(column(self.criterion_box, recall, self.curves.missing))
+        self.axis = choice((name, f"Against {one.title}", one.label) for name, one in AXES.items())
+        self.axis.setAccessibleName("Horizontal axis")
+        self.view = frame(column(self.criterion_box, self.axis, recall, self.curves.missing))
+        self.supervised = QCheckBox("Learn from my labels")
+        self.supervised.setToolTip(
+            "Add each vector's discriminants: the axes that set your labels apart"
+        )
 
         self.preset = choice((name, p.title, p.summary) for name, p in PRESETS.items())
         self.patches = number(0, MIN_PATCHES - 1, MAX_PATCHES, 100)
@@ -60,6 +68,8 @@ class TuneControls(QObject):
         )
         self.preset.currentIndexChanged.connect(self._follow_preset)
         self.criterion_box.currentIndexChanged.connect(self._follow_view)
+        self.axis.currentIndexChanged.connect(self._follow_view)
+        self.supervised.toggled.connect(self._add_vector)
         self.recall_slider.valueChanged.connect(self._follow_view)
         self.reset()
         self._follow_view()
@@ -84,16 +94,26 @@ class TuneControls(QObject):
             wavelet=self.wavelet.currentData(),
             folds=self.folds.value() or None,
             seed=self.seed.value(),
+            supervised=self.supervised.isChecked(),
         )
 
     def reset(self) -> None:
         """Restore the defaults, so that one collection's settings do not carry into the next."""
+        self.supervised.setChecked(False)
         self.curves.reset()
         self.preset.setCurrentIndex(0)
         self.wavelet.setCurrentText(TuneOptions.wavelet)
         for count in (self.folds, self.seed):
             count.setValue(0)
         self._follow_preset()
+
+    def _add_vector(self, is_supervised: bool) -> None:
+        """Labels are learned from a vector, so see that there is one."""
+        if is_supervised and set(self.curves.ticked()) <= TRANSFORMS.keys():
+            for name in TuneOptions(supervised=True).curves:
+                self.curves.boxes[name].setChecked(
+                    name not in TRANSFORMS or name in self.curves.ticked()
+                )
 
     def _follow_preset(self) -> None:
         preset = PRESETS[self.preset.currentData()]

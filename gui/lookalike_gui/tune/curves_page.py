@@ -6,9 +6,11 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
-from lookalike.tuning import Place, TuningRun, tuning
+from lookalike.errors import LookalikeError
+from lookalike.images import Array
+from lookalike.tuning import Place, TuningRun, bytes_per_image, milliseconds_per_image, tuning
 from lookalike_gui.state import State
-from lookalike_gui.tune.chart import CurvesPlot
+from lookalike_gui.tune.chart import AXES, CurvesPlot
 from lookalike_gui.tune.choice import FinalistTable, place_title
 from lookalike_gui.tune.controls import TuneControls
 from lookalike_gui.tune.point_panel import PointPanel
@@ -19,7 +21,7 @@ from lookalike_gui.widgets.placeholder import Placeholder, RunButton
 from lookalike_gui.widgets.text import Text
 
 _ABOUT = (
-    "Lookalike searches with some of your images, measuring each patch in five ways and keeping "
+    "Lookalike searches with some of your images, under each transform and representation, keeping "
     "from 1 to 64 features. Too few cannot tell images apart; too many cannot be learned."
 )
 _LIVE_REDRAW_MS = 200
@@ -33,6 +35,7 @@ class CurvesPage(Workspace):
         self._picked: Place | None = None  # None follows the run's choice
         self._pins: list[Place] = []
         self._pinned_in: object = None  # the options of the run that they belong to
+        self._timed: tuple[TuningRun | None, dict[str, Array] | None] = None, None
         self.controls, self.runs = TuneControls(state, self), RunList(state)
         self.plot, self.preview = CurvesPlot(state), PointResults(state)
         self.finalists, self.summary = FinalistTable(state), Text(role="muted")
@@ -46,9 +49,9 @@ class CurvesPage(Workspace):
         self.view = Placeholder(halves)
         self.button = RunButton(state, "tune", "Find the best features", self._start, self.view)
         self.button.invite("Which features suit this collection?", _ABOUT)
-        self.point = PointPanel(state, self.button)
+        self.point = PointPanel(state, self.button, self)
         shown = (self.controls.view, self.finalists, self.runs, self.summary)
-        left = panel(self.button, self.controls.settings, *shown, None)
+        left = panel(self.button, self.controls.supervised, self.controls.settings, *shown, None)
         self.arrange(left, self.view, self.point.widget)
         self.setSizes([220, 740, 240])
         self._redraw = QTimer(self, singleShot=True, interval=_LIVE_REDRAW_MS)
@@ -63,9 +66,11 @@ class CurvesPage(Workspace):
         self.fold_changed.connect(self._draw)
         self.controls.view_changed.connect(self._draw)
         self.runs.changed.connect(self._draw_soon)
+        self.point.inputs_checked.connect(self._draw_soon)
         state.collection_changed.connect(self._forget)
         state.collection_changed.connect(self.controls.reset)
         state.subject_changed.connect(self._draw)
+        state.settings_changed.connect(self._draw)
         state.contents_changed.connect(self._draw_soon)
         state.jobs.changed.connect(self._follow_job)
 
@@ -83,23 +88,28 @@ class CurvesPage(Workspace):
                 "Tick at least one curve, in the settings for the next run."
             )
         elif (collection := self._state.collection) is not None:
+            try:
+                options = self.controls.options()
+            except LookalikeError as error:
+                self._state.jobs.failed.emit(str(error))
+                return
             self._forget()
-            work = partial(tuning, collection, self.controls.options())
-            self.button.run(work, self.runs.put_newest)
+            self.button.run(partial(tuning, collection, options), self.runs.put_newest)
 
     def _follow_job(self, kind: str) -> None:
         if kind == "tune" and self.runs.current is not None:
             self._draw()
 
-    def _pick(self, transform: str, dimension: int) -> None:
-        if self._picked != (transform, dimension):
-            self._picked = (transform, dimension)
+    def _pick(self, curve: str, dimension: int) -> None:
+        if self._picked != (curve, dimension):
+            self._picked = (curve, dimension)
             self._show_point()
 
-    def _pick_finalist(self, transform: str, dimension: int) -> None:
-        self.plot.legend.entries[transform].setChecked(True)
-        self._picked = (transform, dimension)
-        self._draw()
+    def _pick_finalist(self, curve: str, dimension: int) -> None:
+        if entry := self.plot.legend.entries.get(curve):  # the baseline may have no curve
+            entry.setChecked(True)
+            self._picked = (curve, dimension)
+            self._draw()
 
     def _pin_point(self) -> None:
         if (place := self._place()) is not None:
@@ -132,13 +142,35 @@ class CurvesPage(Workspace):
         if run.options is not self._pinned_in:
             self._pins, self._pinned_in = [], run.options
         others = [other for other in self.runs.ticked if other is not run]
-        self.plot.show_run(run, criterion, recall, others)
+        axis = AXES[self.controls.axis.currentData()]
+        if (costs := self._costs(run)) is None:
+            axis, costs = AXES["dimension"], {}
+        self.plot.show_run(run, criterion, recall, [] if axis.unit else others, axis, costs)
         self.plot.subtitle.setText(self._summary(run) if self.folded else "")
         self.point.evidence.show_run(run, criterion, recall, running=running)
         if running:  # after the plot has painted: with both cores busy, the two together stall
             self._point_due.start()
         else:
             self._show_point()
+
+    def _costs(self, run: TuningRun) -> dict[str, Array] | None:
+        """Return the costs on the chosen axis. Times are measured once the run has let go."""
+        axis, collection, jobs = (
+            self.controls.axis.currentData(),
+            self._state.collection,
+            self._state.jobs,
+        )
+        if axis != "time":
+            return bytes_per_image(run) if axis == "bytes" else None
+        if run is not self._timed[0] and collection is not None and not self.button.running:
+            self._timed = run, None
+
+            def show(times: dict[str, Array]) -> None:
+                self._timed = run, times
+                self._draw()
+
+            jobs.start("timing", lambda p: [milliseconds_per_image(collection, run, p)], show)
+        return self._timed[1] if run is self._timed[0] else None
 
     def _summary(self, run: TuningRun) -> str:
         """Say what the panels would, while they are folded."""
@@ -150,7 +182,8 @@ class CurvesPage(Workspace):
         run, chart = self.runs.current, self.plot.chart
         if run is None or chart is None:
             return None
-        places = (self._picked, run.chosen.place if run.held_out else None, chart.best.place)
+        is_decided = run.held_out and not (run.keeps_default and run.network_leads)
+        places = (self._picked, run.chosen if is_decided else None, chart.best.place)
         place = next(one for one in places if one is not None and one[0] in chart.curves)
         # Another run may have come to the front, and not be drawn yet.
         return place if place[0] in run.ranks else None
@@ -161,8 +194,11 @@ class CurvesPage(Workspace):
             return
         self._pins = [pin for pin in self._pins if pin[0] in chart.curves.keys() & run.ranks]
         names = dict(zip(self._pins, _PIN_NAMES, strict=False))
-        tags = {run.chosen.place: "Chosen"} if run.held_out else {}
-        tags |= {pin: f"{name}, chosen" if pin in tags else name for pin, name in names.items()}
+        tags = {run.chosen: "Default" if run.keeps_default else "Chosen"} if run.held_out else {}
+        tags |= {
+            pin: f"{name}, {tags[pin].lower()}" if pin in tags else name
+            for pin, name in names.items()
+        }
         self.plot.mark(place, tags)
         self.finalists.select(place)
         self.point.show_point(run, chart, place, self.controls.criterion, self.controls.recall)

@@ -11,7 +11,7 @@ from lookalike_gui.theme import Theme
 from lookalike_gui.tune.overlay import paint_marker
 from lookalike_gui.widgets.text import Text, displayable
 
-_LINE, _GAP, _WIDEST_NAME = 24, 5, 160
+_LINE, _GAP, _WIDEST_NAME = 24, 5, 200
 _WIDEST_VALUE = "100.0"
 _ARRIVALS = {QEvent.Type.Enter: True, QEvent.Type.FocusIn: True}
 _ARRIVALS |= {QEvent.Type.Leave: False, QEvent.Type.FocusOut: False}
@@ -82,6 +82,7 @@ class Legend(QWidget):
         super().__init__()
         self._theme = theme
         self.entries: dict[str, LegendEntry] = {}
+        self.widest_place = "64"
         self.place = Text(role="strong", wrap=False)
         self.place.setParent(self)
         policy = QSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)
@@ -119,8 +120,8 @@ class Legend(QWidget):
     def _announce_pointer(self, key: str, is_pointed: bool) -> None:
         self.highlighted.emit(key if is_pointed else None)
 
-    def read_out(self, dimension: int, values: Mapping[str, float]) -> None:
-        self.place.setText(f"At {dimension}")
+    def read_out(self, where: str, values: Mapping[str, float]) -> None:
+        self.place.setText(f"At {where}")
         for key, entry in self.entries.items():
             entry.value = f"{values[key]:.1f}" if key in values else ""
             entry.setAccessibleName(f"{entry.text()} {entry.value}")
@@ -128,7 +129,7 @@ class Legend(QWidget):
 
     def _flow(self, width: int, *, move: bool) -> int:
         step = self.fontMetrics().height() + 6
-        indent = self.fontMetrics().horizontalAdvance("At 64") + 3 * _GAP
+        indent = self.fontMetrics().horizontalAdvance(f"At {self.widest_place}") + 3 * _GAP
         x, y = indent, 0
         for entry in self.entries.values():
             own = entry.sizeHint().width()

@@ -45,6 +45,7 @@ class Mark(NamedTuple):
 
     curve: str
     dimension: int
+    x: float
     height: float
     style: int
     text: str = ""
@@ -73,6 +74,7 @@ class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
         self.marks: Sequence[Mark] = ()
         """The most important first. Those that the lane has no room for go without a name."""
         self.crossings: Sequence[Mark] = ()
+        self.crosshair: float | None = None
         self.ring: Mark | None = None
         self.lane_on_top = True
         self.setZValue(10)
@@ -94,7 +96,7 @@ class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
         return self.boundingRect().adjusted(0, top, 0, -bottom)
 
     def position(self, mark: Mark) -> QPointF:
-        return QPointF(self._box.mapFromView(QPointF(mark.dimension, mark.height)))
+        return QPointF(self._box.mapFromView(QPointF(mark.x, mark.height)))
 
     def _font(self, mark: Mark) -> QFont:
         font = self._theme.font()
@@ -137,8 +139,8 @@ class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
         for mark, area in self.labels():
             self._paint_label(painter, mark, area)
         painter.setClipRect(field)
-        if self.crossings:
-            x = self.position(self.crossings[0]).x()
+        if self.crosshair is not None:
+            x = self._box.mapFromView(QPointF(self.crosshair, 0)).x()
             painter.setPen(QPen(colour("muted", 150), 1))
             painter.drawLine(QPointF(x, field.top()), QPointF(x, field.bottom()))
         for marks, radius in ((self.crossings, 3.5), (self.marks[::-1], 6)):

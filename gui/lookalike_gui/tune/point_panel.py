@@ -1,25 +1,27 @@
 """The chosen point: its basis functions, using it in Search, and the run's evidence."""
 
-from dataclasses import replace
+from collections.abc import Iterator
 
-from PySide6.QtCore import QRect, Qt
+from PySide6.QtCore import QObject, QRect, Qt, Signal
 from PySide6.QtGui import QColor, QImage, QPainter
 from PySide6.QtWidgets import QPushButton
 
 from lookalike.images import Array
-from lookalike.settings import SearchSettings
-from lookalike.tuning import Chart, Place, TuningRun, blended, curve_title
-from lookalike.validation import Criterion
+from lookalike.jobs import Progress
+from lookalike.tuning import Chart, Place, TuningRun, curve_title, labels_digest
+from lookalike.validation import Criterion, LabelledSet
 from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.tune.choice import ApplyButtons, HeldOutEvidence, fate
 from lookalike_gui.widgets.layout import column, frame, heading, panel
 from lookalike_gui.widgets.pictures import Picture, to_qimage
+from lookalike_gui.widgets.studies import STALE
 from lookalike_gui.widgets.text import Text
 
+_KIND = "tuning inputs"
 _ACROSS, _TILE, _GAP = 8, 48, 4
-_BLENDED = "These are principal coordinates. Best match blends in all of them, unless that is off."
-_OWN_METHOD = "These are principal coordinates. To search with them all, choose it under Rank by."
+_UNUSABLE = "This representation has changed or gone since the run. Run again to use it."
+_RELEARN = "Your labels have changed since Search learned from them. Run again to learn them anew."
 
 
 def _sheet(functions: Array) -> QImage:
@@ -39,9 +41,14 @@ def _sheet(functions: Array) -> QImage:
     return sheet
 
 
-class PointPanel:
-    def __init__(self, state: State, starter: QPushButton) -> None:
+class PointPanel(QObject):
+    inputs_checked = Signal()
+    """It has become known whether the runs are of the collection as it is now."""
+
+    def __init__(self, state: State, starter: QPushButton, parent: QObject) -> None:
+        super().__init__(parent)
         self._state = state
+        self._now: tuple[str, int, str] | None = None  # its fingerprint, size and labels' digest
         self._drawn: object = None
         self.kind, self.title, self.value = heading(""), Text(role="title"), Text(role="muted")
         self.basis = Picture("Basis functions")
@@ -51,41 +58,71 @@ class PointPanel:
         self.buttons = ApplyButtons(state, starter, lambda settings: settings.title)
         self.evidence = HeldOutEvidence()
         self._point = frame(column(self.kind, self.title, self.value, self.note, spacing=4))
-        self.widget = panel(self._point, self.buttons, self.evidence, self.basis, None)
+        self.stale, self.relearn = Text(STALE, "strong"), Text(_RELEARN, "strong")
+        state.contents_changed.connect(self._forget_inputs)
+        state.settings_changed.connect(self._show_relearn)
+        self.widget = panel(
+            self.stale, self._point, self.buttons, self.relearn, self.evidence, self.basis, None
+        )
         self.clear()
 
     def clear(self) -> None:
         self.buttons.offer(None)
-        for part in (self._point, self.evidence, self.basis):
+        for part in (self.stale, self._point, self.evidence, self.basis):
             part.hide()
+        self._show_relearn()
+
+    def _forget_inputs(self) -> None:
+        self._state.jobs.cancel(_KIND)
+        self._now = None
+
+    def _inputs(self) -> tuple[str, int, str] | None:
+        """Return what the collection is now, or else start to find that out."""
+        state, items = self._state, self._state.contents.items
+        if self._now is None and state.up_to_date and items and _KIND not in state.jobs.running:
+
+            def work(_: Progress) -> Iterator[tuple[str, int, str]]:
+                yield LabelledSet(items).fingerprint, len(items), labels_digest(items)
+
+            def keep(now: tuple[str, int, str]) -> None:
+                self._now = now
+                self.inputs_checked.emit()
+
+            state.jobs.start(_KIND, work, keep)
+        return self._now
+
+    def _show_relearn(self) -> None:
+        projection = self._state.settings.now.projection
+        now = self._inputs() if projection and projection.is_supervised else None
+        self.relearn.setVisible(bool(projection and now and now[2] != projection.labels))
 
     def show_point(
         self, run: TuningRun, chart: Chart, place: Place, criterion: Criterion, recall: float
     ) -> None:
-        transform, dimension = place
+        name, dimension = place
         current = self._state.collection.settings if self._state.collection else run.reference
-        settings: SearchSettings | None
-        if transform in run.bases:  # the blend may have changed since the run
-            settings = replace(run.settings_at(transform, dimension), blend=current.blend)
+        settings, curve = run.applied_to(current, place), chart.curves[name]
+        if settings and name in run.bases:
             self.title.setText(settings.title)
+        elif name in run.projections:
+            self.title.setText(run.projections[name].first(dimension).title)
         else:
-            settings = blended(current, transform)
-            self.title.setText(f"{curve_title(transform)}, {counted(dimension, 'coordinate')}")
-        curve = chart.curves[transform]
-        is_choice = bool(run.held_out) and place == run.chosen.place
-        self.buttons.offer(
-            settings, is_supported=is_choice and run.supports_choice(criterion, recall)
-        )
+            self.title.setText(f"{curve_title(name)}, {counted(dimension, 'coordinate')}")
+        is_stale = (now := self._inputs()) is not None and run.is_stale(*now[:2])
+        self.stale.setVisible(is_stale)
+        self._show_relearn()
+        is_choice = bool(run.held_out) and place == run.chosen
+        is_supported = is_choice and not is_stale and run.supports_choice(criterion, recall)
+        self.buttons.offer(settings, is_supported=is_supported)
         other = "The hull's peak" if place == chart.best.place else "Your point"
         self.kind.setText("The run's choice" if is_choice else other)
         value, error = curve.mean[dimension - 1], curve.error[dimension - 1]
         self.value.setText(
             f"{value:.1%} ± {100 * error:.1f} {criterion}, on {curve.n_queries} searches"
         )
-        basis, channels = run.bases.get(transform), 3 if run.sizes.has_colour else 1
+        basis, channels = run.bases.get(name), 3 if run.sizes.has_colour else 1
         self.basis.setVisible(basis is not None)
-        about_vector = _BLENDED if settings else _OWN_METHOD
-        self.note.setText(about_vector if basis is None else fate(run, place))
+        self.note.setText(fate(run, place) if settings else _UNUSABLE)
         self.note.setVisible(bool(self.note.text()))
         if basis is not None and (basis, channels, dimension) != self._drawn:
             self._drawn = basis, channels, dimension

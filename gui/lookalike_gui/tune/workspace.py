@@ -7,6 +7,7 @@ from lookalike_gui.tune.bend_page import BendPage
 from lookalike_gui.tune.compare_page import ComparePage
 from lookalike_gui.tune.curves_page import CurvesPage
 from lookalike_gui.tune.inspect_page import InspectPage
+from lookalike_gui.tune.invariance_page import InvariancePage
 from lookalike_gui.tune.ranking_page import RankingPage
 
 
@@ -15,10 +16,11 @@ class TuneWorkspace(QTabWidget):
         super().__init__()
         self.curves, self.compare = CurvesPage(state), ComparePage(state)
         self.inspect, self.bend = InspectPage(state), BendPage(state)
+        self.ranking, self.invariance = RankingPage(state), InvariancePage(state)
         self.addTab(self.curves, "Curves")
-        self.ranking = RankingPage(state)
         self.addTab(self.ranking, "Ranking options")
         self.addTab(self.compare, "Compare methods")
+        self.addTab(self.invariance, "Invariance")
         self.addTab(self.inspect, "Inspect a model")
         self.addTab(self.bend, "Why curves bend")
         self.setAccessibleName("Views of Tune")

@@ -50,12 +50,13 @@ def test_the_published_tables_are_the_papers(shared_data):
     assert [row for table in tables for row in table.rates.items()] == printed
 
 
+@pytest.mark.slow
 def test_every_figure_runs_answers_the_paper_and_changes_nothing(collection, folder, monkeypatch):
     quick = {name: TRANSFORMS[name] for name in ("dct", "wavelet")}  # ICA is slow on noise
     monkeypatch.setattr("lookalike.papers.retrieval.TRANSFORMS", quick)
     before = fingerprint(folder), collection.settings, collection.items
     for key, figure in FIGURES.items():
-        if key == "liu-fig-4":  # which has a test of its own
+        if key.startswith("liu-fig-4"):  # which have tests of their own
             continue
         result = make(key, collection, trials=2)
         assert result.panels, key
@@ -94,6 +95,7 @@ def test_each_bin_count_is_measured_as_evaluate_measures_it(collection):
         )
 
 
+@pytest.mark.slow
 def test_shpca_gives_each_of_several_images_a_sample_of_its_own(tmp_path):
     for kind in ("across", "down"):
         for seed in range(3):

@@ -82,6 +82,7 @@ def test_all_includes_learned_and_each_image_is_embedded_once(few, monkeypatch):
     assert kept_comparisons(few, few.items)["size"].at("learned", 2).mean == 1
 
 
+@pytest.mark.slow
 def test_moved_images_are_embedded_as_they_are_moved(few, monkeypatch):
     seen, extract = set(), Embedding.encode
     monkeypatch.setattr(Embedding, "encode", lambda *a: seen.add(a[1].tobytes()) or extract(*a))
@@ -90,6 +91,7 @@ def test_moved_images_are_embedded_as_they_are_moved(few, monkeypatch):
     assert len(seen) == 2 * len(few.items)
 
 
+@pytest.mark.slow
 def test_labels_are_suggested_for_items_and_outside_images(few):
     label = (item := few.items[0]).label
     few.set_labels({item: None})

@@ -43,6 +43,7 @@ def arrays(model):
             yield from arrays(value)
 
 
+@pytest.mark.slow
 def test_replacing_the_test_images_leaves_every_model_identical(collection, folder, monkeypatch):
     fitted = []
 
@@ -57,11 +58,13 @@ def test_replacing_the_test_images_leaves_every_model_identical(collection, fold
         save(texture("rust", 100 + seed, (40, 90)), item.path)
     collection.update()
     assert lookalike.recognise(collection, **options)["best"].mean < 0.5
-    before, after = ([list(arrays(model)) for model in half] for half in (fitted[:12], fitted[12:]))
+    models, half = [list(arrays(model)) for model in fitted], len(fitted) // 2
+    before, after = models[:half], models[half:]
     assert all(before)
     assert before == after
 
 
+@pytest.mark.slow
 def test_shuffled_labels_give_chance(tmp_path):
     with Collection.open(write_textures(tmp_path / "f", each=20)) as collection:
         collection.update()
@@ -185,6 +188,19 @@ def test_the_rankings_options_are_chosen_by_labels_and_applied(tmp_path):
     with Collection.open(tmp_path / "f") as collection:
         assert collection.settings.blend.ignore_lighting
         assert lookalike.evaluate(collection, methods=["best"])["best"].map == 1
+
+
+def test_tiles_of_one_file_neither_train_each_other_nor_find_each_other(tmp_path):
+    """Each file has a brightness of its own, which says nothing of its label."""
+    for number in range(12):
+        pixels = texture("down", number, (32, 32)) // 16 + 20 * number
+        save(pixels, tmp_path / f"f/{'ab'[number % 2]}/{number}.png")
+    with Collection.open(tmp_path / "f", tiles=(2, 2)) as collection:
+        collection.update()
+        found = lookalike.recognise(collection, train=12, trials=3, methods="pca")["pca"]
+        assert found.mean < 0.6
+        assert lookalike.evaluate(collection, methods="mpe")["mpe"].top1 < 0.2
+        assert max(lookalike.tune(collection, transforms="dct", recall=0.01).curves["dct"]) < 0.9
 
 
 def test_suggestions_read_a_tiled_file_once(folder, monkeypatch):

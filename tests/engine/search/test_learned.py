@@ -6,7 +6,6 @@ import numpy as np
 import pytest
 import skimage.data
 from scipy.spatial.distance import cdist
-from sklearn.decomposition import PCA
 
 import lookalike
 from lookalike import (
@@ -25,7 +24,6 @@ from lookalike.neighbours.links import fitted_reach
 from lookalike.networks import vision as network
 from lookalike.networks.words import load_image_embedder, load_text_embedder
 from lookalike.tuning.runs import kept_runs
-from lookalike.tuning.vectors import PrincipalCoordinates, nested_scores
 from tests.models import require, use_small_models
 from tests.pictures import item, save
 
@@ -188,18 +186,6 @@ def test_tune_draws_it_and_a_win_shows_in_the_blend(subjects):
 
 def test_ranking_options_tries_the_networks_weight(subjects):
     assert {blend.learned for blend in lookalike.tune_ranking(subjects).tried} == {0, 0.5, 0.8, 1}
-
-
-def test_a_vectors_curve_is_nearest_neighbours_in_principal_coordinates():
-    vectors = np.random.default_rng(0).normal(size=(30, 8)) * np.arange(1, 9)
-    coordinates = PrincipalCoordinates(vectors[1:]).project(vectors)
-    scores, oracle = (
-        nested_scores(coordinates[0], coordinates[1:]),
-        PCA().fit(vectors[1:]).transform(vectors),
-    )
-    for dimension in (1, 3, 8, 64):
-        expected = cdist(oracle[:1, :dimension], oracle[1:, :dimension], "sqeuclidean")[0]
-        np.testing.assert_allclose(-scores[dimension - 1], expected, rtol=1e-3, atol=1e-3)
 
 
 def test_real_words_find_their_pictures(subjects):

@@ -8,6 +8,7 @@ from scipy.stats import ttest_rel
 import lookalike
 from lookalike import Collection, Progress, SearchSettings, Split
 from lookalike.tuning.model_selection import (
+    Finalist,
     compare_finalists,
     likelihood_ranks,
     nominate,
@@ -57,6 +58,7 @@ def test_where_the_default_is_wrong_it_is_replaced_and_both_methods_figures_are_
     assert winner(kept.finalists).gain.n_queries == 28
 
 
+@pytest.mark.slow
 def test_query_images_take_no_part_in_the_final(noisy, tmp_path):
     with Collection.open(write_noisy(tmp_path / "other", query_seed=1)) as other:
         other.update()
@@ -119,6 +121,13 @@ def test_the_final_prefers_the_default_to_luck_and_to_harming_best_match():
     assert winning(clear) == winning(clear, {FIRST: -0.01}) == FIRST
     assert winning(clear, {FIRST: -0.05, SECOND: 0}) == SECOND
     assert winning(clear, {FIRST: -0.05, SECOND: -0.05}) == DEFAULT
+
+
+@pytest.mark.parametrize(("gain", "qualifies"), [(0, False), (0.025, False), (0.035, True)])
+def test_to_displace_the_network_takes_three_standard_errors_in_best_match(gain, qualifies):
+    finalist = Finalist("mine", 8, 0.9, Gain(0.3, 0.01, 400), Gain(gain, 0.01, 400))
+    assert finalist.qualifies
+    assert replace(finalist, must_help_best_match=True).qualifies == qualifies
 
 
 def test_the_finalists_are_the_default_the_peaks_and_the_leaders_neighbours():

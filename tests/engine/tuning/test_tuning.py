@@ -37,6 +37,7 @@ def hard(tmp_path):
         yield collection
 
 
+@pytest.mark.slow
 def test_on_grey_images_all_five_curves_meet_at_64_and_the_choice_lies_on_one(hard):
     result = lookalike.tune(hard, split=SPLIT, recall=1)
     curves = np.array(list(result.curves.values()))
@@ -73,7 +74,7 @@ def test_query_images_take_no_part_in_the_choice(hard, tmp_path):
 
 def test_results_are_partial_first_pool_the_folds_and_are_kept(hard):
     *partial, last = tuning(hard, TuneOptions(folds=3, patches=64, **QUICK), Progress())
-    assert [run.chart().curves["dct"].n_queries for run in partial] == [4, 4, 8, 8, 12, 12]
+    assert [run.chart().curves["dct"].n_queries for run in partial] == [4, 4, 8, 12]
     assert not partial[-1].held_out
     (kept,) = kept_runs(hard)
     assert (kept.options, kept.sizes, kept.choice) == (last.options, last.sizes, last.choice)

@@ -40,6 +40,24 @@ def test_the_hull_is_the_highest_chord_at_every_dimension(curves):
     np.testing.assert_allclose(np.interp(x, *upper_hull(curves)), chords, atol=1e-9)
 
 
+def test_sorting_by_label_alone_flatters_average_precision_but_not_r_precision():
+    blocks = Ranks.stack([np.arange(1, 21)[None] + 20 * place for place in range(10)])
+    assert blocks.average_precisions.mean() > 0.19
+    assert blocks.r_precisions.mean() == pytest.approx(0.1)
+
+
+def test_against_a_cost_the_hull_has_each_curves_best_and_cheapest_points():
+    def curve(*ranks):
+        return Ranks(np.reshape(ranks, (1, -1, 1)))
+
+    chart = Chart.of({"small": curve(4, 2, 2), "large": curve(5, 1, 1)}, "precision", 1)
+    costs = {"small": np.array([1, 2, 3]), "large": np.array([9, 9, 9])}
+    corners = [(1, 0.25, [("small", 1)]), (2, 0.5, [("small", 2)]), (9, 1, [("large", 2)])]
+    assert chart.vertices(costs) == corners
+    assert [chart.dimension_within(name, costs[name], 8) for name in costs] == [3, None]
+    assert chart.dimension_within("large", costs["large"], 9) == 2
+
+
 def test_a_chart_has_means_bands_and_the_simplest_best_point():
     # Two queries, with two and one relevant items, in three dimensions.
     ranks = {
