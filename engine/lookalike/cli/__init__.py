@@ -59,6 +59,8 @@ COMMANDS = {
         work.undo,
         work.doubts,
         work.merge,
+        work.project,
+        work.vectors,
         installation.models,
         installation.representations,
         installation.menu,

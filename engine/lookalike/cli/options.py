@@ -19,7 +19,20 @@ from lookalike.wording import counted
 if TYPE_CHECKING:
     from lookalike.items.sources import Source
 
-Folder = Annotated[Path, typer.Argument(metavar="FOLDER", help="A folder of images.")]
+
+def _offer_its_vectors(context: typer.Context, folder: Path) -> Path:
+    """Open a collection that has loaded vectors now, so that the options may name them."""
+    if context.info_name in ("search", "tune", "evaluate", "recognise"):  # which check them first
+        from lookalike.collection.library import has_vectors
+
+        if has_vectors(folder):
+            context.with_resource(lookalike.Collection.open(folder))
+    return folder
+
+
+Folder = Annotated[
+    Path, typer.Argument(metavar="FOLDER", help="A folder of images.", callback=_offer_its_vectors)
+]
 Tiles = Annotated[
     str | None,
     typer.Option(metavar="RxC", help="Cut every image into tiles. Remembered; 1x1 turns it off."),

@@ -2,14 +2,23 @@
 
 from fnmatch import fnmatchcase
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
 import lookalike
-from lookalike.cli.options import AsJson, Folder, Tiles, indexed, open_folder
+from lookalike.cli.options import (
+    AsJson,
+    Folder,
+    Tiles,
+    check_out,
+    indexed,
+    open_folder,
+    tell_notices,
+)
 from lookalike.cli.output import show
 from lookalike.errors import LookalikeError
+from lookalike.wording import counted
 
 
 def _entry(change: "lookalike.Change") -> dict[str, object]:
@@ -98,3 +107,61 @@ def merge(
     lines = [f"Merged {one}." for one in folders] or ["No other collection fits this folder."]
     result = {"merged": list(map(str, folders)), "changes": list(map(_entry, changes))}
     show(result, [*lines, *map(_line, changes)], as_json=as_json)
+
+
+def _file(kinds: str, words: str, *names: str) -> Any:
+    return typer.Option(*names, metavar=kinds, help=words)
+
+
+def project(
+    folder: Folder,
+    export: Annotated[Path | None, _file("FILE", "Write all the work to this file.")] = None,
+    source: Annotated[Path | None, _file("FILE", "Merge in this file's work.", "--import")] = None,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Export a folder's labels, strokes and other work as one file, or import such a file."""
+    if (export is None) == (source is None):
+        raise LookalikeError("Give --export FILE or --import FILE.")
+    with indexed(folder, tiles, quietly=True) as (collection, progress):
+        if source is None:
+            collection.export_project(str(export))
+            show({"exported": str(export)}, [f"Wrote {export}."], as_json=as_json)
+        else:
+            report = collection.import_project(source, progress=progress)
+            tell_notices(collection)
+            show(_facts(report), [report.summary], as_json=as_json)
+
+
+def _facts(report: object) -> dict[str, object]:
+    return {name: getattr(report, name) for name in ("matched", "unmatched", "notes", "change")}
+
+
+def vectors(
+    folder: Folder,
+    name: Annotated[str, typer.Argument(metavar="NAME", help="What the vectors are called.")],
+    load: Annotated[Path | None, _file("NPZ|CSV", "Keep this file's vectors by that name.")] = None,
+    out: Annotated[Path | None, _file("NPZ|CSV", "Write any representation's vectors.")] = None,
+    delete: Annotated[bool, typer.Option("--delete", help="Remove loaded vectors.")] = False,
+    tiles: Tiles = None,
+    as_json: AsJson = False,
+) -> None:
+    """Load vectors that were made elsewhere, or write out a representation's."""
+    from lookalike.tables.vector_files import write_vectors
+
+    if [load is not None, out is not None, delete].count(True) != 1:
+        raise LookalikeError("Give one of --load FILE, --out FILE and --delete.")
+    check_out(out, "npz", "csv", folder=folder)
+    with indexed(folder, tiles) as (collection, progress):
+        if load is not None:
+            report = collection.load_vectors(name, load)
+            show(_facts(report), [report.summary], as_json=as_json)
+        elif out is not None:
+            found = collection.features(name, progress=progress)
+            write_vectors(out, collection.listing.ids, found)
+            result = {"items": len(found), "dimension": found.shape[1]}
+            show(result, [f"Wrote {counted(len(found), 'vector')} to {out}."], as_json=as_json)
+        elif collection.delete_vectors(name):
+            show({"deleted": name}, [f"Deleted the vectors {name}."], as_json=as_json)
+        else:
+            raise LookalikeError(f"No vectors called {name} are loaded.")

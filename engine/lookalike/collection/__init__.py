@@ -17,6 +17,7 @@ from lookalike.collection.library import forget as forget
 from lookalike.collection.library import relink as relink
 from lookalike.collection.notes import propose_margin as propose_margin
 from lookalike.collection.notes import set_aside_notes as set_aside_notes
+from lookalike.collection.project import PROJECT_SUFFIX as PROJECT_SUFFIX
 from lookalike.collection.saved_searches import LAST_SEARCH as LAST_SEARCH
 from lookalike.collection.scan import FileStatus as FileStatus
 from lookalike.collection.scan import Problem as Problem

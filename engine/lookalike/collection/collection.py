@@ -7,13 +7,19 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
-from lookalike.collection import library
+from lookalike.collection import library, project
 from lookalike.collection.carrying import SetAside
 from lookalike.collection.common_range import stored_ranges
 from lookalike.collection.index import Index
 from lookalike.collection.item_list import ItemList
 from lookalike.collection.labels import Doubt, Finding, Labels
 from lookalike.collection.library import Stored
+from lookalike.collection.loaded_vectors import (
+    GivenVectors,
+    NoVectorError,
+    VectorReport,
+    VectorSets,
+)
 from lookalike.collection.notes import propose_margin, reading_notes, scan_notes, set_aside_notes
 from lookalike.collection.saved_searches import SavedSearches
 from lookalike.collection.scan import Problem, is_away
@@ -57,6 +63,7 @@ class Collection:
         self.labels = Labels(items, user)
         self.strokes = StrokeSets(items, user)
         self.searches = SavedSearches(items, user)
+        self.vectors = VectorSets(items, user.vectors)
 
     @classmethod
     def open(
@@ -109,7 +116,7 @@ class Collection:
         store = store or library.store_for_new_folder(root)
         with ExitStack() as on_error:
             user = on_error.enter_context(closing(UserStore(store)))
-            features = on_error.enter_context(closing(FeatureStore(store)))
+            features = on_error.enter_context(closing(FeatureStore(store, user.vectors)))
             claim(store, root)
             before = Layout(**user.get("layout", {}))
             if (layout := replace(before, **changes)) != before:
@@ -126,6 +133,7 @@ class Collection:
 
     def close(self) -> None:
         """Release the collection's files. Leaving a `with` block does it too."""
+        self.vectors.close()
         self.index.searchers.clear()
         self.feature_store.close()
         self.user.close()
@@ -205,6 +213,7 @@ class Collection:
             rebuild: Whether to compute everything again. Labels and other work are left alone.
         """
         progress = progress or Progress()
+        self.vectors.refresh()
         with self.on_cluster(scheduler, progress=progress):
             return final(self.index.updating(progress, rebuild=rebuild)).n_indexed
 
@@ -361,7 +370,7 @@ class Collection:
         number = change.number if isinstance(change, Change) else change
         if number is not None:
             require_count("number of a change", number, 1, 2**62)
-        made = self._items.after_change(self.user.history.undo(number and int(number)))
+        made = self._after_any_change(self.user.history.undo(number and int(number)))
         assert made is not None
         return made
 
@@ -393,7 +402,56 @@ class Collection:
         Returns:
             The change to the labels, if any. Of two labels for a picture, the later one wins.
         """
-        return self._items.after_change(library.merge_into(self.user, folder))
+        return self._after_any_change(library.merge_into(self.user, folder))
+
+    def _after_any_change(self, number: int | None) -> Change | None:
+        self.vectors.refresh()
+        self.index.follow_stored_settings()
+        return self._items.after_change(number)
+
+    def export_project(self, path: str | os.PathLike[str]) -> None:
+        """Write all of your work, its history and the collection's settings as one file.
+
+        Args:
+            path: Where to write it. An earlier project there is replaced, but no other file.
+        """
+        project.export_project(self._items, self.user, Path(os.path.expanduser(path)))
+
+    def import_project(
+        self, path: str | os.PathLike[str], *, progress: Progress | None = None
+    ) -> project.ProjectReport:
+        """Merge in a project's work, as one change. Its pictures are found by their contents.
+
+        Args:
+            path: A file from `export_project`. If it is refused, nothing changes.
+            progress: Reports on the updates before and after it, and can cancel that.
+        """
+        if not is_away(self.folder):
+            self.update(progress=progress)
+        report = self.merge_project(Path(os.path.expanduser(path)))
+        if report.change and not is_away(self.folder):
+            self.update(progress=progress)
+        return report
+
+    # Vectors that were made elsewhere
+
+    def load_vectors(self, name: str, source: GivenVectors) -> VectorReport:
+        """Keep a vector for each item, as a representation to search, tune and recognise by.
+
+        Args:
+            name: What to call it. Vectors of that name are replaced, which `undo` takes back.
+            source: A vector for each item; or a CSV file whose lines start with the items' ids;
+                or an .npz file with the arrays `ids` and `vectors`.
+        """
+        return self.vectors.load(name, source)
+
+    def delete_vectors(self, name: str) -> Change | None:
+        """Remove some loaded vectors. Undoing the change brings them back.
+
+        Args:
+            name: As it was given to `load_vectors`.
+        """
+        return self.vectors.delete(name)
 
     # Saved searches and strokes
 
@@ -507,7 +565,10 @@ class Collection:
         """
         listing, image = self._items.required(), hit.item if isinstance(hit, Hit) else hit
         asked = self.searches.brought_up_to_date(Query.of(query, options)).among(listing)
-        searcher, _ = self.index.searchers.searcher(asked, self.settings, listing, wait=False)
+        settings = self.settings
+        if settings.projection and settings.projection.name in self.vectors.names:
+            settings = replace(settings, projection=None)  # they say nothing of an image's parts
+        searcher, _ = self.index.searchers.searcher(asked, settings, listing, wait=False)
         return explain(
             searcher, listing, asked, listing.find(image) or image, progress or Progress()
         )
@@ -537,6 +598,15 @@ class Collection:
     def listing_with_excluded(self) -> Listing:
         """What a name is looked up in, so that an excluded file's name never means another."""
         return self._items.everything()
+
+    def merge_project(self, path: Path) -> project.ProjectReport:
+        """Import a project, and leave the updates to the caller."""
+        if self.index.is_busy:
+            raise LookalikeError("The collection is being indexed. Import it once that has ended.")
+        with self.index.idle(Progress()):
+            report = project.import_project(self._items, self.user, path)
+        self._after_any_change(report.change)
+        return report
 
     def wait_for_items(self, progress: Progress) -> Listing:
         """Return the items once any indexing has ended, since a study of a part would mislead."""
@@ -588,6 +658,10 @@ class Collection:
                 rank = self.index.searchers.ranker(*asked, wait=wait)
                 yield from rank(self.searches.brought_up_to_date(query))
                 return
+            except NoVectorError:  # Best match can do without the vectors that Tune chose for it
+                if (settings := settings or self.settings).projection is None:
+                    raise
+                settings = replace(settings, projection=None)
             except OutOfDateError:
                 if not attempts_left or is_away(self.folder):
                     raise

@@ -17,6 +17,7 @@ from lookalike.settings import SearchSettings
 from lookalike.store.database import CorruptStoreError, DamagedStoreError
 from lookalike.store.features import FeatureStore
 from lookalike.store.folders import owner_of, same_folder
+from lookalike.store.project_file import bound_anchors
 from lookalike.store.user import UserStore, settings_from_json, settings_to_json
 
 _MAX_UNDO = 10
@@ -71,6 +72,15 @@ class Index:
     def _stored_settings(self) -> list[SearchSettings]:
         """Read the settings in use, after those that undoing returns to."""
         return list(map(settings_from_json, self._user.get("search", []))) or [SearchSettings()]
+
+    @property
+    def is_busy(self) -> bool:
+        return self._lock.locked()
+
+    def follow_stored_settings(self) -> None:
+        """Search with the settings that are stored, unless a job is about to read them anyway."""
+        if not self.is_busy:
+            self._applied = self._stored_settings()
 
     def idle(self, progress: Progress) -> AbstractContextManager[None]:
         """Wait for any job that changes the index, and let none start within this block."""
@@ -136,6 +146,9 @@ class Index:
         finally:
             with suppress(StoreError):  # a job may be dropped after its collection was closed
                 counts.close()
+        if self._user.get("lacks_fingerprints"):  # a project holds none
+            self._items.anchors.keep(one for _, one in bound_anchors(self._user.database.rows))
+            self._user.put(lacks_fingerprints=False)
         self.watch = update.watch
         yield Updated(update.n_indexed)
         return update.n_indexed

@@ -13,6 +13,7 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.collection.carrying import CarriedFile, SetAside, carry_file, carry_part
+from lookalike.collection.common_range import stored_ranges
 from lookalike.collection.scan import Problem
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
@@ -27,9 +28,10 @@ from lookalike.store.anchors import Anchors
 from lookalike.store.arrays import load_arrays, save_arrays
 from lookalike.store.database import DamagedStoreError
 from lookalike.store.files import KnownFile, Presence
-from lookalike.store.history import NO_FILE, Change, collection_size
+from lookalike.store.history import NO_FILE, SETTING, Change, collection_size
 from lookalike.store.index import IndexStore
 from lookalike.store.user import UserStore
+from lookalike.tables.names import Names
 
 INVENTORY = "inventory.npz"
 _MOST_UNSAVED = 2000  # changes, which each opening has to catch up with
@@ -113,6 +115,11 @@ class ItemList:
         raise LookalikeError(
             f"No images in {self.root} are indexed. Check that it holds some, and update it."
         )
+
+    def names(self) -> Names:
+        """Make what finds the images that a name in a file of the user's means."""
+        self.required()
+        return Names(self.everything(), [problem.path for problem in self.problems()])
 
     def problems(self) -> list[Problem]:
         reasons = self._index.problems()
@@ -212,8 +219,9 @@ class ItemList:
     def relabel(self) -> None:
         """Show the stored labels. They are read under the lock, so the newest always win."""
         with self._lock:
-            self._last_change, changed = self._user.labels.changed_since(self._last_change)
-            if changed.pop(NO_FILE, None) is not None:
+            since = self._last_change
+            self._last_change, changed = self._user.labels.changed_since(since)
+            if is_about_all := changed.pop(NO_FILE, None) is not None:
                 size = optional_length(collection_size(self._user.database.rows))
                 if size != self.layout.pixel_size:
                     self._whole = replace(self._whole, layout=replace(self.layout, pixel_size=size))
@@ -226,6 +234,20 @@ class ItemList:
                     plain[number] = rows
                     self._bound.pop(number, None)
             self._show(plain, changed.keys() - plain.keys())
+        if is_about_all and self._user.history.has_changed(SETTING, "layout", since):
+            self._use_stored_layout()
+
+    def _use_stored_layout(self) -> None:
+        """Read files as a project's import has it, or the undoing of one."""
+        layout, before = Layout(**self._user.get("layout", {})), self.layout
+        if layout.key != before.key:
+            self._user.put(previous_layout=before.key)
+        with self._refreshing, self._lock:
+            layout = replace(layout, common=stored_ranges(self._user, layout))
+            self._whole = replace(self._whole, layout=layout, inventory=Inventory.of([]))
+            self._marks, self._added, self._listing = (-1, -1), [], None
+            self.anchors.layout = layout
+        self.refresh()
 
     def _outdated(self) -> list[int]:
         """List the files with bound work that have come, gone or changed since it was carried."""

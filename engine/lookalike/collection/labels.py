@@ -16,7 +16,6 @@ from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
 from lookalike.store.user import UserStore
 from lookalike.tables.columns import Choices
 from lookalike.tables.label_files import LabelReport, read_labels
-from lookalike.tables.names import Names
 from lookalike.tables.preview import Preview, preview_labels
 from lookalike.tables.sheets import tidy
 
@@ -80,18 +79,13 @@ class Labels:
             [Assignment(n, "", "pixel size", bound(text, anchor)) for n, anchor in anchors.items()]
         )
 
-    def _names(self) -> Names:
-        self._items.required()
-        unusable = [problem.path for problem in self._items.problems()]
-        return Names(self._items.everything(), unusable)
-
     def preview(self, path: Path, choices: Choices) -> Preview:
         """Show what loading a label file would do."""
-        return preview_labels(path, self._names(), choices)
+        return preview_labels(path, self._items.names(), choices)
 
     def load(self, path: Path, choices: Choices) -> LabelReport:
         self._items.relabel()
-        rows, report, *_ = read_labels(path, self._names(), choices)
+        rows, report, *_ = read_labels(path, self._items.names(), choices)
         named = defaultdict(list)
         for item in self._items.everything():
             for part in {"", item.part}:

@@ -27,6 +27,7 @@ from lookalike.store.folders import (
 from lookalike.store.index import CACHE
 from lookalike.store.merging import merge_work
 from lookalike.store.user import UserStore
+from lookalike.store.vectors import stored_versions
 
 _N_CHECKED = 16
 
@@ -75,6 +76,13 @@ def holds_work(folder: str | os.PathLike[str]) -> bool:
     with suppress(StoreError), closing(UserStore(store, migrate=False)) as user:
         return user.holds_work()
     return True
+
+
+def has_vectors(folder: str | os.PathLike[str]) -> bool:
+    if store := find_store(resolved(folder)):
+        with suppress(StoreError), closing(UserStore(store, migrate=False)) as user:
+            return bool(stored_versions(user.database.rows))
+    return False
 
 
 def forget(folder: str | os.PathLike[str]) -> None:
@@ -178,7 +186,7 @@ def merge_into(user: UserStore, folder: str | os.PathLike[str]) -> int | None:
     with closing(UserStore(store)) as other:
         if not set(other.files.sample(-1).values()) & set(user.files.sample(-1).values()):
             raise LookalikeError(f"{folder} has none of this collection's images.")
-        change = merge_work(user.database, other.database, f"merged from {resolved(folder)}")
+        change, _ = merge_work(user.database, other.database, f"merged from {resolved(folder)}")
         user.put(merged=user.get("merged", {}) | {store.name: other.work_digest()})
     return change
 

@@ -4,6 +4,7 @@ Stored work is never moved. It is laid on the present picture each time that it 
 returns unharmed with the old picture, and an undo can never put it on other pixels.
 """
 
+import json
 import sqlite3
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
@@ -31,6 +32,8 @@ from lookalike.store.database import Database
 from lookalike.store.index import IndexStore
 
 _MOSAIC_SIDE = 512
+PLACED = "placed "
+"""With an anchor, the setting that says where a project found it, for want of its fingerprint."""
 _UNKNOWN = "unknown"
 Comparison = Callable[[Fingerprint, Fingerprint], Placement | None]
 
@@ -79,7 +82,7 @@ def _grey(jpeg: bytes) -> Image.Image:
 
 class Anchors:
     def __init__(self, database: Database, index: IndexStore, layout: Layout) -> None:
-        self._database, self._index, self._layout = database, index, layout
+        self._database, self._index, self.layout = database, index, layout
 
     def keep(self, anchors: Iterable[Anchor]) -> None:
         """Store the fingerprints of pictures that work is about to be bound to."""
@@ -99,7 +102,7 @@ class Anchors:
     def _indexed(self, anchor: Anchor) -> bytes:
         n_tiles = anchor.tiles[0] * anchor.tiles[1]
         page = range(anchor.page * n_tiles, (anchor.page + 1) * n_tiles)
-        tiles = indexed_pages(self._index, anchor.digest, self._layout, page).get(anchor, [])
+        tiles = indexed_pages(self._index, anchor.digest, self.layout, page).get(anchor, [])
         return joined_thumbnail(self._index, anchor, tiles)
 
     def placement(
@@ -122,7 +125,7 @@ class Anchors:
             return Placement()
         if not is_one_plane:  # two planes can be alike in all but the very thing that was painted
             return self._compared(place_untouched, old, new, jpeg)
-        found = self._compared(place, old, new, jpeg)
+        found = self._compared(place, old, new, jpeg) or self._imported(old, new)
         if found is None and self._is_vouched_for(old, new):
             return self._compared(place_on_trust, old, new, jpeg)
         return found
@@ -143,13 +146,21 @@ class Anchors:
             self._index.put_fact(name, found)
         return found
 
+    def _imported(self, old: Anchor, new: Anchor) -> Placement | None:
+        query = "SELECT json FROM settings WHERE name = ?"
+        for (text,) in self._database.rows(query, [PLACED + old.text]):
+            for anchor, placement in json.loads(text):
+                if Anchor.parse(anchor).digest == new.digest:
+                    return Placement.from_json(placement)
+        return None
+
     def _is_vouched_for(self, old: Anchor, new: Anchor) -> bool:
         query = "SELECT 1 FROM same_pictures WHERE old = ? AND new = ?"
         return bool(self._database.rows(query, [old.digest, new.digest]))
 
     def first_picture(self, digest: str) -> PictureRecord | None:
         """Return a content's first tile, in this collection's reading or else in any."""
-        pages = indexed_pages(self._index, digest, self._layout, range(1))
+        pages = indexed_pages(self._index, digest, self.layout, range(1))
         return next((tiles[0] for tiles in pages.values()), None)
 
     def edit(self, old: str, new: str, *, may_be_cropped: bool = True) -> Placement | None:

@@ -27,6 +27,7 @@ from lookalike.store.arrays import delete, file_name, load_arrays, save_arrays
 from lookalike.store.extraction import Extracted, Indexing, Request, extract_file
 from lookalike.store.index import IndexStore
 from lookalike.store.matrices import StoredMatrix
+from lookalike.store.vectors import VectorStore, loaded_name
 
 # Finished work is stored this often, which is also the most that a crash can lose.
 _COMMIT_SECONDS = 0.5
@@ -48,8 +49,8 @@ class Packing(NamedTuple):
 
 
 class FeatureStore:
-    def __init__(self, folder: Path) -> None:
-        self.index = IndexStore(folder)
+    def __init__(self, folder: Path, loaded: VectorStore) -> None:
+        self.index, self._loaded = IndexStore(folder), loaded
         self.cluster: Cluster | None = None
         """Where files are read and described, in place of this machine's pool."""
 
@@ -103,6 +104,7 @@ class FeatureStore:
         stage: str = "Computing features",
     ) -> None:
         """Compute and store the features that these items lack, decoding each file once."""
+        representations = [one for one in representations if loaded_name(one.key) is None]
         if isinstance(items, Listing):
             items = items[self._lacking(representations, items)]
         keys = [item.picture.key for item in items]
@@ -121,6 +123,7 @@ class FeatureStore:
 
     def has(self, representations: Sequence[Representation], listing: Listing) -> bool:
         """Say whether these features are stored for every item."""
+        representations = [one for one in representations if loaded_name(one.key) is None]
         last = [item.picture.key for item in listing[-1:]]  # it is the last to get them
         return not last or (
             all(self.index.described(one.key, last) for one in representations)
@@ -128,7 +131,12 @@ class FeatureStore:
         )
 
     def find(self, representation: Representation, item: Item) -> Array | None:
-        return self.index.features(representation.key, [item.picture.key]).get(item.picture.key)
+        return self._stored(representation.key, [item]).get(item.picture.key)
+
+    def _stored(self, kind: str, items: Sequence[Item]) -> dict[str, Array]:
+        if (name := loaded_name(kind)) is not None:
+            return self._loaded.rows(name, items)
+        return self.index.features(kind, [item.picture.key for item in items])
 
     def get(
         self,
@@ -148,10 +156,10 @@ class FeatureStore:
         self, wanted: Sequence[tuple[Representation, Item]], progress: Progress, stage: str
     ) -> list[Array]:
         """Return features for each pair, decoding each file at most once, and storing nothing."""
-        keys = defaultdict(list)
+        items = defaultdict(list)
         for representation, item in wanted:
-            keys[representation.key].append(item.picture.key)
-        found = {kind: self.index.features(kind, some) for kind, some in keys.items()}
+            items[representation.key].append(item)
+        found = {kind: self._stored(kind, some) for kind, some in items.items()}
         requests, missing = _requests(wanted, found)
         results = run_tasks(extract_file, requests, progress, cluster=self.cluster)
         for one in _checked(results, missing, stage, progress):

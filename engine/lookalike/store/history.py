@@ -37,8 +37,11 @@ COLUMNS = {
 }
 LABEL_FIELDS = tuple(COLUMNS)[:5]
 """Those of an `Annotation`."""
-SEARCH, COLLECTION_SIZE = "saved search", "collection's pixel size"
-"""The fields whose values lie in other tables. A search's part is its name."""
+SEARCH, RUN, SETTING = "saved search", "run", "setting"
+COLLECTION_SIZE = "collection's pixel size"
+"""These fields' values lie in other tables. The part is a search's or a setting's name."""
+VECTORS = "vectors "
+"""With a name, the setting that says which loaded vectors have it."""
 NO_FILE = 0
 """Stands for the file, in what is about a whole collection."""
 
@@ -98,7 +101,7 @@ class Edit(NamedTuple):
     id: str
     """As the item is called now."""
     field: str
-    """A key of `COLUMNS`, such as "label" or "strokes"; or `SEARCH`, or `COLLECTION_SIZE`."""
+    """A key of `COLUMNS`, such as "label" or "strokes"; or a field such as `SEARCH`."""
     before: str | None
     """None if the user had given none, so that a label came from the sub-folder."""
     after: str | None
@@ -150,7 +153,7 @@ def to_text(blob: bytes | None) -> str | None:
 
 
 def keep_search(connection: sqlite3.Connection, text: str, arrays: bytes) -> str:
-    """Store one version of a saved search for good, and return the value that names it."""
+    """Store a run or a version of a saved search for good, and return the value for it."""
     key = hashlib.sha256(text.encode() + arrays).hexdigest()[:24]
     connection.execute(
         "INSERT OR IGNORE INTO search_versions VALUES (?, ?, ?)", (key, text, arrays)
@@ -168,6 +171,12 @@ def collection_size(rows: Rows) -> str | None:
 def stored_value(connection: sqlite3.Connection, file: int, part: str, field: str) -> str | None:
     if field == COLLECTION_SIZE:
         return collection_size(rows_of(connection))
+    if field == SETTING:
+        found = connection.execute("SELECT json FROM settings WHERE name = ?", [part]).fetchone()
+        return str(found[0]) if found else None
+    if field == RUN:  # its part is its value
+        query = "SELECT 1 FROM runs JOIN search_versions USING (json, arrays) WHERE key = ?"
+        return part if connection.execute(query, [part]).fetchone() else None
     if field == SEARCH:
         query = "SELECT json, arrays FROM searches WHERE name = ?"
         row = connection.execute(query, [part]).fetchone()
@@ -181,6 +190,14 @@ def _write(connection: sqlite3.Connection, one: Assignment) -> None:
         connection.execute("INSERT OR IGNORE INTO settings VALUES ('layout', '{}')")
         query = "UPDATE settings SET json = json_set(json, '$.pixel_size', ?) WHERE name = 'layout'"
         connection.execute(query, [one.value or "none"])
+    elif one.field == SETTING:
+        connection.execute("DELETE FROM settings WHERE name = ?", [one.part])
+        if one.value is not None:
+            connection.execute("INSERT INTO settings VALUES (?, ?)", (one.part, one.value))
+    elif one.field == RUN:
+        kept = "SELECT json, arrays FROM search_versions WHERE key = ?"
+        connection.execute(f"DELETE FROM runs WHERE (json, arrays) IN ({kept})", [one.part])
+        connection.execute(f"INSERT INTO runs (json, arrays) {kept}", [one.value])
     elif one.field == SEARCH:
         connection.execute("DELETE FROM searches WHERE name = ?", [one.part])
         query = "INSERT INTO searches SELECT ?, json, arrays FROM search_versions WHERE key = ?"
@@ -265,8 +282,9 @@ def _edit(path: bytes | None, part: str, name: str, *blobs: bytes | None) -> Edi
         sets = [SetRecord.parse(value) if value else None for value in values]
         words = (one and f"{one.name}: {', '.join(one.classes.values())}" for one in sets)
         return Edit([one.name for one in sets if one][-1], name, *words)
-    if name == SEARCH:
-        return Edit(part, name, *(value and f"version {value[:6]}" for value in values))
+    if name in (SEARCH, RUN, SETTING):
+        versions = (f"version {hashlib.sha256(b).hexdigest()[:6]}" if b else None for b in blobs)
+        return Edit("Tune" if name == RUN else part, name, *versions)
     if name == COLLECTION_SIZE:
         return Edit("All images", name, *values)
     if name == "strokes":
@@ -297,6 +315,11 @@ class History:
             )
             for own, when, source, undone, undoes in self._database.rows(query, span)
         ]
+
+    def has_changed(self, field: str, part: str, since: int | None) -> bool:
+        """Say whether any change after some one has touched a value of the whole collection's."""
+        query = "SELECT 1 FROM edits WHERE file = ? AND part = ? AND field = ? AND change > ?"
+        return bool(self._database.rows(query, [NO_FILE, part, field, since]))
 
     def label_sources(self) -> dict[tuple[int, str, str | None], str]:
         """Say which change last gave each file and part each label, of those that still stand."""

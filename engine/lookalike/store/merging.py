@@ -1,6 +1,7 @@
 """Bringing one store's labels, strokes, saved searches and runs into another."""
 
 import json
+import os
 import secrets
 import sqlite3
 from collections import defaultdict
@@ -11,49 +12,74 @@ import numpy as np
 
 from lookalike.errors import LookalikeError
 from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes
-from lookalike.store.anchors import put_fingerprints
+from lookalike.items.layout import Layout
+from lookalike.items.listing import lineage
+from lookalike.store.anchors import PLACED, put_fingerprints
 from lookalike.store.database import Database, Rows, rows_of
-from lookalike.store.files import KnownFile, Presence, known_files, put_files
+from lookalike.store.files import Files, KnownFile, Presence, known_files, put_files
 from lookalike.store.history import (
     COLLECTION_SIZE,
     COLUMNS,
     LABEL_FIELDS,
     NO_FILE,
+    RUN,
+    SEARCH,
+    SETTING,
+    VECTORS,
     Assignment,
     Paint,
     SetRecord,
     collection_size,
     given_at,
+    keep_search,
     record,
     stored_value,
     to_text,
 )
 from lookalike.store.strokes import new_layer, read_strokes, write_strokes
+from lookalike.store.vectors import stored_versions
 
+# Work that comes for a picture which is not here may be for the one that has its path.
+_DOUBT = """REPLACE INTO doubts SELECT old.number, new.number FROM files old, files new
+    WHERE old.number = ? AND NOT old.present AND new.path = ? AND new.present"""
 _COUNTED_NUMBERS = 2**32  # format 1 numbered every collection's files from 1
 
 
-def merge_work(ours: Database, theirs: Database, source: str) -> int | None:
-    """Add what is missing. Of two labels the later wins, in a change that can be undone."""
+def merge_work(
+    ours: Database, theirs: Database, source: str, *, takes_settings: bool = False
+) -> tuple[int | None, dict[int, int]]:
+    """Add what is missing, in one change that can be undone. Of two labels the later wins.
+
+    It returns the number of that change, and our number for each of their files.
+    """
     files = known_files(theirs.rows("SELECT * FROM files"))
     with ours.transaction() as connection:
         numbers = _counterparts(connection, files)
         put_fingerprints(connection, theirs.rows("SELECT * FROM fingerprints"))
         vouched = theirs.rows("SELECT * FROM same_pictures")
         connection.executemany("INSERT OR IGNORE INTO same_pictures VALUES (?, ?)", vouched)
-        _add_searches(connection, theirs.rows, numbers)
-        connection.executemany(
-            """INSERT INTO runs SELECT NULL, ?1, ?2
-            WHERE NOT EXISTS (SELECT 1 FROM runs WHERE json = ?1 AND arrays = ?2)""",
-            theirs.rows("SELECT json, arrays FROM runs ORDER BY number"),
-        )
-        assignments = list(_later_labels(connection, theirs.rows, numbers))
+        placed = theirs.rows("SELECT * FROM settings WHERE name GLOB ?", [f"{PLACED}*"])
+        connection.executemany("REPLACE INTO settings VALUES (?, ?)", placed)
+        assignments = [
+            *_later_labels(connection, theirs.rows, numbers),
+            *_other_searches(connection, theirs.rows, numbers),
+            *_later_vectors(connection, theirs.rows),
+            *(_unset_settings(connection, theirs.rows) if takes_settings else ()),
+        ]
+        for run in theirs.rows("SELECT json, arrays FROM runs ORDER BY number"):
+            assignments.append(Assignment(NO_FILE, key := keep_search(connection, *run), RUN, key))
         for part, text in theirs.rows("SELECT part, classes FROM labels WHERE classes NOT NULL"):
             assignments += _merged_set(connection, theirs.rows, numbers, part, text.decode())
         size = collection_size(theirs.rows)
-        if size and not collection_size(rows_of(connection)):
+        has_layout = any(one[1:3] == ("layout", SETTING) for one in assignments)
+        if size and not has_layout and not collection_size(rows_of(connection)):
             assignments.append(Assignment(NO_FILE, "", COLLECTION_SIZE, size))
-        return record(connection, assignments, source)
+        if (change := record(connection, assignments, source)) is not None:
+            worked = (files[n] for n in Files(theirs).with_work() if n in files)
+            connection.executemany(
+                _DOUBT, ((numbers[f.number], os.fsencode(f.path)) for f in worked if f.presence)
+            )
+        return change, numbers
 
 
 def _later_labels(
@@ -68,6 +94,24 @@ def _later_labels(
                 when = given_at(theirs, Assignment(file, part, name, value))
                 if when > given_at(rows_of(connection), own._replace(value=present)):
                     yield own._replace(value=value, time=when)
+
+
+def _later_vectors(connection: sqlite3.Connection, theirs: Rows) -> Iterator[Assignment]:
+    for name, version in stored_versions(theirs).items():
+        one = Assignment(NO_FILE, VECTORS + name, SETTING, json.dumps(version))
+        present = one._replace(value=stored_value(connection, *one[:3]))
+        if (when := given_at(theirs, one)) > given_at(rows_of(connection), present):
+            rows = theirs("SELECT * FROM vectors WHERE version = ?", [version])
+            connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
+            yield one._replace(time=when)
+
+
+def _unset_settings(connection: sqlite3.Connection, theirs: Rows) -> Iterator[Assignment]:
+    """Take their settings for reading and for searching, where the user has chosen none here."""
+    for name, text in theirs("SELECT * FROM settings WHERE name IN ('layout', 'search')"):
+        present = stored_value(connection, NO_FILE, name, SETTING)
+        if present is None or (name == "layout" and Layout(**json.loads(present)) == Layout()):
+            yield Assignment(NO_FILE, name, SETTING, text)
 
 
 def _ever_held(rows: Rows, file: int | None, part: str, field: str) -> set[str]:
@@ -144,7 +188,9 @@ def _joined_classes(
     return ours._replace(classes=classes, last_number=last), changed
 
 
-def _add_searches(connection: sqlite3.Connection, theirs: Rows, numbers: Mapping[int, int]) -> None:
+def _other_searches(
+    connection: sqlite3.Connection, theirs: Rows, numbers: Mapping[int, int]
+) -> Iterator[Assignment]:
     """Add their saved searches. One whose name is taken by another gets a number."""
     rows = connection.execute("SELECT * FROM searches")
     known = {name: (json.loads(text), arrays) for name, text, arrays in rows}
@@ -156,15 +202,11 @@ def _add_searches(connection: sqlite3.Connection, theirs: Rows, numbers: Mapping
         free = next(
             one for one in names if known.setdefault(one, (facts, arrays)) == (facts, arrays)
         )
-        row = (free, json.dumps(facts), arrays)
-        connection.execute("INSERT OR IGNORE INTO searches VALUES (?, ?, ?)", row)
+        yield Assignment(NO_FILE, free, SEARCH, keep_search(connection, json.dumps(facts), arrays))
 
 
 def _counterparts(connection: sqlite3.Connection, files: Mapping[int, KnownFile]) -> dict[int, int]:
-    """Give each of their files' numbers one of ours.
-
-    One that we lack is added as gone, and as a doubt if another picture has its path here.
-    """
+    """Give each of their files' numbers one of ours. One that we lack is added, as gone."""
     ours, by_digest = known_files(connection.execute("SELECT * FROM files")), defaultdict(list)
     # A store that began as a copy of this one knows a file by our number, through any edit.
     found = {n: n for n in files if n > _COUNTED_NUMBERS and n in ours and ours[n].presence}
@@ -177,10 +219,9 @@ def _counterparts(connection: sqlite3.Connection, files: Mapping[int, KnownFile]
         if file.number not in found and fitting:
             twins.remove(best := max(fitting, key=lambda one: bool(one.presence)))
             found[file.number] = best.number
-    by_path = {one.path: one.number for one in ours.values() if one.presence}
+    heirs = {one.number: one.heir for one in ours.values() if one.heir and not one.presence}
+    found = {number: lineage(own, heirs)[-1] for number, own in found.items()}
     for number in files.keys() - found.keys():
         found[number] = secrets.randbits(62)
         put_files(connection, [KnownFile(found[number], *files[number][1:3], Presence.GONE)])
-        if files[number].presence and (namesake := by_path.get(files[number].path)):
-            connection.execute("INSERT INTO doubts VALUES (?, ?)", (found[number], namesake))
     return found

@@ -26,9 +26,19 @@ from lookalike.store.database import (
 )
 from lookalike.store.files import Files
 from lookalike.store.format_3 import bind_earlier_work
-from lookalike.store.history import NO_FILE, SEARCH, TYPED, Assignment, History, keep_search, record
+from lookalike.store.history import (
+    NO_FILE,
+    SEARCH,
+    TYPED,
+    VECTORS,
+    Assignment,
+    History,
+    keep_search,
+    record,
+)
 from lookalike.store.labels import LabelStore
 from lookalike.store.strokes import StrokeStore
+from lookalike.store.vectors import VectorStore, stored_versions
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
 
@@ -79,6 +89,7 @@ _MIGRATIONS: list[Migration] = [
         # The digests of pictures that the user has said are the same, though they do not look it.
         "CREATE TABLE same_pictures (old TEXT, new TEXT, PRIMARY KEY (old, new))",
         "CREATE TABLE search_versions (key TEXT PRIMARY KEY, json TEXT, arrays BLOB)",
+        "CREATE TABLE vectors (version TEXT, place TEXT, data BLOB, PRIMARY KEY (version, place))",
         "ALTER TABLE edits ADD COLUMN time REAL",
         bind_earlier_work,
         "CREATE INDEX edits_by_file ON edits (file, part)",
@@ -127,6 +138,7 @@ class UserStore:
         )
         self.files, self.labels = Files(self.database), LabelStore(self.database)
         self.history, self.strokes = History(self.database), StrokeStore(self.database)
+        self.vectors = VectorStore(self.database)
 
     def close(self) -> None:
         self.database.close()
@@ -190,8 +202,9 @@ class UserStore:
         return (json.loads(rows[0][0]), from_npz(rows[0][1])) if rows else None
 
     def holds_work(self) -> bool:
-        """Say whether there are labels, strokes, named searches or runs: all the user's work."""
-        tables = ("labels", "runs", "searches WHERE name != ''")
+        """Say whether there are labels, strokes, named searches, runs or loaded vectors."""
+        tables: tuple[str, ...] = ("labels", "runs", "searches WHERE name != ''")
+        tables += (f"settings WHERE name GLOB '{VECTORS}*'",)
         return any(self.database.rows(f"SELECT 1 FROM {table} LIMIT 1") for table in tables)
 
     def work_digest(self) -> str:
@@ -208,4 +221,5 @@ class UserStore:
                 f"SELECT file, part, {later} FROM labels WHERE coalesce({later}) NOT NULL "
                 "ORDER BY 1, 2"
             )
+        work += [[*row] for row in sorted(stored_versions(self.database.rows).items())]
         return hashlib.sha256(ascii(work).encode()).hexdigest()

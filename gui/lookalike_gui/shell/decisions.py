@@ -65,8 +65,8 @@ class Decisions(QObject):
         state, folder = self._state, others[0].folder
 
         def tell(change: Change | None) -> None:
-            count = counted(len(change.edits) if change else 0, "label")
-            state.told.emit(f"Merged its saved searches and runs, and changed {count}.", None)
+            count = counted(len(change.edits) if change else 0, "value")
+            state.told.emit(f"Merged its work, which changed {count}.", None)
             state.merged.emit()
 
         merge = partial(state.change_work, "merging labels", lambda one: one.merge(folder), tell)

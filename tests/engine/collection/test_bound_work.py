@@ -338,6 +338,19 @@ def test_a_merge_takes_the_later_of_each_value_and_the_collections_pixel_size(tw
     assert [(i.label, i.pixel_size) for i in ours.items] == [("newer", None), ("first", None)]
 
 
+def test_merged_work_on_a_picture_that_was_replaced_here_is_a_doubt(own, root, tmp_path):
+    with opened(shutil.copytree(root, tmp_path / "usb")) as other:
+        label(other, {"a.png": "theirs"})
+    edit(own, two_textures(9, 32)[0])
+    own.merge(other.folder)
+    assert (labels(own), [(one.was, one.label) for one in own.doubts]) == (
+        {},
+        [("a.png", "theirs")],
+    )
+    own.settle(own.doubts, same=False)
+    assert (own.merge(other.folder), own.doubts) == (None, [])
+
+
 def test_classes_that_each_side_added_stay_apart_in_a_merge(two_stores):
     ours, theirs = two_stores
     expected, spots = PAINT.copy(), np.zeros((2, *PAINT.shape), bool)
