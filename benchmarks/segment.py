@@ -6,6 +6,7 @@ import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
+from scipy.stats import binomtest
 from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
 
@@ -15,9 +16,12 @@ from benchmarks.common import apart, milliseconds, parser, peak_memory, scratch_
 from benchmarks.window import click, pause, run_until
 from lookalike import Progress
 from lookalike.items.fields import Field
+from lookalike.segmentation import ObjectOptions, scores_in_words
 from lookalike.segmentation.applying import segment_field
 from lookalike.segmentation.training import Trainer
 from lookalike_gui.window import Window, prepare_application
+
+MATERIALS = ("superalloy", "coating")
 
 
 def forest_features(pixels):
@@ -35,11 +39,15 @@ def forest_mask(forest, pixels):
     return forest.predict(features.reshape(-1, features.shape[2])).reshape(pixels.shape)
 
 
-def indexed(home, pictures):
-    (folder := home / "pictures").mkdir()
+def write(folder, pictures):
+    folder.mkdir()
     for place, pixels in enumerate(pictures):
         Image.fromarray(pixels).save(folder / f"{place}.tif")
-    collection = lookalike.Collection.open(folder)
+    return folder
+
+
+def indexed(home, pictures, name="pictures"):
+    collection = lookalike.Collection.open(write(home / name, pictures))
     collection.update()
     return collection
 
@@ -69,15 +77,71 @@ def report_iou(name, pictures, strokes, truth):
         )
 
 
-def report_materials(data):
+def material(data, name):
+    """The painted pictures and then the others, the strokes, and the others' true masks."""
+
     def read(folder, kind):
-        paths = sorted((data / "superalloy" / folder).glob(f"{kind}*"))
-        return [np.asarray(Image.open(path)) for path in paths]
+        return [np.asarray(Image.open(p)) for p in sorted((data / name / folder).glob(f"{kind}*"))]
 
     pictures = read("images", "train") + read("images", "test")
-    report_iou("superalloy", pictures, read("strokes", "train"), np.array(read("masks", "test")))
+    return pictures, read("strokes", "train"), np.array(read("masks", "test"))
+
+
+def report_materials(data):
+    for name in MATERIALS:
+        report_iou(name, *material(data, name))
     pictures, truth, strokes = zip(*map(painted.layers, range(20, 28)), strict=True)
     report_iou("made-up layers", pictures, strokes[:4], np.array(truth[4:]))
+
+
+def report_intervals(found, truth, n_trials=200):
+    """Let the true masks answer 100 points, and compare with Wilson's interval on those alone."""
+    masks = {image.id: mask for image, mask in zip(found.images, truth, strict=True)}
+    points = found.points(100 * n_trials)
+    answers = [(point, str(masks[point.id][point.row, point.column])) for point in points]
+    trials = [answers[start : start + 100] for start in range(0, len(answers), 100)]
+    estimates = list(map(found.corrected, trials))
+    for number, name in found.classes.items():
+        (_, low, high), true = (
+            np.transpose([one[name] for one in estimates]),
+            (truth == number).mean(),
+        )
+        counts = (sum(answer == name for _, answer in trial) for trial in trials)
+        alone = [np.ptp(binomtest(count, 100).proportion_ci(method="wilson")) for count in counts]
+        print(
+            f"  {name}: {true:.1%} is held in {np.mean((low <= true) & (true <= high)):.1%}"
+            f" of trials by an interval {np.mean(high - low):.1%} wide against {np.mean(alone):.1%}"
+        )
+
+
+def report_saved(data):
+    """Train on each material, and apply the saved segmenter to other folders."""
+    for name, other in zip(MATERIALS, MATERIALS[::-1], strict=True):
+        pictures, strokes, truth = material(data, name)
+        tests = np.array(pictures[len(strokes) :])
+        with scratch_home() as home:
+            with indexed(home, pictures[: len(strokes)]) as collection:
+                found = lookalike.segment(
+                    collection, dict(zip(collection.items, strokes, strict=True))
+                )
+                found.save_segmenter(saved := home / "saved.segmenter")
+            print(f"{name}: {found.summary}")
+            for roll in (0, 300):
+                with indexed(home, np.roll(tests, roll, axis=1), f"rolled {roll}") as collection:
+                    write(home / f"truth {roll}", np.roll(truth, roll, axis=1))
+                    for split in (False, True)[: 1 if roll else 2]:
+                        found = lookalike.segment(collection, segmenter=saved, split=split)
+                        print(
+                            f" rolled by {roll}, split {split}, unfamiliar",
+                            [one.unfamiliar for one in found.images],
+                        )
+                        for line in scores_in_words(found.score(home / f"truth {roll}"), False):
+                            print(f"  {line}")
+                    if not roll:
+                        report_intervals(found, truth)
+            with indexed(home, material(data, other)[0][:2], "others") as collection:
+                found = lookalike.segment(collection, segmenter=saved)
+                print(f" on {other}, unfamiliar", [one.unfamiliar for one in found.images])
 
 
 def report_mosaics(data):
@@ -109,7 +173,7 @@ def report_speed(data):
         segmenter = trainer.fit(given, options, Progress())
         pairs = [
             (
-                timed(segment_field, segmenter, None, Field.of(item))[0],
+                timed(segment_field, segmenter, ObjectOptions(), None, (Field.of(item), []))[0],
                 timed(forest_mask, forest, pixels)[0],
             )
             for _ in range(5)
@@ -166,6 +230,7 @@ def report_memory(data):
 def main():
     parts = {
         "materials": report_materials,
+        "saved": report_saved,
         "mosaics": report_mosaics,
         "speed": report_speed,
         "window": report_window,

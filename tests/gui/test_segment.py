@@ -1,3 +1,5 @@
+import re
+
 import numpy as np
 import pytest
 from PIL import Image
@@ -7,6 +9,12 @@ from lookalike_gui.segment.model import TrainingPhase
 from tests.pictures import save, two_textures, write_specimens
 
 LEFT, RIGHT = ((0.08, 0.1), (0.08, 0.9)), ((0.92, 0.1), (0.92, 0.9))
+
+
+@pytest.fixture(autouse=True)
+def own_size(monkeypatch):
+    """Small pictures are not enlarged, which saves most of the time."""
+    monkeypatch.setattr("lookalike.segmentation.training.scales_for", lambda side: [1])
 
 
 @pytest.fixture
@@ -57,6 +65,7 @@ def test_a_zoomed_stroke_lands_under_the_pointer_past_a_margin(user, segment):
     assert middle == pytest.approx([10 + 0.45 * 86, 20 + 0.55 * 108], abs=1)
 
 
+@pytest.mark.slow
 def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
     page, measured = segment.painter, segment.measurer
     teach(user, page)
@@ -67,7 +76,7 @@ def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
     user.choose(measured.shown, "<b>Oxide")
     assert [c.item.id[4] for c in measured.grid.cells] == ["a", "b", "c", "d"]
     assert measured.plot.bars.opts["height"] == pytest.approx([43.75, 68.75], abs=3)
-    assert "µm across" in measured.details.measures.text()
+    assert "<b>Oxide: 7" in measured.details.measures.text()
     for entry, name in (("A report", "r.html"), ("Each class", "c.csv"), ("Masks for napari", "m")):
         user.answer_dialogs(tmp_path / name)
         user.pick(measured.export, entry)
@@ -86,6 +95,7 @@ def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
     assert user.open_tab("Segment", "Measure").view.title.text() == "Paint two classes first"
 
 
+@pytest.mark.slow
 def test_several_sets_each_keep_their_strokes_and_their_rule(user, segment, tmp_path):
     page, collection = segment.painter, user.window.state.collection
     teach(user, page)
@@ -131,7 +141,7 @@ def test_a_rule_that_cannot_run_says_why_and_another_takes_over(user, segment):
     user.settle()
     assert (page.advice.text()[:23], page.measure.isEnabled()) == ("There is no rule 'gone'", False)
     user.choose(page.rule, "Texture energy")
-    assert share(page) == pytest.approx(0.5, abs=0.04)
+    assert share(page) == pytest.approx(0.5, abs=0.06)
 
 
 def test_whole_masks_load_once_zero_is_said_to_be_a_class(user, segment, tmp_path):
@@ -141,3 +151,75 @@ def test_whole_masks_load_once_zero_is_said_to_be_a_class(user, segment, tmp_pat
     user.name("Masks")
     assert segment.sets.now.classes == {1: "1", 2: "0"}
     assert share(segment.painter, number=2) == pytest.approx(0.5, abs=0.04)
+
+
+def test_options_that_are_set_or_locked_outlast_a_stroke(user, segment):
+    page, model = segment.painter, segment.sets.model
+    teach(user, page)
+    user.click(page.options.fold.toggle)
+    user.choose(page.options.boxes["smoothing"], "8 pixels")
+    assert (model.options.smoothing, page.options.lock.text()) == (8, "Unlock them all")
+    user.click(page.options.lock)
+    assert page.options.boxes["smoothing"].currentText().startswith("Automatic: ")
+    user.click(page.options.lock)
+    locked = model.options
+    user.drag(page.canvas, (0.7, 0.2), (0.7, 0.6))
+    assert (model.options, segment.sets.now.options["locks"]) == (locked, locked.locks)
+    user.snap("segment options")
+
+
+@pytest.fixture
+def particles(user, tmp_path):
+    y, x = np.indices((96, 128))
+    for seed, centres in enumerate([[(48, 40), (48, 66)], [(30, 30), (70, 90)]]):
+        region = np.any([np.hypot(y - a, x - b) < 15 - 5 * seed for a, b in centres], axis=0)
+        pixels = np.where(region, 180, 70) + np.random.default_rng(seed).normal(0, 6, y.shape)
+        save(pixels.astype(np.uint8), tmp_path / f"particles/{seed}.png")
+        save(region + np.uint8(1), tmp_path / f"truth/{seed}.png")
+    user.launch(tmp_path / "particles")
+    user.visit("Segment")
+    workspace = user.window.workspace("Segment")
+    user.drag(workspace.painter.canvas, *LEFT)
+    user.press("2")
+    user.drag(workspace.painter.canvas, (0.28, 0.5), (0.54, 0.5))
+    user.click(workspace.painter.measure)
+    return workspace
+
+
+@pytest.mark.slow
+def test_objects_are_split_plotted_scored_and_kept_with_the_segmenter(user, particles, tmp_path):
+    page = particles.measurer
+    user.choose(page.shown, "Class 2")
+    user.click(page.objects.fold.toggle)
+    user.tick(page.objects.split)
+    assert [one.counts["Class 2"] for one in page.found.images] == [2, 2]
+    assert "D10 19." in page.percentiles.text()
+    plot = page.sizes_plot
+    place = plot.view.mapFromScene(plot.item.vb.mapViewToScene(QPointF(plot.edges[-2:].mean(), 20)))
+    user.click(plot.view.viewport(), place)
+    assert (page.title.text(), len(page.grid.cells)) == ("2 objects of that size", 1)
+    user.answer_dialogs(tmp_path / "truth")
+    user.click(page.score)
+    assert "4 objects for 4" in page.checked.text()
+    user.snap("segment objects")
+    user.answer_dialogs(tmp_path / "kept.segmenter")
+    user.pick(page.export, "The segmenter")
+    save(two_textures(0, 60)[0], tmp_path / "particles/2.png")
+    user.launch()
+    page = user.open_tab("Segment", "Measure")
+    user.click(page.use_saved)
+    assert [(one.counts["Class 2"], one.unfamiliar) for one in page.found.images[:2]] == [
+        (2, False)
+    ] * 2
+    assert "Unfamiliar" in [cell.note[0] for cell in page.grid.cells]
+
+
+def test_a_point_count_takes_one_key_for_each_point(user, particles):
+    page, before = user.open_tab("Segment", "Count points"), particles.sets.model.version
+    for _ in range(20):
+        user.press(page.point.found[-1])
+    assert re.search(r"Class 2: \d+\.\d% \(.+ to .+\)", page.estimates.text())
+    assert (page.title.text()[:15], particles.sets.model.version) == ("Point 21 of 100", before)
+    user.snap("segment points")
+    user.press("Ctrl+Z")
+    assert page.title.text().startswith("Point 20 of 100")

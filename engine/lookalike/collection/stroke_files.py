@@ -275,13 +275,21 @@ class ExportFolder:
                     f"{path} holds strokes or edits, which would be lost. Choose another folder."
                 )
 
-    def write(self, field: Field, numbers: Array, *, stamp: str = "", turned: bool = False) -> None:
+    def write(
+        self,
+        field: Field,
+        numbers: Array,
+        *,
+        stamp: str = "",
+        turned: bool = False,
+        unfamiliar: bool = False,
+    ) -> None:
         """Write a field's upright class numbers. If `turned`, they lie as its file stores it."""
         orientation = field.read_orientation() if turned else 1
         path, stored = self._paths[field], np.ascontiguousarray(as_stored(numbers, orientation))
         name = path.relative_to(self._root).as_posix()
         facts = Provenance(
-            name, field.content, digest_of(stored), self._set_key, stamp, orientation
+            name, field.content, digest_of(stored), self._set_key, stamp, orientation, unfamiliar
         )
         pixel = field.pixel_sides(numbers.shape) if field.item.pixel_size else None
         write_file(path, encode_mask(stored, self._format, pixel, facts))

@@ -8,8 +8,6 @@ from lookalike.images.pixels import Array
 
 Shape = tuple[int, int]
 
-_GUIDED_SIDE, _GUIDED_FLOOR = 5, 0.3
-
 
 def blurred(planes: Array, sigma: float) -> Array:
     return np.asarray(scipy.ndimage.gaussian_filter(planes, sigma, truncate=3, axes=(-2, -1)))
@@ -45,26 +43,3 @@ def softmax(scores: Array) -> Array:
     """Turn log-odds into probabilities, along the first axis."""
     odds = np.exp((scores - scores.max(axis=0)).clip(-30))
     return np.asarray(odds / odds.sum(axis=0))
-
-
-def guided_filter(probabilities: Array, grey: Array) -> Array:
-    """Smooth slightly, but not across the picture's edges: the guided filter of He et al., 2013."""
-
-    def mean(plane: Array) -> Array:
-        return np.asarray(scipy.ndimage.uniform_filter(plane, _GUIDED_SIDE))
-
-    guide = blurred(grey - grey.mean(), 1.2)
-    small = block_mean(guide, 2)
-    level = mean(small)
-    variance = (mean(small * small) - level * level).clip(0)
-    variance += _GUIDED_FLOOR * np.median(variance[::4, ::4]) + 1e-2
-    result = np.empty_like(probabilities)
-    for plane, out in zip(probabilities, result, strict=True):
-        own = block_mean(plane, 2)
-        centre = mean(own)
-        slope = (mean(small * own) - level * centre) / variance
-        gain, offset = (
-            interpolated(mean(p), grey.shape, 2) for p in (slope, centre - slope * level)
-        )
-        out[:] = gain * guide + offset
-    return result

@@ -147,6 +147,8 @@ class Provenance(NamedTuple):
     """The picture's fingerprint, by which strokes can follow it through an edit."""
     orientation: int
     """How it lies, as an Orientation tag would say. 1 is upright."""
+    unfamiliar: bool = False
+    """Whether the picture is unlike those that the mask was learned from."""
 
 
 def read_provenance(path: Path) -> Provenance | None:

@@ -80,6 +80,11 @@ class Field:
         (top, right, bottom, left), (height, width) = self.item.margin, self.inner_shape
         return top + height + bottom, left + width + right
 
+    @property
+    def aspect(self) -> float:
+        """A pixel's height over its width, or 1 if lengths are counted in pixels."""
+        return self.item.pixel_aspect if self.item.pixel_size else 1
+
     def reduction(self, shape: tuple[int, ...]) -> tuple[float, float]:
         """Say how many full-size pixels each of a mask's spans, down and across.
 
@@ -91,8 +96,8 @@ class Field:
 
     def pixel_sides(self, shape: tuple[int, ...]) -> tuple[float, float]:
         """Return the height and width of a mask's pixel, in metres or else in full-size pixels."""
-        (down, across), size = self.reduction(shape), self.item.pixel_size
-        return (down * size * self.item.pixel_aspect, across * size) if size else (down, across)
+        (down, across), size = self.reduction(shape), self.item.pixel_size or 1
+        return down * size * self.aspect, across * size
 
     def fits(self, shape: tuple[int, int]) -> bool:
         """Say whether its file can be of this size."""

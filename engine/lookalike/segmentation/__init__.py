@@ -1,17 +1,32 @@
 """Segmenting a collection from a few strokes, and measuring what is found."""
 
+from lookalike.segmentation.accuracy import LEAST_POINTS as LEAST_POINTS
+from lookalike.segmentation.accuracy import N_POINTS as N_POINTS
+from lookalike.segmentation.accuracy import Estimate as Estimate
+from lookalike.segmentation.accuracy import Point as Point
 from lookalike.segmentation.applying import segmenting as segmenting
+from lookalike.segmentation.experts import ensembles as ensembles
 from lookalike.segmentation.experts import rule_problem as rule_problem
 from lookalike.segmentation.experts import rules as rules
-from lookalike.segmentation.exports import objects_in_words as objects_in_words
+from lookalike.segmentation.exports import estimates_in_words as estimates_in_words
+from lookalike.segmentation.exports import image_in_words as image_in_words
 from lookalike.segmentation.exports import overlay as overlay
+from lookalike.segmentation.exports import scores_in_words as scores_in_words
 from lookalike.segmentation.exports import share_in_words as share_in_words
+from lookalike.segmentation.exports import sizes_in_words as sizes_in_words
+from lookalike.segmentation.objects import ObjectOptions as ObjectOptions
+from lookalike.segmentation.objects import Objects as Objects
+from lookalike.segmentation.objects import pooled as pooled
+from lookalike.segmentation.results import ANSWERS as ANSWERS
+from lookalike.segmentation.results import OBJECTS as OBJECTS
 from lookalike.segmentation.results import Segmentation as Segmentation
 from lookalike.segmentation.results import Segmented as Segmented
+from lookalike.segmentation.results import Source as Source
 from lookalike.segmentation.results import stored_segmentation as stored_segmentation
 from lookalike.segmentation.segmenter import Piece as Piece
 from lookalike.segmentation.segmenter import Segmenter as Segmenter
 from lookalike.segmentation.segmenter import SegmentOptions as SegmentOptions
+from lookalike.segmentation.training import LOCKS as LOCKS
 from lookalike.segmentation.training import Trainer as Trainer
 from lookalike.segmentation.training import initial_options as initial_options
 from lookalike.segmentation.training import strokes_key as strokes_key

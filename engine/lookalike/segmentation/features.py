@@ -12,9 +12,8 @@ from lookalike.images.pixels import Array
 from lookalike.items.fields import Field, FieldImage
 from lookalike.representations.filter_banks import split_colour
 from lookalike.representations.representation import Representation
+from lookalike.segmentation.exposure import Exposure
 from lookalike.segmentation.windows import SlidingWindow
-
-_STANDARD_SPREAD = 60  # grey levels, between the 10th and the 90th percentile
 
 
 class FieldFeatures:
@@ -45,14 +44,16 @@ class FieldFeatures:
             return self._image
 
     @cached_property
-    def _exposure(self) -> tuple[np.float32, np.float32]:
-        """The picture's median brightness, and the gain that gives it the standard spread."""
+    def levels(self) -> Array:
+        """The grey levels of an even spread of its real pixels."""
         pixels, _, real = self.image
         some = np.s_[:: (step := max(pixels.shape[:2]) // 512 + 1), ::step]
         grey = split_colour(pixels[some])[0]
-        grey = grey[real[some]] if real is not None and real[some].any() else grey
-        low, median, high = np.percentile(grey, [10, 50, 90])
-        return np.float32(median), np.float32(_STANDARD_SPREAD / max(float(high - low), 2))
+        return grey[real[some]] if real is not None and real[some].any() else grey.ravel()
+
+    @cached_property
+    def exposure(self) -> Exposure:
+        return Exposure.by_percentiles(self.levels)
 
     def real(self, window: SlidingWindow) -> Array:
         """Say which of a window's working pixels are made of real ones alone."""
@@ -76,22 +77,23 @@ class FieldFeatures:
     def planes(
         self,
         window: SlidingWindow,
-        normalised: bool,
+        exposure: Exposure | None,
         representation: Representation,
         *,
         keep: bool = True,
     ) -> Array:
-        """Return a window's (n_features, n_rows, n_columns), at a standard exposure or its own."""
+        """Return a window's (n_features, n_rows, n_columns), evened out by any exposure."""
         is_slow = representation.is_slow
-        normalised &= not is_slow  # a network minds exposure too little to be run twice
+        exposure = (
+            None if is_slow else exposure
+        )  # a network minds exposure too little to be run twice
 
         def make() -> Array:
             pixels = with_channels(self._pixels(window), self.channels)
-            if normalised:
-                median, gain = self._exposure
-                pixels = (pixels - median) * gain + MID_GREY
+            if exposure:
+                pixels = (pixels - exposure.centre) * exposure.gain + MID_GREY
             assert representation.local_features is not None
             return representation.local_features(pixels)
 
-        key = self.field.key, self.channels, window, normalised, representation.key
+        key = self.field.key, self.channels, window, exposure, representation.key
         return self._cache.get(key, make, keep=keep or is_slow)

@@ -1,33 +1,78 @@
-"""Stored masks, and what was measured in them."""
+"""What segmenting starts from, and what it found."""
 
+import hashlib
 import math
 import os
-import time
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from itertools import islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.scan import Problem
-from lookalike.collection.stroke_files import ExportFolder
+from lookalike.collection.stroke_files import ExportFolder, outside, read_folder, write_file
 from lookalike.collection.strokes import StrokeSet
-from lookalike.errors import LookalikeError, look_up
+from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.images.pixels import Array
-from lookalike.io.label_images import MASK_SUFFIXES, decode_mask
+from lookalike.io.label_images import MASK_SUFFIXES, Strokes, decode_mask
 from lookalike.items.fields import Field, fields_of
 from lookalike.items.item import Item, natural_key
 from lookalike.jobs import Progress, run_tasks
 from lookalike.segmentation import exports
-from lookalike.segmentation.training import strokes_key
-from lookalike.store.index import IndexStore
+from lookalike.segmentation.accuracy import (
+    LEAST_POINTS,
+    N_POINTS,
+    ClassScore,
+    Estimate,
+    Point,
+    corrected_shares,
+    random_draws,
+)
+from lookalike.segmentation.familiarity import UNFAMILIAR_SHARE
+from lookalike.segmentation.mask_store import MaskStore
+from lookalike.segmentation.objects import ObjectOptions, Objects, measure_mask, pooled
+from lookalike.segmentation.segmenter import Segmenter
+from lookalike.segmentation.segmenter_files import (
+    decode_segmenter,
+    encode_segmenter,
+    is_segmenter,
+    read_segmenter,
+)
+from lookalike.segmentation.training import painted_pixel_size, strokes_key
 from lookalike.wording import counted
 
-_PARTS = ("mask", "objects", "totals")
-_DOUBT_STEPS = 10_000
-_KEPT_SECONDS = 24 * 3600
+OBJECTS, ANSWERS = "objects", "answers"
+"""The keys, among a set's options, of its `ObjectOptions` and of its point count's answers."""
+
+
+@dataclass(frozen=True)
+class Source:
+    """What masks come from: some strokes, or a saved segmenter."""
+
+    strokes: StrokeSet
+    """For a saved segmenter, a set with its classes and no paint."""
+    version: str
+    """It changes whenever the masks would."""
+    pixel_size: float | None
+    objects: ObjectOptions
+    saved: bytes = field(default=b"", repr=False)
+
+    @classmethod
+    def of_strokes(cls, strokes: StrokeSet) -> "Source":
+        objects = ObjectOptions(**strokes.options.get(OBJECTS, {}))
+        return cls(strokes, strokes_key(strokes), painted_pixel_size(strokes), objects)
+
+    @classmethod
+    def of_file(cls, path: str | os.PathLike[str]) -> "Source":
+        segmenter, classes = decode_segmenter(data := read_segmenter(path), os.fspath(path))
+        strokes = StrokeSet(Path(path).name, classes, key="segmenter")
+        version = hashlib.sha256(data).hexdigest()[:16]
+        return cls(strokes, version, segmenter.pixel_size, segmenter.objects, data)
 
 
 @dataclass(frozen=True)
@@ -41,6 +86,11 @@ class Segmented:
     """How many objects there are."""
     doubt: float
     """From 0, if every pixel's class is certain, to 1."""
+    unfamiliar: bool
+    """Whether most of it is unlike the painted images, so that its numbers may be far off."""
+    thickness: Mapping[str, tuple[float, float]]
+    """The mean and the standard deviation, for each class that forms a layer."""
+    class_areas: Mapping[str, float] = field(repr=False)
 
     @property
     def id(self) -> str:
@@ -50,68 +100,22 @@ class Segmented:
     def item(self) -> Item:
         return self.source.item
 
-
-@dataclass(frozen=True)
-class MaskStore:
-    """The masks that one state of some strokes gave. They are kept among the features."""
-
-    index: IndexStore
-    version: str
-
-    def _kind(self, part: str) -> str:
-        return f"masks/{self.version}/{part}"
-
-    def claim(self, set_key: str) -> None:
-        """Make these a set's latest masks, and drop others that no run can still be using."""
-        self.index.put_fact(f"masks of/{set_key}", self.version)
-        claims = self.index.fact("masks claimed", {}) | {self.version: [time.time(), set_key]}
-        for version, (when, key) in list(claims.items()):
-            is_latest = self.index.fact(f"masks of/{key}", "") == version
-            if not is_latest and time.time() - when > _KEPT_SECONDS:
-                self.index.drop_features(f"masks/{version}/", [])
-                del claims[version]
-        self.index.put_fact("masks claimed", claims)
-
-    def put_summary(self, summary: str) -> None:
-        self.index.put_fact(self._kind("summary"), summary)
-
-    def put_failures(self, reasons: Mapping[str, str]) -> None:
-        """Note why some fields, given by their keys, have no mask."""
-        self.index.put_fact(self._kind("failures"), reasons)
-
-    def finished(self) -> set[str]:
-        return set.intersection(*(self.index.described(self._kind(part)) for part in _PARTS))
-
-    def put(self, source: Field, data: bytes, objects: Array, doubt: float) -> None:
-        numbers, places, counts = np.unique(objects[0], return_inverse=True, return_counts=True)
-        rows = np.array([numbers, np.bincount(places, objects[1]), counts], np.int64).T
-        totals = np.vstack([[0, round(doubt * _DOUBT_STEPS), 0], rows])  # class 0 holds the doubt
-        arrays = np.frombuffer(data, np.uint8)[None], objects, totals
-        names = ((self._kind(part), source.key) for part in _PARTS)
-        self.index.put_features([], dict(zip(names, arrays, strict=True)))
-
-    def get(self, part: str, source: Field) -> Array:
-        if found := self.index.features(self._kind(part), [source.key]):
-            return found[source.key]
-        raise LookalikeError(f"The mask of {source.id} is out of date. Segment the images again.")
-
-    def segmentation(self, strokes: StrokeSet, fields: Sequence[Field]) -> "Segmentation":
-        found, images = self.index.features(self._kind("totals"), [f.key for f in fields]), []
-        classes = {number: strokes.classes[number] for number in strokes.counts}
-        for one in (one for one in fields if one.key in found):
-            (_, doubt, _), *rows = found[one.key].tolist()
-            areas, counts = ({row[0]: row[n] for row in rows} for n in (1, 2))
-            shares = {name: areas.get(n, 0) / sum(areas.values()) for n, name in classes.items()}
-            objects = {name: counts.get(number, 0) for number, name in classes.items()}
-            images.append(Segmented(one, shares, objects, doubt / _DOUBT_STEPS))
-        summary, failures = (
-            self.index.fact(self._kind(part), "") for part in ("summary", "failures")
+    @classmethod
+    def of(
+        cls, own: Field, scores: Array, totals: Array, classes: Mapping[int, str]
+    ) -> "Segmented":
+        (doubt, novelty), size = scores[0].tolist(), own.item.pixel_size or 1
+        stored, whole = {row[0]: row[1:] for row in totals.tolist()}, float(totals[:, 1].sum())
+        rows = {name: stored[number] for number, name in classes.items()}
+        return cls(
+            own,
+            {name: row[0] / whole for name, row in rows.items()},
+            {name: int(row[1]) for name, row in rows.items()},
+            doubt,
+            novelty > UNFAMILIAR_SHARE,
+            {name: (r[2] * size, r[3] * size) for name, r in rows.items() if not math.isnan(r[2])},
+            {name: row[0] * size**2 for name, row in rows.items()},
         )
-        failed = (one for one in fields if one.key not in found and one.key in (failures or ()))
-        problems = [Problem(one.id, failures[one.key]) for one in failed]
-        problems += [Problem(one.id, one.reason) for one in strokes.unused]
-        is_stale = self.version != strokes_key(strokes)
-        return Segmentation(classes, images, problems, summary, self, fields, is_stale)
 
 
 @dataclass(frozen=True)
@@ -122,13 +126,50 @@ class Segmentation:
     """The name of each number in the masks."""
     images: list[Segmented] = field(repr=False)
     problems: list[Problem]
-    summary: str
-    """Which options were chosen, and how well they did."""
-    masks: MaskStore = field(repr=False)
+    store: MaskStore = field(repr=False)
+    segmenter: Segmenter = field(repr=False)
+    source: Source = field(repr=False)
     fields: Sequence[Field] = field(repr=False)
     """All that were to be segmented."""
-    is_stale: bool = False
-    """Whether the strokes have changed since."""
+
+    @classmethod
+    def of(cls, store: MaskStore, source: Source, fields: Sequence[Field]) -> "Segmentation":
+        """Gather what is stored so far."""
+        if (data := store.segmenter()) is None:
+            raise LookalikeError("The index was rebuilt meanwhile. Segment the images again.")
+        segmenter, names = decode_segmenter(data, "The segmenter")[0], source.strokes.classes
+        classes = {number: names[number] for number in segmenter.numbers if number in names}
+        (scores, totals), failures = (
+            (store.many(p, fields) for p in ("scores", "totals")),
+            store.failures(),
+        )
+        done = [one for one in fields if one in scores and one in totals]
+        images = [Segmented.of(one, scores[one], totals[one], classes) for one in done]
+        failed = (one for one in fields if one not in totals and one.key in failures)
+        problems = [Problem(one.id, failures[one.key]) for one in failed]
+        problems += [Problem(one.id, one.reason) for one in source.strokes.unused]
+        return cls(classes, images, problems, store, segmenter, source, fields)
+
+    @property
+    def summary(self) -> str:
+        """Which options it used."""
+        return self.segmenter.options.summary
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The same, as `segment` takes them."""
+        return self.segmenter.options.locks
+
+    @property
+    def is_stale(self) -> bool:
+        """Whether the strokes have changed since."""
+        return self.store.version != self.source.version
+
+    @property
+    def shares(self) -> dict[str, float]:
+        """Each class's mean share, with every image counting alike."""
+        names = self.classes.values() if self.images else ()
+        return {name: float(np.mean([one.shares[name] for one in self.images])) for name in names}
 
     def mask(self, image: Segmented) -> Array:
         """Return each pixel's class number, at the image's own size.
@@ -138,7 +179,7 @@ class Segmentation:
         Args:
             image: One of `images`.
         """
-        return decode_mask(self.masks.get("mask", image.source).tobytes())
+        return decode_mask(self.store.get("mask", image.source).tobytes())
 
     def areas(self, image: Segmented) -> dict[str, Array]:
         """Return the area of every object by class: in square metres, or else in pixels.
@@ -146,9 +187,171 @@ class Segmentation:
         Args:
             image: One of `images`. Its item's `pixel_size` says which unit applies.
         """
-        numbers, areas, _ = self.masks.get("objects", image.source)
-        unit = math.prod(image.source.pixel_sides(image.source.shape))
-        return {name: areas[numbers == number] * unit for number, name in self.classes.items()}
+        return {name: found.area for name, found in self.objects(image).items()}
+
+    def objects(self, image: Segmented) -> dict[str, Objects]:
+        """Return the sizes and places of an image's objects, by class.
+
+        Args:
+            image: One of `images`. Lengths are in metres if it has a pixel size.
+        """
+        found = Objects(*self.store.get("objects", image.source)).scaled(image.item.pixel_size or 1)
+        found = found._replace(is_cut=found.is_cut > 0)
+        return {name: found.of_class(number) for number, name in self.classes.items()}
+
+    def sizes(self, name: str) -> tuple[dict[str | None, Objects], bool]:
+        """Pool a class's objects by label, and say whether they are in metres or in pixels.
+
+        Args:
+            name: The class's. Its lengths are in metres only if every image has a pixel size.
+        """
+        number = look_up({own: number for number, own in self.classes.items()}, name, "class")
+        is_physical = all(one.item.pixel_size for one in self.images)
+
+        def own(image: Segmented) -> Objects:
+            found = Objects(*self.store.get("objects", image.source)).of_class(number)
+            return found.scaled((is_physical and image.item.pixel_size) or 1)
+
+        return {
+            label: pooled(map(own, some)) for label, some in self.by_label().items()
+        }, is_physical
+
+    def objects_between(self, name: str, least: float, most: float) -> dict[str, Objects]:
+        """Return, by image, a class's whole objects whose diameters in `sizes` lie in a range."""
+        is_physical, found = all(one.item.pixel_size for one in self.images), {}
+        for image in self.images:
+            own = self.objects(image)[name]
+            sizes = own.diameter / (1 if is_physical else image.item.pixel_size or 1)
+            if (chosen := ~own.is_cut & (sizes >= least) & (sizes < most)).any():
+                found[image.id] = Objects(*(one[chosen] for one in own))
+        return found
+
+    def points(self, count: int = N_POINTS, *, seed: int = 0) -> list[Point]:
+        """Draw random pixels for a point count, with every image counting alike.
+
+        Args:
+            count: How many. A longer list begins with a shorter one.
+            seed: Another one gives other points.
+        """
+        require_count("number of points", count, 1, 100_000)
+        by_image, found = defaultdict(list), {}
+        draws = random_draws([one.source for one in self.images], seed)
+        for turn, (place, where) in enumerate(islice(draws, count)):
+            by_image[place].append((turn, where))
+        for place, own in by_image.items():
+            mask = self.mask(image := self.images[place])
+            ends = np.count_nonzero(mask, axis=1).cumsum()
+            plane = image.item.layout.plane if image.item.picture.frames > 1 else ""
+            for turn, where in own:
+                row = int(np.searchsorted(ends, nth := int(where * ends[-1]), "right"))
+                column = int(np.flatnonzero(mask[row])[nth - ends[row]])
+                key = f"{image.source.content}/{plane}/{row},{column}"
+                found[turn] = Point(
+                    image.id, row, column, self.classes.get(mask[row, column], ""), key
+                )
+        return [found[turn] for turn in sorted(found)]
+
+    def corrected(
+        self, answers: Mapping[Point, str] | Sequence[tuple[Point, str]]
+    ) -> dict[str, Estimate]:
+        """Correct `shares` by a point count, and give each a 95% interval.
+
+        Args:
+            answers: The true class's name at each of `points`, with none passed over.
+        """
+        pairs = list(answers.items() if isinstance(answers, Mapping) else answers)
+        require_count("number of answers", len(pairs), LEAST_POINTS)
+        for _, name in pairs:
+            look_up(self.shares, name, "class")
+        return corrected_shares(self.shares, [(point.found, name) for point, name in pairs])
+
+    def answered(self, points: Sequence[Point]) -> list[tuple[Point, str]]:
+        """Return the first of these points, as far as the set holds an answer for each."""
+        stored, pairs = self.source.strokes.options.get(ANSWERS, {}), []
+        for point in points:
+            if (name := self.classes.get(stored.get(point.key))) is None:
+                break
+            pairs.append((point, name))
+        return pairs
+
+    @cached_property
+    def estimates(self) -> dict[str | None, dict[str, Estimate]]:
+        """The shares as the set's own point count corrects them: of all (None), and by label."""
+        if not (n_answers := len(self.source.strokes.options.get(ANSWERS, {}))) or self.is_stale:
+            return {}
+        pairs, found = self.answered(self.points(2 * n_answers)), {}
+        for label, images in {**self.by_label(), None: self.images}.items():
+            ids = {one.id for one in images}
+            if len(own := [pair for pair in pairs if pair[0].id in ids]) >= LEAST_POINTS:
+                found[label] = replace(self, images=images).corrected(own)
+        return found
+
+    def score(
+        self, truth: str | os.PathLike[str], *, progress: Progress | None = None
+    ) -> dict[str, ClassScore]:
+        """Compare the masks with true ones, over the images that have those.
+
+        Args:
+            truth: A folder of masks, named and numbered as stroke files are. A pixel of 0 is not
+                scored, unless a class is named "0".
+            progress: Reports on the work, and can cancel it.
+        """
+        folder, numbers = Path(truth).expanduser(), list(self.classes)
+        zero = next((number for number, name in self.classes.items() if name == "0"), 0)
+        images, sums = {one.source: one for one in self.images}, np.zeros((len(numbers), 3))
+        measured: list[tuple[float | None, list[Objects]]] = []
+        for one in read_folder(folder, outside(self.fields, folder), progress or Progress()):
+            one.require_size()
+            if (image := images.get(one.field)) is None:
+                continue
+            ours = self.mask(image)
+            true = Strokes.of(np.where(one.numbers, one.numbers, zero)).dense(
+                (len(ours), ours.shape[1])
+            )
+            if strangers := set(np.unique(true).tolist()) - {0, *numbers}:
+                raise LookalikeError(
+                    f"{one.name} holds {min(strangers)}, which is no class's number."
+                )
+            ours, true = ours * (true > 0), true * (ours > 0)
+            sums += [
+                [np.sum(x) for x in ((ours == n) & (true == n), ours == n, true == n)]
+                for n in numbers
+            ]
+            both = (
+                measure_mask(x, one.field, numbers, self.store.options)[0] for x in (ours, true)
+            )
+            measured.append((image.item.pixel_size, [Objects(*rows) for rows in both]))
+        if not sums.any():
+            raise LookalikeError(f"{folder} holds no class for any pixel that was segmented.")
+        is_physical = all(size for size, _ in measured)
+        pair = [
+            pooled(own[n].scaled((is_physical and size) or 1) for size, own in measured)
+            for n in (0, 1)
+        ]
+        scores, total = {}, float(sums[:, 1].sum())
+        for (number, name), (shared, found, real) in zip(
+            self.classes.items(), sums.tolist(), strict=True
+        ):
+            first, second = (objects.of_class(number) for objects in pair)
+            d1, d2 = (next(iter(own.diameter_percentiles([50])), None) for own in (first, second))
+            iou = shared / (found + real - shared) if found + real else 1.0
+            scores[name] = ClassScore(
+                iou, (found / total, real / total), (len(first.area), len(second.area)), (d1, d2)
+            )
+        return scores
+
+    def save_segmenter(self, path: str | os.PathLike[str]) -> None:
+        """Write the trained segmenter, which `segment` can apply to any collection.
+
+        Args:
+            path: Where to write it. It replaces no file but an earlier segmenter.
+        """
+        if (target := Path(path).expanduser()).exists() and not is_segmenter(target):
+            raise LookalikeError(
+                f"{path} is not a segmenter, and would be lost. Choose another name."
+            )
+        own = replace(self.segmenter, pixel_size=self.store.pixel_size, objects=self.store.options)
+        write_file(target, encode_segmenter(own, self.classes))
 
     def save_masks(
         self,
@@ -171,7 +374,9 @@ class Segmentation:
         target = ExportFolder(folder, self.fields, format, progress := progress or Progress())
 
         def save(image: Segmented) -> None:
-            target.write(image.source, self.mask(image), turned=as_stored)
+            target.write(
+                image.source, self.mask(image), turned=as_stored, unfamiliar=image.unfamiliar
+            )
 
         for done, _ in enumerate(run_tasks(save, self.images, progress), 1):
             progress.report("Writing masks", done, len(self.images))
@@ -189,6 +394,7 @@ class Segmentation:
         return f"The masks of {counted(count, 'image')} with an Orientation tag lie {how}."
 
     def by_label(self) -> dict[str | None, list[Segmented]]:
+        """Group the images by their labels, in order, with the unlabelled ones last."""
         groups = defaultdict(list)
         for image in self.images:
             groups[image.item.label].append(image)
@@ -226,10 +432,13 @@ class Segmentation:
         exports.save_report(self, Path(path), progress or Progress())
 
 
-def stored_segmentation(collection: Collection, strokes: StrokeSet) -> Segmentation | None:
-    """Return what a set gave when it was last applied, if anything."""
-    version = collection.feature_store.index.fact(f"masks of/{strokes.key}", None)
-    if version is None:
-        return None
-    masks = MaskStore(collection.feature_store.index, version)
-    return masks.segmentation(strokes, fields_of(collection.items))
+def stored_segmentation(collection: Collection, source: Source) -> Segmentation | None:
+    """Return what a set, or a saved segmenter, gave when it was last applied, if anything."""
+    index, latest = collection.feature_store.index, [source.version, source.pixel_size]
+    store = MaskStore(index, source.version, source.pixel_size, source.objects)
+    if not (source.saved or store.segmenter()):
+        version, pixel_size = index.fact(f"masks of/{source.strokes.key}", latest)
+        store = replace(store, version=version, pixel_size=pixel_size)
+    return (
+        Segmentation.of(store, source, fields_of(collection.items)) if store.segmenter() else None
+    )

@@ -1,9 +1,10 @@
 """A trained segmenter: experts whose log-odds are added, with priors and smoothing."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import partial
-from typing import NamedTuple
+from functools import cache, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,28 +14,35 @@ from lookalike.images.planes import (
     Shape,
     block_mean,
     blurred,
-    guided_filter,
     interpolated,
     sampled_at,
     softmax,
 )
+from lookalike.items.fields import Field
 from lookalike.jobs import Progress, run_tasks
 from lookalike.representations.representation import Representation
 from lookalike.segmentation.experts import expert
+from lookalike.segmentation.exposure import ClassLevels, Exposure
+from lookalike.segmentation.familiarity import Prototypes
 from lookalike.segmentation.features import FieldFeatures
+from lookalike.segmentation.objects import ObjectOptions
+from lookalike.segmentation.refining import refined
 from lookalike.segmentation.training_set import LATTICE_STEP, PaintedWindow, TrainingSet
-from lookalike.segmentation.windows import SlidingWindow, blended
+from lookalike.segmentation.windows import SlidingWindow, blended, windows
 from lookalike.wording import listed
 
 # The first guess at the shares is too even, and the odds too timid, to apply a prior in full.
 _PRIOR_POWER = 0.65
-_BROAD_SMOOTHING, _N_ROUNDS, _N_PSEUDO_LABELS, _SURER_SHARE = 16, 2, 2400, 0.8
+_REFINED_PRIOR_POWER = 0.35  # where edges set the sizes, it need only say which things are there
+BROAD_SMOOTHING = 16
+_N_ROUNDS, _N_PSEUDO_LABELS, _SURER_SHARE = 2, 2400, 0.8
+_MOST_OCTAVES = 2  # by which a picture of another magnification is resized
 _N_CACHED_WINDOWS = 9  # of one pass, since keeping the later ones would push out the earlier
 
 
 @dataclass(frozen=True)
 class SegmentOptions:
-    """The options that cross-validation chooses."""
+    """The options that cross-validation chooses, but for any that the user has locked."""
 
     weights: Mapping[str, float]
     """By the expert's name."""
@@ -44,9 +52,6 @@ class SegmentOptions:
     """Whether every image is brought to one exposure."""
     smoothing: int = 0
     """In working pixels."""
-    accuracy: float | None = field(default=None, compare=False)
-    """On what was left out, with every class counting alike."""
-    left_out: str = field(default="", compare=False)
 
     @property
     def representations(self) -> list[Representation]:
@@ -62,10 +67,13 @@ class SegmentOptions:
             parts.append("with exposures evened out")
         if self.smoothing:
             parts.append(f"smoothed over {self.smoothing * self.scale:g} pixels")
-        text = f"{', '.join(parts)}."
-        if self.accuracy is None:
-            return text
-        return f"{text} It gets {self.accuracy:.0%} of the paint right on {self.left_out} left out."
+        return f"{', '.join(parts)}."
+
+    @property
+    def locks(self) -> dict[str, Any]:
+        """All of them, as `segment` takes them."""
+        others = {name: getattr(self, name) for name in ("scale", "normalised", "smoothing")}
+        return {"experts": dict(self.weights)} | others
 
 
 class Piece(NamedTuple):
@@ -76,6 +84,16 @@ class Piece(NamedTuple):
     """0 where a pixel is not real."""
     doubts: Array
     """From 0 where a pixel's class is certain, to 255 where its probability is a half or less."""
+    novelty: float = 0
+    """The share of the field so far that is unlike what the segmenter learned from."""
+
+
+def scale_ratio(field: Field, pixel_size: float | None) -> float:
+    """Say how many of a field's pixels span one of this size, in eighths of an octave."""
+    if not (pixel_size and field.item.pixel_size):
+        return 1
+    octaves = round(8 * math.log2(pixel_size / field.item.pixel_size)) / 8
+    return float(2 ** min(max(octaves, -_MOST_OCTAVES), _MOST_OCTAVES))
 
 
 @dataclass(frozen=True)
@@ -90,6 +108,20 @@ class Segmenter:
     channels: int
     log_priors: Array | float = 0.0
     """(n_classes, 1, 1)"""
+    levels: ClassLevels | None = None
+    """If it evens out exposures."""
+    prototypes: Mapping[str, Prototypes] = field(default_factory=dict)
+    """By the expert's name."""
+    pixel_size: float | None = None
+    """That of the painted images, in metres, to which others are brought."""
+    reading: Mapping[str, Any] = field(default_factory=dict)
+    """The settings of `Layout` that made the painted files' samples into grey levels."""
+    objects: ObjectOptions = field(default_factory=ObjectOptions)
+    """How objects were measured when it was saved."""
+
+    def windows(self, features: FieldFeatures) -> list[SlidingWindow]:
+        scale = self.options.scale * scale_ratio(features.field, self.pixel_size)
+        return windows(features.image.pixels.shape, scale)
 
     def _softmax(self, planes_of: Callable[[Representation], Array], shape: Shape) -> Array:
         """Add up the experts' log-odds, and return (n_classes, *shape) probabilities."""
@@ -100,14 +132,21 @@ class Segmenter:
             total += interpolated(np.float32(weight) * scores.reshape(-1, *planes.shape[1:]), shape)
         return softmax(total)
 
-    def probabilities(self, features: FieldFeatures, window: SlidingWindow, *, keep: bool) -> Array:
-        """Return a window's (n_classes, height, width). `keep` says whether to cache features."""
-        planes_of = partial(features.planes, window, self.options.normalised, keep=keep)
-        found = self._softmax(planes_of, window.shape)
-        if not self.options.smoothing:
-            return guided_filter(found, features.grey(window))
-        cells = np.array([block_mean(plane, LATTICE_STEP) for plane in found])
-        return interpolated(blurred(cells, self.options.smoothing / LATTICE_STEP), window.shape)
+    def _segment_window(
+        self, features: FieldFeatures, exposure: Exposure | None, window: SlidingWindow, keep: bool
+    ) -> tuple[Array, list[Array]]:
+        """Return (n_classes, height, width) probabilities, and which sampled places are novel."""
+        planes_of = cache(partial(features.planes, window, exposure, keep=keep))
+        found, grey = self._softmax(planes_of, window.shape), features.grey(window)
+        if self.options.smoothing:
+            cells = np.array([block_mean(plane, LATTICE_STEP) for plane in found])
+            found = interpolated(
+                blurred(cells, self.options.smoothing / LATTICE_STEP), window.shape
+            )
+        else:
+            found = refined(found, grey, max(round(window.rows.length / window.rows.full), 1))
+        real, known = features.real(window), self.prototypes.items()
+        return found, [one.are_novel(planes_of(expert(n).representation), real) for n, one in known]
 
     def lattice_probabilities(self, window: PaintedWindow) -> Array:
         """Return (n_classes, *lattice) for a painted window, which is quicker than every pixel."""
@@ -115,13 +154,24 @@ class Segmenter:
         return blurred(found, self.options.smoothing / LATTICE_STEP)
 
     def pieces(
-        self, features: FieldFeatures, windows: Iterable[SlidingWindow], progress: Progress
+        self,
+        features: FieldFeatures,
+        windows: Iterable[SlidingWindow],
+        progress: Progress,
+        keep: bool = True,
     ) -> Iterator[Piece]:
         """Segment a field's windows, and yield each part at full size once it is complete."""
 
+        exposure = self.levels.exposure(features.levels) if self.levels else None
+        tallies: list[list[tuple[int, int]]] = []
+
         def work(task: tuple[int, SlidingWindow]) -> tuple[SlidingWindow, Array]:
             place, window = task
-            return window, self.probabilities(features, window, keep=place < _N_CACHED_WINDOWS)
+            found, novel = self._segment_window(
+                features, exposure, window, keep and place < _N_CACHED_WINDOWS
+            )
+            tallies.append([(int(one.sum()), len(one)) for one in novel])
+            return window, found
 
         for part, planes in blended(run_tasks(work, enumerate(windows), progress)):
             rows, columns = part.source
@@ -136,12 +186,20 @@ class Segmenter:
                         numbers * real[part.source],
                         np.where(real[part.source], best, 1),
                     )
-                yield Piece(part.source, numbers, doubt(best))
+                totals = np.sum(tallies[:], axis=0).reshape(-1, 2)
+                novelty = max((n / max(total, 1) for n, total in totals.tolist()), default=0)
+                yield Piece(part.source, numbers, _doubt(best), novelty)
 
 
-def doubt(best: Array) -> Array:
+def _doubt(best: Array) -> Array:
     """Turn the likeliest class's probability into 0 where it is certain, and 255 from a half."""
     return np.asarray((510 * (1 - best)).clip(0, 255), np.uint8)
+
+
+def _prototypes(windows: Sequence[PaintedWindow], options: SegmentOptions) -> dict[str, Prototypes]:
+    """Learn what is familiar, by the expert that has the most features."""
+    name = max(options.weights, key=lambda n: len(windows[0].planes[expert(n).representation]))
+    return {name: Prototypes.of([(w.planes[expert(name).representation], w.real) for w in windows])}
 
 
 def fit_segmenter(painted: TrainingSet, options: SegmentOptions, progress: Progress) -> Segmenter:
@@ -149,19 +207,25 @@ def fit_segmenter(painted: TrainingSet, options: SegmentOptions, progress: Progr
     n_classes, windows = len(painted.numbers), list(painted.surveyed.values())
     own = {one: painted.samples(one) for one in options.representations}
 
+    untrained = Segmenter(
+        options, {}, painted.numbers, painted.channels, prototypes=_prototypes(windows, options)
+    )
+    untrained = replace(untrained, levels=painted.class_levels() if options.normalised else None)
+
     def fit(samples: Mapping[Representation, Array], classes: Array) -> Segmenter:
         def fit_expert(name: str) -> Classifier:
             features = samples[expert(name).representation].T
             return expert(name).fit(Training(features, classes, least_classes=n_classes))
 
         fitted = zip(options.weights, run_tasks(fit_expert, options.weights, progress), strict=True)
-        return Segmenter(options, dict(fitted), painted.numbers, painted.channels)
+        return replace(untrained, classifiers=dict(fitted))
 
     segmenter = fit(own, painted.classes)
-    if options.smoothing < _BROAD_SMOOTHING:
+    if options.smoothing < BROAD_SMOOTHING:
         named = [segmenter.lattice_probabilities(one).argmax(axis=0)[one.real] for one in windows]
         counts = np.bincount(np.concatenate(named), minlength=n_classes)
-        log_priors = _PRIOR_POWER * np.log(counts / max(counts.sum(), 1) + 1e-3)
+        power = _PRIOR_POWER if options.smoothing else _REFINED_PRIOR_POWER
+        log_priors = power * np.log(counts / max(counts.sum(), 1) + 1e-3)
         return replace(segmenter, log_priors=log_priors.astype(np.float32)[:, None, None])
     # Self-training: broad regions show more of their variety than a stroke crosses.
     count = _N_PSEUDO_LABELS // len(windows)

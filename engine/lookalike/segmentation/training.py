@@ -1,6 +1,7 @@
 """Training on a set of strokes, again and again as it grows."""
 
 import hashlib
+import json
 import math
 import statistics
 from collections.abc import Iterator, Sequence
@@ -19,8 +20,15 @@ from lookalike.items.fields import Field, FieldImage
 from lookalike.jobs import Progress, run_tasks, serial_blas
 from lookalike.representations.representation import Representation
 from lookalike.segmentation.experts import ensembles, expert, rule_problem
+from lookalike.segmentation.exposure import Exposure
 from lookalike.segmentation.features import FieldFeatures
-from lookalike.segmentation.segmenter import Piece, Segmenter, SegmentOptions, doubt, fit_segmenter
+from lookalike.segmentation.segmenter import (
+    Piece,
+    Segmenter,
+    SegmentOptions,
+    fit_segmenter,
+    scale_ratio,
+)
 from lookalike.segmentation.training_set import (
     LATTICE_STEP,
     PaintedPixels,
@@ -28,10 +36,12 @@ from lookalike.segmentation.training_set import (
     TrainingSet,
     draw_pixels,
 )
-from lookalike.segmentation.validation import cross_validate, scales_for
+from lookalike.segmentation.validation import Locks, cross_validate, scales_for
 from lookalike.segmentation.windows import SlidingWindow, windows
 
-_VERSION = 2  # raise it whenever the same strokes would give other masks
+_VERSION = 3  # raise it whenever the same strokes would give other masks
+LOCKS = "locks"
+"""The key, among a set's options, of those that the user has locked."""
 _MOST_WINDOWS, _MOST_FIELDS_TRIED = 48, 24
 
 
@@ -46,23 +56,44 @@ def require_two_classes(strokes: StrokeSet) -> None:
         )
 
 
+def painted_pixel_size(strokes: StrokeSet) -> float | None:
+    sizes = [size for field in strokes.strokes if (size := field.item.pixel_size)]
+    return statistics.median_low(sizes) if sizes else None
+
+
 def strokes_key(strokes: StrokeSet) -> str:
     """Name all that a set's masks depend on. The names of classes and of files are no part."""
-    painted = sorted((field.key, one.digest) for field, one in strokes.strokes.items())
+    size, locks = (
+        painted_pixel_size(strokes),
+        json.dumps(strokes.options.get(LOCKS) or {}, sort_keys=True),
+    )
+    painted = sorted(
+        (field.key, one.digest, scale_ratio(field, size)) for field, one in strokes.strokes.items()
+    )
     usable = [] if rule_problem(strokes.rule) else ensembles(strokes.rule)
     keys = sorted({expert(name).representation.key for name in chain(*usable)})
-    facts = _VERSION, keys, usable, list(strokes.counts), painted
+    facts = _VERSION, keys, usable, list(strokes.counts), painted, locks
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
-def _scales(strokes: StrokeSet) -> list[float]:
-    return scales_for(statistics.median(math.prod(f.inner_shape) ** 0.5 for f in strokes.strokes))
+def _trials(strokes: StrokeSet) -> tuple[Locks, list[tuple[str, ...]], list[SegmentOptions]]:
+    """Return the locks, the ensembles to try, and the options to start from, the plainest first."""
+    locks, usable = Locks.of(strokes.options.get(LOCKS) or {}), ensembles(strokes.rule)
+    if names := tuple(name for name in chain(*usable) if name in locks.experts):
+        usable = [names]
+    weights = {name: locks.experts.get(name) or 1.5 / len(usable[-1]) for name in usable[-1]}
+    side = statistics.median(math.prod(field.inner_shape) ** 0.5 for field in strokes.strokes)
+    scales = [locks.scale] if locks.scale else scales_for(side)
+    exposures = (
+        [False, True][: len(strokes.strokes)] if locks.normalised is None else [locks.normalised]
+    )
+    pairs = product(scales, exposures)
+    return locks, usable, [SegmentOptions(weights, *pair, locks.smoothing or 0) for pair in pairs]
 
 
 def initial_options(strokes: StrokeSet) -> SegmentOptions:
     """Guess the options, so that there is something to see while they are being chosen."""
-    names = ensembles(strokes.rule)[-1]
-    return SegmentOptions(dict.fromkeys(names, 1.5 / len(names)), _scales(strokes)[0])
+    return _trials(strokes)[2][0]
 
 
 class Trainer:
@@ -86,23 +117,25 @@ class Trainer:
     def choose(self, strokes: StrokeSet, progress: Progress) -> SegmentOptions:
         """Try every scale, exposure and ensemble, on strokes or images that are left out."""
         require_two_classes(strokes)
-        usable, start = ensembles(strokes.rule), initial_options(strokes)
+        (locks, usable, trials), found = _trials(strokes), []
+        if locks.is_complete:
+            return trials[0]
         wanted = list(dict.fromkeys(expert(name).representation for name in chain(*usable)))
-        exposures = (False, True) if len(strokes.strokes) > 1 else (False,)
-        trials, found = list(product(_scales(strokes), exposures)), []
-        for done, (scale, normalised) in enumerate(trials):
+        for done, trial in enumerate(trials):
             progress.report("Choosing how to segment", done, len(trials))
-            trial = replace(start, scale=scale, normalised=normalised)
             with serial_blas():
                 painted = self._training_set(strokes, trial, wanted, progress)
-                found.append(cross_validate(painted, usable, trial, progress))
+                found.append(cross_validate(painted, usable, trial, locks, progress))
         return min(found, key=lambda pair: pair[0])[1]
 
     def fit(self, strokes: StrokeSet, options: SegmentOptions, progress: Progress) -> Segmenter:
         require_two_classes(strokes)
         with serial_blas():
             painted = self._training_set(strokes, options, options.representations, progress)
-            return fit_segmenter(painted, options, progress)
+            fitted = fit_segmenter(painted, options, progress)
+        layout = next(iter(strokes.strokes)).item.layout
+        reading = {name: getattr(layout, name) for name in ("intensity", "common", "channel")}
+        return replace(fitted, pixel_size=painted_pixel_size(strokes), reading=reading)
 
     def outlining(
         self,
@@ -115,8 +148,7 @@ class Trainer:
         """Fit a segmenter and yield it; then a field's pieces, outwards from (y, x) in shares."""
         yield (segmenter := self.fit(strokes, options, progress))
         features = self._features(field, segmenter.channels)
-        every = windows(features.image.pixels.shape, options.scale)
-        every.sort(key=lambda window: window.distance(centre))
+        every = sorted(segmenter.windows(features), key=lambda window: window.distance(centre))
         for piece in segmenter.pieces(features, every, progress):
             yield piece
             progress.report("Outlining")
@@ -129,12 +161,12 @@ class Trainer:
         def mean_doubt(field: Field) -> float:
             features = self._features(field, segmenter.channels)
             try:
-                every = windows(features.image.pixels.shape, segmenter.options.scale)
+                every = segmenter.windows(features)
             except ImageError:
                 return -1
             middle = min(every, key=lambda window: window.distance((0.5, 0.5)))
-            found = segmenter.probabilities(features, middle, keep=False)
-            return float((doubt(found.max(axis=0)) * features.real(middle)).mean())
+            pieces = segmenter.pieces(features, [middle], progress, keep=False)
+            return max((float(one.doubts.mean()) for one in pieces), default=0)
 
         some, doubts = fields[:: math.ceil(len(fields) / _MOST_FIELDS_TRIED)], []
         for one in run_tasks(mean_doubt, some, progress):
@@ -151,18 +183,19 @@ class Trainer:
     ) -> TrainingSet:
         """Draw painted pixels from windows of each class in turn, and compute their features."""
         channels = 3 if any(field.item.picture.colour for field in strokes.strokes) else 1
-        numbers = tuple(strokes.counts)
+        numbers, size = tuple(strokes.counts), painted_pixel_size(strokes)
         fields = sorted(strokes.strokes, key=lambda one: (one.key, strokes.strokes[one].digest))
         keys = [(field.key, strokes.strokes[field].digest, numbers) for field in fields]
         self._drawn = {key: found for key, found in list(self._drawn.items()) if key[:-1] in keys}
         known, painted = self._drawn, []
         for place, field in enumerate(fields):
             progress.check()
-            if (key := (*keys[place], options.scale)) not in known:
+            scale = options.scale * scale_ratio(field, size)
+            if (key := (*keys[place], scale)) not in known:
                 image = self._features(field, channels).image
                 paint = image.inner(strokes.strokes[field].dense(image.shape, numbers))
                 paint = paint if image.real is None else paint * image.real
-                touched = (w for w in windows(paint.shape, options.scale) if paint[w.source].any())
+                touched = (w for w in windows(paint.shape, scale) if paint[w.source].any())
                 known[key] = [(w, p) for w in touched if len((p := draw_pixels(paint, w)).numbers)]
             painted += [(place, window, pixels) for window, pixels in known[key]]
         lists = [[n for n, one in enumerate(painted) if c in one[2].numbers] for c in numbers]
@@ -192,11 +225,18 @@ class Trainer:
         options: SegmentOptions,
         wanted: Sequence[Representation],
     ) -> PaintedWindow:
+        own = Exposure(
+            *self._sample_cache.get(
+                (features.field.key,), lambda: np.array(features.exposure)
+            ).tolist()
+        )
+        exposure = own if options.normalised else None
+
         def at_pixels(one: Representation) -> Array:
-            return sampled_at(features.planes(window, options.normalised, one), pixels.places)
+            return sampled_at(features.planes(window, exposure, one), pixels.places)
 
         def on_lattice(one: Representation) -> Array:
-            planes = features.planes(window, options.normalised, one)
+            planes = features.planes(window, exposure, one)
             step = max(round(LATTICE_STEP * planes.shape[1] / window.shape[0]), 1)
             return np.ascontiguousarray(planes[:, step // 2 :: step, step // 2 :: step])
 
@@ -205,4 +245,8 @@ class Trainer:
         samples = {one: cached((*key, one.key, where), partial(at_pixels, one)) for one in wanted}
         planes = {one: cached((*key, one.key), partial(on_lattice, one)) for one in wanted}
         real = cached(key, lambda: features.real(window)[::LATTICE_STEP, ::LATTICE_STEP].copy())
-        return PaintedWindow(place, window.shape, pixels, samples, planes, real)
+        grey = cached(
+            (*key, where), lambda: sampled_at(features.grey(window)[None], pixels.places)[0]
+        )
+        levels = (grey - own.centre) * own.gain
+        return PaintedWindow(place, window.shape, pixels, samples, planes, real, levels, own.gain)

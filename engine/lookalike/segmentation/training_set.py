@@ -9,6 +9,7 @@ from scipy import ndimage
 from lookalike.images.pixels import Array
 from lookalike.images.planes import Shape
 from lookalike.representations.representation import Representation
+from lookalike.segmentation.exposure import ClassLevels
 from lookalike.segmentation.windows import SlidingWindow
 
 LATTICE_STEP = 4
@@ -69,6 +70,10 @@ class PaintedWindow:
     """The features of the whole window, at most every `LATTICE_STEP` pixels."""
     real: Array
     """Which places of its lattice are on real pixels."""
+    levels: Array
+    """The painted pixels' grey levels, less mid-grey, once the image is evened out."""
+    gain: float
+    """That of evening it out."""
 
     @property
     def lattice(self) -> Shape:
@@ -90,8 +95,14 @@ class TrainingSet:
         each = (np.flatnonzero(classes == n) for n in range(len(numbers)))
         quota = _MOST_SAMPLES // len(numbers)
         self._kept = kept = np.concatenate([own[_stratified(strokes[own], quota)] for own in each])
-        self.owners, self.classes, self._strokes = owners[kept], classes[kept], strokes[kept]
+        self.owners, self.classes, self.strokes = owners[kept], classes[kept], strokes[kept]
         self.places = np.hstack([w.pixels.places for w in windows])[:, kept]
+
+    def class_levels(self) -> ClassLevels:
+        levels = np.concatenate([w.levels for w in self.windows])[self._kept]
+        return ClassLevels.of(
+            levels, self.classes, float(np.median([w.gain for w in self.windows]))
+        )
 
     def samples(self, representation: Representation) -> Array:
         """Return the pixels' (n_features, n_pixels)."""
@@ -110,7 +121,7 @@ class TrainingSet:
         if all(len(np.unique(folds[own])) > 1 for own in members):
             return folds, "images"
         for own in members:
-            ranks = np.unique(self._strokes[own], return_inverse=True)[1]
+            ranks = np.unique(self.strokes[own], return_inverse=True)[1]
             folds[own] = (
                 ranks % _STROKE_FOLDS if ranks.any() else _cut_lengthwise(self.places[:, own])
             )

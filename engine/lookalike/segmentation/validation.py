@@ -4,24 +4,27 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize
 
 from lookalike.classifiers.classifier import Classifier, Training
 from lookalike.classifiers.perceptron import balanced_weights, log_loss
+from lookalike.errors import LookalikeError, look_up
 from lookalike.images.pixels import Array
 from lookalike.images.planes import blurred, sampled_at, softmax
 from lookalike.jobs import Progress, run_tasks
 from lookalike.segmentation.experts import expert
-from lookalike.segmentation.segmenter import Segmenter, SegmentOptions
+from lookalike.segmentation.segmenter import BROAD_SMOOTHING, Segmenter, SegmentOptions
 from lookalike.segmentation.training_set import LATTICE_STEP, TrainingSet
 
 SMOOTHINGS = (0, 4, 8, 16, 24)
 # The log loss that an option must save, since the plainer one is the safer on other images.
-_PER_OCTAVE, _FOR_NORMALISING = 0.06, 0.02
-_AS_GOOD = 0.01  # of the paint
+_PER_OCTAVE, _FOR_NORMALISING, _FOR_LEVELS = 0.06, 0.02, 0.1
+_AS_GOOD, _FLAWLESS = 0.01, 0.04  # of the paint
 _USUAL_WEIGHT, _WEIGHT_DECAY = 0.6, 0.02
+_LEAST_WEIGHT, _NEGLIGIBLE = 0.3, 0.02  # the first expert is the sharpest, and is never dropped
 _LEAST_SIDE, _AMPLE_SIDE, _MOST_SCALE = 256, 360, 8
 
 
@@ -32,25 +35,74 @@ def scales_for(side: float) -> list[float]:
     return [2.0**n for n in range(_MOST_SCALE.bit_length()) if side / 2**n >= _LEAST_SIDE]
 
 
-def _stacking_weights(scores: Array, classes: Array) -> tuple[Array, float]:
-    """Weigh (n_experts, n_classes, n_pixels) log-odds. Return the weights and their log loss."""
-    weights, truth = balanced_weights(classes), np.eye(scores.shape[1])[classes].T
+class Locks(NamedTuple):
+    """The options that the user has set. Cross-validation chooses the others."""
+
+    experts: Mapping[str, float | None] = {}
+    """The weight of each expert that is to be used, or None to choose it."""
+    scale: float | None = None
+    normalised: bool | None = None
+    smoothing: int | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "Locks":
+        """Check options as `segment` takes them."""
+        for name in given:
+            look_up(cls._field_defaults, name, "option")
+        experts = given.get("experts") or {}
+        experts = experts if isinstance(experts, Mapping) else dict.fromkeys(experts)
+        found = cls(**{**given, "experts": experts})
+        limits = [("scale", found.scale, 0.25, 16), ("smoothing", found.smoothing, 0, 64)]
+        for name, value, least, most in limits + [
+            ("weight", w, 0.001, 10) for w in experts.values()
+        ]:
+            if value is not None and not (
+                isinstance(value, int | float) and least <= value <= most
+            ):
+                raise LookalikeError(f"The {name} must be from {least} to {most}, not {value!r}.")
+        return found
+
+    @property
+    def is_complete(self) -> bool:
+        return bool(self.experts) and None not in (*self, *self.experts.values())
+
+
+def _stack(
+    scores: Mapping[str, Array], classes: Array, locks: Locks
+) -> tuple[float, dict[str, float]]:
+    """Weigh each expert's (n_classes, n_pixels) log-odds. Return the penalised log loss too.
+
+    An expert pays its penalty in proportion to its weight, as in the lasso. So weights move
+    gradually as strokes are added, and an expert fades before it is dropped.
+    """
+    stack, names = np.array(list(scores.values())), list(scores)
+    weights, truth = balanced_weights(classes), np.eye(stack.shape[1])[classes].T
+    costs = np.array([expert(name).penalty for name in names]) / _USUAL_WEIGHT
 
     def loss(mix: Array) -> tuple[float, Array]:
-        found, excess = softmax(np.tensordot(mix, scores, 1)), mix - _USUAL_WEIGHT
-        slopes = np.tensordot(scores, (found - truth) * weights, 2)
-        penalty = _WEIGHT_DECAY / 2 * float(excess @ excess)
-        return log_loss(found, classes, weights) + penalty, slopes + _WEIGHT_DECAY * excess
+        found = softmax(np.tensordot(mix, stack, 1))
+        slopes = np.tensordot(stack, (found - truth) * weights, 2)
+        penalty = float(costs @ mix + _WEIGHT_DECAY / 2 * mix @ mix)
+        return log_loss(found, classes, weights) + penalty, slopes + costs + _WEIGHT_DECAY * mix
 
-    start, bounds = np.full(len(scores), _USUAL_WEIGHT), [(0.05, 3)] * len(scores)
-    best = minimize(loss, start, jac=True, bounds=bounds, method="L-BFGS-B")
-    return best.x, float(best.fun)
+    def bounds(name: str) -> tuple[float, float]:
+        if fixed := locks.experts.get(name):
+            return fixed, fixed
+        return _LEAST_WEIGHT if name == names[0] or name in locks.experts else 0, 3
+
+    start = np.full(len(names), _USUAL_WEIGHT)
+    best = minimize(loss, start, jac=True, bounds=list(map(bounds, names)), method="L-BFGS-B")
+    kept = zip(names, best.x.round(3).tolist(), strict=True)
+    return float(best.fun), {
+        name: w for name, w in kept if w > _NEGLIGIBLE or name in locks.experts
+    }
 
 
 def cross_validate(
     painted: TrainingSet,
     ensembles: Sequence[Sequence[str]],
     start: SegmentOptions,
+    locks: Locks,
     progress: Progress,
 ) -> tuple[float, SegmentOptions]:
     """Choose the ensemble, its weights and the smoothing, at the scale and exposure of `start`.
@@ -58,7 +110,7 @@ def cross_validate(
     Returns:
         The penalised log loss, by which other scales can be compared with it; and the options.
     """
-    (folds, left_out), classes, n_classes = painted.folds(), painted.classes, len(painted.numbers)
+    (folds, _), classes, n_classes = painted.folds(), painted.classes, len(painted.numbers)
     if len(held := np.unique(folds).tolist()) < 2:
         return math.inf, start
     names = list(dict.fromkeys(name for ensemble in ensembles for name in ensemble))
@@ -78,26 +130,37 @@ def cross_validate(
             samples[name][:, folds == fold].T
         ).scores.T
 
-    def weigh(ensemble: Sequence[str]) -> tuple[float, dict[str, float]]:
-        mix, loss = _stacking_weights(np.array([scores[name] for name in ensemble]), classes)
-        loss += sum(expert(name).penalty for name in ensemble)
-        return loss, dict(zip(ensemble, mix.tolist(), strict=True))
-
-    loss, weights = min(map(weigh, ensembles), key=lambda pair: pair[0])
+    tried = (_stack({name: scores[name] for name in some}, classes, locks) for some in ensembles)
+    loss, weights = min(tried, key=lambda pair: pair[0])
     plain = softmax(np.sum([weight * scores[name] for name, weight in weights.items()], axis=0))
     options = replace(start, weights=weights)
     by_fold = {
-        f: Segmenter(options, {n: fitted[n, f] for n in weights}, painted.numbers, painted.channels)
+        f: Segmenter(
+            replace(options, smoothing=0),
+            {n: fitted[n, f] for n in weights},
+            painted.numbers,
+            painted.channels,
+        )
         for f in held
     }
     smoothed = _smoothed(painted, folds, by_fold, plain, progress)
-    errors = (smoothed.argmax(axis=1) != classes) @ balanced_weights(classes)
-    place = _choose_smoothing(errors, any(expert(name).is_sharp for name in weights))
-    before, after = (log_loss(smoothed[n], classes, balanced_weights(classes)) for n in (0, place))
-    loss += min(after - before, 0)
-    loss += _PER_OCTAVE * math.log2(start.scale) + _FOR_NORMALISING * start.normalised
-    accuracy = 1 - float(errors[place])
-    return loss, replace(options, smoothing=SMOOTHINGS[place], accuracy=accuracy, left_out=left_out)
+    errors = (smoothed.argmax(axis=1) != classes) @ (balance := balanced_weights(classes))
+    alone = {name: float((one.argmax(axis=0) != classes) @ balance) for name, one in scores.items()}
+    if locks.smoothing is None:
+        blurry = _broad_expert(weights, alone) if errors[-1] <= _FLAWLESS else None
+        place = len(errors) - 1 if blurry else _least_smoothing(errors)
+        before, after = (log_loss(smoothed[n], classes, balance) for n in (0, place))
+        loss, options = loss + min(after - before, 0), replace(options, smoothing=SMOOTHINGS[place])
+        # One expert that suffices leads: with nothing left to explain, the others add only bias.
+        leader = blurry or ("brightness" if alone.get("brightness", 1) <= _AS_GOOD else None)
+        if leader and not locks.experts:
+            sharpest = dict.fromkeys(list(weights)[:1], _LEAST_WEIGHT / 2)
+            options = replace(options, weights=sharpest | {leader: max(weights.get(leader, 0), 1)})
+    # Between equals, take the exposure under which each class has one brightness in all images.
+    loss += _FOR_LEVELS * alone.get("brightness", 0)
+    return loss + _PER_OCTAVE * math.log2(
+        start.scale
+    ) + _FOR_NORMALISING * start.normalised, options
 
 
 def _smoothed(
@@ -120,7 +183,18 @@ def _smoothed(
     return found
 
 
-def _choose_smoothing(errors: Array, is_sharp: bool) -> int:
-    """Of those that do about as well as any, take the least if there is detail to lose."""
-    good = np.flatnonzero(errors <= errors.min() + _AS_GOOD)
-    return int(good[0 if is_sharp else -1])
+def _broad_expert(weights: Mapping[str, float], errors: Mapping[str, float]) -> str | None:
+    """Name the blurry expert that counts most, if it names the paint better than any sharp one.
+
+    The classes are then textures or subjects, which have no fine detail for smoothing to lose.
+    """
+    name = max(weights, key=lambda one: (not expert(one).is_sharp, weights[one]))
+    sharp = min((error for one, error in errors.items() if expert(one).is_sharp), default=1)
+    return name if errors[name] < sharp - 2 * _AS_GOOD else None
+
+
+def _least_smoothing(errors: Array) -> int:
+    """Take the least that does about as well as any. A broad one must win clearly."""
+    is_broad = np.array(SMOOTHINGS) >= BROAD_SMOOTHING
+    errors = errors + _FLAWLESS * (is_broad & (errors > _FLAWLESS))
+    return int(np.argmax(errors <= errors.min() + _AS_GOOD))

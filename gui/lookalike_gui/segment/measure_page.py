@@ -1,35 +1,45 @@
 """Applying a set of strokes to every image, and what was measured."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
 import numpy as np
 from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QImage, QShowEvent
-from PySide6.QtWidgets import QMenu, QWidget
+from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
 from lookalike.items import fields_of
 from lookalike.jobs import Progress
 from lookalike.segmentation import (
+    OBJECTS,
+    ObjectOptions,
+    Objects,
     Segmentation,
     Segmented,
-    objects_in_words,
+    Source,
+    estimates_in_words,
+    image_in_words,
     overlay,
     rule_problem,
+    scores_in_words,
     segmenting,
     share_in_words,
+    sizes_in_words,
     stored_segmentation,
 )
 from lookalike.wording import counted
 from lookalike_gui.contents import Subject
 from lookalike_gui.segment.classes import SetBox, swatch
 from lookalike_gui.segment.model import TrainingPhase
+from lookalike_gui.segment.options import ObjectControls
 from lookalike_gui.segment.sets import Sets
 from lookalike_gui.segment.shares_plot import SharesPlot
+from lookalike_gui.segment.sizes_plot import SizesPlot
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
-from lookalike_gui.widgets.export import ask_file, ask_folder, export_slowly
+from lookalike_gui.widgets.export import ask_file, ask_folder, export_folder, export_slowly
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import (
     Workspace,
@@ -41,6 +51,7 @@ from lookalike_gui.widgets.layout import (
     labelled,
     menu_button,
     panel,
+    row,
 )
 from lookalike_gui.widgets.pictures import Picture, to_qimage
 from lookalike_gui.widgets.placeholder import Placeholder, RunButton
@@ -48,6 +59,7 @@ from lookalike_gui.widgets.text import Line, Text, displayable
 
 _KIND, _SIDE = "segment", 560
 _ABOUT = "It finds your classes in every image, and measures their shares and their objects."
+_USE_SAVED, _MOST_LABELS = "Use a saved segmenter…", 6
 _STALE = "The strokes have changed since these were measured. Measure every image again."
 
 
@@ -63,13 +75,12 @@ class ImageDetails(QWidget):
         self.paint = button("Paint on this image", self._paint)
         self.setLayout(column(self.picture, self.name, self.measures, self.paint, None))
 
-    def show_image(self, found: Segmentation, image: Segmented) -> None:
+    def show_image(
+        self, found: Segmentation, image: Segmented, marked: Objects | None = None
+    ) -> None:
         def work(_: Progress) -> Iterator[tuple[QImage, str]]:
-            lines = [
-                f"{name}: {image.shares[name]:.1%}\n{objects_in_words(areas, image)}"
-                for name, areas in found.areas(image).items()
-            ]
-            yield to_qimage(np.asarray(overlay(found, image, _SIDE, contrast))), "\n\n".join(lines)
+            picture = np.asarray(overlay(found, image, _SIDE, contrast, marked))
+            yield to_qimage(picture), "\n\n".join(image_in_words(found, image))
 
         self._image, contrast = image, self._state.contrast
         self.name.setText(image.id)
@@ -95,12 +106,22 @@ class MeasurePage(Workspace):
         self.found: Segmentation | None = None
         self._sorted: list[Segmented] = []
         self._as_stored = False
+        self._saved: Source | None = None
+        """A saved segmenter that is in use, in place of the set."""
+        self._marked: dict[str, Objects] = {}
+        """By image, the objects of the bar that was clicked."""
+        self._is_to_remeasure = False
+        self.sizes_plot, self.objects = SizesPlot(state), ObjectControls()
+        self.percentiles, self.checked = Text(), Text()
+        self.use_saved = button(_USE_SAVED, self._open_or_close_saved)
+        self.score = button("Score against true masks…", self._score)
         self._applying = ""  # the key of the set whose job is running
         self.plot, self.details = SharesPlot(state), ImageDetails(state)
         self.grid = ThumbnailGrid(state, "Images by share", side=128, searches=False)
         self.title, self.stale = Line(role="heading"), frame(column(Text(_STALE), margin=8), "note")
-        middle = column(self.stale, self.plot, self.title, self.grid, margin=10)
-        middle.setStretchFactor(self.plot, 2)
+        plots = row(self.plot, self.sizes_plot)
+        middle = column(self.stale, plots, self.title, self.grid, margin=10)
+        middle.setStretchFactor(plots, 2)
         middle.setStretchFactor(self.grid, 3)
         self.view = Placeholder(frame(middle, "canvas"))
         self.start = RunButton(state, _KIND, "Measure every image", self.apply, self.view)
@@ -108,13 +129,17 @@ class MeasurePage(Workspace):
         self.shown, self.totals, self.summary = choice(), Text(), Text(role="muted")
         self.export = menu_button("Export", self._export_menu())
         sorting = labelled("Plot and sort by", self.shown)
-        self._results = frame(column(sorting, self.totals, self.export, self.summary, spacing=12))
-        left = heading("Set of strokes"), SetBox(state, sets), self.start, 6, self._results, None
+        parts = sorting, self.totals, self.percentiles, self.objects, self.export, self.score
+        self._results = frame(column(*parts, self.checked, self.summary, spacing=12))
+        self._set_box, self._heading = SetBox(state, sets), heading("Set of strokes")
+        left = self._heading, self._set_box, self.start, self.use_saved, 6, self._results, None
         self.arrange(panel(*left), self.view, panel(self.details, None))
         self.shown.currentIndexChanged.connect(self._sort)
         self.grid.selected.connect(self._show_details)
         state.contrast_changed.connect(self._show_details)
         self.plot.chosen.connect(self._select)
+        self.sizes_plot.chosen.connect(self._mark)
+        self.objects.changed.connect(self._change_objects)
         sets.loaded.connect(self._follow)
         state.jobs.changed.connect(self._follow_job)
         state.collection_changed.connect(partial(self._take, None))
@@ -123,17 +148,58 @@ class MeasurePage(Workspace):
     def showEvent(self, event: QShowEvent) -> None:
         self._follow()
 
+    @property
+    def _source(self) -> Source:
+        return self._saved or Source.of_strokes(self._sets.now)
+
+    def _open_or_close_saved(self) -> None:
+        if self._saved is not None:
+            self._use(None)
+            return
+        start = str(export_folder(self._state))
+        path, _ = QFileDialog.getOpenFileName(self, "A saved segmenter", start, "*.segmenter;;*")
+        if path:
+            self._state.jobs.start("segmenter", lambda _: [Source.of_file(path)], self._use)
+
+    def _use(self, saved: Source | None) -> None:
+        self._saved, self._is_to_remeasure = saved, saved is not None
+        self._heading.setText(saved.strokes.name if saved else "Set of strokes")
+        self._set_box.setVisible(saved is None)
+        self.use_saved.setText("Go back to the strokes" if saved else _USE_SAVED)
+        self._follow()
+
+    def _change_objects(self, options: ObjectOptions) -> None:
+        """Show them on the selected image at once, and then measure all the masks again."""
+        if self.found is not None:
+            self.found = replace(self.found, source=replace(self.found.source, objects=options))
+            self._show_details()
+        if self._saved is not None:
+            self._use(replace(self._saved, objects=options))
+        else:
+            self._is_to_remeasure = True
+            self._sets.change_options("the change of objects", OBJECTS, asdict(options))
+
+    def _score(self) -> None:
+        def work(found: Segmentation, folder: Path, progress: Progress) -> Iterator[str]:
+            is_physical = all(one.item.pixel_size for one in found.images)
+            yield "\n\n".join(scores_in_words(found.score(folder, progress=progress), is_physical))
+
+        if self.found and (folder := ask_folder(self, self._state, "A folder of true masks")):
+            self._state.jobs.start(
+                "checked", partial(work, self.found, folder), self.checked.setText
+            )
+
     def apply(self) -> None:
-        collection, strokes = self._state.collection, self._sets.now
+        collection, source = self._state.collection, self._source
         options = self._sets.model.final_options
 
         def work(progress: Progress) -> Iterator[Segmentation]:
             assert collection is not None
             fields = fields_of(collection.wait_for_items(progress))
-            yield from segmenting(collection, strokes, fields, progress, options)
+            yield from segmenting(collection, source, fields, progress, options)
 
         if collection is not None:
-            self._applying = strokes.key
+            self._applying = source.strokes.key
             self._state.jobs.cancel("measured")
             self.start.run(work, self._take)
 
@@ -142,11 +208,15 @@ class MeasurePage(Workspace):
             self._follow()  # it may have got further than it said, or names may have changed
 
     def _follow(self) -> None:
-        collection, strokes = self._state.collection, self._sets.now
-        if self.start.running and self._applying != strokes.key:
+        collection, source = self._state.collection, self._source
+        self.objects.show_options(source.objects)
+        if self.start.running and self._applying != source.strokes.key:
             self._state.jobs.cancel(_KIND)
-        if collection is not None and self.isVisible() and not self.start.running:
-            load = partial(stored_segmentation, collection, strokes)
+        if self._is_to_remeasure:
+            self._is_to_remeasure = False
+            self.apply()
+        elif collection is not None and self.isVisible() and not self.start.running:
+            load = partial(stored_segmentation, collection, source)
             self._state.jobs.start("measured", lambda _: [load()], self._take)
 
     def _take(self, found: Segmentation | None) -> None:
@@ -156,7 +226,8 @@ class MeasurePage(Workspace):
             part.setVisible(found is not None)
         if found is None:
             self.grid.set_cells([])
-            if self._sets.model.phase is TrainingPhase.UNTRAINED and not self.start.running:
+            is_untrained = self._sets.model.phase is TrainingPhase.UNTRAINED and not self._saved
+            if is_untrained and not self.start.running:
                 step = "Paint", partial(self._state.requests.show_workspace.emit, "Segment/Paint")
                 problem = rule_problem(self._sets.now.rule)
                 title = "Choose another rule" if problem else "Paint two classes first"
@@ -174,6 +245,13 @@ class MeasurePage(Workspace):
         left_out = [f"Left out {one.path}: {one.reason}." for one in found.problems[:3]]
         if len(found.problems) > len(left_out):
             left_out.append(f"The report lists all {len(found.problems):,}.")
+        if strangers := sum(one.unfamiliar for one in found.images):
+            left_out.append(
+                f"Unlike the painted images, and so marked: {counted(strangers, 'image')}."
+            )
+        self._state.jobs.start(
+            "checked", lambda _: ["\n\n".join(estimates_in_words(found))], self.checked.setText
+        )
         self._turning.setVisible(bool(note := found.orientation_note(self._as_stored)))
         self.summary.setText("\n\n".join(filter(None, [found.summary, note, *left_out])))
         self._sort()
@@ -182,30 +260,62 @@ class MeasurePage(Workspace):
         if (found := self.found) is None:
             return
         name = found.classes[number := self.shown.currentData()]
-        self._sorted = sorted(found.images, key=lambda image: -image.shares[name])
         count = counted(len(found.fields), "image")
         if len(found.images) < len(found.fields):
             count = f"{len(found.images):,} of {count}"
         self.title.setText(f"{count}, with the most {name} first")
         self.plot.show_shares(found, number)
-        is_at_top = self.grid.currentIndex().row() <= 0
-        self.grid.set_cells(
-            [
-                Cell(i.item, note=(i.item.label or "", f"{i.shares[name]:.1%}"))
-                for i in self._sorted
-            ],
-            keep_place=True,
+        self._marked = {}
+        self._list({one.id: (one.shares[name], f"{one.shares[name]:.1%}") for one in found.images})
+
+        def show_sizes(sizes: tuple[dict[str | None, Objects], bool]) -> None:
+            self.sizes_plot.show_sizes(*sizes, number)
+            words = ((label, sizes_in_words(own, sizes[1])) for label, own in sizes[0].items())
+            lines = [f"{label}: {text}" if label else text for label, text in words if text]
+            self.percentiles.setText("\n".join(lines[:_MOST_LABELS]))
+
+        self._state.jobs.start("sizes", lambda _: [found.sizes(name)], show_sizes)
+
+    def _list(self, amounts: dict[str, tuple[float, str]]) -> None:
+        """Show the images that have an amount, each with its caption, the greatest first."""
+        images = (one for one in self.found.images if one.id in amounts) if self.found else ()
+        self._sorted = sorted(images, key=lambda one: -amounts[one.id][0])
+        notes = (
+            ("Unfamiliar" if i.unfamiliar else i.item.label or "", amounts[i.id][1])
+            for i in self._sorted
         )
+        is_at_top = self.grid.currentIndex().row() <= 0
+        cells = [Cell(one.item, note=note) for one, note in zip(self._sorted, notes, strict=True)]
+        self.grid.set_cells(cells, keep_place=True)
         if is_at_top or self.grid.current is None:
             self.grid.select(0)
         self._show_details()
 
+    def _mark(self, least: float, most: float) -> None:
+        """Show the images that have whole objects of these diameters, with a ring around each."""
+        if (found := self.found) is None:
+            return
+        name = found.classes[self.shown.currentData()]
+
+        def show(marked: dict[str, Objects]) -> None:
+            if not marked:
+                self._sort()
+                return
+            self._marked, counts = marked, {id: len(own.area) for id, own in marked.items()}
+            self.title.setText(f"{counted(sum(counts.values()), 'object')} of that size")
+            self._list({id: (count, f"{count:,}") for id, count in counts.items()})
+
+        self._state.jobs.start("marked", lambda _: [found.objects_between(name, least, most)], show)
+
     def _select(self, image: Segmented) -> None:
+        if self._marked:
+            self._sort()
         self.grid.select(self._sorted.index(image))
 
     def _show_details(self) -> None:
         if self.found is not None and self.grid.current is not None:
-            self.details.show_image(self.found, self._sorted[self.grid.currentIndex().row()])
+            image = self._sorted[self.grid.currentIndex().row()]
+            self.details.show_image(self.found, image, self._marked.get(image.id))
 
     def _export_menu(self) -> QMenu:
         menu = QMenu(self)
@@ -219,6 +329,10 @@ class MeasurePage(Workspace):
             "Masks for napari or Python, as grey PNG…": ("", partial(self._save_masks, "png")),
             "Masks for Fiji, as TIFF…": ("", partial(self._save_masks, "tiff")),
             "Masks to look at, as indexed PNG…": ("", partial(self._save_masks, "indexed")),
+            "The segmenter, for other folders…": (
+                "Segmenter.segmenter",
+                lambda f, to, _: f.save_segmenter(to),
+            ),
             "Overlays…": ("", lambda f, to, p: f.save_overlays(to, progress=p)),
         }
         for text, entry in entries.items():

@@ -16,6 +16,7 @@ from lookalike_gui.contents import Subject
 from lookalike_gui.segment.canvas import Canvas
 from lookalike_gui.segment.classes import Classes, SetBox
 from lookalike_gui.segment.model import TrainingPhase
+from lookalike_gui.segment.options import SegmenterOptions
 from lookalike_gui.segment.outliner import Outliner
 from lookalike_gui.segment.sets import Sets
 from lookalike_gui.state import State
@@ -50,6 +51,7 @@ class PaintPage(Workspace):
         self._state, self._sets = state, sets
         self.canvas, self.set_box, self.classes = Canvas(), SetBox(state, sets), Classes(sets)
         self.outliner, self.view = Outliner(state, sets, self.canvas), Placeholder(self.canvas)
+        self.options = SegmenterOptions(sets)
         self.title, self.advice = Line(role="strong"), Text(role="muted")
         self.rule = choice((name, *words) for name, words in rules().items())
         self.measure = button("Measure every image", self.measuring_wanted.emit, "primary")
@@ -75,7 +77,7 @@ class PaintPage(Workspace):
     def _lay_out(self) -> None:
         left = panel(
             *(heading("Set of strokes"), self.set_box, 6, self.classes, 6),
-            *(labelled("Rule", self.rule), self.measure, self.advice, None),
+            *(labelled("Rule", self.rule), self.options, self.measure, self.advice, None),
         )
         undo = icon_button("undo", "Undo", self._state.undo.undo)
         fit = icon_button("fit-to-screen-outline", "Fit the image (0)", self.canvas.fit)
@@ -180,6 +182,7 @@ class PaintPage(Workspace):
             control.setEnabled(bool(has_images))
         self.measure.setEnabled(model.phase is not TrainingPhase.UNTRAINED)
         self.most_uncertain.setEnabled(model.segmenter is not None)
+        self.options.refresh()
         self.advice.setText(self.outliner.problem or self._advice())
 
     def _advice(self) -> str:

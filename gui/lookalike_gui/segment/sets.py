@@ -1,6 +1,6 @@
 """The collection's sets of strokes: which is in use, and saving changes to it."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -97,6 +97,17 @@ class Sets(QObject):
         self._save(
             f"the change of {' and '.join(changes)}", lambda c, s: c.strokes.change(s, **changes)
         )
+
+    def change_options(self, text: str, group: str, changes: Mapping[str, Any]) -> None:
+        """Change some entries in one group of the set's options. None removes an entry."""
+
+        def change(collection: Collection, one: StrokeSet) -> object:
+            now = next((s for s in collection.strokes.unpainted() if s.key == one.key), one)
+            merged = {**now.options.get(group, {}), **changes}
+            entries = {name: value for name, value in merged.items() if value is not None}
+            return collection.strokes.change(one, options={**now.options, group: entries})
+
+        self._save(text, change)
 
     def create(self, name: str) -> None:
         new = replace(SegmentModel().strokes, name=name)

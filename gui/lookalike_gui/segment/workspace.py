@@ -2,6 +2,7 @@
 
 from PySide6.QtWidgets import QTabWidget
 
+from lookalike_gui.segment.count_page import CountPage
 from lookalike_gui.segment.measure_page import MeasurePage
 from lookalike_gui.segment.paint_page import PaintPage
 from lookalike_gui.segment.sets import Sets
@@ -15,6 +16,8 @@ class SegmentWorkspace(QTabWidget):
         self.painter, self.measurer = PaintPage(state, self.sets), MeasurePage(state, self.sets)
         self.addTab(self.painter, "Paint")
         self.addTab(self.measurer, "Measure")
+        self.counter = CountPage(state, self.sets)
+        self.addTab(self.counter, "Count points")
         self.setAccessibleName("Views of Segment")
         self.setUsesScrollButtons(False)
         self.painter.measuring_wanted.connect(self._measure)

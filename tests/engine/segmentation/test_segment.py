@@ -36,6 +36,7 @@ def painted(collection, name="Phases"):
     return {field.id: one.counts for field, one in collection.strokes.named(name).strokes.items()}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["best", "mpe"])
 def test_the_command_writes_every_mask_and_gives_the_shares(specimens, strokes, capsys, rule):
     out, before = strokes.with_name("out"), fingerprint(specimens.folder)
@@ -49,12 +50,14 @@ def test_the_command_writes_every_mask_and_gives_the_shares(specimens, strokes, 
     assert fingerprint(specimens.folder) == before
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("rule", ["best", "learned"])
 def test_the_vision_model_takes_part(vision, specimens, strokes, rule):
     found = lookalike.segment(specimens, strokes, rule=rule)
     assert shares(found) == pytest.approx(SHARES, abs=0.04)
 
 
+@pytest.mark.slow
 def test_every_listed_rule_segments_or_says_what_is_missing(specimens, strokes):
     listed = {one.name: one for one in lookalike.list_representations() if "segment" in one.uses}
     assert set(listed) == set(rules()) - {"best"} >= {"mpe", "learned", "texture"}
@@ -92,6 +95,7 @@ def test_a_narrow_band_of_brightness_can_be_a_class(tmp_path):
     assert shares(found, "2")["250.png"] == pytest.approx(30 / 400, abs=0.015)
 
 
+@pytest.mark.slow
 def test_a_large_image_has_no_seams_and_a_margin_stays_unpainted(tmp_path):
     pixels, truth, paint = two_textures(0, 500, (720, 1300))
     save(pixels, tmp_path / "wide/a.png")
