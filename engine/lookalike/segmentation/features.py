@@ -81,8 +81,12 @@ class FieldFeatures:
         representation: Representation,
         *,
         keep: bool = True,
+        roll: float = 0,
     ) -> Array:
-        """Return a window's (n_features, n_rows, n_columns), evened out by any exposure."""
+        """Return a window's (n_features, n_rows, n_columns), evened out by any exposure.
+
+        With `roll`, the window is first rolled down and across by that share of its sides.
+        """
         is_slow = representation.is_slow
         exposure = (
             None if is_slow else exposure
@@ -90,10 +94,12 @@ class FieldFeatures:
 
         def make() -> Array:
             pixels = with_channels(self._pixels(window), self.channels)
+            if roll:
+                pixels = np.roll(pixels, np.multiply(window.shape, roll).astype(int), (0, 1))
             if exposure:
                 pixels = (pixels - exposure.centre) * exposure.gain + MID_GREY
             assert representation.local_features is not None
             return representation.local_features(pixels)
 
-        key = self.field.key, self.channels, window, exposure, representation.key
+        key = self.field.key, self.channels, window, exposure, roll, representation.key
         return self._cache.get(key, make, keep=keep or is_slow)

@@ -97,7 +97,9 @@ def _snapped_to_edges(probabilities: Array, grey: Array) -> Array:
 
     grey, before = blurred(grey, 0.7), probabilities.argmax(axis=0)
     priors = np.log(np.maximum(blurred(probabilities, _REACH), probabilities / 2) + 1e-5)
-    cores = 1 + np.square(grey - whole(pooled(grey)))  # so that a blurred rim does not set a class's mean
+    cores = 1 + np.square(
+        grey - whole(pooled(grey))
+    )  # so that a blurred rim does not set a class's mean
     for _ in range(_N_EM_STEPS):
         weights = np.square(probabilities) * cores + 1e-4
         means = np.array([pooled(plane * grey) / pooled(plane) for plane in weights])
@@ -105,7 +107,8 @@ def _snapped_to_edges(probabilities: Array, grey: Array) -> Array:
         variance = pooled((probabilities * squares).sum(axis=0)) + 1
         evidence = ((squares.min(axis=0) - squares) / whole(variance)).clip(-_MOST_EVIDENCE)
         is_edge = (np.square(np.ptp(means, axis=0)) / variance / _LEAST_CONTRAST - 1).clip(0, 1)
-        probabilities = probabilities + whole(is_edge) * (softmax(priors + evidence) - probabilities)
+        step = softmax(priors + evidence) - probabilities
+        probabilities = probabilities + whole(is_edge) * step
     after, is_speck = probabilities.argmax(axis=0), np.zeros(grey.shape, bool)
     for place in range(len(probabilities)):  # noise must make no new objects
         labels, count = scipy.ndimage.label(after == place, np.ones((3, 3)))

@@ -23,6 +23,7 @@ from lookalike.segmentation.experts import ensembles, expert, rule_problem
 from lookalike.segmentation.exposure import Exposure
 from lookalike.segmentation.features import FieldFeatures
 from lookalike.segmentation.segmenter import (
+    BROAD_SMOOTHING,
     Piece,
     Segmenter,
     SegmentOptions,
@@ -42,7 +43,7 @@ from lookalike.segmentation.windows import SlidingWindow, windows
 _VERSION = 3  # raise it whenever the same strokes would give other masks
 LOCKS = "locks"
 """The key, among a set's options, of those that the user has locked."""
-_MOST_WINDOWS, _MOST_FIELDS_TRIED = 48, 24
+_MOST_WINDOWS, _MOST_FIELDS_TRIED, _N_VIEWS = 48, 24, 3
 
 
 def require_two_classes(strokes: StrokeSet) -> None:
@@ -232,8 +233,17 @@ class Trainer:
         )
         exposure = own if options.normalised else None
 
+        # Smoothed classes are told by their surroundings, so a network sees those rearranged too.
+        n_views = _N_VIEWS if 0 < options.smoothing < BROAD_SMOOTHING else 1
+
         def at_pixels(one: Representation) -> Array:
-            return sampled_at(features.planes(window, exposure, one), pixels.places)
+            found = sampled_at(features.planes(window, exposure, one), pixels.places)
+            for view in range(1, n_views if one.is_slow else 1):
+                planes = features.planes(window, exposure, one, roll=(roll := view / n_views))
+                found[:, view::n_views] = sampled_at(
+                    planes, (pixels.places[:, view::n_views] + roll) % 1
+                )
+            return found
 
         def on_lattice(one: Representation) -> Array:
             planes = features.planes(window, exposure, one)
@@ -242,7 +252,9 @@ class Trainer:
 
         key = features.field.key, features.channels, window, options.normalised
         where, cached = hashlib.sha256(pixels.places.tobytes()).digest(), self._sample_cache.get
-        samples = {one: cached((*key, one.key, where), partial(at_pixels, one)) for one in wanted}
+        samples = {
+            one: cached((*key, one.key, where, n_views), partial(at_pixels, one)) for one in wanted
+        }
         planes = {one: cached((*key, one.key), partial(on_lattice, one)) for one in wanted}
         real = cached(key, lambda: features.real(window)[::LATTICE_STEP, ::LATTICE_STEP].copy())
         grey = cached(
