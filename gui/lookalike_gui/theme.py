@@ -148,6 +148,11 @@ class Theme(QObject):
         self._window = weakref.ref(window)
         self.dress(window)
 
+    @property
+    def is_exporting(self) -> bool:
+        """Whether a picture of the window is being drawn, in which the pointer has no part."""
+        return self._export_ratio is not None
+
     @contextmanager
     def exporting(self, choice: str, pen_ratio: float) -> Iterator[None]:
         """Take on another look for as long as a picture of the window is being drawn."""

@@ -38,6 +38,7 @@ from lookalike_gui.widgets.cells import Showing
 from lookalike_gui.widgets.dialogs import Dialog, inform, warn
 from lookalike_gui.widgets.input_rules import controls_of, guard_wheel, order_tabs
 from lookalike_gui.widgets.layout import Workspace, column, frame, row
+from lookalike_gui.widgets.methods import MethodChoice
 from lookalike_gui.widgets.placeholder import RunButton
 from lookalike_gui.widgets.text import displayable
 
@@ -78,6 +79,7 @@ class Window(QMainWindow):
         self.banner = Banner(self._pages)
         # Connected before the workspaces are, so that news of the new image stays.
         state.subject_changed.connect(self.banner.hide_unless_offering)
+        state.models_changed.connect(self._list_methods)  # before any of them looks one up
         self.search, self.tour = SearchWorkspace(state), Tour(state)
         self._workspaces: dict[str, QWidget] = {"Search": self.search}
         self._pages.addWidget(self.search)
@@ -154,6 +156,10 @@ class Window(QMainWindow):
                 page.currentChanged.connect(self._tell_tour)
             self._adopt_widgets()
         return self._workspaces[name]
+
+    def _list_methods(self) -> None:
+        for box in self.findChildren(MethodChoice):
+            box.refresh()
 
     def _close_dialogs(self) -> None:
         for dialog in self.findChildren(Dialog):

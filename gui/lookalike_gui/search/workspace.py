@@ -7,6 +7,7 @@ from PySide6.QtCore import QSignalBlocker, Qt, QTimer
 
 from lookalike.collection import is_away
 from lookalike.errors import LookalikeError
+from lookalike.exporting import search_call
 from lookalike.images import Area
 from lookalike.jobs import Progress
 from lookalike.lengths import optional_length
@@ -24,6 +25,7 @@ from lookalike_gui.search.results import explain_no_images, result_cells, result
 from lookalike_gui.search.saved_searches import SavedSearches
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell, Showing, Tool, format_size
+from lookalike_gui.widgets.export import copy_as_python
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, icon_button, row
 from lookalike_gui.widgets.placeholder import Placeholder
@@ -69,6 +71,7 @@ class SearchWorkspace(Workspace):
 
     def _offer_actions(self) -> None:
         grid, mark = self.grid, self.editor.mark
+        self.saved.exports.addAction("Copy as Python", partial(copy_as_python, self._state, self))
         self._tools = [
             Tool("magnify-plus-outline", "Preview without searching", lambda _: None),
             Tool("thumb-up-outline", "More like this", lambda item: mark([item], more=True)),
@@ -112,6 +115,13 @@ class SearchWorkspace(Workspace):
         label, folder = self.filters.label.chosen, self.filters.folder.chosen
         image, name = (subject.source, subject.name) if subject else (None, self.editor.now.words)
         return Query(image, label=label, folder=folder, name=name, **self.query.options())
+
+    def as_python(self) -> object:
+        if self.ranking is None or (query := self.model.answered) is None:
+            return None
+        if not (text := self.filters.text.text().strip()):
+            return search_call(query, len(self.grid.cells))
+        raise LookalikeError(f"Code cannot filter the results by “{text}”. Clear that first.")
 
     def _take(self, query: Query) -> None:
         self.query.take(query)

@@ -23,7 +23,7 @@ from lookalike_gui.shell.stores import StoresDialog
 from lookalike_gui.state import State
 from lookalike_gui.theme import CHOICES
 from lookalike_gui.widgets.dialogs import inform, warn
-from lookalike_gui.widgets.export import ExportDialog, copy_picture
+from lookalike_gui.widgets.export import ExportDialog, copy_as_python, copy_picture
 from lookalike_gui.widgets.layout import keyed_action
 from lookalike_gui.widgets.text import menu_text
 
@@ -127,6 +127,7 @@ def build_menus(
     _add(
         menu, "&Copy this view", lambda: copy_picture(state, view.current_view()[0]), "Ctrl+Shift+C"
     )
+    _add(menu, "Copy as P&ython", lambda: copy_as_python(state, view.current_view()[0]))
     _add(menu, "&Paste image as query", intake.paste, _Keys.Paste)
     _add(menu, "&Filter by name", view.focus_filter, _Keys.Find)
 

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -12,12 +13,13 @@ from PySide6.QtGui import QGuiApplication, QKeyEvent
 from PySide6.QtWidgets import QFileDialog, QToolButton, QWidget
 
 from lookalike.errors import LookalikeError
+from lookalike.exporting import KEYWORD, provenance, script, stamp
 from lookalike.io import check_output
 from lookalike.jobs import Progress
 from lookalike.writing import writing
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
-from lookalike_gui.widgets.layout import choice, icon_menu, labelled, number, row
+from lookalike_gui.widgets.layout import Workspace, choice, icon_menu, labelled, number, row
 from lookalike_gui.widgets.rendering import ExportFormat, as_bytes, as_image
 
 _TARGETS = {
@@ -49,6 +51,34 @@ def _tell_exported(state: State, path: Path) -> None:
     if _is_among_images(state, path):
         news += " That is in the collection's own folder, where any picture counts as one of yours."
     state.told.emit(news, None)
+
+
+def _call_behind(widget: QObject | None) -> object:
+    """Ask the page that holds a widget for the call that gives its result."""
+    while widget is not None and not isinstance(widget, Workspace):
+        widget = widget.parent()
+    return None if widget is None else widget.as_python()
+
+
+def _provenance(state: State, widget: QWidget) -> str:
+    call = None
+    with suppress(LookalikeError):  # the version and the settings still hold
+        call = _call_behind(widget)
+    return provenance(state.settings.now if state.collection else None, call)
+
+
+def copy_as_python(state: State, widget: QWidget) -> None:
+    """Copy a program that gives the result of the page that holds a widget."""
+    try:
+        if (call := _call_behind(widget)) is None:
+            raise LookalikeError("This view has no result that can be copied as Python.")
+    except LookalikeError as error:
+        state.jobs.failed.emit(str(error))
+    else:
+        QGuiApplication.clipboard().setText(
+            script(call, state.collection.folder if state.collection else None)
+        )
+        state.told.emit("Copied as Python. Paste it into a notebook or a script.", None)
 
 
 def ask_file(parent: QWidget, state: State, name: str, suffix: str) -> Path | None:
@@ -91,6 +121,7 @@ def save_as(
     try:
         if path := ask_file(parent, state, name, suffix):
             write(path)
+            state.jobs.save(partial(stamp, path, _provenance(state, parent)))
             _tell_exported(state, path)
     except LookalikeError as error:
         state.jobs.failed.emit(str(error))
@@ -115,6 +146,7 @@ def _as_on_screen(widget: QWidget) -> ExportFormat:
 
 def copy_picture(state: State, widget: QWidget, look: ExportFormat | None = None) -> None:
     image = as_image(state.theme, widget, look or _as_on_screen(widget))
+    image.setText(KEYWORD, _provenance(state, widget))
     QGuiApplication.clipboard().setImage(image)
     state.told.emit(f"Copied, at {image.width():,} × {image.height():,} pixels.", None)
 
@@ -152,8 +184,9 @@ class ExportDialog(Dialog):
         state.preferences.put(export_as=target)
 
         def write(path: Path) -> None:
+            record = _provenance(state, widget)
             with writing(path) as scratch:
-                scratch.write_bytes(as_bytes(state.theme, widget, look, target))
+                scratch.write_bytes(as_bytes(state.theme, widget, look, target, record))
 
         if target == "clipboard":
             copy_picture(state, widget, look)
@@ -214,5 +247,6 @@ def export_button(state: State, widget: QWidget, name: str | Callable[[], str]) 
     menu.addAction("Fill the screen, or return", partial(_toggle_full_screen, widget))
     menu.addSeparator()
     menu.addAction("Copy", partial(copy_picture, state, widget))
+    menu.addAction("Copy as Python", partial(copy_as_python, state, widget))
     menu.addAction("Export as a picture…", lambda: ExportDialog(state, widget, title()).open())
     return tool

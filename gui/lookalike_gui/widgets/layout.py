@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable
 from itertools import chain
 
-from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtCore import QSignalBlocker, QSize, Qt, Signal
 from PySide6.QtGui import QAction, QKeySequence, QResizeEvent
 from PySide6.QtWidgets import (
     QBoxLayout,
@@ -23,7 +23,7 @@ from PySide6.QtWidgets import (
 )
 
 from lookalike_gui.theme import with_icon
-from lookalike_gui.widgets.text import Text
+from lookalike_gui.widgets.text import Text, plain_tip
 
 _SIZES, _NARROW, _LEAST_PANEL = [240, 680, 280], 1000, 204
 
@@ -198,6 +198,19 @@ def number(value: int, least: int, most: int, step: int = 1) -> QSpinBox:
     return box
 
 
+def refill(box: QComboBox, options: Iterable[tuple[str, str, str]]) -> None:
+    """Give a combo box other options. It signals only if its value has gone, and so changes."""
+    before = box.currentData()
+    with QSignalBlocker(box):
+        box.clear()
+        for index, (value, title, tip) in enumerate(options):
+            box.addItem(title, value)
+            box.setItemData(index, tip and plain_tip(tip), Qt.ItemDataRole.ToolTipRole)
+        box.setCurrentIndex(box.findData(before))
+    if box.currentIndex() < 0 and before is not None:
+        box.setCurrentIndex(0)
+
+
 class Collapsible(QWidget):
     """Expert settings, folded away until they are wanted."""
 
@@ -251,3 +264,10 @@ class Workspace(QSplitter):
         if self._right is not None:
             self._right.setVisible(right)
         self.fold_changed.emit()
+
+    def as_python(self) -> object:
+        """Return the `Call` that gives the result on show, or a dict of them; or None if none is.
+
+        It raises a `LookalikeError` if no call can, as after changes by hand.
+        """
+        return None

@@ -1,6 +1,6 @@
 """Controls that choose a method, and the settings of its representation."""
 
-from PySide6.QtCore import Qt, Signal
+from PySide6.QtCore import Signal
 from PySide6.QtWidgets import QComboBox, QDoubleSpinBox, QWidget
 
 from lookalike.errors import LookalikeError
@@ -9,8 +9,7 @@ from lookalike.representations import DEFAULT_COMPONENTS, MAX_SUBSPACE_COMPONENT
 from lookalike.search import search_methods
 from lookalike.settings import MAX_BINS, MIN_BINS
 from lookalike_gui.state import State
-from lookalike_gui.widgets.layout import choice, column, frame, labelled, number
-from lookalike_gui.widgets.text import plain_tip
+from lookalike_gui.widgets.layout import choice, column, frame, labelled, number, refill
 
 
 class MethodChoice(QComboBox):
@@ -23,19 +22,16 @@ class MethodChoice(QComboBox):
         self.choose(current)
 
     def choose(self, name: str) -> None:
-        self._add_new()
+        self.refresh()
         self.setCurrentIndex(self.findData(name))
 
     def showPopup(self) -> None:
-        self._add_new()
+        self.refresh()
         super().showPopup()
 
-    def _add_new(self) -> None:
-        for name, method in search_methods().items():
-            if self.findData(name) < 0:
-                self.addItem(method.title, name)
-                tip = plain_tip(method.summary) if method.summary else ""
-                self.setItemData(self.count() - 1, tip, Qt.ItemDataRole.ToolTipRole)
+    def refresh(self) -> None:
+        """Follow the registry. If the chosen method has gone, the first takes its place."""
+        refill(self, ((name, one.title, one.summary) for name, one in search_methods().items()))
 
 
 def missing_model() -> Model | None:

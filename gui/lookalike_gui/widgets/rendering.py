@@ -32,8 +32,13 @@ def as_image(theme: Theme, widget: QWidget, look: ExportFormat) -> QImage:
     return image
 
 
-def as_bytes(theme: Theme, widget: QWidget, look: ExportFormat, suffix: str) -> bytes:
-    """Draw a png, svg or pdf in memory, because Qt would not say why a file cannot be written."""
+def as_bytes(
+    theme: Theme, widget: QWidget, look: ExportFormat, suffix: str, record: str = ""
+) -> bytes:
+    """Draw a png, svg or pdf in memory, because Qt would not say why a file cannot be written.
+
+    A PDF gets the `record` of how it was made here, since nothing can be added to it later.
+    """
     buffer, scale = QBuffer(), _magnification(widget, look)
     buffer.open(QBuffer.OpenModeFlag.WriteOnly)
     if suffix == "png":
@@ -48,6 +53,7 @@ def as_bytes(theme: Theme, widget: QWidget, look: ExportFormat, suffix: str) -> 
         pdf, points = QPdfWriter(buffer), QSizeF(look.width, look.height) * _POINTS_PER_PIXEL
         exactly = QPageSize.SizeMatchPolicy.ExactMatch
         pdf.setPageSize(QPageSize(points, QPageSize.Unit.Point, "", exactly))
+        pdf.setCreator(record)
         pdf.setPageMargins(QMarginsF())
         pdf.setResolution(widget.logicalDpiX())
         scale *= pdf.width() / look.width
