@@ -144,6 +144,7 @@ def find_objects(
         labels = label_objects(mask == number, options, sides[0] / sides[1])
         if (labels := labels * (mask > 0) if rim.size else labels).any():
             found.append(_measure(labels, number, rim, sides))
+        del labels  # or a large image's would be held twice
     return pooled(found)
 
 

@@ -137,7 +137,10 @@ class Segmentation:
         """Gather what is stored so far."""
         if (data := store.segmenter()) is None:
             raise LookalikeError("The index was rebuilt meanwhile. Segment the images again.")
-        segmenter, names = decode_segmenter(data, "The segmenter")[0], source.strokes.classes
+        segmenter, names = (
+            decode_segmenter(data, "The segmenter", to_run=False)[0],
+            source.strokes.classes,
+        )
         classes = {number: names[number] for number in segmenter.numbers if number in names}
         (scores, totals), failures = (
             (store.many(p, fields) for p in ("scores", "totals")),

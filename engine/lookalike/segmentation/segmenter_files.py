@@ -67,8 +67,13 @@ def encode_segmenter(segmenter: Segmenter, classes: Mapping[int, str]) -> bytes:
     return save({name: np.ascontiguousarray(one) for name, one in arrays.items()})
 
 
-def decode_segmenter(data: bytes, name: str) -> tuple[Segmenter, dict[int, str]]:
-    """Return the segmenter and its classes' names, or say why the file called `name` is unfit."""
+def decode_segmenter(
+    data: bytes, name: str, *, to_run: bool = True
+) -> tuple[Segmenter, dict[int, str]]:
+    """Return the segmenter and its classes' names, or say why the file called `name` is unfit.
+
+    Unless it is `to_run`, its representations need not be available.
+    """
     try:
         facts = json.loads((arrays := load(data))["facts"].tobytes())
         if facts["format"] > _FORMAT:
@@ -77,7 +82,7 @@ def decode_segmenter(data: bytes, name: str) -> tuple[Segmenter, dict[int, str]]
         classes = {int(number): str(own) for number, own in facts["classes"]}
         if not 0 < min(classes) <= max(classes) <= MAX_NUMBER:
             raise ValueError("a class's number is out of range")
-        for own, key in facts["features"].items():
+        for own, key in facts["features"].items() if to_run else ():
             (representation := expert(own).representation).require_available()
             if representation.key != key:
                 raise LookalikeError(

@@ -8,6 +8,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import chain, product, zip_longest
+from typing import Any
 
 import numpy as np
 
@@ -17,6 +18,7 @@ from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.images.planes import sampled_at
 from lookalike.items.fields import Field, FieldImage
+from lookalike.items.layout import Layout
 from lookalike.jobs import Progress, run_tasks, serial_blas
 from lookalike.representations.representation import Representation
 from lookalike.segmentation.experts import ensembles, expert, rule_problem
@@ -62,6 +64,12 @@ def painted_pixel_size(strokes: StrokeSet) -> float | None:
     return statistics.median_low(sizes) if sizes else None
 
 
+def _reading(strokes: StrokeSet) -> dict[str, Any]:
+    """Return the collection's settings that make a file's samples into grey levels."""
+    layout = next((field.item.layout for field in strokes.strokes), Layout())
+    return {name: getattr(layout, name) for name in ("intensity", "common", "channel")}
+
+
 def strokes_key(strokes: StrokeSet) -> str:
     """Name all that a set's masks depend on. The names of classes and of files are no part."""
     size, locks = (
@@ -73,15 +81,16 @@ def strokes_key(strokes: StrokeSet) -> str:
     )
     usable = [] if rule_problem(strokes.rule) else ensembles(strokes.rule)
     keys = sorted({expert(name).representation.key for name in chain(*usable)})
-    facts = _VERSION, keys, usable, list(strokes.counts), painted, locks
+    facts = _VERSION, keys, usable, list(strokes.counts), painted, locks, _reading(strokes)
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
 def _trials(strokes: StrokeSet) -> tuple[Locks, list[tuple[str, ...]], list[SegmentOptions]]:
     """Return the locks, the ensembles to try, and the options to start from, the plainest first."""
     locks, usable = Locks.of(strokes.options.get(LOCKS) or {}), ensembles(strokes.rule)
-    if names := tuple(name for name in chain(*usable) if name in locks.experts):
-        usable = [names]
+    names = tuple(name for name in chain(*usable) if name in locks.experts)  # of this rule's
+    locks = locks._replace(experts={name: locks.experts[name] for name in names})
+    usable = [names] if names else usable
     weights = {name: locks.experts.get(name) or 1.5 / len(usable[-1]) for name in usable[-1]}
     side = statistics.median(math.prod(field.inner_shape) ** 0.5 for field in strokes.strokes)
     scales = [locks.scale] if locks.scale else scales_for(side)
@@ -134,9 +143,7 @@ class Trainer:
         with serial_blas():
             painted = self._training_set(strokes, options, options.representations, progress)
             fitted = fit_segmenter(painted, options, progress)
-        layout = next(iter(strokes.strokes)).item.layout
-        reading = {name: getattr(layout, name) for name in ("intensity", "common", "channel")}
-        return replace(fitted, pixel_size=painted_pixel_size(strokes), reading=reading)
+        return replace(fitted, pixel_size=painted_pixel_size(strokes), reading=_reading(strokes))
 
     def outlining(
         self,

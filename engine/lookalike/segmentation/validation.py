@@ -52,6 +52,8 @@ class Locks(NamedTuple):
         experts = given.get("experts") or {}
         experts = experts if isinstance(experts, Mapping) else dict.fromkeys(experts)
         found = cls(**{**given, "experts": experts})
+        if found.normalised not in (None, False, True):
+            raise LookalikeError(f"normalised is true or false, not {found.normalised!r}.")
         limits = [("scale", found.scale, 0.25, 16), ("smoothing", found.smoothing, 0, 64)]
         for name, value, least, most in limits + [
             ("weight", w, 0.001, 10) for w in experts.values()

@@ -137,7 +137,11 @@ class CountPage(Workspace):
                 words,
             )
 
-        self._state.jobs.start("point", work, self._take)
+        self._state.jobs.start("point", work, self._take, on_error=self._refuse)
+
+    def _refuse(self, message: str) -> None:
+        self.point = None
+        self.view.say("This point cannot be shown", message)
 
     def _take(self, shown: tuple[Segmentation, Point, int, QImage, QPointF, str] | None) -> None:
         self.classes.clear()

@@ -217,7 +217,9 @@ class MeasurePage(Workspace):
             self.apply()
         elif collection is not None and self.isVisible() and not self.start.running:
             load = partial(stored_segmentation, collection, source)
-            self._state.jobs.start("measured", lambda _: [load()], self._take)
+            self._state.jobs.start(
+                "measured", lambda _: [load()], self._take, on_error=self.summary.setText
+            )
 
     def _take(self, found: Segmentation | None) -> None:
         self.found = found = found if found and found.images and found.classes else None
@@ -250,7 +252,10 @@ class MeasurePage(Workspace):
                 f"Unlike the painted images, and so marked: {counted(strangers, 'image')}."
             )
         self._state.jobs.start(
-            "checked", lambda _: ["\n\n".join(estimates_in_words(found))], self.checked.setText
+            "checked",
+            lambda _: ["\n\n".join(estimates_in_words(found))],
+            self.checked.setText,
+            on_error=self.checked.setText,
         )
         self._turning.setVisible(bool(note := found.orientation_note(self._as_stored)))
         self.summary.setText("\n\n".join(filter(None, [found.summary, note, *left_out])))
@@ -274,7 +279,9 @@ class MeasurePage(Workspace):
             lines = [f"{label}: {text}" if label else text for label, text in words if text]
             self.percentiles.setText("\n".join(lines[:_MOST_LABELS]))
 
-        self._state.jobs.start("sizes", lambda _: [found.sizes(name)], show_sizes)
+        self._state.jobs.start(
+            "sizes", lambda _: [found.sizes(name)], show_sizes, on_error=self.percentiles.setText
+        )
 
     def _list(self, amounts: dict[str, tuple[float, str]]) -> None:
         """Show the images that have an amount, each with its caption, the greatest first."""

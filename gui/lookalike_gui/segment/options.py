@@ -49,9 +49,10 @@ class SegmenterOptions(QWidget):
             self.experts[name] = tick = QCheckBox(menu_text(name[0].upper() + name[1:]))
             tick.clicked.connect(self._set_experts)
             self._ticks.addWidget(tick)
+        ticked = set(locks.get("experts", ())).intersection(usable) or used["experts"]
         for name, tick in self.experts.items():
             tick.setVisible(name in usable)
-            tick.setChecked(name in usable and name in (locks.get("experts") or used["experts"]))
+            tick.setChecked(name in ticked)
         for name, box in self.boxes.items():
             words = {one: f"{one:g}" for one in (used[name], locks.get(name) or used[name])}
             words = _CHOICES[name][1] | {
