@@ -4,7 +4,7 @@ import shutil
 import threading
 
 from PySide6.QtCore import Qt
-from PySide6.QtWidgets import QMessageBox
+from PySide6.QtWidgets import QFileDialog, QMessageBox
 
 import lookalike
 from lookalike import Collection, LookalikeError, SearchSettings
@@ -105,6 +105,30 @@ def test_work_in_another_store_is_announced_and_merged(user, collection, folder)
     assert "holds work on these pictures too" in window.banner.text.text()
     user.click(window.banner.button)
     assert window.state.contents.items.with_id(A).label == "there"
+
+
+def test_a_project_and_vectors_go_through_the_collection_menu(user, window, tmp_path, monkeypatch):
+    collection, project = window.state.collection, tmp_path / "work.lookalike"
+    change = label(collection, {A: "mine"})
+    monkeypatch.setattr(QFileDialog, "getSaveFileName", lambda *_: (str(project), ""))
+    user.menu("Export the project")
+    collection.undo(change)
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(project), ""))
+    user.menu("Import a project")
+    assert window.state.contents.items.with_id(A).label == "mine"
+    assert "Imported the work on 1 image" in window.banner.text.text()
+    user.press("Ctrl+Z")
+    assert labels(collection) == {}
+
+    rows = (f"{one.id},{place}\n" for place, one in enumerate(collection.items))
+    (table := tmp_path / "places.csv").write_text("".join(rows))
+    monkeypatch.setattr(QFileDialog, "getOpenFileName", lambda *_: (str(table), ""))
+    user.menu("Load vectors")
+    user.name("order")
+    user.click_cell(window.search.grid, 0)
+    window.search.query.method.choose("order")
+    user.settle()
+    assert window.search.grid.cells[0].item.id == B
 
 
 def test_steps_in_tune_are_undone_last_first(user, window):

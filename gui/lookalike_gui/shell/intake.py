@@ -8,8 +8,9 @@ from PySide6.QtCore import QMimeData, QObject
 from PySide6.QtGui import QGuiApplication, QImage
 from PySide6.QtWidgets import QFileDialog, QWidget
 
-from lookalike.collection import copy_by_label
+from lookalike.collection import PROJECT_SUFFIX, copy_by_label
 from lookalike.io import SUFFIXES
+from lookalike.jobs import Progress
 from lookalike.tables import (
     TABLE_SUFFIXES,
     Choices,
@@ -21,7 +22,8 @@ from lookalike.tables import (
 from lookalike_gui.contents import Subject
 from lookalike_gui.shell.label_preview import LabelPreview
 from lookalike_gui.state import State
-from lookalike_gui.widgets.export import ask_folder, save_as
+from lookalike_gui.widgets.dialogs import ask_name
+from lookalike_gui.widgets.export import ask_file, ask_folder, export_slowly, save_as
 from lookalike_gui.widgets.pictures import from_qimage
 from lookalike_gui.widgets.table import show_table
 
@@ -42,6 +44,16 @@ class Intake(QObject):
         state.requests.choose_folder.connect(self.choose_folder)
         state.requests.choose_labels.connect(self.choose_labels)
         state.requests.choose_image.connect(self.choose_image)
+        self._vectors: list[str] = []
+        for signal in (state.collection_changed, state.work_changed):
+            signal.connect(self._announce_vectors)
+
+    def _announce_vectors(self) -> None:
+        """Have every chooser of methods list the open collection's loaded vectors."""
+        names = self._state.collection.vectors.names if self._state.collection else []
+        if names != self._vectors:
+            self._vectors = names
+            self._state.models_changed.emit()
 
     def choose_folder(self) -> None:
         start = self._state.preferences.get("browse_folder") or str(Path.home())
@@ -65,11 +77,9 @@ class Intake(QObject):
             self._state.relink(Path(chosen))
 
     def choose_labels(self, *, previewed: bool = False) -> None:
-        if (collection := self._state.collection) is not None:
-            tables = " ".join(f"*{suffix}" for suffix in (*TABLE_SUFFIXES, ".txt"))
-            start, kinds = str(collection.folder), f"Tables ({tables});;All files (*)"
-            if chosen := QFileDialog.getOpenFileName(self._window, "Load labels", start, kinds)[0]:
-                self._take_labels(Path(chosen), previewed)
+        tables = " ".join(f"*{suffix}" for suffix in (*TABLE_SUFFIXES, ".txt"))
+        if path := self._choose_file("Load labels", f"Tables ({tables})"):
+            self._take_labels(path, previewed)
 
     def _take_labels(self, path: Path, previewed: bool = False) -> None:
         """Load a label file at once, unless it is unclear or the user wants to see it first."""
@@ -89,16 +99,57 @@ class Intake(QObject):
             load(Choices())  # which says what is missing
 
     def _load_labels(self, path: Path, choices: Choices) -> None:
-        def tell(report: LabelReport) -> None:
-            rows = [(name,) for name in report.unmatched]
-            show = partial(
-                show_table, self._window, self._state, "Rows that match no image", ["File"], rows
-            )
-            self._state.told.emit(report.summary, ("Show them", show) if rows else None)
-
         self._state.change_work(
-            "loading labels", lambda opened: opened.load_labels(path, **asdict(choices)), tell
+            "loading labels", lambda one: one.load_labels(path, **asdict(choices)), self._tell
         )
+
+    def _tell(self, report: LabelReport) -> None:
+        rows = [(name,) for name in report.unmatched]
+        show = partial(
+            show_table, self._window, self._state, "Names that match no image", ["File"], rows
+        )
+        self._state.told.emit(report.summary, ("Show them", show) if rows else None)
+
+    def _choose_file(self, title: str, kinds: str) -> Path | None:
+        if (collection := self._state.collection) is None:
+            return None
+        start, kinds = str(collection.folder), f"{kinds};;All files (*)"
+        chosen, _ = QFileDialog.getOpenFileName(self._window, title, start, kinds)
+        return Path(chosen) if chosen else None
+
+    def choose_vectors(self) -> None:
+        def load(source: Path, name: str) -> None:
+            self._state.change_work(
+                "loading vectors", lambda one: one.load_vectors(name, source), self._tell
+            )
+
+        if path := self._choose_file("Load vectors", "Vectors (*.npz *.csv)"):
+            then = partial(load, path)
+            ask_name(self._window, "Load vectors", "Name", self._vectors, path.stem, then)
+
+    def export_project(self) -> None:
+        if (collection := self._state.collection) is None:
+            return
+        saved = self._state.jobs.saved_so_far()
+
+        def write(path: Path, _: Progress) -> None:
+            saved.result()
+            collection.export_project(path)
+
+        if path := ask_file(self._window, self._state, collection.folder.name, PROJECT_SUFFIX):
+            export_slowly(self._state, path, write)
+
+    def choose_project(self) -> None:
+        if path := self._choose_file("Import a project", f"Projects (*.{PROJECT_SUFFIX})"):
+            self._import_project(path)
+
+    def _import_project(self, path: Path) -> None:
+        def tell(report: LabelReport) -> None:
+            self._state.merged.emit()
+            self._state.update()  # its settings may call for that
+            self._tell(report)
+
+        self._state.change_work("importing a project", lambda one: one.merge_project(path), tell)
 
     def export_labels(self) -> None:
         origins = self._state.collection.label_origins() if self._state.collection else {}
@@ -141,5 +192,7 @@ class Intake(QObject):
             self._state.requests.show_workspace.emit("Search")
         elif path.suffix.lower() in TABLE_SUFFIXES:
             self._take_labels(path)
+        elif path.suffix.lower() == f".{PROJECT_SUFFIX}":
+            self._import_project(path)
         else:
             self._state.show(Subject.of(path))

@@ -144,6 +144,10 @@ def build_menus(
         _add(menu, "&History…", lambda: HistoryDialog(window, state).open(), "Ctrl+Shift+H"),
         _add(menu, "Files in d&oubt…", decisions.show_doubts),
         menu.addSeparator(),
+        _add(menu, "Load vec&tors…", intake.choose_vectors),
+        _add(menu, "E&xport the project…", intake.export_project),
+        _add(menu, "&Import a project…", intake.choose_project),
+        menu.addSeparator(),
         _add(menu, "&Relink a moved folder…", intake.choose_moved_folder),
     ]
     _add(menu, "&Disk use, and forgetting…", lambda: StoresDialog(window, state).open())
