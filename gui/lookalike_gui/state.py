@@ -1,13 +1,13 @@
 """What the workspaces share: one collection, one current image, and the signals between them."""
 
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, Qt, Signal
 
 from lookalike.collection import (
     LAST_SEARCH,
@@ -23,6 +23,7 @@ from lookalike.collection import (
 from lookalike.errors import LookalikeError
 from lookalike.jobs import Progress
 from lookalike.networks import install_model, remove_model
+from lookalike.plugins import add_model
 from lookalike.search import Query
 from lookalike.tables import LabelReport
 from lookalike_gui.applied_settings import AppliedSettings
@@ -75,7 +76,7 @@ class State(QObject):
     merged = Signal()
     """Another store's searches and runs have been merged in."""
     models_changed = Signal()
-    """A pretrained model was installed or removed."""
+    """A model was installed, added or removed, so that there are other representations."""
     contrast_changed = Signal()
 
     leaving = Signal()
@@ -84,6 +85,7 @@ class State(QObject):
     """A list of other `Stored` collections that hold work on these pictures."""
     told = Signal(str, object)
     """News for the user, and perhaps the name and the action of a next step."""
+    _model_job_done = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -101,6 +103,7 @@ class State(QObject):
             self.jobs, self.undo, self.preferences, self.settings_changed, self.told
         )
         self.jobs.changed.connect(self._catch_up)
+        self._model_job_done.connect(self._announce_models, Qt.ConnectionType.QueuedConnection)
         self.contrast: float = 0
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
 
@@ -279,13 +282,40 @@ class State(QObject):
     def remove_model(self, name: str) -> None:
         self._change_model(name, lambda progress: remove_model(name, progress))
 
-    def _change_model(self, name: str, change: Callable[[Progress], object]) -> None:
-        def announce(_: object) -> None:
-            self.models_changed.emit()
-            self.update()  # first, so that searches do not wait for the network
-            self.settings_changed.emit()
+    def add_model(
+        self,
+        name: str,
+        source: Path | str,
+        options: Mapping[str, Any],
+        on_error: Callable[[str], object] | None = None,
+    ) -> None:
+        def add(progress: Progress) -> str:
+            progress.report(f"Adding the model {name}")
+            return f"Added the model “{name}”: {add_model(name, source, **options).summary}."
 
-        self.jobs.start(f"model {name}", lambda progress: [change(progress)], announce)
+        self._change_model(name, add, on_error)
+
+    def _change_model(
+        self,
+        name: str,
+        change: Callable[[Progress], object],
+        on_error: Callable[[str], object] | None = None,
+    ) -> None:
+        """Make a change in a job. If it returns a text, that is news for the user."""
+
+        def work(progress: Progress) -> Iterator[None]:
+            # A signal, since a result would be dropped if Stop came too late to prevent the change.
+            self._model_job_done.emit(news if isinstance(news := change(progress), str) else "")
+            yield
+
+        self.jobs.start(f"model {name}", work, lambda _: None, on_error=on_error)
+
+    def _announce_models(self, news: str) -> None:
+        self.models_changed.emit()
+        self.update()  # first, so that searches do not wait for the network
+        self.settings_changed.emit()
+        if news:
+            self.told.emit(news, None)
 
     # What the user makes
 

@@ -4,6 +4,7 @@
 representation each.
 """
 
+from lookalike.representations.added import AddedEmbedding as AddedEmbedding
 from lookalike.representations.framing import DEFAULT_SIDE as DEFAULT_SIDE
 from lookalike.representations.framing import MAX_SIDE as MAX_SIDE
 from lookalike.representations.framing import MIN_SIDE as MIN_SIDE
@@ -11,6 +12,8 @@ from lookalike.representations.mixtures import MAX_COMPONENTS as MAX_COMPONENTS
 from lookalike.representations.mixtures import MAX_PATCHES as MAX_PATCHES
 from lookalike.representations.mixtures import MIN_PATCHES as MIN_PATCHES
 from lookalike.representations.registry import LEARNED as LEARNED
+from lookalike.representations.registry import list_representations as list_representations
 from lookalike.representations.registry import representations_for as representations_for
+from lookalike.representations.registry import require_free_name as require_free_name
 from lookalike.subspaces.subspace import DEFAULT_COMPONENTS as DEFAULT_COMPONENTS
 from lookalike.subspaces.subspace import MAX_SUBSPACE_COMPONENTS as MAX_SUBSPACE_COMPONENTS

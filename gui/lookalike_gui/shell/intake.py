@@ -1,4 +1,4 @@
-"""Folders, images and labels that come from outside: chosen in a dialog, dropped or pasted."""
+"""Folders, images, labels and models that come from outside: chosen, dropped or pasted."""
 
 from dataclasses import asdict
 from functools import partial
@@ -21,6 +21,7 @@ from lookalike.tables import (
 )
 from lookalike_gui.contents import Subject
 from lookalike_gui.shell.label_preview import LabelPreview
+from lookalike_gui.shell.own_models import MODEL_SUFFIX, add_model
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.export import ask_file, ask_folder, export_slowly, save_as
@@ -194,5 +195,7 @@ class Intake(QObject):
             self._take_labels(path)
         elif path.suffix.lower() == f".{PROJECT_SUFFIX}":
             self._import_project(path)
+        elif path.suffix.lower() == MODEL_SUFFIX:
+            add_model(self._window, self._state, path)
         else:
             self._state.show(Subject.of(path))

@@ -1,20 +1,25 @@
-"""The pretrained models: what each adds, and installing or removing it."""
+"""The dialog of models: Lookalike's own, with what each adds, and the user's."""
 
 from functools import partial
 from pathlib import Path
 
-from PySide6.QtWidgets import QFileDialog, QWidget
+from PySide6.QtCore import QSize
+from PySide6.QtWidgets import QFileDialog, QFrame, QPushButton, QScrollArea, QWidget
 
 from lookalike.networks import MODELS, Model, Status, models
+from lookalike.wording import listed
+from lookalike_gui.shell.own_models import AddModelForm
 from lookalike_gui.state import State
+from lookalike_gui.widgets.cells import format_size
 from lookalike_gui.widgets.dialogs import Dialog
-from lookalike_gui.widgets.layout import button, column, heading, row
-from lookalike_gui.widgets.text import Text
+from lookalike_gui.widgets.layout import button, column, frame, heading, row
+from lookalike_gui.widgets.text import Line, Text
 
 _ABOUT = (
     "Models run on this computer. Downloading one from its makers, at huggingface.co, is the only "
     "time that Lookalike goes online, and none of your pictures is sent."
 )
+_SIZE = QSize(620, 540)
 
 
 class _Entry(QWidget):
@@ -47,24 +52,70 @@ class _Entry(QWidget):
             self._state.install_model(self._model.name, Path(chosen))
 
 
+class _AddedEntry(QWidget):
+    def __init__(self, state: State, name: str) -> None:
+        super().__init__()
+        self.status = Text(role="muted")
+        self.remove = button("Remove", partial(state.remove_model, name))
+        self.remove.setAccessibleName(f"Remove {name}")
+        self.remove.setToolTip("Deletes Lookalike's copy. Your own file is left alone")
+        self.setLayout(
+            lines := row(column(Line(name, "strong"), self.status, spacing=2), self.remove)
+        )
+        lines.setStretch(0, 1)
+
+    def show_status(self, status: Status) -> None:
+        sound = f"{status.model.title}. It takes {format_size(status.disk_use)}."
+        self.status.setText(status.problem or sound)
+
+
 class ModelsDialog(Dialog):
     outlasts_collection = True
 
     def __init__(self, parent: QWidget, state: State) -> None:
         super().__init__(parent, "Models")
         self._state = state
-        self.entries = {name: _Entry(state, model) for name, model in MODELS.items()}
-        self.arrange(*self.entries.values(), 6, Text(_ABOUT, "muted"))
-        self.setMinimumWidth(560)
+        self.entries: dict[str, _Entry | _AddedEntry] = {
+            name: _Entry(state, model) for name, model in MODELS.items()
+        }
+        self.form, self._added, self._busy = AddModelForm(state), column(), Text(role="muted")
+        own = self.form, self._busy, self._added
+        parts = *self.entries.values(), 6, *own, 6, Text(_ABOUT, "muted"), None
+        self._scroll = QScrollArea(widgetResizable=True)
+        self._scroll.setFrameShape(QFrame.Shape.NoFrame)
+        self._scroll.setWidget(frame(column(*parts, spacing=10), "panel"))
+        self.arrange(self._scroll)
+        self.resize(_SIZE.boundedTo(parent.size()))
         self.cancel.setFocus()  # so that Enter removes nothing
+        for control in self._scroll.findChildren(QPushButton):
+            control.setAutoDefault(False)
+        self.form.hub_name.textChanged.connect(self._choose_default)
         state.jobs.changed.connect(self._follow_job)
+        state.models_changed.connect(self._refresh)
         self.finished.connect(lambda: state.jobs.cancel("statuses"))
-        self._follow_job("model")
+        self._refresh()
+
+    def _choose_default(self) -> None:
+        (self.form.download if self.form.download.isEnabled() else self.cancel).setDefault(True)
 
     def _follow_job(self, kind: str) -> None:
-        if kind.startswith("model"):  # reading a model to check it takes a moment
-            self._state.jobs.start("statuses", lambda _: [models()], self._show)
+        if kind.startswith("model"):
+            self._refresh()
+
+    def _refresh(self) -> None:
+        jobs = self._state.jobs
+        names = {kind.removeprefix("model ") for kind in jobs.running if kind.startswith("model ")}
+        self._busy.setText(f"Working on {listed(sorted(names))}…" if names else "")
+        self._busy.setVisible(bool(names - MODELS.keys()))
+        jobs.start("statuses", lambda _: [models()], self._show)  # checking one takes a moment
 
     def _show(self, found: list[Status]) -> None:
+        for name in self.entries.keys() - {status.name for status in found}:
+            (gone := self.entries.pop(name)).hide()
+            gone.deleteLater()
         for status in found:
+            if status.name not in self.entries:
+                self.entries[status.name] = _AddedEntry(self._state, status.name)
+                self.entries[status.name].remove.setAutoDefault(False)
+                self._added.addWidget(self.entries[status.name])
             self.entries[status.name].show_status(status)
