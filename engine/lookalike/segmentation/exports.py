@@ -12,6 +12,13 @@ from PIL import Image, ImageDraw
 
 from lookalike.collection.stroke_files import output_paths, require_replaceable, write_file
 from lookalike.errors import ImageError, LookalikeError
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+    options_of,
+    provenance,
+    stamp,
+)
 from lookalike.images.pixels import Array, fit_within, more_contrast, to_bytes
 from lookalike.io.encode import check_output, encode_png
 from lookalike.io.label_images import PALETTE, outlined
@@ -90,9 +97,16 @@ def _check(found: "Segmentation", path: Path, *suffixes: str) -> None:
     check_output(path, (field.item.path for field in found.fields))
 
 
+def _stamp(found: "Segmentation", path: Path) -> None:
+    given = {"options": found.options, **options_of(found.source.objects)}
+    call = Call("lookalike.segment", COLLECTION, found.source.strokes.name, **given)
+    stamp(path, provenance(None, call))
+
+
 def save_table(found: "Segmentation", path: Path, *, objects: bool) -> None:
     _check(found, path, ".csv")
     write_csv(path, _object_rows(found) if objects else _class_rows(found))
+    _stamp(found, path)
 
 
 def _particle_classes(mask: Array, found: "Segmentation") -> list[int]:
@@ -214,6 +228,7 @@ def save_report(found: "Segmentation", path: Path, progress: Progress) -> None:
     ]
     root = found.fields[0].item.root
     write_report(path, f"Area shares in {root.name}", counts, sections, large=True)
+    _stamp(found, path)
 
 
 def _length(value: float, is_physical: object) -> str:

@@ -23,6 +23,7 @@ from lookalike.io.label_images import MASK_SUFFIXES, Strokes, decode_mask
 from lookalike.items.fields import Field, fields_of
 from lookalike.items.item import Item, natural_key
 from lookalike.jobs import Progress, run_tasks
+from lookalike.notebook import Rows, Tabular
 from lookalike.segmentation import exports
 from lookalike.segmentation.accuracy import (
     LEAST_POINTS,
@@ -119,7 +120,7 @@ class Segmented:
 
 
 @dataclass(frozen=True)
-class Segmentation:
+class Segmentation(Tabular):
     """What `segment` found. Its masks can be read while the collection is open."""
 
     classes: Mapping[int, str]
@@ -433,6 +434,20 @@ class Segmentation:
             progress: Reports on the work, and can cancel it.
         """
         exports.save_report(self, Path(path), progress or Progress())
+
+    def rows(self) -> Rows:
+        yield "id", "label", "class", "share", "count", "doubt", "unfamiliar"
+        for one in self.images:
+            for name, share in one.shares.items():
+                yield (
+                    one.id,
+                    one.item.label,
+                    name,
+                    share,
+                    one.counts[name],
+                    one.doubt,
+                    one.unfamiliar,
+                )
 
 
 def stored_segmentation(collection: Collection, source: Source) -> Segmentation | None:

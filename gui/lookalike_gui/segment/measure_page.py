@@ -10,6 +10,11 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QImage, QShowEvent
 from PySide6.QtWidgets import QFileDialog, QMenu, QWidget
 
+from lookalike.errors import LookalikeError
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+)
 from lookalike.items import fields_of
 from lookalike.jobs import Progress
 from lookalike.segmentation import (
@@ -105,7 +110,7 @@ class MeasurePage(Workspace):
         self._state, self._sets = state, sets
         self.found: Segmentation | None = None
         self._sorted: list[Segmented] = []
-        self._as_stored = False
+        self._as_stored, self._saved_path = False, Path()
         self._saved: Source | None = None
         """A saved segmenter that is in use, in place of the set."""
         self._marked: dict[str, Objects] = {}
@@ -159,6 +164,7 @@ class MeasurePage(Workspace):
         start = str(export_folder(self._state))
         path, _ = QFileDialog.getOpenFileName(self, "A saved segmenter", start, "*.segmenter;;*")
         if path:
+            self._saved_path = Path(path)
             self._state.jobs.start("segmenter", lambda _: [Source.of_file(path)], self._use)
 
     def _use(self, saved: Source | None) -> None:
@@ -363,3 +369,13 @@ class MeasurePage(Workspace):
         to = ask_file(self, state, name, suffix) if file else ask_folder(self, state, "Export to")
         if found is not None and to is not None:
             export_slowly(state, to, partial(write, found))
+
+    def as_python(self) -> object:
+        if self.found is None:
+            return None
+        if self.found.is_stale:
+            raise LookalikeError(_STALE)
+        if self._saved is None:
+            return Call("lookalike.segment", COLLECTION, self._sets.now.name)
+        objects = asdict(self._saved.objects)
+        return Call("lookalike.segment", COLLECTION, segmenter=self._saved_path, **objects)

@@ -8,6 +8,10 @@ from PySide6.QtCore import QSignalBlocker, Qt, Signal
 from PySide6.QtGui import QHideEvent, QKeySequence, QShortcut, QShowEvent
 from PySide6.QtWidgets import QToolButton
 
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+)
 from lookalike.images import Area
 from lookalike.items import Field, Item, dab_of_area, fields_of
 from lookalike.jobs import Progress
@@ -34,6 +38,7 @@ from lookalike_gui.widgets.layout import (
     icon_button,
     labelled,
     panel,
+    refill,
     row,
     slider,
 )
@@ -100,6 +105,7 @@ class PaintPage(Workspace):
         self.eraser.toggled.connect(self._take_class)
         self.classes.chosen.connect(self._drop_eraser)
         self.rule.currentIndexChanged.connect(self._change_rule)
+        self._state.models_changed.connect(self._list_rules)
         canvas.painted.connect(self._sets.paint)
         self.outliner.changed.connect(self._speak)
         state.requests.start_class.connect(self._start_class)
@@ -226,3 +232,14 @@ class PaintPage(Workspace):
             self._sets.add_class(name, dab_of_area(item, area))
 
         ask_name(self, "Start a class", "Name of the class that this region shows", [], "", add)
+
+    def _list_rules(self) -> None:
+        """The set keeps its rule, even if that has gone."""
+        with QSignalBlocker(self.rule):
+            refill(self.rule, ((name, *words) for name, words in rules().items()))
+            self.rule.setCurrentIndex(self.rule.findData(self._sets.now.rule))
+
+    def as_python(self) -> object:
+        strokes = self._sets.now
+        call = Call("lookalike.segment", COLLECTION, strokes.name)
+        return call if len(strokes.counts) > 1 else None
