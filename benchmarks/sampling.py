@@ -93,7 +93,8 @@ def report_framed(options, save):
     values = sorted(one["correlation"] for one in found)
     print(
         f"Ten ORL faces under framed correlate with their originals by {values[0]:.2f} to "
-        f"{values[-1]:.2f}, with a median of {statistics.median(values):.2f}"
+        f"{values[-1]:.2f}, with a median of {statistics.median(values):.2f}",
+        flush=True,
     )
 
 

@@ -28,6 +28,7 @@ def folder(tmp_path):
     return write_textures(tmp_path / "textures", each=3)
 
 
+@pytest.mark.slow
 def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, monkeypatch):
     monkeypatch.setattr(runs, "FRAME_SECONDS", 0)
     user.click_cell(window.search.grid, 9)

@@ -107,6 +107,7 @@ def test_time_goes_both_ways_and_the_histograms_converge(user, page, playback):
         assert page.model.chosen is drawn
 
 
+@pytest.mark.slow
 def test_gibbs_takes_over_and_is_held_paused_painted_on_and_stepped(user, page, playback, toolbar):
     user.click(playback.gibbs)
     cold = page.model.chosen
@@ -136,6 +137,7 @@ def test_gibbs_takes_over_and_is_held_paused_painted_on_and_stepped(user, page, 
     assert page.details.word.text() == "Matched"
 
 
+@pytest.mark.slow
 def test_a_scrambled_part_heals_and_a_freeze_is_outlined(user, page, toolbar):
     pictures, whole, ice = page.pictures, page.model.chosen, (120, 215, 255)
     user.click(toolbar.brushes["scramble"])
@@ -155,6 +157,7 @@ def test_a_scrambled_part_heals_and_a_freeze_is_outlined(user, page, toolbar):
     assert not has_colour(pictures.large, ice)
 
 
+@pytest.mark.slow
 def test_a_change_to_the_past_makes_a_branch_and_all_works_by_keyboard(user, page, toolbar):
     parent = page.model.chosen
     for name in ("Home", "Right", "Right", "Z"):
@@ -196,6 +199,7 @@ def test_the_controls_say_what_is_in_force(user, page, toolbar):
     assert np.abs(pictures[0] - pictures[1]).mean() < 2
 
 
+@pytest.mark.slow
 def test_the_pictures_take_half_a_projector_and_all_fits_a_small_window(user, window, page):
     pictures = page.pictures
 
@@ -238,6 +242,7 @@ def test_the_pictures_take_half_a_projector_and_all_fits_a_small_window(user, wi
     )
 
 
+@pytest.mark.slow
 def test_export_and_search_with_a_sample(user, window, page, tmp_path):
     for action, name in zip(page.details.export.menu().actions(), ("a.png", "a.gif"), strict=True):
         user.answer_dialogs(tmp_path / name)
@@ -267,6 +272,7 @@ def test_dragging_the_toy_moves_its_samples(user, window):
     assert toy.toy.code < before - 20
 
 
+@pytest.mark.slow
 def test_the_keys_work_on_each_arrival_without_a_click(user, page):
     user.press("3")
     assert page.pictures.view == "all"

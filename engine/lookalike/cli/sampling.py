@@ -49,6 +49,7 @@ def sample(
     as_json: AsJson = False,
 ) -> None:
     """Draw an image that a representation cannot tell from yours."""
+    from lookalike.exporting import Call, provenance, stamp
     from lookalike.io.encode import write_animation, write_png
     from lookalike.sampling.target import TargetOptions
 
@@ -90,9 +91,24 @@ def sample(
             seed=seed,
             progress=progress,
         )
+    call = Call(
+        "lookalike.sample",
+        Path(image),
+        representation=representation,
+        components=components,
+        ratio=ratio,
+        sampler=sampler,
+        size=size,
+        layer=layer,
+        without=without or (),
+        steps=steps,
+        seed=seed,
+    )
     write_png(drawn.image, out)
+    stamp(out, record := provenance(None, call))
     if animation is not None:
         write_animation(drawn.original, drawn.pictures, animation)
+        stamp(animation, record)
     names = (
         "distance",
         "start_distance",

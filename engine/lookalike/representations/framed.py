@@ -11,6 +11,7 @@ import numpy as np
 from lookalike.images.colour import with_channels
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, resize, to_bytes
+from lookalike.representations.representation import Representation
 from lookalike.representations.sampleable import Marginal, Sampleable
 from lookalike.spectral import framed
 from lookalike.spectral.filters import FilterTags
@@ -23,12 +24,12 @@ FILTER_WEIGHTS = np.array([_FAMILY_WEIGHTS[tags.family] for tags in framed.TAGS]
 
 
 @dataclass(frozen=True, eq=False)
-class FramedHistograms(Sampleable):
+class FramedCode(Sampleable):
     """One vector, of a picture in grey whose longer side is brought to `side`."""
 
     side: int = _SIDE
 
-    ignores_size, takes_components, largest_side = True, True, 128
+    takes_components, largest_side = True, 128
     values_per_filter = framed.N_BINS
 
     @property
@@ -39,9 +40,7 @@ class FramedHistograms(Sampleable):
     def filter_tags(self) -> list[FilterTags]:
         return framed.TAGS
 
-    def for_pictures(
-        self, channels: int, side: int | None, layer: int | None
-    ) -> "FramedHistograms":
+    def for_pictures(self, channels: int, side: int | None, layer: int | None) -> "FramedCode":
         return replace(self, side=side or self.side)
 
     def sized(self, pixels: Pixels) -> Pixels:
@@ -57,14 +56,6 @@ class FramedHistograms(Sampleable):
         means = np.vstack([framed.bin_means(np.sort(some)) for some in self._responses(pixels)])
         return np.ravel(means * FILTER_WEIGHTS[:, None] * framed.BIN_WEIGHTS)
 
-    def encode(self, pixels: Pixels) -> Array:
-        code = super().encode(pixels)
-        return code[None] if self.name else code  # a registered one's is stored
-
-    @property
-    def sampleable(self) -> Sampleable:
-        return replace(self, name="")
-
     def marginals(self, pixels: Pixels) -> list[Marginal]:
         """Count the responses in fixed bins, which are easier to read than the code's own."""
         found = []
@@ -75,3 +66,16 @@ class FramedHistograms(Sampleable):
             taps = framed.kernel(index)[..., None]
             found.append(Marginal(framed.NAMES[index], taps, edges, shares))
         return found
+
+
+class FramedHistograms(Representation):
+    """One row: the `FramedCode` at its usual side."""
+
+    key, ignores_size = FramedCode().key, True
+
+    def encode(self, pixels: Pixels) -> Array:
+        return FramedCode().encode(pixels)[None]
+
+    @property
+    def sampleable(self) -> Sampleable:
+        return FramedCode(title=self.title, summary=self.summary)

@@ -13,7 +13,7 @@ from lookalike.mixtures.mixture import Mixture, mean_log_likelihoods, statistics
 from lookalike.representations.divergence import Divergence
 from lookalike.representations.evidence import Evidence, Part
 from lookalike.representations.mixtures import QUERY_PATCHES, OnMixtures
-from lookalike.representations.patches import MixtureAndPatches, PatchSamples, dct_planes
+from lookalike.representations.patches import MixtureCode, PatchSamples, dct_planes
 from lookalike.representations.representation import Representation, Settings
 from lookalike.representations.sampleable import Sampleable
 
@@ -65,7 +65,7 @@ class Likelihood(OnMixtures):
 
     @property
     def sampleable(self) -> Sampleable:
-        return MixtureAndPatches(self.mixtures, title=self.title, summary=self.summary)
+        return MixtureCode(self.mixtures, title=self.title, summary=self.summary)
 
     def pack(self, codes: Sequence[Array], channels: int) -> Array:
         return self.mixtures.leading(codes, channels).coefficients()

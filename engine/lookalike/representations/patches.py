@@ -41,7 +41,7 @@ class PatchSamples(Representation):
 
 
 @dataclass(frozen=True, eq=False)
-class MixtureAndPatches(Sampleable):
+class MixtureCode(Sampleable):
     """A picture's mixture over the coordinates that Search uses, as `Mixture.to_array` gives it."""
 
     mixtures: Mixtures
@@ -54,9 +54,7 @@ class MixtureAndPatches(Sampleable):
     def key(self) -> str:
         return f"{self.mixtures.key}/leading {self.channels}"
 
-    def for_pictures(
-        self, channels: int, side: int | None, layer: int | None
-    ) -> "MixtureAndPatches":
+    def for_pictures(self, channels: int, side: int | None, layer: int | None) -> "MixtureCode":
         recipe = self.mixtures.recipe
         recipe = replace(recipe, fixed_size=recipe.fixed_size and side is None)
         return replace(self, mixtures=replace(self.mixtures, recipe=recipe), channels=channels)

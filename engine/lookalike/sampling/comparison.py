@@ -17,6 +17,7 @@ from lookalike.errors import LookalikeError, require_count
 from lookalike.items.item import Item
 from lookalike.items.sources import Source
 from lookalike.jobs import Progress, final, serial_blas
+from lookalike.notebook import Rows, Tabular
 from lookalike.sampling.drawing import StartOptions, begin, opened
 from lookalike.sampling.history import Sample
 from lookalike.sampling.run import MAX_STEPS, advancing
@@ -54,7 +55,7 @@ class TrailPoint:
 
 
 @dataclass(frozen=True)
-class CrossJudgement:
+class CrossJudgement(Tabular):
     """What `cross_judge` returns. Printed, it is the table of median ranks."""
 
     representations: Sequence[str]
@@ -110,6 +111,11 @@ class CrossJudgement:
             matched = f"{sum(one.matched for one in samples)} of {len(samples)}"
             lines.append([name, *(f"{rank:g}" for rank in row.values()), matched])
         return "\n".join("".join(cell.ljust(13) for cell in line).rstrip() for line in lines)
+
+    def rows(self) -> Rows:
+        yield "drawn_under", *self.representations, "matched"
+        for (name, row), samples in zip(self.table.items(), self.samples.values(), strict=True):
+            yield name, *map(row.get, self.representations), sum(one.matched for one in samples)
 
 
 def _size(target: Target) -> str:

@@ -60,7 +60,8 @@ def sample(
         components: The dimension of a learned subspace. With "framed", it asks for a PCA.
         ratio: Instead, keep the eigenvalues of at least this share of the largest.
         sampler: "gibbs" or "quick"; or for networks and "framed", "langevin" or "gradient". The
-            first draws from equation 4, and is the default. "mpe" has only "quick".
+            first draws from equation 4, and is the default. "mpe" has only "quick". If the
+            default Gibbs run does not match, Gibbs tries again from a quick sample.
         size: The picture's longer side, at most, in place of Search's and Recognise's size.
         layer: A network's layer, counted from 1, whose code stands in for the one that Search uses.
         without: The families and scales of filters to switch off, such as "gabor" or "coarse".
@@ -87,8 +88,16 @@ def sample(
         require_count("number of steps", steps, 2, MAX_STEPS)
     with opened(collection, progress) as indexed:
         target = prepare(image, options, indexed, progress)
-    run = begin(target, str(options.sampler), StartOptions(start, frozen, frozen_from), seed, steps)
-    [drawn] = final(advancing([run], progress))
+    start_options = StartOptions(start, frozen, frozen_from)
+    [drawn] = final(
+        advancing([begin(target, str(options.sampler), start_options, seed, steps)], progress)
+    )
+    if sampler is None and steps is None and drawn.may_be_stuck:
+        run = begin(target, "quick", start_options, seed)
+        final(advancing([run], progress))
+        run.turn_to_gibbs()
+        [again] = final(advancing([run], progress))
+        drawn = again if again.matched else drawn
     return replace(drawn, seconds=time.perf_counter() - began)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple
 
 from lookalike.images.pixels import Array, Pixels
+from lookalike.notebook import Rows, Tabular, paragraph_html, pictures_html
 from lookalike.sampling.samplers import SAMPLERS, samplers_for
 from lookalike.sampling.target import Target
 
@@ -33,7 +34,7 @@ class Snapshot(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Sample(Tabular):
     """A run after some steps. Distances are between the codes of 8-bit pictures."""
 
     image: Pixels = field(repr=False)
@@ -97,6 +98,12 @@ class Sample:
         return self.sampler != "gibbs" and "gibbs" in samplers_for(self.target.representation)
 
     @property
+    def may_be_stuck(self) -> bool:
+        """Whether Gibbs alone has ended with no match, as it can on a very smooth picture."""
+        is_gibbs = self.snapshots[0].sampler == "gibbs"
+        return is_gibbs and self.finished and not self.matched and self.target.tolerance > 0
+
+    @property
     def query_result(self) -> str:
         """A sentence on how it did as a query, or nothing if it has not been tried."""
         if self.original_rank is None or (rivals := self.target.rivals) is None:
@@ -112,6 +119,8 @@ class Sample:
             sentences.append(f"The code is a variant ({self.variant}), and it is judged as that.")
         if not SAMPLERS[self.sampler].has_temperature:
             sentences.append("It is found, and not drawn from equation 4.")
+        if self.snapshots[0].sampler != self.sampler:
+            sentences.append("Gibbs went on from a quick sample.")
         if not self.began_from_noise:
             sentences.append("It began from a picture.")
         if self.frozen.any():
@@ -150,4 +159,18 @@ class Sample:
             snapshots=snapshots,
             finished=False,
             events=tuple(event for event in self.events if event.step < last.step),
+        )
+
+    def rows(self) -> Rows:
+        yield "step", "distance", "temperature"
+        yield from zip(range(len(self.distances)), self.distances, self.temperatures, strict=True)
+
+    def _figure(self) -> str:
+        pictures = pictures_html(
+            {"Original": self.original, "Sample": self.image, "Reconstruction": self.reconstruction}
+        )
+        verdict = "matched" if self.matched else "not matched"
+        return pictures + paragraph_html(
+            f"{self.target.title}, by {self.sampler_title}: {verdict}, at a distance of "
+            f"{self.distance:.3g} from {self.start_distance:.3g}. {self.query_result} {self.caveat}"
         )

@@ -13,7 +13,7 @@ import numpy as np
 from lookalike.compiling import compiled
 from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.representations.embedding import NetworkCode
-from lookalike.representations.framed import FILTER_WEIGHTS, FramedHistograms
+from lookalike.representations.framed import FILTER_WEIGHTS, FramedCode
 from lookalike.sampling.chain import Chain, Start
 from lookalike.spectral import framed
 
@@ -110,9 +110,7 @@ class FramedEnergy(Energy):
     hottest, coldest = 0.1, 3e-4
     _STEP, _RIDGE, _BURN_IN = 1.1, 0.01, 0.85
 
-    def __init__(
-        self, representation: FramedHistograms, code: Array, shape: tuple[int, ...]
-    ) -> None:
+    def __init__(self, representation: FramedCode, code: Array, shape: tuple[int, ...]) -> None:
         self._subspace, self._scales = representation.subspace, framed.scales_for(*shape)
         self._wanted = representation.expected_measurements(code).astype(np.float32)
         weights = FILTER_WEIGHTS * representation.kept_filters

@@ -16,7 +16,7 @@ from lookalike.images.colour import MID_GREY, n_channels
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.mixtures.mixture import Mixture, statistics
-from lookalike.representations.patches import MixtureAndPatches
+from lookalike.representations.patches import MixtureCode
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Chain, Start
 from lookalike.spectral.histograms import bin_bounds, variance, wanted_counts, wrapped
@@ -30,7 +30,7 @@ _RIDGE = 1e-3
 _N_DRAWN = 20_000
 _STRIDE = 2
 _MARGIN = PATCH_SIDE - 1
-_MIXTURE_WEIGHT = 0.3
+_MIXTURE_WEIGHT = 0.2  # from about 0.7, the moves diverge
 
 
 def to_planes(pixels: Pixels) -> Array:
@@ -163,11 +163,36 @@ def _mix(matrices: Array, vectors: Array) -> Array:
     return np.asarray(result)
 
 
+class MixtureChain(MomentumChain):
+    """It ends on the last steps' picture whose own mixture is nearest to the code.
+
+    EM's fits of nearly equal pictures differ widely, and no move can steer them.
+    """
+
+    n_steps = 90  # with the moves' weight, tuned on ten ORL faces
+
+    def __init__(self, representation: MixtureCode, code: Array, start: Start) -> None:
+        super().__init__(PatchMatcher(representation, code), start)
+        self._representation, self._code = representation, code
+        self._nearest = np.inf, self._planes
+
+    def advance(self, cooled: float) -> bool:
+        ended = super().advance(cooled)
+        if ended and cooled > 1 - _SETTLING_SHARE:
+            own = self._representation.encode(self.image)
+            distance = self._representation.pairwise(own[None], self._code[None])[0, 0]
+            if distance < self._nearest[0]:
+                self._nearest = distance, self._planes
+            if cooled > 1 - 1e-9:
+                self._planes = self._nearest[1]
+        return ended
+
+
 class PatchMatcher:
     """Each feature takes the mixture's value of the same rank. That alone would leave them
     independent, so each Gaussian's patches also move to its mean and spread."""
 
-    def __init__(self, representation: MixtureAndPatches, code: Array) -> None:
+    def __init__(self, representation: MixtureCode, code: Array) -> None:
         filters = representation.filters
         self._filters = filters.reshape(len(filters), -1).astype(np.float32)
         self._back = np.linalg.pinv(self._filters)

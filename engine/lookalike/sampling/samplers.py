@@ -5,9 +5,9 @@ from typing import NamedTuple
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.pixels import Array
 from lookalike.representations.embedding import NetworkCode
-from lookalike.representations.framed import FramedHistograms
+from lookalike.representations.framed import FramedCode
 from lookalike.representations.histograms import CellShares
-from lookalike.representations.patches import MixtureAndPatches
+from lookalike.representations.patches import MixtureCode
 from lookalike.representations.pixels import PixelVector
 from lookalike.representations.registry import find_representation
 from lookalike.representations.sampleable import Sampleable
@@ -16,7 +16,7 @@ from lookalike.sampling.chain import Chain, Start
 from lookalike.sampling.histogram import HistogramGibbs, Recolouring
 from lookalike.sampling.langevin import FramedEnergy, Langevin, NetworkEnergy
 from lookalike.sampling.linear import LeastChange, LinearGibbs
-from lookalike.sampling.rank_matching import MomentumChain, PatchMatcher, RankMatcher
+from lookalike.sampling.rank_matching import MixtureChain, MomentumChain, RankMatcher
 from lookalike.sampling.spectral_gibbs import CoarseToFine
 from lookalike.subspaces.subspace import Subspace
 
@@ -53,9 +53,9 @@ def sampleable(name: str) -> Sampleable:
 def samplers_for(representation: Sampleable) -> tuple[str, ...]:
     """List the samplers that can follow what a representation has. The default comes first."""
     match representation:
-        case NetworkCode() | FramedHistograms():
+        case NetworkCode() | FramedCode():
             return "langevin", "gradient"
-        case MixtureAndPatches():
+        case MixtureCode():
             return ("quick",)
     return "gibbs", "quick"
 
@@ -83,9 +83,9 @@ def make_chain(representation: Sampleable, code: Array, sampler: str, start: Sta
             return MomentumChain(RankMatcher(representation, code, start), start)
         case CellShares():
             return (HistogramGibbs if is_gibbs else Recolouring)(representation, code, start)
-        case MixtureAndPatches():
-            return MomentumChain(PatchMatcher(representation, code), start)
-        case FramedHistograms():
+        case MixtureCode():
+            return MixtureChain(representation, code, start)
+        case FramedCode():
             energy = FramedEnergy(representation, code, start.frozen.shape)
             return Langevin(energy, start, noisy=is_noisy)
         case NetworkCode():

@@ -39,6 +39,8 @@ def meaning(sample: Sample, row: SampleRow) -> str:
         said = f"Its code is near that of {whose}, but nearer to another's, so it proves nothing."
     else:
         said = f"Its code is still too far from that of {whose}, so it proves nothing."
+    if sample.may_be_stuck:
+        said += " Try the quick sampler, and then continue with Gibbs."
     return f"{said} {sample.caveat}".strip()
 
 

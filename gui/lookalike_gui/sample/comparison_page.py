@@ -6,6 +6,10 @@ import pyqtgraph as pg
 from PySide6.QtCore import QModelIndex
 from PySide6.QtWidgets import QCheckBox, QHeaderView, QTableView, QWidget
 
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+)
 from lookalike.images import Pixels
 from lookalike.items import Source
 from lookalike.jobs import Progress
@@ -39,7 +43,7 @@ from lookalike_gui.widgets.pictures import Picture, to_qimage
 from lookalike_gui.widgets.placeholder import Placeholder, RunButton
 from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.table import TableView
-from lookalike_gui.widgets.text import Line, Text
+from lookalike_gui.widgets.text import Line, Text, menu_text
 
 _KIND = "sample's comparison"
 _ABOUT = (
@@ -137,6 +141,7 @@ class ComparisonPage(Workspace):
         super().__init__()
         self._state = state
         self.result: CrossJudgement | None = None
+        self._call: Call | None = None
         self._entries = representations_for("sample")
         self.boxes = {name: QCheckBox(entry.title) for name, entry in self._entries.items()}
         for name in USUAL_REPRESENTATIONS:
@@ -162,10 +167,11 @@ class ComparisonPage(Workspace):
         self.button.invite("Which code keeps what matters, and forgets the rest?", _ABOUT)
 
         others = [box for name, box in self.boxes.items() if name not in USUAL_REPRESENTATIONS]
+        self._others = column(*others)
         left = panel(
             heading("Representations"),
             *(self.boxes[name] for name in USUAL_REPRESENTATIONS),
-            Collapsible("More representations", *others),
+            Collapsible("More representations", self._others),
             labelled(
                 "Images", self.n_images, "The current image, and others from across the collection"
             ),
@@ -183,7 +189,14 @@ class ComparisonPage(Workspace):
         self._follow_models()
 
     def _follow_models(self) -> None:
+        self._entries = representations_for("sample")
+        for name in self.boxes.keys() - self._entries.keys():
+            self.boxes.pop(name).deleteLater()
+            self._forget()
         for name, entry in self._entries.items():
+            if name not in self.boxes:
+                self.boxes[name] = QCheckBox(menu_text(entry.title))
+                self._others.addWidget(self.boxes[name])
             box = self.boxes[name]
             box.setEnabled(entry.problem is None)
             box.setChecked(box.isChecked() and box.isEnabled())
@@ -223,6 +236,8 @@ class ComparisonPage(Workspace):
         whose = subjects[0].name if len(subjects) == 1 else counted(len(subjects), "image")
         size = f", at {side} pixels" if side else ""
         self.title.setText(f"The original's median rank under each judge: {whose}{size}")
+        options = {"trails": trails, "size": side, "seed": 0}
+        self._call = Call("lookalike.cross_judge", COLLECTION, images, names, **options)
         self.button.run(work, self._show)
 
     def _show(self, result: CrossJudgement) -> None:
@@ -251,3 +266,6 @@ class ComparisonPage(Workspace):
             f"Drawn under {self._entries[name].title}, and judged by {self._entries[judge].title}"
         )
         self.cell.show_samples(title, self.result.samples[name], self.result.ranks[name][judge])
+
+    def as_python(self) -> object:
+        return self.result and self._call

@@ -28,6 +28,7 @@ from lookalike_gui.widgets.layout import (
     frame,
     labelled,
     number,
+    refill,
 )
 from lookalike_gui.widgets.methods import DimensionBox
 from lookalike_gui.widgets.text import Text
@@ -80,6 +81,13 @@ class RepresentationBox(QWidget):
                 self.layer.setValue(0)
         self._layer_row.setVisible(bool(n_layers))
         self.changed.emit()
+
+    def follow_models(self) -> None:
+        """List them again, without a signal. If the chosen one has gone, the first stands in."""
+        box, codes = self.representation, map(sampleable, names := representations_for("sample"))
+        entries = [(name, c.title, c.summary) for name, c in zip(names, codes, strict=True)]
+        with QSignalBlocker(self):
+            refill(box, entries if box.itemData(0) else [("", "Nothing", ""), *entries])
 
 
 class SampleControls(QWidget):
@@ -182,3 +190,11 @@ class SampleControls(QWidget):
             if (name := box.representation.currentData())
         ]
         return SampleRequest(rows, self.start_box.value(), self.count.value(), self.seed.value())
+
+    def follow_models(self) -> None:
+        boxes = self.first, self.second
+        before = [box.representation.currentData() for box in boxes]
+        for box in boxes:
+            box.follow_models()
+        if before != [box.representation.currentData() for box in boxes]:
+            self._change()

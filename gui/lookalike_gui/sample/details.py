@@ -14,7 +14,7 @@ from lookalike_gui.sample import captions
 from lookalike_gui.sample.codes import CodeComparer, CodePart, as_steps
 from lookalike_gui.sample.runs import RunModel
 from lookalike_gui.state import State
-from lookalike_gui.widgets.export import save_as
+from lookalike_gui.widgets.export import copy_as_python, save_as
 from lookalike_gui.widgets.layout import button, column, frame, icon_button, menu_button, row
 from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Text
@@ -143,6 +143,7 @@ class SampleDetails(QWidget):
         menu = QMenu(self)
         menu.addAction("Picture (PNG)…", self._export_picture)
         menu.addAction("Animation (GIF)…", self._export_animation)
+        menu.addAction("Copy as Python", partial(copy_as_python, state, self))
         self.export = menu_button("Export", menu)
         self.charts = SamplePlots(state, model, comparer)
         actions = row(self.query, self.export)

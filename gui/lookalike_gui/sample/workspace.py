@@ -3,6 +3,12 @@
 from PySide6.QtGui import QHideEvent, QShowEvent
 from PySide6.QtWidgets import QTabWidget
 
+from lookalike.errors import LookalikeError
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+    options_of,
+)
 from lookalike.sampling import Sample
 from lookalike_gui.contents import Subject
 from lookalike_gui.sample.codes import CodeComparer
@@ -135,6 +141,22 @@ class SamplesPage(Workspace):
         self._state.show(self._query)
         self._state.requests.show_workspace.emit("Search")
 
+    def as_python(self) -> object:
+        model = self.model
+        if self._subject is None or not model.runs or (request := model.row.request) is None:
+            return None
+        drawn = model.latest[model.selected]
+        is_painted = any((one.frozen != drawn.snapshots[0].frozen).any() for one in drawn.snapshots)
+        if request.example or model.entry.is_branch or drawn.events or is_painted:
+            raise LookalikeError(
+                "Code cannot repeat an example, or a sample that was changed by hand. Export its "
+                "picture instead."
+            )
+        options = options_of(request.rows[0]) | options_of(request.start_options)
+        options |= {"collection": COLLECTION} if self._state.collection else {}
+        seed = request.seed + model.row.runs.index(model.entry)
+        return Call("lookalike.sample", self._subject.source, **options, seed=seed)
+
 
 class SampleWorkspace(QTabWidget):
     def __init__(self, state: State) -> None:
@@ -146,4 +168,5 @@ class SampleWorkspace(QTabWidget):
         self.addTab(self.toy, "Why sampling is not reconstruction")
         self.setAccessibleName("Views of Sample")
         self.setUsesScrollButtons(False)
+        state.models_changed.connect(self.samples.controls.follow_models)
         state.models_changed.connect(self.samples.follow_models)

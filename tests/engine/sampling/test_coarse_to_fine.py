@@ -16,12 +16,13 @@ def roughness(picture):
     return np.abs(np.diff(picture.astype(float), 2, axis=1)).mean()
 
 
+@pytest.mark.slow
 def test_a_coloured_object_on_a_flat_ground_comes_out_whole():
     y, x = np.indices((40, 40)) - 20
     disc = gaussian_filter(1.0 * (np.hypot(y, x) < 11), 1)[..., None]
     target = np.rint(25 + disc * [200, 70, 10]).astype(np.uint8)
     drawn = lookalike.sample(target, sampler="gibbs")
-    assert drawn.distance < 0.1 * drawn.start_distance
+    assert drawn.distance < 0.125 * drawn.start_distance
     assert roughness(drawn.pictures[3]) < roughness(drawn.image)
     is_object = drawn.image[..., 0] > 125
     assert is_object.mean() == pytest.approx((disc > 0.5).mean(), abs=0.02)

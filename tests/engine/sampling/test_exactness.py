@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 from scipy.stats import chisquare
 
-from lookalike.representations.framed import FramedHistograms
+from lookalike.representations.framed import FramedCode
 from lookalike.representations.histograms import CellShares, ColourHistogram
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Start
@@ -164,7 +164,7 @@ def test_langevin_has_equation_4s_spread_in_a_bowl_and_is_uniform_where_it_is_fl
 
 
 def test_the_framed_gradient_matches_finite_differences_of_the_distance():
-    code, rng = FramedHistograms(side=24, without=frozenset(["bar"])), np.random.default_rng(0)
+    code, rng = FramedCode(side=24, without=frozenset(["bar"])), np.random.default_rng(0)
     wanted = code.encode(texture("down", 0, (24, 20)))
     picture = rng.integers(40, 216, (24, 20)).astype(np.float32)
     gradient = FramedEnergy(code, wanted, picture.shape).gradient(picture, 0)

@@ -19,6 +19,7 @@ from tests.pictures import save, texture, write_textures
 SMALL = {"representation": "learned", "layer": 6, "size": 28}
 
 
+@pytest.mark.slow
 def test_the_saved_picture_has_the_code_and_not_the_look(vision, tmp_path, capsys):
     save(texture("rust", 0), original := tmp_path / "rust.png")
     flags = ["--representation", "learned", "--size", "42", "--layer", "12"]

@@ -41,9 +41,9 @@ def test_every_sampler_brings_noise_near_the_code(collection, name, sampler):
 
 
 @pytest.mark.parametrize(("name", "place"), [("spectral", 6), ("mpe", 6), ("mpe", 12)])
-def test_a_sample_finds_its_own_texture(collection, name, place):
+def test_a_quick_sample_finds_its_own_texture(collection, name, place):
     item = collection.items[place]
-    drawn = lookalike.sample(item, representation=name, collection=collection)
+    drawn = lookalike.sample(item, representation=name, sampler="quick", collection=collection)
     assert drawn.image.shape == texture(item.label, 0).shape
     assert collection.search(drawn.image, method="mpe")[0].item.label == item.label
 
@@ -131,3 +131,10 @@ def test_the_toys_samples_share_its_code_but_not_its_reconstruction():
     np.testing.assert_allclose(toy.reconstruction, [200, 128])
     assert (toy.samples[:, 0] == 200).all()
     assert toy.samples[:, 1].std() > 50
+
+
+@pytest.mark.slow
+def test_by_default_a_stuck_gibbs_run_is_tried_again_from_a_quick_sample():
+    drawn = lookalike.sample(texture("across", 0))
+    assert (drawn.matched, drawn.sampler) == (True, "gibbs")
+    assert drawn.caveat == "Gibbs went on from a quick sample."
