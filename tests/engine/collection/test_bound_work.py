@@ -256,6 +256,7 @@ def test_a_name_that_fits_a_file_and_another_item_is_an_error(root, tmp_path, mo
     assert not cli.main(["search", ".", "a.png"])
 
 
+@pytest.mark.slow
 def test_a_label_with_an_accent_is_stored_in_any_locale(own):
     script = "import sys, lookalike; c = lookalike.Collection.open(sys.argv[1]); "
     script += r"c.set_labels({c.items[0]: 'gr\xe8s'}); assert c.items[0].label == 'gr\xe8s'"

@@ -113,6 +113,7 @@ def one_line(process):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no limit on file sizes to stand in")
+@pytest.mark.slow
 def test_a_full_disk_is_a_message(labelled):
     write_textures(labelled, each=30)
     assert "disk has room" in one_line(python("-c", FULL_DISK, 200_000, "index", labelled))
@@ -127,6 +128,7 @@ def test_a_newer_store_is_a_message(labelled, capsys):
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows does not rename a folder that is being read")
+@pytest.mark.slow
 def test_a_folder_that_vanishes_midway_is_a_message(labelled, monkeypatch):
     write_textures(labelled, each=40)
     monkeypatch.setattr("lookalike.store.features._COMMIT_SECONDS", -1)

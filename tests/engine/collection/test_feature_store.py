@@ -139,6 +139,7 @@ def test_a_search_survives_updates_on_another_thread(collection, folder):
         churning.result()
 
 
+@pytest.mark.slow
 def test_a_query_never_returns_to_an_earlier_folder(vision, collection):
     """The order is that of docs/architecture.md."""
     order = [
