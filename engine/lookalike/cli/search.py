@@ -82,6 +82,7 @@ def search(
 ) -> None:
     """List the images in a folder that look most like the query."""
     from lookalike.collection.exports import export_results
+    from lookalike.exporting import provenance, search_call, stamp
     from lookalike.io.decode import read_mask
 
     if (query is None) == (saved is None) and (saved is not None or not words):
@@ -118,6 +119,7 @@ def search(
         if out is not None:
             entries = [(hit.item, rank, hit.score) for rank, hit in enumerate(hits, 1)]
             export_results(collection, entries, out, out.suffix.lower()[1:])
+            stamp(out, provenance(collection.settings, search_call(asked, top)))
         if save is not None and collection.save_search(save, asked):
             tell(f"The earlier search {save} was replaced. To bring it back, run: lookalike undo")
     listed = [{"id": h.item.id, "label": h.item.label, "score": h.score} for h in hits]
