@@ -144,6 +144,17 @@ def test_two_pinned_points_show_their_results_side_by_side(user, window, page):
     assert (left.caption.text()[:10], right.isVisible()) == ("A · DCT 16", False)
 
 
+def test_a_leading_network_is_what_the_page_shows_and_the_verdict_names(user, page):
+    run = made_up_run()
+    leading = run.ranks | {"learned": ranks(np.interp(range(1, 65), [1, 12, 64], [50, 97, 95]))}
+    page.runs.put_newest(replace(run, ranks=leading, finalists=run.finalists[:2]))
+    user.settle()
+    assert page.point.evidence.verdict.text().startswith("Learned (DINOv2) is highest, and Best")
+    assert page.point.title.text() == "Learned (DINOv2), 12 coordinates"
+    assert "Default: DCT 48" in labels(page.plot)
+    assert not page.point.buttons.use.isEnabled()
+
+
 def test_against_bytes_the_points_are_picked_read_and_exported_at_their_size(user, page):
     plot = page.plot
     user.choose(page.controls.axis, "Against bytes an image")

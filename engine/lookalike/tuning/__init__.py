@@ -16,7 +16,7 @@ from lookalike.tuning.evaluation import Contender as Contender
 from lookalike.tuning.evaluation import Evaluation as Evaluation
 from lookalike.tuning.evaluation import evaluating as evaluating
 from lookalike.tuning.feature_design import tuning as tuning
-from lookalike.tuning.inspection import Inspection as Inspection
+from lookalike.tuning.inspection import InspectedMixture as InspectedMixture
 from lookalike.tuning.inspection import inspect as inspect
 from lookalike.tuning.invariance import DISTORTIONS as DISTORTIONS
 from lookalike.tuning.invariance import N_QUERIES as N_QUERIES

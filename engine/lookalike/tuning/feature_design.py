@@ -180,7 +180,9 @@ def _finalists(
         places = nominate({name: run.ranks[name] for name in run.bases}, recall)
     rivals = [run.settings_at(*place).mixtures for place in places]
     refitted = likelihood_ranks(collection, rivals, fold, "Trying the finalists", progress)
-    found, must_help = dict(zip(places, refitted, strict=True)), []
+    found = dict(zip(places, refitted, strict=True))
+    # Under a network that leads, better mixtures count only if Best match shows it.
+    must_help = list(places) if run.network_leads else []
     without_labels: dict[str, Array] = {}
     for curve, projection in run.projections.items():
         place = Chart.of({curve: run.ranks[curve]}, "precision", recall).best.place

@@ -32,7 +32,7 @@ class MarginalDensity:
 
 
 @dataclass(frozen=True)
-class Inspection:
+class InspectedMixture:
     """An image, its mixture, and the patches that the mixture was fitted to."""
 
     pixels: Pixels
@@ -73,7 +73,7 @@ class Inspection:
         return tinted
 
 
-def inspect(pixels: Pixels, settings: SearchSettings) -> Inspection:
+def inspect(pixels: Pixels, settings: SearchSettings) -> InspectedMixture:
     """Fit the model that Search has of these working pixels, and see what it makes of them."""
     with serial_blas():
         parameters = settings.mixtures.encode(pixels)
@@ -89,4 +89,4 @@ def inspect(pixels: Pixels, settings: SearchSettings) -> Inspection:
         ((np.arange(side) - PATCH_SIDE // 2 + 1) // 2).clip(0, count - 1)
         for side, count in zip(pixels.shape, lattice.shape, strict=False)
     )
-    return Inspection(pixels, mixture, samples, lattice[np.ix_(rows, columns)])
+    return InspectedMixture(pixels, mixture, samples, lattice[np.ix_(rows, columns)])

@@ -29,6 +29,7 @@ _MOST_QUERIES = 400
 # Images that search each other are not independent. With two standard errors, one coordinate
 # displaced the network on dtd-10 with shuffled labels.
 _ERRORS_TO_DISPLACE = 3
+_LEAST_WORTHWHILE = 0.01  # of mean average precision
 
 
 @dataclass(frozen=True)
@@ -42,7 +43,7 @@ class Finalist:
     best_match_gain: Gain | None = None
     """In mean average precision. It is measured only for a finalist that would otherwise win."""
     must_help_best_match: bool = False
-    """It would displace the network, or has learned labels, so to do no harm is not enough."""
+    """To do no harm is not enough, since it competes with the network or has learned labels."""
 
     @property
     def place(self) -> Place:
@@ -56,7 +57,8 @@ class Finalist:
     def fails_best_match(self) -> bool:
         if (gain := self.best_match_gain) is None or not self.must_help_best_match:
             return self.harms_best_match
-        return gain.sign <= 0 or gain.mean <= _ERRORS_TO_DISPLACE * gain.error
+        needed = max(_ERRORS_TO_DISPLACE * gain.error, _LEAST_WORTHWHILE)
+        return gain.sign <= 0 or gain.mean <= needed
 
     @property
     def qualifies(self) -> bool:

@@ -250,7 +250,7 @@ class TuningRun:
         if tried is None:
             return f"{text}, but it was not tried in Best match."
         if tried.fails_best_match:
-            return f"{text}, but Best match gains nothing by it."
+            return f"{text}, but Best match gains too little by it."
         return f"{text}, but that did not hold on more searches."
 
     @property

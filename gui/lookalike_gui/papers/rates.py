@@ -19,7 +19,7 @@ def _text(rate: Rate) -> str:
     return f"{ours} ({rate.printed})" if rate.printed else ours
 
 
-class _Cells(QStyledItemDelegate):
+class _RateDelegate(QStyledItemDelegate):
     """Draws our rate strongly and the paper's faintly, as large as the cells allow."""
 
     def __init__(self, table: TableView, state: State) -> None:
@@ -63,7 +63,7 @@ class RatesView(QWidget):
     def __init__(self, state: State, panel: RateTable) -> None:
         super().__init__()
         self.title, self.table = Line(role="heading"), TableView(state, panel.title, [])
-        self.table.setItemDelegate(_Cells(self.table, state))
+        self.table.setItemDelegate(_RateDelegate(self.table, state))
         self.table.setSelectionMode(TableView.SelectionMode.NoSelection)
         self.table.setMinimumHeight(80)
         self.table.horizontalHeader().setDefaultAlignment(Qt.AlignmentFlag.AlignCenter)

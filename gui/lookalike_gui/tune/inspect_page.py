@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QGridLayout
 from lookalike.items import read_query
 from lookalike.jobs import Progress
 from lookalike.settings import MAX_DIMENSION
-from lookalike.tuning import Inspection, inspect
+from lookalike.tuning import InspectedMixture, inspect
 from lookalike_gui.state import State
 from lookalike_gui.theme import category_colour
 from lookalike_gui.widgets.layout import Workspace, column, frame, heading, labelled, number, panel
@@ -31,7 +31,7 @@ class InspectPage(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.inspection: Inspection | None = None
+        self.inspection: InspectedMixture | None = None
         self.across, self.up = number(1, 1, MAX_DIMENSION), number(2, 1, MAX_DIMENSION)
         self.owners = Picture("Which Gaussian owns each pixel")
         self.histogram, self.density = Plot(state, "Patches and model", "", ""), DensityPlot(state)
@@ -75,9 +75,9 @@ class InspectPage(Workspace):
             step = ("Choose an image", lambda: state.requests.show_workspace.emit("Search"))
             self.view.say("What does Search see in an image?", _ABOUT, step)
         elif self.isVisible():
-            self._features.setText(f"Search uses {settings.title}.")
+            self._features.setText(f"Search uses {settings.mixtures_title}.")
 
-            def work(_: Progress) -> Iterator[Inspection]:
+            def work(_: Progress) -> Iterator[InspectedMixture]:
                 yield inspect(read_query(subject.source, items).pixels, settings)
 
             state.jobs.start("inspect", work, self._show, on_error=self._fail)
@@ -85,7 +85,7 @@ class InspectPage(Workspace):
     def _fail(self, message: str) -> None:
         self.view.say("This image has no model", message)
 
-    def _show(self, inspection: Inspection) -> None:
+    def _show(self, inspection: InspectedMixture) -> None:
         weights = inspection.mixture.weights
         colours = [category_colour(index) for index in range(len(weights))]
         rgb = np.array([QColor(colour).getRgb() for colour in colours])[:, :3]

@@ -87,6 +87,7 @@ def test_frequency_order_is_kept_where_it_is_defined():
     assert learn("pca", patches, "frequency") == learn("pca", patches)
 
 
+@pytest.mark.slow
 def test_fastica_stays_invertible_among_gaussian_directions():
     rng = np.random.default_rng(0)
     samples = np.hstack([rng.laplace(size=(2000, 4)), rng.normal(size=(2000, 28))])

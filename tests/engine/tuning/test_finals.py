@@ -123,9 +123,14 @@ def test_the_final_prefers_the_default_to_luck_and_to_harming_best_match():
     assert winning(clear, {FIRST: -0.05, SECOND: -0.05}) == DEFAULT
 
 
-@pytest.mark.parametrize(("gain", "qualifies"), [(0, False), (0.025, False), (0.035, True)])
-def test_to_displace_the_network_takes_three_standard_errors_in_best_match(gain, qualifies):
-    finalist = Finalist("mine", 8, 0.9, Gain(0.3, 0.01, 400), Gain(gain, 0.01, 400))
+@pytest.mark.parametrize(
+    ("gain", "error", "qualifies"),
+    [(0, 0.01, False), (0.025, 0.01, False), (0.002, 0.0005, False), (0.035, 0.01, True)],
+)
+def test_to_displace_the_network_takes_a_clear_and_worthwhile_gain_in_best_match(
+    gain, error, qualifies
+):
+    finalist = Finalist("mine", 8, 0.9, Gain(0.3, 0.01, 400), Gain(gain, error, 400))
     assert finalist.qualifies
     assert replace(finalist, must_help_best_match=True).qualifies == qualifies
 

@@ -1,5 +1,6 @@
 """A vector that wins Tune: applying it, learning it from labels, and its costs and invariance."""
 
+import json
 import shutil
 
 import numpy as np
@@ -9,7 +10,7 @@ from sklearn.decomposition import PCA
 from sklearn.discriminant_analysis import LinearDiscriminantAnalysis
 
 import lookalike
-from lookalike import Collection, LookalikeError, Progress, SearchSettings
+from lookalike import Collection, LookalikeError, Progress, SearchSettings, cli
 from lookalike.errors import LabelsNeededError
 from lookalike.jobs import final
 from lookalike.representations.projection import Projection, labels_digest
@@ -106,6 +107,16 @@ def test_shuffled_labels_give_no_gain_even_when_they_can_be_learned_by_heart(mar
         scores = preview.scores(run, "all + labels", item, Progress())
         right += [hit.item.label == item.label for hit in preview.ranking(scores, 2, item).hits(10)]
     assert np.mean(right) < 0.6
+
+
+@pytest.mark.slow
+def test_the_command_learns_the_labels_and_applies_the_winner(marks, capsys):
+    flags = ["--transform", "row", "--supervised", "--folds", "1", "--apply", "--json"]
+    assert cli.main(["tune", str(marks.folder), *flags]) == 0
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["representation"], printed["winner"]) == ("row", "row + labels")
+    with Collection.open(marks.folder) as again:
+        assert again.settings.projection.title == "row, 2 discriminants"
 
 
 def test_learning_labels_says_what_it_lacks(tmp_path):
