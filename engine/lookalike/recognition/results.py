@@ -13,6 +13,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.moving import Move
 from lookalike.images.pixels import Array
 from lookalike.items.item import Item
+from lookalike.notebook import Rows, Tabular
 from lookalike.recognition.recogniser import recognisers
 from lookalike.validation.labelled import LabelledSet
 from lookalike.wording import counted
@@ -151,6 +152,14 @@ class Recognition:
         return [Case(items[test], label, items[place], trial) for test in one.test[owed]]
 
 
+class RecognitionRates(Tabular, dict[str, Recognition]):
+    """By the method's name."""
+
+    def rows(self) -> Rows:
+        yield "method", "mean", "best", "worst", "top3"
+        yield from ((name, r.mean, r.best, r.worst, r.top3) for name, r in self.items())
+
+
 Recognitions: TypeAlias = dict[Condition, dict[str, Recognition]]
 """By condition, and then by method."""
 
@@ -164,6 +173,8 @@ class RateComparison:
     names: list[str]
     conditions: dict[float, Condition]
     results: Recognitions = field(default_factory=dict)
+    options: dict[str, Any] = field(default_factory=dict)
+    """Those of `recognise` that it was made with. An early release kept none."""
 
     def at(self, name: str, value: float) -> Recognition | None:
         return self.results.get(self.conditions[value], {}).get(name)
@@ -192,6 +203,7 @@ def keep_comparison(collection: Collection, comparison: RateComparison) -> None:
         "keys": {name: _keys(name) for name in comparison.names},
         "conditions": [(v, c.train, astuple(c.move)) for v, c in comparison.conditions.items()],
         "cells": cells,
+        "options": comparison.options,
     }
     collection.user.put_comparison(comparison.axis, facts, arrays)
 
@@ -218,7 +230,7 @@ def kept_comparisons(collection: Collection, items: Sequence[Item]) -> dict[str,
                 }
                 for value, condition in conditions.items()
             }
-            kept[axis] = RateComparison(axis, names, conditions, results)
+            kept[axis] = RateComparison(axis, names, conditions, results, facts.get("options", {}))
     return kept
 
 

@@ -17,7 +17,13 @@ from lookalike.items.item import Item
 from lookalike.jobs import Progress, final, run_tasks
 from lookalike.recognition.filter_selection import select_filters
 from lookalike.recognition.recogniser import available_recognisers, recognisers, usable_recogniser
-from lookalike.recognition.results import Condition, Recognition, Recognitions, Trial
+from lookalike.recognition.results import (
+    Condition,
+    Recognition,
+    RecognitionRates,
+    Recognitions,
+    Trial,
+)
 from lookalike.representations.framing import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, Frame
 from lookalike.representations.representation import Representation, stack_alike
 from lookalike.representations.spectral import FilterHistograms
@@ -90,7 +96,7 @@ class _Task(NamedTuple):
 
 def recognise(
     collection: Collection, *, progress: Progress | None = None, **options: Any
-) -> dict[str, Recognition]:
+) -> RecognitionRates:
     """Train each method on some images of every label, and see how it names the others.
 
     Args:
@@ -105,7 +111,7 @@ def recognise(
     chosen = RecogniseOptions(**options)
     condition = Condition(chosen.train, Move(*chosen.shift, chosen.angle))
     found = final(recognising(collection, chosen, [condition], progress or Progress()))[condition]
-    return {name: found[name] for name in chosen.names}
+    return RecognitionRates({name: found[name] for name in chosen.names})
 
 
 def encoded(

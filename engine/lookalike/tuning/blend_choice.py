@@ -10,6 +10,7 @@ from lookalike.collection.collection import Collection
 from lookalike.errors import LabelsNeededError, require_count
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final
+from lookalike.notebook import Rows, Tabular, paragraph_html
 from lookalike.search.methods import DEFAULT_METHOD, blended_vector
 from lookalike.settings import Blend, SearchSettings
 from lookalike.tuning.evaluation import Contender, search_ranks
@@ -28,7 +29,7 @@ _ALTERNATIVES: dict[str, Sequence[Any]] = {
 
 
 @dataclass(frozen=True, kw_only=True)
-class RankingTuning(SearchSettings):
+class RankingTuning(SearchSettings, Tabular):
     """The collection's settings with the best blend, and the evidence. Rates are mAP."""
 
     tried: dict[Blend, float] = field(repr=False)
@@ -41,6 +42,13 @@ class RankingTuning(SearchSettings):
     @property
     def verdict(self) -> str:
         return self.gain.verdict if self.gain else ""
+
+    def rows(self) -> Rows:
+        yield "blend", "map", "chosen"
+        yield from ((one.title, rate, one == self.blend) for one, rate in self.tried.items())
+
+    def _figure(self) -> str:
+        return super()._figure() + paragraph_html(self.verdict)
 
 
 def tune_ranking(

@@ -11,6 +11,7 @@ from lookalike.errors import LabelsNeededError
 from lookalike.images.pixels import Array, Pixels
 from lookalike.items.item import Item
 from lookalike.jobs import Progress, final, run_tasks
+from lookalike.notebook import Rows, Tabular
 from lookalike.representations.projection import Projected, Projection
 from lookalike.search.methods import DEFAULT_METHOD, available_methods, blended_vector, find_method
 from lookalike.search.query import Query
@@ -47,6 +48,14 @@ class Evaluation:
         )
 
 
+class Evaluations(Tabular, dict[str, Evaluation]):
+    """By the method's name."""
+
+    def rows(self) -> Rows:
+        yield "method", "map", "top1", "n_queries"
+        yield from ((name, one.map, one.top1, one.n_queries) for name, one in self.items())
+
+
 class Contender(NamedTuple):
     """A search method under some settings. None stands for the collection's own."""
 
@@ -64,7 +73,7 @@ def evaluate(
     settings: SearchSettings | None = None,
     rerank: bool | None = None,
     progress: Progress | None = None,
-) -> dict[str, Evaluation]:
+) -> Evaluations:
     """Let each labelled item query all the others; those with its label are relevant.
 
     Its own copies and group are left out. Past 2,000 such items, a fixed sample of 2,000 are the
@@ -82,7 +91,7 @@ def evaluate(
     contenders = {
         name: Contender(name, find_method(name).title, settings, rerank) for name in names
     }
-    return final(evaluating(collection, contenders, split, progress or Progress()))
+    return Evaluations(final(evaluating(collection, contenders, split, progress or Progress())))
 
 
 def evaluating(

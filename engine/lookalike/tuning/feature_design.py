@@ -12,11 +12,12 @@ from lookalike.collection.collection import Collection
 from lookalike.errors import LabelsNeededError
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, serial_blas
+from lookalike.notebook import Rows, Tabular, hull_html, paragraph_html
 from lookalike.representations.projection import Projection, labels_digest
 from lookalike.representations.registry import LEARNED, find_representation
 from lookalike.settings import SearchSettings
 from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
-from lookalike.tuning.curves import Chart, Place
+from lookalike.tuning.curves import Chart, Place, upper_hull
 from lookalike.tuning.evaluation import best_match_ranks
 from lookalike.tuning.model_selection import (
     Finalist,
@@ -35,7 +36,7 @@ from lookalike.validation.splits import RetrievalFold, split_at_random, split_by
 
 
 @dataclass(frozen=True, kw_only=True)
-class Tuning(SearchSettings):
+class Tuning(SearchSettings, Tabular):
     """The chosen settings, ready for `Collection.apply`, with the evidence for them."""
 
     precision: float
@@ -58,6 +59,16 @@ class Tuning(SearchSettings):
     """Best match's mean average precision on the same query images. It takes labels."""
     default_map: float | None = None
     """The same for the default settings."""
+
+    def rows(self) -> Rows:
+        yield "curve", "dimension", "precision"
+        for name, values in self.curves.items():
+            yield from ((name, dimension, value) for dimension, value in enumerate(values, 1))
+
+    def _figure(self) -> str:
+        hull = upper_hull(np.array(list(self.curves.values())))
+        words = f"Chosen: {self.title}. {self.verdict} {self.summary}"
+        return hull_html(self.curves, hull) + paragraph_html(words)
 
 
 def tune(collection: Collection, *, progress: Progress | None = None, **options: Any) -> Tuning:

@@ -3,6 +3,11 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox
 
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+    Expression,
+)
 from lookalike.items import Item
 from lookalike_gui.contents import Subject
 from lookalike_gui.papers.attempts import Attempt, Attempts
@@ -133,3 +138,13 @@ class PapersWorkspace(Workspace):
             self.sheet.say("Out of date", reason, again)
         else:
             self.sheet.say()
+
+    def as_python(self) -> object:
+        attempt = self.attempts.of(figure := self.index.figure)
+        if attempt is None or attempt.result is None:
+            return None
+        image = attempt.subject.source if attempt.subject else None
+        asked = COLLECTION, Expression("collection.items"), Call("lookalike.Progress"), image
+        inputs = Call("lookalike.papers.FigureInputs", *asked, in_full=attempt.in_full)
+        job = Expression("lookalike.papers.FIGURES[{}].run({})", figure.key, inputs)
+        return Call("lookalike.jobs.final", job)

@@ -198,3 +198,6 @@ class MistakesPage(Workspace):
         labels, counts = self.matrix.labels, self.matrix.counts.tolist()
         rows = [["True label", *labels], *([x, *n] for x, n in zip(labels, counts, strict=True))]
         save_as(self, self._state, "Confusion", "csv", lambda path: write_csv(path, rows))
+
+    def as_python(self) -> object:
+        return self._rates.as_python()

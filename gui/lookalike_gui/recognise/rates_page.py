@@ -6,6 +6,13 @@ from dataclasses import replace
 from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QHeaderView
 
+from lookalike.errors import LookalikeError
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+    options_of,
+)
+from lookalike.images import Move
 from lookalike.jobs import Progress
 from lookalike.recognition import (
     RateComparison,
@@ -110,6 +117,7 @@ class RatesPage(Workspace):
         self.controls.vary.currentIndexChanged.connect(self._vary)
         self.table.selectionModel().currentChanged.connect(self._show_cell)
         state.collection_changed.connect(self._forget)
+        state.models_changed.connect(self._follow_models)
         self._inputs = InputWatch(state, self)
         self._inputs.changed.connect(self._outdate)
         state.jobs.changed.connect(self._follow_job)
@@ -157,6 +165,7 @@ class RatesPage(Workspace):
             self._comparisons = {}
             self.outdated.hide()
         blank = RateComparison(key, options.names, VARIATIONS[key].conditions(options.train))
+        blank = replace(blank, options=options_of(options))
         conditions, rows = list(blank.conditions.values()), self._rows
 
         def work(progress: Progress) -> Iterator[RateComparison]:
@@ -251,3 +260,28 @@ class RatesPage(Workspace):
             self.table.setCurrentIndex(
                 self.table.currentIndex().siblingAtRow(shown.names.index(name))
             )
+
+    def _follow_models(self) -> None:
+        """Show only what was kept of the methods that are still there, and are the same."""
+        self._state.jobs.cancel("recognise")
+        self._forget()
+        self._load()
+
+    def as_python(self) -> object:
+        if (shown := self.comparison) is None:
+            return None
+        if not shown.options:
+            raise LookalikeError("This table was kept without its settings. Compare again.")
+        options = shown.options | {"methods": shown.names}
+        if all(one.move == Move() for one in shown.conditions.values()):
+            return {
+                value: Call("lookalike.recognise", COLLECTION, **options | {"train": one.train})
+                for value, one in shown.conditions.items()
+            }
+        # Moved pictures all get the border that the widest move needs, so they make one job.
+        conditions = [
+            Call("lookalike.recognition.Condition", *c) for c in shown.conditions.values()
+        ]
+        chosen = Call("lookalike.recognition.RecogniseOptions", **options)
+        asked = COLLECTION, chosen, conditions, Call("lookalike.Progress")
+        return Call("lookalike.jobs.final", Call("lookalike.recognition.recognising", *asked))

@@ -2,6 +2,9 @@
 
 from PySide6.QtGui import QShowEvent
 
+from lookalike.exporting import (
+    Call,
+)
 from lookalike.tuning import N_TRIALS, Tradeoff, tradeoff
 from lookalike.wording import counted
 from lookalike_gui.state import State
@@ -65,3 +68,6 @@ class BendPage(Workspace):
         self._errors.setText(
             f"{errors.actual[best - 1]:.1%} error there, and {errors.actual[-1]:.1%} with all."
         )
+
+    def as_python(self) -> object:
+        return Call("lookalike.tuning.tradeoff", SAMPLE_SIZES[self.slider.value()])

@@ -90,7 +90,9 @@ class CurvesPlot(Plot):
         self.view.viewport().installEventFilter(self)
 
     def restyle(self) -> None:
+        self._hovered = None  # an export shows nothing of the pointer
         super().restyle()
+        self._highlight(None)
         self._fill_legend()
         self._refit()
 

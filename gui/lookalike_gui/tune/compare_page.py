@@ -5,6 +5,11 @@ from functools import partial
 import numpy as np
 from PySide6.QtGui import QShowEvent
 
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+    Expression,
+)
 from lookalike.search import (
     DEFAULT_METHOD,
     PAPERS_METHOD,
@@ -163,3 +168,11 @@ class ComparePage(Workspace):
                 partial(results.show_ranking, title),
                 on_error=partial(results.say, title),
             )
+
+    def as_python(self) -> object:
+        if not (names := list(dict.fromkeys(name for name, _ in self._results))):
+            return None
+        bins = self._state.settings.now.histogram_bins
+        settings = Expression("dataclasses.replace(collection.settings, histogram_bins={})", bins)
+        call = partial(Call, "lookalike.evaluate", COLLECTION, methods=names, settings=settings)
+        return {title: call(rerank=rerank) for rerank, title in _RANKINGS.items()}

@@ -7,6 +7,11 @@ from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
 from lookalike.errors import LookalikeError
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+    options_of,
+)
 from lookalike.images import Array
 from lookalike.tuning import Place, TuningRun, bytes_per_image, milliseconds_per_image, tuning
 from lookalike_gui.state import State
@@ -209,3 +214,7 @@ class CurvesPage(Workspace):
         if place not in names:
             sides.append(Side(place, place_title(place), False))
         self.preview.show_sides(run, sides[: len(_PIN_NAMES)])
+
+    def as_python(self) -> object:
+        run = self.runs.current
+        return run and Call("lookalike.tune", COLLECTION, **options_of(run.options))

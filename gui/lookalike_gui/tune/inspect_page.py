@@ -7,6 +7,10 @@ import numpy as np
 from PySide6.QtGui import QColor, QShowEvent
 from PySide6.QtWidgets import QGridLayout
 
+from lookalike.exporting import (
+    Call,
+    Expression,
+)
 from lookalike.items import read_query
 from lookalike.jobs import Progress
 from lookalike.settings import MAX_DIMENSION
@@ -123,3 +127,9 @@ class InspectPage(Workspace):
         if across != up:
             self.density.set_labels(f"Feature {across}", f"Feature {up}")
             self.density.show_density(*self.inspection.joint(across - 1, up - 1))
+
+    def as_python(self) -> object:
+        if self.inspection is None or (subject := self._state.subject) is None:
+            return None
+        pixels = Call("collection.read_query", subject.source)
+        return Call("lookalike.tuning.inspect", pixels, Expression("collection.settings"))

@@ -2,6 +2,11 @@
 
 from functools import partial
 
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+    Expression,
+)
 from lookalike.representations import representations_for
 from lookalike.search import find_method
 from lookalike.tuning import DISTORTIONS, N_QUERIES, measuring_invariance
@@ -80,3 +85,10 @@ class InvariancePage(Workspace):
             series.append(Series(find_method(name).title, x, y, styles.index(name)))
         self.plot.set_series(series)
         self.button.set_empty(not found)
+
+    def as_python(self) -> object:
+        if not (names := list(self._results.get(key := self.distortion.currentData(), ()))):
+            return None
+        distortion = Expression("lookalike.tuning.DISTORTIONS[{}]", key)
+        asked = COLLECTION, names, distortion, Call("lookalike.Progress")
+        return Call("lookalike.jobs.final", Call("lookalike.tuning.measuring_invariance", *asked))

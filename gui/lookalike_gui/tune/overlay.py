@@ -139,11 +139,12 @@ class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
         for mark, area in self.labels():
             self._paint_label(painter, mark, area)
         painter.setClipRect(field)
-        if self.crosshair is not None:
+        is_live = not self._theme.is_exporting
+        if self.crosshair is not None and is_live:
             x = self._box.mapFromView(QPointF(self.crosshair, 0)).x()
             painter.setPen(QPen(colour("muted", 150), 1))
             painter.drawLine(QPointF(x, field.top()), QPointF(x, field.bottom()))
-        for marks, radius in ((self.crossings, 3.5), (self.marks[::-1], 6)):
+        for marks, radius in ((self.crossings if is_live else (), 3.5), (self.marks[::-1], 6)):
             for mark in marks:
                 at, fill = self.position(mark), colour(series_role(mark.style))
                 paint_marker(painter, at, mark.style, radius * unit, fill, colour("canvas"))

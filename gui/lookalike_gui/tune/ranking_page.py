@@ -3,6 +3,10 @@
 from dataclasses import replace
 from functools import partial
 
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+)
 from lookalike.settings import Blend
 from lookalike.tuning import RankingTuning, tuning_ranking
 from lookalike_gui.state import State
@@ -81,3 +85,6 @@ class RankingPage(Workspace):
             self.buttons.offer(settings, is_supported=found.gain.sign > 0)
         else:
             self.buttons.offer(None)
+
+    def as_python(self) -> object:
+        return self.found and Call("lookalike.tune_ranking", COLLECTION, seed=0)
