@@ -105,6 +105,8 @@ class QueryPanel(QObject):
             labelled("Rank by", self.method),
             *(self._switches, self.bins, self.rerank, self.marks, self.status, self.offer, None),
         )
+        # A bar that came with a region's controls would shrink the picture in mid-drag.
+        self.widget.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         for name, box in self.switches.items():
             box.setToolTip(_SWITCHES[name][1])
             box.toggled.connect(self.changed)
