@@ -264,7 +264,7 @@ def main(root, n_actions, seed=0):
     logging.basicConfig()
     logging.getLogger("lookalike_gui.jobs").addFilter(lambda record: faults.append(record) or True)
     (out := Path(root) / "out").mkdir()
-    state_module.install_model = state_module.remove_model = refuse
+    state_module.install_model = state_module.add_model = state_module.remove_model = refuse
     QDesktopServices.openUrl = lambda _: True
     QFileDialog.getExistingDirectory = lambda *_: walker.rng.choice(["", str(out)])
     QFileDialog.getSaveFileName = lambda *given: (str(out / Path(given[2]).name), "")

@@ -19,7 +19,7 @@ _ABOUT = (
     "Models run on this computer. Downloading one from its makers, at huggingface.co, is the only "
     "time that Lookalike goes online, and none of your pictures is sent."
 )
-_SIZE = QSize(620, 540)
+_SIZE = QSize(620, 500)
 
 
 class _Entry(QWidget):
@@ -85,6 +85,7 @@ class ModelsDialog(Dialog):
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setWidget(frame(column(*parts, spacing=10), "panel"))
         self.arrange(self._scroll)
+        state.theme.dress(self)
         self.resize(_SIZE.boundedTo(parent.size()))
         self.cancel.setFocus()  # so that Enter removes nothing
         for control in self._scroll.findChildren(QPushButton):
