@@ -57,7 +57,7 @@ class Chain(ABC):
 
 
 class Gibbs(Chain):
-    """It redraws one pixel at a time, while T falls geometrically."""
+    """A chain that redraws one pixel at a time, while T falls geometrically."""
 
     hottest: float
     coldest: float

@@ -64,6 +64,8 @@ def _others(target: Target, collection: Collection, progress: Progress) -> list[
 
 @dataclass(frozen=True)
 class Toy:
+    """An image of two pixels with a code of one number, so that all images can be enumerated."""
+
     image: Array  # (2,)
     direction: Array
     code: float

@@ -40,6 +40,8 @@ class Energy(ABC):
 
 
 class Langevin(Chain):
+    """Underdamped Langevin dynamics in an `Energy`, or gradient descent if it is not `noisy`."""
+
     warm = 0.5
 
     def __init__(self, energy: Energy, start: Start, *, noisy: bool = True) -> None:

@@ -82,6 +82,8 @@ def _sweep(
 
 
 class LinearGibbs(Gibbs):
+    """A step redraws every value once, from its exact conditional over all grey levels."""
+
     n_steps = 120
     # A coefficient of white noise has a variance of about 5,000, and at T is held to T / 2.
     hottest, coldest = 2e5, 0.05

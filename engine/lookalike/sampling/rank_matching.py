@@ -38,7 +38,7 @@ def to_planes(pixels: Pixels) -> Array:
 
 
 class MomentumChain(Chain):
-    """`pull` says how a (n_channels, height, width) picture should change."""
+    """Follows `pull`, which says how a (n_channels, height, width) picture should change."""
 
     n_steps = 50
 

@@ -33,6 +33,39 @@ _VISITS_AT_A_TIME = 1024
 _LEAST_PARTS = 8
 
 
+class Level(NamedTuple):
+    """A range of temperatures, and the size of picture and of filters that is drawn within it."""
+
+    above: float
+    """The temperature at which it gives way to the next."""
+    reduction: int
+    reach: float
+    """The radius of its largest filter. A coarser level has seen to what larger ones would."""
+    sweeps: float
+    """The most that a step takes."""
+    low_energy: float
+    """The mean energy, over the temperature, at which a step ends early."""
+    burns_in: bool = True
+    """Whether it matches whole histograms, since a subspace of them gives noise no slope."""
+
+
+_LEVELS = (
+    Level(15, 16, 4, 60, 0.1),
+    Level(6, 8, 4, 40, 0.2),
+    Level(2.3, 4, 4, 40, 0.5),
+    Level(0.9, 2, 6, 16, 1.2),
+    Level(0.6, 1, 4, 2, 2),
+    Level(0.3, 1, math.inf, 2, 2.5),
+    Level(0, 1, math.inf, 1.75, 3, burns_in=False),
+)
+_LEAST_SIDE = 8
+_MOST_FILTER_REDUCTION = 4  # beyond it the code has no filter, and the same ones serve again
+_KEPT_VARIANCE = 0.66  # tuned on scikit-image's three textures and five COIL-100 objects
+_VISITS_IN_AN_ADVANCE = 2048
+_LAST_STRETCH = 4  # within this factor of the coldest, steps ask for no lower energy
+_WRAPPED = 2  # pixels that enlarging needs from the opposite side
+
+
 def edge_weights(filters: tuple[Filter, ...], cumulative: Array) -> Array:
     """Say what an error in the count below each edge costs. The last of a row is always right.
 
@@ -49,7 +82,7 @@ def edge_weights(filters: tuple[Filter, ...], cumulative: Array) -> Array:
 
 
 class SpectralGibbs:
-    """It draws at any temperature, at one size of picture and with one bank of filters."""
+    """Gibbs at any temperature, for one size of picture and one bank of filters."""
 
     def __init__(
         self, filters: tuple[Filter, ...], roots: Array, start: Start, basis: Array | None = None
@@ -142,39 +175,8 @@ def _stencil(filters: tuple[Filter, ...], lattice: Lattice) -> Stencil:
     return Stencil(offsets, columns, table[2], starts, colours)
 
 
-class Level(NamedTuple):
-    above: float
-    """The temperature at which it gives way to the next."""
-    reduction: int
-    reach: float
-    """The radius of its largest filter. A coarser level has seen to what larger ones would."""
-    sweeps: float
-    """The most that a step takes."""
-    settled: float
-    """The mean energy, over the temperature, at which a step ends early."""
-    burns_in: bool = True
-    """Whether it matches whole histograms, since a subspace of them gives noise no slope."""
-
-
-_LEVELS = (
-    Level(15, 16, 4, 60, 0.1),
-    Level(6, 8, 4, 40, 0.2),
-    Level(2.3, 4, 4, 40, 0.5),
-    Level(0.9, 2, 6, 16, 1.2),
-    Level(0.6, 1, 4, 2, 2),
-    Level(0.3, 1, math.inf, 2, 2.5),
-    Level(0, 1, math.inf, 1.75, 3, burns_in=False),
-)
-_LEAST_SIDE = 8
-_MOST_FILTER_REDUCTION = 4  # beyond it the code has no filter, and the same ones serve again
-_KEPT_VARIANCE = 0.66  # tuned on scikit-image's three textures and five COIL-100 objects
-_VISITS_IN_AN_ADVANCE = 2048
-_LAST_STRETCH = 4  # within this factor of the coldest, steps ask for no lower energy
-_WRAPPED = 2  # pixels that enlarging needs from the opposite side
-
-
 class CoarseToFine(Gibbs):
-    """A step ends when the picture has settled at its temperature, or has had its sweeps."""
+    """Gibbs through the levels. A step ends once D is low for its temperature, or out of sweeps."""
 
     n_steps, warm = 40, 0.7
     hottest, coldest = 40, 0.02
@@ -207,7 +209,7 @@ class CoarseToFine(Gibbs):
         count = min(max(most - self._n_visits, 0), _VISITS_IN_AN_ADVANCE)
         sampler.draw(temperature, count)
         self._n_visits += count
-        enough = level.settled * max(temperature, _LAST_STRETCH * self.coldest)
+        enough = level.low_energy * max(temperature, _LAST_STRETCH * self.coldest)
         if ended := self._n_visits >= most or sampler.mean_energy < enough:
             self._n_visits = 0
         return ended

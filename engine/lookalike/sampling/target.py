@@ -43,6 +43,8 @@ _N_LOOK_ALIKES = 8
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """An image's code under one representation, with all that is needed to judge a sample of it."""
+
     name: str
     """The name that the representation is registered under."""
     representation: Sampleable
