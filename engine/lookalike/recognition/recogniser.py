@@ -13,6 +13,7 @@ from lookalike.classifiers.kernel_machines import fit_kernel_machines
 from lookalike.classifiers.nearest import fit_nearest
 from lookalike.classifiers.ridge import fit_linear_ridge
 from lookalike.classifiers.svm import fit_svm
+from lookalike.collection.loaded_vectors import LoadedVectors
 from lookalike.errors import look_up
 from lookalike.representations.embedding import Embedding
 from lookalike.representations.filter_statistics import FilterStatistics
@@ -36,6 +37,11 @@ class Recogniser:
     def problem(self) -> str | None:
         """Why it cannot run just now, with the remedy; or None if it can."""
         return self.representation.problem
+
+    @property
+    def sees_pixels(self) -> bool:
+        """Whether it can be given a moved or resized image. Vectors made elsewhere cannot."""
+        return not isinstance(self.representation, LoadedVectors)
 
     @property
     def representations(self) -> tuple[Representation, ...]:

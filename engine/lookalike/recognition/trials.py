@@ -74,7 +74,10 @@ class RecogniseOptions:
     @property
     def names(self) -> list[str]:
         given = [self.methods] if isinstance(self.methods, str) else self.methods
-        return list(dict.fromkeys(given or available_recognisers()))
+        if given:
+            return list(dict.fromkeys(given))
+        is_plain = self.shift in ((0, 0), [0, 0]) and not self.angle and self.size == DEFAULT_SIDE
+        return [n for n in available_recognisers() if is_plain or recognisers()[n].sees_pixels]
 
     @property
     def n_trials(self) -> int:

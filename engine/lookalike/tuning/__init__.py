@@ -20,6 +20,7 @@ from lookalike.tuning.inspection import InspectedMixture as InspectedMixture
 from lookalike.tuning.inspection import inspect as inspect
 from lookalike.tuning.invariance import DISTORTIONS as DISTORTIONS
 from lookalike.tuning.invariance import N_QUERIES as N_QUERIES
+from lookalike.tuning.invariance import invariance_candidates as invariance_candidates
 from lookalike.tuning.invariance import measuring_invariance as measuring_invariance
 from lookalike.tuning.model_selection import Finalist as Finalist
 from lookalike.tuning.model_selection import winner as winner

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from lookalike.collection.collection import Collection
+from lookalike.collection.loaded_vectors import LoadedVectors
 from lookalike.errors import LabelsNeededError
 from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, serial_blas
@@ -123,6 +124,10 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
             "Learning from labels needs two or more, with several images each: put the images in "
             "sub-folders, or load a CSV."
         )
+    loaded = [one.name for one in sources if isinstance(one, LoadedVectors)]
+    if split.by_parts and 0 < len(loaded) < len(options.curves):  # quarters have no such vectors
+        sources = [one for one in sources if one.name not in loaded]
+    has_transforms = not TRANSFORMS.keys().isdisjoint(options.curves)
     whole, settings = LabelledSet(items), replace(collection.settings, projection=None)
     run = TuningRun(options, SplitSizes.of(split, len(items)), settings, images=whole.fingerprint)
     vectors = {one.name: Vectors(collection, one, split.images, progress) for one in sources}
@@ -159,7 +164,7 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
                 projection = replace(projection, labels=labels_digest(items))
             yield (run := replace(run, projections=run.projections | {curve: projection}))
 
-    steps = [with_vectors, with_mixtures] if len(sources) < len(options.curves) else [with_vectors]
+    steps = [with_vectors, with_mixtures] if has_transforms else [with_vectors]
     with serial_blas():
         # Whole images' vectors are stored, so their curves come at once; quarters' take long.
         for step in reversed(steps) if split.by_parts else steps:

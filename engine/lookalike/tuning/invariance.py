@@ -8,8 +8,11 @@ import numpy as np
 from scipy import ndimage
 
 from lookalike.collection.collection import Collection
+from lookalike.collection.loaded_vectors import LoadedVectors
 from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.jobs import Progress
+from lookalike.representations.registry import representations_for
+from lookalike.representations.representation import Representation
 from lookalike.search.methods import find_method
 from lookalike.tuning.evaluation import Contender, leave_one_out, run_searches
 from lookalike.validation.metrics import Ranks
@@ -60,6 +63,12 @@ DISTORTIONS = {
         lambda p, x: p + np.random.default_rng(0).normal(0, x, p.shape),
     ),
 }
+
+
+def invariance_candidates() -> dict[str, Representation]:
+    """List the representations that can search with a changed image, by name."""
+    searching = representations_for("search").items()
+    return {name: one for name, one in searching if not isinstance(one, LoadedVectors)}
 
 
 def distorted(pixels: Pixels, distortion: Distortion, amount: float) -> Pixels:

@@ -101,10 +101,12 @@ class RecogniseControls(QWidget):
 
     def options(self) -> RecogniseOptions:
         spacing, (components, ratio) = self.spacing.currentData(), self.dimension.value()
+        is_plain = self.vary.currentData() == "size" and self.side.value() == DEFAULT_SIDE
+        names = [n for n in self.checklist.ticked() if is_plain or recognisers()[n].sees_pixels]
         return RecogniseOptions(
             train=self.train.value(),
             trials=1 if spacing == "even" else self.trials.value(),
-            methods=self.checklist.ticked(),
+            methods=names,
             spacing=spacing,
             components=components,
             ratio=ratio,

@@ -7,9 +7,8 @@ from lookalike.exporting import (
     Call,
     Expression,
 )
-from lookalike.representations import representations_for
 from lookalike.search import find_method
-from lookalike.tuning import DISTORTIONS, N_QUERIES, measuring_invariance
+from lookalike.tuning import DISTORTIONS, N_QUERIES, invariance_candidates, measuring_invariance
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace, choice, column, frame, heading, labelled, panel
 from lookalike_gui.widgets.placeholder import Placeholder, RunButton
@@ -31,8 +30,7 @@ class InvariancePage(Workspace):
         self._state = state
         self._results: dict[str, dict[str, list[float]]] = {}  # by distortion
         self.distortion = choice((name, one.title, one.axis) for name, one in DISTORTIONS.items())
-        searching = partial(representations_for, "search")
-        self.methods = Checklist(state, searching, searching)
+        self.methods = Checklist(state, invariance_candidates, invariance_candidates)
         self.plot = Plot(state, "Precision of changed queries", "", _Y_LABEL)
         self.plot.add_legend(4)
         self.plot.item.setYRange(0, 100)

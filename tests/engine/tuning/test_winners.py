@@ -13,7 +13,9 @@ import lookalike
 from lookalike import Collection, LookalikeError, Progress, SearchSettings, cli
 from lookalike.errors import LabelsNeededError
 from lookalike.jobs import final
+from lookalike.recognition import RecogniseOptions
 from lookalike.representations.projection import Projection, labels_digest
+from lookalike.tuning import invariance_candidates
 from lookalike.tuning.costs import bytes_per_image, milliseconds_per_image
 from lookalike.tuning.feature_design import tuning
 from lookalike.tuning.invariance import DISTORTIONS, distorted, measuring_invariance
@@ -117,6 +119,16 @@ def test_the_command_learns_the_labels_and_applies_the_winner(marks, capsys):
     assert (printed["representation"], printed["winner"]) == ("row", "row + labels")
     with Collection.open(marks.folder) as again:
         assert again.settings.projection.title == "row, 2 discriminants"
+
+
+def test_loaded_vectors_are_left_out_where_pixels_must_be_encoded(collection):
+    vectors = np.random.default_rng(0).normal(size=(24, 4))
+    collection.load_vectors("mine", dict(zip(collection.items, vectors, strict=True)))
+    assert "mine" in set(RecogniseOptions().names) - set(RecogniseOptions(angle=5).names)
+    assert "mine" not in invariance_candidates()
+    assert list(lookalike.tune(collection, transforms=["dct", "mine"]).curves) == ["dct", "mine"]
+    collection.set_labels(dict.fromkeys(collection.items, "one"))
+    assert list(lookalike.tune(collection, transforms=["dct", "mine"]).curves) == ["dct"]
 
 
 def test_learning_labels_says_what_it_lacks(tmp_path):
