@@ -11,7 +11,8 @@ from lookalike.images.planes import block_mean, blurred, interpolated, softmax
 
 _GUIDED_SIDE, _GUIDED_FLOOR = 5, 0.3
 _SPREAD, _EDGE_SLOPE, _SURVIVING = 20, 5, 0.88  # in pixels, in median slopes, and a share
-_REACH, _LOCAL_SIGMA, _N_EM_STEPS, _MOST_EVIDENCE = 1.5, 4.0, 3, 6
+_REACH, _LOCAL_SIGMA, _MOST_EVIDENCE = 1.5, 4.0, 6
+_MOST_EM_STEPS, _SETTLED = 3, 0.02  # it stops once no class's area changes by more than this share
 _LEAST_CONTRAST, _LEAST_OVERLAP = 2, 4  # in variances, and in pixels
 
 
@@ -95,25 +96,31 @@ def _snapped_to_edges(probabilities: Array, grey: Array) -> Array:
     def whole(small: Array) -> Array:
         return interpolated(small, grey.shape, 2)
 
-    grey, before = blurred(grey, 0.7), probabilities.argmax(axis=0)
+    grey, before = blurred(grey, 0.7), probabilities == probabilities.max(axis=0)
     priors = np.log(np.maximum(blurred(probabilities, _REACH), probabilities / 2) + 1e-5)
-    cores = 1 + np.square(
-        grey - whole(pooled(grey))
-    )  # so that a blurred rim does not set a class's mean
-    for _ in range(_N_EM_STEPS):
-        weights = np.square(probabilities) * cores + 1e-4
+    # Pixels that stand out count most, so that a blurred rim does not set a class's mean.
+    cores, after = 1 + np.square(grey - whole(pooled(grey))), before
+    for _ in range(_MOST_EM_STEPS):
+        weights, areas = np.square(probabilities) * cores + 1e-4, after.sum(axis=(1, 2))
         means = np.array([pooled(plane * grey) / pooled(plane) for plane in weights])
         squares = np.square(grey - whole(means))
-        variance = pooled((probabilities * squares).sum(axis=0)) + 1
-        evidence = ((squares.min(axis=0) - squares) / whole(variance)).clip(-_MOST_EVIDENCE)
-        is_edge = (np.square(np.ptp(means, axis=0)) / variance / _LEAST_CONTRAST - 1).clip(0, 1)
-        step = softmax(priors + evidence) - probabilities
-        probabilities = probabilities + whole(is_edge) * step
-    after, is_speck = probabilities.argmax(axis=0), np.zeros(grey.shape, bool)
-    for place in range(len(probabilities)):  # noise must make no new objects
-        labels, count = scipy.ndimage.label(after == place, np.ones((3, 3)))
-        is_new = np.bincount(labels[before == place], minlength=count + 1) < _LEAST_OVERLAP
-        is_speck |= is_new[labels] & (labels > 0)
-    priors[after[is_speck], is_speck] = -np.inf
-    probabilities[:, is_speck] = softmax(priors[:, is_speck])
+        variance = pooled(np.einsum("kyx,kyx->yx", probabilities, squares)) + 1
+        odds = squares.min(axis=0) - squares
+        odds /= whole(variance)
+        np.exp(np.maximum(odds, -_MOST_EVIDENCE, out=odds) + priors, out=odds)
+        is_edge = whole(
+            (np.square(np.ptp(means, axis=0)) / variance / _LEAST_CONTRAST - 1).clip(0, 1)
+        )
+        odds *= is_edge / odds.sum(axis=0)
+        probabilities = probabilities * (1 - is_edge) + odds
+        after = probabilities == probabilities.max(axis=0)
+        if (np.abs(after.sum(axis=(1, 2)) - areas) <= _SETTLED * areas).all():
+            break
+    is_speck = np.zeros(grey.shape, bool)
+    for was, now in zip(before, after, strict=True):  # noise must make no new objects
+        labels, count = scipy.ndimage.label(now, np.ones((3, 3)))
+        is_new = np.bincount(labels[was], minlength=count + 1) < _LEAST_OVERLAP
+        if is_new[1:].any():
+            is_speck |= is_new.take(labels) & now
+    probabilities[:, is_speck] = softmax(priors[:, is_speck] - 20 * after[:, is_speck])
     return probabilities
