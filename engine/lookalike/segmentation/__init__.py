@@ -3,7 +3,7 @@
 from lookalike.segmentation.accuracy import LEAST_POINTS as LEAST_POINTS
 from lookalike.segmentation.accuracy import N_POINTS as N_POINTS
 from lookalike.segmentation.accuracy import Estimate as Estimate
-from lookalike.segmentation.accuracy import Point as Point
+from lookalike.segmentation.accuracy import RandomPoint as RandomPoint
 from lookalike.segmentation.applying import segmenting as segmenting
 from lookalike.segmentation.experts import ensembles as ensembles
 from lookalike.segmentation.experts import rule_problem as rule_problem
@@ -19,9 +19,9 @@ from lookalike.segmentation.objects import Objects as Objects
 from lookalike.segmentation.objects import pooled as pooled
 from lookalike.segmentation.results import ANSWERS as ANSWERS
 from lookalike.segmentation.results import OBJECTS as OBJECTS
+from lookalike.segmentation.results import MaskSource as MaskSource
 from lookalike.segmentation.results import Segmentation as Segmentation
 from lookalike.segmentation.results import Segmented as Segmented
-from lookalike.segmentation.results import Source as Source
 from lookalike.segmentation.results import stored_segmentation as stored_segmentation
 from lookalike.segmentation.segmenter import Piece as Piece
 from lookalike.segmentation.segmenter import Segmenter as Segmenter

@@ -16,7 +16,7 @@ N_POINTS, LEAST_POINTS = 100, 20
 _N_DRAWS = 8000
 
 
-class Point(NamedTuple):
+class RandomPoint(NamedTuple):
     """A random pixel of an image, whose true class the user is asked for."""
 
     id: str

@@ -26,7 +26,7 @@ from lookalike.segmentation.experts import require_experts
 from lookalike.segmentation.features import FieldFeatures
 from lookalike.segmentation.mask_store import MaskStore, Measured
 from lookalike.segmentation.objects import ObjectOptions, measure_mask
-from lookalike.segmentation.results import Segmentation, Source
+from lookalike.segmentation.results import MaskSource, Segmentation
 from lookalike.segmentation.segmenter import Segmenter, SegmentOptions
 from lookalike.segmentation.segmenter_files import decode_segmenter, encode_segmenter
 from lookalike.segmentation.training import LOCKS, Trainer
@@ -97,9 +97,9 @@ def segment(
             painted = replace(painted, options={**painted.options, LOCKS: dict(options)})
         if folder := collection.strokes.folder_meant(strokes):
             fields = outside(fields, folder)
-        source = Source.of_strokes(painted)
+        source = MaskSource.of_strokes(painted)
     elif segmenter is not None and strokes is None and not (rule or options):
-        source = Source.of_file(segmenter)
+        source = MaskSource.of_file(segmenter)
     else:
         raise LookalikeError(
             "Give either strokes, with any rule and options, or a saved segmenter."
@@ -117,7 +117,7 @@ def segment(
 
 def segmenting(
     collection: Collection,
-    source: Source,
+    source: MaskSource,
     fields: Sequence[Field],
     progress: Progress,
     options: SegmentOptions | None = None,
@@ -140,10 +140,10 @@ def segmenting(
             else:
                 store.put(field, outcome)
             if (began := time.monotonic()) >= due:
-                yield Segmentation.of(store, source, fields)
+                yield Segmentation.of(store, source, fields, collection)
                 due = began + max(_YIELD_SECONDS, 20 * (time.monotonic() - began))
     store.put_failures({one.key: failures.get(one.key, _LOST) for one in store.unfinished(fields)})
-    yield Segmentation.of(store, source, fields)
+    yield Segmentation.of(store, source, fields, collection)
 
 
 def _trained(strokes: StrokeSet, options: SegmentOptions | None, progress: Progress) -> bytes:

@@ -15,7 +15,7 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.scan import Problem
-from lookalike.collection.stroke_files import ExportFolder, outside, read_folder, write_file
+from lookalike.collection.stroke_files import ExportFolder, read_folder, write_file
 from lookalike.collection.strokes import StrokeSet
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.images.pixels import Array
@@ -30,7 +30,7 @@ from lookalike.segmentation.accuracy import (
     N_POINTS,
     ClassScore,
     Estimate,
-    Point,
+    RandomPoint,
     corrected_shares,
     random_draws,
 )
@@ -52,7 +52,7 @@ OBJECTS, ANSWERS = "objects", "answers"
 
 
 @dataclass(frozen=True)
-class Source:
+class MaskSource:
     """What masks come from: some strokes, or a saved segmenter."""
 
     strokes: StrokeSet
@@ -64,12 +64,12 @@ class Source:
     saved: bytes = field(default=b"", repr=False)
 
     @classmethod
-    def of_strokes(cls, strokes: StrokeSet) -> "Source":
+    def of_strokes(cls, strokes: StrokeSet) -> "MaskSource":
         objects = ObjectOptions(**strokes.options.get(OBJECTS, {}))
         return cls(strokes, strokes_key(strokes), painted_pixel_size(strokes), objects)
 
     @classmethod
-    def of_file(cls, path: str | os.PathLike[str]) -> "Source":
+    def of_file(cls, path: str | os.PathLike[str]) -> "MaskSource":
         segmenter, classes = decode_segmenter(data := read_segmenter(path), os.fspath(path))
         strokes = StrokeSet(Path(path).name, classes, key="segmenter")
         version = hashlib.sha256(data).hexdigest()[:16]
@@ -129,12 +129,16 @@ class Segmentation(Tabular):
     problems: list[Problem]
     store: MaskStore = field(repr=False)
     segmenter: Segmenter = field(repr=False)
-    source: Source = field(repr=False)
+    source: MaskSource = field(repr=False)
     fields: Sequence[Field] = field(repr=False)
     """All that were to be segmented."""
+    excluded: Sequence[Field] = field(repr=False)
+    """The collection's excluded ones, which a file's name may also mean."""
 
     @classmethod
-    def of(cls, store: MaskStore, source: Source, fields: Sequence[Field]) -> "Segmentation":
+    def of(
+        cls, store: MaskStore, source: MaskSource, fields: Sequence[Field], collection: Collection
+    ) -> "Segmentation":
         """Gather what is stored so far."""
         if (data := store.segmenter()) is None:
             raise LookalikeError("The index was rebuilt meanwhile. Segment the images again.")
@@ -152,7 +156,16 @@ class Segmentation(Tabular):
         failed = (one for one in fields if one not in totals and one.key in failures)
         problems = [Problem(one.id, failures[one.key]) for one in failed]
         problems += [Problem(one.id, one.reason) for one in source.strokes.unused]
-        return cls(classes, images, problems, store, segmenter, source, fields)
+        return cls(
+            classes,
+            images,
+            problems,
+            store,
+            segmenter,
+            source,
+            fields,
+            fields_of(collection.excluded),
+        )
 
     @property
     def summary(self) -> str:
@@ -230,7 +243,7 @@ class Segmentation(Tabular):
                 found[image.id] = Objects(*(one[chosen] for one in own))
         return found
 
-    def points(self, count: int = N_POINTS, *, seed: int = 0) -> list[Point]:
+    def points(self, count: int = N_POINTS, *, seed: int = 0) -> list[RandomPoint]:
         """Draw random pixels for a point count, with every image counting alike.
 
         Args:
@@ -250,13 +263,13 @@ class Segmentation(Tabular):
                 row = int(np.searchsorted(ends, nth := int(where * ends[-1]), "right"))
                 column = int(np.flatnonzero(mask[row])[nth - ends[row]])
                 key = f"{image.source.content}/{plane}/{row},{column}"
-                found[turn] = Point(
+                found[turn] = RandomPoint(
                     image.id, row, column, self.classes.get(mask[row, column], ""), key
                 )
         return [found[turn] for turn in sorted(found)]
 
     def corrected(
-        self, answers: Mapping[Point, str] | Sequence[tuple[Point, str]]
+        self, answers: Mapping[RandomPoint, str] | Sequence[tuple[RandomPoint, str]]
     ) -> dict[str, Estimate]:
         """Correct `shares` by a point count, and give each a 95% interval.
 
@@ -269,7 +282,7 @@ class Segmentation(Tabular):
             look_up(self.shares, name, "class")
         return corrected_shares(self.shares, [(point.found, name) for point, name in pairs])
 
-    def answered(self, points: Sequence[Point]) -> list[tuple[Point, str]]:
+    def answered(self, points: Sequence[RandomPoint]) -> list[tuple[RandomPoint, str]]:
         """Return the first of these points, as far as the set holds an answer for each."""
         stored, pairs = self.source.strokes.options.get(ANSWERS, {}), []
         for point in points:
@@ -304,7 +317,7 @@ class Segmentation(Tabular):
         zero = next((number for number, name in self.classes.items() if name == "0"), 0)
         images, sums = {one.source: one for one in self.images}, np.zeros((len(numbers), 3))
         measured: list[tuple[float | None, list[Objects]]] = []
-        for one in read_folder(folder, outside(self.fields, folder), progress or Progress()):
+        for one in read_folder(folder, [*self.fields, *self.excluded], progress or Progress()):
             one.require_size()
             if (image := images.get(one.field)) is None:
                 continue
@@ -450,7 +463,7 @@ class Segmentation(Tabular):
                 )
 
 
-def stored_segmentation(collection: Collection, source: Source) -> Segmentation | None:
+def stored_segmentation(collection: Collection, source: MaskSource) -> Segmentation | None:
     """Return what a set, or a saved segmenter, gave when it was last applied, if anything."""
     index, latest = collection.feature_store.index, [source.version, source.pixel_size]
     store = MaskStore(index, source.version, source.pixel_size, source.objects)
@@ -458,5 +471,7 @@ def stored_segmentation(collection: Collection, source: Source) -> Segmentation 
         version, pixel_size = index.fact(f"masks of/{source.strokes.key}", latest)
         store = replace(store, version=version, pixel_size=pixel_size)
     return (
-        Segmentation.of(store, source, fields_of(collection.items)) if store.segmenter() else None
+        Segmentation.of(store, source, fields_of(collection.items), collection)
+        if store.segmenter()
+        else None
     )

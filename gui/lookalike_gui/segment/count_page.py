@@ -23,9 +23,9 @@ from lookalike.segmentation import (
     ANSWERS,
     LEAST_POINTS,
     N_POINTS,
-    Point,
+    MaskSource,
+    RandomPoint,
     Segmentation,
-    Source,
     stored_segmentation,
 )
 from lookalike_gui.segment.classes import swatch
@@ -66,9 +66,9 @@ class CountPage(Workspace):
     def __init__(self, state: State, sets: Sets) -> None:
         super().__init__()
         self._state, self._sets = state, sets
-        self.point: Point | None = None
+        self.point: RandomPoint | None = None
         """The one that is shown, until it is answered."""
-        self._drawn: tuple[object, list[Point]] = None, []
+        self._drawn: tuple[object, list[RandomPoint]] = None, []
         self.picture, self.classes = (
             CrossedPicture("The point to name", smooth=False),
             QListWidget(),
@@ -99,7 +99,7 @@ class CountPage(Workspace):
             self.point, number = None, item.data(Qt.ItemDataRole.UserRole)
             self._sets.change_options("the answer", ANSWERS, {point.key: number})
 
-    def _points(self, found: Segmentation, count: int) -> list[Point]:
+    def _points(self, found: Segmentation, count: int) -> list[RandomPoint]:
         """Return at least so many. They are kept, since drawing them reads their images' masks."""
         key, (old_key, points) = (found.store, found.classes, found.images), self._drawn
         if key != old_key or len(points) < count:
@@ -113,8 +113,8 @@ class CountPage(Workspace):
 
         def work(
             _: Progress,
-        ) -> Iterator[tuple[Segmentation, Point, int, QImage, QPointF, str] | None]:
-            found = stored_segmentation(collection, Source.of_strokes(strokes))
+        ) -> Iterator[tuple[Segmentation, RandomPoint, int, QImage, QPointF, str] | None]:
+            found = stored_segmentation(collection, MaskSource.of_strokes(strokes))
             if found is None or found.is_stale or not found.images:
                 yield None
                 return
@@ -143,7 +143,9 @@ class CountPage(Workspace):
         self.point = None
         self.view.say("This point cannot be shown", message)
 
-    def _take(self, shown: tuple[Segmentation, Point, int, QImage, QPointF, str] | None) -> None:
+    def _take(
+        self, shown: tuple[Segmentation, RandomPoint, int, QImage, QPointF, str] | None
+    ) -> None:
         self.classes.clear()
         if shown is None:
             self.point = None

@@ -19,11 +19,11 @@ from lookalike.items import fields_of
 from lookalike.jobs import Progress
 from lookalike.segmentation import (
     OBJECTS,
+    MaskSource,
     ObjectOptions,
     Objects,
     Segmentation,
     Segmented,
-    Source,
     estimates_in_words,
     image_in_words,
     overlay,
@@ -111,7 +111,7 @@ class MeasurePage(Workspace):
         self.found: Segmentation | None = None
         self._sorted: list[Segmented] = []
         self._as_stored, self._saved_path = False, Path()
-        self._saved: Source | None = None
+        self._saved: MaskSource | None = None
         """A saved segmenter that is in use, in place of the set."""
         self._marked: dict[str, Objects] = {}
         """By image, the objects of the bar that was clicked."""
@@ -154,8 +154,8 @@ class MeasurePage(Workspace):
         self._follow()
 
     @property
-    def _source(self) -> Source:
-        return self._saved or Source.of_strokes(self._sets.now)
+    def _source(self) -> MaskSource:
+        return self._saved or MaskSource.of_strokes(self._sets.now)
 
     def _open_or_close_saved(self) -> None:
         if self._saved is not None:
@@ -165,9 +165,9 @@ class MeasurePage(Workspace):
         path, _ = QFileDialog.getOpenFileName(self, "A saved segmenter", start, "*.segmenter;;*")
         if path:
             self._saved_path = Path(path)
-            self._state.jobs.start("segmenter", lambda _: [Source.of_file(path)], self._use)
+            self._state.jobs.start("segmenter", lambda _: [MaskSource.of_file(path)], self._use)
 
-    def _use(self, saved: Source | None) -> None:
+    def _use(self, saved: MaskSource | None) -> None:
         self._saved, self._is_to_remeasure = saved, saved is not None
         self._heading.setText(saved.strokes.name if saved else "Set of strokes")
         self._set_box.setVisible(saved is None)

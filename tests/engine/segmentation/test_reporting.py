@@ -15,7 +15,7 @@ from scipy.stats import binomtest
 import lookalike
 from lookalike import Collection, LookalikeError, cli
 from lookalike.io.label_images import read_provenance
-from lookalike.segmentation import ANSWERS, Source, stored_segmentation
+from lookalike.segmentation import ANSWERS, MaskSource, stored_segmentation
 from lookalike.segmentation.accuracy import corrected_shares
 from lookalike.segmentation.exposure import ClassLevels, Exposure
 from tests.pictures import save, save_sized, texture
@@ -275,7 +275,7 @@ def test_results_outlast_the_model_but_its_segmenter_needs_it(vision, pair, tmp_
     found = lookalike.segment(pair, "Set", rule="learned", options={"scale": 1})
     found.save_segmenter(tmp_path / "s")
     monkeypatch.delenv("LOOKALIKE_MODELS")
-    stored = stored_segmentation(pair, Source.of_strokes(pair.strokes.named("Set")))
+    stored = stored_segmentation(pair, MaskSource.of_strokes(pair.strokes.named("Set")))
     assert (stored.is_stale, stored.shares) == (True, found.shares)
     with pytest.raises(LookalikeError, match="not installed"):
         lookalike.segment(pair, segmenter=tmp_path / "s")

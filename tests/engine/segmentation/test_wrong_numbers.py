@@ -133,6 +133,8 @@ def test_strokes_for_an_excluded_image_never_go_to_its_namesake(scenes, tmp_path
     scenes.exclude([item(scenes, "a.tif")])
     with pytest.raises(LookalikeError, match=message):
         lookalike.segment(scenes, save(PAINT, tmp_path / "strokes" / name).parent)
+    with pytest.raises(LookalikeError, match=message):
+        segmented(scenes).score(tmp_path / "strokes")
 
 
 def test_pixels_without_data_have_no_class_and_teach_nothing(scenes, tmp_path):
