@@ -1,7 +1,17 @@
-"""Near-copies to plant in a collection."""
+"""Near-copies of ten kinds, planted among 300 of Corel-1k's photographs, and the check on them."""
+
+import shutil
+import time
+from collections import Counter
+from itertools import combinations
 
 import numpy as np
 from PIL import Image, ImageDraw, ImageEnhance, ImageFont, ImageOps
+
+import lookalike
+from benchmarks.common import parser, scratch_home
+
+N_PHOTOGRAPHS, N_COPIES = 300, 180
 
 
 def _cropped(image, rng):
@@ -58,3 +68,32 @@ def plant_copies(paths, folder, count, rng):
         copy.save(folder / f"{kind}{number}.jpg", quality=25 if kind == "recompressed" else 85)
         originals[f"{kind}{number}.jpg"] = paths[place]
     return originals
+
+
+def main():
+    paths = sorted((parser(__doc__).parse_args().data / "corel-1k").rglob("*.jpg"))
+    chosen = np.random.default_rng(0).permutation(len(paths))[:N_PHOTOGRAPHS]
+    with scratch_home() as home:
+        (root := home / "images").mkdir()
+        own = [shutil.copyfile(paths[n], root / paths[n].name) for n in sorted(chosen)]
+        originals = plant_copies(own, root / "copies", N_COPIES, np.random.default_rng(0))
+        with lookalike.Collection.open(root) as collection:
+            collection.update()
+            began = time.process_time()
+            sets = [
+                [item.path.name for item in s.items] for s in lookalike.check(collection).duplicates
+            ]
+            seconds = time.process_time() - began
+    pairs = {frozenset(pair) for names in sets for pair in combinations(names, 2)}
+    true = {frozenset((name, path.name)): name for name, path in originals.items()}
+    missed = Counter(
+        true[pair].removesuffix(".jpg").rstrip("0123456789") for pair in true.keys() - pairs
+    )
+    print(f"{len(pairs & true.keys())} of {N_COPIES} found; missed: {dict(missed)}")
+    n_first = sum(names[0] in originals for names in sets)
+    print(f"{len(pairs - true.keys())} false pairs; {n_first} copies put before their originals")
+    print(f"The check took {seconds:.1f} s of the processor")
+
+
+if __name__ == "__main__":
+    main()

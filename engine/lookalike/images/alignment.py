@@ -105,8 +105,9 @@ def refined(one: Array, other: Array, matrix: Array) -> Array:
     """Improve a matrix to a fraction of a pixel, on two `blurred` grey pictures of like scale."""
     # Sparse detail, such as one letter, could fall between points that were far apart.
     step = min(max(round(math.sqrt(other.size / _N_POINTS)), 1), 4)
-    _lucas_kanade(one, other, matrix := matrix.copy(), step)
-    return matrix
+    _lucas_kanade(one, other, better := matrix.copy(), step)
+    has_strayed = not 0.5 < np.linalg.det(better) / np.linalg.det(matrix) < 2
+    return matrix if has_strayed else better
 
 
 def _coarse_matrix(one: Icon, other: Icon, *, thorough: bool) -> Array | None:

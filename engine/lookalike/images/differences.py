@@ -6,6 +6,7 @@ pictures, against neighbouring shots in ORL and half of COIL-100, and made-up fo
 
 import math
 from enum import Flag, auto
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -82,7 +83,9 @@ def difference(one: Version, other: Version, matrix: Array) -> Difference | None
     greys = _luma(ours), _luma(theirs)
     soft = blurred(greys[0]), blurred(greys[1])
     matrix = _snapped(*soft, refined(*soft, matrix))
-    seen, inside = warped(np.atleast_3d(ours), matrix, *theirs.shape[:2])
+    seen, inside = ours, np.ones(theirs.shape[:2], bool)
+    if ours.shape[:2] != inside.shape or not np.array_equal(matrix, np.eye(3)):
+        seen, inside = warped(np.atleast_3d(ours), matrix, *theirs.shape[:2])
     framing = _framing(greys, (one.size, other.size), matrix, inside)
     overlap = _eroded(inside, _RIM, edge=False)
     if framing is None or not overlap.any():
@@ -144,7 +147,11 @@ def _luma(pixels: Pixels) -> Array:
 
 def _eroded(mask: Array, reach: int, *, edge: bool) -> Array:
     """Shrink a mask by some pixels. `edge` is what lies beyond the picture."""
-    return np.asarray(ndimage.minimum_filter(mask, 2 * reach + 1, mode="constant", cval=edge))
+    wide, (height, width) = np.pad(mask, reach, constant_values=edge), mask.shape
+    rows = reduce(np.logical_and, (wide[k : k + height] for k in range(2 * reach + 1)))
+    return np.asarray(
+        reduce(np.logical_and, (rows[:, k : k + width] for k in range(2 * reach + 1)))
+    )
 
 
 def _ground(soft: Array) -> Array:
@@ -168,7 +175,7 @@ def _ground(soft: Array) -> Array:
 def _snapped(one: Array, other: Array, matrix: Array) -> Array:
     """Lay the frames exactly on each other, if that fits about as well as the fitted matrix."""
     exact = np.rint(matrix)
-    gap = np.abs(matrix - exact).max()
+    gap = np.abs(matrix - exact).max() if round(abs(np.linalg.det(exact))) == 1 else 1
     if gap * max(other.shape) < 0.25:
         return np.asarray(exact)
     if gap > 0.05:
@@ -442,7 +449,7 @@ def _colours_agree(one: Pixels, other: Pixels, overlap: Array, clear: Array, ste
 
     Where they are not `clear` of a watermark, its strength may differ from point to point.
     """
-    if one.ndim == 2 or other.ndim == 2:
+    if one.ndim == 2 or other.ndim == 2 or not overlap[::2, ::2].any():
         return True
     where, to_chroma = overlap[::2, ::2], RGB_TO_YBR[1:]
     ours, theirs = (

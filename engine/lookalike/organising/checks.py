@@ -175,8 +175,9 @@ def _suspects(linked: ItemGraph) -> Iterator[SuspectLabel]:
     for n in np.argsort(-margins, kind="stable")[: (margins > _LEAST_MARGIN).sum()]:
         row, size = int(rows[n]), sizes[linked.classes[places[n]]]
         suggested = int(votes[[row]].argmax())
-        # A rare label loses the vote whether it is right or not.
-        if size > _RARE or (size > 1 and _lies_among(linked, row, suggested)):
+        # Beside a common label, a rare one loses the vote whether it is right or not.
+        is_rare = size <= min(max(sizes[suggested] / 2, 2), _RARE)
+        if not is_rare or (size > 1 and _lies_among(linked, row, suggested)):
             item, label = linked.listing[places[n]], linked.labels[suggested]
             yield SuspectLabel(item, label, float(shares[n]), _neighbours(linked, row))
 

@@ -1,4 +1,8 @@
-"""Finding a picture's copies by their broad layout, and putting them first."""
+"""Putting first the pictures that have a query's broad layout, as its copies do.
+
+This runs in every query, so it reads only the stored miniatures. Those cannot tell a copy from a
+form with other figures, which `organising.copies` does afterwards, on the few that come first.
+"""
 
 from dataclasses import replace
 
@@ -18,8 +22,8 @@ _N_CHECKED = 64
 LAYOUT = Miniatures()
 
 
-def _copies_among(layout: Array, gallery: Gallery, likeliest: Array) -> dict[int, float]:
-    """Find the copies' rows and their gaps: those very near, or near and clear of the rest."""
+def _with_layout(layout: Array, gallery: Gallery, likeliest: Array) -> dict[int, float]:
+    """Find the rows of one layout, with their gaps: very near, or near and clear of the rest."""
     rows = np.union1d(least(gallery.rough_distances(LAYOUT, layout), _N_CHECKED), likeliest)
     contrast = max(float(layout[: MINIATURE_SIDE**2].std()), 1e-2) * MINIATURE_SIDE
     gaps = LAYOUT.distances(layout, gallery.matrices[LAYOUT][rows]) / contrast
@@ -31,16 +35,15 @@ def _copies_among(layout: Array, gallery: Gallery, likeliest: Array) -> dict[int
 
 
 def copies_first(scores: Scores) -> Scores:
-    """Put the query's copies above all else. The gallery must hold `LAYOUT`."""
+    """Put what may be the query's copies above all else. The gallery must hold `LAYOUT`."""
     query, values = scores.query, scores.values.copy()
     # Codes cannot tell faint layouts apart, but a copy is also near by the query's own distance.
     likeliest = query.scored[
         least(query.distances[query.scored], _N_CHECKED * bool(query.gallery.codes))
     ]
-    found = (_copies_among(view[LAYOUT], query.gallery, likeliest) for view in query.views)
+    found = (_with_layout(view[LAYOUT], query.gallery, likeliest) for view in query.views)
     gaps = sorted((gap, row) for each in found for row, gap in each.items())
     rows = list(dict.fromkeys(row for _, row in gaps))
     values[rows] = values.max() + np.linspace(1, 0.5, len(rows))
     close = scores.close or bool(np.isin(np.array(rows, int), scores.shown).any())
-    sure = [row for gap, row in gaps if gap < _SURELY]
-    return replace(scores, values=values, close=close, copies=sure, near_copies=rows)
+    return replace(scores, values=values, close=close, near_copies=rows)

@@ -130,7 +130,7 @@ def different_pictures():
     }
 
 
-@pytest.mark.parametrize("suffix", ["png", "jpg"])
+@pytest.mark.parametrize("suffix", [pytest.param("png", marks=pytest.mark.slow), "jpg"])
 def test_different_pictures_of_one_layout_are_similar_and_only_true_copies_are_copies(
     tmp_path, suffix
 ):

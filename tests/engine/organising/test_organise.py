@@ -50,6 +50,7 @@ def slopes_and_colour(pixels):
     return np.array([*np.multiply(slopes, 8), *rgb.mean(axis=(0, 1))])
 
 
+@pytest.mark.slow
 def test_every_method_organises_and_a_plug_ins_scale_changes_nothing(folder):
     for scale in (2.0**-30, 1, 2.0**30):
         lookalike.register_features(f"times {scale}", lambda p, s=scale: s * slopes_and_colour(p))
@@ -127,6 +128,14 @@ def test_a_rare_label_is_suspect_only_where_it_lies_among_another(tmp_path):
     with opened(folder) as collection:
         found = {one.item.id: one.suggested for one in lookalike.check(collection).suspect_labels}
     assert found == {"things/misfiled.png": "moss", "down/misfiled.png": "across"}
+
+
+def test_where_all_labels_are_small_a_wrong_one_is_still_suspect(tmp_path):
+    folder = write_textures(tmp_path / "f", each=4)
+    (folder / "rust/rust1.png").rename(folder / "moss/rust1.png")
+    with opened(folder) as collection:
+        [found] = lookalike.check(collection).suspect_labels
+    assert (found.item.id, found.suggested) == ("moss/rust1.png", "rust")
 
 
 def test_dismissals_and_exclusions_last_follow_renames_and_are_undone(ask, faulty):
