@@ -35,6 +35,7 @@ _MOST_PIXELS, _MOST_HEAT_SIDE = 518 * 518, 1024
 _CELL, _LEAST_CELLS = 12, 8  # pixels that a filter bank is pooled over; cells along a side
 _N_WORST = 3  # patches, whose mean is a picture's score
 _LEAST_SPREAD = 0.05  # so that a feature that is nearly constant does not decide alone
+_SHARPENING = 0.6  # of the heat; chosen on defects drawn into sound magnetic tiles
 _OUTLINE = (255, 64, 32)
 
 
@@ -44,7 +45,7 @@ class Inspection:
 
     image: Source
     score: float
-    """Its worst patches' distance, in standard deviations above the good pictures' median."""
+    """Its worst patches' distance, in about standard deviations above a typical good one's."""
     threshold: float
     size: tuple[int, int]
     """The picture's full height and width, without any margin."""
@@ -66,6 +67,12 @@ class Inspection:
         factor = min(_MOST_HEAT_SIDE / max(self.size), 1)
         height, width = (max(round(factor * side), 1) for side in self.size)
         scores = resize(self.patch_scores, height, width, Image.Resampling.BICUBIC)
+        # A patch is larger than a fine defect, which is what stands out in it.
+        grey = np.asarray(with_channels(decode_thumbnail(self.thumbnail), 1), np.float32)
+        contrast = np.abs(ndimage.gaussian_filter(grey, 1) - ndimage.gaussian_filter(grey, 6))
+        weights = resize(contrast / (contrast + 2 * contrast.mean() + 1e-6), height, width)
+        level = self.threshold if scores.max() > self.threshold else np.median(scores)
+        scores = scores - (scores - level).clip(0) * _SHARPENING * (1 - weights)
         return np.asarray(0.5 + np.arctan(scores.astype(float) - self.threshold) / np.pi)
 
     @property
@@ -332,7 +339,9 @@ class _Reference:
         maps = each(lambda n: self._distances(grids[n], specimens[n]), "Setting the threshold")
         worst = np.array([list(map(_worst, own)) for own in maps])
         self._middles, self._spreads = np.median(worst, axis=0), worst.std(axis=0) + 1e-3
-        self.scores: Array = ((worst - self._middles) / self._spreads).mean(axis=1)
+        # The kinds' worst patches seldom coincide, so that their mean needs centring again.
+        self._middles += self._spreads * np.median([_worst(self._fused(own)) for own in maps])
+        self.scores = np.array([_worst(self._fused(own)) for own in maps])
 
     def _describe(self, pixels: Pixels) -> list[Array]:
         return [kind.describe(with_channels(pixels, self._channels)) for kind in self._kinds]
@@ -345,14 +354,19 @@ class _Reference:
     def measure(self, pixels: Pixels, image: Source) -> tuple[float, Array]:
         """Return a picture's score and its patches'. One of the good ones is itself left out."""
         specimen = self._specimens.get(image.picture.key, -1) if isinstance(image, Item) else -1
-        distances = self._distances(self._describe(pixels), specimen)
-        maps = [
+        fused = self._fused(self._distances(self._describe(pixels), specimen))
+        return _worst(fused), fused
+
+    def _fused(self, distances: Sequence[Array]) -> Array:
+        """Put each kind's distances on the scale of scores, and average them on the finest grid."""
+        rows, columns = max((one.shape for one in distances), key=math.prod)
+        scaled = (
             np.asarray((own - middle) / spread, np.float32)
             for own, middle, spread in zip(distances, self._middles, self._spreads, strict=True)
-        ]
-        rows, columns = max((one.shape for one in maps), key=math.prod)
-        fused = np.mean([resize(one, rows, columns, Image.Resampling.BILINEAR) for one in maps], 0)
-        return float(np.mean(list(map(_worst, maps)))), fused
+        )
+        return np.asarray(
+            np.mean([resize(one, rows, columns, Image.Resampling.BILINEAR) for one in scaled], 0)
+        )
 
 
 _REFERENCES: WeakKeyDictionary[Collection, tuple[object, _Reference]] = WeakKeyDictionary()

@@ -51,6 +51,7 @@ def test_a_flaw_is_flagged_and_located(good, method):
     assert_finds_the_flaw(good, method=method)
 
 
+@pytest.mark.slow
 def test_the_network_finds_it_too(vision, good):
     assert_finds_the_flaw(good)
 
