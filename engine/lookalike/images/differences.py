@@ -331,7 +331,10 @@ def _content(
     if not residual.is_noise(overlap):
         if (retoned := _retoned(one, other, residual, overlap, tolerance)) is not None:
             residual, tones, toned = retoned
-            one, other = (one, other) if is_plain else toned  # a curve could turn black to navy
+            # A curve could turn a black thing navy, so the colours must roughly agree without it.
+            if is_plain and not _colours_agree(one, other, overlap, clear, tolerance.step + 10):
+                return None
+            one, other = toned
             edits = [edits[0] | tones[0], edits[1] | tones[1]]
         elif (mark := _watermark(greys, residual, overlap)) is not None:
             marked, clear = mark
@@ -362,11 +365,11 @@ def _retoned(
     lossy = int(one.ndim > other.ndim if one.ndim != other.ndim else clipped[1] > clipped[0])
     pair[1 - lossy] = _toned_like(pair[1 - lossy], pair[lossy], overlap)
     change = residual.values[overlap]
-    step = tolerance.step + _RETONED * float(np.sqrt(np.square(change).mean()))
-    left = _residual(
-        _luma(pair[0]), _luma(pair[1]), overlap, _Tolerance(step, 1.4 * tolerance.resampling)
-    )
-    if not left.is_noise(overlap):
+    size = float(np.sqrt(np.square(change).mean()))
+    tolerance = _Tolerance(tolerance.step + _RETONED * size, 1.4 * tolerance.resampling)
+    left = _residual(_luma(pair[0]), _luma(pair[1]), overlap, tolerance)
+    # A curve that explains little must not excuse the noise between two exposures of one scene.
+    if not left.is_noise(overlap) or left.values[overlap].std() > 0.8 * size:
         return None
     if abs(change.mean()) > 2:
         edits = [Edit.DARKER, Edit.BRIGHTER] if change.mean() > 0 else [Edit.BRIGHTER, Edit.DARKER]
