@@ -89,6 +89,7 @@ def suggest(
     as_json: AsJson = False,
 ) -> None:
     """Suggest labels for images, learned from a folder's labelled ones."""
+    from lookalike.exporting import COLLECTION, Call, provenance, stamp
     from lookalike.organising import suggestions
     from lookalike.tables.spreadsheets import write_csv
 
@@ -112,6 +113,8 @@ def suggest(
     n_accepted = len(change.edits) if change else 0
     if out is not None:
         write_csv(out, suggestions.suggestion_rows(found))
+        call = Call("lookalike.suggest_labels", COLLECTION, method=method)
+        stamp(out, provenance(collection.settings, call))
     listed = [
         {"id": s.name, "label": s.label, "confidence": s.confidence, "unknown": s.unknown}
         for s in found
@@ -142,6 +145,7 @@ def inspect(
     as_json: AsJson = False,
 ) -> None:
     """Find the defects in new images, against a folder of good ones."""
+    from lookalike.exporting import COLLECTION, Call, provenance, stamp
     from lookalike.organising import inspection
     from lookalike.tables.spreadsheets import write_csv
 
@@ -157,6 +161,8 @@ def inspect(
             lookalike.report(collection, found, report, problems=problems)
     if out is not None:
         write_csv(out, inspection.inspection_rows(found))
+        call = Call("lookalike.inspect", COLLECTION, method=method, false_alarms=false_alarms)
+        stamp(out, provenance(collection.settings, call))
     listed = [
         {"id": one.name, "score": one.score, "abnormal": one.abnormal, "boxes": one.boxes}
         for one in found

@@ -18,6 +18,7 @@ from lookalike.organising.inspection import inspect_and_list_problems as inspect
 from lookalike.organising.inspection import inspection_rows as inspection_rows
 from lookalike.organising.inspection import worst_first as worst_first
 from lookalike.organising.item_graph import ItemGraph as ItemGraph
+from lookalike.organising.maps import map_places as map_places
 from lookalike.organising.maps import mapping as mapping
 from lookalike.organising.neighbour_classifier import most_uncertain as most_uncertain
 from lookalike.organising.reporting import evidence as evidence

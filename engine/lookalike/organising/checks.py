@@ -13,6 +13,7 @@ from lookalike.images.pixels import Array
 from lookalike.items.item import Item, natural_key
 from lookalike.jobs import Progress
 from lookalike.neighbours.graph import Graph
+from lookalike.notebook import Rows, Tabular
 from lookalike.organising.copies import CopySet, Likenesses, find_copies
 from lookalike.organising.item_graph import ItemGraph, WeightedGraph, log_distances
 from lookalike.organising.propagation import leave_one_out_votes
@@ -89,7 +90,7 @@ SomeFinding = TypeVar("SomeFinding", bound=Finding)
 
 
 @dataclass(frozen=True)
-class Check:
+class Check(Tabular):
     """In each list, the worst comes first."""
 
     duplicates: list[Copies]
@@ -100,6 +101,13 @@ class Check:
     @property
     def findings(self) -> list[Finding]:
         return [*self.duplicates, *self.suspect_labels, *self.outliers, *self.similar]
+
+    def rows(self) -> Rows:
+        yield "finding", "type", "id", "label", "suggested", "score"
+        for number, one in enumerate(self.findings):
+            kind = "suspect label" if isinstance(one, SuspectLabel) else one.reason
+            details = getattr(one, "suggested", None), getattr(one, "score", None)
+            yield from ((number, kind, item.id, item.label, *details) for item in one.items)
 
 
 def check(

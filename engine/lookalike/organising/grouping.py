@@ -17,6 +17,7 @@ from lookalike.items.item import Item
 from lookalike.jobs import Progress, holding, run_tasks
 from lookalike.neighbours.diffusion import ALPHA
 from lookalike.neighbours.links import local_scaling
+from lookalike.notebook import Rows, Tabular, table_html
 from lookalike.organising.item_graph import ItemGraph, WeightedGraph
 from lookalike.organising.propagation import normalised
 from lookalike.search.methods import DEFAULT_METHOD
@@ -37,13 +38,24 @@ class Kind:
         return [item.id for item in self.items]
 
 
+class Kinds(Tabular, list[Kind]):
+    def rows(self) -> Rows:
+        yield "kind", "id", "label"
+        for number, kind in enumerate(self):
+            yield from ((number, item.id, item.label) for item in kind.items)
+
+    def _figure(self) -> str:
+        rows = ((n, len(kind.items), ", ".join(kind.ids[:3])) for n, kind in enumerate(self))
+        return table_html([("kind", "images", "most typical"), *rows])
+
+
 def kinds(
     collection: Collection,
     count: int | None = None,
     *,
     method: str = DEFAULT_METHOD,
     progress: Progress | None = None,
-) -> list[Kind]:
+) -> Kinds:
     """Group the items by their look, the largest kind first. No label is used or changed.
 
     Args:
@@ -57,7 +69,9 @@ def kinds(
         require_count("number of kinds", count, 1, len(linked.graph))
     tree = dendrogram(linked.graph, progress)
     groups = members(linked.graph, tree.cut(count or tree.natural_count))
-    return sorted((Kind(linked.items_of(rows)) for rows in groups), key=lambda k: -len(k.items))
+    return Kinds(
+        sorted((Kind(linked.items_of(rows)) for rows in groups), key=lambda k: -len(k.items))
+    )
 
 
 @dataclass(frozen=True)

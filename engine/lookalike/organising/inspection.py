@@ -23,6 +23,7 @@ from lookalike.io.encode import decode_thumbnail, encode_thumbnail
 from lookalike.items.item import Item
 from lookalike.items.sources import Source
 from lookalike.jobs import Progress, run_tasks
+from lookalike.notebook import Rows, Tabular
 from lookalike.organising.suggestions import image_name, listed_images
 from lookalike.representations.embedding import Embedding
 from lookalike.representations.registry import LEARNED, find_representation
@@ -103,6 +104,12 @@ class Inspection:
         return np.asarray(image)
 
 
+class Inspections(Tabular, list[Inspection]):
+    def rows(self) -> Rows:
+        yield "id", "score", "threshold", "abnormal", "boxes"
+        yield from ((i.name, i.score, i.threshold, i.abnormal, i.boxes) for i in self)
+
+
 class Inspected(NamedTuple):
     inspections: list[Inspection]
     problems: list[Problem]
@@ -119,7 +126,7 @@ def inspect(
     method: str = "best",
     false_alarms: float = FALSE_ALARMS,
     progress: Progress | None = None,
-) -> list[Inspection]:
+) -> Inspections:
     """Score images by their patches that are least like any in a collection of good ones.
 
     Args:
@@ -134,7 +141,7 @@ def inspect(
     found = inspect_and_list_problems(*asked)
     for problem in found.problems:
         warnings.warn(f"Skipped {problem.path}: {problem.reason}.", stacklevel=2)
-    return found.inspections
+    return Inspections(found.inspections)
 
 
 def inspect_and_list_problems(

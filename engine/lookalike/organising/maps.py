@@ -13,7 +13,7 @@ from lookalike.collection.collection import Collection
 from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
 from lookalike.items.inventory import rows_among
-from lookalike.jobs import Progress
+from lookalike.jobs import Progress, final
 from lookalike.organising.item_graph import ItemGraph
 from lookalike.search.methods import DEFAULT_METHOD
 from lookalike.store.arrays import file_name, load_arrays, save_arrays
@@ -45,6 +45,13 @@ def mapping(
     ):
         yield places
     save_arrays(path, {"keys": keys, "places": places, "distance": np.array(distance)})
+
+
+def map_places(collection: Collection, method: str) -> dict[str, tuple[float, float]]:
+    """Return each item's place on the map, by its id."""
+    linked = ItemGraph.of(collection, progress := Progress(), method)
+    rows = zip(linked.by_row, final(mapping(collection, linked, progress)).tolist(), strict=True)
+    return {item.id: (x, y) for items, (x, y) in rows for item in items}
 
 
 @compiled(fastmath=True, error_model="numpy")

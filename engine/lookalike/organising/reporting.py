@@ -8,6 +8,10 @@ from pathlib import Path
 from lookalike.collection.collection import Collection
 from lookalike.collection.scan import Problem
 from lookalike.errors import LookalikeError
+from lookalike.exporting import (
+    provenance,
+    stamp,
+)
 from lookalike.io.encode import check_output, encode_thumbnail
 from lookalike.items.item import Item
 from lookalike.organising.checks import Check, Copies, Finding, SimilarShots, SuspectLabel
@@ -154,3 +158,4 @@ def report(
         counts = [("Images", len(found)), ("Unknown", len(found) - known.total()), *known.items()]
     sections += [Section(f"Not read: {one.path}", one.reason, []) for one in problems]
     write_report(path, title, ((name, f"{n:,}") for name, n in counts), sections)
+    stamp(path, provenance(collection.settings))

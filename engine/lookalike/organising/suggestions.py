@@ -16,6 +16,7 @@ from lookalike.io.encode import encode_thumbnail
 from lookalike.items.item import Item, natural_key
 from lookalike.items.sources import Source
 from lookalike.jobs import Progress, run_tasks
+from lookalike.notebook import Rows, Tabular
 from lookalike.organising.item_graph import ItemGraph
 from lookalike.organising.neighbour_classifier import NeighbourClassifier, NeighbourPrediction
 from lookalike.recognition.classifying import classifying
@@ -44,6 +45,12 @@ class Suggestion:
         return image_name(self.image)
 
 
+class Suggestions(Tabular, list[Suggestion]):
+    def rows(self) -> Rows:
+        yield "id", "label", "confidence", "unknown", "runner_up"
+        yield from ((s.name, s.label, s.confidence, s.unknown, s.runner_up) for s in self)
+
+
 def image_name(image: Source) -> str:
     """Give an item's id, or a file's path."""
     if isinstance(image, np.ndarray):
@@ -69,7 +76,7 @@ def suggest_labels(
     *,
     method: str = "best",
     progress: Progress | None = None,
-) -> list[Suggestion]:
+) -> Suggestions:
     """Suggest labels, learned from the labelled items. It changes no label.
 
     Args:
@@ -82,7 +89,7 @@ def suggest_labels(
     found, problems = suggest_and_list_problems(collection, images, method, progress or Progress())
     for problem in problems:
         warnings.warn(f"Skipped {problem.path}: {problem.reason}.", stacklevel=2)
-    return found
+    return Suggestions(found)
 
 
 def suggest_and_list_problems(

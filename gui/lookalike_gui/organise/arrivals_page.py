@@ -18,6 +18,11 @@ from PySide6.QtGui import QPainter, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QFileDialog, QFrame, QListView
 
 from lookalike import Problem
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+    Expression,
+)
 from lookalike.organising import (
     FALSE_ALARMS,
     Inspected,
@@ -99,6 +104,7 @@ class ArrivalsPage(Workspace):
         super().__init__()
         self._state, self._model = state, _ArrivalsModel(self)
         self._problems: list[Problem] = []
+        self._folder = self._asked_folder = Path()
         self._inspected: Inspected | None = None
         self.list = QListView()
         self.list.setAccessibleName("New arrivals. Enter shows one large")
@@ -142,7 +148,8 @@ class ArrivalsPage(Workspace):
         collection = self._state.collection
         if not collection or not (chosen := QFileDialog.getExistingDirectory(self, "New pictures")):
             return
-        asked = collection, Path(chosen), "best"
+        self._asked_folder = Path(chosen)
+        asked = collection, self._asked_folder, "best"
         if self._inspects:
             inspect = partial(inspect_and_list_problems, *asked, FALSE_ALARMS)
             self.button.run(lambda progress: [inspect(progress)], self._show_inspected)
@@ -152,6 +159,7 @@ class ArrivalsPage(Workspace):
     def _list(
         self, found: Sequence[Suggestion] | Sequence[Inspection], problems: list[Problem]
     ) -> None:
+        self._folder = self._asked_folder
         self._model.setStringList([])
         self._model.found, self._problems = found, problems
         self._model.setStringList([one.name for one in found])
@@ -233,3 +241,12 @@ class ArrivalsPage(Workspace):
         else:
             rows = inspection_rows(one for one in found if isinstance(one, Inspection))
         save_as(self, self._state, "New arrivals", "csv", lambda path: write_csv(path, rows))
+
+    def as_python(self) -> object:
+        if not (found := self._model.found):
+            return None
+        if not isinstance(found[0], Inspection):
+            return Call("lookalike.suggest_labels", COLLECTION, self._folder)
+        call = Call("lookalike.inspect", COLLECTION, self._folder)
+        moved = "[dataclasses.replace(one, threshold={}) for one in {}]"
+        return Expression(moved, found[0].threshold, call) if self.threshold.value() else call

@@ -9,6 +9,10 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QListWidget, QPushButton
 
 from lookalike.collection import Collection
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+)
 from lookalike.items import Item
 from lookalike.jobs import Progress
 from lookalike.organising import (
@@ -206,6 +210,10 @@ class CheckPage(LivePage):
     def _export(self) -> None:
         if (collection := self.state.collection) is not None:
             save_as(self, self.state, "Check", "html", partial(report, collection, self.found))
+
+    def as_python(self) -> object:
+        call = Call("lookalike.check", COLLECTION, method=self.method)
+        return call if self.state.contents.items else None
 
 
 def _headline(entry: Finding | Excluded) -> str:

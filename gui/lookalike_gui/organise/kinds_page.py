@@ -7,6 +7,11 @@ import numpy as np
 from PySide6.QtCore import QSignalBlocker
 
 from lookalike.collection import Collection
+from lookalike.errors import LookalikeError
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+)
 from lookalike.images import Array
 from lookalike.items import Item
 from lookalike.jobs import Progress
@@ -177,3 +182,12 @@ class KindsPage(LivePage):
             strays = np.unique([self._found[0].row_of(item) or 0 for item in items])
             rest = [self.groups[n][~np.isin(self.groups[n], strays)] for n in self._picked]
             self._regroup("dropping strays", [*rest, strays])
+
+    def as_python(self) -> object:
+        if self._found is None or not self.view.showing_content:
+            return None
+        (linked, tree), count = self._found, len(self.groups)
+        as_cut = members(linked.graph, tree.cut(count))
+        if set(map(frozenset, as_cut)) != set(map(frozenset, self.groups)):
+            raise LookalikeError("Code cannot repeat kinds that were changed by hand. Label them.")
+        return Call("lookalike.kinds", COLLECTION, count, method=linked.method)

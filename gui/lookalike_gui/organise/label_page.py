@@ -11,6 +11,11 @@ from PySide6.QtWidgets import QListWidget
 
 from lookalike import Change
 from lookalike.collection import Collection
+from lookalike.errors import LookalikeError
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+)
 from lookalike.items import Item, natural_key
 from lookalike.jobs import Progress
 from lookalike.organising import (
@@ -291,3 +296,10 @@ class LabelPage(LivePage):
     def _export(self) -> None:
         rows = suggestion_rows(list(self.found.suggestions.values()))
         save_as(self, self.state, "Suggested labels", "csv", lambda path: write_csv(path, rows))
+
+    def as_python(self) -> object:
+        if not self.found.suggestions or (collection := self.state.collection) is None:
+            return None
+        if self._is_first and self.method == NEIGHBOURS and waiting_suggestions(collection):
+            raise LookalikeError("These were suggested earlier. Choose a method to suggest anew.")
+        return Call("lookalike.suggest_labels", COLLECTION, method=self.method)

@@ -10,6 +10,10 @@ from PySide6.QtGui import QColor, QPixmap, QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem
 
 from lookalike.collection import Collection
+from lookalike.exporting import (
+    COLLECTION,
+    Call,
+)
 from lookalike.images import Array
 from lookalike.items import Item
 from lookalike.jobs import Progress
@@ -192,3 +196,7 @@ class MapPage(LivePage):
     def showEvent(self, event: QShowEvent) -> None:
         super().showEvent(event)
         self._locate()
+
+    def as_python(self) -> object:
+        call = Call("lookalike.organising.map_places", COLLECTION, self.method)
+        return call if self.view.showing_content else None
