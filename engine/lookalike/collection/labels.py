@@ -68,11 +68,7 @@ class Labels:
         if metres is None:
             return self._record([Assignment(number, "", "pixel size", None) for number in files])
         pages_of = self._items.everything().pages_of
-        anchors = {
-            number: Anchor.of((pages_of(number) or [item])[0])
-            for number, item in files.items()
-            if item.typed_size != metres
-        }
+        anchors = {n: Anchor.of((pages_of(n) or [item])[0]) for n, item in files.items()}
         self._items.anchors.keep(anchors.values())
         text = format_length(metres, 12)
         return self._record(

@@ -162,6 +162,8 @@ def test_strokes_belong_to_one_plane_under_whatever_rule_shows_it(root):
     with opened(root, plane="first") as own:
         assert (list(painted(own, "first")), painted(own, "second")) == (["s.tif"], {})
         assert (waiting(own), item(own, "s.tif").pixel_size) == ([("s.tif", "strokes")], 1e-6)
+        again = [own.set_pixel_size(item(own, "s.tif"), 1e-6) for _ in range(2)]
+        assert [change is not None for change in again] == [True, False]  # now for this plane
         own.strokes.paint(own.strokes.named("second"), dab(own, "s.tif", PAINT == 1), 1)
     with opened(root, plane="each") as own:
         found = {name: numbers.max() for name, numbers in painted(own, "second").items()}
