@@ -224,7 +224,8 @@ def fit_segmenter(painted: TrainingSet, options: SegmentOptions, progress: Progr
     if options.smoothing < BROAD_SMOOTHING:
         named = [segmenter.lattice_probabilities(one).argmax(axis=0)[one.real] for one in windows]
         counts = np.bincount(np.concatenate(named), minlength=n_classes)
-        power = _PRIOR_POWER if options.smoothing else _REFINED_PRIOR_POWER
+        is_fine = "edges" in options.weights and not options.smoothing
+        power = _REFINED_PRIOR_POWER if is_fine else _PRIOR_POWER
         log_priors = power * np.log(counts / max(counts.sum(), 1) + 1e-3)
         return replace(segmenter, log_priors=log_priors.astype(np.float32)[:, None, None])
     # Self-training: broad regions show more of their variety than a stroke crosses.
