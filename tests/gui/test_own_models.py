@@ -4,8 +4,11 @@ import pytest
 from PySide6.QtWidgets import QCheckBox, QComboBox
 
 import lookalike
+from lookalike.representations import registry
+from lookalike.representations.histograms import ColourHistogram
 from lookalike_gui import state
 from tests.gui.test_search import drop, file_data
+from tests.gui.test_segment import teach
 from tests.onnx_files import write_onnx
 
 SERVED = "Search", "Organise", "Segment", "Tune", "Recognise"
@@ -25,6 +28,76 @@ def offers(window, workspace, name):
 def drop_model(user, path, **options):
     drop(user.window, file_data(write_onnx(path, **options)))
     user.settle()
+
+
+def test_a_dropped_model_serves_every_workspace_until_it_is_removed(user, window, tmp_path):
+    for name in (*SERVED, "Sample"):
+        window.workspace(name)
+    drop_model(user, tmp_path / "mine.onnx")
+    assert "“mine”" in window.banner.text.text()
+    assert "ImageNet's mean and std are assumed" in window.banner.text.text()
+    assert [name for name in (*SERVED, "Sample") if offers(window, name, "mine")] == list(SERVED)
+    search, collection = window.search, window.state.collection
+    user.choose(search.query.method, "mine")
+    user.click_cell(search.grid, 0)
+    expected = collection.search(collection.items[0], method="mine", top=None)
+    assert [cell.item for cell in search.grid.cells] == [hit.item for hit in expected]
+    user.snap("model-dropped")
+
+    rates = user.open_tab("Recognise", "Rates")
+    for name, box in rates.controls.checklist.boxes.items():
+        box.setChecked(name in ("mine", "pca"))
+    user.click(rates.button)
+    assert rates.comparison.names == ["pca", "mine"]
+    curves = user.open_tab("Tune", "Curves")
+    for name, box in curves.controls.curves.boxes.items():
+        box.setChecked(name == "mine")
+    user.click(curves.button)
+    compare = user.open_tab("Tune", "Compare methods")
+    user.choose(compare.sides[1], "mine")
+    kinds = user.open_tab("Organise", "Kinds")
+    user.choose(window.workspace("Organise").method, "mine")
+
+    user.menu("Models")
+    user.click(user.dialog.entries["mine"].remove)
+    assert (added(), list(user.dialog.entries)) == ([], ["vision", "words"])
+    user.click(user.dialog.cancel)
+    assert not [name for name in SERVED if offers(window, name, "mine")]
+    assert (kinds.method, kinds.view.showing_content) == ("best", True)
+    user.visit("Recognise")
+    assert [row[0] for row in rates.table.rows] == ["PCA"]
+    user.visit("Tune")
+    assert compare.results[1].grid.cells
+    user.open_tab("Tune", "Curves")
+    assert curves.plot.series[0].name == "mine"  # the run is still there to be read
+    user.visit("Search")
+    assert (search.model.answered.method, len(search.grid.cells)) == ("best", 23)
+    assert (tmp_path / "mine.onnx").exists()
+
+
+def test_segment_and_sample_outlive_a_model_that_they_were_using(user, window, tmp_path):
+    user.click_cell(window.search.grid, 0)
+    drop_model(user, tmp_path / "mine.onnx")
+    user.visit("Segment")
+    page = window.workspace("Segment").painter
+    teach(user, page)
+    user.choose(page.rule, "mine")
+    window.state.remove_model("mine")
+    user.settle()
+    assert page.advice.text().startswith("There is no rule 'mine'")
+    user.choose(page.rule, "Brightness")
+    assert page.measure.isEnabled()
+
+    sample = window.workspace("Sample")  # no ONNX file can be sampled, so this stands in for torch
+    registry.register(ColourHistogram(name="own", title="own", summary=""))
+    window.state.models_changed.emit()
+    box = sample.samples.controls.first.representation
+    box.setCurrentIndex(box.findData("own"))
+    assert (box.currentText(), "own" in sample.comparison.boxes) == ("own", True)
+    registry.unregister("own")
+    window.state.models_changed.emit()
+    assert sample.samples.controls.request().rows[0].representation == "mpe"
+    assert "own" not in sample.comparison.boxes
 
 
 def test_a_built_in_name_is_numbered_and_replacing_is_asked(user, window, tmp_path):
