@@ -235,7 +235,7 @@ class QueryPanel(QObject):
         )
         text = ""
         if Option.FEATURES in method.options and (ranking is None or ranking.cues):
-            text = f"Gauss mixtures (minimum probability of error) of {settings.title}."
+            text = f"Gauss mixtures (minimum probability of error) of {settings.mixtures_title}."
             if Option.BLEND in method.options and settings.blend != Blend():
                 text += f" Ranking options: {settings.blend.title}."
             if ranking is not None and distance.summed and (fused := distance.multiplied):
