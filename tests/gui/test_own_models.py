@@ -75,6 +75,7 @@ def test_a_dropped_model_serves_every_workspace_until_it_is_removed(user, window
     assert (tmp_path / "mine.onnx").exists()
 
 
+@pytest.mark.slow
 def test_segment_and_sample_outlive_a_model_that_they_were_using(user, window, tmp_path):
     user.click_cell(window.search.grid, 0)
     drop_model(user, tmp_path / "mine.onnx")

@@ -149,6 +149,7 @@ def test_the_pages_of_organise(user, window, run_copy, tmp_path):
     assert (found.label, found.confidence) == (shown.label, pytest.approx(shown.confidence))
 
 
+@pytest.mark.slow
 def test_a_sample_is_repeated_unless_it_was_painted_on(user, window, run_copy, tmp_path):
     user.click_cell(window.search.grid, 0)
     page = window.workspace("Sample").samples
