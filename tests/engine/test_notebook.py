@@ -12,6 +12,7 @@ import lookalike
 from lookalike import cli
 from lookalike.exporting import Call, provenance, script
 from lookalike.io.encode import is_own
+from lookalike.tuning import RankingTuning
 from lookalike.writing import is_export
 
 MARKUP = '<script>alert("$1 & $2")</script>'
@@ -118,3 +119,13 @@ def test_commands_stamp_their_files_and_can_still_replace_them(indexed_folder, t
     assert (tmp_path / "hits.csv").read_text("utf-8-sig").startswith("Rank,File,Label,Score")
     run("check", indexed_folder, "--report", report := tmp_path / "check.html")
     assert (report.read_text().count('"histogram_bins": 512'), is_export(report)) == (1, True)
+
+
+def test_blends_and_judgements_have_rows(collection):
+    usual, plain = lookalike.Blend(), lookalike.Blend(neighbours=0)
+    ranking = RankingTuning(blend=plain, tried={usual: 0.5, plain: 0.75})
+    assert ranking.to_frame().query("chosen")["map"].tolist() == [0.75]
+    assert cells(ranking)[2] == ["no re-ranking", "0.75", "True"]
+    judged = lookalike.cross_judge(collection, collection.items[0], ["pca", "histogram"], size=16)
+    frame = judged.to_frame().set_index("drawn_under").drop(columns="matched")
+    assert (frame.to_dict("index"), len(cells(judged))) == (judged.table, 3)
