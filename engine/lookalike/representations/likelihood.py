@@ -8,7 +8,7 @@ import numpy as np
 
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Box
-from lookalike.mixtures.lloyd import nearest_codewords, split_codebook
+from lookalike.mixtures.em import nearest_codewords, split_codebook
 from lookalike.mixtures.mixture import Mixture, mean_log_likelihoods, statistics
 from lookalike.representations.divergence import Divergence
 from lookalike.representations.evidence import Evidence, Part

@@ -110,7 +110,6 @@ def _divided(ranking: Ranking, scores: Scores, rows: Rows) -> Ranking:
         ranking,
         close=scores.close,
         close_rank=close_rank,
-        copy_rank=n_items(scores.copies),
         near_copy_rank=n_items(scores.near_copies),
     )
 

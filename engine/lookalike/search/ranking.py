@@ -47,7 +47,7 @@ class Ranking:
     close_rank: int | None = None
     """The rank at which the look-alikes end, or None if the method cannot tell."""
     copy_rank: int = 0
-    """The rank at which the query's copies end."""
+    """The rank at which the query's copies end, once a full comparison has confirmed them."""
     near_copy_rank: int = 0
     """The rank at which what may be a retouched copy ends."""
     provisional: bool = False

@@ -58,7 +58,6 @@ class Scores:
     close: bool = True
     close_rows: Array | None = None
     """The rows that are look-alikes, if a re-ranker can tell."""
-    copies: Sequence[int] = ()
     near_copies: Sequence[int] = ()
     """The copies, and what may be a retouched copy or the next frame of a burst."""
 
