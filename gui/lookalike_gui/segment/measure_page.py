@@ -147,6 +147,8 @@ class MeasurePage(Workspace):
         self.objects.changed.connect(self._change_objects)
         sets.loaded.connect(self._follow)
         state.jobs.changed.connect(self._follow_job)
+        for signal in (state.contents_changed, sets.loaded):
+            signal.connect(self._ask_for_paint)
         state.collection_changed.connect(partial(self._take, None))
         self._take(None)
 
@@ -227,6 +229,15 @@ class MeasurePage(Workspace):
                 "measured", lambda _: [load()], self._take, on_error=self.summary.setText
             )
 
+    def _ask_for_paint(self) -> None:
+        """Replace the button's invitation, whenever that is shown, if there is nothing to apply."""
+        is_untrained = self._sets.model.phase is TrainingPhase.UNTRAINED and not self._saved
+        if is_untrained and self.found is None and not self.start.running:
+            step = "Paint", partial(self._state.requests.show_workspace.emit, "Segment/Paint")
+            problem = rule_problem(self._sets.now.rule)
+            title = "Choose another rule" if problem else "Paint two classes first"
+            self.view.say(title, problem or _ABOUT, step)
+
     def _take(self, found: Segmentation | None) -> None:
         self.found = found = found if found and found.images and found.classes else None
         self.start.set_empty(found is None)
@@ -234,12 +245,7 @@ class MeasurePage(Workspace):
             part.setVisible(found is not None)
         if found is None:
             self.grid.set_cells([])
-            is_untrained = self._sets.model.phase is TrainingPhase.UNTRAINED and not self._saved
-            if is_untrained and not self.start.running:
-                step = "Paint", partial(self._state.requests.show_workspace.emit, "Segment/Paint")
-                problem = rule_problem(self._sets.now.rule)
-                title = "Choose another rule" if problem else "Paint two classes first"
-                self.view.say(title, problem or _ABOUT, step)
+            self._ask_for_paint()
             return
         self.stale.setVisible(found.is_stale)
         with QSignalBlocker(self.shown):
