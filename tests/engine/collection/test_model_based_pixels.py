@@ -292,6 +292,7 @@ class Laboratory(RuleBasedStateMachine):
             else:
                 for other in [one for one in self.done if one.change == done.change]:
                     self.release(other)
+                    other.is_owed = False  # undoing a merge takes its saved search away too
         self.check()
 
     @precondition(lambda self: not self.elsewhere)
