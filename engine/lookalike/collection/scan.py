@@ -83,7 +83,7 @@ class Scan:
     """How many files are no images, by extension."""
     passed_by: dict[PassedBy, list[str]] = field(default_factory=dict, compare=False)
     with_headers: set[str] = field(default_factory=set, compare=False)
-    """The images that have a file beside them which states their pixel size."""
+    """The images whose pixel size may have changed though their bytes have not."""
     folders: dict[str, FileStatus] = field(default_factory=dict, compare=False)
     """How each looked before it was listed."""
 

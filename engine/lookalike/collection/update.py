@@ -4,10 +4,12 @@ import math
 import os
 from collections import deque
 from collections.abc import Generator, Iterator, Mapping, Sequence
-from contextlib import closing
+from contextlib import closing, suppress
 from functools import partial
 from itertools import accumulate, groupby
 from pathlib import Path
+
+from PIL.Image import DecompressionBombError
 
 from lookalike.collection.common_range import (
     choose_ranges,
@@ -20,6 +22,7 @@ from lookalike.collection.file_matching import ScanChanges, match_files
 from lookalike.collection.item_list import ItemList
 from lookalike.collection.scan import Scan, Watch, is_away, scan
 from lookalike.errors import ImageError, LookalikeError
+from lookalike.io.formats.pillow import open_image
 from lookalike.io.reading import Ranges
 from lookalike.items.anchor import Anchor, bound
 from lookalike.items.item import PictureRecord, natural_key
@@ -57,6 +60,15 @@ def _identify(root: Path, stamps: Sequence[Stamp]) -> list[FileRecord | tuple[St
         except ImageError as error:
             found.append((stamp, error.reason))
     return found
+
+
+def _states_oblong_pixels(path: Path) -> bool:
+    """Say whether a JPEG's or a PNG's header gives two different densities."""
+    unusable = OSError, ValueError, SyntaxError, ImageError, DecompressionBombError
+    with suppress(*unusable), path.open("rb") as file:  # it is neither, or indexing lists it
+        info = open_image(file, ["JPEG", "PNG"]).info
+        return any(len(set(info.get(name, ()))) > 1 for name in ("jfif_density", "dpi", "aspect"))
+    return False
 
 
 class Update:
@@ -113,6 +125,8 @@ class Update:
         At the end, what was computed for any but these `layouts` is dropped.
         """
         found, changing, files = self._scan(progress), {}, self._user.files
+        if self._index.fact("lacks_aspects", False):
+            self._reread_oblong_files(found, progress)
         for attempts_left in reversed(range(_MOST_SCANS)):
             self._items.relabel()
             self._load(found)
@@ -139,6 +153,7 @@ class Update:
             passed_over=dict(sorted(found.passed_over.items())),
             passed_by={why: (len(paths), paths[0]) for why, paths in found.passed_by.items()},
             pixel_size=self._layout.pixel_size,
+            lacks_aspects=False,
         )
         # If no image at all is left, they may yet come back, and their models are worth keeping.
         if found.files and not changing:
@@ -166,6 +181,14 @@ class Update:
                 "gone for good, forget the collection."
             )
         return found
+
+    def _reread_oblong_files(self, found: Scan, progress: Progress) -> None:
+        """Have the files read again whose pixels an earlier release took for square."""
+        for done, stamp in enumerate(found.files):
+            progress.report("Reading headers", done, len(found.files))
+            if _states_oblong_pixels(self._root / stamp.path):
+                found.with_headers.add(stamp.path)
+        self._index.forget_stamps(found.with_headers)
 
     def _record(self, stamp: Stamp) -> FileRecord | None:
         record = self._records.get(stamp.path)

@@ -48,6 +48,8 @@ def _mark_outdated(connection: sqlite3.Connection) -> None:
         WHERE ? OR choices IS NOT '' OR digest NOT IN (SELECT digest FROM files WHERE {plain})""",
         [(folder / "user.format-1.bak").exists()],
     )
+    # Whether a plain file's pixels are oblong is in its header, which the next update reads.
+    connection.execute("REPLACE INTO facts SELECT 'lacks_aspects', 'true' FROM pictures LIMIT 1")
     if marked.rowcount:
         outdated = f"SELECT substr(key, 1, length(key) - 4) FROM pictures WHERE {_IS_OUTDATED}"
         connection.execute(f"UPDATE features SET key = key || '/old' WHERE key IN ({outdated})")
@@ -293,6 +295,10 @@ class IndexStore:
             connection.executemany(
                 f"REPLACE INTO files ({columns}) VALUES (?, ?, ?, ?, ?, ?)", rows
             )
+
+    def forget_stamps(self, paths: Iterable[str]) -> None:
+        with self._transaction() as connection:
+            connection.executemany("DELETE FROM files WHERE path = ?", zip(map(os.fsencode, paths)))
 
     def put_features(
         self, pictures: Sequence[PictureRecord], features: Mapping[tuple[str, str], Array]

@@ -19,7 +19,7 @@ from lookalike.organising.suggestions import waiting_suggestions
 from lookalike.recognition.results import kept_comparisons
 from lookalike.store.database import from_npz
 from lookalike.tuning.runs import kept_runs
-from tests.pictures import item, labels, save
+from tests.pictures import item, labels, save, texture
 
 STORES = Path(__file__).parents[2] / "stores"
 
@@ -133,6 +133,21 @@ def test_stored_work_is_bound_to_the_picture_that_its_store_last_saw(tmp_path, h
             ("stack.tif", "strokes"),
             ("stack.tif#0,0", "tile"),
         }
+
+
+def test_oblong_pixels_that_format_2_took_for_square_are_read_again(tmp_path, monkeypatch):
+    folder = save(texture("down", 0), tmp_path / "f/oblong.png", dpi=(200, 100)).parent
+    save(texture("down", 1), folder / "square.png", dpi=(100, 100))
+    with monkeypatch.context() as earlier:
+        earlier.setattr("lookalike.io.raster.Raster.with_pixel_aspect", lambda self, *_: self)
+        with Collection.open(folder) as collection:
+            collection.update()
+            assert [one.pixel_aspect for one in collection.items] == [1, 1]
+    with closing(sqlite3.connect(store_of(folder) / "index.sqlite")) as index:
+        index.execute("PRAGMA user_version = 2")
+    with Collection.open(folder) as collection:
+        assert (collection.update(), collection.update()) == (1, 0)
+        assert [one.pixel_aspect for one in collection.items] == [2, 1]
 
 
 def test_arrays_that_were_written_under_numpy_2_0_are_read():
