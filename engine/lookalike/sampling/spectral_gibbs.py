@@ -55,10 +55,11 @@ _LEVELS = (
     Level(2.3, 4, 4, 40, 0.5),
     Level(0.9, 2, 6, 16, 1.2),
     Level(0.6, 1, 4, 2, 2),
-    Level(0.3, 1, math.inf, 2, 2.5),
+    Level(0.3, 1, math.inf, 10, 2.5),  # the last at which shapes still move
     Level(0, 1, math.inf, 1.75, 3, burns_in=False),
 )
 _LEAST_SIDE = 8
+_MOST_FULL_SIZE_VISITS = 10 * 128**2  # in a step, beyond two sweeps: large pictures are slow enough
 _MOST_FILTER_REDUCTION = 4  # beyond it the code has no filter, and the same ones serve again
 _KEPT_VARIANCE = 0.66  # tuned on scikit-image's three textures and five COIL-100 objects
 _VISITS_IN_AN_ADVANCE = 2048
@@ -206,6 +207,8 @@ class CoarseToFine(Gibbs):
             self._sampler, self._level = self._sampler_for(level), level
         sampler = self._sampler
         most = math.ceil(level.sweeps * sampler.n_free)
+        if level.reduction == 1:
+            most = min(most, max(_MOST_FULL_SIZE_VISITS, 2 * sampler.n_free))
         count = min(max(most - self._n_visits, 0), _VISITS_IN_AN_ADVANCE)
         sampler.draw(temperature, count)
         self._n_visits += count

@@ -134,7 +134,7 @@ def test_the_toys_samples_share_its_code_but_not_its_reconstruction():
 
 
 @pytest.mark.slow
-def test_by_default_a_stuck_gibbs_run_is_tried_again_from_a_quick_sample():
-    drawn = lookalike.sample(texture("across", 0))
+def test_by_default_a_stuck_gibbs_run_is_tried_again_from_a_quick_sample(collection):
+    drawn = lookalike.sample(collection.items[0], collection=collection)
     assert (drawn.matched, drawn.sampler) == (True, "gibbs")
     assert drawn.caveat == "Gibbs went on from a quick sample."
