@@ -9,7 +9,7 @@ from lookalike.search.methods import available_methods
 from lookalike.subspaces import ica
 from lookalike.tuning.bias_variance import tradeoff
 from lookalike.tuning.runs import kept_runs
-from lookalike_gui.tune.bend_page import SAMPLE_SIZES
+from lookalike_gui.tune.bias_variance_page import SAMPLE_SIZES
 from tests.engine.tuning.test_winners import marked
 from tests.pictures import save, texture, write_textures
 

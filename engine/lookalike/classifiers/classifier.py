@@ -71,7 +71,7 @@ def squared_distances(these: Array, those: Array) -> Array:
     return np.asarray(np.maximum(squares - 2 * (these @ those.T), 0))
 
 
-def end_to_end(codes: Sequence[Array]) -> tuple[Array, int]:
+def concatenate_features(codes: Sequence[Array]) -> tuple[Array, int]:
     """Join some images' codes with any network's, and count the columns that the network gave."""
     own, *embeddings = codes
     if not embeddings:

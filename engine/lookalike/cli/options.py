@@ -93,7 +93,7 @@ def indexed(
 
 def tell_notices(collection: "lookalike.Collection") -> None:
     """Say on standard error what needs the user's attention."""
-    from lookalike.collection.notes import set_aside_notes
+    from lookalike.collection.reading_notes import set_aside_notes
     from lookalike.networks.installed import is_installed, problem
 
     found = [

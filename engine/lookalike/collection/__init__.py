@@ -1,6 +1,6 @@
 """Scan a folder, keep its index current, and search it."""
 
-from lookalike.collection.carrying import SetAside as SetAside
+from lookalike.collection.annotation_transfer import SetAside as SetAside
 from lookalike.collection.collection import Collection as Collection
 from lookalike.collection.copying import copy_by_label as copy_by_label
 from lookalike.collection.copying import copy_files as copy_files
@@ -15,9 +15,9 @@ from lookalike.collection.library import Stored as Stored
 from lookalike.collection.library import collections as collections
 from lookalike.collection.library import forget as forget
 from lookalike.collection.library import relink as relink
-from lookalike.collection.notes import propose_margin as propose_margin
-from lookalike.collection.notes import set_aside_notes as set_aside_notes
 from lookalike.collection.project import PROJECT_SUFFIX as PROJECT_SUFFIX
+from lookalike.collection.reading_notes import propose_margin as propose_margin
+from lookalike.collection.reading_notes import set_aside_notes as set_aside_notes
 from lookalike.collection.saved_searches import LAST_SEARCH as LAST_SEARCH
 from lookalike.collection.scan import FileStatus as FileStatus
 from lookalike.collection.scan import Problem as Problem

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Self
 
 from lookalike.collection import library, project
-from lookalike.collection.carrying import SetAside
+from lookalike.collection.annotation_transfer import SetAside
 from lookalike.collection.common_range import stored_ranges
 from lookalike.collection.index import Index
 from lookalike.collection.item_list import ItemList
@@ -20,7 +20,12 @@ from lookalike.collection.loaded_vectors import (
     VectorReport,
     VectorSets,
 )
-from lookalike.collection.notes import propose_margin, reading_notes, scan_notes, set_aside_notes
+from lookalike.collection.reading_notes import (
+    propose_margin,
+    reading_notes,
+    scan_notes,
+    set_aside_notes,
+)
 from lookalike.collection.saved_searches import SavedSearches
 from lookalike.collection.scan import Problem, is_away
 from lookalike.collection.strokes import Given, StrokeSets

@@ -12,7 +12,7 @@ from pathlib import Path
 
 import numpy as np
 
-from lookalike.collection.carrying import CarriedFile, SetAside, carry_file, carry_part
+from lookalike.collection.annotation_transfer import CarriedFile, SetAside, carry_file, carry_part
 from lookalike.collection.common_range import stored_ranges
 from lookalike.collection.scan import Problem
 from lookalike.errors import LookalikeError

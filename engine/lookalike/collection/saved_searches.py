@@ -7,7 +7,14 @@ from operator import is_not
 from pathlib import Path
 from typing import Any
 
-from lookalike.collection.carrying import SetAside, Work, carry_area, carry_part, carry_size, suits
+from lookalike.collection.annotation_transfer import (
+    SetAside,
+    Work,
+    carry_area,
+    carry_part,
+    carry_size,
+    suits,
+)
 from lookalike.collection.item_list import ItemList
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array

@@ -12,7 +12,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lookalike.collection.carrying import Cause, SetAside, Work, carry_strokes, find_page
+from lookalike.collection.annotation_transfer import Cause, SetAside, Work, carry_strokes, find_page
 from lookalike.collection.item_list import ItemList
 from lookalike.collection.stroke_files import ExportFolder, Painted, checked_strokes, read_folder
 from lookalike.errors import LookalikeError

@@ -7,7 +7,7 @@ from lookalike.images.moving import Move
 from lookalike.images.pixels import Array
 from lookalike.items.listing import Listing
 from lookalike.jobs import Progress, serial_blas
-from lookalike.representations.framing import DEFAULT_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, Frame
 from lookalike.representations.registry import find_representation, list_representations
 from lookalike.representations.representation import Representation, stack_alike
 from lookalike.settings import SearchSettings

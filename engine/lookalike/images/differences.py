@@ -33,7 +33,7 @@ _MOST_MARKED, _LEAST_MARK_WIDTH = 0.6, 0.08  # of a watermark's surroundings; of
 _LEAST_GAIN = 0.6  # of the contrast of a thing on a plain ground
 
 
-class Edit(Flag):
+class Alteration(Flag):
     """What was done to a picture, in the order in which it is told."""
 
     NONE = 0
@@ -67,7 +67,7 @@ class Version(NamedTuple):
 class Difference(NamedTuple):
     matrix: Array
     """From the other picture to the first, as in `alignment`."""
-    edits: tuple[Edit, Edit]
+    edits: tuple[Alteration, Alteration]
     """What was done to each, if the other is taken for the original."""
 
     def reversed(self) -> "Difference":
@@ -91,13 +91,13 @@ def difference(one: Version, other: Version, matrix: Array) -> Difference | None
     if framing is None or not overlap.any():
         return None
     step = max(one.quantisation / scale, other.quantisation)
-    tolerance = _Tolerance(step, _RESIZED if Edit.RESIZED in framing[0] else 1)
+    tolerance = _Tolerance(step, _RESIZED if Alteration.RESIZED in framing[0] else 1)
     content = _content(seen.reshape(inside.shape + ours.shape[2:]), theirs, overlap, tolerance)
     if content is None:
         return None
     first = framing[0] | content[0]
     if scale > 1.3 and _is_enlarged(one, other, greys[1], scale):
-        first = first & ~Edit.RESIZED | Edit.ENLARGED
+        first = first & ~Alteration.RESIZED | Alteration.ENLARGED
     return Difference(matrix, (first, framing[1] | content[1]))
 
 
@@ -211,19 +211,19 @@ def _surplus(grey: Array, inside: Array) -> _Surplus:
 
 def _framing(
     greys: tuple[Array, Array], sizes: tuple[tuple[int, int], ...], matrix: Array, inside: Array
-) -> tuple[Edit, Edit] | None:
+) -> tuple[Alteration, Alteration] | None:
     """Name the edits of geometry, or return None if the scene has moved in its frame."""
     linear = matrix[:2, :2] * np.divide.outer(sizes[0][::-1], sizes[1][::-1])
     angles, zooms = np.arctan2(linear[1], linear[0]), np.hypot(*linear)
     tilts = (angles + np.pi / 4) % (np.pi / 2) - np.pi / 4
     is_tilted, is_mirrored = abs(tilts.mean()) > _LEAST_TILT, np.linalg.det(linear) < 0
-    shared = Edit.MIRRORED if is_mirrored else Edit.NONE
+    shared = Alteration.MIRRORED if is_mirrored else Alteration.NONE
     if abs(linear[0, 1]) > abs(linear[0, 0]) or (linear[0, 0] < 0 and not is_mirrored):
-        shared |= Edit.TURNED
+        shared |= Alteration.TURNED
     is_exact = np.array_equal(matrix, np.rint(matrix))
     if np.abs(np.log(zooms)).max() > (0 if is_exact else 0.02):
-        shared |= Edit.RESIZED
-    if (shared & ~Edit.RESIZED or not is_exact) and _is_sparse(greys[0]):
+        shared |= Alteration.RESIZED
+    if (shared & ~Alteration.RESIZED or not is_exact) and _is_sparse(greys[0]):
         return None  # a turned 6 is a 9, and a larger disc is no crop of a smaller one
     if is_exact:
         return shared, shared
@@ -240,11 +240,11 @@ def _framing(
         return None  # a larger thing on the same ground
     edits = []
     for own, others in (surplus, surplus[::-1]):
-        edit = Edit.BORDERED if own.is_border else Edit.NONE
+        edit = Alteration.BORDERED if own.is_border else Alteration.NONE
         if others.share > _LEAST_CROP and not others.is_border:
-            edit |= Edit.CROPPED
+            edit |= Alteration.CROPPED
         if is_tilted and edit:  # the empty corners, and those that were lost, go without saying
-            edit = Edit.TILTED if own.is_border else Edit.TILTED | edit
+            edit = Alteration.TILTED if own.is_border else Alteration.TILTED | edit
         edits.append(edit | shared)
     return edits[0], edits[1]
 
@@ -315,10 +315,13 @@ def _residual(one: Array, other: Array, overlap: Array, tolerance: _Tolerance) -
 
 def _content(
     one: Pixels, other: Pixels, overlap: Array, tolerance: _Tolerance
-) -> tuple[Edit, Edit] | None:
+) -> tuple[Alteration, Alteration] | None:
     """Name the edits of tone and the marks, or return None if two aligned pictures differ."""
     greys, clear = (_luma(one), _luma(other)), overlap
-    edits = [Edit.GREY if a.ndim < b.ndim else Edit.NONE for a, b in ((one, other), (other, one))]
+    edits = [
+        Alteration.GREY if a.ndim < b.ndim else Alteration.NONE
+        for a, b in ((one, other), (other, one))
+    ]
     if one.ndim == other.ndim == 3:  # a change of saturation moves the luminance a little
         gaps = (one[::5, ::5] - other[::5, ::5])[overlap[::5, ::5]] @ RGB_TO_YBR[1:].T
         change = min(float(np.abs(gaps).sum()) / max(len(gaps), 1), 5)
@@ -338,7 +341,7 @@ def _content(
             edits = [edits[0] | tones[0], edits[1] | tones[1]]
         elif (mark := _watermark(greys, residual, overlap)) is not None:
             marked, clear = mark
-            edits[marked] |= Edit.WATERMARKED
+            edits[marked] |= Alteration.WATERMARKED
         else:
             return None
     ours, theirs = (blurred(blurred(each * clear))[clear][::3] for each in residual.laplacians)
@@ -348,18 +351,18 @@ def _content(
     if not _colours_agree(one, other, overlap, clear, tolerance.step):
         return None
     if abs(residual.softness) > 0.7:
-        edits[int(residual.softness > 0)] |= Edit.BLURRED
+        edits[int(residual.softness > 0)] |= Alteration.BLURRED
     return edits[0], edits[1]
 
 
 def _retoned(
     one: Pixels, other: Pixels, residual: _Residual, overlap: Array, tolerance: _Tolerance
-) -> tuple[_Residual, list[Edit], list[Pixels]] | None:
+) -> tuple[_Residual, list[Alteration], list[Pixels]] | None:
     """Explain a residual by a curve of tones, or return None if that fails.
 
     It returns what is left, the edits, and the two pictures with their tones alike.
     """
-    pair, edits = [one, other], [Edit.NONE, Edit.NONE]
+    pair, edits = [one, other], [Alteration.NONE, Alteration.NONE]
     clipped = [((each[::3, ::3] < 2) | (each[::3, ::3] > 253)).mean() for each in pair]
     # What has lost its colour or its highlights can be told from the other, but not the reverse.
     lossy = int(one.ndim > other.ndim if one.ndim != other.ndim else clipped[1] > clipped[0])
@@ -372,9 +375,13 @@ def _retoned(
     if not left.is_noise(overlap) or left.values[overlap].std() > 0.8 * size:
         return None
     if abs(change.mean()) > 2:
-        edits = [Edit.DARKER, Edit.BRIGHTER] if change.mean() > 0 else [Edit.BRIGHTER, Edit.DARKER]
+        edits = (
+            [Alteration.DARKER, Alteration.BRIGHTER]
+            if change.mean() > 0
+            else [Alteration.BRIGHTER, Alteration.DARKER]
+        )
     if abs(clipped[0] - clipped[1]) > 0.002:
-        edits[int(clipped[1] > clipped[0])] |= Edit.CLIPPED
+        edits[int(clipped[1] > clipped[0])] |= Alteration.CLIPPED
     return left, edits, pair
 
 

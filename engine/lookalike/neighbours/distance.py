@@ -9,8 +9,8 @@ import numpy as np
 
 from lookalike.images.pixels import Array, Pixels
 from lookalike.paged import Matrix
+from lookalike.representations.augmentations import evened, evenly_lit, reduced
 from lookalike.representations.representation import Representation, shared_channels
-from lookalike.representations.views import evened, evenly_lit, reduced
 
 # Added to the two sides of a fusion, so that neither one's zero silences the other.
 SUM_FLOOR, PRODUCT_FLOOR = 0.5, 0.05

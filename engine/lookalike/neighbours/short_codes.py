@@ -13,7 +13,7 @@ N_LEARNED_FROM = 4096
 _CLIPPED_SHARE = 1e-4
 
 
-class Coder(NamedTuple):
+class Quantiser(NamedTuple):
     """The leading principal coordinates, turned so that all have one range, as bytes."""
 
     centre: Array
@@ -39,7 +39,7 @@ class Coder(NamedTuple):
 class Codes(NamedTuple):
     """The (n_rows, LENGTH) short codes of a matrix, and what made them."""
 
-    coder: Coder
+    coder: Quantiser
     table: Array
 
     def distances(self, vector: Array) -> Array:

@@ -8,7 +8,7 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.images.differences import Edit
+from lookalike.images.differences import Alteration
 from lookalike.images.pixels import Array
 from lookalike.items.item import Item, natural_key
 from lookalike.jobs import Progress
@@ -161,9 +161,9 @@ def _copies_and_similar(
     return copies, [SimilarShots(one) for one in sorted(similar, key=lambda s: (-len(s), s[0].id))]
 
 
-def _described(edits: Edit) -> str:
-    if edits != Edit.RECOMPRESSED:  # which goes without saying, beside any other
-        edits &= ~(Edit.RECOMPRESSED | Edit.CLIPPED)
+def _described(edits: Alteration) -> str:
+    if edits != Alteration.RECOMPRESSED:  # which goes without saying, beside any other
+        edits &= ~(Alteration.RECOMPRESSED | Alteration.CLIPPED)
     return ", ".join(str(edit.name).lower() for edit in edits) or "nearly identical"
 
 

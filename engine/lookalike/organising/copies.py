@@ -23,7 +23,13 @@ from scipy.spatial import KDTree
 from lookalike.collection.collection import Collection
 from lookalike.errors import ImageError
 from lookalike.images.alignment import SIDE, Alignment, Icon, align, icons
-from lookalike.images.differences import Difference, Edit, Version, difference, past_quantisation
+from lookalike.images.differences import (
+    Alteration,
+    Difference,
+    Version,
+    difference,
+    past_quantisation,
+)
 from lookalike.images.pixels import Array, Pixels, area_factor, rescale
 from lookalike.io.encode import decode_thumbnail, encode_thumbnail
 from lookalike.items.item import Item
@@ -42,7 +48,13 @@ _BATCH, _MOST_CONFIRMED = 32, 12
 _THUMBNAIL_STEP, _LOSSY_STEP, _FINE_STEP = 5, 13, 8
 _LOSSY_SUFFIXES = {".webp", ".heic", ".heif", ".avif", ".gif", ".jxl", ".jp2"}
 # What makes a copy the worse one, the gravest first.
-_LOSSES = Edit.CROPPED | Edit.TILTED, Edit.WATERMARKED, Edit.GREY, Edit.BORDERED, Edit.ENLARGED
+_LOSSES = (
+    Alteration.CROPPED | Alteration.TILTED,
+    Alteration.WATERMARKED,
+    Alteration.GREY,
+    Alteration.BORDERED,
+    Alteration.ENLARGED,
+)
 _BLANK = np.zeros((SIDE, SIDE), np.uint8)
 
 
@@ -50,7 +62,7 @@ class CopySet(NamedTuple):
     """Places in a list of items: the best of some copies, and what was done to each other one."""
 
     best: int
-    others: dict[int, Edit]
+    others: dict[int, Alteration]
 
 
 class Likenesses(NamedTuple):
@@ -239,7 +251,7 @@ def _compared(
         return _Comparison(aligned.agreement > _SIMILAR)
     edits = list(found.edits)
     if max(steps) > 1.2 * min(steps):
-        edits[int(steps[1] > steps[0])] |= Edit.RECOMPRESSED
+        edits[int(steps[1] > steps[0])] |= Alteration.RECOMPRESSED
     return _Comparison(True, found._replace(edits=(edits[0], edits[1])), steps)
 
 
@@ -291,7 +303,9 @@ def _rank(item: Item, step: float, differences: Iterable[Difference]) -> tuple[o
     coarseness = 1 + max(step - _FINE_STEP, 0) / 30  # so quality 15 counts as half the size
     side = math.sqrt(item.picture.height * item.picture.width) / coarseness
     # A finer compression shows nothing of which was first, if it came with another edit.
-    is_worse = any((Edit.CLIPPED | Edit.BLURRED) & e or e == Edit.RECOMPRESSED for e in edits)
+    is_worse = any(
+        (Alteration.CLIPPED | Alteration.BLURRED) & e or e == Alteration.RECOMPRESSED for e in edits
+    )
     return *losses, -side, is_worse, step > 0, _modified(item), len(item.path.name), item.id
 
 

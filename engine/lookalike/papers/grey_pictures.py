@@ -20,7 +20,7 @@ from lookalike.items.item import Item, natural_key
 from lookalike.items.sources import Source
 from lookalike.jobs import Cluster, Progress, run_tasks
 from lookalike.recognition.trials import Encoder, row_cache
-from lookalike.representations.framing import Frame
+from lookalike.representations.input_shape import Frame
 from lookalike.representations.representation import Function, Representation, stack_alike
 from lookalike.validation.labelled import LabelledSet, evenly, grouped
 

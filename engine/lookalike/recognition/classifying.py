@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.classifiers.classifier import Training, end_to_end
+from lookalike.classifiers.classifier import Training, concatenate_features
 from lookalike.classifiers.confidence import confidences, fit_temperature
 from lookalike.collection.collection import Collection
 from lookalike.images.moving import Move
@@ -16,7 +16,7 @@ from lookalike.items.sources import Source
 from lookalike.jobs import Progress, run_tasks, serial_blas
 from lookalike.recognition.recogniser import usable_recogniser
 from lookalike.recognition.trials import encoded
-from lookalike.representations.framing import DEFAULT_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, Frame
 from lookalike.representations.representation import stack_alike
 from lookalike.validation.labelled import LabelledSet
 from lookalike.validation.splits import MAX_TRAINING
@@ -47,7 +47,7 @@ def classifying(
     given = recogniser.representations
 
     def inside(items: Sequence[Item], progress: Progress) -> tuple[Array, int]:
-        return end_to_end(
+        return concatenate_features(
             [encoded(collection, items, one, frame, Move(), progress) for one in given]
         )
 
@@ -62,7 +62,7 @@ def classifying(
     def outside(image: Source) -> Array:
         pixels = collection.read_query(image)
         codes = ((one, frame.applied(one, Move()).encode(pixels)) for one in given)
-        [row], _ = end_to_end([frame.classifier_input(*code)[None] for code in codes])
+        [row], _ = concatenate_features([frame.classifier_input(*code)[None] for code in codes])
         stack_alike([features[0], row], recogniser.representation)
         return np.asarray(row)
 

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeAlias
 import numpy as np
 
 from lookalike.caching import ArrayCache
-from lookalike.classifiers.classifier import Training, end_to_end
+from lookalike.classifiers.classifier import Training, concatenate_features
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.images.moving import Move
@@ -24,7 +24,7 @@ from lookalike.recognition.results import (
     Recognitions,
     Trial,
 )
-from lookalike.representations.framing import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, Frame
 from lookalike.representations.representation import Representation, stack_alike
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.spectral.banks import CANDIDATES, COLOUR_BANK
@@ -229,7 +229,7 @@ def _trial(
 ) -> dict[str, Trial]:
     """Train and test some recognisers that are given the same codes, on one split."""
     number, places, test, still, moved = task
-    features, n_embedded = end_to_end([rows[places] for rows in still])
+    features, n_embedded = concatenate_features([rows[places] for rows in still])
     classes, columns = images.classes[places], np.arange(features.shape[1])
     filters: tuple[str, ...] = ()
     if selects:
@@ -244,7 +244,9 @@ def _trial(
         model, parts = recognisers()[name].fit(training), []
         for start in range(0, len(test), _PREDICTED_AT_ONCE):
             progress.check()
-            some, _ = end_to_end([rows[test[start : start + _PREDICTED_AT_ONCE]] for rows in moved])
+            some, _ = concatenate_features(
+                [rows[test[start : start + _PREDICTED_AT_ONCE]] for rows in moved]
+            )
             parts.append(model.predict(some[:, columns] if selects else some))
         leading = np.concatenate(
             [np.argsort(-p.scores, axis=1, kind="stable")[:, :3] for p in parts]

@@ -5,9 +5,9 @@ representation each.
 """
 
 from lookalike.representations.added import AddedEmbedding as AddedEmbedding
-from lookalike.representations.framing import DEFAULT_SIDE as DEFAULT_SIDE
-from lookalike.representations.framing import MAX_SIDE as MAX_SIDE
-from lookalike.representations.framing import MIN_SIDE as MIN_SIDE
+from lookalike.representations.input_shape import DEFAULT_SIDE as DEFAULT_SIDE
+from lookalike.representations.input_shape import MAX_SIDE as MAX_SIDE
+from lookalike.representations.input_shape import MIN_SIDE as MIN_SIDE
 from lookalike.representations.mixtures import MAX_COMPONENTS as MAX_COMPONENTS
 from lookalike.representations.mixtures import MAX_PATCHES as MAX_PATCHES
 from lookalike.representations.mixtures import MIN_PATCHES as MIN_PATCHES

@@ -10,7 +10,7 @@ from lookalike.images.patches import PATCH_SIDE, in_colour, patches_at
 from lookalike.images.pixels import Array, Pixels
 from lookalike.mixtures import pairs
 from lookalike.mixtures.mixture import log_likelihoods
-from lookalike.representations.evidence import Evidence, Part
+from lookalike.representations.evidence import Evidence, Subimage
 from lookalike.representations.mixtures import OnMixtures, stack_mixtures
 
 _KNEE = 10  # nats
@@ -49,7 +49,7 @@ class Divergence(OnMixtures):
     def distances(self, descriptor: Array, matrix: Array) -> Array:
         return np.asarray(pairs.losses(descriptor, matrix, _KNEE * self.robust).sum(axis=0))
 
-    def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
+    def evidence(self, sought: Subimage, picture: Subimage, channels: int) -> Evidence:
         other, own = self.pack([p.code(self) for p in (sought, picture)], channels)
         return self.likelihood_ratios(picture.pixels, other, own, channels)
 

@@ -10,7 +10,7 @@ from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.images.regions import covered_cells
 from lookalike.networks import installed
 from lookalike.networks.network import Backward, Gradient, Network
-from lookalike.representations.evidence import Evidence, Part
+from lookalike.representations.evidence import Evidence, Subimage
 from lookalike.representations.metrics import SQUARED_EUCLIDEAN, Metric, int8_distances
 from lookalike.representations.representation import Function, Representation
 from lookalike.representations.sampleable import Sampleable
@@ -62,7 +62,7 @@ class Embedding(Representation):
             return None
         return lambda pixels: np.ascontiguousarray(np.moveaxis(tokens(pixels), 2, 0))
 
-    def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
+    def evidence(self, sought: Subimage, picture: Subimage, channels: int) -> Evidence:
         """Give each of the picture's patch tokens its cosine with the nearest sought one."""
         if self.network.patch_tokens is None:
             return super().evidence(sought, picture, channels)

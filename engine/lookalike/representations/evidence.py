@@ -13,15 +13,15 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Area
 
 if TYPE_CHECKING:
+    from lookalike.representations.augmentations import View
     from lookalike.representations.representation import Representation
-    from lookalike.representations.views import View
 
 _MAP_SIDE = 512
 _WINDOWS_ACROSS = 4
 
 
 @dataclass(frozen=True, eq=False)
-class Part:
+class Subimage:
     """A picture, or what was painted of it. It keeps whatever is computed from it."""
 
     pixels: Pixels
@@ -39,10 +39,10 @@ class Part:
         return self.known[representation.key]
 
 
-def parts_of(pixels: Pixels, area: Area | None, views: Sequence["View"]) -> list[Part]:
+def parts_of(pixels: Pixels, area: Area | None, views: Sequence["View"]) -> list[Subimage]:
     """Cut out an area, and turn and scale it in each way."""
     part, mask = area.cut(pixels) if area else (pixels, None)
-    return [Part(view.of(part), None if mask is None else view.turned(mask)) for view in views]
+    return [Subimage(view.of(part), None if mask is None else view.turned(mask)) for view in views]
 
 
 @dataclass(frozen=True)

@@ -11,7 +11,7 @@ from lookalike.images.regions import Box
 from lookalike.mixtures.em import nearest_codewords, split_codebook
 from lookalike.mixtures.mixture import Mixture, mean_log_likelihoods, statistics
 from lookalike.representations.divergence import Divergence
-from lookalike.representations.evidence import Evidence, Part
+from lookalike.representations.evidence import Evidence, Subimage
 from lookalike.representations.mixtures import QUERY_PATCHES, OnMixtures
 from lookalike.representations.patches import MixtureCode, PatchSamples, dct_planes
 from lookalike.representations.representation import Representation, Settings
@@ -80,7 +80,7 @@ class Likelihood(OnMixtures):
     def distances(self, descriptor: Array, matrix: Array) -> Array:
         return -shortlisted_likelihoods(descriptor, matrix)
 
-    def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
+    def evidence(self, sought: Subimage, picture: Subimage, channels: int) -> Evidence:
         return Divergence(self.mixtures).evidence(sought, picture, channels)
 
 

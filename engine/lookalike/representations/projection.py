@@ -11,7 +11,7 @@ import numpy as np
 
 from lookalike.images.pixels import Array, Pixels
 from lookalike.items.item import Item
-from lookalike.representations.evidence import Evidence, Part
+from lookalike.representations.evidence import Evidence, Subimage
 from lookalike.representations.metrics import SQUARED_EUCLIDEAN, Metric
 from lookalike.representations.registry import representations_for
 from lookalike.representations.representation import Representation
@@ -148,5 +148,5 @@ class Projected(Representation):
             return found
         return np.asarray(found / np.linalg.norm(found, axis=1, keepdims=True).clip(1e-15))
 
-    def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
+    def evidence(self, sought: Subimage, picture: Subimage, channels: int) -> Evidence:
         return self.inner.evidence(sought, picture, channels)

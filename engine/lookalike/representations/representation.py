@@ -16,7 +16,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import Box, crop
 from lookalike.paged import Matrix, scan
-from lookalike.representations.evidence import Evidence, Part, window_evidence
+from lookalike.representations.evidence import Evidence, Subimage, window_evidence
 from lookalike.representations.metrics import EUCLIDEAN, Metric
 from lookalike.subspaces.subspace import Learner
 
@@ -189,7 +189,7 @@ class Representation(ABC):
         """The unit of that distance if it is known, or None to take one from each collection."""
         return None
 
-    def evidence(self, sought: Part, picture: Part, channels: int) -> Evidence:
+    def evidence(self, sought: Subimage, picture: Subimage, channels: int) -> Evidence:
         """Map where in a picture something is. By default, each of some windows is a query."""
         matrix = self.pack([sought.code(self)], channels)
         return window_evidence(

@@ -18,7 +18,7 @@ from lookalike.items.layout import REDUCED_PIXELS, working_copy
 from lookalike.items.listing import NO_ITEMS
 from lookalike.items.sources import Source, read_alike, read_query
 from lookalike.jobs import Progress, serial_blas
-from lookalike.representations.framing import DEFAULT_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, Frame
 from lookalike.representations.registry import find_representation
 from lookalike.representations.representation import Representation
 from lookalike.representations.sampleable import Marginal, Sampleable

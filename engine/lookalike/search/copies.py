@@ -10,7 +10,7 @@ import numpy as np
 
 from lookalike.images.pixels import Array
 from lookalike.neighbours.gallery import Gallery, least
-from lookalike.representations.miniature import MINIATURE_SIDE, Miniatures
+from lookalike.representations.colour_layout import MINIATURE_SIDE, Miniatures
 from lookalike.search.rerankers import Scores
 
 # Differences between miniatures, as shares of the query's own contrast.

@@ -13,7 +13,7 @@ from lookalike.items.listing import Listing
 from lookalike.items.sources import Source, read_query
 from lookalike.jobs import Progress, serial_blas
 from lookalike.neighbours.distance import Distance
-from lookalike.representations.evidence import Part, parts_of
+from lookalike.representations.evidence import Subimage, parts_of
 from lookalike.representations.representation import Representation
 from lookalike.search.magnification import views_for_hit
 from lookalike.search.query import Query
@@ -42,7 +42,7 @@ def explain(
     distance, views = searcher.distance, views_for_hit(query, listing, hit)
     pixels, area = query.read(listing)
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
-    ours, theirs = distance.lit(pixels), Part(distance.lit(read_query(hit, listing).pixels))
+    ours, theirs = distance.lit(pixels), Subimage(distance.lit(read_query(hit, listing).pixels))
     parts, first = parts_of(ours, area, views), distance.cues[0]
     whole_query = None if area or views[0].scale != 1 else query.image
     for source, part in ((hit, theirs), (whole_query, parts[0])):
@@ -51,20 +51,20 @@ def explain(
             if (stored := searcher.store.find(distance.stored(cue), source)) is not None:
                 part.known[cue.key] = stored
 
-    def measure(cue: Representation, part: Part, matrix: Array) -> Array:
+    def measure(cue: Representation, part: Subimage, matrix: Array) -> Array:
         progress.check()
         return cue.distances(cue.descriptor(part.code(cue), channels), matrix)
 
     packed = {cue: cue.pack([theirs.code(cue)], channels) for cue in distance.cues}
     best = int(np.argmin([measure(first, part, packed[first]) for part in parts]))
     sought = parts[best]
-    whole = Part(views[best].of(ours)) if area else sought
+    whole = Subimage(views[best].of(ours)) if area else sought
     window = min(*sought.pixels.shape[:2], max(theirs.pixels.shape[:2]) / (4 if area else 8))
     weights = {first: 1.0}
     if distance.summed and distance.multiplied:
         weights = {first: 1 - distance.exponent, distance.multiplied: distance.exponent}
 
-    def heat(sought: Part, picture: Part, window: float) -> Array:
+    def heat(sought: Subimage, picture: Subimage, window: float) -> Array:
         progress.check()
         maps = (
             w * cue.evidence(sought, picture, channels).heat(window) for cue, w in weights.items()

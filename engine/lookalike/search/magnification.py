@@ -10,7 +10,7 @@ from lookalike.images.pixels import Array
 from lookalike.items.item import Item
 from lookalike.items.listing import Listing
 from lookalike.neighbours.gallery import Gallery
-from lookalike.representations.views import View
+from lookalike.representations.augmentations import View
 from lookalike.search.methods import Option, find_method
 from lookalike.search.query import Query
 

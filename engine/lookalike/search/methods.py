@@ -10,10 +10,10 @@ from lookalike.representations.divergence import Divergence
 from lookalike.representations.embedding import Embedding
 from lookalike.representations.histograms import ColourHistogram
 from lookalike.representations.likelihood import Likelihood
+from lookalike.representations.multiscale_statistics import Sketches
 from lookalike.representations.projection import Projected
 from lookalike.representations.registry import LEARNED, MIXTURES, representations_for
 from lookalike.representations.representation import Representation
-from lookalike.representations.sketch import Sketches
 from lookalike.search.switches import Switches
 from lookalike.settings import SearchSettings
 

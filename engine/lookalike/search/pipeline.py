@@ -17,9 +17,9 @@ from lookalike.items.item import Item
 from lookalike.items.listing import Listing
 from lookalike.jobs import Progress, run_tasks, serial_blas
 from lookalike.neighbours.distance import Descriptors
+from lookalike.representations.augmentations import View
 from lookalike.representations.evidence import parts_of
 from lookalike.representations.representation import Representation
-from lookalike.representations.views import View
 from lookalike.search.copies import copies_first
 from lookalike.search.magnification import at_zoom, views_for_region, zoomed, zooms_for
 from lookalike.search.methods import Option, require_option

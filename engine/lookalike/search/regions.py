@@ -22,7 +22,7 @@ from lookalike.neighbours.gallery import Gallery
 from lookalike.paged import scan
 from lookalike.representations.divergence import Divergence
 from lookalike.representations.embedding import Embedding
-from lookalike.representations.evidence import Part
+from lookalike.representations.evidence import Subimage
 from lookalike.representations.mixtures import QUERY_PATCHES
 from lookalike.representations.representation import Representation
 
@@ -35,7 +35,7 @@ _WINDOWS = ((1, 2.0), (1.6, 3.0))
 
 
 def containment_scores(
-    views: Sequence[Part],
+    views: Sequence[Subimage],
     gallery: Gallery,
     listing: Listing,
     shown: Array,
@@ -126,7 +126,7 @@ def _loss(mixture: Array, others: Array) -> Array:
 
 
 def _whole_distances(
-    network: Representation, views: Sequence[Part], gallery: Gallery, progress: Progress
+    network: Representation, views: Sequence[Subimage], gallery: Gallery, progress: Progress
 ) -> Array:
     """Measure from the region to whole pictures, which finds those whose subject it is."""
     features = run_tasks(lambda view: view.code(network), views, progress)

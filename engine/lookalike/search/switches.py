@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from lookalike.errors import look_up
-from lookalike.representations.views import View
+from lookalike.representations.augmentations import View
 
 ASPECTS = {"both": "Colour and texture", "texture": "Texture only", "colour": "Colour only"}
 ENLARGEMENTS = (2**0.5, 2)

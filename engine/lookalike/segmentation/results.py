@@ -34,8 +34,8 @@ from lookalike.segmentation.accuracy import (
     corrected_shares,
     random_draws,
 )
-from lookalike.segmentation.familiarity import UNFAMILIAR_SHARE
 from lookalike.segmentation.mask_store import MaskStore
+from lookalike.segmentation.novelty_detection import UNFAMILIAR_SHARE
 from lookalike.segmentation.objects import ObjectOptions, Objects, measure_mask, pooled
 from lookalike.segmentation.segmenter import Segmenter
 from lookalike.segmentation.segmenter_files import (

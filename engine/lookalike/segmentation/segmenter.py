@@ -23,8 +23,8 @@ from lookalike.jobs import Progress, run_tasks
 from lookalike.representations.representation import Representation
 from lookalike.segmentation.experts import expert
 from lookalike.segmentation.exposure import ClassLevels, Exposure
-from lookalike.segmentation.familiarity import Prototypes
 from lookalike.segmentation.features import FieldFeatures
+from lookalike.segmentation.novelty_detection import Prototypes
 from lookalike.segmentation.objects import ObjectOptions
 from lookalike.segmentation.refining import refined
 from lookalike.segmentation.training_set import LATTICE_STEP, PaintedWindow, TrainingSet

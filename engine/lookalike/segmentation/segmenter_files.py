@@ -19,7 +19,7 @@ from lookalike.io.label_images import MAX_NUMBER
 from lookalike.mixtures.mixture import Mixture
 from lookalike.segmentation.experts import expert
 from lookalike.segmentation.exposure import ClassLevels
-from lookalike.segmentation.familiarity import Prototypes
+from lookalike.segmentation.novelty_detection import Prototypes
 from lookalike.segmentation.objects import ObjectOptions
 from lookalike.segmentation.segmenter import Segmenter, SegmentOptions
 

@@ -19,7 +19,7 @@ from lookalike.items.inventory import Rows, rows_among, short_key
 from lookalike.items.item import Item, PictureRecord
 from lookalike.items.listing import Listing
 from lookalike.jobs import Cluster, Progress, run_tasks
-from lookalike.neighbours.short_codes import N_LEARNED_FROM, Coder, Codes
+from lookalike.neighbours.short_codes import N_LEARNED_FROM, Codes, Quantiser
 from lookalike.paged import Matrix
 from lookalike.representations.representation import Representation
 from lookalike.representations.thumbnail import Thumbnails
@@ -204,9 +204,9 @@ class FeatureStore:
         path = self.index.cache / f"{file_name(packing.name)}.coder.npz"
         if not (stored := load_arrays(path)) or _OUTGROWN * stored.pop("n_rows") < len(rows):
             first = np.arange(min(len(rows), N_LEARNED_FROM))  # rows are in a random order
-            stored = Coder.learn(matrix[first])._asdict()
+            stored = Quantiser.learn(matrix[first])._asdict()
             save_arrays(path, stored | {"n_rows": np.array(len(rows))})
-        coder = Coder(**stored)
+        coder = Quantiser(**stored)
         name = f"{packing.name} coded {zlib.crc32(coder.axes.tobytes())}"
         table = StoredMatrix(self.index.cache, name, rows.keys, is_whole=is_whole)
         return Codes(

@@ -22,7 +22,7 @@ from lookalike.images import Array
 from lookalike.items import Item
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import from_qimage
-from lookalike_gui.widgets.thumbnails import Thumbnails
+from lookalike_gui.widgets.thumbnails import ThumbnailLoader
 from lookalike_gui.widgets.zoom import ARROWS, ZOOM_STEP
 
 _SIDE, _LARGE_SIDE, _MARGIN = 40, 80, 32
@@ -39,7 +39,7 @@ class MapView(QWidget):
 
     def __init__(self, state: State) -> None:
         super().__init__()
-        self._theme, self._thumbnails = state.theme, Thumbnails(state, self)
+        self._theme, self._thumbnails = state.theme, ThumbnailLoader(state, self)
         self.places: Array = np.zeros((0, 2), np.float32)
         self.colours: Array = np.zeros(0, np.uint32)
         self.items: Sequence[Item] = ()

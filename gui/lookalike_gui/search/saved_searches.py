@@ -22,7 +22,7 @@ _SHEET = 48
 _REMEMBER_MS = 2000
 
 
-class SavedSearches(QWidget):
+class SavedSearchList(QWidget):
     opened = Signal(object)
     """A `Query`."""
 

@@ -22,7 +22,7 @@ from lookalike_gui.search.model import SearchModel, SearchPhase
 from lookalike_gui.search.query_editor import QueryEditor, QueryEdits
 from lookalike_gui.search.query_panel import QueryPanel, QuerySummary
 from lookalike_gui.search.results import explain_no_images, result_cells, results_title
-from lookalike_gui.search.saved_searches import SavedSearches
+from lookalike_gui.search.saved_searches import SavedSearchList
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell, Showing, Tool, format_size
 from lookalike_gui.widgets.export import copy_as_python
@@ -51,7 +51,10 @@ class SearchWorkspace(Workspace):
         self.query = QueryPanel(state, self.editor, self)
         self.details = HitDetails(state, self.editor, self)
         self.grid = ThumbnailGrid(state, "Images", side=self.filters.side.value())
-        self.view, self.saved = Placeholder(self.grid), SavedSearches(state, self.grid, self.asking)
+        self.view, self.saved = (
+            Placeholder(self.grid),
+            SavedSearchList(state, self.grid, self.asking),
+        )
         self.back = icon_button("arrow-left", "Back", lambda: state.step(-1))
         self.forward = icon_button("arrow-right", "Forward", lambda: state.step(1))
         self.title, self.far = Line(role="strong"), frame(column(Text(_FAR), margin=8), "note")

@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QTabWidget
 
 from lookalike_gui.state import State
-from lookalike_gui.tune.bend_page import BendPage
+from lookalike_gui.tune.bias_variance_page import BendPage
 from lookalike_gui.tune.compare_page import ComparePage
 from lookalike_gui.tune.curves_page import CurvesPage
 from lookalike_gui.tune.inspect_page import InspectPage

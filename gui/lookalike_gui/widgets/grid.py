@@ -57,7 +57,7 @@ from lookalike_gui.widgets.cells import (
 from lookalike_gui.widgets.layout import column, menu_button
 from lookalike_gui.widgets.picture_menu import PictureMenu
 from lookalike_gui.widgets.text import displayable, plain_tip
-from lookalike_gui.widgets.thumbnails import Thumbnails
+from lookalike_gui.widgets.thumbnails import ThumbnailLoader
 
 _INSET = QPoint(10, 10)
 _MOST_NAMED = 10_000
@@ -68,7 +68,7 @@ class _Delegate(QStyledItemDelegate):
     def __init__(self, grid: "ThumbnailGrid", state: State) -> None:
         super().__init__(grid)
         self._grid, self._theme = grid, state.theme
-        self.thumbnails = Thumbnails(state, self)
+        self.thumbnails = ThumbnailLoader(state, self)
         self._restyle()
         state.theme.changed.connect(self._restyle)
 

@@ -30,7 +30,7 @@ def _sized(key: str, room: QSize, ratio: float, contrast: float) -> str:
     return f"{key}/{room.width()}x{room.height()}@{ratio}+{contrast}"
 
 
-class Thumbnails(QObject):
+class ThumbnailLoader(QObject):
     loaded = Signal()
 
     def __init__(self, state: State, parent: QObject) -> None:

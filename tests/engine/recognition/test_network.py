@@ -6,7 +6,7 @@ from sklearn.linear_model import Ridge
 
 import lookalike
 from lookalike import Collection, LookalikeError, Progress, cli
-from lookalike.classifiers.classifier import Training, end_to_end
+from lookalike.classifiers.classifier import Training, concatenate_features
 from lookalike.classifiers.kernel_machines import fit_kernel_machines
 from lookalike.classifiers.ridge import fit_linear_ridge
 from lookalike.jobs import final
@@ -39,7 +39,7 @@ def test_best_leans_on_whichever_features_tell_the_labels(telling):
     lengths = len(FilterStatistics().encode(np.zeros((8, 8), np.uint8))), 1152
     parts = [30 * rng.normal(size=(len(classes), 3)) @ rng.normal(size=(3, n)) for n in lengths]
     parts[telling] += 30 * rng.normal(size=(6, lengths[telling]))[classes]
-    features, n_embedded = end_to_end(parts)
+    features, n_embedded = concatenate_features(parts)
     model = fit_kernel_machines(Training(features[::2], classes[::2], n_embedded=n_embedded))
     share = 2 * model.vectors[:, -n_embedded:].var(axis=0).sum()
     assert share > 0.45 if telling else share < 0.3

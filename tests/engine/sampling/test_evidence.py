@@ -10,7 +10,7 @@ from skimage import data
 import lookalike
 from lookalike import LookalikeError, Progress
 from lookalike.images.moving import Move
-from lookalike.representations.framing import DEFAULT_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, Frame
 from lookalike.representations.registry import find_representation
 from lookalike.sampling import rivals
 from lookalike.sampling import target as targets

@@ -12,9 +12,9 @@ from lookalike.mixtures.mixture import Mixture, mean_log_likelihoods
 from lookalike.neighbours import graph
 from lookalike.neighbours.diffusion import Diffusion
 from lookalike.neighbours.gallery import Gallery
-from lookalike.neighbours.short_codes import Coder, Codes
+from lookalike.neighbours.short_codes import Codes, Quantiser
 from lookalike.representations import likelihood as mixture_cues
-from lookalike.representations.sketch import STEPS_PER_UNIT, Sketches, sketch
+from lookalike.representations.multiscale_statistics import STEPS_PER_UNIT, Sketches, sketch
 from lookalike.search.methods import find_method
 from lookalike.search.switches import Switches
 from lookalike.spectral.summaries import log_moments, root_histograms
@@ -89,7 +89,7 @@ def gallery_of(rows):
         zip(distance.summed, (table[rows], sketches[rows].astype(np.int8)), strict=True)
     )
     cue = distance.shortlister
-    coder = Coder.learn(matrices[cue])
+    coder = Quantiser.learn(matrices[cue])
     return Gallery(distance, matrices, 1, {cue: Codes(coder, coder.encode(matrices[cue]))}), keys
 
 

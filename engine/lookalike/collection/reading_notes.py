@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.collection.carrying import SetAside
+from lookalike.collection.annotation_transfer import SetAside
 from lookalike.collection.scan import PassedBy
 from lookalike.images.pixels import Array
 from lookalike.io.ranges import common_range, describe_ranges

@@ -10,9 +10,9 @@ from lookalike.images.moving import Move, moved, padding_for
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, rescale, to_bytes
 from lookalike.items.item import Item
+from lookalike.representations.augmentations import Preprocessed
 from lookalike.representations.pixels import PixelVector
 from lookalike.representations.representation import Representation
-from lookalike.representations.views import Preprocessed
 
 MIN_SIDE, DEFAULT_SIDE, MAX_SIDE = 16, 256, 512
 _MOST_VALUES = 64 * 64 * 3  # in a vector of pixels
