@@ -2,6 +2,8 @@ import re
 import shlex
 from pathlib import Path
 
+import pytest
+
 import lookalike
 from lookalike import cli
 
@@ -21,6 +23,7 @@ def test_the_python_example_runs(folder, monkeypatch, capsys):
     assert lines[-2:] == ["1.0", "True"]
 
 
+@pytest.mark.slow
 def test_the_commands_run(folder, monkeypatch):
     monkeypatch.chdir(folder.parent)
     assert [cli.main(shlex.split(line)[1:]) for line in example("sh").splitlines()] == [0] * 4

@@ -183,6 +183,7 @@ def write_wheel(folder, name, version, *needs, tag="py3-none-any"):
         wheel.writestr(f"{name}-{version}.dist-info/WHEEL", f"Wheel-Version: 1.0\nTag: {tag}")
 
 
+@pytest.mark.slow
 def test_only_what_lacks_a_wheel_or_stands_in_its_way_leaves_its_tested_version(
     tmp_path, monkeypatch, capsys
 ):

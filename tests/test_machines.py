@@ -141,6 +141,7 @@ for ending in ("nbi", "nbc"):
 
 
 @pytest.mark.parametrize("can_write", [True, False])
+@pytest.mark.slow
 def test_kernels_mend_an_emptied_cache_and_do_without_one(tmp_path, can_write):
     (tmp_path / "kernel.py").write_text(KERNEL)
     variables = {"NUMBA_CACHE_DIR": ""}

@@ -113,6 +113,7 @@ def test_evaluate_reports_each_method(ask, folder):
     assert len(mpe["recall"]) == len(mpe["precision"]) == 20
 
 
+@pytest.mark.slow
 def test_sample_saves_the_picture_that_it_judged(ask, run, folder, tmp_path):
     image, out, film = folder / "down/down1.png", tmp_path / "out.png", tmp_path / "out.gif"
     options = ["--representation", "pca", "--collection", folder, "--components", 5, "--seed", 3]
@@ -190,6 +191,7 @@ def test_only_its_own_pictures_are_replaced(run, folder, tmp_path):
 
 
 @pytest.mark.parametrize("paint", [(255, 255, 255), (255, 0, 0), (0, 0, 0)])
+@pytest.mark.slow
 def test_a_mask_may_be_painted_on_a_transparent_layer(ask, folder, tmp_path, paint):
     image = save(np.hstack([texture("rust", 9), texture("moss", 9)]), tmp_path / "both.png")
     layer = np.zeros((64, 128, 4), np.uint8)

@@ -73,6 +73,7 @@ def demo(tmp_path_factory):
             yield opened
 
 
+@pytest.mark.slow
 def test_every_method_ranks_the_demo_as_it_did(demo):
     pinned, found = json.loads(PINNED.read_text("utf-8")), rankings(demo)
     assert found.keys() == pinned.keys()
@@ -82,6 +83,7 @@ def test_every_method_ranks_the_demo_as_it_did(demo):
         assert len(found[name].keys() & hits.keys()) >= len(hits) - 1, name
 
 
+@pytest.mark.slow
 def test_every_method_keeps_its_quality_on_the_demo(demo):
     for method, result in lookalike.evaluate(demo, methods=list(FLOORS)).items():
         assert result.map >= FLOORS[method][0], method

@@ -131,6 +131,7 @@ def test_results_without_the_network_are_as_pinned(tmp_path):
     check(results(WITHOUT_NETWORK, tmp_path, tmp_path / "no models"), 0.03)
 
 
+@pytest.mark.slow
 def test_results_with_the_network_are_as_pinned(vision, tmp_path):
     # Processors round the network's integer products differently.
     check(results(WITH_NETWORK, tmp_path, models_folder()), 0.1)

@@ -29,6 +29,7 @@ def mean_colour(pixels):
     return np.broadcast_to(pixels.mean(axis=(0, 1)), 3)
 
 
+@pytest.mark.slow
 def test_an_installed_plugin_is_a_method_and_a_broken_one_is_skipped(folder, tmp_path):
     (site := tmp_path / "site/extra-1.0.dist-info").mkdir(parents=True)
     (site / "METADATA").write_text("Metadata-Version: 2.1\nName: extra\nVersion: 1.0\n")

@@ -15,6 +15,7 @@ from lookalike_gui.shell.tour import STOPS
 from lookalike_gui.theme import resource
 
 
+@pytest.mark.slow
 def test_the_tour_follows_the_user_and_never_takes_the_view_away(user, window, tmp_path):
     tour, search = window.tour, window.search
 

@@ -193,6 +193,7 @@ def test_use_this_is_primary_only_for_a_choice_that_the_evidence_supports(user, 
     assert primary() == [page.button]
 
 
+@pytest.mark.slow
 def test_it_fits_a_small_window_and_takes_half_the_screen_when_presenting(user, window, page):
     user.click(page.preview.pins[0])
     user.click(page.plot.view.viewport(), position(page.plot, "dct", 48))

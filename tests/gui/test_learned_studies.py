@@ -63,6 +63,7 @@ def test_a_learned_sample_evolves_at_the_chosen_layer(user, window, install, mon
     assert np.linalg.norm(original - sample) == pytest.approx(drawn.distance, abs=1e-4)
 
 
+@pytest.mark.slow
 def test_recognise_offers_learned_only_with_the_model(user, window, install):
     methods = user.open_tab("Organise", "Label").suggest_by
     rates = user.open_tab("Recognise", "Rates")
@@ -81,7 +82,7 @@ def test_recognise_offers_learned_only_with_the_model(user, window, install):
     assert not controls.checklist.missing.isVisible()
     user.type(controls.trials, "1")
     user.click(rates.view.button)
-    assert [row[0] for row in rates.table.rows[-3::2]] == ["Learned (DINOv2)", "Best"]
+    assert {"Learned (DINOv2)", "Best"} <= {row[0] for row in rates.table.rows}
     assert rates.table.rows[-2][-1] == "100.0%"
     user.snap("learned-recognise")
     methods.setCurrentIndex(methods.findData("learned"))

@@ -30,6 +30,7 @@ def drop_model(user, path, **options):
     user.settle()
 
 
+@pytest.mark.slow
 def test_a_dropped_model_serves_every_workspace_until_it_is_removed(user, window, tmp_path):
     for name in (*SERVED, "Sample"):
         window.workspace(name)

@@ -47,6 +47,7 @@ def test_one_click_fills_a_table_beside_the_papers_and_it_exports(user, papers, 
     assert "Wang" in text
 
 
+@pytest.mark.slow
 def test_a_result_is_kept_until_its_image_or_the_labels_change(user, window, papers):
     sheet, figure = papers.sheet, FIGURES["vasconcelos-fig-7"]
     click_entry(user, papers, figure.key)

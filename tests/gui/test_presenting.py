@@ -131,6 +131,7 @@ def test_a_whole_view_goes_to_the_clipboard_and_a_plot_fills_the_screen(user, wi
     assert (plot.window(), plot.geometry(), plot.isVisible()) == (window, before, True)
 
 
+@pytest.mark.slow
 def test_presenting_clears_the_screen_keeps_the_shortcuts_and_is_undone_by_escape(user, window):
     search = window.search
     user.click(window.tour.dismiss)

@@ -67,6 +67,7 @@ def test_a_regions_hits_show_where_it_is_and_the_heat_map_agrees(user, folder):
 
 
 @pytest.mark.parametrize("is_current", [True, False])
+@pytest.mark.slow
 def test_a_region_goes_when_its_picture_changes_but_not_with_its_name(user, window, is_current):
     search = window.search
     user.click_cell(search.grid, 0)

@@ -77,6 +77,7 @@ def test_a_sample_is_beside_its_original_or_flicks_to_it(user, page, toolbar):
     assert toolbar.recipe.text() == f"Gibbs sampler · {numbers} · 64×64 · from noise, seed 1"
 
 
+@pytest.mark.slow
 def test_time_goes_both_ways_and_the_histograms_converge(user, page, playback):
     pictures, drawn = page.pictures, page.model.chosen
 
@@ -180,6 +181,7 @@ def test_a_change_to_the_past_makes_a_branch_and_all_works_by_keyboard(user, pag
     assert page.model.latest[0] is parent
 
 
+@pytest.mark.slow
 def test_the_controls_say_what_is_in_force(user, page, toolbar):
     controls = page.controls
     user.click(controls.start_fold.toggle)
@@ -292,6 +294,7 @@ def test_a_miniature_puts_both_codes_on_one_scale_with_bars_from_zero():
     assert points(line) == [(0, 0.5), (0.25, 0.5), (0.75, 0.75), (1, 0.75)]
 
 
+@pytest.mark.slow
 def test_filters_are_switched_on_a_sample_and_the_other_row_is_left_alone(user, page, toolbar):
     assert page.details.rank.text() == "1 of 24"
     other = page.model.latest[1]

@@ -27,6 +27,7 @@ from lookalike_gui.theme import ROLES
 from tests.pictures import fingerprint, save, texture
 
 
+@pytest.mark.slow
 def test_the_first_start_opens_the_demo_with_a_query_answered(user):
     window = user.launch()
     assert window.header.counts.text() == "212 images, 14 labels"
@@ -34,6 +35,7 @@ def test_the_first_start_opens_the_demo_with_a_query_answered(user):
     assert window.search.grid.cells[0].item.label in ("tissue", None)
 
 
+@pytest.mark.slow
 def test_a_later_start_returns_to_where_the_user_was(user, folder):
     before = fingerprint(folder)
     window = user.launch(folder)
@@ -130,6 +132,7 @@ def test_themes_are_painted_and_readable(user, window, index, name):
             assert (high + 0.05) / (low + 0.05) >= 4.5, (ink, ground)  # WCAG's least for text
 
 
+@pytest.mark.slow
 def test_no_part_of_a_workspace_flashes_up_as_a_window_of_its_own(user, window, qapp):
     """A widget that is shown before it has a parent does, and takes the keyboard away."""
 
@@ -147,6 +150,7 @@ def test_no_part_of_a_workspace_flashes_up_as_a_window_of_its_own(user, window, 
     assert strays == []
 
 
+@pytest.mark.slow
 def test_the_window_fits_a_small_screen_and_its_controls_have_names(user, window):
     user.click_cell(window.search.grid, 0)
     window.resize(960, 540)

@@ -107,6 +107,7 @@ def test_the_hull_its_code_and_its_exports(user, window, run_copy, tmp_path):
 
 
 @pytest.mark.parametrize("vary", ["Training size", "Shift"])
+@pytest.mark.slow
 def test_rates_are_repeated_even_after_a_restart(user, window, run_copy, vary):
     page = user.open_tab("Recognise", "Rates")
     for name, box in page.controls.checklist.boxes.items():
@@ -126,6 +127,7 @@ def test_rates_are_repeated_even_after_a_restart(user, window, run_copy, vary):
             np.testing.assert_array_equal(again.confusion, one.confusion)
 
 
+@pytest.mark.slow
 def test_the_pages_of_organise(user, window, run_copy, tmp_path):
     page = user.open_tab("Organise", "Map")
     places = run_copy()

@@ -229,6 +229,7 @@ def test_invariance_draws_a_curve_for_each_ticked_representation(user, window):
     assert page.plot.series[1].y[-1] < page.plot.series[1].y[0] == histogram.y[0]
 
 
+@pytest.mark.slow
 def test_compare_gives_both_rankings_and_both_figures_on_screen_and_in_a_file(
     user, window, tmp_path
 ):

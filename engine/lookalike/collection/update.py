@@ -90,7 +90,7 @@ class Update:
         self._items = items
         self._problems: dict[Stamp, str] = {}
         self._counts: dict[str, int] = {}  # of the pictures that were modelled, by digest
-        self._deep: dict[str | None, PictureRecord] = {}  # one for each way that any was read in
+        self._deep: dict[str, PictureRecord] = {}  # by key, in every way that each was read
         self._busy: deque[Stamp] = deque(maxlen=_MOST_WATCHED)
         self.n_indexed, self.watch = 0, Watch(items.root, {})
 
@@ -160,9 +160,9 @@ class Update:
             gone = self._records.keys() - {stamp.path for stamp in self._files.others}
             held = {file.digest for file in files.some(known, []).values() if file.presence}
             superseded = (
-                choices
-                for choices, one in self._deep.items()
-                if choices != self._layout.choices(one.reading, one.frames, colour=one.colour)
+                one
+                for one in self._deep.values()
+                if one.choices != self._layout.choices(one.reading, one.frames, colour=one.colour)
             )
             self._index.discard(self._layout, superseded)
             self._index.prune(gone, held, layouts)
@@ -206,7 +206,7 @@ class Update:
         pictures = [item.picture for item in unusual if item.file in self._files.unchanged]
         for record in filter(None, map(self._record, self._files.others)):
             pictures += self._pictures_of(record.digest)[:1]
-        self._deep |= {one.choices: one for one in pictures if one.reading.bulks}
+        self._deep |= {one.key: one for one in pictures if one.reading.bulks}
         return choose_ranges((one.reading for one in pictures), len(found.files))
 
     def _ranged(self) -> str:

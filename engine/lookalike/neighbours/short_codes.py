@@ -24,7 +24,7 @@ class Quantiser(NamedTuple):
         """Fit it to (n_vectors, n_dimensions) vectors."""
         centre = vectors.mean(axis=0, dtype=np.float64).astype(np.float32)
         centred = vectors - centre
-        if centred.shape[1] <= N_LEARNED_FROM:
+        if centred.shape[1] <= len(centred):
             axes = np.linalg.eigh(centred.T @ centred)[1][:, -LENGTH:]
         else:  # a plug-in's vectors may be too long for their covariance to be held
             axes = principal_components(centred)[1][:LENGTH].T

@@ -232,12 +232,13 @@ class IndexStore:
         with self._transaction() as connection:
             connection.execute(query, [pictures[0].digest, json.dumps([p.key for p in pictures])])
 
-    def discard(self, layout: Layout, choices: Iterable[str | None]) -> None:
-        """Leave to the next pruning the outdated pictures, and those with these choices."""
+    def discard(self, layout: Layout, superseded: Iterable[PictureRecord]) -> None:
+        """Leave to the next pruning the outdated pictures, and every tile of these readings."""
         query = f"""UPDATE pictures SET layout = '' WHERE layout = ?
-            AND ({_IS_OUTDATED} OR choices {IN_LIST})"""
+            AND ({_IS_OUTDATED} OR digest || ' ' || choices {IN_LIST})"""
+        readings = [f"{one.digest} {one.choices}" for one in superseded]
         with self._transaction() as connection:
-            connection.execute(query, [layout.key, json.dumps(list(choices))])
+            connection.execute(query, [layout.key, json.dumps(readings)])
 
     def _of_pictures(
         self, columns: str, layout: Layout, digests: Iterable[str] | None, rest: str, *more: object

@@ -84,6 +84,7 @@ def test_flat_and_tiny_images_score_finitely_under_every_method(folder):
 
 
 @pytest.mark.parametrize(("size", "name"), [((790, 36_000), "a.png"), ((10_000, 10_000), "a.jpg")])
+@pytest.mark.slow
 def test_very_long_and_very_large_images_are_indexed_in_bounded_memory(collection, size, name):
     Image.linear_gradient("L").resize(size, Image.Resampling.NEAREST).save(
         collection.folder / name, compress_level=1
@@ -121,6 +122,7 @@ def test_a_folder_that_cannot_be_listed_is_reported_and_its_images_are_kept(
     assert len(collection.items) == 24
 
 
+@pytest.mark.slow
 def test_every_public_sample_is_indexed_or_too_small(shared_data):
     pytest.importorskip("pillow_heif")
     with Collection.open(shared_data / "formats") as collection:

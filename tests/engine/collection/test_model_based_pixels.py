@@ -414,6 +414,7 @@ def run(n_runs, number=0):
     run_state_machine_as_test(seed(number)(Laboratory), settings=limits)
 
 
+@pytest.mark.slow
 def test_every_measurement_is_right_or_its_work_is_set_aside():
     run(4)
     assert min(tally["measurements"], tally["in use"], tally["waiting"]) > 0

@@ -10,7 +10,7 @@ from lookalike import Collection, LookalikeError, Query, cli, read_image
 from lookalike.io.bars import find_bars
 from lookalike.io.decode import decode
 from lookalike.items.sources import read_item
-from tests.pictures import item, label, save, save_sized, texture, with_bar
+from tests.pictures import item, label, save, save_sized, texture, with_bar, write_textures
 
 
 def seen(collection, name):
@@ -202,3 +202,14 @@ def test_a_typed_size_outranks_the_files_and_that_the_collections(tmp_path, caps
         collection.undo()
     Collection.open(folder, pixel_size="none").close()
     assert sizes() == [pytest.approx(2e-6), None]
+
+
+def test_a_late_choice_of_range_drops_no_other_file(tmp_path):
+    """The one deep file is not among those that are probed, so it is read twice."""
+    folder = write_textures(tmp_path / "mixed", kinds=["across"])
+    save_sized(texture("down", 1), folder / "sized.tif", 1e-6)
+    save_sized(texture("down", 2).astype(np.uint16) * 4, folder / "z-deep.tif", 1e-6)
+    with Collection.open(folder) as collection:
+        collection.update()
+        assert len(collection.items) == 8
+        assert collection.update() == 0

@@ -76,6 +76,7 @@ def test_a_few_rows_of_a_huge_matrix_are_fetched_ahead_up_to_its_last(tmp_path, 
     np.testing.assert_array_equal(paged[rows], whole[rows])
 
 
+@pytest.mark.slow
 def test_a_few_changes_cost_in_proportion_to_them(tmp_path, monkeypatch):
     for module in (graph, graphs):
         monkeypatch.setattr(module, "EXACT_SIZE", 10)
@@ -140,6 +141,7 @@ def test_one_more_label_reads_only_its_own_file(collection, monkeypatch):
     assert (len(read), collection.listing.inventory) == (1, inventory)
 
 
+@pytest.mark.slow
 def test_many_small_additions_leave_few_pages(collection, folder):
     for seed in range(2 * matrices._MOST_SMALL_PAGES):
         save(texture("moss", 50 + seed), folder / f"{seed}.png")

@@ -17,12 +17,11 @@ from lookalike.errors import LookalikeError
 from lookalike.jobs import Cancelled, Progress
 from lookalike.networks import convert, download, graph, installed
 from lookalike.networks.catalogue import MODELS, WEIGHTS
-from lookalike.networks.install import install_model, remove_model
+from lookalike.networks.install import install_model, models, remove_model
 from lookalike.networks.installed import (
     ModelError,
     is_installed,
     model_folder,
-    models,
     models_folder,
     problem,
     status,
@@ -285,7 +284,7 @@ def test_the_heavy_libraries_load_only_when_needed():
 import sys
 sys.path.insert(0, sys.argv[1])
 from lookalike.networks import gradient, install, installed, vision, words
-installed.models()
+install.models()
 assert not {"onnx", "onnxruntime", "huggingface_hub", "tokenizers"} & set(sys.modules)
 """
     subprocess.run([sys.executable, "-c", program, Path(lookalike.__file__).parents[1]], check=True)

@@ -87,6 +87,7 @@ def test_a_grey_model_of_another_shape_serves_regions_and_heat_maps(collection, 
     assert like > unlike
 
 
+@pytest.mark.slow
 def test_it_is_remembered_and_keyed_by_its_contents(collection, tmp_path):
     first = lookalike.add_model("mine", path := write_onnx(tmp_path / "m.onnx"))
     vectors = collection.features("mine")

@@ -41,6 +41,7 @@ def in_whole_patches(pixels, across):
     return resized_rgb(pixels, *(vision.PATCH_SIDE * n for n in grid_for(pixels.shape, across)))
 
 
+@pytest.mark.slow
 def test_integer_products_agree_with_floats():
     require("vision")
     coder, network = load_coder(), vision.load_vision()

@@ -115,6 +115,7 @@ def test_a_saved_search_keeps_its_reranking(collection):
     assert collection.saved_search("Plain").rerank is False
 
 
+@pytest.mark.slow
 def test_the_networks_own_vectors_score_as_well_as_a_plugin(vision, tmp_path):
     with lookalike.Collection.open(write_overlapping_kinds(tmp_path / "kinds")) as collection:
         collection.update()

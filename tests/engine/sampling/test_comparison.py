@@ -29,6 +29,7 @@ def test_every_judge_ranks_the_original_as_search_would(collection):
     assert str(result).splitlines()[1].split()[:2] == ["histogram", "1"]
 
 
+@pytest.mark.slow
 def test_trails_run_from_the_smallest_code_to_the_usual_one(collection):
     options = {"trails": True, "size": 16, "steps": 8}
     points = cross_judge(collection, collection.items[0], ["pca", "framed"], **options).points

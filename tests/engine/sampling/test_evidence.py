@@ -171,6 +171,7 @@ def test_framed_responses_are_those_of_the_picture_padded_with_black():
         np.testing.assert_allclose(found, expected.ravel(), atol=0.05)
 
 
+@pytest.mark.slow
 def test_a_face_comes_back_from_its_framed_histograms():
     face = data.astronaut()[40:200, 160:290]
     drawn = lookalike.sample(face, representation="framed", size=32, steps=30)

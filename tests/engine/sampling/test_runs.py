@@ -41,6 +41,7 @@ def test_every_sampler_brings_noise_near_the_code(collection, name, sampler):
 
 
 @pytest.mark.parametrize(("name", "place"), [("spectral", 6), ("mpe", 6), ("mpe", 12)])
+@pytest.mark.slow
 def test_a_quick_sample_finds_its_own_texture(collection, name, place):
     item = collection.items[place]
     drawn = lookalike.sample(item, representation=name, sampler="quick", collection=collection)
@@ -78,6 +79,7 @@ def test_an_unfinished_sample_says_so():
 
 @pytest.mark.parametrize("shape", [(8, 8), (8, 300), (33, 9)])
 @pytest.mark.parametrize("name", ["spectral", "histogram", "mpe", "framed"])
+@pytest.mark.slow
 def test_flat_and_odd_pictures_give_finite_samples(name, shape):
     for pixels in (np.full(shape, 7, np.uint8), texture("moss", 0, shape)):
         drawn = lookalike.sample(pixels, representation=name, steps=3)

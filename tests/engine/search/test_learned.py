@@ -108,6 +108,7 @@ def test_texture_or_colour_alone_leaves_the_network_out(subjects, aspect):
 
 
 @pytest.mark.parametrize("method", ["best", "learned"])
+@pytest.mark.slow
 def test_regions_marks_switches_and_copies_work_with_it(subjects, method, tmp_path):
     def first(query, **options):
         return subjects.search(query, top=1, method=method, **options)[0].item
