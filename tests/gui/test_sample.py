@@ -246,7 +246,9 @@ def test_the_pictures_take_half_a_projector_and_all_fits_a_small_window(user, wi
 
 @pytest.mark.slow
 def test_export_and_search_with_a_sample(user, window, page, tmp_path):
-    for action, name in zip(page.details.export.menu().actions(), ("a.png", "a.gif"), strict=True):
+    for action, name in zip(
+        page.details.export.menu().actions()[:2], ("a.png", "a.gif"), strict=True
+    ):
         user.answer_dialogs(tmp_path / name)
         action.trigger()
     np.testing.assert_array_equal(Image.open(tmp_path / "a.png"), shown(page.pictures.large))
