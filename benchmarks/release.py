@@ -70,7 +70,7 @@ def run_in(checkout, program, *arguments, models=False, home=None):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--revision", default="bbcce92", help="the release to compare with")
+    arguments.add_argument("--revision", default="1ba4a06", help="the release to compare with")
     arguments.add_argument("--rounds", type=int, default=3)
     arguments.add_argument("--models", action="store_true", help="use those in LOOKALIKE_MODELS")
     options = arguments.parse_args()

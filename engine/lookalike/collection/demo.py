@@ -2,6 +2,7 @@
 
 import os
 import tomllib
+from functools import cache
 from importlib.resources import files
 from pathlib import Path
 from typing import Any
@@ -26,6 +27,7 @@ _ABOUT = (
 )
 
 
+@cache
 def _recipe() -> dict[str, Any]:
     return tomllib.loads(files("lookalike_resources").joinpath("demo.toml").read_text("utf-8"))
 

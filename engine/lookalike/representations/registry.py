@@ -144,6 +144,11 @@ def list_representations() -> list[Representation]:
     return list(_by_name().values())
 
 
+def registered(name: str) -> Representation | None:
+    """Return a built-in or registered representation. It does not look for remembered models."""
+    return _registered.get(name)
+
+
 def representations_for(use: Use) -> dict[str, Representation]:
     """Return, by name, those that can serve a workspace, whether or not they are available."""
     return {name: one for name, one in _by_name().items() if use in one.uses}

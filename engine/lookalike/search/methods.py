@@ -12,7 +12,7 @@ from lookalike.representations.histograms import ColourHistogram
 from lookalike.representations.likelihood import Likelihood
 from lookalike.representations.multiscale_statistics import Sketches
 from lookalike.representations.projection import Projected
-from lookalike.representations.registry import LEARNED, MIXTURES, representations_for
+from lookalike.representations.registry import LEARNED, MIXTURES, registered, representations_for
 from lookalike.representations.representation import Representation
 from lookalike.search.switches import Switches
 from lookalike.settings import SearchSettings
@@ -126,14 +126,14 @@ _BEST_MATCH = _BestMatch(
 )
 
 
+def _method_of(one: Representation) -> Method:
+    return _ByOneRepresentation(one.title, one.summary, _options_of(one), not one.is_published, one)
+
+
 def search_methods() -> dict[str, Method]:
     """Return Best match and every representation that can search, by name."""
-    return {DEFAULT_METHOD: _BEST_MATCH} | {
-        name: _ByOneRepresentation(
-            one.title, one.summary, _options_of(one), not one.is_published, one
-        )
-        for name, one in representations_for("search").items()
-    }
+    others = {name: _method_of(one) for name, one in representations_for("search").items()}
+    return {DEFAULT_METHOD: _BEST_MATCH} | others
 
 
 def available_methods() -> dict[str, Method]:
@@ -143,6 +143,8 @@ def available_methods() -> dict[str, Method]:
 def find_method(name: str) -> Method:
     if name == DEFAULT_METHOD:
         return _BEST_MATCH
+    if (one := registered(name)) and one.is_comparable:  # every query asks, so none is listed
+        return _method_of(one)
     return look_up(search_methods(), name, "search method")
 
 
