@@ -99,6 +99,7 @@ def main(home):
     controls = visit(window, "Sample/Samples", "dark").controls
     save(window, "sample")
     controls.second.representation.setCurrentIndex(0)
+    controls.count.setValue(1)
     controls.first.representation.setCurrentText("Learned (DINOv2)")
     visit(window, "Sample/Samples", "dark", "astronaut/astronaut-02.png")
     save(window, "network")
