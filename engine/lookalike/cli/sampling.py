@@ -2,7 +2,7 @@
 
 from contextlib import ExitStack
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
 
@@ -54,15 +54,16 @@ def sample(
     from lookalike.sampling.target import TargetOptions
 
     # Made first, so that a mistake is found before any indexing.
-    TargetOptions(
-        representation=representation,
-        sampler=sampler,
-        components=components,
-        ratio=ratio,
-        size=size,
-        layer=layer,
-        without=without or (),
-    ).require_available()
+    target: dict[str, Any] = {
+        "representation": representation,
+        "components": components,
+        "ratio": ratio,
+        "sampler": sampler,
+        "size": size,
+        "layer": layer,
+        "without": without or (),
+    }
+    TargetOptions(**target).require_available()
     if collection is None and tiles is not None:
         raise LookalikeError("--tiles cuts up a collection: give --collection too.")
     inputs = [Path(image), *filter(None, (start, frozen, frozen_from))]
@@ -76,14 +77,8 @@ def sample(
             opened, progress = stack.enter_context(indexed(collection, tiles))
         drawn = lookalike.sample(
             find_image(opened, image) if opened else Path(image),
-            representation=representation,
             collection=opened,
-            components=components,
-            ratio=ratio,
-            sampler=sampler,
-            size=size,
-            layer=layer,
-            without=without or (),
+            **target,
             start=start,
             frozen=frozen,
             frozen_from=frozen_from,
@@ -94,13 +89,7 @@ def sample(
     call = Call(
         "lookalike.sample",
         Path(image),
-        representation=representation,
-        components=components,
-        ratio=ratio,
-        sampler=sampler,
-        size=size,
-        layer=layer,
-        without=without or (),
+        **target,
         steps=steps,
         seed=seed,
     )
