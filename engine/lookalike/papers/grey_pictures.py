@@ -21,7 +21,11 @@ from lookalike.items.sources import Source
 from lookalike.jobs import Cluster, Progress, run_tasks
 from lookalike.recognition.trials import Encoder, row_cache
 from lookalike.representations.input_shape import Frame
-from lookalike.representations.representation import Function, Representation, stack_alike
+from lookalike.representations.representation import (
+    FunctionRepresentation,
+    Representation,
+    stack_alike,
+)
 from lookalike.validation.labelled import LabelledSet, evenly, grouped
 
 TEXTURE_SIDE, TEXTURE_PATCH_SIDE, MAX_TEXTURES = 256, 32, 40
@@ -60,7 +64,9 @@ def reduced(
     width = median(item.picture.width for item in images.items)
     factor = min(1, side / max(height, width))
     shape = max(PATCH_SIDE, round(height * factor)), max(PATCH_SIDE, round(width * factor))
-    grey = Function("prepared", lambda pixels: to_bytes(resize(with_channels(pixels, 1), *shape)))
+    grey = FunctionRepresentation(
+        "prepared", lambda pixels: to_bytes(resize(with_channels(pixels, 1), *shape))
+    )
     pictures = collection.feature_store.get(grey, images.items, progress, "Reading images")
     items = [_standing_for(item, shape, item.picture.key) for item in images.items]
     return GreyPictures(replace(images, items=items), pictures)

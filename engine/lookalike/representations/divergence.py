@@ -11,7 +11,7 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.mixtures import pairs
 from lookalike.mixtures.mixture import log_likelihoods
 from lookalike.representations.evidence import Evidence, Subimage
-from lookalike.representations.mixtures import OnMixtures, stack_mixtures
+from lookalike.representations.mixtures import MixtureRepresentation, stack_mixtures
 
 _KNEE = 10  # nats
 _MOST_PATCHES = 4000
@@ -19,7 +19,7 @@ _MOST_NATS = 20  # that one patch can count for, either way
 
 
 @dataclass(frozen=True, eq=False)
-class Divergence(OnMixtures):
+class Divergence(MixtureRepresentation):
     """The Kullback-Leibler divergences from the query's mixture to a picture's and back, added."""
 
     aspect: str = "both"

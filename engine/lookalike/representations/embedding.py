@@ -12,7 +12,7 @@ from lookalike.networks import installed
 from lookalike.networks.network import Backward, Gradient, Network
 from lookalike.representations.evidence import Evidence, Subimage
 from lookalike.representations.metrics import SQUARED_EUCLIDEAN, Metric, int8_distances
-from lookalike.representations.representation import Function, Representation
+from lookalike.representations.representation import FunctionRepresentation, Representation
 from lookalike.representations.sampleable import Sampleable
 
 _NATS_PER_COSINE = 25
@@ -66,7 +66,7 @@ class Embedding(Representation):
         """Give each of the picture's patch tokens its cosine with the nearest sought one."""
         if self.network.patch_tokens is None:
             return super().evidence(sought, picture, channels)
-        tokens = Function(f"{self.network.key}/tokens", self.network.patch_tokens)
+        tokens = FunctionRepresentation(f"{self.network.key}/tokens", self.network.patch_tokens)
         ours, theirs = (_unit_length(part.code(tokens)) for part in (sought, picture))
         if sought.mask is not None:
             ours = ours[covered_cells(sought.mask, ours.shape)]

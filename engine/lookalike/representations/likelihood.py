@@ -12,7 +12,7 @@ from lookalike.mixtures.em import nearest_codewords, split_codebook
 from lookalike.mixtures.mixture import Mixture, mean_log_likelihoods, statistics
 from lookalike.representations.divergence import Divergence
 from lookalike.representations.evidence import Evidence, Subimage
-from lookalike.representations.mixtures import QUERY_PATCHES, OnMixtures
+from lookalike.representations.mixtures import QUERY_PATCHES, MixtureRepresentation
 from lookalike.representations.patches import MixtureCode, PatchSamples, dct_planes
 from lookalike.representations.representation import Representation, Settings
 from lookalike.representations.sampleable import Sampleable
@@ -37,7 +37,7 @@ def shortlisted_likelihoods(samples: Array, table: Array) -> Array:
     return np.asarray(scores)
 
 
-class Likelihood(OnMixtures):
+class Likelihood(MixtureRepresentation):
     """Minus the log-likelihood of the query's patches: the paper's rule (equation 5)."""
 
     distance_key, needs_pixels = "likelihood", True

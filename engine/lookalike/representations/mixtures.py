@@ -130,7 +130,7 @@ class Mixtures(Representation):
 
 
 @dataclass(frozen=True, eq=False)
-class OnMixtures(Representation):
+class MixtureRepresentation(Representation):
     """The base of the representations whose code is that of some `Mixtures`."""
 
     mixtures: Mixtures

@@ -204,7 +204,7 @@ class Representation(ABC):
 
 
 @dataclass(frozen=True, eq=False)
-class Function(Representation):
+class FunctionRepresentation(Representation):
     """Any function of a picture, so that a feature store can apply it to a collection's files."""
 
     stored_as: str

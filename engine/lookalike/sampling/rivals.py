@@ -10,7 +10,7 @@ from lookalike.images.pixels import Array, Pixels
 from lookalike.items.item import Item
 from lookalike.items.sources import Source
 from lookalike.jobs import Progress
-from lookalike.representations.representation import Function, Representation
+from lookalike.representations.representation import FunctionRepresentation, Representation
 from lookalike.representations.sampleable import Sampleable
 from lookalike.search.methods import PAPERS_METHOD
 from lookalike.search.query import Query
@@ -109,6 +109,6 @@ def measure(
     stored_as: str | None = None,
 ) -> Array:
     """Stack a function of each item's pixels. With a key, its vectors are kept for next time."""
-    rows = Function(f"sampling/{stored_as}", lambda pixels: function(pixels)[None])
+    rows = FunctionRepresentation(f"sampling/{stored_as}", lambda pixels: function(pixels)[None])
     store, keep = collection.feature_store, stored_as is not None
     return np.concatenate(store.get(rows, items, progress, "Reading images", keep=keep))

@@ -12,7 +12,7 @@ from lookalike.images.regions import Box
 from lookalike.jobs import Progress, run_tasks
 from lookalike.mixtures.embedded import EmbeddedMixtures
 from lookalike.representations.mixtures import Mixtures, stack_mixtures
-from lookalike.representations.representation import Function, shared_channels
+from lookalike.representations.representation import FunctionRepresentation, shared_channels
 from lookalike.settings import MAX_DIMENSION
 from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
 from lookalike.transforms.basis import Basis
@@ -41,7 +41,9 @@ def image_codes(
     Whole images' codes that are stored under an encoder's key are used instead.
     """
     representations = {
-        (key, box): Function(key if box is None else f"{key}/{box}", partial(_in_box, one, box))
+        (key, box): FunctionRepresentation(
+            key if box is None else f"{key}/{box}", partial(_in_box, one, box)
+        )
         for key, one in encoders.items()
         for box in set(map(images.box, places))
     }

@@ -17,8 +17,8 @@ import numpy as np
 
 from lookalike.errors import LookalikeError
 from lookalike.networks.added import torch_model
-from lookalike.networks.added.adapter import Adapter, blamed_on
 from lookalike.networks.added.onnx_model import OnnxRunner, copy_onnx
+from lookalike.networks.added.pipeline import ModelPipeline, as_model_error
 from lookalike.networks.added.pooling import Pooling
 from lookalike.networks.added.preprocessing import DEFAULT_SIDE, Levels, Preprocessing, Size
 from lookalike.networks.added.torch_model import ModuleRunner, PretrainedRunner, torch_problem
@@ -49,19 +49,19 @@ class AddedModel:
     """Of its contents. Its copy lies in a folder of this name."""
     output: str | int | None
     assumes_imagenet: bool
-    adapter: Adapter
+    pipeline: ModelPipeline
 
     @cached_property
     def network(self) -> Network:
-        facts = self.digest, self.output, self.adapter.preprocessing, self.adapter.pooling
-        return self.adapter.network(
+        facts = self.digest, self.output, self.pipeline.preprocessing, self.pipeline.pooling
+        return self.pipeline.network(
             f"model/{hashlib.sha256(ascii(facts).encode()).hexdigest()[:24]}"
         )
 
     @property
     def summary(self) -> str:
-        height, width = self.adapter.preprocessing.shape
-        parts = [f"{self.source}, at {width}x{height} pixels", self.adapter.pooling.summary]
+        height, width = self.pipeline.preprocessing.shape
+        parts = [f"{self.source}, at {width}x{height} pixels", self.pipeline.pooling.summary]
         return ". ".join([*parts, _ASSUMED] if self.assumes_imagenet else parts)
 
     @property
@@ -91,7 +91,7 @@ def _runner(kind: str, folder: Path, output: str | int | None) -> OnnxRunner | P
 
 def from_module(name: str, module: object, options: ModelOptions) -> AddedModel:
     """Try out a `torch.nn.Module`. Nothing is written."""
-    with blamed_on(name):
+    with as_model_error(name):
         runner = ModuleRunner(module, options.output)
         digest = runner.digest()
         usual = Preprocessing(shape=(DEFAULT_SIDE, DEFAULT_SIDE), channels=runner.channels)
@@ -103,7 +103,7 @@ def from_module(name: str, module: object, options: ModelOptions) -> AddedModel:
         digest=digest,
         output=options.output,
         assumes_imagenet=options.mean is None or options.std is None,
-        adapter=Adapter.probed(name, runner, preprocessing),
+        pipeline=ModelPipeline.probe(name, runner, preprocessing),
     )
 
 
@@ -111,7 +111,7 @@ def remember(name: str, source: str, options: ModelOptions) -> AddedModel:
     """Copy or download a model, try it out, and record it. If it fails, nothing is kept."""
     path = Path(os.path.expanduser(source))
     kind: Literal["onnx", "pretrained"] = "onnx" if os.path.isfile(path) else "pretrained"
-    with blamed_on(name):
+    with as_model_error(name):
         is_named = _HUB_NAME.fullmatch(source) and path.suffix.lower() != ".onnx"
         if not os.path.exists(path) and not is_named:
             raise LookalikeError(f"there is no file {source}")
@@ -124,7 +124,7 @@ def remember(name: str, source: str, options: ModelOptions) -> AddedModel:
                 copy_onnx(path, new, options.output)
             else:
                 torch_model.fetch(str(path) if os.path.isdir(path) else source, new)
-            adapter = _tried(name, runner := _runner(kind, new, options.output), options)
+            pipeline = _tried(name, runner := _runner(kind, new, options.output), options)
             takes_floats = isinstance(runner, OnnxRunner) and runner.input.dtype is not np.uint8
             files = [(file.name, checksum(file)) for file in sorted(new.iterdir())]
             digest = hashlib.sha256(ascii(files).encode()).hexdigest()[:32]
@@ -137,9 +137,9 @@ def remember(name: str, source: str, options: ModelOptions) -> AddedModel:
             "digest": digest,
             "output": options.output if kind == "pretrained" else None,
             "assumes_imagenet": takes_floats and (options.mean is None or options.std is None),
-            "preprocessing": asdict(adapter.preprocessing),
-            "pooling": asdict(adapter.pooling),
-            "takes_any_size": adapter.takes_any_size,
+            "preprocessing": asdict(pipeline.preprocessing),
+            "pooling": asdict(pipeline.pooling),
+            "takes_any_size": pipeline.takes_any_size,
         }
         replaced = remembered().get(name)
         with writing(_record_path(name)) as file:
@@ -148,17 +148,21 @@ def remember(name: str, source: str, options: ModelOptions) -> AddedModel:
     return remembered()[name]
 
 
-def _tried(name: str, runner: OnnxRunner | PretrainedRunner, options: ModelOptions) -> Adapter:
+def _tried(
+    name: str, runner: OnnxRunner | PretrainedRunner, options: ModelOptions
+) -> ModelPipeline:
     preprocessing = runner.preprocessing().overridden(options.size, options.mean, options.std)
     if not isinstance(runner, OnnxRunner):
-        return Adapter.probed(name, runner, preprocessing)
+        return ModelPipeline.probe(name, runner, preprocessing)
     _, height, width = runner.input.planes_shape
     if any(
         own not in (None, given)
         for own, given in zip((height, width), preprocessing.shape, strict=True)
     ):
         raise LookalikeError(f"it takes only pictures of {width}x{height} pixels, so give no size")
-    return Adapter.probed(name, runner, preprocessing, channels_last=runner.input.channels_last)
+    return ModelPipeline.probe(
+        name, runner, preprocessing, channels_last=runner.input.channels_last
+    )
 
 
 def remembered() -> dict[str, AddedModel]:
@@ -176,14 +180,14 @@ def remembered() -> dict[str, AddedModel]:
 def _read(content: bytes, folder: Path) -> AddedModel | None:
     try:
         record = json.loads(content)
-        adapter = Adapter(
+        pipeline = ModelPipeline(
             record["name"],
             _runner(record["kind"], folder / record["digest"], record["output"]),
             Preprocessing(**record.pop("preprocessing")),
             Pooling(**record.pop("pooling")),
             record.pop("takes_any_size"),
         )
-        return AddedModel(**record, adapter=adapter)
+        return AddedModel(**record, pipeline=pipeline)
     except (ValueError, KeyError, TypeError) as error:
         logging.getLogger(__name__).warning("A model's record in %s is damaged: %r", folder, error)
         return None
@@ -193,7 +197,7 @@ def forget_model(name: str) -> bool:
     """Delete a model's record and Lookalike's copy of it, and say whether there was one."""
     if (model := remembered().get(name)) is None:
         return False
-    with blamed_on(name):
+    with as_model_error(name):
         _record_path(name).unlink(missing_ok=True)
     _delete_if_unused(model)
     return True

@@ -31,7 +31,7 @@ class Differentiable(Protocol):
 
 
 @contextmanager
-def blamed_on(name: str) -> Iterator[None]:
+def as_model_error(name: str) -> Iterator[None]:
     """Turn whatever goes wrong inside a user's model into one line that names the cause."""
     try:
         yield
@@ -46,7 +46,7 @@ def blamed_on(name: str) -> Iterator[None]:
 
 
 @dataclass(frozen=True)
-class Adapter:
+class ModelPipeline:
     name: str
     runner: Runner
     preprocessing: Preprocessing
@@ -55,23 +55,23 @@ class Adapter:
     """Whether it can be given a larger picture, for finer local features."""
 
     @classmethod
-    def probed(
+    def probe(
         cls, name: str, runner: Runner, preprocessing: Preprocessing, *, channels_last: bool = False
-    ) -> "Adapter":
+    ) -> "ModelPipeline":
         """Try a model on made-up pictures, to learn what it returns and whether that is sound."""
         height, width = preprocessing.shape
         noise = np.random.default_rng(0).integers(0, 256, (2, height, width, 3), np.uint8)
-        with blamed_on(name):
+        with as_model_error(name):
             output = runner.run(preprocessing.apply(noise[0]))
             pooling = Pooling.of(output.shape, (height, width), channels_last=channels_last)
-        adapter = cls(name, runner, preprocessing, pooling, takes_any_size=True)
-        first, second = (adapter.embed(one, 0, None) for one in (noise[0], noise[1] // 2))
+        pipeline = cls(name, runner, preprocessing, pooling, takes_any_size=True)
+        first, second = (pipeline.embed(one, 0, None) for one in (noise[0], noise[1] // 2))
         if first.shape != second.shape:
             raise ModelError(
                 f"Cannot use the model {name}: its output's shape depends on the picture."
             )
         try:
-            takes_any_size = pooling.layout != "vector" and adapter.dense_tokens(noise[0]).size > 0
+            takes_any_size = pooling.layout != "vector" and pipeline.dense_tokens(noise[0]).size > 0
         except ModelError:
             takes_any_size = False
         return cls(name, runner, preprocessing, pooling, takes_any_size)
@@ -100,7 +100,7 @@ class Adapter:
     def patch_tokens(self, pixels: Pixels, enlargement: int = 1) -> Array:
         height, width = (enlargement * side for side in self.preprocessing.shape)
         output = self._run(self.preprocessing.apply(pixels, (height, width)))
-        with blamed_on(self.name):
+        with as_model_error(self.name):
             return np.asarray(self.pooling.grid(output, (height, width)))
 
     def dense_tokens(self, pixels: Pixels) -> Array:
@@ -110,12 +110,12 @@ class Adapter:
         """Return the vector of a picture that has been resized, and the way back to its pixels."""
         assert isinstance(self.runner, Differentiable)
         preprocessing, middle = self.preprocessing, self.preprocessing.middle(picture.shape)
-        with blamed_on(self.name):
+        with as_model_error(self.name):
             planes = preprocessing.normalise(picture[middle])
             vector, to_planes = self.runner.pooled_with_gradient(planes, self.pooling)
 
         def backward(at_vector: Array) -> Array:
-            with blamed_on(self.name):
+            with as_model_error(self.name):
                 at_channels = to_planes(at_vector).transpose(1, 2, 0)
             at_channels = at_channels / (255 * np.array(preprocessing.std, np.float32))
             gradient = np.zeros(picture.shape, np.float32)
@@ -128,7 +128,7 @@ class Adapter:
         return vector, backward
 
     def _run(self, planes: Array) -> Array:
-        with blamed_on(self.name), np.errstate(over="ignore"):
+        with as_model_error(self.name), np.errstate(over="ignore"):
             output = np.asarray(self.runner.run(planes), np.float32)
             if not np.isfinite(output).all():
                 raise LookalikeError("its output holds NaN or infinity")
