@@ -37,7 +37,7 @@ def report_mosaics(data):
             rows, firsts, lasts = [], [], []
             for texture in [four[place] for place in (0, 3) for four in contents]:
                 query = Query(cut(texture, PATCH, DIVIDE, 640), region=(0, 0, PATCH, PATCH))
-                rankings = collection.rankings(query, Progress())
+                rankings = collection.queries.rankings(query, Progress())
                 (first, rough), (second, ranking) = timed(next, rankings), timed(final, rankings)
                 firsts, lasts = [*firsts, first], [*lasts, first + second]
                 hits = [next(iter(one)) for one in (rough, ranking)]

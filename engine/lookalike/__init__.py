@@ -9,12 +9,12 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from lookalike.collection.collection import Collection as Collection
-    from lookalike.collection.copying import copy_by_label as copy_by_label
+    from lookalike.collection.file_copies import copy_by_label as copy_by_label
+    from lookalike.collection.indexing.scan import Problem as Problem
     from lookalike.collection.labels import Doubt as Doubt
-    from lookalike.collection.library import collections as collections
-    from lookalike.collection.library import forget as forget
-    from lookalike.collection.library import relink as relink
-    from lookalike.collection.scan import Problem as Problem
+    from lookalike.collection.stored_collections import collections as collections
+    from lookalike.collection.stored_collections import forget as forget
+    from lookalike.collection.stored_collections import relink as relink
     from lookalike.errors import LookalikeError as LookalikeError
     from lookalike.io.decode import read_image as read_image
     from lookalike.items.item import Item as Item
@@ -57,7 +57,7 @@ _HOMES = {
     "Hit": "search.ranking",
     "Item": "items.item",
     "LookalikeError": "errors",
-    "Problem": "collection.scan",
+    "Problem": "collection.indexing.scan",
     "Progress": "jobs",
     "Query": "search.query",
     "Recipe": "representations.mixtures",
@@ -65,11 +65,11 @@ _HOMES = {
     "Split": "validation.splits",
     "add_model": "plugins",
     "check": "organising.checks",
-    "collections": "collection.library",
-    "copy_by_label": "collection.copying",
+    "collections": "collection.stored_collections",
+    "copy_by_label": "collection.file_copies",
     "cross_judge": "sampling.comparison",
     "evaluate": "tuning.evaluation",
-    "forget": "collection.library",
+    "forget": "collection.stored_collections",
     "inspect": "organising.anomaly_detection",
     "install_model": "networks.install",
     "kinds": "organising.grouping",
@@ -78,7 +78,7 @@ _HOMES = {
     "read_image": "io.decode",
     "recognise": "recognition.trials",
     "register_features": "plugins",
-    "relink": "collection.library",
+    "relink": "collection.stored_collections",
     "remove_model": "networks.install",
     "report": "organising.reporting",
     "sample": "sampling.drawing",

@@ -78,7 +78,7 @@ class Page:
                 self.path.unlink()
 
 
-class Paged:
+class PagedMatrix:
     """A matrix whose rows are fetched by an array of their numbers.
 
     Args:
@@ -141,12 +141,12 @@ class Paged:
         return part
 
 
-Matrix: TypeAlias = Array | Paged
+Matrix: TypeAlias = Array | PagedMatrix
 
 
 def scan(measure: Callable[[Array], Array], matrix: Matrix) -> Array:
     """Compute a value for each row, reading a part at a time."""
-    if not isinstance(matrix, Paged):
+    if not isinstance(matrix, PagedMatrix):
         return measure(matrix)
     parts = np.split(np.arange(len(matrix)), range(_SCANNED_ROWS, len(matrix), _SCANNED_ROWS))
     return np.concatenate([measure(matrix[rows]) for rows in parts])

@@ -51,8 +51,8 @@ class AppliedSettings:
 
     def undo(self) -> None:
         """Go back to the settings before, even if these were applied on an earlier day."""
-        if (collection := self._collection) is not None and collection.index.previous_settings:
-            self._change(collection, collection.index.previous_settings, forward=False)
+        if (collection := self._collection) is not None and collection.indexer.previous_settings:
+            self._change(collection, collection.indexer.previous_settings, forward=False)
 
     def _change(self, collection: Collection, new: SearchSettings, *, forward: bool) -> None:
         # Each step names the settings that it leads to, so a later one may cancel an earlier.
@@ -61,7 +61,7 @@ class AppliedSettings:
                 if forward:
                     collection.apply(settings, progress=progress)
                 else:
-                    collection.index.return_to(settings, progress)
+                    collection.indexer.return_to(settings, progress)
                 yield
 
             def show(_: None) -> None:

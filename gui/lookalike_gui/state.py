@@ -82,7 +82,7 @@ class State(QObject):
     leaving = Signal()
     """The collection is about to be closed, so this is the last chance to save."""
     stores_found = Signal(object)
-    """A list of other `Stored` collections that hold work on these pictures."""
+    """A list of other `StoredCollection`s that hold work on these pictures."""
     told = Signal(str, object)
     """News for the user, and perhaps the name and the action of a next step."""
     _model_job_done = Signal(str)
@@ -195,7 +195,7 @@ class State(QObject):
                 self.offer_relink(collection)
                 yield Contents.of(collection), True
                 return
-            for n_indexed, is_listed in collection.index.updating(progress, rebuild=rebuild):
+            for n_indexed, is_listed in collection.indexer.updating(progress, rebuild=rebuild):
                 # The scan of a large folder would slow the search that the window opens with.
                 while "query" in self.jobs.running and time.monotonic() < patience:
                     time.sleep(0.02)

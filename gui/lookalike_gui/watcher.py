@@ -31,7 +31,7 @@ class Watcher(QTimer):
         def work(_: Progress) -> Iterator[tuple[dict[str, FileStatus], float]]:
             assert collection is not None
             began = time.monotonic()
-            yield collection.index.watch.changes(), time.monotonic() - began
+            yield collection.indexer.watch.changes(), time.monotonic() - began
 
         if collection is not None and state.up_to_date and "watch" not in state.jobs.running:
             state.jobs.start("watch", work, self._take)

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QApplication
 
 from lookalike import SearchSettings
 from lookalike.collection.collection import Collection
-from lookalike.collection.update import Update
+from lookalike.collection.indexing.update import Update
 from lookalike.store.features import FeatureStore
 from lookalike.store.index import IndexStore
 from lookalike_gui import state

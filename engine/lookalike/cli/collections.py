@@ -184,7 +184,7 @@ def forget(
     as_json: AsJson = False,
 ) -> None:
     """Delete what Lookalike keeps of a collection. Its images are not touched."""
-    from lookalike.collection.library import holds_work
+    from lookalike.collection.stored_collections import holds_work
 
     if not yes and holds_work(folder):
         raise LookalikeError(

@@ -23,7 +23,7 @@ if TYPE_CHECKING:
 def _offer_its_vectors(context: typer.Context, folder: Path) -> Path:
     """Open a collection that has loaded vectors now, so that the options may name them."""
     if context.info_name in ("search", "tune", "evaluate", "recognise"):  # which check them first
-        from lookalike.collection.library import has_vectors
+        from lookalike.collection.stored_collections import has_vectors
 
         if has_vectors(folder):
             context.with_resource(lookalike.Collection.open(folder))
@@ -77,7 +77,7 @@ def indexed(
     folder: Path, tiles: str | None, *, quietly: bool = False, scheduler: str | None = None
 ) -> Iterator[tuple["lookalike.Collection", "lookalike.Progress"]]:
     """Open the folder, up to date; or as it was last indexed, if its drive is away."""
-    from lookalike.collection.scan import is_away
+    from lookalike.collection.indexing.scan import is_away
 
     with (
         open_folder(folder, tiles) as collection,
@@ -93,7 +93,7 @@ def indexed(
 
 def tell_notices(collection: "lookalike.Collection") -> None:
     """Say on standard error what needs the user's attention."""
-    from lookalike.collection.reading_notes import set_aside_notes
+    from lookalike.collection.notes import set_aside_notes
     from lookalike.networks.installed import is_installed, problem
 
     found = [

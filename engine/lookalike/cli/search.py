@@ -81,7 +81,7 @@ def search(
     as_json: AsJson = False,
 ) -> None:
     """List the images in a folder that look most like the query."""
-    from lookalike.collection.exports import export_results
+    from lookalike.collection.result_exports import export_results
     from lookalike.exporting import provenance, search_call, stamp
     from lookalike.io.decode import read_mask
 

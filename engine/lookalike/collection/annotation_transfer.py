@@ -14,7 +14,7 @@ from lookalike.images.pixels import Array
 from lookalike.images.placement import PixelMap, Placement
 from lookalike.images.regions import Area
 from lookalike.io.label_images import Strokes
-from lookalike.items.anchor import Anchor, unbound
+from lookalike.items.anchor import Anchor, split_anchor
 from lookalike.items.item import Annotation, Item, PixelSize, id_suffix, parse_part, part_name
 from lookalike.lengths import parse_length
 from lookalike.store.anchors import Anchors
@@ -24,7 +24,7 @@ _MOST_OF_A_REGION = 0.9  # which must be left, for it to be the same region
 _N_SAMPLED = 4096  # of a class's painted pixels, to see if the picture has changed under them
 
 
-class Work(StrEnum):
+class WorkKind(StrEnum):
     """The kinds of work that have coordinates."""
 
     STROKES = "strokes"
@@ -48,7 +48,7 @@ class SetAside:
 
     id: str
     """Of the image or the tile that it was made on."""
-    kind: Work
+    kind: WorkKind
     cause: Cause = Cause.CHANGED
     name: str = ""
     """Of its set of strokes, or its saved search."""
@@ -57,10 +57,10 @@ class SetAside:
     def reason(self) -> str:
         some = "some of " if self.cause is Cause.CROPPED else ""
         what = {
-            Work.STROKES: f"{some}its strokes are",
-            Work.PIXEL_SIZE: "its typed pixel size is",
-            Work.TILE: "what was said of it is",
-            Work.SEARCH: "the search that starts from it is",
+            WorkKind.STROKES: f"{some}its strokes are",
+            WorkKind.PIXEL_SIZE: "its typed pixel size is",
+            WorkKind.TILE: "what was said of it is",
+            WorkKind.SEARCH: "the search that starts from it is",
         }
         return f"{what[self.kind]} set aside, since {self.cause.value}"
 
@@ -212,16 +212,16 @@ def carry_file(
     for row, given in stored.items():
         if not row:
             if given.pixel_size:
-                text, old = unbound(given.pixel_size)
+                text, old = split_anchor(given.pixel_size)
                 carried.pixel_size = carry_size(anchors, parse_length(text), old, pages[0])
                 if carried.pixel_size is None:
-                    carried.set_aside.append(SetAside(path, Work.PIXEL_SIZE))
+                    carried.set_aside.append(SetAside(path, WorkKind.PIXEL_SIZE))
             carried.annotations[""] = given
             continue
-        part, old = unbound(row)
+        part, old = split_anchor(row)
         if (now := carry_part(anchors, part, old, pages)) is not None:
             carried.annotations[now] = carried.annotations.get(now, Annotation()).under(given)
             carried.rows.setdefault(now, []).append(row)
         elif suits(part, pages) and (given.label or given.group or given.excluded):
-            carried.set_aside.append(SetAside(path + id_suffix(part), Work.TILE))
+            carried.set_aside.append(SetAside(path + id_suffix(part), WorkKind.TILE))
     return carried

@@ -2,36 +2,35 @@
 
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
-from dataclasses import replace
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, Self
 
-from lookalike.collection import library, project
+from lookalike.collection import project, stored_collections
 from lookalike.collection.annotation_transfer import SetAside
-from lookalike.collection.common_range import stored_ranges
-from lookalike.collection.index import Index
-from lookalike.collection.item_list import ItemList
+from lookalike.collection.current_items import CurrentItems
+from lookalike.collection.feature_matrix import feature_vectors
+from lookalike.collection.indexing.indexer import Indexer
+from lookalike.collection.indexing.scan import Problem, is_away
 from lookalike.collection.labels import Doubt, Finding, Labels
-from lookalike.collection.library import Stored
 from lookalike.collection.loaded_vectors import (
     GivenVectors,
-    NoVectorError,
     VectorReport,
     VectorSets,
 )
-from lookalike.collection.reading_notes import (
+from lookalike.collection.notes import (
     propose_margin,
     reading_notes,
     scan_notes,
     set_aside_notes,
 )
+from lookalike.collection.opening import open_stores
+from lookalike.collection.queries import QueryRunner
 from lookalike.collection.saved_searches import SavedSearches
-from lookalike.collection.scan import Problem, is_away
-from lookalike.collection.strokes import Given, StrokeSets
-from lookalike.collection.vectors import feature_vectors
+from lookalike.collection.stored_collections import StoredCollection
+from lookalike.collection.stroke_sets import GivenStrokes, StrokeSets
 from lookalike.dask_cluster import connected
-from lookalike.errors import LookalikeError, OutOfDateError, require_count
+from lookalike.errors import LookalikeError, require_count
 from lookalike.images.pixels import Array, Pixels
 from lookalike.io.decode import Decoded
 from lookalike.items.item import Item, natural_key
@@ -40,20 +39,16 @@ from lookalike.items.listing import Listing
 from lookalike.items.sources import Source, read_alike, read_query
 from lookalike.jobs import Progress, final
 from lookalike.lengths import optional_length
-from lookalike.search.explanation import Explanation, explain
+from lookalike.search.explanation import Explanation
 from lookalike.search.query import Query
 from lookalike.search.ranking import Hit, Ranking
-from lookalike.search.searcher import Searcher
-from lookalike.search.searchers import Ranker
 from lookalike.settings import SearchSettings
 from lookalike.store.features import FeatureStore
-from lookalike.store.folders import claim, disk_use, find_store
+from lookalike.store.folders import disk_use
 from lookalike.store.history import Change
 from lookalike.store.user import UserStore
 from lookalike.tables.columns import Choices
 from lookalike.tables.label_files import LabelReport
-
-_MOST_UPDATES = 16  # that one search may need, while files keep changing under it
 
 
 class Collection:
@@ -63,12 +58,13 @@ class Collection:
         self, folder: Path, layout: Layout, features: FeatureStore, user: UserStore
     ) -> None:
         self.folder, self.user, self.feature_store = folder, user, features
-        self._items = items = ItemList(folder, layout, user, features.index)
-        self.index = Index(items, features, user)
+        self._items = items = CurrentItems(folder, layout, user, features.index)
+        self.indexer = Indexer(items, features, user)
         self.labels = Labels(items, user)
         self.strokes = StrokeSets(items, user)
         self.searches = SavedSearches(items, user)
         self.vectors = VectorSets(items, user.vectors)
+        self.queries = QueryRunner(items, self.indexer, self.searches, self.vectors)
 
     @classmethod
     def open(
@@ -102,44 +98,24 @@ class Collection:
             pixel_size: That of the files that state none: metres, a text such as "5 nm", or "none".
             folder_labels: Whether an image without a label of its own takes its sub-folder's name.
         """
-        root = library.resolved(folder)
-        if os.path.isfile(root):
-            raise LookalikeError(f"{folder} is a file. Give the folder that holds your images.")
-        store, is_there = find_store(root), os.path.isdir(root)
-        if not is_there and store is None:
-            raise LookalikeError(f"There is no folder {folder}. Check its name and its drive.")
-        given: dict[str, Any] = {
+        options = {
             "tiles": tiles,
             "native": native,
             "margin": margin,
             "intensity": intensity,
+            "plane": plane,
+            "channel": channel,
+            "alpha": alpha,
+            "pixel_size": pixel_size,
+            "folder_labels": folder_labels,
         }
-        given |= {"plane": plane, "channel": channel, "alpha": alpha, "pixel_size": pixel_size}
-        given |= {"folder_labels": folder_labels}
-        changes = {name: v for name, v in given.items() if v is not None}
-        Layout(**changes)  # so that a mistake is found before anything is written
-        store = store or library.store_for_new_folder(root)
-        with ExitStack() as on_error:
-            user = on_error.enter_context(closing(UserStore(store)))
-            features = on_error.enter_context(closing(FeatureStore(store, user.vectors)))
-            claim(store, root)
-            before = Layout(**user.get("layout", {}))
-            if (layout := replace(before, **changes)) != before:
-                if is_away(root) and features.index.has_files():
-                    raise LookalikeError(f"{folder} is away, so how it is read cannot change now.")
-                previous = {"previous_layout": before.key} if before.key != layout.key else {}
-                user.put(layout=layout.settings, **previous)
-            layout = replace(layout, common=stored_ranges(user, layout))
-            if not is_away(root) and user.get("identity") != library.identity(root):
-                user.put(identity=library.identity(root))
-            collection = cls(root, layout, features, user)
-            on_error.pop_all()
-        return collection
+        changes = {name: value for name, value in options.items() if value is not None}
+        return cls(*open_stores(folder, changes))
 
     def close(self) -> None:
         """Release the collection's files. Leaving a `with` block does it too."""
         self.vectors.close()
-        self.index.searchers.clear()
+        self.indexer.searchers.clear()
         self.feature_store.close()
         self.user.close()
 
@@ -177,9 +153,11 @@ class Collection:
     @property
     def notes(self) -> list[str]:
         """Sentences on what was chosen in reading the files, and on what is left out."""
-        passed_by = self.feature_store.index.fact("passed_by", {})
-        found = *reading_notes(self.listing), *scan_notes(passed_by)
-        return [*found, *set_aside_notes(self.set_aside)]
+        return [
+            *reading_notes(self.listing),
+            *scan_notes(self.feature_store.index.fact("passed_by", {})),
+            *set_aside_notes(self.set_aside),
+        ]
 
     @property
     def set_aside(self) -> list[SetAside]:
@@ -196,7 +174,7 @@ class Collection:
     @property
     def settings(self) -> SearchSettings:
         """What searches rank with."""
-        return self.index.settings
+        return self.indexer.settings
 
     @property
     def disk_use(self) -> int:
@@ -220,7 +198,7 @@ class Collection:
         progress = progress or Progress()
         self.vectors.refresh()
         with self.on_cluster(scheduler, progress=progress):
-            return final(self.index.updating(progress, rebuild=rebuild)).n_indexed
+            return final(self.indexer.updating(progress, rebuild=rebuild)).n_indexed
 
     @contextmanager
     def on_cluster(
@@ -247,7 +225,7 @@ class Collection:
             settings: The new settings. If this is cancelled or fails, the present ones stay.
             progress: Reports on the work, and can cancel it.
         """
-        self.index.apply(settings, progress or Progress())
+        self.indexer.apply(settings, progress or Progress())
 
     def undo_apply(self, *, progress: Progress | None = None) -> SearchSettings:
         """Go back to the settings before the last `apply`, and return them.
@@ -255,7 +233,7 @@ class Collection:
         Args:
             progress: Reports on the work, and can cancel it.
         """
-        return self.index.undo_apply(progress or Progress())
+        return self.indexer.undo_apply(progress or Progress())
 
     # Labels, and all else that the user says of a picture
 
@@ -272,7 +250,7 @@ class Collection:
         return self.labels.assign(labels)
 
     def accept_labels(self, labels: Mapping[Item, str]) -> Change | None:
-        """Do the same with suggested labels, but only for items that still have none.
+        """Label items as `set_labels` does, as accepted suggestions, if they still have none.
 
         Args:
             labels: A label for each item.
@@ -354,7 +332,7 @@ class Collection:
         return self.labels.dismiss(finding)
 
     def history(self, count: int | None = None) -> list[Change]:
-        """List the changes to labels and groups, newest first, whichever program made them.
+        """List the changes to labels and other work, newest first, whichever program made them.
 
         Args:
             count: How many to list. None lists them all.
@@ -364,7 +342,7 @@ class Collection:
         return self.user.history.changes(-1 if count is None else int(count))
 
     def undo(self, change: Change | int | None = None) -> Change:
-        """Revert one change of labels, wherever no later change has replaced its values.
+        """Revert one change, wherever no later change has replaced its values.
 
         Args:
             change: One from `history`, or its number. None takes the last that still stands.
@@ -394,9 +372,9 @@ class Collection:
         return self.labels.settle([doubts] if isinstance(doubts, Doubt) else doubts, same=same)
 
     @property
-    def other_stores(self) -> list[Stored]:
+    def other_stores(self) -> list[StoredCollection]:
         """Collections whose folders are missing, with these pictures and work that this lacks."""
-        return library.other_stores(self.folder, self.user)
+        return stored_collections.other_stores(self.folder, self.user)
 
     def merge(self, folder: str | os.PathLike[str]) -> Change | None:
         """Bring in another collection's labels, strokes, searches and runs. That one stays.
@@ -405,13 +383,14 @@ class Collection:
             folder: The other collection's folder, as in `other_stores`. It need not exist.
 
         Returns:
-            The change to the labels, if any. Of two labels for a picture, the later one wins.
+            The change, or None if nothing was new. Of two labels for a picture, the later one wins.
         """
-        return self._after_any_change(library.merge_into(self.user, folder))
+        return self._after_any_change(stored_collections.merge_into(self.user, folder))
 
     def _after_any_change(self, number: int | None) -> Change | None:
+        """Catch up with a change that may have touched vectors and settings too."""
         self.vectors.refresh()
-        self.index.follow_stored_settings()
+        self.indexer.follow_stored_settings()
         return self._items.after_change(number)
 
     def export_project(self, path: str | os.PathLike[str]) -> None:
@@ -499,7 +478,7 @@ class Collection:
     def save_strokes(
         self,
         name: str,
-        strokes: Given,
+        strokes: GivenStrokes,
         *,
         classes: Mapping[int, str] | None = None,
         zero_is_class: bool = False,
@@ -568,15 +547,8 @@ class Collection:
             progress: Can cancel the work.
             **options: Fields of `Query`.
         """
-        listing, image = self._items.required(), hit.item if isinstance(hit, Hit) else hit
-        asked = self.searches.brought_up_to_date(Query.of(query, options)).among(listing)
-        settings = self.settings
-        if settings.projection and settings.projection.name in self.vectors.names:
-            settings = replace(settings, projection=None)  # they say nothing of an image's parts
-        searcher, _ = self.index.searchers.searcher(asked, settings, listing, wait=False)
-        return explain(
-            searcher, listing, asked, listing.find(image) or image, progress or Progress()
-        )
+        image = hit.item if isinstance(hit, Hit) else hit
+        return self.queries.explain(Query.of(query, options), image, progress or Progress())
 
     def features(self, name: str, *, progress: Progress | None = None) -> Array:
         """Return a representation's (n_items, n_values) vectors, in the order of `items`.
@@ -592,6 +564,7 @@ class Collection:
 
     @property
     def layout(self) -> Layout:
+        """How its files are read."""
         return self._items.layout
 
     @property
@@ -606,78 +579,22 @@ class Collection:
 
     def merge_project(self, path: Path) -> project.ProjectReport:
         """Import a project, and leave the updates to the caller."""
-        if self.index.is_busy:
+        if self.indexer.is_busy:
             raise LookalikeError("The collection is being indexed. Import it once that has ended.")
-        with self.index.idle(Progress()):
+        with self.indexer.idle(Progress()):
             report = project.import_project(self._items, self.user, path)
         self._after_any_change(report.change)
         return report
 
     def wait_for_items(self, progress: Progress) -> Listing:
         """Return the items once any indexing has ended, since a study of a part would mislead."""
-        with self.index.idle(progress):
-            return self._items.required()
-
-    def neighbour_graph(self, method: str, progress: Progress) -> tuple[Listing, Searcher]:
-        """Return the items and a method's searcher with its graph, once indexing has ended."""
-        listing, query = self.wait_for_items(progress), Query("", method=method, rerank=True)
-        settings = self.settings.unsupervised  # or a label would vouch for itself
-        searcher, _ = self.index.searchers.searcher(query, settings, listing, wait=True)
-        searcher.lasting = True
-        searcher.prepare(listing, progress)
-        return listing, searcher
-
-    def ranker(
-        self,
-        query: Query,
-        progress: Progress,
-        settings: SearchSettings | None = None,
-        among: Sequence[Item] | None = None,
-    ) -> Ranker:
-        """Prepare a query's method and switches, for all the items or only `among` some."""
-        settings = settings or self.settings
-        if among is not None:
-            return self.index.searchers.ranker_among(
-                query, settings, self.listing.only(among), progress
-            )
-        return self.index.searchers.ranker(
-            query, settings, self._items.required(), progress, wait=True
-        )
-
-    def rankings(
-        self,
-        query: Query,
-        progress: Progress,
-        settings: SearchSettings | None = None,
-        *,
-        wait: bool = True,
-    ) -> Iterator[Ranking]:
-        """Run a query as a job. If a file that it needs has changed, update first.
-
-        Without `wait`, the default method leaves out the network until indexing is complete.
-        """
-        for attempts_left in reversed(range(_MOST_UPDATES)):
-            before = self._items.required()
-            try:
-                asked = query, settings or self.settings, before, progress
-                rank = self.index.searchers.ranker(*asked, wait=wait)
-                yield from rank(self.searches.brought_up_to_date(query))
-                return
-            except NoVectorError:  # Best match can do without the vectors that Tune chose for it
-                if (settings := settings or self.settings).projection is None:
-                    raise
-                settings = replace(settings, projection=None)
-            except OutOfDateError:
-                if not attempts_left or is_away(self.folder):
-                    raise
-                self.update(progress=progress)
-                if attempts_left < _MOST_UPDATES - 1 and self.listing is before:
-                    raise
+        return self.indexer.wait_for_items(progress)
 
     def rank(
         self, query: Query, progress: Progress, settings: SearchSettings | None = None
     ) -> Ranking:
-        return final(self.rankings(query, progress, settings))
+        """Score every item for a query."""
+        return final(self.queries.rankings(query, progress, settings))
 
     def decode(self, source: Source, enough_pixels: int) -> Decoded:
         """Read any image, cropped and scaled in intensity as this collection's own are."""
@@ -685,6 +602,7 @@ class Collection:
         return read_alike(listing.find(source) or source, listing, enough_pixels)
 
     def read(self, source: Source, enough_pixels: int) -> Pixels:
+        """Return the pixels that `decode` gives."""
         return self.decode(source, enough_pixels).pixels
 
     def read_query(self, source: Source) -> Pixels:
@@ -693,5 +611,6 @@ class Collection:
         return read_query(listing.find(source) or source, listing).pixels
 
     def thumbnails(self, items: Sequence[Item]) -> Iterator[tuple[Item, Pixels]]:
+        """Yield the stored thumbnail of each item that has one."""
         found = self.feature_store.thumbnails([item.picture.key for item in items])
         return ((item, found[item.picture.key]) for item in items if item.picture.key in found)

@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Protocol
 
-from lookalike.collection.item_list import ItemList
+from lookalike.collection.current_items import CurrentItems
 from lookalike.errors import LookalikeError
-from lookalike.items.anchor import Anchor, bound
+from lookalike.items.anchor import Anchor, with_anchor
 from lookalike.items.item import Item, natural_key
 from lookalike.lengths import format_length
 from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
@@ -48,7 +48,7 @@ class Finding(Protocol):
 class Labels:
     """The part of `Collection` that records it. Each method makes one change, or none."""
 
-    def __init__(self, items: ItemList, user: UserStore) -> None:
+    def __init__(self, items: CurrentItems, user: UserStore) -> None:
         self._items, self._user = items, user
 
     def assign(self, labels: Mapping[Item, str | None], source: str = TYPED) -> Change | None:
@@ -72,7 +72,10 @@ class Labels:
         self._items.anchors.keep(anchors.values())
         text = format_length(metres, 12)
         return self._record(
-            [Assignment(n, "", "pixel size", bound(text, anchor)) for n, anchor in anchors.items()]
+            [
+                Assignment(n, "", "pixel size", with_anchor(text, anchor))
+                for n, anchor in anchors.items()
+            ]
         )
 
     def preview(self, path: Path, choices: Choices) -> Preview:

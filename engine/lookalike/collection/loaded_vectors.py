@@ -15,7 +15,7 @@ from weakref import WeakSet
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lookalike.collection.item_list import ItemList
+from lookalike.collection.current_items import CurrentItems
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array, Pixels
 from lookalike.items.item import Item
@@ -23,7 +23,7 @@ from lookalike.representations.plugin import MAX_LENGTH
 from lookalike.representations.registry import list_representations, register
 from lookalike.representations.representation import Representation, Use
 from lookalike.store.history import TYPED, Change
-from lookalike.store.vectors import VectorStore, lacking_message, loaded_key, place_of
+from lookalike.store.loaded_vectors import VectorStore, lacking_message, loaded_key, place_of
 from lookalike.tables.label_files import LabelReport
 from lookalike.tables.names import Names
 from lookalike.tables.vector_files import read_vectors
@@ -98,7 +98,7 @@ def _is_free(name: str) -> bool:
 class VectorSets:
     """The part of `Collection` that keeps loaded vectors by name."""
 
-    def __init__(self, items: ItemList, store: VectorStore) -> None:
+    def __init__(self, items: CurrentItems, store: VectorStore) -> None:
         self._items, self._store, self.folder = items, store, items.root
         self._problems: dict[str, tuple[object, str | None]] = {}
         with _lock:

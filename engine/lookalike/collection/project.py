@@ -4,12 +4,12 @@ import os
 from collections import defaultdict
 from pathlib import Path
 
-from lookalike.collection.item_list import ItemList
+from lookalike.collection.current_items import CurrentItems
 from lookalike.errors import LookalikeError
 from lookalike.items.anchor import Anchor
 from lookalike.items.layout import Layout
 from lookalike.store.anchors import PLACED
-from lookalike.store.files import known_files
+from lookalike.store.known_files import known_files
 from lookalike.store.merging import merge_work
 from lookalike.store.project_file import bound_anchors, is_project, opened_project, write_project
 from lookalike.store.user import UserStore
@@ -33,7 +33,7 @@ class ProjectReport(LabelReport):
         return " ".join(words)
 
 
-def export_project(items: ItemList, user: UserStore, path: Path) -> None:
+def export_project(items: CurrentItems, user: UserStore, path: Path) -> None:
     if os.path.isfile(path) and path.stat().st_size and not is_project(path):
         raise LookalikeError(f"{path} exists, and is not a project. Save under another name.")
     # No fingerprint leaves, since it is a picture. Where each lies in the present one does.
@@ -45,7 +45,7 @@ def export_project(items: ItemList, user: UserStore, path: Path) -> None:
     write_project(path, user, placed)
 
 
-def import_project(items: ItemList, user: UserStore, path: Path) -> ProjectReport:
+def import_project(items: CurrentItems, user: UserStore, path: Path) -> ProjectReport:
     with opened_project(path) as theirs:
         files, work = (
             known_files(theirs.database.rows("SELECT * FROM files")),

@@ -9,13 +9,13 @@ from typing import Any
 
 from lookalike.collection.annotation_transfer import (
     SetAside,
-    Work,
+    WorkKind,
     carry_area,
     carry_part,
     carry_size,
     suits,
 )
-from lookalike.collection.item_list import ItemList
+from lookalike.collection.current_items import CurrentItems
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.images.regions import Area
@@ -50,7 +50,7 @@ Entry = dict[str, Any]
 class SavedSearches:
     """The part of `Collection` that keeps searches by name."""
 
-    def __init__(self, items: ItemList, user: UserStore) -> None:
+    def __init__(self, items: CurrentItems, user: UserStore) -> None:
         self._items, self._user = items, user
 
     def names(self) -> list[str]:
@@ -218,7 +218,7 @@ class SavedSearches:
         for name in self.names():
             if stored := self._user.search(name):
                 if self._carried(stored) is None:
-                    found.append(SetAside(stored[0]["image"]["id"], Work.SEARCH, name=name))
+                    found.append(SetAside(stored[0]["image"]["id"], WorkKind.SEARCH, name=name))
                 marks = filter(self._is_lost_tile, stored[0]["more"] + stored[0]["less"])
-                found += [SetAside(mark["id"], Work.TILE, name=name) for mark in marks]
+                found += [SetAside(mark["id"], WorkKind.TILE, name=name) for mark in marks]
         return found

@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.collection.scan import scan
+from lookalike.collection.indexing.scan import scan
 from lookalike.collection.stroke_checks import (
     PaintSamples,
     refuse_other_pixels,

@@ -66,12 +66,12 @@ class Anchor(NamedTuple):
         return np.array([corner, corner + size], float)
 
 
-def bound(text: str, anchor: Anchor) -> str:
+def with_anchor(text: str, anchor: Anchor) -> str:
     """Join an anchor to a pixel size, the name of some strokes, or a tile's part, to store it."""
     return f"{text}@{anchor.text}"
 
 
-def unbound(stored: str) -> tuple[str, Anchor]:
-    """Undo `bound`."""
+def split_anchor(stored: str) -> tuple[str, Anchor]:
+    """Undo `with_anchor`."""
     text, _, anchor = stored.partition("@")
     return text, Anchor.parse(anchor)

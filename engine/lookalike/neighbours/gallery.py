@@ -10,7 +10,7 @@ import numpy as np
 from lookalike.images.pixels import Array
 from lookalike.neighbours.distance import Descriptors, Distance
 from lookalike.neighbours.short_codes import Codes
-from lookalike.paged import Matrix, Paged
+from lookalike.paged import Matrix, PagedMatrix
 from lookalike.representations.representation import Representation
 
 MOST_SCORED = 6000
@@ -43,7 +43,9 @@ class Gallery:
 
     def held(self) -> "Gallery":
         """Return it with its paged matrices held open, for work that reads most rows often."""
-        matrices = {c: m.held() if isinstance(m, Paged) else m for c, m in self.matrices.items()}
+        matrices = {
+            c: m.held() if isinstance(m, PagedMatrix) else m for c, m in self.matrices.items()
+        }
         return replace(self, matrices=matrices)
 
     def take(self, rows: Array) -> "Gallery":
@@ -53,7 +55,7 @@ class Gallery:
 
     def take_each(self, lists: Sequence[Array]) -> Iterator["Gallery"]:
         """`take` each of several lists of rows. Those on disk are read together, for speed."""
-        if not any(isinstance(self.matrices[cue], Paged) for cue in self.distance.cues):
+        if not any(isinstance(self.matrices[cue], PagedMatrix) for cue in self.distance.cues):
             yield from map(self.take, lists)
             return
         together, start = self.take(np.concatenate(lists)).matrices, 0

@@ -15,7 +15,7 @@ from PIL import Image, ImageDraw
 from scipy import ndimage, special
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.scan import Problem
+from lookalike.collection.indexing.scan import Problem
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.colour import with_channels
 from lookalike.images.pixels import Array, Pixels, area_factor, rescale, resize

@@ -63,7 +63,7 @@ class ItemGraph:
         cls, collection: Collection, progress: Progress, method: str = DEFAULT_METHOD
     ) -> "ItemGraph":
         """Link a collection by a search method, or take the links that it has already."""
-        listing, searcher = collection.neighbour_graph(method, progress)
+        listing, searcher = collection.queries.neighbour_graph(method, progress)
         assert searcher.graph is not None
         if searcher not in _GRAPHS:
             _GRAPHS.setdefault(searcher, WeightedGraph(searcher.graph))

@@ -16,7 +16,7 @@ from lookalike.items.inventory import rows_among
 from lookalike.jobs import Progress, final
 from lookalike.organising.item_graph import ItemGraph
 from lookalike.search.methods import DEFAULT_METHOD
-from lookalike.store.arrays import file_name, load_arrays, save_arrays
+from lookalike.store.array_files import file_name, load_arrays, save_arrays
 
 _MOST_NEW = 0.5  # with a larger share of new pictures, the old places are no guide
 _N_FRAMES, _ROUNDS_IN_A_FRAME = 30, 12

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.scan import Problem
+from lookalike.collection.indexing.scan import Problem
 from lookalike.errors import LookalikeError
 from lookalike.exporting import (
     provenance,

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.scan import Problem, scan
+from lookalike.collection.indexing.scan import Problem, scan
 from lookalike.errors import ImageError, LabelsNeededError, LookalikeError
 from lookalike.io.encode import encode_thumbnail
 from lookalike.items.item import Item, natural_key

@@ -181,7 +181,9 @@ def results_side_by_side(inputs: FigureInputs, published: Published) -> Iterator
     strips, first = [], Tile(inputs.read(image, 256), "Query", item=own)
     for method in (PAPERS_METHOD, "histogram", "mrsar"):
         query = Query(image, method=method, rerank=False)
-        ranking = final(collection.ranker(query, inputs.progress, SearchSettings(), among)(query))
+        ranking = final(
+            collection.queries.ranker(query, inputs.progress, SearchSettings(), among)(query)
+        )
         found = [ranking.items[place] for place in ranking.best(_N_SHOWN).places]
         tiles = [Tile(p, item.label or "", item=item) for item, p in collection.thumbnails(found)]
         if own is not None and own.label:

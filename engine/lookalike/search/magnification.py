@@ -24,7 +24,7 @@ Zooms = dict[float, Array | None]
 
 
 def _wanted(query: Query) -> bool:
-    return query.same_scale and Option.SWITCHES in find_method(query.method).options
+    return query.same_scale and Option.INVARIANCES in find_method(query.method).options
 
 
 def zooms_for(query: Query, listing: Listing) -> Zooms:
@@ -59,14 +59,14 @@ def views_for_region(query: Query, listing: Listing) -> list[View]:
     """Try a region at the commonest magnifications, since it is sought inside every picture."""
     counts = {z: 0 if rows is None else rows.sum() for z, rows in zooms_for(query, listing).items()}
     common = sorted(counts, key=lambda zoom: -counts[zoom])[:_MOST_TRIED]
-    return [view for zoom in common for view in zoomed(query.switches.views, zoom)]
+    return [view for zoom in common for view in zoomed(query.invariances.views, zoom)]
 
 
 def views_for_hit(query: Query, listing: Listing, hit: object) -> list[View]:
     """Return the views in which the query was compared with one of the items."""
     if (place := listing.place(hit)) is None:
-        return query.switches.views
+        return query.invariances.views
     row, zooms = listing.rows.of_items[place], zooms_for(query, listing)
     return zoomed(
-        query.switches.views, next(z for z, rows in zooms.items() if rows is None or rows[row])
+        query.invariances.views, next(z for z, rows in zooms.items() if rows is None or rows[row])
     )

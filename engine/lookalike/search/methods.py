@@ -14,7 +14,7 @@ from lookalike.representations.multiscale_statistics import Sketches
 from lookalike.representations.projection import Projected
 from lookalike.representations.registry import LEARNED, MIXTURES, registered, representations_for
 from lookalike.representations.representation import Representation
-from lookalike.search.switches import Switches
+from lookalike.search.invariances import Invariances
 from lookalike.settings import SearchSettings
 
 DEFAULT_METHOD, PAPERS_METHOD = "best", MIXTURES.name
@@ -26,7 +26,7 @@ class Option(Flag):
     NONE = 0
     ASPECT = auto()
     """Texture or colour alone."""
-    SWITCHES = auto()
+    INVARIANCES = auto()
     """Ignoring lighting, turns and scales."""
     CONTAINMENT = auto()
     """A region, painted or not, is found anywhere in a picture. Without it, a box is cut out."""
@@ -47,7 +47,9 @@ class Method(ABC):
     """Whether it re-ranks among the collection's neighbours, unless a query says otherwise."""
 
     @abstractmethod
-    def distance(self, settings: SearchSettings, switches: Switches, *, rerank: bool) -> Distance:
+    def distance(
+        self, settings: SearchSettings, invariances: Invariances, *, rerank: bool
+    ) -> Distance:
         """Say how a query is compared with each picture."""
 
     @property
@@ -60,17 +62,19 @@ class Method(ABC):
 
 
 class _BestMatch(Method):
-    def distance(self, settings: SearchSettings, switches: Switches, *, rerank: bool) -> Distance:
-        blend, sketches = settings.blend, Sketches(switches.aspect)
-        mixtures = Divergence(settings.mixtures, switches.aspect, robust=blend.robust)
+    def distance(
+        self, settings: SearchSettings, invariances: Invariances, *, rerank: bool
+    ) -> Distance:
+        blend, sketches = settings.blend, Sketches(invariances.aspect)
+        mixtures = Divergence(settings.mixtures, invariances.aspect, robust=blend.robust)
         distance = Distance(
             {mixtures: 1, sketches: blend.sketch},
             shortlister=sketches,
-            ignore_lighting=bool(switches.ignore_lighting or blend.ignore_lighting),
-            ignore_colour=switches.aspect == "texture",
+            ignore_lighting=bool(invariances.ignore_lighting or blend.ignore_lighting),
+            ignore_colour=invariances.aspect == "texture",
         )
         # A vector cannot keep texture and colour apart, so it takes no part in either alone.
-        if switches.aspect != "both" or (vector := blended_vector(settings)) is None:
+        if invariances.aspect != "both" or (vector := blended_vector(settings)) is None:
             return distance
         shortlister = vector if blend.learned >= 0.5 else sketches
         return replace(distance, shortlister=shortlister, multiplied=vector, exponent=blend.learned)
@@ -96,8 +100,10 @@ class _ByOneRepresentation(Method):
     def require_available(self) -> None:
         self.representation.require_available()
 
-    def distance(self, settings: SearchSettings, switches: Switches, *, rerank: bool) -> Distance:
-        own, evens = self.representation.under(settings), bool(switches.ignore_lighting)
+    def distance(
+        self, settings: SearchSettings, invariances: Invariances, *, rerank: bool
+    ) -> Distance:
+        own, evens = self.representation.under(settings), bool(invariances.ignore_lighting)
         if not rerank:
             return Distance({own: 1}, own.shortlister, ignore_lighting=evens)
         own = own.for_graphs
@@ -112,9 +118,9 @@ def _options_of(representation: Representation) -> Option:
         case ColourHistogram():
             return Option.BINS
         case Embedding(network) if network.patch_tokens:
-            return Option.SWITCHES | Option.CONTAINMENT | Option.HEAT_MAPS
+            return Option.INVARIANCES | Option.CONTAINMENT | Option.HEAT_MAPS
         case Embedding():
-            return Option.SWITCHES
+            return Option.INVARIANCES
     return Option.NONE
 
 

@@ -47,7 +47,7 @@ def rankings(
     wanted = _passing(listing, query)
     wanted[left_out] = False
     neighbourhood = searcher.neighbourhood  # one that arrives during the scoring comes too late
-    compare = partial(_compare, searcher, listing, query.switches.views, progress)
+    compare = partial(_compare, searcher, listing, query.invariances.views, progress)
     with serial_blas():
         fit = word_scores(searcher, listing, query.words, progress) if query.words else None
         more, less = (

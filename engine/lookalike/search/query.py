@@ -15,8 +15,8 @@ from lookalike.items.item import Item
 from lookalike.items.listing import Listing
 from lookalike.items.sources import Source, read_query
 from lookalike.lengths import optional_length
+from lookalike.search.invariances import Invariances
 from lookalike.search.methods import DEFAULT_METHOD, Option, find_method, require_option
-from lookalike.search.switches import Switches
 from lookalike.settings import SearchSettings
 
 MAX_EXAMPLES = 200
@@ -88,10 +88,10 @@ class Query:
             raise LookalikeError(f"Give the words as text, not {self.words!r}.")
         if self.image is None and (not self.words or self.region is not None):
             raise LookalikeError("Give an image to search with, or else words and no region.")
-        if self.switches.aspect != Switches.aspect:
+        if self.invariances.aspect != Invariances.aspect:
             require_option(self.method, Option.ASPECT, "Texture or colour alone works")
         if self.ignore_lighting or self.turns or self.scales:
-            require_option(self.method, Option.SWITCHES, "The switches work")
+            require_option(self.method, Option.INVARIANCES, "The switches work")
 
     @classmethod
     def of(
@@ -122,8 +122,8 @@ class Query:
         return settings if self.bins is None else replace(settings, histogram_bins=self.bins)
 
     @cached_property
-    def switches(self) -> Switches:
-        return Switches(
+    def invariances(self) -> Invariances:
+        return Invariances(
             aspect=self.aspect,
             ignore_lighting=self.ignore_lighting,
             turns=self.turns,

@@ -21,7 +21,7 @@ class Hit:
     score: float
 
 
-class Leaders(NamedTuple):
+class TopRanks(NamedTuple):
     """Some of a ranking, best first."""
 
     places: Array
@@ -57,7 +57,7 @@ class Ranking:
     boxes: Mapping[int, Box] = field(default_factory=dict)
     """Where a region was found, by place among the items, in those that were looked into."""
 
-    def best(self, count: int | None = None, among: Array | None = None) -> Leaders:
+    def best(self, count: int | None = None, among: Array | None = None) -> TopRanks:
         """Sort the best few, or all. `among` is a further mask."""
         is_ranked = np.ones(len(self.values), bool)
         is_ranked[list(self.left_out)] = False
@@ -69,7 +69,7 @@ class Ranking:
         order = np.flatnonzero(is_ranked)
         order = order[np.argsort(-self.values[order], kind="stable")]
         kept = np.flatnonzero(passes[order])[:count]
-        return Leaders(order[kept], kept + 1, self.values[order[kept]])
+        return TopRanks(order[kept], kept + 1, self.values[order[kept]])
 
     @cached_property
     def order(self) -> Array:

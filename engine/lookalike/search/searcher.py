@@ -21,7 +21,7 @@ from lookalike.representations.representation import Representation
 from lookalike.search.copies import LAYOUT
 from lookalike.search.methods import Method
 from lookalike.search.rerankers import Neighbourhood
-from lookalike.store.features import FeatureStore, Packing
+from lookalike.store.features import FeatureStore, MatrixSpec
 from lookalike.store.graphs import StoredGraph
 
 
@@ -68,7 +68,7 @@ class Searcher:
         self, listing: Listing, channels: int, progress: Progress, factors: Sequence[float]
     ) -> None:
         wanted = {
-            (factor, cue): Packing(self.distance.stored(cue, factor), cue, channels)
+            (factor, cue): MatrixSpec(self.distance.stored(cue, factor), cue, channels)
             for factor in factors
             for cue in (self.cues if factor == 1 else self.distance.cues)
         }

@@ -12,12 +12,12 @@ from lookalike.representations.registry import LEARNED
 from lookalike.representations.representation import Representation
 from lookalike.representations.thumbnail import Thumbnails
 from lookalike.search.copies import LAYOUT
+from lookalike.search.invariances import Invariances
 from lookalike.search.methods import DEFAULT_METHOD, find_method
 from lookalike.search.pipeline import rankings
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
 from lookalike.search.searcher import Searcher
-from lookalike.search.switches import Switches
 from lookalike.settings import SearchSettings
 from lookalike.store.features import FeatureStore
 
@@ -25,12 +25,12 @@ from lookalike.store.features import FeatureStore
 _MOST_KEPT_ROWS, _MOST_KEPT = 300_000, 6
 
 Ranker: TypeAlias = Callable[[Query], Iterator[Ranking]]
-"""Runs queries of one method and one set of switches."""
+"""Runs queries of one method and one set of invariances."""
 
 
 def indexed_representations(settings: SearchSettings) -> list[Representation]:
     """List what is computed of every picture as it is indexed."""
-    distance = find_method(DEFAULT_METHOD).distance(settings, Switches(), rerank=True)
+    distance = find_method(DEFAULT_METHOD).distance(settings, Invariances(), rerank=True)
     wanted = [Thumbnails(), *map(distance.stored, distance.cues), LAYOUT, settings.mixtures]
     return list({one.key: one for one in wanted}.values())
 
@@ -112,7 +112,7 @@ class Searchers:
         is_reduced = settings.projection is not None and settings.projection.name == LEARNED.name
         if is_reduced and query.region is not None:
             settings = replace(settings, projection=None)  # its axes are those of whole pictures
-        distance = method.distance(query.under(settings), query.switches, rerank=rerank)
+        distance = method.distance(query.under(settings), query.invariances, rerank=rerank)
         reach = settings.blend.neighbours if rerank else None
         return Searcher(self._store, method, distance, rows, reach)
 

@@ -11,15 +11,15 @@ from lookalike.jobs import Progress
 from lookalike.representations.text_aligned import TextAlignedEmbedding
 from lookalike.search.rerankers import AGAINST
 from lookalike.search.searcher import Searcher
-from lookalike.store.features import Packing
+from lookalike.store.features import MatrixSpec
 
 
 def word_scores(searcher: Searcher, listing: Listing, text: str, progress: Progress) -> Array:
     """Return each row's cosine with a text. Pictures are embedded when this is first asked."""
     cue = TextAlignedEmbedding()
     descriptor = cue.describe_text(text)  # first, so that a mistake costs no embedding
-    packing = Packing(cue, cue, 3)
-    [matrix] = searcher.store.matrices([packing], listing, progress, is_whole=searcher.lasting)
+    spec = MatrixSpec(cue, cue, 3)
+    [matrix] = searcher.store.matrices([spec], listing, progress, is_whole=searcher.lasting)
     return np.asarray(-cue.scan(descriptor, matrix), np.float64)
 
 

@@ -15,7 +15,7 @@ import numpy as np
 from lookalike.caching import ArrayCache
 from lookalike.collection.collection import Collection
 from lookalike.collection.stroke_files import ExportFolder, outside
-from lookalike.collection.strokes import Given, StrokeSet
+from lookalike.collection.stroke_sets import GivenStrokes, StrokeSet
 from lookalike.errors import ImageError, LookalikeError, look_up
 from lookalike.images.pixels import Array
 from lookalike.io.decode import reason_for
@@ -45,7 +45,7 @@ Outcome = tuple[Field, Measured | str]
 
 def segment(
     collection: Collection,
-    strokes: Given | None = None,
+    strokes: GivenStrokes | None = None,
     *,
     segmenter: str | os.PathLike[str] | None = None,
     rule: str | None = None,

@@ -14,9 +14,9 @@ from typing import Any
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.collection.scan import Problem
+from lookalike.collection.indexing.scan import Problem
 from lookalike.collection.stroke_files import ExportFolder, read_folder, write_file
-from lookalike.collection.strokes import StrokeSet
+from lookalike.collection.stroke_sets import StrokeSet
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.images.pixels import Array
 from lookalike.io.label_images import MASK_SUFFIXES, Strokes, decode_mask

@@ -13,7 +13,7 @@ from typing import Any
 import numpy as np
 
 from lookalike.caching import ArrayCache
-from lookalike.collection.strokes import StrokeSet
+from lookalike.collection.stroke_sets import StrokeSet
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.images.planes import sampled_at

@@ -20,7 +20,7 @@ _BUSY_SECONDS = 30
 _JOURNAL_LENGTH = 50_000
 IN_LIST = "IN (SELECT value FROM json_each(?))"
 """Its parameter is a JSON list, of any length."""
-Rows = Callable[..., list[Any]]
+RunQuery = Callable[..., list[Any]]
 """Runs a query with its parameters."""
 
 
@@ -73,7 +73,7 @@ def _connect(path: Path) -> sqlite3.Connection:
     return sqlite3.connect(path, _BUSY_SECONDS, isolation_level=None, check_same_thread=False)
 
 
-def rows_of(connection: sqlite3.Connection) -> Rows:
+def rows_of(connection: sqlite3.Connection) -> RunQuery:
     """Give what `Database.rows` is, within a transaction."""
     return lambda *query: connection.execute(*query).fetchall()
 

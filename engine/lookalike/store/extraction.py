@@ -18,7 +18,7 @@ from lookalike.jobs import serial_blas
 from lookalike.representations.representation import Representation
 
 
-class Request(NamedTuple):
+class FeatureRequest(NamedTuple):
     """What is wanted of the pictures that one file is known to hold."""
 
     path: Path
@@ -26,7 +26,7 @@ class Request(NamedTuple):
     representations: Mapping[PictureRecord, Sequence[Representation]]
 
 
-class Indexing(NamedTuple):
+class IndexRequest(NamedTuple):
     """A file whose pictures are all to be found and described."""
 
     path: Path
@@ -35,7 +35,7 @@ class Indexing(NamedTuple):
 
 
 @dataclass
-class Extracted:
+class Extraction:
     """What came of a request. The digest is of the bytes that were read, whatever was expected."""
 
     path: Path
@@ -51,20 +51,20 @@ class Extracted:
 
 
 @serial_blas()
-def extract_file(request: Request | Indexing) -> Extracted:
+def extract_file(request: FeatureRequest | IndexRequest) -> Extraction:
     try:
         with digested(request.path) as (file, digest):
-            result = Extracted(request.path, digest)
-            if isinstance(request, Indexing):
+            result = Extraction(request.path, digest)
+            if isinstance(request, IndexRequest):
                 _index(request, file, result)
             else:
                 _describe(request, file, result)
     except (ImageError, MemoryError) as error:
-        return Extracted(request.path, problem=reason_for(error))
+        return Extraction(request.path, problem=reason_for(error))
     return result
 
 
-def _describe(request: Request, file: BinaryIO, result: Extracted) -> None:
+def _describe(request: FeatureRequest, file: BinaryIO, result: Extraction) -> None:
     layout, pages = request.layout, defaultdict(list)
     for picture in request.representations:
         # An update may have changed the collection's range since the picture was listed.
@@ -88,7 +88,7 @@ def _pages(layout: Layout, file: BinaryIO) -> Iterator[Decoded]:
         yield layout.decode(file, page)
 
 
-def _index(request: Indexing, file: BinaryIO, result: Extracted) -> None:
+def _index(request: IndexRequest, file: BinaryIO, result: Extraction) -> None:
     layout, digest = request.layout, result.digest
     for page, image in enumerate(_pages(layout, file)):
         is_cropped = any(layout.margin_of(image.reading))

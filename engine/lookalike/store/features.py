@@ -23,11 +23,11 @@ from lookalike.neighbours.short_codes import N_LEARNED_FROM, Codes, Quantiser
 from lookalike.paged import Matrix
 from lookalike.representations.representation import Representation
 from lookalike.representations.thumbnail import Thumbnails
-from lookalike.store.arrays import delete, file_name, load_arrays, save_arrays
-from lookalike.store.extraction import Extracted, Indexing, Request, extract_file
+from lookalike.store.array_files import delete, file_name, load_arrays, save_arrays
+from lookalike.store.extraction import Extraction, FeatureRequest, IndexRequest, extract_file
 from lookalike.store.index import IndexStore
+from lookalike.store.loaded_vectors import VectorStore, loaded_name
 from lookalike.store.matrices import StoredMatrix
-from lookalike.store.vectors import VectorStore, loaded_name
 
 # Finished work is stored this often, which is also the most that a crash can lose.
 _COMMIT_SECONDS = 0.5
@@ -36,7 +36,7 @@ MOST_LOADED_BYTES = 24_000_000
 _OUTGROWN = 4
 
 
-class Packing(NamedTuple):
+class MatrixSpec(NamedTuple):
     """Which features a matrix is made of, and how."""
 
     representation: Representation
@@ -67,12 +67,12 @@ class FeatureStore:
 
     def extracting(
         self,
-        requests: Iterable[Request | Indexing],
+        requests: Iterable[FeatureRequest | IndexRequest],
         progress: Progress,
-        on_stored: Callable[[list[Extracted]], object] = lambda _: None,
-    ) -> Generator[Extracted, None, None]:
+        on_stored: Callable[[list[Extraction]], object] = lambda _: None,
+    ) -> Generator[Extraction, None, None]:
         """Run requests and store what they give, a batch at a time. Closing it stores the rest."""
-        waiting: list[Extracted] = []
+        waiting: list[Extraction] = []
 
         def commit() -> float:
             batch, waiting[:] = waiting[:], []
@@ -172,7 +172,7 @@ class FeatureStore:
         return {key: decode_thumbnail(jpeg.tobytes()) for key, jpeg in found.items()}
 
     def matrices(
-        self, packings: Sequence[Packing], listing: Listing, progress: Progress, *, is_whole: bool
+        self, specs: Sequence[MatrixSpec], listing: Listing, progress: Progress, *, is_whole: bool
     ) -> list[Matrix]:
         """Return matrices with a row for each content. Large ones stay on disk.
 
@@ -180,34 +180,34 @@ class FeatureStore:
         """
         stored = {
             one.name: StoredMatrix(self.index.cache, one.name, listing.rows.keys, is_whole=is_whole)
-            for one in packings
+            for one in specs
         }
-        if wanted := [one.representation for one in packings if len(stored[one.name].missing)]:
+        if wanted := [one.representation for one in specs if len(stored[one.name].missing)]:
             self.ensure(wanted, listing, progress)
         found = (
             (one.cue, stored[one.name].completed(partial(self._pack, one, listing), progress))
-            for one in packings
+            for one in specs
         )
         return [
             m.whole() if cue.is_short or m.nbytes <= MOST_LOADED_BYTES else m for cue, m in found
         ]
 
-    def _pack(self, packing: Packing, listing: Listing, rows: Array) -> Array:
+    def _pack(self, spec: MatrixSpec, listing: Listing, rows: Array) -> Array:
         items = [listing.item_at(0), *listing[listing.rows.first_items[rows]]]
-        features = self.get(packing.representation, items, Progress())
-        return packing.cue.pack(features, packing.channels)[1:]  # the first checks their lengths
+        features = self.get(spec.representation, items, Progress())
+        return spec.cue.pack(features, spec.channels)[1:]  # the first checks their lengths
 
     def codes(
-        self, packing: Packing, matrix: Matrix, rows: Rows, progress: Progress, *, is_whole: bool
+        self, spec: MatrixSpec, matrix: Matrix, rows: Rows, progress: Progress, *, is_whole: bool
     ) -> Codes:
         """Return a matrix's short codes. Their coder is learned again as the collection grows."""
-        path = self.index.cache / f"{file_name(packing.name)}.coder.npz"
+        path = self.index.cache / f"{file_name(spec.name)}.coder.npz"
         if not (stored := load_arrays(path)) or _OUTGROWN * stored.pop("n_rows") < len(rows):
             first = np.arange(min(len(rows), N_LEARNED_FROM))  # rows are in a random order
             stored = Quantiser.learn(matrix[first])._asdict()
             save_arrays(path, stored | {"n_rows": np.array(len(rows))})
         coder = Quantiser(**stored)
-        name = f"{packing.name} coded {zlib.crc32(coder.axes.tobytes())}"
+        name = f"{spec.name} coded {zlib.crc32(coder.axes.tobytes())}"
         table = StoredMatrix(self.index.cache, name, rows.keys, is_whole=is_whole)
         return Codes(
             coder, table.completed(lambda some: coder.encode(matrix[some]), progress).whole()
@@ -216,7 +216,7 @@ class FeatureStore:
 
 def _requests(
     wanted: Iterable[tuple[Representation, Item]], known: Mapping[str, Container[str]]
-) -> tuple[list[Request], dict[tuple[str, str], Item]]:
+) -> tuple[list[FeatureRequest], dict[tuple[str, str], Item]]:
     """Ask once for each content that lacks anything, and list what it lacks."""
     requests: dict[str, tuple[Item, dict[PictureRecord, list[Representation]]]] = {}
     missing = {}
@@ -230,15 +230,17 @@ def _requests(
         e for _, tiles in requests.values() for each in tiles.values() for e in each
     }:
         representation.require_available()
-    return [Request(item.path, item.layout, tiles) for item, tiles in requests.values()], missing
+    return [
+        FeatureRequest(item.path, item.layout, tiles) for item, tiles in requests.values()
+    ], missing
 
 
 def _checked(
-    results: Iterable[Extracted],
+    results: Iterable[Extraction],
     missing: dict[tuple[str, str], Item],
     stage: str,
     progress: Progress,
-) -> Iterator[Extracted]:
+) -> Iterator[Extraction]:
     """Pass results on, and raise at the end if some of what was missing has not come."""
     total, problems = len({item.picture.digest for item in missing.values()}), {}
     for done, extracted in enumerate(results, 1):

@@ -7,9 +7,9 @@ import numpy as np
 from lookalike.items.inventory import rows_among
 from lookalike.neighbours.diffusion import Diffusion
 from lookalike.neighbours.graph import EXACT_SIZE, Graph
-from lookalike.store.arrays import delete, file_name, keep_newest, load_arrays, save_arrays
+from lookalike.store.array_files import delete, file_name, keep_newest, load_arrays, save_arrays
 
-_MOST_GRAPHS = 24  # each method and each set of switches has its own
+_MOST_GRAPHS = 24  # each method and each set of invariances has its own
 _MOST_CHANGED = 0.1
 
 

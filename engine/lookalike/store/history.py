@@ -17,11 +17,11 @@ from typing import Any, NamedTuple
 
 from lookalike.errors import LookalikeError
 from lookalike.io.label_images import Strokes
-from lookalike.items.anchor import Anchor, unbound
+from lookalike.items.anchor import Anchor, split_anchor
 from lookalike.items.item import id_suffix
 from lookalike.items.listing import lineage
 from lookalike.lengths import format_length, optional_length
-from lookalike.store.database import IN_LIST, Database, Rows, rows_of
+from lookalike.store.database import IN_LIST, Database, RunQuery, rows_of
 from lookalike.wording import counted
 
 TYPED, ACCEPTED = "typed", "accepted suggestion"
@@ -57,7 +57,7 @@ class Assignment(NamedTuple):
     """When the user gave it, if it is passed on from another file or another store."""
 
 
-class Paint(NamedTuple):
+class PaintRecord(NamedTuple):
     """The value of a layer of strokes."""
 
     n_pixels: int
@@ -70,7 +70,7 @@ class Paint(NamedTuple):
         return json.dumps([self.n_pixels, self.digest, self.anchor.text])
 
     @classmethod
-    def parse(cls, text: str) -> "Paint":
+    def parse(cls, text: str) -> "PaintRecord":
         n_pixels, digest, anchor = json.loads(text)
         return cls(n_pixels, digest, Anchor.parse(anchor))
 
@@ -161,7 +161,7 @@ def keep_search(connection: sqlite3.Connection, text: str, arrays: bytes) -> str
     return key
 
 
-def collection_size(rows: Rows) -> str | None:
+def collection_size(rows: RunQuery) -> str | None:
     """Return the collection's setting for the pixel size, with its unit."""
     found = rows("SELECT json_extract(json, '$.pixel_size') FROM settings WHERE name = 'layout'")
     metres = optional_length(found[0][0]) if found else None
@@ -231,7 +231,7 @@ def record(
     return number
 
 
-def given_at(rows: Rows, one: Assignment) -> float:
+def given_at(rows: RunQuery, one: Assignment) -> float:
     """Say when the user last gave a value. Format 1's count as of time 0, and none as earlier."""
     query = """SELECT max(coalesce(edits.time, changes.time)) FROM edits
         JOIN changes ON number = change WHERE file = ? AND part = ? AND field = ? AND new IS ?
@@ -270,7 +270,7 @@ def _takes_painted_class(
     query = "SELECT file, part, strokes FROM labels WHERE strokes NOT NULL AND part GLOB ?"
     layers = {(f, p): to_text(v) for f, p, v in connection.execute(query, [f"{one.part}/*"])}
     layers |= {other[:2]: other.value for other in others if other.field == "strokes"}
-    digests = json.dumps([Paint.parse(text).digest for text in layers.values() if text])
+    digests = json.dumps([PaintRecord.parse(text).digest for text in layers.values() if text])
     runs = connection.execute(f"SELECT runs FROM strokes WHERE name {IN_LIST}", [digests])
     return any(lost & Strokes(data).counts.keys() for (data,) in runs)
 
@@ -288,10 +288,13 @@ def _edit(path: bytes | None, part: str, name: str, *blobs: bytes | None) -> Edi
     if name == COLLECTION_SIZE:
         return Edit("All images", name, *values)
     if name == "strokes":
-        values, part = [v and counted(Paint.parse(v).n_pixels, "painted pixel") for v in values], ""
+        values, part = (
+            [v and counted(PaintRecord.parse(v).n_pixels, "painted pixel") for v in values],
+            "",
+        )
     elif name == "pixel size":
-        values = [value and unbound(value)[0] for value in values]
-    return Edit(os.fsdecode(path or b"") + id_suffix(part and unbound(part)[0]), name, *values)
+        values = [value and split_anchor(value)[0] for value in values]
+    return Edit(os.fsdecode(path or b"") + id_suffix(part and split_anchor(part)[0]), name, *values)
 
 
 class History:

@@ -19,7 +19,7 @@ from lookalike.images.pixels import Array
 from lookalike.io.reading import Reading
 from lookalike.items.item import PictureRecord
 from lookalike.items.layout import PLAIN, Layout
-from lookalike.store.arrays import delete
+from lookalike.store.array_files import delete
 from lookalike.store.database import (
     IN_LIST,
     CorruptStoreError,

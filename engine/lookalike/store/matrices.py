@@ -11,8 +11,8 @@ from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.items.inventory import rows_among
 from lookalike.jobs import Progress
-from lookalike.paged import Page, Paged, write_page
-from lookalike.store.arrays import delete, file_name, keep_newest
+from lookalike.paged import Page, PagedMatrix, write_page
+from lookalike.store.array_files import delete, file_name, keep_newest
 from lookalike.writing import writing
 
 PAGE_ROWS = 16_384
@@ -55,7 +55,7 @@ class StoredMatrix:
     def missing(self) -> Array:
         return np.flatnonzero(self._places[0] < 0)
 
-    def completed(self, pack: Callable[[Array], Array], progress: Progress) -> Paged:
+    def completed(self, pack: Callable[[Array], Array], progress: Progress) -> PagedMatrix:
         """Pack the rows that are missing. If it is stopped, the finished pages are kept."""
         missing = self.missing
         for start in range(0, len(missing), PAGE_ROWS):
@@ -65,7 +65,7 @@ class StoredMatrix:
                     progress.report("Packing models", start + done, len(missing))
                 chunks.append(pack(rows[done : done + _CHUNK]))
             self._add(self._saved(self._keys[rows], np.concatenate(chunks)))
-        return Paged(self._pages, self._places, pack)
+        return PagedMatrix(self._pages, self._places, pack)
 
     def _saved(self, keys: Array, rows: Array) -> Page:
         path = self._folder / f"{self._prefix}-{secrets.token_hex(6)}.rows"

@@ -15,8 +15,7 @@ from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes
 from lookalike.items.layout import Layout
 from lookalike.items.listing import lineage
 from lookalike.store.anchors import PLACED, put_fingerprints
-from lookalike.store.database import Database, Rows, rows_of
-from lookalike.store.files import Files, KnownFile, Presence, known_files, put_files
+from lookalike.store.database import Database, RunQuery, rows_of
 from lookalike.store.history import (
     COLLECTION_SIZE,
     COLUMNS,
@@ -27,7 +26,7 @@ from lookalike.store.history import (
     SETTING,
     VECTORS,
     Assignment,
-    Paint,
+    PaintRecord,
     SetRecord,
     collection_size,
     given_at,
@@ -36,8 +35,9 @@ from lookalike.store.history import (
     stored_value,
     to_text,
 )
+from lookalike.store.known_files import KnownFile, KnownFiles, Presence, known_files, put_files
+from lookalike.store.loaded_vectors import stored_versions
 from lookalike.store.strokes import new_layer, read_strokes, write_strokes
-from lookalike.store.vectors import stored_versions
 
 # Work that comes for a picture which is not here may be for the one that has its path.
 _DOUBT = """REPLACE INTO doubts SELECT old.number, new.number FROM files old, files new
@@ -75,7 +75,7 @@ def merge_work(
         if size and not has_layout and not collection_size(rows_of(connection)):
             assignments.append(Assignment(NO_FILE, "", COLLECTION_SIZE, size))
         if (change := record(connection, assignments, source)) is not None:
-            worked = (files[n] for n in Files(theirs).with_work() if n in files)
+            worked = (files[n] for n in KnownFiles(theirs).with_work() if n in files)
             connection.executemany(
                 _DOUBT, ((numbers[f.number], os.fsencode(f.path)) for f in worked if f.presence)
             )
@@ -83,7 +83,7 @@ def merge_work(
 
 
 def _later_labels(
-    connection: sqlite3.Connection, theirs: Rows, numbers: Mapping[int, int]
+    connection: sqlite3.Connection, theirs: RunQuery, numbers: Mapping[int, int]
 ) -> Iterator[Assignment]:
     """Take each value that they gave, or took back, later than we gave ours."""
     columns = ", ".join(COLUMNS[name] for name in LABEL_FIELDS)
@@ -96,7 +96,7 @@ def _later_labels(
                     yield own._replace(value=value, time=when)
 
 
-def _later_vectors(connection: sqlite3.Connection, theirs: Rows) -> Iterator[Assignment]:
+def _later_vectors(connection: sqlite3.Connection, theirs: RunQuery) -> Iterator[Assignment]:
     for name, version in stored_versions(theirs).items():
         one = Assignment(NO_FILE, VECTORS + name, SETTING, json.dumps(version))
         present = one._replace(value=stored_value(connection, *one[:3]))
@@ -106,7 +106,7 @@ def _later_vectors(connection: sqlite3.Connection, theirs: Rows) -> Iterator[Ass
             yield one._replace(time=when)
 
 
-def _unset_settings(connection: sqlite3.Connection, theirs: Rows) -> Iterator[Assignment]:
+def _unset_settings(connection: sqlite3.Connection, theirs: RunQuery) -> Iterator[Assignment]:
     """Take their settings for reading and for searching, where the user has chosen none here."""
     for name, text in theirs("SELECT * FROM settings WHERE name IN ('layout', 'search')"):
         present = stored_value(connection, NO_FILE, name, SETTING)
@@ -114,7 +114,7 @@ def _unset_settings(connection: sqlite3.Connection, theirs: Rows) -> Iterator[As
             yield Assignment(NO_FILE, name, SETTING, text)
 
 
-def _ever_held(rows: Rows, file: int | None, part: str, field: str) -> set[str]:
+def _ever_held(rows: RunQuery, file: int | None, part: str, field: str) -> set[str]:
     """Return every value that some rows have had, of one file or of any, but for undone ones."""
     query = """SELECT new FROM edits JOIN changes ON number = change
         WHERE part GLOB ? AND field = ? AND new NOT NULL AND undoes IS NULL AND NOT undone"""
@@ -123,7 +123,11 @@ def _ever_held(rows: Rows, file: int | None, part: str, field: str) -> set[str]:
 
 
 def _merged_set(
-    connection: sqlite3.Connection, theirs: Rows, numbers: Mapping[int, int], part: str, text: str
+    connection: sqlite3.Connection,
+    theirs: RunQuery,
+    numbers: Mapping[int, int],
+    part: str,
+    text: str,
 ) -> Iterator[Assignment]:
     """Join one of their sets to our copy of it. What both sides painted is laid together."""
     ours = rows_of(connection)
@@ -142,7 +146,7 @@ def _merged_set(
     query = "SELECT file, part, strokes FROM labels WHERE part GLOB ? ORDER BY time, rowid"
     for file, layer, blob in theirs(query, [f"{part}/*"]):
         if (value := to_text(blob)) is not None:
-            strokes = read_strokes(theirs, paint := Paint.parse(value))
+            strokes = read_strokes(theirs, paint := PaintRecord.parse(value))
             if renumbered:
                 table = np.array([renumbered.get(n, n) for n in range(256)], np.uint8)
                 strokes = Strokes.of(table[strokes.dense(strokes.shape)])
@@ -189,7 +193,7 @@ def _joined_classes(
 
 
 def _other_searches(
-    connection: sqlite3.Connection, theirs: Rows, numbers: Mapping[int, int]
+    connection: sqlite3.Connection, theirs: RunQuery, numbers: Mapping[int, int]
 ) -> Iterator[Assignment]:
     """Add their saved searches. One whose name is taken by another gets a number."""
     rows = connection.execute("SELECT * FROM searches")

@@ -22,15 +22,15 @@ from lookalike.errors import LookalikeError
 from lookalike.images.placement import Placement
 from lookalike.io.label_images import MAX_NUMBER, Strokes
 from lookalike.io.raster import MAX_PIXELS
-from lookalike.items.anchor import Anchor, unbound
+from lookalike.items.anchor import Anchor, split_anchor
 from lookalike.items.layout import Layout
 from lookalike.lengths import parse_length
 from lookalike.store.anchors import PLACED
-from lookalike.store.database import Rows, from_npz, rows_of
-from lookalike.store.history import NO_FILE, VECTORS, Paint, SetRecord, to_text
+from lookalike.store.database import RunQuery, from_npz, rows_of
+from lookalike.store.history import NO_FILE, VECTORS, PaintRecord, SetRecord, to_text
+from lookalike.store.loaded_vectors import stored_versions
 from lookalike.store.strokes import read_strokes
 from lookalike.store.user import UserStore, settings_from_json
-from lookalike.store.vectors import stored_versions
 from lookalike.writing import writing
 
 FORMAT = 1
@@ -58,15 +58,15 @@ _WHERE = {
 }
 
 
-def bound_anchors(rows: Rows) -> Iterator[tuple[int, Anchor]]:
+def bound_anchors(rows: RunQuery) -> Iterator[tuple[int, Anchor]]:
     """Yield the anchor of every present piece of work, after its file's number."""
     for file, part, size, paint in rows("SELECT file, part, pixel_size, strokes FROM labels"):
         if size is not None:
-            yield file, unbound(size.decode())[1]
+            yield file, split_anchor(size.decode())[1]
         if paint is not None:
-            yield file, Paint.parse(paint.decode()).anchor
+            yield file, PaintRecord.parse(paint.decode()).anchor
         if part and not part.startswith("set "):
-            yield file, unbound(part)[1]
+            yield file, split_anchor(part)[1]
     for (text,) in rows("SELECT json FROM searches"):
         facts = json.loads(text)
         for entry in (facts["image"], *facts["more"], *facts["less"]):
@@ -156,7 +156,7 @@ def _require(condition: object) -> None:
         raise ValueError("a stored value has the wrong form")
 
 
-def _check(rows: Rows) -> None:
+def _check(rows: RunQuery) -> None:
     """Read every value that a merge would only copy, so that none can spoil the store later."""
     files = {
         number: (path, digest)
@@ -172,9 +172,9 @@ def _check(rows: Rows) -> None:
         *_, dismissed = map(to_text, texts)
         _require(isinstance(json.loads(dismissed or "[]"), list) and (file in files or not file))
         if size is not None:
-            parse_length(unbound(size.decode())[0])
+            parse_length(split_anchor(size.decode())[0])
         if paint is not None:
-            _check_strokes(read_strokes(rows, Paint.parse(paint.decode())))
+            _check_strokes(read_strokes(rows, PaintRecord.parse(paint.decode())))
         if classes is not None:
             own = SetRecord.parse(classes)
             _require(file == NO_FILE and part.startswith("set ") and own.last_number <= MAX_NUMBER)

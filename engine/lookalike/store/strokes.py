@@ -1,7 +1,8 @@
 """Sets of strokes. They share the labels' table, and so their history, heirs and merging.
 
 A set's row, under no file, holds a `SetRecord`. A painted file has a row for each layer, under the
-part "set KEY/LAYER", which holds a `Paint`. The runs that it names are never changed or deleted.
+part "set KEY/LAYER", which holds a `PaintRecord`. That names a row of the table `strokes`, which
+holds the run-length code and is never changed or deleted.
 """
 
 import secrets
@@ -16,7 +17,7 @@ from lookalike.store.database import Database
 from lookalike.store.history import (
     NO_FILE,
     Assignment,
-    Paint,
+    PaintRecord,
     SetRecord,
     record,
     stored_value,
@@ -44,7 +45,7 @@ def new_layer(key: str) -> str:
     return f"set {key}/{secrets.token_hex(4)}"
 
 
-def read_strokes(rows: Callable[..., list[tuple[bytes]]], paint: Paint) -> Strokes:
+def read_strokes(rows: Callable[..., list[tuple[bytes]]], paint: PaintRecord) -> Strokes:
     return Strokes(rows("SELECT runs FROM strokes WHERE name = ?", [paint.digest])[0][0])
 
 
@@ -55,7 +56,7 @@ def write_strokes(connection: sqlite3.Connection, strokes: Strokes, anchor: Anch
     connection.execute(
         "INSERT OR IGNORE INTO strokes VALUES (?, ?)", (strokes.digest, strokes.data)
     )
-    return Paint(sum(strokes.counts.values()), strokes.digest, anchor).text
+    return PaintRecord(sum(strokes.counts.values()), strokes.digest, anchor).text
 
 
 class StrokeStore:
@@ -72,7 +73,7 @@ class StrokeStore:
         """List a set's layers on one file or on all, the earliest first."""
         some = "" if file is None else f"AND file = {file:d}"
         rows = self._database.rows(f"{_LAYERS} {some} ORDER BY time, rowid", [f"set {key}/*"])
-        paints = ((file, part, Paint.parse(text.decode())) for file, part, text in rows)
+        paints = ((file, part, PaintRecord.parse(text.decode())) for file, part, text in rows)
         read = partial(read_strokes, self._database.rows)
         return [Layer(file, part, read(paint), paint.anchor) for file, part, paint in paints]
 

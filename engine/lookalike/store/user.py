@@ -24,8 +24,6 @@ from lookalike.store.database import (
     journal_of,
     to_npz,
 )
-from lookalike.store.files import Files
-from lookalike.store.format_3 import bind_earlier_work
 from lookalike.store.history import (
     NO_FILE,
     SEARCH,
@@ -36,9 +34,11 @@ from lookalike.store.history import (
     keep_search,
     record,
 )
+from lookalike.store.known_files import KnownFiles
 from lookalike.store.labels import LabelStore
+from lookalike.store.loaded_vectors import VectorStore, stored_versions
+from lookalike.store.migration_to_3 import bind_earlier_work
 from lookalike.store.strokes import StrokeStore
-from lookalike.store.vectors import VectorStore, stored_versions
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
 
@@ -136,7 +136,7 @@ class UserStore:
         self.database = Database(
             folder / "user.sqlite", _MIGRATIONS, precious=True, migrate=migrate
         )
-        self.files, self.labels = Files(self.database), LabelStore(self.database)
+        self.files, self.labels = KnownFiles(self.database), LabelStore(self.database)
         self.history, self.strokes = History(self.database), StrokeStore(self.database)
         self.vectors = VectorStore(self.database)
 

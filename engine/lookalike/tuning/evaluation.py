@@ -169,7 +169,7 @@ def run_searches(
     queries = fold.images.at(fold.queries)
     among = None if is_whole else fold.images.at(fold.retrieval)
     first = Query(queries[0], method=method, rerank=rerank)
-    ranker = collection.ranker(first, progress, settings, among)
+    ranker = collection.queries.ranker(first, progress, settings, among)
     as_ranked = RetrievalFold.of(final(ranker(first)).items, queries)
 
     def ranks_of(place: int) -> Array:

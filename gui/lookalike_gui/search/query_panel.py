@@ -7,7 +7,15 @@ from PySide6.QtGui import QKeySequence, QShortcut
 from PySide6.QtWidgets import QButtonGroup, QCheckBox, QLineEdit, QWidget
 
 from lookalike.networks import Model, is_installed
-from lookalike.search import ASPECTS, DEFAULT_METHOD, Option, Query, Ranking, Switches, find_method
+from lookalike.search import (
+    ASPECTS,
+    DEFAULT_METHOD,
+    Invariances,
+    Option,
+    Query,
+    Ranking,
+    find_method,
+)
 from lookalike.settings import Blend
 from lookalike.wording import counted
 from lookalike_gui.search.feedback import FeedbackMarks
@@ -147,7 +155,7 @@ class QueryPanel(QObject):
             options["bins"] = self._state.settings.now.histogram_bins
         if Option.ASPECT in find_method(method).options:
             options["aspect"] = self.aspect.currentData()
-        return options | (switches if Option.SWITCHES in find_method(method).options else {})
+        return options | (switches if Option.INVARIANCES in find_method(method).options else {})
 
     def in_words(self) -> str:
         """Say what is in force, for when the panel is folded away."""
@@ -216,7 +224,7 @@ class QueryPanel(QObject):
         name, can_rerank = self.method.currentData(), self._state.settings.now.blend.neighbours > 0
         options, is_usual = find_method(name).options, name == DEFAULT_METHOD
         self.bins.setVisible(Option.BINS in options)
-        self._switches.setVisible(Option.SWITCHES in options)
+        self._switches.setVisible(Option.INVARIANCES in options)
         self.aspect.setVisible(Option.ASPECT in options)
         self.rerank.setVisible(can_rerank and not (is_usual and self.rerank.isChecked()))
         self._missing = model = missing_model()
@@ -231,7 +239,7 @@ class QueryPanel(QObject):
         """Say what the results are ranked by. Only a ranking can tell that a network took part."""
         method, settings = find_method(self.method.currentData()), self._state.settings.now
         distance = method.distance(
-            settings, Switches(aspect=self.aspect.currentData()), rerank=True
+            settings, Invariances(aspect=self.aspect.currentData()), rerank=True
         )
         text = ""
         if Option.FEATURES in method.options and (ranking is None or ranking.cues):

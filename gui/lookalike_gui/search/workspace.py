@@ -246,7 +246,7 @@ class SearchWorkspace(Workspace):
 
         def work(progress: Progress) -> Iterator[Ranking]:
             try:
-                for ranking in collection.rankings(query, progress, settings, wait=wait):
+                for ranking in collection.queries.rankings(query, progress, settings, wait=wait):
                     yield ranking
                 if query.image is not None and ranking.near_copy_rank:
                     from lookalike.organising import with_copies_confirmed  # slow to import

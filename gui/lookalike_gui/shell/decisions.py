@@ -9,7 +9,7 @@ from PySide6.QtCore import QObject
 from PySide6.QtWidgets import QWidget
 
 from lookalike import Change, Doubt
-from lookalike.collection import SetAside, Stored, set_aside_notes
+from lookalike.collection import SetAside, StoredCollection, set_aside_notes
 from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cell
@@ -61,7 +61,7 @@ class Decisions(QObject):
         self._told.clear()
         self._told.update(found)
 
-    def _offer_merge(self, others: list[Stored]) -> None:
+    def _offer_merge(self, others: list[StoredCollection]) -> None:
         state, folder = self._state, others[0].folder
 
         def tell(change: Change | None) -> None:

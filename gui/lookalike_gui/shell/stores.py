@@ -2,7 +2,7 @@
 
 from PySide6.QtWidgets import QWidget
 
-from lookalike.collection import Stored, collections
+from lookalike.collection import StoredCollection, collections
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
 from lookalike_gui.widgets.layout import button, row
@@ -16,7 +16,7 @@ class StoresDialog(Dialog):
     def __init__(self, parent: QWidget, state: State) -> None:
         super().__init__(parent, "Disk use")
         self._state = state
-        self._stored: list[Stored] = []
+        self._stored: list[StoredCollection] = []
         self.table = TableView(state, "Collections", ["Folder", "Disk use", "Holds"])
         self.table.setColumnWidth(0, 400)
         self.forget = button("Forget…", self._ask)
@@ -29,7 +29,7 @@ class StoresDialog(Dialog):
     def _load(self) -> None:
         self._state.jobs.start("stores", lambda _: [collections()], self._list)
 
-    def _list(self, stored: list[Stored]) -> None:
+    def _list(self, stored: list[StoredCollection]) -> None:
         self._stored = stored
         holds = ("Only an index", "Labels, strokes, searches or runs")
         self.table.set_rows(

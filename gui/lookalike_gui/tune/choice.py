@@ -167,7 +167,7 @@ class ApplyButtons(QWidget):
     def _show(self) -> None:
         collection, busy = self._state.collection, "apply" in self._state.jobs.running
         current = collection and collection.settings
-        previous = collection and collection.index.previous_settings
+        previous = collection and collection.indexer.previous_settings
         self.use.setEnabled(self.settings not in (None, current) and not busy)
         is_next = self._is_supported and self.use.isEnabled()
         _set_primary(self.use, is_next)

@@ -4,7 +4,7 @@ import shutil
 import pytest
 
 from lookalike import Collection, LookalikeError, copy_by_label
-from lookalike.collection.copying import copy_files
+from lookalike.collection.file_copies import copy_files
 from lookalike.jobs import Progress
 from tests.pictures import label, save, swap, texture
 

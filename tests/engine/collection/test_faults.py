@@ -14,7 +14,7 @@ import psutil
 import pytest
 
 from lookalike import Collection, LookalikeError, Progress, cli
-from lookalike.collection.library import store_of
+from lookalike.collection.stored_collections import store_of
 from tests.pictures import write_textures
 
 FULL_DISK = """

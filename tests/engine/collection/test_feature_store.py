@@ -12,13 +12,15 @@ import pytest
 
 import lookalike
 from lookalike import Collection, LookalikeError, Progress, Query
-from lookalike.collection.library import store_of
+from lookalike.collection.stored_collections import store_of
 from lookalike.items.inventory import Rows
 from lookalike.representations.histograms import ColourHistogram
 from lookalike.representations.metrics import EUCLIDEAN
 from lookalike.representations.registry import register
 from lookalike.search.methods import available_methods
 from lookalike.search.searcher import Searcher
+from lookalike.store import features
+from lookalike.store.extraction import Extraction, FeatureRequest
 from lookalike.store.features import FeatureStore
 from tests.pictures import label, retouch, save, texture, write_textures
 
@@ -73,7 +75,7 @@ def test_the_first_colour_image_gets_a_graph_of_its_own(tmp_path, monkeypatch):
         monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / home))
         with Collection.open(folder) as collection:
             collection.update()
-            found.append(vars(collection.neighbour_graph("best", Progress())[1].graph))
+            found.append(vars(collection.queries.neighbour_graph("best", Progress())[1].graph))
     np.testing.assert_equal(*found)
 
 
@@ -121,12 +123,36 @@ def test_a_reopened_collection_packs_nothing_again(collection, folder, monkeypat
         assert again.search(again.items[-1]) == collection.search(collection.items[-1])
 
 
+def test_a_search_goes_on_for_as_long_as_files_change_under_it(collection, folder, monkeypatch):
+    """Each attempt finds that a file has been edited again since the update before it."""
+    edits, extract = iter(range(20)), features.extract_file
+
+    def edit_first(request):
+        is_for_the_search = isinstance(request, FeatureRequest) and "histogram" in str(request)
+        if is_for_the_search and request.path.name == "rust0.png" and next(edits, None) is not None:
+            retouch(request.path)
+        return extract(request)
+
+    monkeypatch.setattr(features, "extract_file", edit_first)
+    assert len(collection.search(collection.items[0], top=None, method="histogram")) == 23
+    assert not list(edits)
+
+
+def test_a_search_stops_if_an_update_finds_no_change(collection, monkeypatch):
+    monkeypatch.setattr(features, "extract_file", lambda one: Extraction(one.path, problem="no"))
+    with pytest.raises(LookalikeError, match="look for changes"):
+        collection.search(collection.items[0], method="histogram")
+
+
 def test_a_search_survives_updates_on_another_thread(collection, folder):
     def churn():
-        for turn in range(6):
-            save(texture("down", 100 + turn), folder / f"new{turn % 3}.png")
+        """Files appear whole, so a turn has fewer states than an update has scans to agree in."""
+        for turn in range(12):
+            save(texture("down", 100 + turn), folder / ".png", format="PNG")
+            (folder / ".png").replace(folder / f"new{turn % 3}.png")
             (folder / f"new{(turn + 1) % 3}.png").unlink(missing_ok=True)
-            retouch(folder / "rust/rust0.png")
+            retouch(shutil.copy(folder / "rust/rust0.png", folder / ".png"))
+            (folder / ".png").replace(folder / "rust/rust0.png")
             collection.update()
 
     query, methods = collection.items[0], list(available_methods())

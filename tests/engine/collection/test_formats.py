@@ -14,7 +14,7 @@ from PIL import Image
 
 import lookalike
 from lookalike import Collection
-from lookalike.collection.library import store_of
+from lookalike.collection.stored_collections import store_of
 from lookalike.organising.suggestions import waiting_suggestions
 from lookalike.recognition.results import kept_comparisons
 from lookalike.store.database import from_npz

@@ -6,7 +6,7 @@ import shutil
 import pytest
 
 from lookalike import Cancelled, Collection, LookalikeError, Progress, SearchSettings
-from lookalike.collection import update
+from lookalike.collection.indexing import update
 from tests.pictures import item, label, labels, retouch, save, swap, texture, write_textures
 
 A, B, C = (f"down/down{n}.png" for n in range(3))

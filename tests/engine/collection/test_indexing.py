@@ -9,8 +9,8 @@ import numpy as np
 import pytest
 
 from lookalike import Cancelled, Collection, LookalikeError, Progress, jobs
-from lookalike.collection import update
-from lookalike.collection.library import store_of
+from lookalike.collection.indexing import update
+from lookalike.collection.stored_collections import store_of
 from lookalike.representations.mixtures import Mixtures
 from tests.pictures import fingerprint, save, texture
 

@@ -87,9 +87,10 @@ class Laboratory(RuleBasedStateMachine):
         patch.setenv("LOOKALIKE_HOME", f"{self.scratch.name}/home")
         # Nothing is searched for, so nothing but thumbnails is computed.
         patch.setattr(
-            "lookalike.collection.index.indexed_representations", lambda _: [Thumbnails()]
+            "lookalike.collection.indexing.indexer.indexed_representations",
+            lambda _: [Thumbnails()],
         )
-        patch.setattr("lookalike.collection.index.Index._prepare", lambda *_: None)
+        patch.setattr("lookalike.collection.indexing.indexer.Indexer._prepare", lambda *_: None)
         self.pictures, self.done, self.elsewhere, self.replaced = {}, [], [], set()
         self.fresh, self.collection = itertools.count(), None
 

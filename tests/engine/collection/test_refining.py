@@ -194,10 +194,10 @@ def test_what_cannot_be_asked_says_why(collection, options, message):
 
 def test_an_answer_scored_before_the_graph_arrived_stays_provisional(collection, monkeypatch):
     query, compare = Query(collection.items[0]), pipeline._compare
-    collection.index.searchers.clear()
+    collection.indexer.searchers.clear()
     monkeypatch.setattr("lookalike.store.graphs.StoredGraph.load", lambda _: None)
-    collection.index.searchers.is_indexing = True
-    ranker = collection.ranker(query, Progress())
+    collection.indexer.searchers.is_indexing = True
+    ranker = collection.queries.ranker(query, Progress())
 
     def link_meanwhile(searcher, listing, *rest):
         searcher.prepare(listing, Progress())

@@ -10,17 +10,17 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lookalike import Blend, Collection, Progress, SearchSettings
-from lookalike.collection import item_list
-from lookalike.collection.library import store_of
+from lookalike.collection import current_items
+from lookalike.collection.stored_collections import store_of
 from lookalike.items.item import Annotation
 from lookalike.items.listing import NO_ITEMS
 from lookalike.neighbours import graph
 from lookalike.neighbours.diffusion import Diffusion
-from lookalike.paged import Page, Paged, write_page
+from lookalike.paged import Page, PagedMatrix, write_page
 from lookalike.store import graphs, labels, matrices
-from lookalike.store.arrays import keep_newest, load_arrays, save_arrays
+from lookalike.store.array_files import keep_newest, load_arrays, save_arrays
 from lookalike.store.features import FeatureStore
-from lookalike.store.files import Files
+from lookalike.store.known_files import KnownFiles
 from tests.pictures import save, texture, write_textures
 
 
@@ -64,7 +64,10 @@ def test_a_paged_matrix_gives_the_rows_of_the_whole(seed, rows, is_held):
     rng = np.random.default_rng(seed)
     whole, order = rng.random((30, 2, 3), np.float32), rng.permutation(30)
     pages = [Page.in_memory(part.astype(np.uint64), whole[part]) for part in np.split(order, 3)]
-    paged, rows = Paged(pages, np.array(np.divmod(order.argsort(), 10)), None), np.array(rows, int)
+    paged, rows = (
+        PagedMatrix(pages, np.array(np.divmod(order.argsort(), 10)), None),
+        np.array(rows, int),
+    )
     np.testing.assert_array_equal((paged.held() if is_held else paged)[rows], whole[rows])
 
 
@@ -72,7 +75,7 @@ def test_a_few_rows_of_a_huge_matrix_are_fetched_ahead_up_to_its_last(tmp_path, 
     monkeypatch.setattr("lookalike.paged._MOST_READ_AHEAD", 0)
     whole, rows = np.random.default_rng(0).random((100, 333), np.float32), np.array([99, 0, 41])
     write_page(tmp_path / "a.rows", np.arange(100, dtype=np.uint64), whole)
-    paged = Paged([Page.read(tmp_path / "a.rows")], np.array([[0] * 100, range(100)]), None)
+    paged = PagedMatrix([Page.read(tmp_path / "a.rows")], np.array([[0] * 100, range(100)]), None)
     np.testing.assert_array_equal(paged[rows], whole[rows])
 
 
@@ -81,17 +84,17 @@ def test_a_few_changes_cost_in_proportion_to_them(tmp_path, monkeypatch):
     for module in (graph, graphs):
         monkeypatch.setattr(module, "EXACT_SIZE", 10)
     monkeypatch.setattr(graphs, "_MOST_CHANGED", 0.5)
-    monkeypatch.setattr(item_list, "_MOST_UNSAVED", 0)
+    monkeypatch.setattr(current_items, "_MOST_UNSAVED", 0)
     folder, packed, reports = write_textures(tmp_path / "f", each=40), [], []
     with Collection.open(folder) as collection:
         collection.update()
     cache = store_of(folder) / "cache"
-    before = {p: p.stat().st_mtime_ns for p in cache.iterdir() if p.name != item_list.INVENTORY}
+    before = {p: p.stat().st_mtime_ns for p in cache.iterdir() if p.name != current_items.INVENTORY}
     save(texture("moss", 99), folder / "new.png")
     (folder / "rust/rust3.png").unlink()
     pack = FeatureStore._pack
     monkeypatch.setattr(FeatureStore, "_pack", lambda *a: packed.append(len(a[3])) or pack(*a))
-    monkeypatch.setattr(Files, "all", None)
+    monkeypatch.setattr(KnownFiles, "all", None)
     with Collection.open(folder) as collection:
         assert collection.update(progress=Progress(reports.append)) == 1
         after = collection.search(texture("moss", 99), top=None)
@@ -151,10 +154,10 @@ def test_many_small_additions_leave_few_pages(collection, folder):
 
 
 def test_a_stored_inventory_follows_another_programs_changes(folder, monkeypatch):
-    monkeypatch.setattr(item_list, "_MOST_UNSAVED", 0)
+    monkeypatch.setattr(current_items, "_MOST_UNSAVED", 0)
     with Collection.open(folder) as collection:
         collection.update()
-        stale = (inventory := store_of(folder) / "cache" / item_list.INVENTORY).read_bytes()
+        stale = (inventory := store_of(folder) / "cache" / current_items.INVENTORY).read_bytes()
         (folder / "rust/rust3.png").rename(folder / "a.png")
         (folder / "moss/moss1.png").unlink()
         save(texture("moss", 99), folder / "down/down10.png")

@@ -7,7 +7,7 @@ from types import SimpleNamespace
 import pytest
 
 from lookalike import Collection, Progress, cli
-from lookalike.collection import scan as scanning
+from lookalike.collection.indexing import scan as scanning
 from tests.pictures import label, save, texture
 
 

@@ -11,7 +11,7 @@ import pytest
 
 import lookalike
 from lookalike import Collection, LookalikeError, cli
-from lookalike.collection import library
+from lookalike.collection import stored_collections
 from tests.pictures import item, label, labels, save, texture
 
 A, B, C = (f"down/down{n}.png" for n in range(3))
@@ -107,7 +107,7 @@ def test_a_killed_relink_leaves_one_store_and_forgetting_leaves_none(worked, hom
 
     new = move_to_another_drive(worked, worked.with_name("usb"))
     with monkeypatch.context() as patched:
-        patched.setattr(library, "set_owner", kill)
+        patched.setattr(stored_collections, "set_owner", kill)
         with pytest.raises(Killed):
             lookalike.relink(worked, new)
     lookalike.relink(worked, new)
@@ -142,6 +142,6 @@ def test_a_store_that_cannot_be_removed_stays_whole(worked, monkeypatch):
 
 
 def test_no_database_has_a_write_ahead_log(worked):
-    for path in library.store_of(worked).glob("*.sqlite"):
+    for path in stored_collections.store_of(worked).glob("*.sqlite"):
         with closing(sqlite3.connect(path)) as connection:
             assert connection.execute("PRAGMA journal_mode").fetchone() == ("delete",)

@@ -15,8 +15,8 @@ from lookalike.neighbours.gallery import Gallery
 from lookalike.neighbours.short_codes import Codes, Quantiser
 from lookalike.representations import likelihood as mixture_cues
 from lookalike.representations.multiscale_statistics import STEPS_PER_UNIT, Sketches, sketch
+from lookalike.search.invariances import Invariances
 from lookalike.search.methods import find_method
-from lookalike.search.switches import Switches
 from lookalike.spectral.summaries import log_moments, root_histograms
 from tests.pictures import texture
 
@@ -74,7 +74,7 @@ def test_sketch_distances_are_euclidean_and_see_coarse_texture():
 
 
 def test_every_view_can_be_undone():
-    picture, views = np.arange(6).reshape(2, 3), Switches(turns=True).views
+    picture, views = np.arange(6).reshape(2, 3), Invariances(turns=True).views
     assert len({view.turned(picture).tobytes() + bytes([view.turns % 2]) for view in views}) == 8
     assert all((view.turned_back(view.turned(picture)) == picture).all() for view in views)
 
@@ -84,7 +84,7 @@ def gallery_of(rows):
     sketches = rng.integers(-90, 90, (30, 16)).repeat(10, 0) + rng.integers(-30, 30, (300, 16))
     table = pairs.pack(mixtures(1, 300))
     keys = rows.astype(np.uint64)
-    distance = find_method("best").distance(SearchSettings(), Switches(), rerank=True)
+    distance = find_method("best").distance(SearchSettings(), Invariances(), rerank=True)
     matrices = dict(
         zip(distance.summed, (table[rows], sketches[rows].astype(np.int8)), strict=True)
     )

@@ -142,11 +142,11 @@ def test_the_first_stage_is_searchable_and_an_update_finishes_the_second(vision,
         progress = Progress(lambda r: r.stage == "Looking at subjects" and progress.cancel())
         with pytest.raises(Cancelled):
             collection.update(progress=progress)
-        [early] = collection.rankings(Query(collection.items[0]), Progress(), wait=False)
+        [early] = collection.queries.rankings(Query(collection.items[0]), Progress(), wait=False)
         assert early.provisional
         assert early.hits(20) == collection.search(collection.items[0], settings=OFF)
         assert collection.update() == 0
-        [late] = collection.rankings(Query(collection.items[0]), Progress(), wait=False)
+        [late] = collection.queries.rankings(Query(collection.items[0]), Progress(), wait=False)
         assert (late.provisional, {hit.item.label for hit in late.hits(2)}) == (
             False,
             {"astronaut"},

@@ -7,14 +7,16 @@ from scipy.spatial.distance import mahalanobis
 from lookalike import Collection, SearchSettings
 from lookalike.representations.histograms import DISTANCES, Correlogram
 from lookalike.representations.mrsar import SCALES, window_features
+from lookalike.search.invariances import Invariances
 from lookalike.search.methods import search_methods
-from lookalike.search.switches import Switches
 from tests.pictures import save, texture
 
 
 def score(name, query, image, channels, **settings):
     [cue] = (
-        search_methods()[name].distance(SearchSettings(**settings), Switches(), rerank=False).cues
+        search_methods()[name]
+        .distance(SearchSettings(**settings), Invariances(), rerank=False)
+        .cues
     )
     matrix = cue.pack([cue.encode(image)], channels)
     return -cue.distances(cue.describe(query, channels), matrix)[0]

@@ -88,7 +88,7 @@ def test_labels_are_learned_without_the_images_that_score_them(marks):
     shutil.copy(copy.path, marks.folder / "copy.png")
     marks.update()
     assert marks.search(copy)[0].item.id == "copy.png"
-    _, searcher = marks.neighbour_graph("best", Progress())
+    _, searcher = marks.queries.neighbour_graph("best", Progress())
     assert searcher.distance.multiplied is None  # which is what Check reads
 
 

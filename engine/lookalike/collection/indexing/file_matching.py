@@ -7,11 +7,11 @@ from itertools import takewhile
 
 import numpy as np
 
-from lookalike.collection.scan import Scan, exposure
+from lookalike.collection.indexing.scan import Scan, exposure
 from lookalike.items.inventory import Inventory
 from lookalike.items.layout import Layout
-from lookalike.store.files import Files, KnownFile, Matching, Presence
 from lookalike.store.index import FileRecord, IndexStore, Stamp
+from lookalike.store.known_files import FileMatches, KnownFile, KnownFiles, Presence
 
 LookAlike = Callable[[KnownFile, str], bool]
 _MOST_COMPARED = 64  # identical files; more are paired only by their inodes, or in order
@@ -53,7 +53,7 @@ class ScanChanges:
                 records[path] = record
         return cls(unchanged, records, [s for s in found.files if s.path not in unchanged])
 
-    def known(self, files: Files) -> dict[int, KnownFile]:
+    def known(self, files: KnownFiles) -> dict[int, KnownFile]:
         """Fetch the files that have changed, and the unchanged ones that bear on their matching.
 
         Those are their copies, and the other halves of pairs of a raw file and a JPEG.
@@ -87,7 +87,7 @@ def match_files(
     work: Mapping[int, object],
     look_alike: LookAlike,
     bystanders: Counter[str],
-) -> Matching:
+) -> FileMatches:
     """Decide which found file each known one is now.
 
     Args:
@@ -193,11 +193,11 @@ class _Matcher:
                 if file.number in self._work:
                     self._doubts.append((file.number, file.path))
 
-    def finish(self, unseen: Callable[[KnownFile], Presence]) -> Matching:
+    def finish(self, unseen: Callable[[KnownFile], Presence]) -> FileMatches:
         new = {path: KnownFile.new(record) for path, record in self._free.items()}
         doubts = [(number, new[path].number) for number, path in self._doubts if path in new]
         replaced = [(number, new[path].number) for number, path in self._replaced]
-        matching = Matching({file.number: file for file in new.values()}, doubts, replaced)
+        matching = FileMatches({file.number: file for file in new.values()}, doubts, replaced)
         for number, file in self._known.items():
             if path := self._paths.get(number):
                 heir = new[self._heirs[number]].number if number in self._heirs else file.heir
@@ -217,7 +217,7 @@ class _Matcher:
         self._pass_between_raw_and_jpeg(matching)
         return matching
 
-    def doubt_conversions(self, matching: Matching, look_alike: LookAlike) -> None:
+    def doubt_conversions(self, matching: FileMatches, look_alike: LookAlike) -> None:
         """Ask about each file with work that went as a look-alike came under another extension."""
         files = {**self._known, **matching.files}.values()
         changed = {path for path, record in self._found.items() if record.stamp.size}
@@ -228,7 +228,7 @@ class _Matcher:
                 if new and new.path != file.path and look_alike(file, new.digest):
                     matching.doubts.append((file.number, new.number))
 
-    def _pass_between_raw_and_jpeg(self, matching: Matching) -> None:
+    def _pass_between_raw_and_jpeg(self, matching: FileMatches) -> None:
         """Make a JPEG the heir of the raw file that it now stands for, and the other way round."""
         gone = [
             (f, own)

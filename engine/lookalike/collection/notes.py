@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lookalike.collection.annotation_transfer import SetAside
-from lookalike.collection.scan import PassedBy
+from lookalike.collection.indexing.scan import SkipReason
 from lookalike.images.pixels import Array
 from lookalike.io.ranges import common_range, describe_ranges
 from lookalike.items.item import describe_margin
@@ -15,11 +15,13 @@ from lookalike.items.layout import PLAIN, Margin
 from lookalike.items.listing import Listing
 from lookalike.lengths import format_length
 
-_PASSED_BY: dict[str, str] = {
-    PassedBy.PAIRED_RAW: "Raw files that their JPEG stands for",
-    PassedBy.HIDDEN: "Hidden or system folders and images that are passed over",
-    PassedBy.IN_THE_CLOUD: "Files in the cloud that were not downloaded to see if they are images",
-    PassedBy.ICLOUD_STUB: "Files that are only in iCloud, and have to be downloaded first",
+_SKIPPED: dict[str, str] = {
+    SkipReason.PAIRED_RAW: "Raw files that their JPEG stands for",
+    SkipReason.HIDDEN: "Hidden or system folders and images that are passed over",
+    SkipReason.IN_THE_CLOUD: (
+        "Files in the cloud that were not downloaded to see if they are images"
+    ),
+    SkipReason.ICLOUD_STUB: "Files that are only in iCloud, and have to be downloaded first",
 }
 _PLANES = {
     "auto": "read by the sharpest plane of a focus stack, or else the first",
@@ -62,7 +64,7 @@ def _note(what: str, count: int, example: str) -> str:
 
 def scan_notes(passed_by: Mapping[str, tuple[int, str]]) -> list[str]:
     """Put in words how many files a scan left out for each reason, with an example."""
-    return [_note(_PASSED_BY[reason], *found) for reason, found in passed_by.items()]
+    return [_note(_SKIPPED[reason], *found) for reason, found in passed_by.items()]
 
 
 def set_aside_notes(found: Sequence[SetAside]) -> list[str]:

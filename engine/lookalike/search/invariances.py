@@ -11,7 +11,7 @@ _SCALES = (1, 2**-0.5, 0.5, *ENLARGEMENTS)
 
 
 @dataclass(frozen=True, kw_only=True)
-class Switches:
+class Invariances:
     aspect: str = "both"
     ignore_lighting: bool = False
     turns: bool = False

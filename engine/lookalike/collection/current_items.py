@@ -13,23 +13,23 @@ from pathlib import Path
 import numpy as np
 
 from lookalike.collection.annotation_transfer import CarriedFile, SetAside, carry_file, carry_part
-from lookalike.collection.common_range import stored_ranges
-from lookalike.collection.scan import Problem
+from lookalike.collection.indexing.intensity_range import stored_ranges
+from lookalike.collection.indexing.scan import Problem
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.io.reading import Ranges
-from lookalike.items.anchor import Anchor, bound
+from lookalike.items.anchor import Anchor, with_anchor
 from lookalike.items.inventory import Entry, Inventory
 from lookalike.items.item import Annotations, Item, PictureRecord, natural_key
 from lookalike.items.layout import Layout
 from lookalike.items.listing import Listing
 from lookalike.lengths import optional_length
 from lookalike.store.anchors import Anchors
-from lookalike.store.arrays import load_arrays, save_arrays
+from lookalike.store.array_files import load_arrays, save_arrays
 from lookalike.store.database import DamagedStoreError
-from lookalike.store.files import KnownFile, Presence
 from lookalike.store.history import NO_FILE, SETTING, Change, collection_size
 from lookalike.store.index import IndexStore
+from lookalike.store.known_files import KnownFile, Presence
 from lookalike.store.user import UserStore
 from lookalike.tables.names import Names
 
@@ -44,7 +44,7 @@ def _entries(files: Iterable[KnownFile], pictures: Pictures) -> Iterator[Entry]:
             yield Entry(file.number, file.path, pictures[file.digest])
 
 
-class ItemList:
+class CurrentItems:
     """A collection's items as they are now, with the user's work laid on them."""
 
     def __init__(self, root: Path, layout: Layout, user: UserStore, index: IndexStore) -> None:
@@ -167,7 +167,9 @@ class ItemList:
         if not item.part:
             return [""]
         carried = self._carried.get(item.number)
-        return (carried and carried.rows.get(item.part)) or [bound(item.part, Anchor.of(item))]
+        return (carried and carried.rows.get(item.part)) or [
+            with_anchor(item.part, Anchor.of(item))
+        ]
 
     def set_aside(self) -> list[SetAside]:
         """List the pixel sizes and the tiles' labels that fit no present picture."""

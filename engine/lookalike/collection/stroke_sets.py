@@ -12,8 +12,14 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from lookalike.collection.annotation_transfer import Cause, SetAside, Work, carry_strokes, find_page
-from lookalike.collection.item_list import ItemList
+from lookalike.collection.annotation_transfer import (
+    Cause,
+    SetAside,
+    WorkKind,
+    carry_strokes,
+    find_page,
+)
+from lookalike.collection.current_items import CurrentItems
 from lookalike.collection.stroke_files import ExportFolder, Painted, checked_strokes, read_folder
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
@@ -27,7 +33,7 @@ from lookalike.store.history import Change, SetRecord
 from lookalike.store.strokes import Layer, Repaint
 from lookalike.store.user import UserStore
 
-Given: TypeAlias = str | os.PathLike[str] | Mapping[Item, Array]
+GivenStrokes: TypeAlias = str | os.PathLike[str] | Mapping[Item, Array]
 """Strokes as callers give them: a folder of files, a saved set's name, or arrays."""
 
 
@@ -81,7 +87,7 @@ def _laid_over(under: Strokes, over: Strokes) -> Strokes:
 class StrokeSets:
     """The part of `Collection` that keeps sets of strokes, and paints in them."""
 
-    def __init__(self, items: ItemList, user: UserStore) -> None:
+    def __init__(self, items: CurrentItems, user: UserStore) -> None:
         self._items, self._store, self._files = items, user.strokes, user.files
 
     def names(self) -> list[str]:
@@ -90,7 +96,7 @@ class StrokeSets:
     def save(
         self,
         name: str,
-        strokes: Given,
+        strokes: GivenStrokes,
         classes: Mapping[int, str],
         progress: Progress,
         **checks: bool,
@@ -140,7 +146,9 @@ class StrokeSets:
                 if paint.counts:
                     earlier = strokes.get(own := Field.of(item))
                     strokes[own] = _laid_over(earlier, paint) if earlier else paint
-        told = (SetAside(name, Work.STROKES, why, one.name) for name, why in dict.fromkeys(unused))
+        told = (
+            SetAside(name, WorkKind.STROKES, why, one.name) for name, why in dict.fromkeys(unused)
+        )
         return replace(one, strokes=strokes, unused=tuple(told))
 
     def _carried(
@@ -179,7 +187,7 @@ class StrokeSets:
 
     def resolve(
         self,
-        given: Given,
+        given: GivenStrokes,
         progress: Progress,
         *,
         zero_is_class: bool = False,
@@ -212,7 +220,7 @@ class StrokeSets:
             )
         return one._replace(numbers=moved.dense(one.field.shape), is_bound=True)
 
-    def folder_meant(self, given: Given) -> Path | None:
+    def folder_meant(self, given: GivenStrokes) -> Path | None:
         """Return the folder that is meant, if one is."""
         if isinstance(given, Mapping) or not os.path.isdir(folder := os.path.expanduser(given)):
             return None

@@ -39,7 +39,7 @@ class KnownFile(NamedTuple):
 
 
 @dataclass
-class Matching:
+class FileMatches:
     """What a scan changes among the known files."""
 
     files: dict[int, KnownFile] = field(default_factory=dict)
@@ -58,7 +58,7 @@ def put_files(connection: sqlite3.Connection, files: Iterable[KnownFile]) -> Non
     connection.executemany("REPLACE INTO files VALUES (?, ?, ?, ?, ?, ?)", rows)
 
 
-class Files:
+class KnownFiles:
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -98,7 +98,7 @@ class Files:
                 numbered += [one for one in found or [new] if one[1:4] == new[1:4]]
         return numbered
 
-    def apply(self, matching: Matching, before: Mapping[int, KnownFile], mark: int) -> bool:
+    def apply(self, matching: FileMatches, before: Mapping[int, KnownFile], mark: int) -> bool:
         """Make a scan's changes in one transaction, unless there are others since a mark."""
         with self._database.transaction() as connection:
             if connection.execute("SELECT max(mark) FROM journal").fetchone() != (mark,):

@@ -6,11 +6,12 @@ from contextlib import AbstractContextManager, contextmanager, suppress
 from functools import partial
 from typing import NamedTuple
 
-from lookalike.collection.item_list import ItemList
-from lookalike.collection.scan import Watch, is_away
-from lookalike.collection.update import Update
+from lookalike.collection.current_items import CurrentItems
+from lookalike.collection.indexing.scan import FolderWatch, is_away
+from lookalike.collection.indexing.update import Update
 from lookalike.errors import LookalikeError, OutOfDateError, StoreError
 from lookalike.items.layout import Layout
+from lookalike.items.listing import Listing
 from lookalike.jobs import Progress, final, holding
 from lookalike.search.searchers import Searchers, indexed_representations
 from lookalike.settings import SearchSettings
@@ -23,7 +24,7 @@ from lookalike.store.user import UserStore, settings_from_json, settings_to_json
 _MAX_UNDO = 10
 
 
-class Updated(NamedTuple):
+class UpdateStep(NamedTuple):
     """How far an update has come."""
 
     n_indexed: int
@@ -31,13 +32,13 @@ class Updated(NamedTuple):
     """Whether every item can be searched now, though the network may still have to see them."""
 
 
-class Index:
+class Indexer:
     """Updates a collection's features, and applies settings. One job at a time may do either."""
 
-    def __init__(self, items: ItemList, features: FeatureStore, user: UserStore) -> None:
+    def __init__(self, items: CurrentItems, features: FeatureStore, user: UserStore) -> None:
         self._items, self._features, self._user = items, features, user
         self.searchers = Searchers(features, partial(is_away, items.root))
-        self.watch = Watch(items.root, {})
+        self.watch = FolderWatch(items.root, {})
         self._applied, self._lock = self._stored_settings(), threading.Lock()
 
     @property
@@ -86,6 +87,11 @@ class Index:
         """Wait for any job that changes the index, and let none start within this block."""
         return holding(self._lock, progress, "Waiting for indexing to finish")
 
+    def wait_for_items(self, progress: Progress) -> Listing:
+        """Return the items once any job that changes the index has ended."""
+        with self.idle(progress):
+            return self._items.required()
+
     @contextmanager
     def _changing(self, progress: Progress) -> Iterator[None]:
         """Be the one job that changes the index, starting from what another program applied."""
@@ -109,12 +115,12 @@ class Index:
     def _prepare(self, settings: SearchSettings, progress: Progress) -> None:
         self.searchers.prepare(settings, self._items.listing(), progress)
 
-    def updating(self, progress: Progress, *, rebuild: bool = False) -> Iterator[Updated]:
+    def updating(self, progress: Progress, *, rebuild: bool = False) -> Iterator[UpdateStep]:
         """Run `Collection.update` as a job: the quick features first, and then the slow."""
         with self._changing(progress):
             self.searchers.is_indexing = True
             try:
-                yield Updated(0)  # from here on, a query takes what is there
+                yield UpdateStep(0)  # from here on, a query takes what is there
                 if rebuild:
                     with suppress(DamagedStoreError):  # first, while the old thumbnails are there
                         final(self._update(progress))
@@ -128,12 +134,12 @@ class Index:
                 with suppress(OutOfDateError):  # another program has seen newer changes
                     if not self.searchers.has_slow_features(self.settings, self._items.listing()):
                         self._prepare(self.settings.without_network, progress)
-                        yield Updated(n_indexed, is_listed=True)
+                        yield UpdateStep(n_indexed, is_listed=True)
                     self._prepare(self.settings, progress)
             finally:
                 self.searchers.is_indexing = False
 
-    def _update(self, progress: Progress) -> Generator[Updated, None, int]:
+    def _update(self, progress: Progress) -> Generator[UpdateStep, None, int]:
         layouts = [key := self._items.layout.key, self._user.get("previous_layout", key)]
         layouts.append(Layout(**self._user.get("layout", {})).key)  # another program's, perhaps
         if (owner := owner_of(self._user.folder)) and not same_folder(owner, self._items.root):
@@ -142,7 +148,7 @@ class Index:
         update = Update(self._items, representations, self._features, self._user)
         counts = update.run(progress, layouts)
         try:
-            yield from map(Updated, counts)
+            yield from map(UpdateStep, counts)
         finally:
             with suppress(StoreError):  # a job may be dropped after its collection was closed
                 counts.close()
@@ -150,5 +156,5 @@ class Index:
             self._items.anchors.keep(one for _, one in bound_anchors(self._user.database.rows))
             self._user.put(lacks_fingerprints=False)
         self.watch = update.watch
-        yield Updated(update.n_indexed)
+        yield UpdateStep(update.n_indexed)
         return update.n_indexed

@@ -44,7 +44,7 @@ def file_status(path: str | Path) -> FileStatus:
     return status.st_size, status.st_mtime_ns
 
 
-class Watch(NamedTuple):
+class FolderWatch(NamedTuple):
     """Notices changes at far less cost than a scan, though not a file that is edited in place."""
 
     root: Path
@@ -56,7 +56,7 @@ class Watch(NamedTuple):
         return {path: look for path, look in now if look != self.seen[path]}
 
 
-class PassedBy(StrEnum):
+class SkipReason(StrEnum):
     """Why a scan leaves out something that may be a picture."""
 
     PAIRED_RAW = auto()
@@ -81,13 +81,13 @@ class Scan:
     """Prefixes that could not be listed. What was under them is out of reach, not deleted."""
     passed_over: Counter[str] = field(default_factory=Counter, compare=False)
     """How many files are no images, by extension."""
-    passed_by: dict[PassedBy, list[str]] = field(default_factory=dict, compare=False)
+    passed_by: dict[SkipReason, list[str]] = field(default_factory=dict, compare=False)
     with_headers: set[str] = field(default_factory=set, compare=False)
     """The images whose pixel size may have changed though their bytes have not."""
     folders: dict[str, FileStatus] = field(default_factory=dict, compare=False)
     """How each looked before it was listed."""
 
-    def pass_by(self, reason: PassedBy, path: str) -> None:
+    def pass_by(self, reason: SkipReason, path: str) -> None:
         self.passed_by.setdefault(reason, []).append(path)
 
 
@@ -166,7 +166,7 @@ def _pair_raw_files(result: Scan) -> None:
         paired = {path for path in raws if (own := exposure(path)) and (own[0], False) in shots}
         result.files = [file for file in result.files if file.path not in paired]
         for path in sorted(paired):
-            result.pass_by(PassedBy.PAIRED_RAW, path)
+            result.pass_by(SkipReason.PAIRED_RAW, path)
 
 
 def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]) -> None:
@@ -199,12 +199,12 @@ def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]
     else:
         result.passed_over[_suffix(path)] += 1
         if is_remote:
-            result.pass_by(PassedBy.IN_THE_CLOUD, path)
+            result.pass_by(SkipReason.IN_THE_CLOUD, path)
 
 
 def _note_hidden(entry: os.DirEntry[str], path: str, result: Scan) -> None:
     """Note what may be or hold pictures, but not the small files in which systems keep views."""
     if path.endswith(".icloud"):
-        result.pass_by(PassedBy.ICLOUD_STUB, path)
+        result.pass_by(SkipReason.ICLOUD_STUB, path)
     elif os.path.isdir(entry) or (_suffix(path) in SUFFIXES and not entry.name.startswith("._")):
-        result.pass_by(PassedBy.HIDDEN, path)
+        result.pass_by(SkipReason.HIDDEN, path)

@@ -11,31 +11,31 @@ from pathlib import Path
 
 from PIL.Image import DecompressionBombError
 
-from lookalike.collection.common_range import (
+from lookalike.collection.current_items import CurrentItems
+from lookalike.collection.indexing.file_matching import ScanChanges, match_files
+from lookalike.collection.indexing.intensity_range import (
     choose_ranges,
     first_ranges,
     store_ranges,
     stored_ranges,
     survey,
 )
-from lookalike.collection.file_matching import ScanChanges, match_files
-from lookalike.collection.item_list import ItemList
-from lookalike.collection.scan import Scan, Watch, is_away, scan
+from lookalike.collection.indexing.scan import FolderWatch, Scan, is_away, scan
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.io.formats.pillow import open_image
 from lookalike.io.reading import Ranges
-from lookalike.items.anchor import Anchor, bound
+from lookalike.items.anchor import Anchor, with_anchor
 from lookalike.items.item import PictureRecord, natural_key
 from lookalike.items.listing import Listing
 from lookalike.items.sources import CHANGING, digested
 from lookalike.jobs import Progress, run_tasks
 from lookalike.lengths import format_length
 from lookalike.representations.representation import Representation
-from lookalike.store.extraction import Extracted, Indexing
+from lookalike.store.extraction import Extraction, IndexRequest
 from lookalike.store.features import FeatureStore
-from lookalike.store.files import KnownFile, Matching, Presence
 from lookalike.store.history import EDITED, Assignment
 from lookalike.store.index import FileRecord, Stamp
+from lookalike.store.known_files import FileMatches, KnownFile, Presence
 from lookalike.store.user import UserStore
 
 _MOST_SCANS = 6
@@ -80,7 +80,7 @@ class Update:
 
     def __init__(
         self,
-        items: ItemList,
+        items: CurrentItems,
         representations: Sequence[Representation],
         features: FeatureStore,
         user: UserStore,
@@ -92,7 +92,7 @@ class Update:
         self._counts: dict[str, int] = {}  # of the pictures that were modelled, by digest
         self._deep: dict[str, PictureRecord] = {}  # by key, in every way that each was read
         self._busy: deque[Stamp] = deque(maxlen=_MOST_WATCHED)
-        self.n_indexed, self.watch = 0, Watch(items.root, {})
+        self.n_indexed, self.watch = 0, FolderWatch(items.root, {})
 
     def _load(self, found: Scan) -> None:
         """Learn which files need a look, under the present layout."""
@@ -171,7 +171,7 @@ class Update:
         self._items.relabel()
         self._items.refresh()
         busy = {s.path: (s.size, s.modified) for s in [*self._busy, *failed[:_MOST_WATCHED]]}
-        self.watch = Watch(self._root, found.folders | busy)
+        self.watch = FolderWatch(self._root, found.folders | busy)
 
     def _scan(self, progress: Progress) -> Scan:
         found = scan(self._root, progress)
@@ -239,7 +239,7 @@ class Update:
         unsaved: list[FileRecord] = []
         n_done = 0
 
-        def requests() -> Iterator[Indexing]:
+        def requests() -> Iterator[IndexRequest]:
             nonlocal n_done
             for file in self._identified(stale, progress):
                 if not isinstance(file, FileRecord):
@@ -255,9 +255,9 @@ class Update:
                 else:
                     path = self._root / file.stamp.path
                     waiting[file.digest], asked[path] = [file], file
-                    yield Indexing(path, self._layout, self._representations)
+                    yield IndexRequest(path, self._layout, self._representations)
 
-        def publish(batch: list[Extracted]) -> None:
+        def publish(batch: list[Extraction]) -> None:
             sound = [one for one in batch if one.digest == asked[one.path].digest]
             for one in sound:
                 if asked[one.path].stamp.path in found.with_headers:
@@ -290,7 +290,7 @@ class Update:
             self._pictures |= {d: found.get(d, []) for d in digests if d not in self._pictures}
             yield from files
 
-    def _accept(self, extracted: Extracted, files: list[FileRecord]) -> None:
+    def _accept(self, extracted: Extraction, files: list[FileRecord]) -> None:
         if extracted.digest == files[0].digest:
             self._lacking -= {picture.key for picture in extracted.pictures}
             self._pictures[extracted.digest] = extracted.pictures
@@ -309,7 +309,7 @@ class Update:
             )
         self._problems[stamp] = reason
 
-    def _keep_scales(self, known: Mapping[int, KnownFile], matching: Matching) -> None:
+    def _keep_scales(self, known: Mapping[int, KnownFile], matching: FileMatches) -> None:
         """Bind its pixel size to each file that was resized while that size stayed the same.
 
         An editor may keep the size that a file states, and the collection's is for all its files.
@@ -326,11 +326,13 @@ class Update:
             found = size == (now.reading.pixel_size or setting) and anchors.edit(old, file.digest)
             if found and not math.isclose(abs(found.map.scale[1]), 1, rel_tol=0.005):
                 anchors.keep([anchor := Anchor.of_picture(was)])
-                value = bound(format_length(size, 12), anchor)
+                value = with_anchor(format_length(size, 12), anchor)
                 assignments.append(Assignment(number, "", "pixel size", value))
         self._user.labels.assign(assignments, EDITED)
 
-    def _match(self, known: Mapping[int, KnownFile], found: Scan, progress: Progress) -> Matching:
+    def _match(
+        self, known: Mapping[int, KnownFile], found: Scan, progress: Progress
+    ) -> FileMatches:
         """Match a scan. A file that cannot be used takes part only if its bytes are known."""
         digests = {file.digest for file in known.values()}
         records, bystanders = self._files.around(known)

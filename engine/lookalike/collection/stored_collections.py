@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from pathlib import Path
 
-from lookalike.collection.item_list import INVENTORY
-from lookalike.collection.scan import is_away, scan
+from lookalike.collection.current_items import INVENTORY
+from lookalike.collection.indexing.scan import is_away, scan
 from lookalike.errors import ImageError, LookalikeError, StoreError
 from lookalike.items.sources import digested
 from lookalike.jobs import Progress
@@ -25,15 +25,15 @@ from lookalike.store.folders import (
     set_owner,
 )
 from lookalike.store.index import CACHE
+from lookalike.store.loaded_vectors import stored_versions
 from lookalike.store.merging import merge_work
 from lookalike.store.user import UserStore
-from lookalike.store.vectors import stored_versions
 
 _N_CHECKED = 16
 
 
 @dataclass(frozen=True)
-class Stored:
+class StoredCollection:
     """A collection that Lookalike keeps data for."""
 
     folder: Path
@@ -61,10 +61,11 @@ def store_of(folder: str | os.PathLike[str]) -> Path:
     return store
 
 
-def collections() -> list[Stored]:
+def collections() -> list[StoredCollection]:
     """List the collections that Lookalike keeps data for."""
     found = [
-        Stored(at, disk_use(user.folder), user.holds_work()) for at, user in _readable_stores()
+        StoredCollection(at, disk_use(user.folder), user.holds_work())
+        for at, user in _readable_stores()
     ]
     return sorted(found, key=lambda stored: stored.folder)
 
@@ -163,7 +164,7 @@ def store_for_new_folder(root: Path) -> Path:
     return store
 
 
-def other_stores(root: Path, user: UserStore) -> list[Stored]:
+def other_stores(root: Path, user: UserStore) -> list[StoredCollection]:
     """List the stores of missing folders that fit this one too, and hold work that it lacks."""
     found, digests = [], cache(lambda: set(user.files.sample(-1).values()))
     for folder, other in _readable_stores():
@@ -175,7 +176,7 @@ def other_stores(root: Path, user: UserStore) -> list[Stored]:
                     other.get("merged", {}).get(user.folder.name),
                 )
                 if other.work_digest() not in shared:
-                    found.append(Stored(folder, disk_use(other.folder), True))
+                    found.append(StoredCollection(folder, disk_use(other.folder), True))
     return found
 
 

@@ -13,7 +13,7 @@ import numpy as np
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.items.item import Item
-from lookalike.store.database import IN_LIST, Database, Rows
+from lookalike.store.database import IN_LIST, Database, RunQuery
 from lookalike.store.history import NO_FILE, SETTING, VECTORS, Assignment, record
 
 _KEY = re.compile(r"loaded/[0-9a-f]+/([0-9a-f]+)")
@@ -34,7 +34,7 @@ def place_of(item: Item) -> str:
     return f"{item.picture.digest}/{item.part}"
 
 
-def stored_versions(rows: Rows) -> dict[str, str]:
+def stored_versions(rows: RunQuery) -> dict[str, str]:
     found = rows("SELECT name, json FROM settings WHERE name GLOB ?", [f"{VECTORS}*"])
     return {name.removeprefix(VECTORS): json.loads(text) for name, text in found}
 

@@ -5,12 +5,12 @@ import sqlite3
 from contextlib import closing, suppress
 from functools import cache
 
-from lookalike.items.anchor import Anchor, bound
+from lookalike.items.anchor import Anchor, with_anchor
 from lookalike.items.item import parse_part
 from lookalike.items.layout import Layout
 from lookalike.store.anchors import indexed_pages, joined_thumbnail, put_fingerprints
 from lookalike.store.database import DamagedStoreError, folder_of
-from lookalike.store.history import NO_FILE, Paint, to_blob, to_text
+from lookalike.store.history import NO_FILE, PaintRecord, to_blob, to_text
 from lookalike.store.index import IndexStore
 
 
@@ -34,16 +34,16 @@ def bind_earlier_work(connection: sqlite3.Connection) -> None:
 
     def bound_part(file: int, part: str) -> str:
         is_tile = part and file != NO_FILE and not part.startswith("set ")
-        return bound(part, anchor_of(file, parse_part(part).page or 0)) if is_tile else part
+        return with_anchor(part, anchor_of(file, parse_part(part).page or 0)) if is_tile else part
 
     def bound_value(file: int, part: str, field: str, blob: bytes | None) -> bytes | None:
         if (text := to_text(blob)) is None or field not in ("pixel size", "strokes"):
             return blob
         if field == "pixel size":
-            return to_blob(bound(text, anchor_of(file, 0)))
+            return to_blob(with_anchor(text, anchor_of(file, 0)))
         n_pixels, *_, digest = text.replace(",", "").split()  # 1,200 painted pixels; DIGEST
         anchor = anchor_of(file, int(part.rpartition("/")[2]))
-        return to_blob(Paint(int(n_pixels), digest, anchor).text)
+        return to_blob(PaintRecord(int(n_pixels), digest, anchor).text)
 
     with closing(IndexStore(folder_of(connection))) as index:
         connection.create_function("bound_part", 2, bound_part)
