@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, Self
 
@@ -412,10 +413,12 @@ class Collection:
         """
         if not is_away(self.folder):
             self.update(progress=progress)
+        before = set(self.set_aside)
         report = self.merge_project(Path(os.path.expanduser(path)))
         if report.change and not is_away(self.folder):
             self.update(progress=progress)
-        return report
+        aside = [one for one in self.set_aside if one not in before]
+        return replace(report, notes=[*report.notes, *set_aside_notes(aside)])
 
     # Vectors that were made elsewhere
 
@@ -582,7 +585,7 @@ class Collection:
         if self.indexer.is_busy:
             raise LookalikeError("The collection is being indexed. Import it once that has ended.")
         with self.indexer.idle(Progress()):
-            report = project.import_project(self._items, self.user, path)
+            report = project.import_project(self.user, path)
         self._after_any_change(report.change)
         return report
 

@@ -27,9 +27,10 @@ from lookalike.lengths import optional_length
 from lookalike.store.anchors import Anchors
 from lookalike.store.array_files import load_arrays, save_arrays
 from lookalike.store.database import DamagedStoreError
-from lookalike.store.history import NO_FILE, SETTING, Change, collection_size
+from lookalike.store.history import Change
 from lookalike.store.index import IndexStore
 from lookalike.store.known_files import KnownFile, Presence
+from lookalike.store.recording import NO_FILE, SETTING, collection_size
 from lookalike.store.user import UserStore
 from lookalike.tables.names import Names
 

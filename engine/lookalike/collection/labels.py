@@ -12,7 +12,8 @@ from lookalike.errors import LookalikeError
 from lookalike.items.anchor import Anchor, with_anchor
 from lookalike.items.item import Item, natural_key
 from lookalike.lengths import format_length
-from lookalike.store.history import ACCEPTED, TYPED, Assignment, Change
+from lookalike.store.history import Change
+from lookalike.store.recording import ACCEPTED, TYPED, Assignment
 from lookalike.store.user import UserStore
 from lookalike.tables.columns import Choices
 from lookalike.tables.label_files import LabelReport, read_labels
@@ -151,6 +152,8 @@ class Labels:
     def doubts(self) -> list[Doubt]:
         if not (rows := self._user.files.doubts()):
             return []
+        work = self._user.files.with_work()  # it may have been undone since
+        rows = [(number, was, new) for number, was, new in rows if number in work]
         listing, stored = self._items.everything(), self._user.labels.changed_since(None)[1]
         first = {new: item for _, _, new in rows for item in listing.pages_of(new)[:1]}
         labels = {

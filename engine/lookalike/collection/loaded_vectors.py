@@ -22,8 +22,9 @@ from lookalike.items.item import Item
 from lookalike.representations.plugin import MAX_LENGTH
 from lookalike.representations.registry import list_representations, register
 from lookalike.representations.representation import Representation, Use
-from lookalike.store.history import TYPED, Change
+from lookalike.store.history import Change
 from lookalike.store.loaded_vectors import VectorStore, lacking_message, loaded_key, place_of
+from lookalike.store.recording import TYPED
 from lookalike.tables.label_files import LabelReport
 from lookalike.tables.names import Names
 from lookalike.tables.vector_files import read_vectors

@@ -181,15 +181,15 @@ def other_stores(root: Path, user: UserStore) -> list[StoredCollection]:
 
 
 def merge_into(user: UserStore, folder: str | os.PathLike[str]) -> int | None:
-    """Bring in another collection's work, and return the number of the change of labels."""
+    """Bring in another collection's work, and return the number of the change, if any."""
     if (store := store_of(folder)) == user.folder:
         raise LookalikeError(f"{folder} is this collection. Name the other one.")
     with closing(UserStore(store)) as other:
         if not set(other.files.sample(-1).values()) & set(user.files.sample(-1).values()):
             raise LookalikeError(f"{folder} has none of this collection's images.")
-        change, _ = merge_work(user.database, other.database, f"merged from {resolved(folder)}")
+        merge = merge_work(user.database, other.database, f"merged from {resolved(folder)}")
         user.put(merged=user.get("merged", {}) | {store.name: other.work_digest()})
-    return change
+    return merge.change
 
 
 def identity(root: Path) -> list[int]:

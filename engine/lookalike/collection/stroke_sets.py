@@ -29,7 +29,8 @@ from lookalike.items.brush import Dab
 from lookalike.items.fields import Field, fields_of
 from lookalike.items.item import Item
 from lookalike.jobs import Progress
-from lookalike.store.history import Change, SetRecord
+from lookalike.store.history import Change
+from lookalike.store.recording import SetRecord
 from lookalike.store.strokes import Layer, Repaint
 from lookalike.store.user import UserStore
 

@@ -1,4 +1,4 @@
-"""The fingerprints of the pictures that work is bound to, and the one judge of where it goes.
+"""Deciding where work with coordinates lies, once the picture under it has been edited.
 
 Stored work is never moved. It is laid on the present picture each time that it is read, so it
 returns unharmed with the old picture, and an undo can never put it on other pixels.
@@ -6,8 +6,9 @@ returns unharmed with the old picture, and an undo can never put it on other pix
 
 import json
 import sqlite3
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
+from typing import Any
 
 import numpy as np
 from PIL import Image
@@ -23,19 +24,39 @@ from lookalike.images.placement import (
     place_whole,
 )
 from lookalike.io.encode import decode_thumbnail, encode_thumbnail
-from lookalike.items.anchor import Anchor
+from lookalike.items.anchor import Anchor, split_anchor
 from lookalike.items.item import PictureRecord
 from lookalike.items.layout import MAX_TILES, Layout
 from lookalike.jobs import serial_blas
 from lookalike.representations.thumbnail import Thumbnails
-from lookalike.store.database import Database
+from lookalike.store.database import Database, RunQuery
 from lookalike.store.index import IndexStore
+from lookalike.store.recording import PaintRecord
 
 _MOSAIC_SIDE = 512
 PLACED = "placed "
 """With an anchor, the setting that says where a project found it, for want of its fingerprint."""
 _UNKNOWN = "unknown"
 Comparison = Callable[[Fingerprint, Fingerprint], Placement | None]
+
+
+def item_entries(search: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """List those of a stored search's images that are items. Each has a file, a part and an id."""
+    return [one for one in (search["image"], *search["more"], *search["less"]) if "file" in one]
+
+
+def anchors_in_use(rows: RunQuery) -> Iterator[tuple[int, Anchor]]:
+    """Yield the anchor of every present piece of work, after its file's number."""
+    for file, part, size, paint in rows("SELECT file, part, pixel_size, strokes FROM labels"):
+        if size is not None:
+            yield file, split_anchor(size.decode())[1]
+        if paint is not None:
+            yield file, PaintRecord.parse(paint.decode()).anchor
+        if part and not part.startswith("set "):
+            yield file, split_anchor(part)[1]
+    for (text,) in rows("SELECT json FROM searches"):
+        for entry in item_entries(json.loads(text)):
+            yield entry["file"], Anchor.parse(entry["anchor"])
 
 
 def indexed_pages(
@@ -81,6 +102,8 @@ def _grey(jpeg: bytes) -> Image.Image:
 
 
 class Anchors:
+    """Keeps anchors' fingerprints, and compares them to say how one picture lies in another."""
+
     def __init__(self, database: Database, index: IndexStore, layout: Layout) -> None:
         self._database, self._index, self.layout = database, index, layout
 

@@ -1,107 +1,43 @@
-"""The record of every change to what the user said of a picture, and undoing one.
-
-A row's *part* is empty for a whole file, or names a tile or a page with its anchor. Strokes and
-their classes are recorded here too (see `strokes.py`), and so are saved searches that are replaced.
-"""
+"""The recorded changes to the user's work: listing them in words, and undoing one."""
 
 import hashlib
 import json
 import os
 import sqlite3
-import sys
-import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from lookalike.errors import LookalikeError
 from lookalike.io.label_images import Strokes
-from lookalike.items.anchor import Anchor, split_anchor
+from lookalike.items.anchor import split_anchor
 from lookalike.items.item import id_suffix
 from lookalike.items.listing import lineage
-from lookalike.lengths import format_length, optional_length
-from lookalike.store.database import IN_LIST, Database, RunQuery, rows_of
+from lookalike.store.database import IN_LIST, Database
+from lookalike.store.recording import (
+    COLLECTION_SIZE,
+    NO_FILE,
+    RUN,
+    SEARCH,
+    SETTING,
+    Assignment,
+    PaintRecord,
+    SetRecord,
+    record,
+    stored_value,
+    to_text,
+)
 from lookalike.wording import counted
-
-TYPED, ACCEPTED = "typed", "accepted suggestion"
-EDITED, SETTLED = "kept by an edited file", "settled doubt"
-COLUMNS = {
-    "label": "label",
-    "group": "specimen",
-    "pixel size": "pixel_size",
-    "excluded": "excluded",
-    "dismissed": "dismissed",
-    "strokes": "strokes",
-    "classes": "classes",
-}
-LABEL_FIELDS = tuple(COLUMNS)[:5]
-"""Those of an `Annotation`."""
-SEARCH, RUN, SETTING = "saved search", "run", "setting"
-COLLECTION_SIZE = "collection's pixel size"
-"""These fields' values lie in other tables. The part is a search's or a setting's name."""
-VECTORS = "vectors "
-"""With a name, the setting that says which loaded vectors have it."""
-NO_FILE = 0
-"""Stands for the file, in what is about a whole collection."""
-
-
-class Assignment(NamedTuple):
-    """A new label or group for a file or a tile. None unsets it, and "" is no label."""
-
-    file: int
-    part: str
-    field: str
-    value: str | None
-    time: float | None = None
-    """When the user gave it, if it is passed on from another file or another store."""
-
-
-class PaintRecord(NamedTuple):
-    """The value of a layer of strokes."""
-
-    n_pixels: int
-    digest: str
-    """Of its runs, which the table `strokes` holds."""
-    anchor: Anchor
-
-    @property
-    def text(self) -> str:
-        return json.dumps([self.n_pixels, self.digest, self.anchor.text])
-
-    @classmethod
-    def parse(cls, text: str) -> "PaintRecord":
-        n_pixels, digest, anchor = json.loads(text)
-        return cls(n_pixels, digest, Anchor.parse(anchor))
-
-
-class SetRecord(NamedTuple):
-    """The value of a set of strokes: all of it but the paint."""
-
-    name: str
-    classes: Mapping[int, str]
-    rule: str
-    last_number: int
-    """The greatest that a class of it has ever had."""
-    options: Mapping[str, Any] = {}
-
-    @property
-    def text(self) -> str:
-        return json.dumps({k: v for k, v in self._asdict().items() if k != "options" or v})
-
-    @classmethod
-    def parse(cls, text: str | bytes) -> "SetRecord":
-        fields = json.loads(text)
-        return cls(**fields | {"classes": {int(n): name for n, name in fields["classes"].items()}})
 
 
 class Edit(NamedTuple):
-    """One item's label or group, before and after a change."""
+    """One value, such as an item's label, before and after a change."""
 
     id: str
     """As the item is called now."""
     field: str
-    """A key of `COLUMNS`, such as "label" or "strokes"; or a field such as `SEARCH`."""
+    """Such as "label", "strokes" or "saved search"."""
     before: str | None
     """None if the user had given none, so that a label came from the sub-folder."""
     after: str | None
@@ -115,7 +51,7 @@ class Edit(NamedTuple):
 
 @dataclass(frozen=True)
 class Change:
-    """Labels and groups that were changed together."""
+    """Labels or other work that were changed together."""
 
     number: int
     time: datetime
@@ -140,124 +76,6 @@ class Change:
         return f"{first.id if len(ids) == 1 else f'{len(ids):,} images'}: {what}"
 
 
-def to_blob(text: str | None) -> bytes | None:
-    """Encode a text as UTF-8 in any locale, with any odd bytes that it has from a file's name."""
-    return None if text is None else text.encode("utf-8", sys.getfilesystemencodeerrors())
-
-
-def to_text(blob: bytes | None) -> str | None:
-    try:
-        return None if blob is None else blob.decode()
-    except UnicodeDecodeError:  # it is from a file's name, or from an earlier release's locale
-        return os.fsdecode(blob or b"")
-
-
-def keep_search(connection: sqlite3.Connection, text: str, arrays: bytes) -> str:
-    """Store a run or a version of a saved search for good, and return the value for it."""
-    key = hashlib.sha256(text.encode() + arrays).hexdigest()[:24]
-    connection.execute(
-        "INSERT OR IGNORE INTO search_versions VALUES (?, ?, ?)", (key, text, arrays)
-    )
-    return key
-
-
-def collection_size(rows: RunQuery) -> str | None:
-    """Return the collection's setting for the pixel size, with its unit."""
-    found = rows("SELECT json_extract(json, '$.pixel_size') FROM settings WHERE name = 'layout'")
-    metres = optional_length(found[0][0]) if found else None
-    return None if metres is None else format_length(metres, 12)
-
-
-def stored_value(connection: sqlite3.Connection, file: int, part: str, field: str) -> str | None:
-    if field == COLLECTION_SIZE:
-        return collection_size(rows_of(connection))
-    if field == SETTING:
-        found = connection.execute("SELECT json FROM settings WHERE name = ?", [part]).fetchone()
-        return str(found[0]) if found else None
-    if field == RUN:  # its part is its value
-        query = "SELECT 1 FROM runs JOIN search_versions USING (json, arrays) WHERE key = ?"
-        return part if connection.execute(query, [part]).fetchone() else None
-    if field == SEARCH:
-        query = "SELECT json, arrays FROM searches WHERE name = ?"
-        row = connection.execute(query, [part]).fetchone()
-        return keep_search(connection, *row) if row else None
-    query = f"SELECT {COLUMNS[field]} FROM labels WHERE file = ? AND part = ?"
-    return to_text((connection.execute(query, (file, part)).fetchone() or [None])[0])
-
-
-def _write(connection: sqlite3.Connection, one: Assignment) -> None:
-    if one.field == COLLECTION_SIZE:
-        connection.execute("INSERT OR IGNORE INTO settings VALUES ('layout', '{}')")
-        query = "UPDATE settings SET json = json_set(json, '$.pixel_size', ?) WHERE name = 'layout'"
-        connection.execute(query, [one.value or "none"])
-    elif one.field == SETTING:
-        connection.execute("DELETE FROM settings WHERE name = ?", [one.part])
-        if one.value is not None:
-            connection.execute("INSERT INTO settings VALUES (?, ?)", (one.part, one.value))
-    elif one.field == RUN:
-        kept = "SELECT json, arrays FROM search_versions WHERE key = ?"
-        connection.execute(f"DELETE FROM runs WHERE (json, arrays) IN ({kept})", [one.part])
-        connection.execute(f"INSERT INTO runs (json, arrays) {kept}", [one.value])
-    elif one.field == SEARCH:
-        connection.execute("DELETE FROM searches WHERE name = ?", [one.part])
-        query = "INSERT INTO searches SELECT ?, json, arrays FROM search_versions WHERE key = ?"
-        connection.execute(query, [one.part, one.value])
-    else:
-        connection.execute(
-            f"""INSERT INTO labels (file, part, {COLUMNS[one.field]}, time) VALUES (?1, ?2, ?3, ?4)
-            ON CONFLICT (file, part) DO UPDATE SET {COLUMNS[one.field]} = ?3, time = ?4""",
-            (one.file, one.part, to_blob(one.value), one.time),
-        )
-
-
-def record(
-    connection: sqlite3.Connection,
-    assignments: Iterable[Assignment],
-    source: str,
-    undoes: int | None = None,
-) -> int | None:
-    """Write assignments as one change, and return its number; or None, if they change nothing."""
-    now, edits = time.time(), []
-    for place, one in {one[:3]: one for one in assignments}.items():
-        if (before := stored_value(connection, *place)) != one.value:
-            edits.append((*place, to_blob(before), to_blob(one.value), one.time))
-            _write(connection, one._replace(time=now) if one.time is None else one)
-    if not edits:
-        return None
-    row = (now, to_blob(source), undoes)
-    number = connection.execute("INSERT INTO changes VALUES (NULL, ?, ?, 0, ?)", row).lastrowid
-    rows = ((number, *edit) for edit in edits)
-    connection.executemany("INSERT INTO edits VALUES (?, ?, ?, ?, ?, ?, ?)", rows)
-    return number
-
-
-def given_at(rows: RunQuery, one: Assignment) -> float:
-    """Say when the user last gave a value. Format 1's count as of time 0, and none as earlier."""
-    query = """SELECT max(coalesce(edits.time, changes.time)) FROM edits
-        JOIN changes ON number = change WHERE file = ? AND part = ? AND field = ? AND new IS ?
-        AND undoes IS NULL AND NOT undone"""
-    [(when,)] = rows(query, [*one[:3], to_blob(one.value)])
-    return float(when if when is not None else -1 if one.value is None else 0)
-
-
-def inherit(
-    connection: sqlite3.Connection, pairs: Iterable[tuple[int, int]], source: str
-) -> int | None:
-    """Give the second file of each pair all that the user said of the first."""
-    query, assignments = (
-        f"SELECT part, {', '.join(COLUMNS.values())} FROM labels WHERE file = ?",
-        [],
-    )
-    for file, heir in pairs:
-        for part, *values in connection.execute(query, [file]).fetchall():
-            for name, value in zip(COLUMNS, values, strict=True):
-                if value is not None:
-                    one = Assignment(file, part, name, to_text(value))
-                    when = given_at(rows_of(connection), one)
-                    assignments.append(one._replace(file=heir, time=when))
-    return record(connection, assignments, source)
-
-
 def _takes_painted_class(
     connection: sqlite3.Connection, one: Assignment, others: Sequence[Assignment]
 ) -> bool:
@@ -275,8 +93,22 @@ def _takes_painted_class(
     return any(lost & Strokes(data).counts.keys() for (data,) in runs)
 
 
-def _edit(path: bytes | None, part: str, name: str, *blobs: bytes | None) -> Edit:
-    """Put a stored edit in words."""
+def _reverting(
+    connection: sqlite3.Connection, change: int, heirs: Mapping[int, int]
+) -> list[Assignment]:
+    """Make the assignments that put back a change's old values, where its new ones still stand."""
+    query = "SELECT file, part, field, old, new FROM edits WHERE change = ?"
+    back = [
+        Assignment(one, part, name, to_text(old))
+        for file, part, name, old, new in connection.execute(query, [change]).fetchall()
+        for one in lineage(file, heirs)
+        if stored_value(connection, one, part, name) == to_text(new)
+    ]
+    return [one for one in back if not _takes_painted_class(connection, one, back)]
+
+
+def _edit_in_words(path: bytes | None, part: str, name: str, *blobs: bytes | None) -> Edit:
+    """Make an `Edit` of a row of `edits`: its file's path, part, field, and two values."""
     values = list(map(to_text, blobs))
     if name == "classes":
         sets = [SetRecord.parse(value) if value else None for value in values]
@@ -298,6 +130,8 @@ def _edit(path: bytes | None, part: str, name: str, *blobs: bytes | None) -> Edi
 
 
 class History:
+    """The changes in one user's database."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -312,7 +146,7 @@ class History:
                 own,
                 datetime.fromtimestamp(when, UTC).astimezone(),
                 to_text(source) or "",
-                [_edit(*row) for row in self._database.rows(edits, [own])],
+                [_edit_in_words(*row) for row in self._database.rows(edits, [own])],
                 bool(undone),
                 undoes,
             )
@@ -326,7 +160,8 @@ class History:
 
     def label_sources(self) -> dict[tuple[int, str, str | None], str]:
         """Say which change last gave each file and part each label, of those that still stand."""
-        query = """SELECT file, part, new, source FROM edits JOIN changes ON number = change
+        query = """SELECT file, part, new, coalesce(edits.source, changes.source)
+            FROM edits JOIN changes ON number = change
             WHERE field = 'label' AND undoes IS NULL AND NOT undone ORDER BY change"""
         rows = self._database.rows(query)
         return {
@@ -344,15 +179,7 @@ class History:
             heirs = dict(connection.execute("SELECT number, heir FROM files WHERE heir NOT NULL"))
             candidates = connection.execute(query, [number]).fetchall()
             for own, undone, first in candidates:
-                edits = "SELECT file, part, field, old, new FROM edits WHERE change = ?"
-                rows = connection.execute(edits, [own]).fetchall()
-                back = [
-                    Assignment(one, part, name, to_text(old))
-                    for file, part, name, old, new in rows
-                    for one in lineage(file, heirs)
-                    if not undone and stored_value(connection, one, part, name) == to_text(new)
-                ]
-                back = [one for one in back if not _takes_painted_class(connection, one, back)]
+                back = [] if undone else _reverting(connection, own, heirs)
                 if made := record(connection, back, f"undo of {own}", first):
                     flip = "UPDATE changes SET undone = NOT undone WHERE number IN (?, ?)"
                     connection.execute(flip, (own, first))

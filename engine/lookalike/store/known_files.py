@@ -10,8 +10,8 @@ from enum import IntEnum
 from typing import Any, NamedTuple
 
 from lookalike.store.database import IN_LIST, Database
-from lookalike.store.history import EDITED, SETTLED, inherit
 from lookalike.store.index import FileRecord
+from lookalike.store.recording import EDITED, SETTLED, inherit
 
 
 class Presence(IntEnum):

@@ -9,7 +9,7 @@ from collections.abc import Iterable, Sequence
 from lookalike.errors import LookalikeError
 from lookalike.items.item import Annotation, Annotations
 from lookalike.store.database import IN_LIST, Database
-from lookalike.store.history import COLUMNS, LABEL_FIELDS, Assignment, record, to_blob, to_text
+from lookalike.store.recording import COLUMNS, LABEL_FIELDS, Assignment, record, to_blob, to_text
 
 
 class LabelStore:

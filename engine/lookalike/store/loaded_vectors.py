@@ -14,7 +14,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.items.item import Item
 from lookalike.store.database import IN_LIST, Database, RunQuery
-from lookalike.store.history import NO_FILE, SETTING, VECTORS, Assignment, record
+from lookalike.store.recording import NO_FILE, SETTING, VECTORS, Assignment, record
 
 _KEY = re.compile(r"loaded/[0-9a-f]+/([0-9a-f]+)")
 

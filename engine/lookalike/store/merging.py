@@ -2,11 +2,10 @@
 
 import json
 import os
-import secrets
 import sqlite3
-from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from itertools import chain, count, product
+from itertools import chain, count
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,9 +13,12 @@ from lookalike.errors import LookalikeError
 from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes
 from lookalike.items.layout import Layout
 from lookalike.items.listing import lineage
-from lookalike.store.anchors import PLACED, put_fingerprints
+from lookalike.store.anchors import PLACED, item_entries, put_fingerprints
+from lookalike.store.counterparts import counterparts
 from lookalike.store.database import Database, RunQuery, rows_of
-from lookalike.store.history import (
+from lookalike.store.known_files import KnownFiles
+from lookalike.store.loaded_vectors import stored_versions
+from lookalike.store.recording import (
     COLLECTION_SIZE,
     COLUMNS,
     LABEL_FIELDS,
@@ -29,39 +31,35 @@ from lookalike.store.history import (
     PaintRecord,
     SetRecord,
     collection_size,
-    given_at,
     keep_search,
+    origin_of,
     record,
     stored_value,
     to_text,
 )
-from lookalike.store.known_files import KnownFile, KnownFiles, Presence, known_files, put_files
-from lookalike.store.loaded_vectors import stored_versions
 from lookalike.store.strokes import new_layer, read_strokes, write_strokes
 
-# Work that comes for a picture which is not here may be for the one that has its path.
-_DOUBT = """REPLACE INTO doubts SELECT old.number, new.number FROM files old, files new
-    WHERE old.number = ? AND NOT old.present AND new.path = ? AND new.present"""
-_COUNTED_NUMBERS = 2**32  # format 1 numbered every collection's files from 1
+
+class Merge(NamedTuple):
+    """What came of a merge."""
+
+    change: int | None
+    numbers: dict[int, int]
+    """Our number for each of their files."""
+    n_overruled: int
+    """How many of their labels and other values lost to later ones of ours."""
 
 
 def merge_work(
     ours: Database, theirs: Database, source: str, *, takes_settings: bool = False
-) -> tuple[int | None, dict[int, int]]:
-    """Add what is missing, in one change that can be undone. Of two labels the later wins.
-
-    It returns the number of that change, and our number for each of their files.
-    """
-    files = known_files(theirs.rows("SELECT * FROM files"))
+) -> Merge:
+    """Add what is missing, in one change that can be undone. Of two labels the later wins."""
     with ours.transaction() as connection:
-        numbers = _counterparts(connection, files)
-        put_fingerprints(connection, theirs.rows("SELECT * FROM fingerprints"))
-        vouched = theirs.rows("SELECT * FROM same_pictures")
-        connection.executemany("INSERT OR IGNORE INTO same_pictures VALUES (?, ?)", vouched)
-        placed = theirs.rows("SELECT * FROM settings WHERE name GLOB ?", [f"{PLACED}*"])
-        connection.executemany("REPLACE INTO settings VALUES (?, ?)", placed)
+        numbers = counterparts(connection, theirs)
+        _copy_evidence(connection, theirs.rows)
+        labels, n_overruled = _later_labels(connection, theirs.rows, numbers)
         assignments = [
-            *_later_labels(connection, theirs.rows, numbers),
+            *labels,
             *_other_searches(connection, theirs.rows, numbers),
             *_later_vectors(connection, theirs.rows),
             *(_unset_settings(connection, theirs.rows) if takes_settings else ()),
@@ -75,35 +73,61 @@ def merge_work(
         if size and not has_layout and not collection_size(rows_of(connection)):
             assignments.append(Assignment(NO_FILE, "", COLLECTION_SIZE, size))
         if (change := record(connection, assignments, source)) is not None:
-            worked = (files[n] for n in KnownFiles(theirs).with_work() if n in files)
-            connection.executemany(
-                _DOUBT, ((numbers[f.number], os.fsencode(f.path)) for f in worked if f.presence)
-            )
-        return change, numbers
+            _add_doubts(connection, KnownFiles(theirs), numbers)
+        return Merge(change, numbers, n_overruled)
+
+
+def _copy_evidence(connection: sqlite3.Connection, theirs: RunQuery) -> None:
+    """Copy what `Anchors` needs in order to lay their work on pictures that have been edited."""
+    put_fingerprints(connection, theirs("SELECT * FROM fingerprints"))
+    vouched = theirs("SELECT * FROM same_pictures")
+    connection.executemany("INSERT OR IGNORE INTO same_pictures VALUES (?, ?)", vouched)
+    placed = theirs("SELECT * FROM settings WHERE name GLOB ?", [f"{PLACED}*"])
+    connection.executemany("REPLACE INTO settings VALUES (?, ?)", placed)
+
+
+def _add_doubts(
+    connection: sqlite3.Connection, theirs: KnownFiles, numbers: Mapping[int, int]
+) -> None:
+    """Take over their doubts. Also ask about each worked picture whose path holds another here."""
+    pairs = [(numbers[old], numbers[new]) for old, _, new in theirs.doubts()]
+    connection.executemany("REPLACE INTO doubts VALUES (?, ?)", pairs)
+    worked = theirs.some(theirs.with_work(), []).values()
+    connection.executemany(
+        """REPLACE INTO doubts SELECT old.number, new.number FROM files old, files new
+        WHERE old.number = ? AND NOT old.present AND new.path = ? AND new.present""",
+        ((numbers[file.number], os.fsencode(file.path)) for file in worked if file.presence),
+    )
 
 
 def _later_labels(
     connection: sqlite3.Connection, theirs: RunQuery, numbers: Mapping[int, int]
-) -> Iterator[Assignment]:
-    """Take each value that they gave, or took back, later than we gave ours."""
+) -> tuple[list[Assignment], int]:
+    """Take each value that they gave, or took back, later than we gave ours. Count the others."""
     columns = ", ".join(COLUMNS[name] for name in LABEL_FIELDS)
+    later, n_overruled = [], 0
     for file, part, *values in theirs(f"SELECT file, part, {columns} FROM labels WHERE file"):
         for name, value in zip(LABEL_FIELDS, map(to_text, values), strict=True):
             own = Assignment(numbers[file], part, name, None)
-            if (present := stored_value(connection, *own[:3])) != value:
-                when = given_at(theirs, Assignment(file, part, name, value))
-                if when > given_at(rows_of(connection), own._replace(value=present)):
-                    yield own._replace(value=value, time=when)
+            if (present := stored_value(connection, *own[:3])) == value:
+                continue
+            origin = origin_of(theirs, Assignment(file, part, name, value))
+            if origin.time > origin_of(rows_of(connection), own._replace(value=present)).time:
+                later.append(own._replace(value=value, origin=origin))
+            elif value is not None:
+                n_overruled += 1
+    return later, n_overruled
 
 
 def _later_vectors(connection: sqlite3.Connection, theirs: RunQuery) -> Iterator[Assignment]:
+    """Take the vectors of each name that they loaded later than we did."""
     for name, version in stored_versions(theirs).items():
         one = Assignment(NO_FILE, VECTORS + name, SETTING, json.dumps(version))
         present = one._replace(value=stored_value(connection, *one[:3]))
-        if (when := given_at(theirs, one)) > given_at(rows_of(connection), present):
+        if (origin := origin_of(theirs, one)).time > origin_of(rows_of(connection), present).time:
             rows = theirs("SELECT * FROM vectors WHERE version = ?", [version])
             connection.executemany("INSERT OR IGNORE INTO vectors VALUES (?, ?, ?)", rows)
-            yield one._replace(time=when)
+            yield one._replace(origin=origin)
 
 
 def _unset_settings(connection: sqlite3.Connection, theirs: RunQuery) -> Iterator[Assignment]:
@@ -198,34 +222,12 @@ def _other_searches(
     """Add their saved searches. One whose name is taken by another gets a number."""
     rows = connection.execute("SELECT * FROM searches")
     known = {name: (json.loads(text), arrays) for name, text, arrays in rows}
+    heirs = dict(theirs("SELECT number, heir FROM files WHERE heir NOT NULL AND NOT present"))
     for name, text, arrays in theirs("SELECT * FROM searches WHERE name != ''"):
-        facts = json.loads(text)
-        for entry in (facts["image"], *facts["more"], *facts["less"]):
-            entry |= {"file": numbers[entry["file"]]} if "file" in entry else {}
+        for entry in item_entries(facts := json.loads(text)):
+            entry["file"] = numbers[lineage(entry["file"], heirs)[-1]]
         names = chain([name], (f"{name} ({n})" for n in count(2)))
         free = next(
             one for one in names if known.setdefault(one, (facts, arrays)) == (facts, arrays)
         )
         yield Assignment(NO_FILE, free, SEARCH, keep_search(connection, json.dumps(facts), arrays))
-
-
-def _counterparts(connection: sqlite3.Connection, files: Mapping[int, KnownFile]) -> dict[int, int]:
-    """Give each of their files' numbers one of ours. One that we lack is added, as gone."""
-    ours, by_digest = known_files(connection.execute("SELECT * FROM files")), defaultdict(list)
-    # A store that began as a copy of this one knows a file by our number, through any edit.
-    found = {n: n for n in files if n > _COUNTED_NUMBERS and n in ours and ours[n].presence}
-    for one in ours.values():
-        if one.number not in found:
-            by_digest[one.digest].append(one)
-    for exact, file in product((True, False), sorted(files.values(), key=lambda f: not f.presence)):
-        twins = by_digest[file.digest]
-        fitting = [one for one in twins if not exact or (one.presence and one.path == file.path)]
-        if file.number not in found and fitting:
-            twins.remove(best := max(fitting, key=lambda one: bool(one.presence)))
-            found[file.number] = best.number
-    heirs = {one.number: one.heir for one in ours.values() if one.heir and not one.presence}
-    found = {number: lineage(own, heirs)[-1] for number, own in found.items()}
-    for number in files.keys() - found.keys():
-        found[number] = secrets.randbits(62)
-        put_files(connection, [KnownFile(found[number], *files[number][1:3], Presence.GONE)])
-    return found

@@ -8,10 +8,10 @@ from functools import cache
 from lookalike.items.anchor import Anchor, with_anchor
 from lookalike.items.item import parse_part
 from lookalike.items.layout import Layout
-from lookalike.store.anchors import indexed_pages, joined_thumbnail, put_fingerprints
+from lookalike.store.anchors import indexed_pages, item_entries, joined_thumbnail, put_fingerprints
 from lookalike.store.database import DamagedStoreError, folder_of
-from lookalike.store.history import NO_FILE, PaintRecord, to_blob, to_text
 from lookalike.store.index import IndexStore
+from lookalike.store.recording import NO_FILE, PaintRecord, to_blob, to_text
 
 
 def bind_earlier_work(connection: sqlite3.Connection) -> None:
@@ -59,10 +59,8 @@ def bind_earlier_work(connection: sqlite3.Connection) -> None:
         )
         connection.execute("UPDATE strokes SET name = substr(CAST(name AS TEXT), -24)")
         for name, text in connection.execute("SELECT name, json FROM searches").fetchall():
-            facts = json.loads(text)
-            for entry in (facts["image"], *facts["more"], *facts["less"]):
-                if "file" in entry:
-                    page = parse_part(entry["part"]).page or 0
-                    entry["anchor"] = anchor_of(entry["file"], page).text
+            for entry in item_entries(facts := json.loads(text)):
+                page = parse_part(entry["part"]).page or 0
+                entry["anchor"] = anchor_of(entry["file"], page).text
             row = json.dumps(facts), name
             connection.execute("UPDATE searches SET json = ? WHERE name = ?", row)

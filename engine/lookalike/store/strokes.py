@@ -14,7 +14,8 @@ from typing import NamedTuple
 from lookalike.io.label_images import Strokes
 from lookalike.items.anchor import Anchor
 from lookalike.store.database import Database
-from lookalike.store.history import (
+from lookalike.store.labels import present
+from lookalike.store.recording import (
     NO_FILE,
     Assignment,
     PaintRecord,
@@ -22,7 +23,6 @@ from lookalike.store.history import (
     record,
     stored_value,
 )
-from lookalike.store.labels import present
 
 _PAINTED = "painted"
 _LAYERS = "SELECT file, part, strokes FROM labels WHERE strokes NOT NULL AND part GLOB ?"

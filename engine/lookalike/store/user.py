@@ -24,20 +24,20 @@ from lookalike.store.database import (
     journal_of,
     to_npz,
 )
-from lookalike.store.history import (
+from lookalike.store.history import History
+from lookalike.store.known_files import KnownFiles
+from lookalike.store.labels import LabelStore
+from lookalike.store.loaded_vectors import VectorStore, stored_versions
+from lookalike.store.migration_to_3 import bind_earlier_work
+from lookalike.store.recording import (
     NO_FILE,
     SEARCH,
     TYPED,
     VECTORS,
     Assignment,
-    History,
     keep_search,
     record,
 )
-from lookalike.store.known_files import KnownFiles
-from lookalike.store.labels import LabelStore
-from lookalike.store.loaded_vectors import VectorStore, stored_versions
-from lookalike.store.migration_to_3 import bind_earlier_work
 from lookalike.store.strokes import StrokeStore
 from lookalike.transforms import DCT
 from lookalike.transforms.basis import Basis
@@ -90,7 +90,9 @@ _MIGRATIONS: list[Migration] = [
         "CREATE TABLE same_pictures (old TEXT, new TEXT, PRIMARY KEY (old, new))",
         "CREATE TABLE search_versions (key TEXT PRIMARY KEY, json TEXT, arrays BLOB)",
         "CREATE TABLE vectors (version TEXT, place TEXT, data BLOB, PRIMARY KEY (version, place))",
+        # The origin of a value that was passed on, which is not that of its change.
         "ALTER TABLE edits ADD COLUMN time REAL",
+        "ALTER TABLE edits ADD COLUMN source BLOB",
         bind_earlier_work,
         "CREATE INDEX edits_by_file ON edits (file, part)",
         "CREATE INDEX doubts_by_candidate ON doubts (candidate)",

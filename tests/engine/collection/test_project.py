@@ -1,18 +1,30 @@
 """A project file carries all of the user's work to wherever its pictures are."""
 
 import base64
+import hashlib
 import json
 import shutil
 import zipfile
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
 import tifffile
 
+import lookalike
 from lookalike import Collection, LookalikeError, cli
 from lookalike.store import project_file
 from lookalike.tuning.runs import kept_runs
-from tests.pictures import item, label, labels, save, texture
+from tests.pictures import (
+    item,
+    label,
+    labels,
+    retouch,
+    save,
+    texture,
+    two_textures,
+    write_specimens,
+)
 
 STORES = Path(__file__).parents[2] / "stores"
 PROJECT = STORES / "project-1.lookalike"
@@ -87,7 +99,10 @@ def test_runs_settings_and_history_travel_but_no_path_or_picture(tmp_path, home,
 
 def test_a_collection_keeps_the_settings_that_its_user_chose(fresh):
     with Collection.open(fresh.folder, margin=(0, 0, 2, 0)) as own:
-        assert "keeps its own settings for reading" in own.import_project(PROJECT).summary
+        assert "keeps its own settings for reading" in (
+            summary := own.import_project(PROJECT).summary
+        )
+        assert "tiles waits until they are 2x2" in summary
         assert (own.layout.tiles, item(own, "renamed.png").pixel_size) == ((1, 1), 1e-6)
 
 
@@ -109,13 +124,18 @@ def spoilt(table, column, value):
         (spoilt("strokes", 1, ["AAAA"]), "damaged"),
         (spoilt("settings", 0, "former_folders"), "damaged"),
         (spoilt("searches", 2, ["AAAA"]), "damaged"),
+        (spoilt("searches", 1, '{"image": {"array": "x"}, "more": [], "less": []}'), "damaged"),
+        (spoilt("edits", 5, ["AAAA"]), "damaged"),
+        (spoilt("labels", 2, ["AAAA"]), "is damaged"),
         (spoilt("files", 2, "0" * 32), "other images"),
     ],
 )
 def test_an_unsound_project_is_refused_and_changes_nothing(fresh, tmp_path, spoil, message):
     spoil(document := json.loads(zipfile.ZipFile(PROJECT).read("lookalike-project.json")))
     with zipfile.ZipFile(path := tmp_path / "spoilt.lookalike", "w") as archive:
-        archive.writestr("lookalike-project.json", json.dumps(document))
+        archive.writestr("lookalike-project.json", text := json.dumps(document))
+        signed = text.encode() if message != "is damaged" else b"before it was edited"
+        archive.writestr("sha256.txt", hashlib.sha256(signed).hexdigest())
     before = (fresh.user.folder / "user.sqlite").read_bytes()
     with pytest.raises(LookalikeError, match=message):
         fresh.import_project(path)
@@ -138,3 +158,131 @@ def test_the_command_exports_and_imports(fresh, tmp_path, capsys):
     for _ in range(2):
         assert not cli.main(["project", str(fresh.folder), "--export", str(tmp_path / "p")])
     assert project_file.is_project(tmp_path / "p")
+
+
+@pytest.fixture
+def send(tmp_path, monkeypatch):
+    """Export a collection, and import that in another home, where files have the given names."""
+    with ExitStack() as opened:
+
+        def send(ours, names):
+            ours.export_project(path := tmp_path / "work.lookalike")
+            monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / "another machine"))
+            (tmp_path / "copy").mkdir()
+            for old, new in names.items():
+                shutil.copy(ours.folder / old, tmp_path / "copy" / new)
+            theirs = opened.enter_context(Collection.open(tmp_path / "copy"))
+            report = theirs.import_project(path)
+            assert theirs.import_project(path).change is None
+            return theirs, report
+
+        yield send
+
+
+@pytest.fixture
+def few(tmp_path):
+    """Three pictures, a.png to c.png."""
+    for seed, name in enumerate("abc"):
+        save(texture("down", seed), tmp_path / f"few/{name}.png")
+    with Collection.open(tmp_path / "few") as collection:
+        collection.update()
+        yield collection
+
+
+SAME_NAMES = {name: name for name in ("a.png", "b.png", "c.png")}
+
+
+def test_a_round_trip_to_other_names_gives_the_same_work_and_the_same_masks(tmp_path, send):
+    folder, strokes = write_specimens(tmp_path)
+    save(two_textures(2, 64)[2], strokes / "new/c.png")
+    names = {"old/a.tif": "4.tif", "old/b.tif": "3.tif", "new/c.tif": "2.tif", "new/d.tif": "1.tif"}
+    with Collection.open(folder, folder_labels=False) as ours:
+        ours.update()
+        c, d, a, b = ours.items
+        ours.set_labels({a: "worn", c: "whole"})
+        ours.set_pixel_size(b, "5 nm")
+        ours.save_strokes("Phases", strokes, classes={1: "pore"})
+        ours.save_search("Corner", a, region=(0, 0, 40, 40), less=[c])
+        ours.exclude(d)
+        theirs, report = send(ours, names)
+
+        def work(collection, rename):
+            measured = lookalike.segment(collection, "Phases")
+            hits = collection.search(collection.saved_search("Corner"))
+            return (
+                {rename(i.id): (i.label, i.pixel_size) for i in collection.items},
+                [rename(one.id) for one in collection.excluded],
+                [(rename(hit.item.id), hit.score) for hit in hits],
+                measured.classes,
+                {rename(one.id): measured.mask(one).tobytes() for one in measured.images},
+            )
+
+        assert (report.matched, report.notes) == (4, [])
+        assert work(theirs, str) == work(ours, names.get)
+
+
+def test_a_label_keeps_its_origin(few, send, tmp_path):
+    a, b, _ = few.items
+    few.set_labels({a: "typed"})
+    few.accept_labels({b: "accepted"})
+    (table := tmp_path / "labels.csv").write_text("File,Label\nc.png,file")
+    few.load_labels(table)
+    shutil.copy(b.path, few.folder / "backup.png")
+    retouch(b.path)  # so that it inherits its label
+    few.update()
+    theirs, _ = send(few, SAME_NAMES)
+    for collection in (few, theirs):
+        assert all(i.label == origin for i, origin in collection.label_origins().items())
+    assert len(theirs.label_origins()) == 3
+
+
+def test_a_search_whose_file_was_edited_and_doubts_travel(few, send):
+    few.save_search("From a", few.items[0])
+    label(few, {"c.png": "replaced"})
+    backup = shutil.copy(few.folder / "a.png", few.folder / "backup.png")
+    retouch(few.folder / "a.png")
+    save(texture("moss", 0), few.folder / "c.png")
+    few.update()
+    backup.unlink()
+    few.update()
+    theirs, _ = send(few, SAME_NAMES)
+    assert theirs.saved_search("From a").image.id == "a.png"
+    assert [(one.item.id, one.label) for one in theirs.doubts] == [("c.png", "replaced")]
+    theirs.undo()
+    assert theirs.doubts == []
+
+
+@pytest.mark.parametrize(
+    ("names", "expected"),
+    [
+        ({"a.png": "x.png"}, {"x.png": "second"}),
+        ({"a.png": "1.png", "ax.png": "2.png", "ay.png": "3.png"}, {"2.png": "second"}),
+    ],
+)
+def test_work_on_one_of_some_identical_files_finds_its_picture(few, send, names, expected):
+    for name in ("ax.png", "ay.png"):
+        shutil.copy(few.folder / "a.png", few.folder / name)
+    few.update()
+    label(few, {"ax.png": "second"})
+    few.exclude(item(few, "ay.png"))
+    assert labels(send(few, names)[0]) == expected
+
+
+def test_an_import_says_what_it_overruled_and_what_is_set_aside(few, tmp_path):
+    a = few.items[0]
+    few.set_labels({a: "earlier"})
+    few.save_search("Corner", a, region=(0, 0, 30, 30))
+    few.export_project(path := tmp_path / "work.lookalike")
+    few.set_labels({a: "later"})
+    few.delete_search("Corner")
+    save(texture("down", 0)[20:, 20:], a.path)
+    summary = few.import_project(path).summary
+    assert "in place of the project's 1 label or other value" in summary
+    assert "the search that starts from it is set aside" in summary
+
+
+def test_the_picture_of_a_deleted_search_does_not_travel(few, tmp_path):
+    few.save_search("Private", texture("moss", 0, (200, 200)))
+    few.delete_search("Private")
+    few.export_project(path := tmp_path / "work.lookalike")
+    assert path.stat().st_size < 2000

@@ -15,10 +15,10 @@ from lookalike.items.listing import Listing
 from lookalike.jobs import Progress, final, holding
 from lookalike.search.searchers import Searchers, indexed_representations
 from lookalike.settings import SearchSettings
+from lookalike.store.anchors import anchors_in_use
 from lookalike.store.database import CorruptStoreError, DamagedStoreError
 from lookalike.store.features import FeatureStore
 from lookalike.store.folders import owner_of, same_folder
-from lookalike.store.project_file import bound_anchors
 from lookalike.store.user import UserStore, settings_from_json, settings_to_json
 
 _MAX_UNDO = 10
@@ -153,7 +153,7 @@ class Indexer:
             with suppress(StoreError):  # a job may be dropped after its collection was closed
                 counts.close()
         if self._user.get("lacks_fingerprints"):  # a project holds none
-            self._items.anchors.keep(one for _, one in bound_anchors(self._user.database.rows))
+            self._items.anchors.keep(one for _, one in anchors_in_use(self._user.database.rows))
             self._user.put(lacks_fingerprints=False)
         self.watch = update.watch
         yield UpdateStep(update.n_indexed)

@@ -33,9 +33,9 @@ from lookalike.lengths import format_length
 from lookalike.representations.representation import Representation
 from lookalike.store.extraction import Extraction, IndexRequest
 from lookalike.store.features import FeatureStore
-from lookalike.store.history import EDITED, Assignment
 from lookalike.store.index import FileRecord, Stamp
 from lookalike.store.known_files import FileMatches, KnownFile, Presence
+from lookalike.store.recording import EDITED, Assignment
 from lookalike.store.user import UserStore
 
 _MOST_SCANS = 6
