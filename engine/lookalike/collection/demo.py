@@ -1,11 +1,12 @@
-"""The demo collection: labelled tiles cut from the photographs that ship in scikit-image."""
+"""The demo collection: labelled tiles and whole subjects from scikit-image's photographs."""
 
 import os
 import tomllib
+from collections.abc import Callable
 from functools import cache
 from importlib.resources import files
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 
@@ -21,10 +22,14 @@ from lookalike.items.fields import Field
 from lookalike.items.item import Item
 from lookalike.jobs import Progress, run_tasks
 
-_CREDITS = "CREDITS.txt"
+_CREDITS, _PATCHWORK = "CREDITS.txt", "patchwork.png"
 _ABOUT = (
-    "The demo is cut from photographs that ship in scikit-image. Its strokes are model-labelled."
+    "The demo's tiles and whole subjects are cut from photographs that ship in scikit-image. Its "
+    "strokes are model-labelled."
 )
+
+Cut: TypeAlias = dict[str, Any]
+"""How a picture is made: from a `box` or a `tile` of a `photo`, or as a patchwork of `tiles`."""
 
 
 @cache
@@ -37,8 +42,13 @@ def demo_folder() -> Path:
 
 
 def demo_query() -> str:
-    """The id of the item that a first start searches for."""
+    """Return the id of the item that a first start searches for."""
     return str(_recipe()["query"])
+
+
+def demo_sample() -> str:
+    """Return the id of the whole subject that Sample opens on."""
+    return str(_recipe()["sample"])
 
 
 def demo_credits() -> str:
@@ -47,20 +57,22 @@ def demo_credits() -> str:
 
 
 def make_demo(progress: Progress) -> Path:
-    """Write the demo if it is not whole yet, and return its folder."""
-    folder, photos = demo_folder(), _recipe()["photos"]
-    credits = (demo_credits() + "\n").encode()
-    if os.path.isfile(folder / _CREDITS) and (folder / _CREDITS).read_bytes() == credits:
+    """Write what the demo lacks, and return its folder. No picture is ever replaced."""
+    folder, credits = demo_folder(), (demo_credits() + "\n").encode()
+    is_finished = os.path.isfile(folder / _CREDITS)
+    if is_finished and (folder / _CREDITS).read_bytes() == credits:
         return folder
+    cuts = _added_since(folder) if is_finished else _tiles() | _loose() | _recipe()["whole"]
+    names = [name for name in cuts if not os.path.lexists(folder / name)]
+    photo = cache(_photo)
+
+    def write(name: str) -> None:
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        write_png(_picture(cuts[name], photo), folder / name)
+
     try:
-        cuts = run_tasks(lambda label: _cut(photos[label], folder / label), photos, progress)
-        for done, _ in enumerate(cuts, 1):
-            progress.report("Making the demo", done, len(photos))
-        for name, loose in _recipe()["loose"].items():
-            top, left, side = loose["box"]
-            pixels = _pixels(photos[loose["photo"]])[top : top + side, left : left + side]
-            write_png(fit_within(pixels, loose.get("side", side)), folder / name)
-        write_png(_patchwork(folder), folder / "patchwork.png")
+        for done, _ in enumerate(run_tasks(write, names, progress), 1):
+            progress.report("Making the demo", done, len(names))
         (folder / _CREDITS).write_bytes(credits)  # last, so that it says that all is there
     except OSError as error:
         raise StoreError(
@@ -90,22 +102,50 @@ def paint_demo(collection: Collection) -> None:
         collection.user.put(demo_painted=True)
 
 
-def _patchwork(folder: Path) -> Pixels:
-    paths = (folder / name.partition("-")[0] / f"{name}.png" for name in _recipe()["patchwork"])
-    tiles = np.array([resize(with_channels(decode(path).pixels, 3), 128, 128) for path in paths])
-    return tiles.reshape(4, 4, 128, 128, 3).swapaxes(1, 2).reshape(512, 512, 3)
+def _added_since(folder: Path) -> dict[str, Cut]:
+    """List the parts that an earlier release's demo has nothing of.
+
+    Whatever is missing from the other parts, its user has moved or deleted.
+    """
+    parts = _loose(), _recipe()["whole"]
+    new = (part for part in parts if not any(os.path.lexists(folder / name) for name in part))
+    return {name: cut for part in new for name, cut in part.items()}
 
 
-def _pixels(photo: dict[str, Any]) -> Pixels:
-    return decode(Path(str(files("skimage") / "data" / photo["file"]))).pixels
+def _tiles() -> dict[str, Cut]:
+    return {
+        f"{label}/{label}-{index + 1:02}.png": {"photo": label, "tile": index}
+        for label, photo in _recipe()["photos"].items()
+        for index in range(photo["grid"][0] * photo["grid"][1])
+    }
 
 
-def _cut(photo: dict[str, Any], folder: Path) -> None:
-    """Tiles from the middle of a photograph. They never overlap, which would flatter Tune."""
-    pixels = _pixels(photo)
+def _loose() -> dict[str, Cut]:
+    return {**_recipe()["loose"], _PATCHWORK: {"tiles": _recipe()["patchwork"]}}
+
+
+def _photo(label: str) -> Pixels:
+    name = _recipe()["photos"][label]["file"]
+    return decode(Path(str(files("skimage") / "data" / name))).pixels
+
+
+def _picture(cut: Cut, photo: Callable[[str], Pixels]) -> Pixels:
+    if "tiles" in cut:
+        return _patchwork(cut["tiles"], photo)
+    pixels = photo(cut["photo"])
+    top, left, side = cut.get("box") or _tile_box(cut["photo"], cut["tile"], pixels.shape)
+    return fit_within(pixels[top : top + side, left : left + side], cut.get("side", side))
+
+
+def _tile_box(label: str, index: int, shape: tuple[int, ...]) -> tuple[int, int, int]:
+    """Place a tile in the middle of its photograph. Tiles that overlapped would flatter Tune."""
+    photo = _recipe()["photos"][label]
     side, (rows, columns) = photo["side"], photo["grid"]
-    top, left = (pixels.shape[0] - rows * side) // 2, (pixels.shape[1] - columns * side) // 2
-    folder.mkdir(parents=True, exist_ok=True)
-    for index in range(rows * columns):
-        y, x = top + index // columns * side, left + index % columns * side
-        write_png(pixels[y : y + side, x : x + side], folder / f"{folder.name}-{index + 1:02}.png")
+    top, left = (shape[0] - rows * side) // 2, (shape[1] - columns * side) // 2
+    return top + index // columns * side, left + index % columns * side, side
+
+
+def _patchwork(names: list[str], photo: Callable[[str], Pixels]) -> Pixels:
+    cuts = (_tiles()[f"{name.partition('-')[0]}/{name}.png"] for name in names)
+    tiles = np.array([resize(with_channels(_picture(cut, photo), 3), 128, 128) for cut in cuts])
+    return tiles.reshape(4, 4, 128, 128, 3).swapaxes(1, 2).reshape(512, 512, 3)

@@ -141,7 +141,7 @@ def test_empty_lonely_and_closed_collections(tmp_path):
 def test_the_demo_is_labelled_mixed_and_credited():
     folder = make_demo(lookalike.Progress())
     with Collection.open(folder) as demo:
-        assert demo.update() == 212
+        assert demo.update() == 220
         assert {item.picture.colour for item in demo.items} == {False, True}
         credits = (folder / "CREDITS.txt").read_text("utf-8")
         assert all(f"\n{item.label}: " in credits for item in demo.items if item.label)
