@@ -1,5 +1,6 @@
 """The record of how an exported file was made: the version, settings, seed and models."""
 
+import io
 import json
 import struct
 import zlib
@@ -7,6 +8,7 @@ from collections.abc import Callable
 from dataclasses import asdict
 from html import escape
 from pathlib import Path
+from zipfile import ZipFile
 
 from lookalike import __version__
 from lookalike.exporting.calls import Writer, parts
@@ -92,12 +94,20 @@ def _in_html(data: bytes, record: str) -> bytes:
     return data.partition(_FOOTER)[0] + _FOOTER + f"<details>{details}</details></footer>".encode()
 
 
+def _in_zip(data: bytes, record: str) -> bytes:
+    """Make it the archive's comment, since a further member would pass for an array."""
+    with ZipFile(file := io.BytesIO(data), "a") as archive:
+        archive.comment = record.encode()
+    return file.getvalue()
+
+
 _EMBEDDERS: dict[str, Callable[[bytes, str], bytes]] = {
     ".png": _in_png,
     ".gif": _in_gif,
     ".svg": _in_svg,
     ".html": _in_html,
     ".htm": _in_html,
+    ".npz": _in_zip,
 }
 
 
@@ -112,5 +122,5 @@ def stamp(path: Path, record: str) -> None:
     elif embed := _EMBEDDERS.get(suffix):
         with writing(path) as scratch:
             scratch.write_bytes(embed(path.read_bytes(), record))
-        if embed is _in_html:
+        if embed in (_in_html, _in_zip):
             note_export(path)

@@ -11,6 +11,7 @@ from lookalike.representations.input_shape import MIN_SIDE as MIN_SIDE
 from lookalike.representations.mixtures import MAX_COMPONENTS as MAX_COMPONENTS
 from lookalike.representations.mixtures import MAX_PATCHES as MAX_PATCHES
 from lookalike.representations.mixtures import MIN_PATCHES as MIN_PATCHES
+from lookalike.representations.projection import labels_digest as labels_digest
 from lookalike.representations.registry import LEARNED as LEARNED
 from lookalike.representations.registry import list_representations as list_representations
 from lookalike.representations.registry import representations_for as representations_for

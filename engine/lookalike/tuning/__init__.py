@@ -1,6 +1,5 @@
 """Which representation and dimension retrieve best (Vasconcelos, section IV), and how well."""
 
-from lookalike.representations.projection import labels_digest as labels_digest
 from lookalike.tuning.bias_variance import N_TRIALS as N_TRIALS
 from lookalike.tuning.bias_variance import Tradeoff as Tradeoff
 from lookalike.tuning.bias_variance import tradeoff as tradeoff

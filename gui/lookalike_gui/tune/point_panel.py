@@ -8,20 +8,20 @@ from PySide6.QtWidgets import QPushButton
 
 from lookalike.images import Array
 from lookalike.jobs import Progress
-from lookalike.tuning import Chart, Place, TuningRun, curve_title, labels_digest
+from lookalike.tuning import Chart, Place, TuningRun, curve_title
 from lookalike.validation import Criterion, LabelledSet
 from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.tune.choice import ApplyButtons, HeldOutEvidence, fate
 from lookalike_gui.widgets.layout import column, frame, heading, panel
 from lookalike_gui.widgets.pictures import Picture, to_qimage
+from lookalike_gui.widgets.relearn_notice import RelearnNotice
 from lookalike_gui.widgets.studies import STALE
 from lookalike_gui.widgets.text import Text
 
 _KIND = "tuning inputs"
 _ACROSS, _TILE, _GAP = 8, 48, 4
 _UNUSABLE = "This representation has changed or gone since the run. Run again to use it."
-_RELEARN = "Your labels have changed since Search learned from them. Run again to learn them anew."
 
 
 def _sheet(functions: Array) -> QImage:
@@ -48,7 +48,7 @@ class PointPanel(QObject):
     def __init__(self, state: State, starter: QPushButton, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state
-        self._now: tuple[str, int, str] | None = None  # its fingerprint, size and labels' digest
+        self._now: tuple[str, int] | None = None  # the collection's fingerprint and size
         self._drawn: object = None
         self.kind, self.title, self.value = heading(""), Text(role="title"), Text(role="muted")
         self.basis = Picture("Basis functions")
@@ -58,9 +58,8 @@ class PointPanel(QObject):
         self.buttons = ApplyButtons(state, starter, lambda settings: settings.title)
         self.evidence = HeldOutEvidence()
         self._point = frame(column(self.kind, self.title, self.value, self.note, spacing=4))
-        self.stale, self.relearn = Text(STALE, "strong"), Text(_RELEARN, "strong")
+        self.stale, self.relearn = Text(STALE, "strong"), RelearnNotice(state, links_to_tune=False)
         state.contents_changed.connect(self._forget_inputs)
-        state.settings_changed.connect(self._show_relearn)
         self.widget = panel(
             self.stale, self._point, self.buttons, self.relearn, self.evidence, self.basis, None
         )
@@ -70,31 +69,25 @@ class PointPanel(QObject):
         self.buttons.offer(None)
         for part in (self.stale, self._point, self.evidence, self.basis):
             part.hide()
-        self._show_relearn()
 
     def _forget_inputs(self) -> None:
         self._state.jobs.cancel(_KIND)
         self._now = None
 
-    def _inputs(self) -> tuple[str, int, str] | None:
+    def _inputs(self) -> tuple[str, int] | None:
         """Return what the collection is now, or else start to find that out."""
         state, items = self._state, self._state.contents.items
         if self._now is None and state.up_to_date and items and _KIND not in state.jobs.running:
 
-            def work(_: Progress) -> Iterator[tuple[str, int, str]]:
-                yield LabelledSet(items).fingerprint, len(items), labels_digest(items)
+            def work(_: Progress) -> Iterator[tuple[str, int]]:
+                yield LabelledSet(items).fingerprint, len(items)
 
-            def keep(now: tuple[str, int, str]) -> None:
+            def keep(now: tuple[str, int]) -> None:
                 self._now = now
                 self.inputs_checked.emit()
 
             state.jobs.start(_KIND, work, keep)
         return self._now
-
-    def _show_relearn(self) -> None:
-        projection = self._state.settings.now.projection
-        now = self._inputs() if projection and projection.is_supervised else None
-        self.relearn.setVisible(bool(projection and now and now[2] != projection.labels))
 
     def show_point(
         self, run: TuningRun, chart: Chart, place: Place, criterion: Criterion, recall: float
@@ -108,9 +101,8 @@ class PointPanel(QObject):
             self.title.setText(run.projections[name].first(dimension).title)
         else:
             self.title.setText(f"{curve_title(name)}, {counted(dimension, 'coordinate')}")
-        is_stale = (now := self._inputs()) is not None and run.is_stale(*now[:2])
+        is_stale = (now := self._inputs()) is not None and run.is_stale(*now)
         self.stale.setVisible(is_stale)
-        self._show_relearn()
         is_choice = bool(run.held_out) and place == run.chosen
         is_supported = is_choice and not is_stale and run.supports_choice(criterion, recall)
         self.buttons.offer(settings, is_supported=is_supported)
