@@ -173,9 +173,9 @@ def running_trials(
         options: The methods, and how the trials are drawn.
         conditions: The numbers of training images, and the moves of the test images.
         progress: Reports on the work, and can cancel it.
-        room_for: All pictures get one border, wide enough for these moves and the conditions'.
+        room_for: Pictures get a border that is wide enough for these moves. By default, each
+            condition has the border that its own move needs, whatever the others are.
     """
-    moves = list(dict.fromkeys([*(condition.move for condition in conditions), *room_for]))
     splits = {
         train: [
             train_test_split(
@@ -193,7 +193,7 @@ def running_trials(
 
     def tasks(kind: Sequence[Representation], condition: Condition) -> Iterator[_Task]:
         for number, (training, test) in enumerate(splits[condition.train]):
-            frame = Frame.of(images.at(training), options.size, moves)
+            frame = Frame.of(images.at(training), options.size, room_for or [condition.move])
             still, moved = (
                 [rows_of(representation, frame, move) for representation in kind]
                 for move in (Move(), condition.move)
