@@ -14,6 +14,7 @@ if TYPE_CHECKING:
     from numpy.typing import ArrayLike
 
     from lookalike.images.pixels import Array
+    from lookalike.jobs import Progress
     from lookalike.networks.added.preprocessing import Levels, Size
     from lookalike.representations.representation import Representation
 
@@ -61,6 +62,7 @@ def add_model(
     mean: "Levels | None" = None,
     std: "Levels | None" = None,
     output: str | int | None = None,
+    progress: "Progress | None" = None,
 ) -> "Representation":
     """Make a model a representation. It is tried first, and if it fails, nothing is kept.
 
@@ -73,7 +75,9 @@ def add_model(
         mean: What is taken from each channel, on a scale of 0 to 1.
         std: What each channel is then divided by.
         output: The name or the number of the output to use, or the name of an inner layer.
+        progress: Reports on the work, and can cancel it.
     """
+    from lookalike.jobs import Progress
     from lookalike.networks.added.records import ModelOptions, from_module, remember
     from lookalike.networks.catalogue import MODELS
     from lookalike.representations.added import embedding_of
@@ -84,12 +88,12 @@ def add_model(
         raise LookalikeError(
             f"{name} is the name of one of Lookalike's own models. Choose another."
         )
-    options = ModelOptions(size, mean, std, output)
+    options, progress = ModelOptions(size, mean, std, output), progress or Progress()
     if isinstance(source, str | os.PathLike):
-        added = embedding_of(remember(name, os.fspath(source), options))
+        added = embedding_of(remember(name, os.fspath(source), options, progress))
         unregister(name)  # which would hide it
     elif hasattr(source, "named_modules"):
-        register(added := embedding_of(from_module(name, source, options)))
+        register(added := embedding_of(from_module(name, source, options, progress)))
     else:
         raise LookalikeError(f"Give a model's file, its name or a torch module, not {source!r}.")
     return added

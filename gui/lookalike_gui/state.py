@@ -290,8 +290,8 @@ class State(QObject):
         on_error: Callable[[str], object] | None = None,
     ) -> None:
         def add(progress: Progress) -> str:
-            progress.report(f"Adding the model {name}")
-            return f"Added the model “{name}”: {add_model(name, source, **options).summary}."
+            added = add_model(name, source, progress=progress, **options)
+            return f"Added the model “{name}”: {added.summary}."
 
         self._change_model(name, add, on_error)
 

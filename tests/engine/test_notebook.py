@@ -3,6 +3,7 @@ import io
 import json
 import sys
 from xml.etree import ElementTree
+from zipfile import ZipFile
 
 import numpy as np
 import pytest
@@ -10,8 +11,9 @@ from PIL import Image
 
 import lookalike
 from lookalike import cli
-from lookalike.exporting import Call, provenance, script
+from lookalike.exporting import Call, provenance, script, stamp
 from lookalike.io.encode import is_own
+from lookalike.tables.vector_files import write_vectors
 from lookalike.tuning import RankingTuning
 from lookalike.writing import is_export
 
@@ -129,3 +131,11 @@ def test_blends_and_judgements_have_rows(collection):
     judged = lookalike.cross_judge(collection, collection.items[0], ["pca", "histogram"], size=16)
     frame = judged.to_frame().set_index("drawn_under").drop(columns="matched")
     assert (frame.to_dict("index"), len(cells(judged))) == (judged.table, 3)
+
+
+def test_a_vectors_file_keeps_its_arrays_and_stays_ours_with_a_record(tmp_path):
+    write_vectors(path := tmp_path / "v.npz", ["a.png"], np.ones((1, 3)))
+    stamp(path, record := provenance(None))
+    with ZipFile(path) as archive, np.load(path) as arrays:
+        assert (archive.comment.decode(), list(arrays)) == (record, ["ids", "vectors"])
+    assert is_export(path)

@@ -157,7 +157,8 @@ def test_a_download_is_heard_of_after_its_dialog_has_closed(
 ):
     release, asked = threading.Event(), []
 
-    def download(name, source):
+    def download(name, source, progress):
+        progress.report("Downloading")
         asked.append((name, source))
         release.wait(60)
         file = write_onnx(tmp_path / "own.onnx", head="nan" if fails else "map")

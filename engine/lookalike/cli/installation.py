@@ -51,10 +51,9 @@ def models(
         for name in install or ():
             lookalike.install_model(name, source, progress)
         if add is not None:
-            progress.report(f"Adding {add[0]}")
             given = {"size": size, "mean": mean, "std": std}
             numbers = {flag: _numbers(flag, text) for flag, text in given.items() if text}
-            lookalike.add_model(*add, output=output, **numbers)
+            lookalike.add_model(*add, output=output, progress=progress, **numbers)
     found = lookalike.models()
     listed = [
         {

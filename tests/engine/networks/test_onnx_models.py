@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+import threading
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from onnx import TensorProto
 
 import lookalike
 from lookalike import LookalikeError, cli
+from lookalike.networks.added import records
 from lookalike.networks.installed import models_folder
 from lookalike.networks.runtime import open_session
 from tests.onnx_files import WIDTH, write_onnx
@@ -151,3 +153,14 @@ def test_a_name_that_is_taken_or_none_is_refused(tmp_path, name):
     with pytest.raises(LookalikeError, match="name"):
         lookalike.add_model(name, write_onnx(tmp_path / "m.onnx"))
     assert not models_folder().exists()
+
+
+def test_stop_does_not_wait_for_a_model_that_is_being_tried_and_keeps_nothing(
+    tmp_path, monkeypatch
+):
+    progress, release = lookalike.Progress(), threading.Event()
+    monkeypatch.setattr(records, "_tried", lambda *_: (progress.cancel(), release.wait(60)))
+    with pytest.raises(lookalike.Cancelled):
+        lookalike.add_model("mine", write_onnx(tmp_path / "mine.onnx"), progress=progress)
+    release.set()
+    assert not list(models_folder().glob("*/*"))

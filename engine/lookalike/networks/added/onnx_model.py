@@ -22,12 +22,11 @@ _TYPES = {
 }
 
 
-def copy_onnx(source: Path, folder: Path, output: str | int | None) -> None:
-    """Write a graph, with any weights that lie beside it, as one file that has only one output.
+def read_onnx(source: Path, output: str | int | None) -> bytes:
+    """Read a graph, with any weights that lie beside it, as one file that has only one output.
 
     Args:
         source: The user's file, which is only read.
-        folder: Where `FILE` is written.
         output: An output's name or number from 0, or any inner tensor's name. None is the first.
     """
     import onnx
@@ -39,9 +38,8 @@ def copy_onnx(source: Path, folder: Path, output: str | int | None) -> None:
     wanted = "0" if output is None else str(output)
     if not names:
         raise LookalikeError(f"{source} is not an ONNX model")
-    if (
-        chosen := wanted if wanted in inner and isinstance(output, str) else numbered.get(wanted)
-    ) is None:
+    chosen = wanted if wanted in inner and isinstance(output, str) else numbered.get(wanted)
+    if chosen is None:
         raise LookalikeError(
             f"it has no output {output!r}. Choose from {', '.join(names)}, or name an inner tensor"
         )
@@ -49,7 +47,7 @@ def copy_onnx(source: Path, folder: Path, output: str | int | None) -> None:
         raise LookalikeError("it is larger than the limit of 2 GB")
     del model.graph.output[:]
     model.graph.output.add().name = chosen
-    onnx.save(model, folder / FILE)
+    return bytes(model.SerializeToString())
 
 
 @dataclass(frozen=True)

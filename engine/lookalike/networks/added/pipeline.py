@@ -11,6 +11,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.colour import RGB_TO_YBR
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.regions import covered_cells
+from lookalike.jobs import Cancelled
 from lookalike.networks.added.pooling import Pooling
 from lookalike.networks.added.preprocessing import Preprocessing
 from lookalike.networks.installed import ModelError
@@ -35,7 +36,7 @@ def as_model_error(name: str) -> Iterator[None]:
     """Turn whatever goes wrong inside a user's model into one line that names the cause."""
     try:
         yield
-    except ModelError:
+    except (ModelError, Cancelled):
         raise
     except Exception as error:
         cause = (
@@ -47,6 +48,8 @@ def as_model_error(name: str) -> Iterator[None]:
 
 @dataclass(frozen=True)
 class ModelPipeline:
+    """From a picture to a vector or to tokens: preprocessing, the model, and pooling."""
+
     name: str
     runner: Runner
     preprocessing: Preprocessing

@@ -6,18 +6,19 @@ import logging
 import os
 import re
 import shutil
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property, lru_cache, partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
 import numpy as np
 
 from lookalike.errors import LookalikeError
-from lookalike.networks.added import torch_model
-from lookalike.networks.added.onnx_model import OnnxRunner, copy_onnx
+from lookalike.jobs import Progress, run_tasks
+from lookalike.networks.added.onnx_model import FILE, OnnxRunner, read_onnx
 from lookalike.networks.added.pipeline import ModelPipeline, as_model_error
 from lookalike.networks.added.pooling import Pooling
 from lookalike.networks.added.preprocessing import DEFAULT_SIDE, Levels, Preprocessing, Size
@@ -28,6 +29,8 @@ from lookalike.writing import writing
 
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _ASSUMED = "ImageNet's mean and std are assumed"
+
+Result = TypeVar("Result")
 
 
 class ModelOptions(NamedTuple):
@@ -89,11 +92,19 @@ def _runner(kind: str, folder: Path, output: str | int | None) -> OnnxRunner | P
     return OnnxRunner(folder) if kind == "onnx" else PretrainedRunner(folder, output)
 
 
-def from_module(name: str, module: object, options: ModelOptions) -> AddedModel:
+def _stoppably(step: Callable[[], Result], progress: Progress) -> Result:
+    """Take a long step on the pool, so that Stop need not wait for it. It must write nothing."""
+    [result] = run_tasks(lambda _: step(), [None], progress)
+    progress.check()
+    return result
+
+
+def from_module(name: str, module: object, options: ModelOptions, progress: Progress) -> AddedModel:
     """Try out a `torch.nn.Module`. Nothing is written."""
     with as_model_error(name):
-        runner = ModuleRunner(module, options.output)
-        digest = runner.digest()
+        progress.report(f"Trying the model {name}")
+        runner = _stoppably(partial(ModuleRunner, module, options.output), progress)
+        digest = _stoppably(runner.digest, progress)
         usual = Preprocessing(shape=(DEFAULT_SIDE, DEFAULT_SIDE), channels=runner.channels)
         preprocessing = usual.overridden(options.size, options.mean, options.std)
     return AddedModel(
@@ -103,12 +114,12 @@ def from_module(name: str, module: object, options: ModelOptions) -> AddedModel:
         digest=digest,
         output=options.output,
         assumes_imagenet=options.mean is None or options.std is None,
-        pipeline=ModelPipeline.probe(name, runner, preprocessing),
+        pipeline=_stoppably(partial(ModelPipeline.probe, name, runner, preprocessing), progress),
     )
 
 
-def remember(name: str, source: str, options: ModelOptions) -> AddedModel:
-    """Copy or download a model, try it out, and record it. If it fails, nothing is kept."""
+def remember(name: str, source: str, options: ModelOptions, progress: Progress) -> AddedModel:
+    """Copy or download a model, try it, and record it. A failure or a stop keeps nothing."""
     path = Path(os.path.expanduser(source))
     kind: Literal["onnx", "pretrained"] = "onnx" if os.path.isfile(path) else "pretrained"
     with as_model_error(name):
@@ -118,16 +129,23 @@ def remember(name: str, source: str, options: ModelOptions) -> AddedModel:
         if kind == "pretrained" and (problem := torch_problem()):
             raise LookalikeError(problem)
         _folder().mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(dir=_folder(), prefix="new-") as scratch:
+        with TemporaryDirectory(
+            dir=_folder(), prefix="new-", ignore_cleanup_errors=True
+        ) as scratch:
             (new := Path(scratch, "model")).mkdir()
             if kind == "onnx":
-                copy_onnx(path, new, options.output)
+                progress.report(f"Copying {path.name}")
+                content = _stoppably(partial(read_onnx, path, options.output), progress)
+                (new / FILE).write_bytes(content)
             else:
-                torch_model.fetch(str(path) if os.path.isdir(path) else source, new)
-            pipeline = _tried(name, runner := _runner(kind, new, options.output), options)
+                from lookalike.networks.added.fetch import fetch_pretrained  # slow to import
+
+                fetch_pretrained(str(path) if os.path.isdir(path) else source, new, progress)
+            progress.report(f"Trying the model {name}")
+            runner = _runner(kind, new, options.output)
+            pipeline = _stoppably(partial(_tried, name, runner, options), progress)
             takes_floats = isinstance(runner, OnnxRunner) and runner.input.dtype is not np.uint8
-            files = [(file.name, checksum(file)) for file in sorted(new.iterdir())]
-            digest = hashlib.sha256(ascii(files).encode()).hexdigest()[:32]
+            digest = _stoppably(partial(_digest, new), progress)
             if not os.path.isdir(_folder() / digest):
                 new.rename(_folder() / digest)
         record = {
@@ -146,6 +164,11 @@ def remember(name: str, source: str, options: ModelOptions) -> AddedModel:
             file.write_text(json.dumps(record, indent=1), "utf-8")
     _delete_if_unused(replaced)
     return remembered()[name]
+
+
+def _digest(folder: Path) -> str:
+    files = [(file.name, checksum(file)) for file in sorted(folder.iterdir())]
+    return hashlib.sha256(ascii(files).encode()).hexdigest()[:32]
 
 
 def _tried(

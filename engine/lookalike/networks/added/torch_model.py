@@ -7,10 +7,8 @@ import copy
 import hashlib
 import inspect
 import json
-import shutil
 import threading
 from collections.abc import Mapping
-from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from importlib.util import find_spec
@@ -26,7 +24,7 @@ from lookalike.networks.added.pooling import Pooling
 from lookalike.networks.added.preprocessing import DEFAULT_SIDE, Preprocessing
 from lookalike.networks.network import Backward
 
-_CONFIG, _WEIGHTS, _PROCESSOR = "config.json", "model.safetensors", "preprocessor_config.json"
+_loading = threading.Lock()
 
 
 def torch_problem() -> str | None:
@@ -36,23 +34,6 @@ def torch_problem() -> str | None:
     return 'it needs PyTorch. In Lookalike\'s folder, run `pip install ".[torch]"`'
 
 
-def fetch(source: str, folder: Path) -> None:
-    """Copy a model's settings and weights from a folder, or else download them by its name."""
-    names = [_CONFIG, _WEIGHTS, _PROCESSOR]
-    if Path(source).is_dir():
-        for name in names:
-            with suppress(FileNotFoundError):
-                shutil.copyfile(Path(source, name), folder / name)
-    else:
-        from huggingface_hub import snapshot_download
-
-        snapshot_download(source, allow_patterns=names, local_dir=folder, token=False)
-        shutil.rmtree(folder / ".cache", ignore_errors=True)
-    for name in (_CONFIG, _WEIGHTS):
-        if not (folder / name).is_file():
-            raise LookalikeError(f"{source} has no {name}, and no other kind of file is read")
-
-
 class ModuleRunner:
     """Runs a copy of a module, so that the user's own is neither changed nor heeded later."""
 
@@ -60,11 +41,8 @@ class ModuleRunner:
         """`output` is a submodule's name, or a key or a number among what the module returns."""
         self._module = copy.deepcopy(module).to("cpu").eval().requires_grad_(False)
         self._output, self._caught = output, threading.local()
-        if (
-            isinstance(output, str)
-            and (inner := dict(self._module.named_modules()).get(output)) is not None
-        ):
-            inner.register_forward_hook(self._catch)
+        if output in (submodules := dict(self._module.named_modules())):
+            submodules[output].register_forward_hook(self._catch)
 
     def _catch(self, _module: Any, _input: Any, output: Any) -> None:
         # A later layer may change its input in place.
@@ -137,11 +115,16 @@ def _chosen(outputs: Any, which: str | int) -> Any:
 
 
 def _is_timm(folder: Path) -> bool:
-    return "architecture" in json.loads((folder / _CONFIG).read_bytes())
+    return "architecture" in json.loads((folder / "config.json").read_bytes())
+
+
+def _loaded(folder: Path, output: str | int | None) -> tuple[ModuleRunner, Preprocessing]:
+    with _loading:  # or each thread would load a copy of its own
+        return _load(folder, output)
 
 
 @lru_cache(maxsize=2)
-def _loaded(folder: Path, output: str | int | None) -> tuple[ModuleRunner, Preprocessing]:
+def _load(folder: Path, output: str | int | None) -> tuple[ModuleRunner, Preprocessing]:
     module, preprocessing = (_load_timm if _is_timm(folder) else _load_transformers)(folder)
     return ModuleRunner(module, output), preprocessing
 
@@ -153,14 +136,13 @@ def _load_timm(folder: Path) -> tuple[Any, Preprocessing]:
     model.forward = model.forward_features  # the map or the tokens, before the classifier
     config = timm.data.resolve_model_data_config(model)
     channels, *shape = config["input_size"]
+    is_cropped = config["crop_mode"] != "squash"
     return model, Preprocessing(
         shape=shape,
         channels=channels,
         mean=config["mean"],
         std=config["std"],
-        shorter_side=None
-        if config["crop_mode"] == "squash"
-        else int(min(shape) / config["crop_pct"]),
+        shorter_side=int(min(shape) / config["crop_pct"]) if is_cropped else None,
         resample=Image.Resampling[config["interpolation"].upper()],
     )
 
