@@ -11,7 +11,7 @@ from lookalike.jobs import Progress
 from lookalike.settings import SearchSettings
 from lookalike_gui.jobs import Jobs
 from lookalike_gui.preferences import Preferences
-from lookalike_gui.undo import Undo
+from lookalike_gui.undo import UndoStacks
 
 
 class AppliedSettings:
@@ -20,7 +20,7 @@ class AppliedSettings:
     def __init__(
         self,
         jobs: Jobs,
-        undo: Undo,
+        undo: UndoStacks,
         preferences: Preferences,
         changed: SignalInstance,
         told: SignalInstance,

@@ -31,7 +31,7 @@ from lookalike_gui.contents import Contents, Subject
 from lookalike_gui.jobs import Jobs
 from lookalike_gui.preferences import Preferences
 from lookalike_gui.theme import Theme
-from lookalike_gui.undo import Undo
+from lookalike_gui.undo import UndoStacks
 
 Result = TypeVar("Result")
 
@@ -53,7 +53,7 @@ class Requests(QObject):
     show_workspace = Signal(str)
     """Its name and, after a slash, perhaps that of a tab."""
     open_viewer = Signal(object)
-    """A `Showing`."""
+    """A `ViewerRequest`."""
     run_search = Signal(object)
     """A `Query`."""
     start_class = Signal(object, object)
@@ -98,7 +98,7 @@ class State(QObject):
         self._history: list[Subject | None] = [None]
         self._position = 0
         self._awaited_id: str | None = None
-        self.undo = Undo(self)
+        self.undo = UndoStacks(self)
         self.settings = AppliedSettings(
             self.jobs, self.undo, self.preferences, self.settings_changed, self.told
         )

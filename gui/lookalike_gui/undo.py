@@ -8,7 +8,7 @@ from PySide6.QtGui import QUndoCommand, QUndoGroup, QUndoStack
 _MOST_STEPS = 100
 
 
-class Step(QUndoCommand):
+class UndoStep(QUndoCommand):
     """Something that has been done already, and how to take it back and do it again."""
 
     def __init__(self, text: str, undo: Callable[[], object], redo: Callable[[], object]) -> None:
@@ -25,7 +25,7 @@ class Step(QUndoCommand):
         self._is_done = True
 
 
-class Undo(QUndoGroup):
+class UndoStacks(QUndoGroup):
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._stacks: dict[str, QUndoStack] = {}
@@ -39,7 +39,7 @@ class Undo(QUndoGroup):
         self, text: str, undo: Callable[[], object], redo: Callable[[], object]
     ) -> Callable[[], None]:
         """Add a step, and return a function that withdraws it if it turns out to change nothing."""
-        stack, step = self.activeStack(), Step(text, undo, redo)
+        stack, step = self.activeStack(), UndoStep(text, undo, redo)
         stack.push(step)
 
         def withdraw() -> None:

@@ -34,7 +34,7 @@ from lookalike_gui.theme import resource
 from lookalike_gui.viewer.viewer import Viewer
 from lookalike_gui.watcher import Watcher
 from lookalike_gui.widgets.banner import Banner
-from lookalike_gui.widgets.cells import Showing
+from lookalike_gui.widgets.cells import ViewerRequest
 from lookalike_gui.widgets.dialogs import Dialog, inform, warn
 from lookalike_gui.widgets.input_rules import controls_of, guard_wheel, order_tabs
 from lookalike_gui.widgets.layout import Workspace, column, frame, row
@@ -204,7 +204,7 @@ class Window(QMainWindow):
         if self.state.collection is not None:
             SettingsDialog(self, self.state, self.state.collection).open()
 
-    def _open_viewer(self, showing: Showing) -> None:
+    def _open_viewer(self, showing: ViewerRequest) -> None:
         viewer = Viewer(QApplication.activeModalWidget() or self, self.state, showing)
         viewer.searched.connect(self.search.find_area)
         viewer.showFullScreen()

@@ -13,7 +13,7 @@ from lookalike.collection.current_items import CurrentItems
 from lookalike.collection.feature_matrix import feature_vectors
 from lookalike.collection.indexing.indexer import Indexer
 from lookalike.collection.indexing.scan import Problem, is_away
-from lookalike.collection.labels import Doubt, Finding, Labels
+from lookalike.collection.labels import Dismissible, Doubt, Labels
 from lookalike.collection.loaded_vectors import (
     GivenVectors,
     VectorReport,
@@ -33,7 +33,7 @@ from lookalike.collection.stroke_sets import GivenStrokes, StrokeSets
 from lookalike.dask_cluster import connected
 from lookalike.errors import LookalikeError, require_count
 from lookalike.images.pixels import Array, Pixels
-from lookalike.io.decode import Decoded
+from lookalike.io.decode import DecodedImage
 from lookalike.items.item import Item, natural_key
 from lookalike.items.layout import Layout, Margin
 from lookalike.items.listing import Listing
@@ -48,7 +48,7 @@ from lookalike.store.features import FeatureStore
 from lookalike.store.folders import disk_use
 from lookalike.store.history import Change
 from lookalike.store.user import UserStore
-from lookalike.tables.columns import Choices
+from lookalike.tables.columns import LabelFileChoices
 from lookalike.tables.label_files import LabelReport
 
 
@@ -279,7 +279,7 @@ class Collection:
             encoding: That of a CSV file, such as "Windows-1251".
             sheet: The name of a workbook's sheet, or its number from 1.
         """
-        choices = Choices(file_column, label_column, group_column, encoding, sheet)
+        choices = LabelFileChoices(file_column, label_column, group_column, encoding, sheet)
         return self.labels.load(Path(path), choices)
 
     def label_origins(self) -> dict[Item, str]:
@@ -324,7 +324,7 @@ class Collection:
         """
         return self.labels.include(items)
 
-    def dismiss(self, finding: Finding) -> Change | None:
+    def dismiss(self, finding: Dismissible) -> Change | None:
         """Keep a finding out of later checks.
 
         Args:
@@ -599,7 +599,7 @@ class Collection:
         """Score every item for a query."""
         return final(self.queries.rankings(query, progress, settings))
 
-    def decode(self, source: Source, enough_pixels: int) -> Decoded:
+    def decode(self, source: Source, enough_pixels: int) -> DecodedImage:
         """Read any image, cropped and scaled in intensity as this collection's own are."""
         listing = self.listing
         return read_alike(listing.find(source) or source, listing, enough_pixels)

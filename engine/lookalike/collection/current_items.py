@@ -19,7 +19,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.io.reading import Ranges
 from lookalike.items.anchor import Anchor, with_anchor
-from lookalike.items.inventory import Entry, Inventory
+from lookalike.items.inventory import FileEntry, Inventory
 from lookalike.items.item import Annotations, Item, PictureRecord, natural_key
 from lookalike.items.layout import Layout
 from lookalike.items.listing import Listing
@@ -32,17 +32,17 @@ from lookalike.store.index import IndexStore
 from lookalike.store.known_files import KnownFile, Presence
 from lookalike.store.recording import NO_FILE, SETTING, collection_size
 from lookalike.store.user import UserStore
-from lookalike.tables.names import Names
+from lookalike.tables.names import ImageNames
 
 INVENTORY = "inventory.npz"
 _MOST_UNSAVED = 2000  # changes, which each opening has to catch up with
 Pictures = Mapping[str, Sequence[PictureRecord]]
 
 
-def _entries(files: Iterable[KnownFile], pictures: Pictures) -> Iterator[Entry]:
+def _entries(files: Iterable[KnownFile], pictures: Pictures) -> Iterator[FileEntry]:
     for file in files:
         if file.presence == Presence.HERE and file.digest in pictures:
-            yield Entry(file.number, file.path, pictures[file.digest])
+            yield FileEntry(file.number, file.path, pictures[file.digest])
 
 
 class CurrentItems:
@@ -59,7 +59,7 @@ class CurrentItems:
         self._carried: dict[int, CarriedFile] = {}  # the same as it is shown, of the listed ones
         self._excluding: frozenset[int] = frozenset()  # the files with excluded items
         self._base, self._marks, self._saved = self._whole.inventory, (-1, -1), (-1, -1)
-        self._added: list[Entry] = []
+        self._added: list[FileEntry] = []
         self._listing: Listing | None = None
         self._included: tuple[Inventory, Inventory] | None = None  # all, and without the excluded
         if (stored := load_arrays(self._file)) and stored["reading"] == self._reading:
@@ -117,10 +117,10 @@ class CurrentItems:
             f"No images in {self.root} are indexed. Check that it holds some, and update it."
         )
 
-    def names(self) -> Names:
+    def names(self) -> ImageNames:
         """Make what finds the images that a name in a file of the user's means."""
         self.required()
-        return Names(self.everything(), [problem.path for problem in self.problems()])
+        return ImageNames(self.everything(), [problem.path for problem in self.problems()])
 
     def problems(self) -> list[Problem]:
         reasons = self._index.problems()
@@ -163,7 +163,7 @@ class CurrentItems:
         part = carry_part(self.anchors, given.part, Anchor.of(given), pages)
         return None if part is None else listing.with_identity(item.number, part)
 
-    def rows_of(self, item: Item) -> list[str]:
+    def stored_parts(self, item: Item) -> list[str]:
         """Name the stored parts that hold, or are to hold, what is said of an item."""
         if not item.part:
             return [""]

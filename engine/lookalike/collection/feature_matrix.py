@@ -7,7 +7,7 @@ from lookalike.images.moving import Move
 from lookalike.images.pixels import Array
 from lookalike.items.listing import Listing
 from lookalike.jobs import Progress, serial_blas
-from lookalike.representations.input_shape import DEFAULT_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, InputShape
 from lookalike.representations.registry import find_representation, list_representations
 from lookalike.representations.representation import Representation, stack_alike
 from lookalike.settings import SearchSettings
@@ -29,7 +29,7 @@ def feature_vectors(
     if not _is_vector(representation := find_representation(name).under(settings)):
         names = ", ".join(one.name for one in list_representations() if _is_vector(one))
         raise LookalikeError(f"The code of {name} is not one vector. Choose from {names}.")
-    frame = Frame.of(items, DEFAULT_SIDE)
+    frame = InputShape.of(items, DEFAULT_SIDE)
     framed, keep = frame.applied(representation, Move()), frame.keeps(representation)
 
     def vectors(places: Array) -> Array:

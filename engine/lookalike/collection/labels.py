@@ -15,12 +15,12 @@ from lookalike.lengths import format_length
 from lookalike.store.history import Change
 from lookalike.store.recording import ACCEPTED, TYPED, Assignment
 from lookalike.store.user import UserStore
-from lookalike.tables.columns import Choices
+from lookalike.tables.columns import LabelFileChoices
 from lookalike.tables.label_files import LabelReport, read_labels
-from lookalike.tables.preview import Preview, preview_labels
+from lookalike.tables.preview import LabelFilePreview, preview_labels
 from lookalike.tables.sheets import tidy
 
-Said = tuple[Item, str | None]
+ItemValue = tuple[Item, str | None]
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ class Doubt:
     """The file that may be it."""
 
 
-class Finding(Protocol):
+class Dismissible(Protocol):
     @property
     def items(self) -> Sequence[Item]:
         """The pictures that it is about."""
@@ -79,18 +79,18 @@ class Labels:
             ]
         )
 
-    def preview(self, path: Path, choices: Choices) -> Preview:
+    def preview(self, path: Path, choices: LabelFileChoices) -> LabelFilePreview:
         """Show what loading a label file would do."""
         return preview_labels(path, self._items.names(), choices)
 
-    def load(self, path: Path, choices: Choices) -> LabelReport:
+    def load(self, path: Path, choices: LabelFileChoices) -> LabelReport:
         self._items.relabel()
         rows, report, *_ = read_labels(path, self._items.names(), choices)
         named = defaultdict(list)
         for item in self._items.everything():
             for part in {"", item.part}:
                 named[item.file, part].append(item)
-        assignments, of_tiles = [], defaultdict[str, list[Said]](list)
+        assignments, of_tiles = [], defaultdict[str, list[ItemValue]](list)
         for (file, part), values in sorted(rows.items()):  # a file comes before its tiles
             first, *_ = tiles = named[file, part]
             if values.label and not part:  # it replaces those of the tiles that can be seen now
@@ -122,7 +122,7 @@ class Labels:
         values = [(item, "" if item.part else None) for item in found if item.is_excluded]
         return self._record(self._assignments("excluded", values))
 
-    def dismiss(self, finding: Finding) -> Change | None:
+    def dismiss(self, finding: Dismissible) -> Change | None:
         reasons = {
             i: {finding.reason, *self._dismissed(i)} for i in self._items.resolve(finding.items)
         }
@@ -136,14 +136,16 @@ class Labels:
             if listing.annotation(*item.identity).label is None:
                 return "folder"
             of_file = sources.get((item.number, "", item.label), TYPED)
-            source = sources.get((item.number, self._items.rows_of(item)[-1], item.label), of_file)
+            source = sources.get(
+                (item.number, self._items.stored_parts(item)[-1], item.label), of_file
+            )
             if source == ACCEPTED:
                 return "accepted"
             return "file" if source.startswith("file ") else "typed"
 
         return {item: origin(item) for item in listing if item.label}
 
-    def is_dismissed(self, finding: Finding) -> bool:
+    def is_dismissed(self, finding: Dismissible) -> bool:
         return all(finding.reason in self._dismissed(item) for item in finding.items)
 
     def _dismissed(self, item: Item) -> list[str]:
@@ -169,11 +171,13 @@ class Labels:
         self._items.refresh()
         return self._items.after_change(number)
 
-    def _assignments(self, name: str, said: Sequence[Said]) -> list[Assignment]:
+    def _assignments(self, name: str, said: Sequence[ItemValue]) -> list[Assignment]:
         """Give some items a value each. What is said of a tile or a page is bound to its pixels."""
         tiles = (item for item, value in said if item.part and value is not None)
         self._items.anchors.keep(map(Anchor.of, tiles))
-        rows = ((item, row, value) for item, value in said for row in self._items.rows_of(item))
+        rows = (
+            (item, row, value) for item, value in said for row in self._items.stored_parts(item)
+        )
         return [Assignment(item.number, row, name, value) for item, row, value in rows]
 
     def _record(self, assignments: Sequence[Assignment], source: str = TYPED) -> Change | None:

@@ -26,7 +26,7 @@ from lookalike.store.history import Change
 from lookalike.store.loaded_vectors import VectorStore, lacking_message, loaded_key, place_of
 from lookalike.store.recording import TYPED
 from lookalike.tables.label_files import LabelReport
-from lookalike.tables.names import Names
+from lookalike.tables.names import ImageNames
 from lookalike.tables.vector_files import read_vectors
 from lookalike.wording import counted
 
@@ -163,7 +163,9 @@ class VectorSets:
         self.refresh()
         return self._items.after_change(number)
 
-    def _matched(self, path: Path, names: Names) -> tuple[list[tuple[Item, ArrayLike]], list[str]]:
+    def _matched(
+        self, path: Path, names: ImageNames
+    ) -> tuple[list[tuple[Item, ArrayLike]], list[str]]:
         """Pair a file's rows with the items that they name, and list the names that fit none."""
         ids, vectors = read_vectors(path)
         matches, given = names.match(ids), list[tuple[Item, ArrayLike]]()

@@ -16,11 +16,13 @@ MAX_SHEET = 500
 _SIDE, _GAP, _CAPTION, _COLUMNS = 192, 14, 36, 6
 
 
-Entry = tuple[Item, int | None, float | None]
+RankedItem = tuple[Item, int | None, float | None]
 """An item, with its rank and its score if it is a search's result."""
 
 
-def export_results(collection: Collection, ranked: Sequence[Entry], path: Path, kind: str) -> None:
+def export_results(
+    collection: Collection, ranked: Sequence[RankedItem], path: Path, kind: str
+) -> None:
     """`kind` is csv or png."""
     if kind == "csv":
         rows = [
@@ -34,7 +36,7 @@ def export_results(collection: Collection, ranked: Sequence[Entry], path: Path, 
         write_png(np.asarray(_contact_sheet(collection, ranked)), path)
 
 
-def _contact_sheet(collection: Collection, ranked: Sequence[Entry]) -> Image.Image:
+def _contact_sheet(collection: Collection, ranked: Sequence[RankedItem]) -> Image.Image:
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
     size = (min(len(ranked), _COLUMNS) * across + _GAP, -(-len(ranked) // _COLUMNS) * down + _GAP)
     sheet, font = Image.new("RGB", size, "white"), ImageFont.load_default(13)

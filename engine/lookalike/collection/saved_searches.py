@@ -43,7 +43,7 @@ _PLAIN = (
     "words",
 )
 
-Entry = dict[str, Any]
+StoredImage = dict[str, Any]
 """A stored image: an item's file, part and anchor; or the name of an array."""
 
 
@@ -104,7 +104,7 @@ class SavedSearches:
         listing, arrays, anchors = self._items.required(), dict[str, Array](), []
         everything, query = self._items.everything(), self.brought_up_to_date(query)
 
-        def entry(source: Source | None) -> Entry:
+        def entry(source: Source | None) -> StoredImage:
             if source is None:
                 return {}
             is_main = source is query.image
@@ -142,7 +142,7 @@ class SavedSearches:
         self._items.anchors.keep(anchors)
         return facts, arrays
 
-    def _item(self, entry: Entry) -> Item | None:
+    def _item(self, entry: StoredImage) -> Item | None:
         """Find the item that shows the pixels of a stored one now."""
         listing, part = self._items.listing(), entry["part"]
         if part and (pages := self._items.everything().present_pages(entry["file"])):
@@ -153,7 +153,7 @@ class SavedSearches:
         image = facts["image"]
         return self._item(image) if "file" in image else (facts["name"], facts.get("words"))
 
-    def _source(self, entry: Entry, arrays: Mapping[str, Array]) -> Source | None:
+    def _source(self, entry: StoredImage, arrays: Mapping[str, Array]) -> Source | None:
         if "array" not in entry:
             return self._item(entry) if entry else None
         if not entry.get("pixel_size"):
@@ -162,7 +162,7 @@ class SavedSearches:
         pixels.pixel_size = entry["pixel_size"]
         return pixels
 
-    def _is_lost_tile(self, entry: Entry) -> bool:
+    def _is_lost_tile(self, entry: StoredImage) -> bool:
         """Say whether a tile's file is still here and cut alike, but has no tile of its pixels."""
         if not (part := entry.get("part")):
             return False

@@ -36,7 +36,7 @@ from lookalike.io.label_images import (
 from lookalike.io.raster import as_stored, upright
 from lookalike.items.fields import Field
 from lookalike.jobs import Progress
-from lookalike.tables.names import Names
+from lookalike.tables.names import ImageNames
 from lookalike.writing import cannot_write, writing
 
 _SUFFIXES = (".png", ".tif", ".tiff")
@@ -83,7 +83,7 @@ def match_files(folder: Path, fields: Sequence[Field], progress: Progress) -> di
     """Find the field that each of a folder's files is named after, among excluded ones too."""
     if not fields or not (paths := _label_files(folder, progress)):
         raise LookalikeError(f"{folder} holds no PNG or TIFF files of class numbers.")
-    stems, names = file_stems(fields), Names([field.item for field in fields])
+    stems, names = file_stems(fields), ImageNames([field.item for field in fields])
     exact, by_page = {stem: field for field, stem in stems.items()}, defaultdict(list)
     for field in fields:
         by_page[field.item.file, field.page + 1 if field.has_pages else 0].append(field)

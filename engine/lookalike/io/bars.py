@@ -5,14 +5,14 @@ import math
 import numpy as np
 
 from lookalike.images.pixels import Array, Pixels
-from lookalike.io.decode import Decoded
+from lookalike.io.decode import DecodedImage
 
 _LEAST_ROWS, _MOST_SHARE = 6, 0.3
 _MOST_COLUMNS = 2048
 _SAME, _INK = 6, 50  # grey levels from a bar's ground: within its noise, and surely lettering
 
 
-def find_bars(image: Decoded) -> tuple[int, int]:
+def find_bars(image: DecodedImage) -> tuple[int, int]:
     """Count the full-size rows at the top and at the bottom that data bars take up."""
     pixels = image.pixels[:, :: image.pixels.shape[1] // _MOST_COLUMNS + 1]
     green = pixels[..., 1] if pixels.ndim == 3 else pixels

@@ -20,19 +20,19 @@ from lookalike.io.formats import has_signature, open_stack
 from lookalike.io.formats.tescan import with_sidecar
 from lookalike.io.planes import choose_plane
 from lookalike.io.raster import Stack
-from lookalike.io.reading import Options, Reading
+from lookalike.io.reading import Reading, ReadOptions
 
 # A damaged file is reported once, as an error; the libraries' remarks on it are only logged.
 for _library in ("tifffile", "imagecodecs", "PIL", "rsciio"):
     logging.getLogger(_library).addHandler(logging.NullHandler())
 
-_DEFAULTS = Options()
+_DEFAULTS = ReadOptions()
 _HEADER = ".hdr"  # Radiance's, but also that of the headers of Tescan, ENVI and Analyze
 _SIDECARS = (".ovr", ".msk")  # TIFFs in which GDAL keeps the pyramid and the mask of another
 
 
 @dataclass(frozen=True)
-class Decoded:
+class DecodedImage:
     """An upright image. `pixels` may be smaller than the full `height` by `width`."""
 
     pixels: Pixels
@@ -67,7 +67,7 @@ def read_mask(path: Path) -> Pixels:
         if raster.alpha is not None and raster.alpha.min() < raster.alpha.max():
             raster = replace(raster, bands=raster.alpha[..., None], rgb=False, alpha=None)
             raster = replace(raster, profile=None, linear=False, inverted=False)
-        return develop(raster, Options(alpha="transparency"))[0]
+        return develop(raster, ReadOptions(alpha="transparency"))[0]
 
 
 def is_image(path: str | Path) -> bool:
@@ -93,15 +93,15 @@ def decode(
     source: Path | BinaryIO,
     *,
     enough_pixels: int | None = None,
-    options: Options = _DEFAULTS,
-) -> Decoded:
+    options: ReadOptions = _DEFAULTS,
+) -> DecodedImage:
     """Decode a file, uncropped; at a reduced size, if that is quicker, given `enough_pixels`."""
     with _opened(source, enough_pixels) as stack:
         raster = choose_plane(stack, options.plane, options.channel)
         raster = with_sidecar(raster, Path(_name(source))).upright()
         pixels, reading, real = develop(raster, options)
     height, width = raster.full_shape or pixels.shape[:2]
-    return Decoded(pixels, height, width, stack.count, reading, real)
+    return DecodedImage(pixels, height, width, stack.count, reading, real)
 
 
 def _name(source: Path | BinaryIO) -> str:

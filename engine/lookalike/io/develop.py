@@ -12,7 +12,7 @@ from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.io.profiles import to_srgb
 from lookalike.io.ranges import undeclared_no_data
 from lookalike.io.raster import Raster, opaque_value
-from lookalike.io.reading import Bulk, Options, Reading
+from lookalike.io.reading import Bulk, Reading, ReadOptions
 from lookalike.io.tones import known_samples, tone, tone_array
 
 _OVERSHOOT = 1.5  # sharpening or resizing takes an array on 0..1 a little past 1
@@ -22,7 +22,7 @@ _GREEN_AND_MAGENTA = ((0, 1, 0), (1, 0, 1))
 _STRIP_PIXELS = 2**16
 
 
-def develop(raster: Raster, options: Options) -> tuple[Pixels, Reading, Array | None]:
+def develop(raster: Raster, options: ReadOptions) -> tuple[Pixels, Reading, Array | None]:
     """Make a raster grey or sRGB, and opaque. Also say how, and which pixels are real."""
     steps, has_alpha = list(raster.steps), raster.alpha is not None
     if raster.alpha is not None and raster.alpha.min() >= opaque_value(raster.alpha, raster.white):
@@ -75,7 +75,7 @@ def _why_ignore_alpha(raster: Raster, rule: str) -> str | None:
 
 
 def _combine_channels(
-    raster: Raster, names: tuple[str, ...], options: Options, steps: list[str]
+    raster: Raster, names: tuple[str, ...], options: ReadOptions, steps: list[str]
 ) -> tuple[Pixels, tuple[Bulk, ...]]:
     """Tone the chosen channel, or grey or RGB, or else every channel for a composite."""
     bulks: list[Bulk] = []

@@ -16,7 +16,7 @@ _MINIATURE_SIDE = 64
 
 
 def choose_plane(stack: Stack, rule: str | int, channel: int | None) -> Raster:
-    """Read what a rule of `Options.plane` asks for. Focus is judged in `channel`, if given."""
+    """Read what a rule of `ReadOptions.plane` asks for. Focus is judged in `channel`, if given."""
     if not isinstance(rule, str) and rule >= stack.count:
         raise ImageError(f"it has no plane {rule + 1:,}, but only {stack.count:,}")
     if stack.count == 1:

@@ -16,7 +16,7 @@ Ranges: TypeAlias = tuple[Range | None, ...]
 
 
 @dataclass(frozen=True)
-class Options:
+class ReadOptions:
     """How to read a file; docs/files.md explains each choice."""
 
     plane: str | int = "auto"

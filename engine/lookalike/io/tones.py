@@ -14,13 +14,13 @@ from lookalike.io.ranges import (
     value_statistics,
 )
 from lookalike.io.raster import Raster
-from lookalike.io.reading import Bulk, Options
+from lookalike.io.reading import Bulk, ReadOptions
 
 _MID_GREY_LIGHT = 0.18  # of white's
 _FEW_CLASSES, _MANY_CLASSES = 8, 32
 
 
-class Toned(NamedTuple):
+class TonedBands(NamedTuple):
     pixels: Pixels
     """(height, width, bands)."""
     steps: tuple[str, ...] = ()
@@ -28,15 +28,15 @@ class Toned(NamedTuple):
     """Its values, if it takes part in a collection's range."""
 
 
-def tone(raster: Raster, options: Options, channel: int = 0) -> Toned:
+def tone(raster: Raster, options: ReadOptions, channel: int = 0) -> TonedBands:
     """Bring all of a raster's bands to 0..255 together. `channel` is as in `Bulk`."""
     samples = raster.bands
     if samples.dtype == np.bool_:
-        return Toned(samples.astype(np.uint8) * np.uint8(255))
+        return TonedBands(samples.astype(np.uint8) * np.uint8(255))
     if samples.dtype.kind not in "iuf":
         raise ImageError(f"its samples are {samples.dtype}, not real numbers")
     if samples.dtype == np.uint8 and raster.white in (None, 255):
-        return Toned(samples) if raster.lossy else _class_numbers(samples)
+        return TonedBands(samples) if raster.lossy else _class_numbers(samples)
     known = known_samples(raster)
     if known is not None and not known.any():
         raise ImageError("none of its pixels has a value")
@@ -57,7 +57,7 @@ def known_samples(raster: Raster, also_no_data: float | None = None) -> Array | 
     return None if known.all() else np.asarray(known)
 
 
-def _deep(raster: Raster, options: Options, channel: int, known: Array | None) -> Toned:
+def _deep(raster: Raster, options: ReadOptions, channel: int, known: Array | None) -> TonedBands:
     samples, bulk = raster.bands, None
     if options.levels and samples.dtype.itemsize > 1:
         levels, source = options.levels, "as you set"
@@ -73,10 +73,12 @@ def _deep(raster: Raster, options: Options, channel: int, known: Array | None) -
             if common := common_range(bulk, options.common):
                 levels, source = common, "as in the whole collection"
     step = f"Values {describe_range(levels)} run from black to white, {source}"
-    return Toned(between(samples, *levels), (step,), bulk)
+    return TonedBands(between(samples, *levels), (step,), bulk)
 
 
-def _visible_statistics(raster: Raster, options: Options, known: Array | None) -> ValueStatistics:
+def _visible_statistics(
+    raster: Raster, options: ReadOptions, known: Array | None
+) -> ValueStatistics:
     """Measure what will be seen: not a margin, a data bar, or colour hidden under transparency."""
     if raster.alpha is not None and not raster.alpha.all():
         shown = np.broadcast_to(raster.alpha[..., None] > 0, raster.bands.shape)
@@ -100,7 +102,7 @@ def _has_high_range(found: ValueStatistics) -> bool:
     return bright > 16 * dark and bulk.high > 16 * bulk.median
 
 
-def _tone_mapped(samples: Array, found: ValueStatistics) -> Toned:
+def _tone_mapped(samples: Array, found: ValueStatistics) -> TonedBands:
     """Reinhard's global curve with a white point, and then sRGB's."""
     bulk = found.bulk
     in_range = 1 / 16 < bulk.high <= 1 or bulk.high <= 0
@@ -118,25 +120,25 @@ def _tone_mapped(samples: Array, found: ValueStatistics) -> Toned:
         if in_range
         else f"Light from {describe_range((0, bulk.high))} is tone-mapped"
     )
-    return Toned((encoded * 255).clip(0, 255), (step,))
+    return TonedBands((encoded * 255).clip(0, 255), (step,))
 
 
-def _class_numbers(samples: Array) -> Toned:
+def _class_numbers(samples: Array) -> TonedBands:
     """Stretch an 8-bit mask, which would look black. Any other image is left as it is."""
     if samples[::16, ::16].max() >= _MANY_CLASSES or (most := int(samples.max())) >= _MANY_CLASSES:
-        return Toned(samples)
+        return TonedBands(samples)
     grey = samples[..., :1]
     if samples.min() == most or (samples != grey).any():
-        return Toned(samples)
+        return TonedBands(samples)
     if most >= _FEW_CLASSES:  # unlike a dark photograph, a mask has flat areas with steep edges
         rises = np.abs(np.diff(grey.astype(np.int8), axis=1))
         edges = np.count_nonzero(rises)
         if edges > rises.size / 4 or np.count_nonzero(rises > 1) <= edges / 4:
-            return Toned(samples)
+            return TonedBands(samples)
     shades = np.rint(np.arange(most + 1) * (255 / most)).astype(np.uint8)
-    return Toned(shades[samples], (f"Class numbers 0 to {most} run from black to white",))
+    return TonedBands(shades[samples], (f"Class numbers 0 to {most} run from black to white",))
 
 
 def tone_array(samples: Array, white: int | None = None) -> Pixels:
     """The tones of bare (height, width, bands) samples, of which 8-bit ones are left alone."""
-    return tone(Raster(samples, white=white, lossy=True), Options()).pixels
+    return tone(Raster(samples, white=white, lossy=True), ReadOptions()).pixels

@@ -28,7 +28,7 @@ _FACTS = np.dtype(
 )
 
 
-class Entry(NamedTuple):
+class FileEntry(NamedTuple):
     """One file."""
 
     number: int
@@ -91,7 +91,7 @@ class Inventory:
     """(3, n_pictures): paths, keys, and how each was read, which is empty if it was plainly."""
 
     @classmethod
-    def of(cls, entries: Iterable[Entry]) -> Self:
+    def of(cls, entries: Iterable[FileEntry]) -> Self:
         """Keep the entries in the order given."""
         facts, texts = [], []
         for number, path, pictures in entries:
@@ -121,7 +121,7 @@ class Inventory:
     def take(self, places: Array) -> "Inventory":
         return Inventory(self.facts[places], self.texts[:, places])
 
-    def changed(self, dropped: Collection[int], entries: Iterable[Entry]) -> "Inventory":
+    def changed(self, dropped: Collection[int], entries: Iterable[FileEntry]) -> "Inventory":
         """Drop the files with some numbers, and put others in their places in the order."""
         new = Inventory.of(ordered := sorted(entries, key=lambda entry: natural_key(entry.path)))
         numbers = np.sort([-1, *dropped, *(entry.number for entry in ordered)])

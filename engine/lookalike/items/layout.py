@@ -13,8 +13,8 @@ from lookalike.errors import ImageError, LookalikeError, require_count
 from lookalike.images.colour import drop_absent_colour
 from lookalike.images.patches import PATCH_SIDE, require_patch
 from lookalike.images.pixels import area_factor, rescale, stretched
-from lookalike.io.decode import Decoded, decode
-from lookalike.io.reading import PLANE_RULES, Options, Ranges, Reading
+from lookalike.io.decode import DecodedImage, decode
+from lookalike.io.reading import PLANE_RULES, Ranges, Reading, ReadOptions
 from lookalike.lengths import optional_length
 
 MAX_TILES = 10_000
@@ -76,7 +76,7 @@ class Layout:
         if not isinstance(self.channel, str):
             require_count("channel", self.channel, 1, 2**16)
             self._keep("channel", int(self.channel))
-        Options(alpha=self.alpha)
+        ReadOptions(alpha=self.alpha)
         self._keep("pixel_size", optional_length(self.pixel_size))
 
     def _keep(self, name: str, value: object) -> None:
@@ -120,9 +120,11 @@ class Layout:
         """How many of a file's planes become pictures of their own."""
         return frames if self.plane == "each" else 1
 
-    def whole(self, file: Path | BinaryIO, enough_pixels: int, page: int | None = None) -> Decoded:
+    def whole(
+        self, file: Path | BinaryIO, enough_pixels: int, page: int | None = None
+    ) -> DecodedImage:
         """A file with its margin still on, at no more than the size that is needed."""
-        options = Options(
+        options = ReadOptions(
             self.plane if self.plane != "each" else "auto" if page is None else page,
             None if isinstance(self.channel, str) else self.channel - 1,
             self.alpha,
@@ -135,7 +137,7 @@ class Layout:
 
     def decode(
         self, file: Path | BinaryIO, page: int = 0, *, pixels_per_tile: int | None = None
-    ) -> Decoded:
+    ) -> DecodedImage:
         image = self.whole(file, self.n_tiles * (pixels_per_tile or self.max_pixels), page)
         return self.levelled(self.cropped(image))
 
@@ -143,11 +145,11 @@ class Layout:
         """What is cropped off a file: the user's margin, or else the data bar that it states."""
         return self.margin if any(self.margin) else (0, 0, reading.bar, 0)
 
-    def inner_shape(self, image: Decoded) -> tuple[int, int]:
+    def inner_shape(self, image: DecodedImage) -> tuple[int, int]:
         top, right, bottom, left = self.margin_of(image.reading)
         return image.height - top - bottom, image.width - left - right
 
-    def cropped(self, image: Decoded) -> Decoded:
+    def cropped(self, image: DecodedImage) -> DecodedImage:
         if not any(margin := self.margin_of(image.reading)):
             return image
         (height, width), (top, _, _, left) = self.inner_shape(image), margin
@@ -163,13 +165,13 @@ class Layout:
             reading = reading.noting(f"Its data bar, {reading.bar:,} rows, is cropped")
         return replace(_part(image, rows, columns), height=height, width=width, reading=reading)
 
-    def levelled(self, image: Decoded) -> Decoded:
+    def levelled(self, image: DecodedImage) -> DecodedImage:
         """Stretch the intensities if asked to. Crop first, or an information bar sets the range."""
         return (
             replace(image, pixels=stretched(image.pixels)) if self.intensity == "stretch" else image
         )
 
-    def tile(self, image: Decoded, index: int) -> Decoded:
+    def tile(self, image: DecodedImage, index: int) -> DecodedImage:
         """One tile, counted along rows. Pixels left over at the right and bottom are unused."""
         rows, columns = self.tiles
         height, width = image.height // rows, image.width // columns
@@ -179,12 +181,12 @@ class Layout:
         cut = slice(row * down, (row + 1) * down), slice(column * across, (column + 1) * across)
         return replace(_part(image, *cut), height=height, width=width)
 
-    def picture(self, image: Decoded, index: int) -> Decoded:
+    def picture(self, image: DecodedImage, index: int) -> DecodedImage:
         """One tile as it is modelled."""
         return working_copy(self.tile(image, index), self.max_pixels)
 
 
-def _part(image: Decoded, rows: slice, columns: slice) -> Decoded:
+def _part(image: DecodedImage, rows: slice, columns: slice) -> DecodedImage:
     real = None if image.real is None else image.real[rows, columns]
     return replace(image, pixels=image.pixels[rows, columns], real=real)
 
@@ -207,7 +209,7 @@ def _checked_range(levels: Sequence[Any]) -> tuple[float, float]:
     return float(levels[0]), float(levels[1])
 
 
-def working_copy(image: Decoded, max_pixels: int) -> Decoded:
+def working_copy(image: DecodedImage, max_pixels: int) -> DecodedImage:
     """Reduce a picture to about `max_pixels`, and to grey unless it has colour."""
     require_patch(*image.pixels.shape[:2])
     factor = area_factor(image.pixels.shape, max_pixels)

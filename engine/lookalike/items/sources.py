@@ -13,7 +13,7 @@ import numpy as np
 
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array
-from lookalike.io.decode import Decoded, decode, reason_for
+from lookalike.io.decode import DecodedImage, decode, reason_for
 from lookalike.io.develop import from_array
 from lookalike.io.reading import Reading
 from lookalike.items.item import Item
@@ -46,7 +46,7 @@ def digested(path: Path) -> Iterator[tuple[BinaryIO, str]]:
         raise ImageError(CHANGING, str(path))
 
 
-def read_item(item: Item) -> Decoded:
+def read_item(item: Item) -> DecodedImage:
     """Read an item as it is modelled, and refuse if its path holds another picture by now."""
     with digested(item.path) as (file, digest):
         if digest != item.picture.digest:
@@ -54,7 +54,7 @@ def read_item(item: Item) -> Decoded:
         return item.layout.picture(item.layout.decode(file, item.page), item.picture.tile)
 
 
-def read_source(source: Source, enough_pixels: int) -> Decoded:
+def read_source(source: Source, enough_pixels: int) -> DecodedImage:
     """Read an image upright, at full size unless a smaller one with `enough_pixels` is quicker."""
     if isinstance(source, Item):
         image = source.layout.decode(source.path, source.page, pixels_per_tile=enough_pixels)
@@ -62,7 +62,7 @@ def read_source(source: Source, enough_pixels: int) -> Decoded:
     if isinstance(source, np.ndarray):
         pixels = from_array(np.asarray(source))
         reading = Reading(pixel_size=source.pixel_size if isinstance(source, SizedArray) else None)
-        return Decoded(pixels, pixels.shape[0], pixels.shape[1], reading=reading)
+        return DecodedImage(pixels, pixels.shape[0], pixels.shape[1], reading=reading)
     if isinstance(source, str | os.PathLike):
         return decode(Path(source), enough_pixels=enough_pixels)
     raise LookalikeError(f"An image is an Item, a path or an array, not {type(source).__name__}.")
@@ -70,7 +70,7 @@ def read_source(source: Source, enough_pixels: int) -> Decoded:
 
 def read_alike(
     source: Source, items: Sequence[Item], enough_pixels: int, *, crop: bool = True
-) -> Decoded:
+) -> DecodedImage:
     """Read an image under these items' settings. Only one of their size loses their margin."""
     if isinstance(source, Item) or not items:
         return read_source(source, enough_pixels)
@@ -86,7 +86,7 @@ def read_alike(
     return layout.levelled(layout.cropped(image) if crop else image)
 
 
-def read_query(query: Source, items: Sequence[Item], *, crop: bool = True) -> Decoded:
+def read_query(query: Source, items: Sequence[Item], *, crop: bool = True) -> DecodedImage:
     """Read a query at the scale of the items that it will be compared with."""
     if isinstance(query, Item):
         return read_item(query)

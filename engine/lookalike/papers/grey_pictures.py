@@ -20,7 +20,7 @@ from lookalike.items.item import Item, natural_key
 from lookalike.items.sources import Source
 from lookalike.jobs import Cluster, Progress, run_tasks
 from lookalike.recognition.trials import Encoder, row_cache
-from lookalike.representations.input_shape import Frame
+from lookalike.representations.input_shape import InputShape
 from lookalike.representations.representation import (
     FunctionRepresentation,
     Representation,
@@ -43,7 +43,7 @@ class GreyPictures:
         """Make what `running_trials` needs: it encodes all the pictures, once for each frame."""
         kept = row_cache()
 
-        def rows_of(representation: Representation, frame: Frame, move: Move) -> Array:
+        def rows_of(representation: Representation, frame: InputShape, move: Move) -> Array:
             def encoded() -> Array:
                 encode, rows = frame.applied(representation, move).encode, []
                 for code in run_tasks(encode, self.pictures, progress, cluster=cluster):

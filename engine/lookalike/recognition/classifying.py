@@ -16,7 +16,7 @@ from lookalike.items.sources import Source
 from lookalike.jobs import Progress, run_tasks, serial_blas
 from lookalike.recognition.recogniser import usable_recogniser
 from lookalike.recognition.trials import encoded
-from lookalike.representations.input_shape import DEFAULT_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, InputShape
 from lookalike.representations.representation import stack_alike
 from lookalike.validation.labelled import LabelledSet
 from lookalike.validation.splits import MAX_TRAINING
@@ -43,7 +43,7 @@ def classifying(
     """Learn from the labelled `items`, and yield a label for each of the `images`."""
     recogniser, n_labels = usable_recogniser(method), len({item.label for item in items})
     known = LabelledSet.by_label(items, min(max(_ENOUGH, _ENOUGH_OF_EACH * n_labels), MAX_TRAINING))
-    frame = Frame.of(known.items, DEFAULT_SIDE)
+    frame = InputShape.of(known.items, DEFAULT_SIDE)
     given = recogniser.representations
 
     def inside(items: Sequence[Item], progress: Progress) -> tuple[Array, int]:

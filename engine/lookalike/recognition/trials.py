@@ -24,7 +24,7 @@ from lookalike.recognition.results import (
     Recognitions,
     Trial,
 )
-from lookalike.representations.input_shape import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, MAX_SIDE, MIN_SIDE, InputShape
 from lookalike.representations.representation import Representation, stack_alike
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.spectral.banks import CANDIDATES, COLOUR_BANK
@@ -38,7 +38,7 @@ _PREDICTED_AT_ONCE = 512
 _MOST_KEPT_BYTES = 500 * 2**20
 _ALL_FILTERS = FilterHistograms(CANDIDATES, COLOUR_BANK)
 
-Encoder: TypeAlias = Callable[[Representation, Frame, Move], Array]
+Encoder: TypeAlias = Callable[[Representation, InputShape, Move], Array]
 """Encodes all the images in a frame, after a move, and returns a row for each image."""
 
 
@@ -121,7 +121,7 @@ def encoded(
     collection: Collection,
     items: Sequence[Item],
     representation: Representation,
-    frame: Frame,
+    frame: InputShape,
     move: Move,
     progress: Progress,
 ) -> Array:
@@ -150,7 +150,7 @@ def recognising(
     cache = row_cache() if kept is None else kept
     pictures = tuple(item.picture.key for item in images.items)
 
-    def rows_of(representation: Representation, frame: Frame, move: Move) -> Array:
+    def rows_of(representation: Representation, frame: InputShape, move: Move) -> Array:
         encode = partial(encoded, collection, images.items, representation, frame, move, progress)
         return cache.get((frame.rows_key(representation, move), pictures), encode)
 
@@ -193,7 +193,7 @@ def running_trials(
 
     def tasks(kind: Sequence[Representation], condition: Condition) -> Iterator[_Task]:
         for number, (training, test) in enumerate(splits[condition.train]):
-            frame = Frame.of(images.at(training), options.size, room_for or [condition.move])
+            frame = InputShape.of(images.at(training), options.size, room_for or [condition.move])
             still, moved = (
                 [rows_of(representation, frame, move) for representation in kind]
                 for move in (Move(), condition.move)
@@ -268,7 +268,7 @@ def choose_filters(collection: Collection, size: int, progress: Progress) -> lis
     """Choose the filters with all the labelled images as the training set."""
     require_count("working size", size, MIN_SIDE, MAX_SIDE)
     images = LabelledSet.by_label(collection.wait_for_items(progress), MAX_TRAINING)
-    frame = replace(Frame.of(images.items, size), channels=1)
+    frame = replace(InputShape.of(images.items, size), channels=1)
     rows = encoded(collection, images.items, _ALL_FILTERS, frame, Move(), progress)
     chosen = select_filters(rows.reshape(len(rows), -1, N_BINS), images.classes, progress.check)
     return [CANDIDATES[index].name for index in chosen]

@@ -57,7 +57,7 @@ def evened(pixels: Pixels) -> Pixels:
 
 
 @dataclass(frozen=True, eq=False)
-class Preprocessed(Representation):
+class PreprocessedRepresentation(Representation):
     """Another representation's codes, of pictures that are changed first."""
 
     inner: Representation
@@ -80,8 +80,8 @@ class Preprocessed(Representation):
 
 
 def evenly_lit(inner: Representation) -> Representation:
-    return Preprocessed(inner, evened, "even")
+    return PreprocessedRepresentation(inner, evened, "even")
 
 
 def reduced(inner: Representation, factor: float) -> Representation:
-    return Preprocessed(inner, View(scale=1 / factor).of, f"reduced{factor:.2f}")
+    return PreprocessedRepresentation(inner, View(scale=1 / factor).of, f"reduced{factor:.2f}")

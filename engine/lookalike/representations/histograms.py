@@ -8,7 +8,7 @@ import numpy as np
 from lookalike.images.colour import n_channels
 from lookalike.images.pixels import Array, Pixels
 from lookalike.representations.metrics import INTERSECTION, RELATIVE_L1, Metric
-from lookalike.representations.representation import Settings
+from lookalike.representations.representation import CodeSettings
 from lookalike.representations.sampleable import Marginal, Sampleable
 from lookalike.representations.spectral import PixelCounts
 
@@ -44,7 +44,7 @@ class ColourHistogram(PixelCounts):
     def key(self) -> str:
         return f"histogram/{self._grey_levels}/{self._colour_levels}"
 
-    def under(self, settings: Settings) -> "ColourHistogram":
+    def under(self, settings: CodeSettings) -> "ColourHistogram":
         return replace(self, bins=settings.histogram_bins)
 
     @property

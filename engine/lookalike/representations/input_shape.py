@@ -10,7 +10,7 @@ from lookalike.images.moving import Move, moved, padding_for
 from lookalike.images.patches import PATCH_SIDE
 from lookalike.images.pixels import Array, Pixels, rescale, to_bytes
 from lookalike.items.item import Item
-from lookalike.representations.augmentations import Preprocessed
+from lookalike.representations.augmentations import PreprocessedRepresentation
 from lookalike.representations.pixels import PixelVector
 from lookalike.representations.representation import Representation
 
@@ -19,7 +19,7 @@ _MOST_VALUES = 64 * 64 * 3  # in a vector of pixels
 
 
 @dataclass(frozen=True)
-class Frame:
+class InputShape:
     """How images are brought to one form. It follows from the training images alone."""
 
     side: int
@@ -30,7 +30,7 @@ class Frame:
     """What every picture is padded to leave room for."""
 
     @classmethod
-    def of(cls, training: Sequence[Item], side: int, moves: Sequence[Move] = ()) -> "Frame":
+    def of(cls, training: Sequence[Item], side: int, moves: Sequence[Move] = ()) -> "InputShape":
         shapes = {(item.picture.height, item.picture.width) for item in training}
         channels = 3 if any(item.picture.colour for item in training) else 1
         return cls(side, channels, shapes.pop() if len(shapes) == 1 else None, tuple(moves))
@@ -61,7 +61,7 @@ class Frame:
         if isinstance(representation, PixelVector):
             representation = replace(representation, shape=self.pixel_shape)
         key = f"{self.side}/{self.channels}/{self.moves}/{move}"
-        return Preprocessed(representation, partial(self.picture, move=move), key)
+        return PreprocessedRepresentation(representation, partial(self.picture, move=move), key)
 
     def rows_key(self, representation: Representation, move: Move) -> tuple[object, ...]:
         """Name the rows that a classifier is given, so that trials can share them."""

@@ -14,7 +14,7 @@ from lookalike.representations.divergence import Divergence
 from lookalike.representations.evidence import Evidence, Subimage
 from lookalike.representations.mixtures import QUERY_PATCHES, MixtureRepresentation
 from lookalike.representations.patches import MixtureCode, PatchSamples, dct_planes
-from lookalike.representations.representation import Representation, Settings
+from lookalike.representations.representation import CodeSettings, Representation
 from lookalike.representations.sampleable import Sampleable
 
 N_EXACT, _N_GROUPS = 400, 16
@@ -44,7 +44,7 @@ class Likelihood(MixtureRepresentation):
 
     has_coordinates = True  # a transform's, in their order
 
-    def under(self, settings: Settings) -> "Likelihood":
+    def under(self, settings: CodeSettings) -> "Likelihood":
         return replace(self, mixtures=settings.mixtures)
 
     @property

@@ -27,7 +27,7 @@ if TYPE_CHECKING:
 Use: TypeAlias = Literal["search", "tune", "recognise", "organise", "segment", "sample"]
 
 
-class Settings(Protocol):
+class CodeSettings(Protocol):
     """The settings of a collection that change a representation's code."""
 
     @property
@@ -75,7 +75,7 @@ class Representation(ABC):
         """Whether indexing leaves it to a second stage, so that searching need not wait for it."""
         return False
 
-    def under(self, settings: Settings) -> "Representation":
+    def under(self, settings: CodeSettings) -> "Representation":
         """Return it as a collection with these settings uses it."""
         return self
 

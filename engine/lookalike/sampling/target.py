@@ -18,7 +18,7 @@ from lookalike.items.layout import REDUCED_PIXELS, working_copy
 from lookalike.items.listing import NO_ITEMS
 from lookalike.items.sources import Source, read_alike, read_query
 from lookalike.jobs import Progress, serial_blas
-from lookalike.representations.input_shape import DEFAULT_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, InputShape
 from lookalike.representations.registry import find_representation
 from lookalike.representations.representation import Representation
 from lookalike.representations.sampleable import Marginal, Sampleable
@@ -314,11 +314,11 @@ def _in_subspace(
     assert plain is not None
     training = training_items(collection.listing, entry)
     frame, usual = (
-        Frame.of(training, side) for side in (options.size or DEFAULT_SIDE, DEFAULT_SIDE)
+        InputShape.of(training, side) for side in (options.size or DEFAULT_SIDE, DEFAULT_SIDE)
     )
     plain = plain.for_pictures(frame.channels, options.size, None)
 
-    def fit(pixels: Pixels, frame: Frame = frame) -> Pixels:
+    def fit(pixels: Pixels, frame: InputShape = frame) -> Pixels:
         if entry.learn is None:
             return plain.sized(pixels)
         picture = frame.picture(pixels, Move())

@@ -5,7 +5,7 @@ from lookalike.search.invariances import ASPECTS as ASPECTS
 from lookalike.search.invariances import Invariances as Invariances
 from lookalike.search.methods import DEFAULT_METHOD as DEFAULT_METHOD
 from lookalike.search.methods import PAPERS_METHOD as PAPERS_METHOD
-from lookalike.search.methods import Option as Option
+from lookalike.search.methods import Capability as Capability
 from lookalike.search.methods import available_methods as available_methods
 from lookalike.search.methods import find_method as find_method
 from lookalike.search.methods import search_methods as search_methods

@@ -11,7 +11,7 @@ from lookalike.items.item import Item
 from lookalike.items.listing import Listing
 from lookalike.neighbours.gallery import Gallery
 from lookalike.representations.augmentations import View
-from lookalike.search.methods import Option, find_method
+from lookalike.search.methods import Capability, find_method
 from lookalike.search.query import Query
 
 MOST_ZOOM = 4
@@ -24,7 +24,7 @@ Zooms = dict[float, Array | None]
 
 
 def _wanted(query: Query) -> bool:
-    return query.same_scale and Option.INVARIANCES in find_method(query.method).options
+    return query.same_scale and Capability.INVARIANCES in find_method(query.method).options
 
 
 def zooms_for(query: Query, listing: Listing) -> Zooms:

@@ -20,7 +20,7 @@ from lookalike.settings import SearchSettings
 DEFAULT_METHOD, PAPERS_METHOD = "best", MIXTURES.name
 
 
-class Option(Flag):
+class Capability(Flag):
     """What a method may support. The window shows a control only for a method that has it."""
 
     NONE = 0
@@ -42,7 +42,7 @@ class Option(Flag):
 class Method(ABC):
     title: str
     summary: str
-    options: Option
+    options: Capability
     reranks: bool
     """Whether it re-ranks among the collection's neighbours, unless a query says otherwise."""
 
@@ -111,23 +111,23 @@ class _ByOneRepresentation(Method):
         return Distance({}, shortlister, ignore_lighting=evens, multiplied=own, exponent=1)
 
 
-def _options_of(representation: Representation) -> Option:
+def _options_of(representation: Representation) -> Capability:
     match representation:
         case Likelihood():
-            return Option.FEATURES | Option.HEAT_MAPS
+            return Capability.FEATURES | Capability.HEAT_MAPS
         case ColourHistogram():
-            return Option.BINS
+            return Capability.BINS
         case Embedding(network) if network.patch_tokens:
-            return Option.INVARIANCES | Option.CONTAINMENT | Option.HEAT_MAPS
+            return Capability.INVARIANCES | Capability.CONTAINMENT | Capability.HEAT_MAPS
         case Embedding():
-            return Option.INVARIANCES
-    return Option.NONE
+            return Capability.INVARIANCES
+    return Capability.NONE
 
 
 _BEST_MATCH = _BestMatch(
     "Best match",
     "Texture, colour and, with the vision model, subject; re-ranked among neighbours",
-    ~Option.BINS,
+    ~Capability.BINS,
     reranks=True,
 )
 
@@ -154,7 +154,7 @@ def find_method(name: str) -> Method:
     return look_up(search_methods(), name, "search method")
 
 
-def require_option(name: str, option: Option, what: str) -> None:
+def require_option(name: str, option: Capability, what: str) -> None:
     """Refuse a method that lacks an option. `what` begins the message."""
     if option not in find_method(name).options:
         able = (other for other, method in search_methods().items() if option in method.options)

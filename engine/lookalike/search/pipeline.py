@@ -22,7 +22,7 @@ from lookalike.representations.evidence import parts_of
 from lookalike.representations.representation import Representation
 from lookalike.search.copies import copies_first
 from lookalike.search.magnification import at_zoom, views_for_region, zoomed, zooms_for
-from lookalike.search.methods import Option, require_option
+from lookalike.search.methods import Capability, require_option
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
 from lookalike.search.regions import containment_scores
@@ -69,7 +69,7 @@ def rankings(
             )
 
         examples: Iterable[Example]
-        if query.region is not None and Option.CONTAINMENT in searcher.method.options:
+        if query.region is not None and Capability.CONTAINMENT in searcher.method.options:
             examples = _locate(searcher, listing, query, shown, progress)
         elif query.image is not None or more:
             examples = [more.pop(0) if query.image is None else compare(query)]
@@ -187,7 +187,7 @@ def _describe(
             return stored
         raise
     if area is not None and area.mask is not None:
-        require_option(example.method, Option.CONTAINMENT, "A painted region works")
+        require_option(example.method, Capability.CONTAINMENT, "A painted region works")
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
 
     def as_seen_by(cue: Representation, view: View) -> View:

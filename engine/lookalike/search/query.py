@@ -16,7 +16,7 @@ from lookalike.items.listing import Listing
 from lookalike.items.sources import Source, read_query
 from lookalike.lengths import optional_length
 from lookalike.search.invariances import Invariances
-from lookalike.search.methods import DEFAULT_METHOD, Option, find_method, require_option
+from lookalike.search.methods import DEFAULT_METHOD, Capability, find_method, require_option
 from lookalike.settings import SearchSettings
 
 MAX_EXAMPLES = 200
@@ -89,9 +89,9 @@ class Query:
         if self.image is None and (not self.words or self.region is not None):
             raise LookalikeError("Give an image to search with, or else words and no region.")
         if self.invariances.aspect != Invariances.aspect:
-            require_option(self.method, Option.ASPECT, "Texture or colour alone works")
+            require_option(self.method, Capability.ASPECT, "Texture or colour alone works")
         if self.ignore_lighting or self.turns or self.scales:
-            require_option(self.method, Option.INVARIANCES, "The switches work")
+            require_option(self.method, Capability.INVARIANCES, "The switches work")
 
     @classmethod
     def of(

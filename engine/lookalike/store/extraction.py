@@ -10,7 +10,7 @@ from typing import BinaryIO, NamedTuple
 from lookalike.errors import ImageError
 from lookalike.images.pixels import Array, Pixels
 from lookalike.io.bars import find_bars
-from lookalike.io.decode import Decoded, reason_for
+from lookalike.io.decode import DecodedImage, reason_for
 from lookalike.items.item import PictureRecord
 from lookalike.items.layout import MAX_TILES, Layout
 from lookalike.items.sources import digested
@@ -79,7 +79,7 @@ def _describe(request: FeatureRequest, file: BinaryIO, result: Extraction) -> No
             result.describe(picture.key, pixels, request.representations[picture])
 
 
-def _pages(layout: Layout, file: BinaryIO) -> Iterator[Decoded]:
+def _pages(layout: Layout, file: BinaryIO) -> Iterator[DecodedImage]:
     yield (first := layout.decode(file))
     if (n_pages := layout.n_pages(first.frames)) * layout.n_tiles > MAX_TILES:
         raise ImageError(f"its {n_pages:,} pages would make more than {MAX_TILES:,} items")

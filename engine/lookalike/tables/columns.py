@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from lookalike.errors import LookalikeError, UnclearLabelsError
-from lookalike.tables.names import Names, Target, looks_like_file
+from lookalike.tables.names import ImageNames, Target, looks_like_file
 from lookalike.tables.sheets import Row, Sheet, Worksheet, place_among
 
 SAMPLED_ROWS = 2000
@@ -24,7 +24,7 @@ _NO_COLUMN = (0, "0")
 
 
 @dataclass(frozen=True)
-class Choices:
+class LabelFileChoices:
     """What the user says of a label file. Whatever is None is found from the file.
 
     A column is given by its heading or its number from 1, and 0 is no column.
@@ -119,7 +119,7 @@ def _candidates(
 
 
 def find_files(
-    sheets: list[Sheet], names: Names, wanted: str | int | None
+    sheets: list[Sheet], names: ImageNames, wanted: str | int | None
 ) -> tuple[Sheet, int] | None:
     """Find the sheet and the column that name the images, or else that resemble their names."""
     for find in (names.named, names.resembled):
@@ -194,7 +194,7 @@ def _by_heading(
 
 
 def _chosen(
-    rows: list[Row], first: int, files: int, choices: Choices
+    rows: list[Row], first: int, files: int, choices: LabelFileChoices
 ) -> tuple[int, dict[str, list[int]]]:
     """Return the header's place, and the column or none for each role that the user gave."""
     header, taken = likely_header(rows[:first], files), {files}
@@ -217,7 +217,7 @@ def _chosen(
     return header, chosen
 
 
-def find_columns(rows: list[Row], first: int, files: int, choices: Choices) -> Columns:
+def find_columns(rows: list[Row], first: int, files: int, choices: LabelFileChoices) -> Columns:
     """Find the header, and the columns of labels and groups.
 
     Args:

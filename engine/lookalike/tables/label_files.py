@@ -11,18 +11,18 @@ from typing import NamedTuple
 from lookalike.errors import LookalikeError, UnclearLabelsError
 from lookalike.tables.columns import (
     SAMPLED_ROWS,
-    Choices,
     Columns,
+    LabelFileChoices,
     find_columns,
     find_files,
     likely_header,
     quote_header,
     role,
 )
-from lookalike.tables.names import Names, Target, looks_like_file
+from lookalike.tables.names import ImageNames, Target, looks_like_file
 from lookalike.tables.sheets import (
     MAX_BYTES,
-    Delimited,
+    DelimitedText,
     Row,
     Sheet,
     TableFile,
@@ -34,7 +34,7 @@ from lookalike.wording import counted
 _LONGEST_QUOTED = 100
 
 
-class Values(NamedTuple):
+class LabelAndGroup(NamedTuple):
     """What a file's rows say of one image. None is an empty cell."""
 
     label: str | None = None
@@ -73,7 +73,7 @@ class LabelReport:
 class LabelTable(NamedTuple):
     """What a label file says, and where."""
 
-    values: dict[Target, Values]
+    values: dict[Target, LabelAndGroup]
     report: LabelReport
     sheet: Sheet
     columns: Columns
@@ -81,7 +81,7 @@ class LabelTable(NamedTuple):
     """Whether any of it would differ under another encoding than the one that was assumed."""
 
 
-def read_labels(path: Path, names: Names, choices: Choices) -> LabelTable:
+def read_labels(path: Path, names: ImageNames, choices: LabelFileChoices) -> LabelTable:
     """Read what a label file says of some images, or raise an error that names the file."""
     try:
         return interpret(open_table(path, choices), names, choices)
@@ -89,7 +89,7 @@ def read_labels(path: Path, names: Names, choices: Choices) -> LabelTable:
         raise type(error)(f"Cannot use the labels in {path}: {error}.") from error
 
 
-def open_table(path: Path, choices: Choices) -> TableFile:
+def open_table(path: Path, choices: LabelFileChoices) -> TableFile:
     try:
         if path.stat().st_size > MAX_BYTES:
             raise LookalikeError(f"it is larger than the limit of {MAX_BYTES // 2**20} MB")
@@ -98,13 +98,13 @@ def open_table(path: Path, choices: Choices) -> TableFile:
         raise LookalikeError(f"it cannot be read ({error.strerror})") from error
 
 
-def interpret(table: TableFile, names: Names, choices: Choices) -> LabelTable:
+def interpret(table: TableFile, names: ImageNames, choices: LabelFileChoices) -> LabelTable:
     sheets = table.sheets(choices.sheet)
     if not (found := find_files(sheets, names, choices.file_column)):
         raise _no_match(table, fullest(sheets), names, choices)
     sheet, files = found
     rows = sheet.rows()
-    if isinstance(sheet, Delimited):
+    if isinstance(sheet, DelimitedText):
         _check_quotes(sheet, rows, files, names)
     cells = [row.name(files) for row in rows]
     named = names.match(cells)
@@ -144,7 +144,9 @@ def fullest(sheets: list[Sheet]) -> Sheet:
     return max(sheets, key=lambda one: sum(len(r.cells) > 1 for r in one.rows(SAMPLED_ROWS)))
 
 
-def _no_match(table: TableFile, sheet: Sheet, names: Names, choices: Choices) -> LookalikeError:
+def _no_match(
+    table: TableFile, sheet: Sheet, names: ImageNames, choices: LabelFileChoices
+) -> LookalikeError:
     """Make the error that shows a row beside a real name."""
     column = "" if choices.file_column is None else f" in column {choices.file_column}"
     cause = f"no row names an image of this collection{column}"
@@ -159,7 +161,7 @@ def _no_match(table: TableFile, sheet: Sheet, names: Names, choices: Choices) ->
     remedy = "It needs a column of file names and one of labels"
     if column and (header := likely_header(rows[: rows.index(row)], 0)) >= 0:
         remedy = f"The headings are on {quote_header(rows[header])}"
-    if isinstance(sheet, Delimited) and len(row.cells) < 2:
+    if isinstance(sheet, DelimitedText) and len(row.cells) < 2:
         remedy += ", with commas, semicolons or tabs between them"
     if table.assumed_encoding:
         remedy += f". It was read as {table.assumed_encoding}; if that is wrong, name its encoding"
@@ -172,7 +174,7 @@ def _no_match(table: TableFile, sheet: Sheet, names: Names, choices: Choices) ->
     )
 
 
-def _check_quotes(sheet: Delimited, rows: list[Row], files: int, names: Names) -> None:
+def _check_quotes(sheet: DelimitedText, rows: list[Row], files: int, names: ImageNames) -> None:
     """A cell may have several lines, but not because it has swallowed the rows that follow."""
     is_odd = sheet.text.count('"') % 2
     for row in rows:
@@ -190,9 +192,9 @@ def _values(
     columns: Columns,
     sheet: Sheet,
     rows: list[Row],
-) -> dict[Target, Values]:
+) -> dict[Target, LabelAndGroup]:
     """Gather what the rows that name images say of each, and refuse any contradiction."""
-    values: dict[Target, Values] = {}
+    values: dict[Target, LabelAndGroup] = {}
     lines: dict[Target, int] = {}
     for row in body:
         name, (target, *others) = row.at(columns.files), matches[row.name(columns.files)]
@@ -202,14 +204,14 @@ def _values(
                 "sub-folder and its extension"
             )
         is_long = columns.header >= 0 and any(row.cells[len(rows[columns.header].cells) :])
-        if is_long and isinstance(sheet, Delimited):
+        if is_long and isinstance(sheet, DelimitedText):
             raise LookalikeError(
                 f"line {row.line} has more cells than the header. Put quotation marks round a "
                 f"label that holds a {sheet.delimiter!r}"
             )
         cells = row.at(columns.labels), row.at(columns.groups)
-        new = Values(*(None if is_error_value(cell) else cell or None for cell in cells))
-        old = values.get(target, Values())
+        new = LabelAndGroup(*(None if is_error_value(cell) else cell or None for cell in cells))
+        old = values.get(target, LabelAndGroup())
         for earlier, later in zip(old, new, strict=True):
             if earlier and later and earlier != later:
                 raise LookalikeError(
@@ -217,7 +219,7 @@ def _values(
                     f"{row.line}. Keep one"
                 )
         if any(new):
-            values[target] = Values(new.label or old.label, new.group or old.group)
+            values[target] = LabelAndGroup(new.label or old.label, new.group or old.group)
             lines[target] = row.line
     return values
 
@@ -240,7 +242,7 @@ def _unmatched(
 # Notes on whatever was assumed
 
 
-def _case_notes(values: Sequence[Values]) -> Iterator[str]:
+def _case_notes(values: Sequence[LabelAndGroup]) -> Iterator[str]:
     for kind, names in zip(("labels", "groups"), zip(*values, strict=True), strict=False):
         spellings = defaultdict(list)
         for name in dict.fromkeys(filter(None, names)):
@@ -250,7 +252,7 @@ def _case_notes(values: Sequence[Values]) -> Iterator[str]:
 
 
 def _column_notes(
-    table: TableFile, sheet: Sheet, rows: list[Row], columns: Columns, choices: Choices
+    table: TableFile, sheet: Sheet, rows: list[Row], columns: Columns, choices: LabelFileChoices
 ) -> Iterator[str]:
     if choices.label_column is None:
         heading = rows[columns.header].at(columns.labels)

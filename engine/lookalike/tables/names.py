@@ -46,7 +46,7 @@ class _Likeness(NamedTuple):
     n_shared: int
 
 
-class Names:
+class ImageNames:
     """What cells may call a collection's images.
 
     A cell names an image by its path, the end of that, or either without its extension. It only

@@ -5,16 +5,16 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from lookalike.errors import LookalikeError, UnclearLabelsError
-from lookalike.tables.columns import Choices, Columns, find_files, likely_header
+from lookalike.tables.columns import Columns, LabelFileChoices, find_files, likely_header
 from lookalike.tables.label_files import LabelReport, fullest, interpret, open_table
-from lookalike.tables.names import Names
+from lookalike.tables.names import ImageNames
 from lookalike.tables.sheets import Row, Sheet, Worksheet
 
 _SHOWN_ROWS = 200
 
 
 @dataclass
-class Preview:
+class LabelFilePreview:
     """The top of a label file, and what loading it would do. Columns count from 0."""
 
     rows: list[Row] = field(default_factory=list)
@@ -36,9 +36,9 @@ class Preview:
         return [header[0].at(column) if header else "" for column in range(width)]
 
 
-def preview_labels(path: Path, names: Names, choices: Choices) -> Preview:
+def preview_labels(path: Path, names: ImageNames, choices: LabelFileChoices) -> LabelFilePreview:
     """Read a label file as far as it can be read. A fault becomes the preview's `problem`."""
-    preview, sheets = Preview(), []
+    preview, sheets = LabelFilePreview(), []
     try:
         table = open_table(path, choices)
         preview.sheet_names = table.sheet_names
@@ -57,7 +57,9 @@ def preview_labels(path: Path, names: Names, choices: Choices) -> Preview:
     return preview
 
 
-def _best_guess(sheets: list[Sheet], names: Names, choices: Choices) -> tuple[Sheet, Columns]:
+def _best_guess(
+    sheets: list[Sheet], names: ImageNames, choices: LabelFileChoices
+) -> tuple[Sheet, Columns]:
     """Choose a sheet, a header and a column of files to start from."""
     found = None
     for tried in (sheets, *([sheet] for sheet in sheets)):

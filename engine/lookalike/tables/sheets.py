@@ -62,7 +62,7 @@ class Row(NamedTuple):
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
-class Delimited(NamedTuple):
+class DelimitedText(NamedTuple):
     """Text, as it reads with one of the delimiters that it might have."""
 
     text: str
@@ -137,7 +137,7 @@ def _explained() -> Iterator[None]:
         ) from error
 
 
-Sheet = Delimited | Worksheet
+Sheet = DelimitedText | Worksheet
 
 
 class TableFile:
@@ -165,7 +165,7 @@ class TableFile:
     def sheets(self, wanted: str | int | None) -> list[Sheet]:
         """List where the labels may be: the wanted or visible sheets, or each way to split text."""
         if self._workbook is None:
-            return [Delimited(self._text, delimiter) for delimiter in ",;\t|"]
+            return [DelimitedText(self._text, delimiter) for delimiter in ",;\t|"]
         if wanted is None:
             listed = self._workbook.sheets_metadata
             names = [one.name for one in listed if one.visible == SheetVisibleEnum.Visible]

@@ -42,7 +42,7 @@ from lookalike.tables import write_csv
 from lookalike.wording import counted
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Showing
+from lookalike_gui.widgets.cells import ViewerRequest
 from lookalike_gui.widgets.export import save_as
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, labelled, panel, slider
 from lookalike_gui.widgets.pictures import Picture, heat_overlay, load_picture, to_qimage
@@ -227,7 +227,7 @@ class ArrivalsPage(Workspace):
 
     def _view_large(self, index: QModelIndex) -> None:
         subjects = [Subject.of(one.image) for one in self._model.found]
-        self._state.requests.open_viewer.emit(Showing(subjects, index.row()))
+        self._state.requests.open_viewer.emit(ViewerRequest(subjects, index.row()))
 
     def _report(self) -> None:
         if (collection := self._state.collection) is not None:

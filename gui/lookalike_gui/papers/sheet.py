@@ -10,7 +10,7 @@ from lookalike_gui.papers.panels import Panels
 from lookalike_gui.state import State
 from lookalike_gui.widgets.export import export_button, save_as
 from lookalike_gui.widgets.layout import button, column, frame, icon_button, row
-from lookalike_gui.widgets.placeholder import Placeholder, Step
+from lookalike_gui.widgets.placeholder import NextStep, Placeholder
 from lookalike_gui.widgets.text import Line, Text
 
 _MOST_FACTS = max(len(figure.published.facts) for figure in FIGURES.values())
@@ -95,7 +95,7 @@ class FigureSheet(QFrame):
             self.panels.show_panels(shown.panels)
             self._stack.setCurrentWidget(self.panels)
 
-    def say(self, title: str = "", detail: str = "", step: Step | None = None) -> None:
+    def say(self, title: str = "", detail: str = "", step: NextStep | None = None) -> None:
         """Say how things stand: in the empty view, or else in a note under the figure."""
         has_panels = bool(self._result.panels)
         self._notice.setVisible(has_panels and step is not None)

@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QCheckBox, QWidget
 
 from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.search import Explanation, Option, Query, find_method
+from lookalike.search import Capability, Explanation, Query, find_method
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import column
 from lookalike_gui.widgets.pictures import heat_overlay
@@ -73,7 +73,7 @@ class ExplanationPanel(QWidget):
     def explain(self, query: Query | None, item: Item | None) -> None:
         collection, wanted = self._state.collection, None
         if query and item and query.image is not None:
-            has_maps = Option.HEAT_MAPS in find_method(query.method).options
+            has_maps = Capability.HEAT_MAPS in find_method(query.method).options
             wanted = (query, item) if has_maps else None
         self.setVisible(wanted is not None)
         if wanted is not None and wanted == self._asked:

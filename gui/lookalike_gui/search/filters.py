@@ -10,7 +10,7 @@ from PySide6.QtWidgets import QComboBox, QLineEdit, QWidget
 
 from lookalike.images import Array
 from lookalike.items import Item, Listing
-from lookalike_gui.search.order import Order
+from lookalike_gui.search.order import SortOrder
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cells
 from lookalike_gui.widgets.layout import row, slider
@@ -24,7 +24,7 @@ def _folded(text: str) -> str:
     return unicodedata.normalize("NFKC", text).casefold()
 
 
-class Scope(QComboBox):
+class ScopeChoice(QComboBox):
     """Chooses one label or sub-folder, or all of them."""
 
     def __init__(self, name: str, everything: str) -> None:
@@ -62,12 +62,12 @@ class Filters(QWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
-        self.order = Order(state, self)
+        self.order = SortOrder(state, self)
         self._names: tuple[object, list[str]] = None, []  # the last items' ids, folded
         self.text = QLineEdit(placeholderText="Name contains…", clearButtonEnabled=True)
         self.text.setAccessibleName("Filter by name")
-        self.label = Scope("Within a label", "All labels")
-        self.folder = Scope("Within a sub-folder", "All folders")
+        self.label = ScopeChoice("Within a label", "All labels")
+        self.folder = ScopeChoice("Within a sub-folder", "All folders")
         self.side = slider(
             "Thumbnail size", state.preferences.get("thumbnail_size", 120), 40, 280, 20
         )

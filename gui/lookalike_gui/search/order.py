@@ -71,7 +71,7 @@ _VALUES: dict[str, Callable[[Listing, Progress], Array]] = {
 }
 
 
-class Order(QObject):
+class SortOrder(QObject):
     changed = Signal(bool)
     """Whether the user chose another order, rather than the collection changing."""
 

@@ -10,8 +10,8 @@ from lookalike.networks import Model, is_installed
 from lookalike.search import (
     ASPECTS,
     DEFAULT_METHOD,
+    Capability,
     Invariances,
-    Option,
     Query,
     Ranking,
     find_method,
@@ -151,11 +151,11 @@ class QueryPanel(QObject):
         if self.rerank.isChecked() != find_method(method).reranks:
             options["rerank"] = self.rerank.isChecked()
         switches = {name: box.isChecked() for name, box in self.switches.items()}
-        if Option.BINS in find_method(method).options:
+        if Capability.BINS in find_method(method).options:
             options["bins"] = self._state.settings.now.histogram_bins
-        if Option.ASPECT in find_method(method).options:
+        if Capability.ASPECT in find_method(method).options:
             options["aspect"] = self.aspect.currentData()
-        return options | (switches if Option.INVARIANCES in find_method(method).options else {})
+        return options | (switches if Capability.INVARIANCES in find_method(method).options else {})
 
     def in_words(self) -> str:
         """Say what is in force, for when the panel is folded away."""
@@ -223,9 +223,9 @@ class QueryPanel(QObject):
     def _show_method(self) -> None:
         name, can_rerank = self.method.currentData(), self._state.settings.now.blend.neighbours > 0
         options, is_usual = find_method(name).options, name == DEFAULT_METHOD
-        self.bins.setVisible(Option.BINS in options)
-        self._switches.setVisible(Option.INVARIANCES in options)
-        self.aspect.setVisible(Option.ASPECT in options)
+        self.bins.setVisible(Capability.BINS in options)
+        self._switches.setVisible(Capability.INVARIANCES in options)
+        self.aspect.setVisible(Capability.ASPECT in options)
         self.rerank.setVisible(can_rerank and not (is_usual and self.rerank.isChecked()))
         self._missing = model = missing_model()
         self.offer.setVisible(model is not None)
@@ -242,9 +242,9 @@ class QueryPanel(QObject):
             settings, Invariances(aspect=self.aspect.currentData()), rerank=True
         )
         text = ""
-        if Option.FEATURES in method.options and (ranking is None or ranking.cues):
+        if Capability.FEATURES in method.options and (ranking is None or ranking.cues):
             text = f"Gauss mixtures (minimum probability of error) of {settings.mixtures_title}."
-            if Option.BLEND in method.options and settings.blend != Blend():
+            if Capability.BLEND in method.options and settings.blend != Blend():
                 text += f" Ranking options: {settings.blend.title}."
             if ranking is not None and distance.summed and (fused := distance.multiplied):
                 if fused.key in {cue.key for cue in ranking.cues}:

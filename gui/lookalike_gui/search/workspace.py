@@ -24,7 +24,7 @@ from lookalike_gui.search.query_panel import QueryPanel, QuerySummary
 from lookalike_gui.search.results import explain_no_images, result_cells, results_title
 from lookalike_gui.search.saved_searches import SavedSearchList
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import Cell, Showing, Tool, format_size
+from lookalike_gui.widgets.cells import Cell, Tool, ViewerRequest, format_size
 from lookalike_gui.widgets.export import copy_as_python
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, icon_button, row
@@ -149,7 +149,7 @@ class SearchWorkspace(Workspace):
 
     def _enlarge_query(self) -> None:
         if (subject := self._state.subject) is not None:
-            self._state.requests.open_viewer.emit(Showing([subject], 0, self.asking()))
+            self._state.requests.open_viewer.emit(ViewerRequest([subject], 0, self.asking()))
 
     def _summarise(self) -> None:
         query = self.asking() if self.folded else None

@@ -13,9 +13,9 @@ from lookalike.io import SUFFIXES
 from lookalike.jobs import Progress
 from lookalike.tables import (
     TABLE_SUFFIXES,
-    Choices,
+    LabelFileChoices,
+    LabelFilePreview,
     LabelReport,
-    Preview,
     label_rows,
     write_csv,
 )
@@ -86,20 +86,22 @@ class Intake(QObject):
         """Load a label file at once, unless it is unclear or the user wants to see it first."""
         load = partial(self._load_labels, path)
 
-        def decide(preview: Preview) -> None:
+        def decide(preview: LabelFilePreview) -> None:
             if preview.needs_choices or (previewed and preview.rows):
                 LabelPreview(self._window, self._state, path, preview, load).open()
             else:
-                load(Choices())
+                load(LabelFileChoices())
 
         if self._state.contents.items and (collection := self._state.collection):
             self._state.jobs.start(
-                "label file", lambda _: [collection.labels.preview(path, Choices())], decide
+                "label file",
+                lambda _: [collection.labels.preview(path, LabelFileChoices())],
+                decide,
             )
         else:
-            load(Choices())  # which says what is missing
+            load(LabelFileChoices())  # which says what is missing
 
-    def _load_labels(self, path: Path, choices: Choices) -> None:
+    def _load_labels(self, path: Path, choices: LabelFileChoices) -> None:
         self._state.change_work(
             "loading labels", lambda one: one.load_labels(path, **asdict(choices)), self._tell
         )

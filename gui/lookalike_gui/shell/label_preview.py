@@ -6,7 +6,7 @@ from pathlib import Path
 
 from PySide6.QtWidgets import QComboBox, QWidget
 
-from lookalike.tables import Choices, Preview
+from lookalike.tables import LabelFileChoices, LabelFilePreview
 from lookalike.wording import counted
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import Dialog
@@ -52,11 +52,11 @@ class LabelPreview(Dialog):
         parent: QWidget,
         state: State,
         path: Path,
-        preview: Preview,
-        load: Callable[[Choices], object],
+        preview: LabelFilePreview,
+        load: Callable[[LabelFileChoices], object],
     ) -> None:
         super().__init__(parent, f"Labels in {displayable(path.name)}")
-        self._state, self._path, self._choices = state, path, Choices()
+        self._state, self._path, self._choices = state, path, LabelFileChoices()
         self.table, self.outcome = TableView(state, "The file's first rows", []), Text()
         self.columns = {use: choice() for use in _USES}
         self.sheet = choice((name, displayable(name), "") for name in preview.sheet_names)
@@ -73,11 +73,11 @@ class LabelPreview(Dialog):
         for box in self.columns.values():
             box.activated.connect(self._follow_columns)
         self.encoding.activated.connect(self._follow_encoding)
-        self.sheet.activated.connect(lambda n: self._read(Choices(sheet=n + 1)))
+        self.sheet.activated.connect(lambda n: self._read(LabelFileChoices(sheet=n + 1)))
         self.accepted.connect(lambda: load(self._choices))
         self.finished.connect(lambda: state.jobs.cancel(_JOB))
         if preview.sheet is not None and preview.report is None and preview.sheet_names[1:]:
-            self._choices = Choices(sheet=preview.sheet)  # the one that is shown
+            self._choices = LabelFileChoices(sheet=preview.sheet)  # the one that is shown
             self._read(self._choices)
         self._show(preview)
 
@@ -90,7 +90,7 @@ class LabelPreview(Dialog):
             replace(self._choices, file_column=files, label_column=labels, group_column=groups)
         )
 
-    def _read(self, choices: Choices) -> None:
+    def _read(self, choices: LabelFileChoices) -> None:
         if (collection := self._state.collection) is None:
             return
         self._choices = choices
@@ -102,7 +102,7 @@ class LabelPreview(Dialog):
             on_error=self.outcome.setText,
         )
 
-    def _show(self, preview: Preview) -> None:
+    def _show(self, preview: LabelFilePreview) -> None:
         titles = [heading or f"Column {n}" for n, heading in enumerate(preview.headings, 1)]
         marked = list(titles)
         for (use, box), found in zip(self.columns.items(), preview.columns[1:], strict=True):

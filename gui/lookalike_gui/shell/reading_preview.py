@@ -8,7 +8,7 @@ from PySide6.QtGui import QColor, QImage, QPainter, QPainterPath, QPaintEvent
 
 from lookalike.collection import propose_margin
 from lookalike.images import fit_within
-from lookalike.io import Decoded
+from lookalike.io import DecodedImage
 from lookalike.items import NO_MARGIN, Item, Layout, Listing
 from lookalike.jobs import Progress
 from lookalike_gui.state import State
@@ -46,12 +46,12 @@ class ReadingPreview(Picture):
         super().__init__("How a file is read, cropped and cut")
         self._state, self._layout = state, Layout()
         self._asked: object = None
-        self.file: Decoded | None = None
+        self.file: DecodedImage | None = None
         self.problem = ""
         self.setMinimumSize(340, 260)
 
     def show_file(self, item: Item, layout: Layout) -> None:
-        def work(_: Progress) -> Iterator[tuple[Decoded, QImage]]:
+        def work(_: Progress) -> Iterator[tuple[DecodedImage, QImage]]:
             image = layout.levelled(layout.whole(item.path, _SIDE**2, item.page))
             small = fit_within(image.pixels, _SIDE)
             yield replace(image, pixels=small), to_qimage(small)
@@ -63,7 +63,7 @@ class ReadingPreview(Picture):
             self._asked = asked
             self._state.jobs.start("layout", work, self._take, on_error=self._fail)
 
-    def _take(self, loaded: tuple[Decoded, QImage]) -> None:
+    def _take(self, loaded: tuple[DecodedImage, QImage]) -> None:
         self.file, self.problem = loaded[0], ""
         self.set_image(loaded[1])
         self.loaded.emit()

@@ -10,12 +10,12 @@ from PySide6.QtWidgets import QAbstractButton, QDialog, QFrame, QPushButton, QTo
 from lookalike.images import Area
 from lookalike.jobs import Progress
 from lookalike.lengths import optional_length
-from lookalike.search import Option, Query, find_method
+from lookalike.search import Capability, Query, find_method
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.viewer.pane import Pane
 from lookalike_gui.widgets.banner import Banner
-from lookalike_gui.widgets.cells import Cell, Showing, describe_cell, describe_file
+from lookalike_gui.widgets.cells import Cell, ViewerRequest, describe_cell, describe_file
 from lookalike_gui.widgets.layout import (
     action_button,
     column,
@@ -74,7 +74,7 @@ class Viewer(QDialog):
     searched = Signal(object, object)
     """A `Subject`, and an `Area` of it or None."""
 
-    def __init__(self, parent: QWidget, state: State, showing: Showing) -> None:
+    def __init__(self, parent: QWidget, state: State, showing: ViewerRequest) -> None:
         super().__init__(parent)
         self._state, self._showing, self.place = state, showing, showing.place
         self._query = showing.query if showing.query and showing.query.image is not None else None
@@ -212,7 +212,7 @@ class Viewer(QDialog):
         self._overlay((None, None))
         if not (collection and query and self.bar.heat.isChecked() and self.bar.heat.isEnabled()):
             return
-        if Option.HEAT_MAPS not in find_method(query.method).options:
+        if Capability.HEAT_MAPS not in find_method(query.method).options:
             self.banner.show_news(f"{find_method(query.method).title} has no heat maps.")
             return
 

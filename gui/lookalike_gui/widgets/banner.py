@@ -4,7 +4,7 @@ from PySide6.QtCore import QEvent, QObject, QTimer
 from PySide6.QtWidgets import QFrame, QWidget
 
 from lookalike_gui.widgets.layout import button, icon_button, row
-from lookalike_gui.widgets.placeholder import Step
+from lookalike_gui.widgets.placeholder import NextStep
 from lookalike_gui.widgets.text import Text
 
 _WIDEST, _GAP = 640, 16
@@ -21,7 +21,7 @@ class Banner(QFrame):
         self._expiry.timeout.connect(self.hide)
         over.installEventFilter(self)
         self.text = Text()
-        self._step: Step | None = None
+        self._step: NextStep | None = None
         self.button = button("", self._act, "quiet")
         self.dismiss = icon_button("close", "Dismiss", self.hide)
         layout = row(self.text, self.button, self.dismiss)
@@ -37,7 +37,7 @@ class Banner(QFrame):
     def show_error(self, message: str) -> None:
         self._show(message, None, "error")
 
-    def _show(self, message: str, step: Step | None, role: str) -> None:
+    def _show(self, message: str, step: NextStep | None, role: str) -> None:
         self._step = step
         self.text.setText(message)
         self.button.setText(step[0] if step else "")
@@ -68,7 +68,7 @@ class Banner(QFrame):
         if self._step is None:
             self.hide()
 
-    def show_news(self, message: str, step: Step | None = None) -> None:
+    def show_news(self, message: str, step: NextStep | None = None) -> None:
         """Show news that is no error. Unless it offers a next step, it goes by itself."""
         self._show(message, step, "news")
         if step is None:

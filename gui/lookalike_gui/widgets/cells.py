@@ -90,7 +90,7 @@ def rows_of(cells: Sequence[Cell], items: Iterable[Item]) -> list[int]:
     return [row for row, cell in enumerate(cells if wanted else ()) if cell.item.identity in wanted]
 
 
-class Showing(NamedTuple):
+class ViewerRequest(NamedTuple):
     """What the viewer is asked to show."""
 
     pictures: Sequence[Cell | Subject]

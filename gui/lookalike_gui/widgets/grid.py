@@ -48,8 +48,8 @@ from lookalike_gui.widgets.cells import (
     Cell,
     CellPainter,
     Cells,
-    Showing,
     Tool,
+    ViewerRequest,
     caption_height,
     rows_of,
     tool_area,
@@ -212,10 +212,10 @@ class ThumbnailGrid(QListView):
         picked, cells = self.picked_cells, self.cells
         if len(picked) == 2:
             self._state.requests.open_viewer.emit(
-                Showing(picked[1:], 0, Query(picked[0].item), True)
+                ViewerRequest(picked[1:], 0, Query(picked[0].item), True)
             )
         elif len(picked) > 2:
-            self._state.requests.open_viewer.emit(Showing(picked, 0, self.query))
+            self._state.requests.open_viewer.emit(ViewerRequest(picked, 0, self.query))
         elif cells:
 
             def follow(row: int) -> None:
@@ -223,7 +223,9 @@ class ThumbnailGrid(QListView):
                     self.select(row)
 
             place = max(self.currentIndex().row(), 0)
-            self._state.requests.open_viewer.emit(Showing(cells, place, self.query, follow=follow))
+            self._state.requests.open_viewer.emit(
+                ViewerRequest(cells, place, self.query, follow=follow)
+            )
 
     def set_cells(self, cells: Sequence[Cell], *, keep_place: bool = False) -> None:
         """Show these; `keep_place` keeps the scroll position and the selected items."""

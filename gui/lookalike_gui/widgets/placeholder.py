@@ -12,7 +12,7 @@ from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, frame, row
 from lookalike_gui.widgets.text import Text
 
-Step = tuple[str, Callable[[], object]]
+NextStep = tuple[str, Callable[[], object]]
 """A button's text, and what it does."""
 Result = TypeVar("Result")
 
@@ -36,7 +36,7 @@ class Placeholder(QStackedWidget):
         if self._action is not None:
             self._action()
 
-    def say(self, title: str, detail: str = "", step: Step | None = None) -> None:
+    def say(self, title: str, detail: str = "", step: NextStep | None = None) -> None:
         self.title.setText(title)
         self.detail.setText(detail)
         text, self._action = step or ("", None)
@@ -65,7 +65,7 @@ class RunButton(QPushButton):
         self._state, self._view = state, view
         self._kind, self._text, self._start = kind, text, start
         self._invitation, self._problem, self._empty = ("", ""), "", True
-        self._remedy: Step | None = None
+        self._remedy: NextStep | None = None
         self.setProperty("role", "primary")
         self.clicked.connect(self._press)
         state.jobs.changed.connect(self._follow_job)

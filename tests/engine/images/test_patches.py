@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from PIL import Image
 
 from lookalike.images.patches import patches_at, spread_corners
-from lookalike.io.decode import Decoded
+from lookalike.io.decode import DecodedImage
 from lookalike.items.layout import working_copy
 from tests.pictures import texture
 
@@ -38,13 +38,13 @@ def test_the_first_patches_already_cover_the_image():
     [((64, 96), (64, 96)), ((600, 900), (258, 387)), ((9, 36_000), (8, 32_000))],
 )
 def test_images_are_reduced_never_enlarged_and_keep_room_for_a_patch(shape, expected):
-    image = Decoded(np.zeros(shape, np.uint8), *shape)
+    image = DecodedImage(np.zeros(shape, np.uint8), *shape)
     assert working_copy(image, 100_000).pixels.shape == expected
 
 
 def test_grey_saved_as_rgb_is_grey_but_one_coloured_pixel_is_colour():
     grey = texture("down", 0)
     rgb = np.dstack([grey] * 3)
-    np.testing.assert_array_equal(working_copy(Decoded(rgb, 64, 64), 10**5).pixels, grey)
+    np.testing.assert_array_equal(working_copy(DecodedImage(rgb, 64, 64), 10**5).pixels, grey)
     rgb[5, 5] = 255, 0, 0
-    assert working_copy(Decoded(rgb, 64, 64), 10**5).pixels.ndim == 3
+    assert working_copy(DecodedImage(rgb, 64, 64), 10**5).pixels.ndim == 3

@@ -13,7 +13,7 @@ from PIL import Image
 from lookalike import read_image
 from lookalike.errors import ImageError
 from lookalike.io.decode import decode, read_mask
-from lookalike.io.reading import Options, Reading
+from lookalike.io.reading import Reading, ReadOptions
 from tests.pictures import save, texture
 
 COLOUR = texture("rust", 0, (48, 64))
@@ -27,7 +27,7 @@ def test_alpha_that_is_no_transparency_hides_nothing(tmp_path, suffix, alpha):
     np.testing.assert_array_equal(image.pixels, COLOUR)
     assert image.reading.steps[0].startswith("Alpha is ignored")
     cover = alpha[..., None] / 255
-    laid = decode(path, options=Options(alpha="transparency")).pixels
+    laid = decode(path, options=ReadOptions(alpha="transparency")).pixels
     np.testing.assert_allclose(laid, COLOUR * cover + 128 * (1 - cover), atol=0.51)
 
 
@@ -44,7 +44,7 @@ def test_alpha_that_is_no_transparency_hides_nothing(tmp_path, suffix, alpha):
 def test_what_may_be_transparency_is_kept_unless_a_setting_ignores_it(tmp_path, colour, alpha):
     path, cover = save(np.dstack([colour, alpha]), tmp_path / "a.png"), alpha[..., None] / 255
     np.testing.assert_allclose(read_image(path), colour * cover + 128 * (1 - cover), atol=0.51)
-    np.testing.assert_array_equal(decode(path, options=Options(alpha="ignore")).pixels, colour)
+    np.testing.assert_array_equal(decode(path, options=ReadOptions(alpha="ignore")).pixels, colour)
 
 
 def test_a_mask_is_what_was_painted_and_an_empty_layer_has_nothing(tmp_path):

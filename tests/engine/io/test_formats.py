@@ -14,7 +14,7 @@ from lookalike import read_image
 from lookalike.errors import ImageError
 from lookalike.io import formats, raster
 from lookalike.io.decode import decode, is_image
-from lookalike.io.reading import Options
+from lookalike.io.reading import ReadOptions
 from tests.pictures import texture
 
 COLOUR = gaussian_filter(texture("rust", 0, (48, 64)), (2, 2, 0)) + np.uint8(40)
@@ -295,7 +295,7 @@ def test_dicom_states_its_window_its_polarity_and_its_pixels_size(tmp_path):
 
 
 def pixel_shape(path, **options):
-    reading = decode(path, options=Options(**options)).reading
+    reading = decode(path, options=ReadOptions(**options)).reading
     return reading.pixel_size, reading.pixel_aspect
 
 
@@ -367,7 +367,7 @@ def test_a_gatan_axis_is_a_length_only_if_it_runs_through_space(tmp_path, axes, 
 
 def test_a_gatan_cube_with_its_energies_last_gives_planes_of_space(tmp_path):
     gatan(path := tmp_path / "a.dm3", WIDE, axes=[(1, "nm"), (1, "nm"), (5, "eV")])
-    np.testing.assert_allclose(decode(path, options=Options(plane=0)).pixels, GREY, atol=1e-3)
+    np.testing.assert_allclose(decode(path, options=ReadOptions(plane=0)).pixels, GREY, atol=1e-3)
     assert pixel_shape(path) == (1e-9, 1)
 
 
@@ -377,5 +377,5 @@ def test_any_frame_of_an_animation_can_be_read(tmp_path):
     for name in ("a.gif", "a.png"):
         first.save(path := tmp_path / name, save_all=True, append_images=rest)
         for plane, expected in ((2, frames[2]), ("max", np.max(frames, axis=0))):
-            pixels = decode(path, options=Options(plane=plane)).pixels
+            pixels = decode(path, options=ReadOptions(plane=plane)).pixels
             np.testing.assert_array_equal(np.atleast_3d(pixels)[..., 0], expected)

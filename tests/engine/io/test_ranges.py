@@ -10,7 +10,7 @@ from hypothesis.extra.numpy import arrays
 from lookalike import read_image
 from lookalike.io.decode import decode
 from lookalike.io.ranges import common_ranges, describe_range, describe_ranges
-from lookalike.io.reading import Options, Reading
+from lookalike.io.reading import Reading, ReadOptions
 from lookalike.io.tones import tone_array
 from tests.pictures import save, texture
 
@@ -25,7 +25,7 @@ def read(tmp_path):
         tags = [] if no_data is None else [(42113, "s", 0, repr(float(no_data)))]
         model = "rgb" if samples.ndim == 3 else "minisblack"
         tifffile.imwrite(tmp_path / "a.tif", samples, photometric=model, extratags=tags)
-        return decode(tmp_path / "a.tif", options=Options(**options))
+        return decode(tmp_path / "a.tif", options=ReadOptions(**options))
 
     return read
 

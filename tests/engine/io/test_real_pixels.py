@@ -6,7 +6,7 @@ import tifffile
 
 from lookalike.io.decode import decode
 from lookalike.io.raster import as_stored
-from lookalike.io.reading import Options, Reading
+from lookalike.io.reading import Reading, ReadOptions
 from tests.pictures import save, texture
 
 COLOUR = texture("rust", 0, (48, 64))
@@ -77,13 +77,13 @@ def test_a_pixel_is_real_if_any_band_that_is_read_has_a_value(tmp_path):
     bands = np.dstack([holed(np.nan, "f4"), GREY])
     tifffile.imwrite(path := tmp_path / "a.tif", bands, planarconfig="contig")
     assert decode(path).real is None
-    np.testing.assert_array_equal(decode(path, options=Options(channel=0)).real, REAL)
+    np.testing.assert_array_equal(decode(path, options=ReadOptions(channel=0)).real, REAL)
 
 
 def test_what_is_transparent_is_not_real_but_a_veil_or_a_gloss_map_hides_nothing(tmp_path):
     def real(cover, **options):
         path = save(np.dstack([COLOUR, cover]).astype("u1"), tmp_path / "a.png")
-        return decode(path, options=Options(**options)).real
+        return decode(path, options=ReadOptions(**options)).real
 
     np.testing.assert_array_equal(real(REAL * 255), REAL)
     for found in (real(REAL * 255, alpha="ignore"), real(0 * GREY + 100), real(GREY // 6)):

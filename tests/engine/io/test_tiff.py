@@ -14,7 +14,7 @@ from lookalike.errors import ImageError
 from lookalike.io import raster
 from lookalike.io.decode import decode, is_image
 from lookalike.io.formats import tiff
-from lookalike.io.reading import Options
+from lookalike.io.reading import ReadOptions
 from tests.pictures import save, texture
 
 GREY = texture("moss", 0, (48, 64))[..., 1]
@@ -38,7 +38,7 @@ def write(path, samples, axes=None, dialect="tifffile", metadata=None, **more):
 
 
 def read(path, **options):
-    return decode(path, options=Options(**options))
+    return decode(path, options=ReadOptions(**options))
 
 
 @pytest.mark.parametrize("name", ["slide.svs", "scan.xyz", "IMG0001", "a.ome.btf"])
@@ -174,7 +174,7 @@ def test_a_fourth_band_is_left_out_unless_it_is_chosen(path):
 @pytest.mark.parametrize("options", [{"plane": "last"}, {"channel": -1}, {"alpha": True}])
 def test_impossible_options_are_refused(options):
     with pytest.raises(LookalikeError, match=f"(?i){next(iter(options))}"):
-        Options(**options)
+        ReadOptions(**options)
 
 
 @pytest.mark.parametrize("metadata", [{}, None], ids=["described", "bare"])

@@ -10,7 +10,7 @@ from skimage import data
 import lookalike
 from lookalike import LookalikeError, Progress
 from lookalike.images.moving import Move
-from lookalike.representations.input_shape import DEFAULT_SIDE, Frame
+from lookalike.representations.input_shape import DEFAULT_SIDE, InputShape
 from lookalike.representations.registry import find_representation
 from lookalike.sampling import rivals
 from lookalike.sampling import target as targets
@@ -56,7 +56,7 @@ def test_a_subspace_sees_large_pictures_as_recognise_does(tmp_path, name):
         save(texture("rust", seed, (200, 300)), tmp_path / f"large/{seed}.png")
     with lookalike.Collection.open(tmp_path / "large") as collection:
         collection.update()
-        item, frame = collection.items[0], Frame.of(collection.items, DEFAULT_SIDE)
+        item, frame = collection.items[0], InputShape.of(collection.items, DEFAULT_SIDE)
         target = prepare(item, TargetOptions(representation=name), collection, Progress())
         expected = frame.applied(find_representation(name), Move()).encode(
             collection.read_query(item)

@@ -13,9 +13,9 @@ from lookalike.errors import UnclearLabelsError
 from lookalike.items.item import PictureRecord
 from lookalike.items.layout import Layout
 from lookalike.tables import sheets
-from lookalike.tables.columns import Choices
+from lookalike.tables.columns import LabelFileChoices
 from lookalike.tables.label_files import read_labels
-from lookalike.tables.names import Names
+from lookalike.tables.names import ImageNames
 from lookalike.tables.preview import preview_labels
 from tests.workbooks import WRITERS, write_xlsx
 
@@ -38,7 +38,9 @@ def read(tmp_path):
         if not isinstance(path := content, Path):
             path = tmp_path / "labels.csv"
             path.write_bytes(content if isinstance(content, bytes) else content.encode())
-        values, report, *_ = read_labels(path, Names(items(names)), Choices(**choices))
+        values, report, *_ = read_labels(
+            path, ImageNames(items(names)), LabelFileChoices(**choices)
+        )
         return {file: tuple(v) if v.group else v.label for (file, _), v in values.items()}, report
 
     return labels
@@ -273,7 +275,7 @@ def test_a_label_that_is_only_like_an_error_value_stays(read, label):
 def test_a_preview_shows_what_it_can_of_a_file_that_is_refused(tmp_path):
     def preview(content):
         (tmp_path / "l.csv").write_text(content, "utf-8")
-        return preview_labels(tmp_path / "l.csv", Names(items(NAMES)), Choices())
+        return preview_labels(tmp_path / "l.csv", ImageNames(items(NAMES)), LabelFileChoices())
 
     german, strange = preview(GERMAN), preview("Bild|Art\nx|y\n")
     assert (german.headings, german.needs_choices) == (["Datei", "Klasse", "Probe"], True)

@@ -80,7 +80,7 @@ def _stem(path: str) -> str:
     return path.rpartition(".")[0].casefold()
 
 
-def match_files(
+def match_to_past(
     known: Mapping[int, KnownFile],
     found: Mapping[str, FileRecord],
     unseen: Callable[[KnownFile], Presence],

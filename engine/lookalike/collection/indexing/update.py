@@ -12,7 +12,7 @@ from pathlib import Path
 from PIL.Image import DecompressionBombError
 
 from lookalike.collection.current_items import CurrentItems
-from lookalike.collection.indexing.file_matching import ScanChanges, match_files
+from lookalike.collection.indexing.file_matching import ScanChanges, match_to_past
 from lookalike.collection.indexing.intensity_range import (
     choose_ranges,
     first_ranges,
@@ -356,4 +356,4 @@ class Update:
             return self._items.anchors.edit(old.digest, new, may_be_cropped=matters) is not None
 
         work = self._user.files.with_work() if known else {}
-        return match_files(known, records, unseen, work, look_alike, bystanders)
+        return match_to_past(known, records, unseen, work, look_alike, bystanders)
