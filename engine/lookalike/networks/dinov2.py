@@ -14,6 +14,7 @@ from lookalike.networks.transformer import grid_for
 
 _MEAN_LAYER, _SPREAD_LAYER = 9, 6
 _BLOCK_WEIGHTS = np.sqrt([1, 0.5, 10])  # chosen on Brodatz, COIL-100 and Corel-1k
+_EMBEDDING_SIDE = 224
 _STEPS = 200  # of an int8, in a unit of length
 _MOST_TOKENS_ACROSS = 37  # as in its training
 
@@ -41,12 +42,18 @@ def _halfway_tokens(pixels: Pixels) -> Array:
         min(max(round(side / vision.PATCH_SIDE), 1), _MOST_TOKENS_ACROSS)
         for side in pixels.shape[:2]
     )
-    tokens = vision.load_first_half().tokens(pixels, [vision.N_LAYERS // 2], (rows, columns))
+    layer = vision.N_LAYERS // 2
+    tokens = vision.load_vision(layer).tokens(pixels, [layer], (rows, columns))
     return np.asarray(tokens.patches[0])
 
 
+def _middle_tokens(pixels: Pixels, side: int) -> Array:
+    layers = [_SPREAD_LAYER, _MEAN_LAYER]
+    return vision.load_vision(_MEAN_LAYER).tokens(pixels, layers, side).patches
+
+
 def _input_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    rows, columns = grid_for(shape, vision.SIDE // vision.PATCH_SIDE)
+    rows, columns = grid_for(shape, _EMBEDDING_SIDE // vision.PATCH_SIDE)
     return rows * vision.PATCH_SIDE, columns * vision.PATCH_SIDE
 
 
@@ -80,9 +87,11 @@ def _float_code(picture: Array, layer: int | None) -> tuple[Array, Backward]:
 DINOV2 = Network(
     key=f"learned/{installed.version('vision')}",
     side=vision.SIDE,
+    reduced_side=_EMBEDDING_SIDE,
     embed=_embed,
     patch_tokens=_last_tokens,
     dense_tokens=_halfway_tokens,
+    middle_tokens=_middle_tokens,
     gradient=Gradient(
         code=_float_code,
         n_layers=vision.N_LAYERS,

@@ -34,12 +34,16 @@ class Network:
     """It must change whenever the outputs would, since they are stored."""
     side: int
     """The side of the square whose area it usually resizes a picture to."""
+    reduced_side: int | None = None
+    """A smaller side that gives as good a vector in less time. Tokens do not use it."""
     embed: Callable[[Pixels, int, Array | None], Array]
     """From a picture, a side, and any mask of the part that counts, to a (width,) vector."""
     patch_tokens: Callable[[Pixels], Array] | None = None
     """From a picture to (n_rows, n_columns, width) tokens that span it, for heat maps."""
     dense_tokens: Callable[[Pixels], Array] | None = None
     """Tokens that keep more of a picture's detail, for Segment. The default is `patch_tokens`."""
+    middle_tokens: Callable[[Pixels, int], Array] | None = None
+    """From a picture and a side to (n_layers, n_rows, n_columns, width) tokens, for inspection."""
     gradient: Gradient | None = None
     model: str | None = None
     """The model in the catalogue that must be installed first."""
@@ -49,3 +53,7 @@ class Network:
     """How many parts of equal width, and of different kinds, its vector is made of."""
     matching_cosine: float = 0.7
     """The cosine from which two patch tokens show the same thing."""
+
+    @property
+    def embedding_side(self) -> int:
+        return self.reduced_side or self.side

@@ -4,7 +4,7 @@ Layers count from 1. Every token has been through the network's final normalisat
 """
 
 from collections.abc import Sequence
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -109,8 +109,11 @@ def patches_for(picture: Array, side: int) -> Array:
     return np.pad(patches, ((1, 0), (0, 0)))
 
 
-load_vision = Loaded("vision", lambda: Vision(OnnxEncoder.installed("vision", "images")))
-"""Call it for the installed network, which is loaded once. It raises `ModelError` if it cannot."""
-load_first_half = Loaded(
-    "vision", lambda: Vision(OnnxEncoder.installed("vision", "images", N_LAYERS // 2))
-)
+@cache
+def _loaded(n_layers: int | None) -> Loaded[Vision]:
+    return Loaded("vision", lambda: Vision(OnnxEncoder.installed("vision", "images", n_layers)))
+
+
+def load_vision(n_layers: int | None = None) -> Vision:
+    """Return the installed network, or its first layers. It loads once, or raises `ModelError`."""
+    return _loaded(n_layers)()
