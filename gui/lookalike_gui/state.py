@@ -14,6 +14,7 @@ from lookalike.collection import (
     Collection,
     demo_folder,
     demo_query,
+    fetch_orl_faces,
     forget,
     is_away,
     make_demo,
@@ -111,6 +112,9 @@ class State(QObject):
 
     def open_demo(self) -> None:
         self.open_folder(demo_folder(), demo_query())
+
+    def open_orl_faces(self) -> None:
+        self.jobs.start("open", lambda progress: [fetch_orl_faces(progress)], self.open_folder)
 
     def open_folder(self, folder: Path, query_id: str | None = None, **reading: Any) -> None:
         """Open a folder in a job. The present collection stays until the new one has opened."""

@@ -3,9 +3,12 @@
 import csv
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from PySide6.QtCore import QSize, Qt
 from PySide6.QtWidgets import QTabWidget
+from sklearn import datasets
+from sklearn.utils import Bunch
 
 from lookalike.papers.catalogue import FIGURES
 from lookalike_gui.widgets.grid import ThumbnailGrid
@@ -139,3 +142,38 @@ def test_each_figure_leads_to_the_view_that_has_its_controls(user, window, paper
 def test_the_first_figure_is_drawn_on_arrival(papers):
     assert papers.sheet.view.showing_content
     assert papers.button.text() == "Run again"
+
+
+def test_no_title_is_cut_off_in_a_small_window(user, window):
+    window.resize(960, 540)
+    user.visit("Papers")
+    page = window.workspace("Papers")
+    rows = page.index.entries
+    heights = {key: page.index.visualItemRect(rows[key]).height() for key in rows}
+    assert heights["liu-fig-2a"] >= heights["liu-table-4"] + page.fontMetrics().height()
+    page.index.setCurrentItem(rows["liu-fig-2a"])
+    user.settle()
+    for text in (page.sheet.title, page.sheet.paper):
+        assert 0 < text.heightForWidth(text.width()) <= text.height()
+
+
+def test_one_click_opens_the_orl_faces_and_offline_keeps_the_collection(user, papers, monkeypatch):
+    def offline(**_):
+        raise OSError("no route")
+
+    window, faces = user.window, Bunch(images=np.random.default_rng(0).random((12, 64, 64)))
+    assert not papers.faces.isVisible()
+    papers.index.setCurrentItem(papers.index.entries["liu-table-4"])
+    monkeypatch.setattr(datasets, "fetch_olivetti_faces", offline)
+    user.click(papers.faces)
+    assert "Check that you are online" in window.banner.text.text()
+    assert len(window.state.contents.items) == 24
+    monkeypatch.setattr(datasets, "fetch_olivetti_faces", lambda **_: faces)
+    user.click(papers.faces)
+    assert (window.header.name.text(), window.header.counts.text()) == (
+        "ORL faces",
+        "12 images, 2 labels",
+    )
+    assert not papers.faces.isVisibleTo(papers)
+    window.recent.aboutToShow.emit()
+    assert sum("ORL faces" in action.text() for action in window.recent.actions()) == 1

@@ -17,6 +17,7 @@ from lookalike.collection.labels import Doubt as Doubt
 from lookalike.collection.notes import propose_margin as propose_margin
 from lookalike.collection.notes import set_aside_notes as set_aside_notes
 from lookalike.collection.orl_faces import fetch_orl_faces as fetch_orl_faces
+from lookalike.collection.orl_faces import orl_folder as orl_folder
 from lookalike.collection.project import PROJECT_SUFFIX as PROJECT_SUFFIX
 from lookalike.collection.result_exports import export_results as export_results
 from lookalike.collection.saved_searches import LAST_SEARCH as LAST_SEARCH

@@ -21,9 +21,13 @@ _FACES_EACH = 10
 _POLL_SECONDS = 0.05
 
 
+def orl_folder() -> Path:
+    return home() / "ORL faces"
+
+
 def fetch_orl_faces(progress: Progress) -> Path:
     """Return the faces' folder, with a sub-folder for each person. They are downloaded once."""
-    if os.path.isdir(folder := home() / "ORL faces"):
+    if os.path.isdir(folder := orl_folder()):
         return folder
     progress.report("Downloading the ORL faces")
     faces = _downloaded(progress)

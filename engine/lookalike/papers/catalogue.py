@@ -30,6 +30,8 @@ class PaperFigure:
     uses_collection: bool = True
     in_full: str = ""
     """What `FigureInputs.in_full` changes, if it changes anything."""
+    suits_faces: bool = False
+    """Whether it is worth offering the ORL faces for it."""
 
     @property
     def paper(self) -> Paper:
@@ -195,6 +197,7 @@ _LIU = [
         samples.pca_samples,
         "Sample",
         uses_image=True,
+        suits_faces=True,
     ),
     PaperFigure(
         "liu-fig-2a",
@@ -205,6 +208,7 @@ _LIU = [
         samples.one_code,
         "Sample",
         uses_image=True,
+        suits_faces=True,
     ),
     PaperFigure(
         "liu-fig-2b",
@@ -215,6 +219,7 @@ _LIU = [
         samples.one_picture,
         "Sample",
         uses_image=True,
+        suits_faces=True,
     ),
     PaperFigure(
         "liu-fig-3",
@@ -242,13 +247,14 @@ _LIU = [
     PaperFigure(
         "liu-fig-4b",
         "Fig. 4(b)",
-        "Faces and objects from histograms",
+        "Faces from histograms",
         "With care for the boundary, a sample with a face's or an object's spectral histograms has "
         "its shape too.",
         "Several faces, or objects on a dark ground.",
         samples.framed_samples,
         "Sample",
         uses_image=True,
+        suits_faces=True,
     ),
     PaperFigure(
         "liu-fig-5",
@@ -299,6 +305,7 @@ _LIU = [
         tables.random_faces,
         "Recognise/Rates",
         in_full=_TRIALS,
+        suits_faces=True,
     ),
     PaperFigure(
         "liu-table-5",

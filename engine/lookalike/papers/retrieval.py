@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from lookalike.errors import LabelsNeededError, LookalikeError
+from lookalike.images.pixels import Pixels
 from lookalike.items.item import Item
 from lookalike.jobs import final
 from lookalike.papers.inputs import FigureInputs
@@ -185,14 +186,20 @@ def results_side_by_side(inputs: FigureInputs, published: Published) -> Iterator
             collection.queries.ranker(query, inputs.progress, SearchSettings(), among)(query)
         )
         found = [ranking.items[place] for place in ranking.best(_N_SHOWN).places]
-        tiles = [Tile(p, item.label or "", item=item) for item, p in collection.thumbnails(found)]
-        if own is not None and own.label:
-            tiles = [t._replace(verdict="good" if t.caption == own.label else "bad") for t in tiles]
+        tiles = [_judged(*pair, own) for pair in collection.thumbnails(found)]
         strips.append(Strip(_NAMES[method], [first, *tiles]))
         yield Result(
             [[Pictures(list(strips))]],
             f"The image searches among {len(among):,} others. MPE uses {SearchSettings().title}.",
         )
+
+
+def _judged(item: Item, pixels: Pixels, query: Item | None) -> Tile:
+    """Caption a result. It is right or wrong only if both it and the query have a label."""
+    tile = Tile(pixels, item.label or "", item=item)
+    if query is None or not (query.label and item.label):
+        return tile
+    return tile._replace(verdict="good" if item.label == query.label else "bad")
 
 
 def _searched_for(query: Item | None, items: Sequence[Item]) -> list[Item]:

@@ -1,7 +1,7 @@
 """The list of both papers' figures and tables."""
 
-from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QSize, Qt, Signal
-from PySide6.QtGui import QKeyEvent, QPainter
+from PySide6.QtCore import QModelIndex, QPersistentModelIndex, QRect, QSize, Qt, Signal
+from PySide6.QtGui import QFont, QFontMetrics, QKeyEvent, QPainter
 from PySide6.QtWidgets import (
     QListWidget,
     QListWidgetItem,
@@ -16,21 +16,38 @@ from lookalike_gui.state import State
 _Index = QModelIndex | QPersistentModelIndex
 _KEY = Qt.ItemDataRole.UserRole
 _WIDEST_NUMBER = "Fig. 2(b)"
+_MARGIN = 5
+_WRAPPED = Qt.AlignmentFlag.AlignVCenter | Qt.TextFlag.TextWordWrap
 
 
 class _FigureDelegate(QStyledItemDelegate):
-    """Draws a paper's name, or a figure's number and title in two columns."""
+    """Draws a paper's name, or a figure's number and title in two columns. Long ones wrap."""
 
     def __init__(self, index: "FigureList", state: State) -> None:
         super().__init__(index)
-        self._theme = state.theme
+        self._list, self._theme = index, state.theme
+
+    def _text(self, option: QStyleOptionViewItem, index: _Index) -> tuple[str, QFont, int]:
+        """Return a row's title, its font and its indent."""
+        figure, font = FIGURES.get(index.data(_KEY)), QFont(option.font)
+        font.setBold(figure is None)
+        if figure is None:
+            return index.data(), font, _MARGIN
+        return (
+            figure.title,
+            font,
+            _MARGIN + option.fontMetrics.horizontalAdvance(_WIDEST_NUMBER) + 8,
+        )
 
     def sizeHint(self, option: QStyleOptionViewItem, index: _Index) -> QSize:
-        return QSize(1, option.fontMetrics.height() + (7 if index.data(_KEY) else 14))
+        text, font, indent = self._text(option, index)
+        room = QRect(0, 0, self._list.viewport().width() - indent, 0)
+        height = QFontMetrics(font).boundingRect(room, _WRAPPED, text).height()
+        return QSize(1, height + (7 if index.data(_KEY) else 14))
 
     def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: _Index) -> None:
-        colour, area, font = self._theme.colour, option.rect.adjusted(5, 0, 0, 0), option.font
-        figure = FIGURES.get(index.data(_KEY))
+        colour, figure = self._theme.colour, FIGURES.get(index.data(_KEY))
+        text, font, indent = self._text(option, index)
         painter.save()
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         for flag, role in (("State_MouseOver", "hover"), ("State_Selected", "selected")):
@@ -38,16 +55,15 @@ class _FigureDelegate(QStyledItemDelegate):
                 painter.setPen(Qt.PenStyle.NoPen)
                 painter.setBrush(colour(role))
                 painter.drawRoundedRect(option.rect, 4, 4)
-        font.setBold(figure is None)
         painter.setFont(font)
         painter.setPen(colour("muted"))
         if figure is not None:
-            painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, figure.number.partition(",")[0])
-            area.adjust(option.fontMetrics.horizontalAdvance(_WIDEST_NUMBER) + 8, 0, 0, 0)
+            number = figure.number.partition(",")[0]
+            painter.drawText(
+                option.rect.adjusted(_MARGIN, 3, 0, 0), Qt.AlignmentFlag.AlignTop, number
+            )
             painter.setPen(colour("text"))
-        text = figure.title if figure else index.data()
-        text = painter.fontMetrics().elidedText(text, Qt.TextElideMode.ElideRight, area.width())
-        painter.drawText(area, Qt.AlignmentFlag.AlignVCenter, text)
+        painter.drawText(option.rect.adjusted(indent, 0, 0, 0), _WRAPPED, text)
         painter.restore()
 
 
@@ -70,6 +86,8 @@ class FigureList(QListWidget):
         self.setAccessibleName("Figures and tables")
         self.setItemDelegate(_FigureDelegate(self, state))
         self.setMouseTracking(True)
+        self.setWordWrap(True)
+        self.setResizeMode(QListWidget.ResizeMode.Adjust)
         self.setVerticalScrollMode(QListWidget.ScrollMode.ScrollPerPixel)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.setCurrentItem(next(iter(self.entries.values())))

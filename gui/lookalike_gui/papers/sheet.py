@@ -54,7 +54,7 @@ class FigureSheet(QFrame):
         self._stack = QStackedWidget()
         self._act: Callable[[], object] = lambda: None
         self.setProperty("role", "canvas")
-        self.title, self.paper = Line(role="title"), Line(role="muted")
+        self.title, self.paper = Text(role="title"), Text(role="muted")
         self.previous = icon_button("chevron-left", "Previous figure (Page Up)", lambda: step(-1))
         self.next = icon_button("chevron-right", "Next figure (Page Down)", lambda: step(1))
         self.export_button = export_button(state, self, self._file_name)
@@ -65,7 +65,9 @@ class FigureSheet(QFrame):
         self.view, self.facts = Placeholder(self._stack), FactsGrid()
         self.view.button.setProperty("role", "")
         self.caption, self.credit = Text(), Text(role="muted")
-        top = row(self.title, self.paper, None, self.previous, self.next, self.export_button)
+        tools = column(row(self.previous, self.next, self.export_button, spacing=2), None)
+        top = row(column(self.title, self.paper, spacing=0), tools)
+        top.setStretch(0, 1)
         parts = top, self.view, self._notice, self.facts, self.caption, self.credit
         layout = column(*parts, margin=12, spacing=6)
         layout.setStretchFactor(self.view, 1)

@@ -3,11 +3,8 @@
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QCheckBox
 
-from lookalike.exporting import (
-    COLLECTION,
-    Call,
-    Expression,
-)
+from lookalike.collection import orl_folder
+from lookalike.exporting import COLLECTION, Call, Expression
 from lookalike.items import Item
 from lookalike_gui.contents import Subject
 from lookalike_gui.papers.attempts import Attempt, Attempts
@@ -39,6 +36,8 @@ class PapersWorkspace(Workspace):
         self.pick = button("Use another image…", lambda: pick_item(self, state, self._use))
         self.in_full, self._in_full_means = QCheckBox("Run in full"), Text(role="muted")
         self.explore = button("", self._explore)
+        self.faces = button("Open the ORL faces", state.open_orl_faces)
+        self.faces.setToolTip("40 people, 10 pictures each. The first time, they are downloaded")
         self._sections = {
             text: frame(column(heading(title), text, spacing=3))
             for title, text in (
@@ -51,7 +50,8 @@ class PapersWorkspace(Workspace):
         self._image = frame(column(self.image, self.pick, spacing=4))
         self._full = frame(column(self.in_full, self._in_full_means, spacing=3))
         about, needs, *rest = self._sections.values()
-        details = panel(about, self._image, self._full, *rest, needs, self.explore, None)
+        onward = self.faces, self.explore
+        details = panel(about, self._image, self._full, *rest, needs, *onward, None)
         self.arrange(panel(self.button, self.index), self.sheet, details)
         self.setSizes([276, 680, 244])
         keyed_action(self, "Previous figure", "PgUp", act=lambda: self.index.step(-1))
@@ -121,6 +121,9 @@ class PapersWorkspace(Workspace):
         self._image.setVisible(figure.uses_image)
         self._in_full_means.setText(f"{figure.in_full}. This can take minutes.")
         self._full.setVisible(bool(figure.in_full))
+        collection = self._state.collection
+        has_faces = collection is not None and collection.folder == orl_folder()
+        self.faces.setVisible(figure.suits_faces and not has_faces)
         self.explore.setText(f"Explore in {figure.explore.partition('/')[0]}")
 
     def _say_how_it_stands(self, attempt: Attempt | None) -> None:

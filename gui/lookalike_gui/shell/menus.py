@@ -11,7 +11,7 @@ from PySide6.QtGui import QAction, QActionGroup, QDesktopServices, QKeySequence
 from PySide6.QtWidgets import QMainWindow, QMenu, QWidget
 
 from lookalike.applications_menu import add_to_menu, is_in_menu, remove_from_menu
-from lookalike.collection import demo_credits, demo_folder
+from lookalike.collection import demo_credits, demo_folder, orl_folder
 from lookalike.errors import LookalikeError
 from lookalike.home import home
 from lookalike_gui.shell.decisions import Decisions
@@ -79,10 +79,11 @@ def recent_menu(state: State, parent: QWidget) -> QMenu:
     def fill() -> None:
         menu.clear()
         for folder in map(Path, state.recent_folders()):
-            if folder != demo_folder():
+            if folder not in (demo_folder(), orl_folder()):
                 _add(menu, menu_text(str(folder)), partial(state.open_folder, folder))
         menu.addSeparator()
         _add(menu, "Demo", state.open_demo)
+        _add(menu, "ORL faces (a download, the first time)", state.open_orl_faces)
 
     menu.aboutToShow.connect(fill)
     return menu

@@ -16,8 +16,8 @@ from lookalike_gui.widgets.layout import button, column, frame, heading, row
 from lookalike_gui.widgets.text import Line, Text
 
 _ABOUT = (
-    "Models run on this computer. Downloading one from its makers, at huggingface.co, is the only "
-    "time that Lookalike goes online, and none of your pictures is sent."
+    "Models run on this computer. Lookalike goes online only for a download that you ask for, and "
+    "none of your pictures is sent. Models come from their makers, at huggingface.co."
 )
 _SIZE = QSize(620, 500)
 
