@@ -6,7 +6,7 @@ import numpy as np
 
 import lookalike
 from benchmarks.common import RECALL, SPLITS, indexed, parser, timed
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
 
 BINS = {"brodatz": 192, "coil-100": 1728, "corel-1k": 512}  # the paper's
 

@@ -8,7 +8,7 @@ from PIL import Image
 
 import lookalike
 from benchmarks.common import RECALL, TILES, indexed, parser, scratch_home
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
 
 NOISY = "noisy-brodatz"
 MOST_NOISE = 40  # grey levels

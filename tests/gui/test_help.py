@@ -13,6 +13,7 @@ from lookalike_gui.shell import menus
 from lookalike_gui.shell.help import manual_folder
 from lookalike_gui.shell.tour import STOPS
 from lookalike_gui.theme import resource
+from tests.gui.test_hull import made_up_run
 
 
 @pytest.mark.slow
@@ -42,10 +43,15 @@ def test_the_tour_follows_the_user_and_never_takes_the_view_away(user, window, t
     user.visit("Segment")
     curves = user.open_tab("Tune", "Curves")
     assert at() == (6, "Next")
-    user.click(curves.button, wait=False)
+    curves.runs.put_newest(made_up_run())
+    user.settle()
+    user.click_cell(curves.preview.sides[0].grid, 0)
     assert (at(), curves.isVisible()) == ((7, "Show me"), True)
-    window.state.jobs.cancel("tune")
-    for name in ("Sample", "Recognise", "Papers", "Search"):
+    user.visit("Recognise", wait=False)
+    user.click(window.workspace("Recognise").rates.button, wait=False)
+    assert at() == (9, "Show me")
+    window.state.jobs.cancel("recognise")
+    for name in ("Papers", "Search"):
         user.visit(name, wait=False)
     assert at() == (10, "Done")
     user.answer_dialogs(tmp_path)

@@ -149,7 +149,9 @@ def test_a_leading_network_is_what_the_page_shows_and_the_verdict_names(user, pa
     leading = run.ranks | {"learned": ranks(np.interp(range(1, 65), [1, 12, 64], [50, 97, 95]))}
     page.runs.put_newest(replace(run, ranks=leading, finalists=run.finalists[:2]))
     user.settle()
-    assert page.point.evidence.verdict.text().startswith("Learned (DINOv2) is highest, and Best")
+    assert page.point.evidence.verdict.text().startswith(
+        "The highest curve is Learned (DINOv2), and"
+    )
     assert page.point.title.text() == "Learned (DINOv2), 12 coordinates"
     assert "Default: DCT 48" in labels(page.plot)
     assert not page.point.buttons.use.isEnabled()

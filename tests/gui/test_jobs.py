@@ -107,8 +107,7 @@ def test_a_lecture(user, tmp_path):
     user.click_cell(window.search.grid, 0)
     assert top_labels(window) == {"tissue"}
 
-    curves = user.open_tab("Tune", "Curves")
-    user.click(curves.button)
+    curves = user.open_tab("Tune", "Curves")  # which starts by itself on the demo
     user.click(curves.controls.settings.toggle)
     user.type(curves.controls.patches, "64")
     user.click(curves.button)

@@ -126,7 +126,7 @@ def test_a_second_network_is_offered_in_every_workspace(user, indexed_folder):
 
 
 @pytest.mark.slow
-def test_search_shows_each_cues_share_and_tune_a_sixth_curve(vision, user, tmp_path):
+def test_search_shows_each_cues_share_and_tune_the_networks_curve(vision, user, tmp_path):
     window = user.launch(write_textures(tmp_path / "f", each=4))
     search = window.search
     user.click_cell(search.grid, 0)
@@ -136,8 +136,10 @@ def test_search_shows_each_cues_share_and_tune_a_sixth_curve(vision, user, tmp_p
     user.choose(search.query.method, "Learned (DINOv2)")
     assert (search.query.aspect.isVisible(), len(search.grid.cells)) == (False, 15)
     page = user.open_tab("Tune", "Curves")
+    for name in ("pca", "wavelet", "fastica", "comon", "spectral", "framed"):
+        page.controls.curves.boxes[name].setChecked(False)
     user.click(page.button)
-    assert [series.name for series in page.plot.series][-2:] == ["Learned (DINOv2)", "Hull"]
+    assert [series.name for series in page.plot.series] == ["DCT", "Learned (DINOv2)", "Hull"]
     page.plot.picked.emit("learned", 5)
     user.settle()
     assert page.point.title.text() == "Learned (DINOv2), 5 coordinates"

@@ -7,9 +7,12 @@ from PySide6.QtCore import QPoint, QPointF, Qt
 import lookalike
 from lookalike.search.methods import available_methods
 from lookalike.subspaces import ica
+from lookalike.tuning import TuneOptions
 from lookalike.tuning.bias_variance import tradeoff
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
+from lookalike_gui.tune import curves_page
 from lookalike_gui.tune.bias_variance_page import SAMPLE_SIZES
+from lookalike_gui.tune.controls import TuneControls
 from tests.engine.tuning.test_winners import marked
 from tests.pictures import save, texture, write_textures
 
@@ -27,7 +30,7 @@ def short_ica(monkeypatch):
 def page(user, window):
     user.click_cell(window.search.grid, 6)
     page = user.open_tab("Tune", "Curves")
-    for name in ("wavelet", "fastica", "comon"):
+    for name in ("wavelet", "fastica", "comon", "spectral", "framed"):
         page.controls.curves.boxes[name].setChecked(False)
     user.click(page.view.button)
     return page
@@ -42,12 +45,13 @@ def names(plot):
     return [series.name for series in plot.series]
 
 
-def test_one_button_draws_five_banded_curves_under_their_hull(user, window):
+def test_one_button_draws_seven_banded_curves_under_their_hull(user, window):
     user.click_cell(window.search.grid, 6)
     page = user.open_tab("Tune", "Curves")
     user.click(page.view.button)
     *curves, hull = page.plot.series
-    assert names(page.plot) == ["DCT", "PCA", "Wavelet", "FastICA", "Comon ICA", "Hull"]
+    assert names(page.plot)[:5] == ["DCT", "PCA", "Wavelet", "FastICA", "Comon ICA"]
+    assert names(page.plot)[5:] == ["Spectral histograms", "Framed histograms", "Hull"]
     for curve in curves:
         assert (np.interp(curve.x, hull.x, hull.y) >= curve.y - 1e-9).all()
         assert (curve.band[0] <= curve.y).all()
@@ -58,6 +62,19 @@ def test_one_button_draws_five_banded_curves_under_their_hull(user, window):
         False,
     )
     assert page.preview.sides[0].grid.cells
+
+
+def test_it_starts_by_itself_only_on_a_demo_without_a_run(user, indexed_folder, monkeypatch):
+    monkeypatch.setattr(TuneControls, "options", lambda _: TuneOptions(transforms=["dct"], folds=1))
+    user.launch(indexed_folder)
+    assert not user.open_tab("Tune", "Curves").runs.runs
+    monkeypatch.setattr(curves_page, "demo_folder", lambda: indexed_folder.resolve())
+    for _ in range(2):
+        user.launch(indexed_folder)
+        page = user.open_tab("Tune", "Curves")
+        assert ([run.number for run in page.runs.runs], names(page.plot)) == ([1], ["DCT", "Hull"])
+    user.click(page.runs.delete)
+    assert not page.runs.runs
 
 
 def test_curves_appear_before_the_end_and_stop_keeps_them(user, window, monkeypatch):
@@ -95,6 +112,9 @@ def test_dragging_along_a_curve_shows_its_basis_and_results(user, window, page):
     assert page.point.title.text() == "DCT, 40 features"
     assert {cell.item.label for cell in results[:5]} == {"down"}
     assert window.state.subject.item not in [cell.item for cell in results]
+    query, grid = page.preview.query, page.preview.sides[0].grid
+    assert (query.isVisible(), query.label.text()) == (True, "down")
+    assert (query.picture.image.width(), grid.wrong_rows) == (64, list(range(5, 23)))
     qtbot.mouseMove(viewport, position(page.plot, "dct", 1))
     assert not window.state.jobs.running
     qtbot.mouseRelease(viewport, LEFT, pos=position(page.plot, "dct", 1))
@@ -165,19 +185,13 @@ def test_without_labels_it_says_what_it_did_and_one_image_is_explained(user, tmp
 
 
 @pytest.mark.slow
-def test_spectral_and_a_late_plug_in_are_ticked_for_a_run_and_no_two_curves_look_alike(
-    user, window
-):
+def test_a_late_plug_in_is_ticked_for_a_run_and_no_two_curves_look_alike(user, window):
     page = user.open_tab("Tune", "Curves")
     lookalike.register_features("levels", lambda pixels: [pixels.mean(), pixels.std()])
     user.click(page.controls.settings.toggle)
     boxes = page.controls.curves.boxes
-    assert [name for name, box in boxes.items() if not box.isChecked()] == [
-        "learned",
-        "spectral",
-        "framed",
-    ]
-    for name in ("spectral", "fastica", "comon"):
+    assert [name for name, box in boxes.items() if not box.isChecked()] == ["learned"]
+    for name in ("framed", "fastica", "comon"):
         user.tick(boxes[name])
     user.click(page.button)
     assert names(page.plot) == ["DCT", "PCA", "Wavelet", "Spectral histograms", "levels", "Hull"]
@@ -194,7 +208,7 @@ def test_labels_are_learned_and_used_and_their_change_is_noticed(user, tmp_path)
     user.click_cell(window.search.grid, 0)
     page = user.open_tab("Tune", "Curves")
     user.click(page.controls.settings.toggle)
-    for name in ("pca", "wavelet", "fastica", "comon"):
+    for name in ("pca", "wavelet", "fastica", "comon", "spectral", "framed"):
         user.tick(page.controls.curves.boxes[name])
     user.type(page.controls.folds, "2")
     user.tick(page.controls.supervised)
@@ -213,6 +227,10 @@ def test_labels_are_learned_and_used_and_their_change_is_noticed(user, tmp_path)
     window.state.change_work("labelling", lambda one: one.set_labels({item: "2"}))
     user.settle()
     assert (point.stale.isVisible(), point.relearn.isVisible()) == (True, True)
+    user.visit("Search")
+    user.click(window.search.relearn.button)
+    user.click(point.buttons.undo)
+    assert not window.search.relearn.isVisibleTo(window.search)
 
 
 @pytest.mark.slow

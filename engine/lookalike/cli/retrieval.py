@@ -21,7 +21,7 @@ Validation, Queries, Retrieval = (
 )
 _CURVES = (
     "dct, pca, wavelet, fastica, comon, or one that `representations` lists for tune. Repeatable "
-    "(default: all but spectral and framed)."
+    "(default: all)."
 )
 _METHODS = "best, or one that `representations` lists for search. Repeatable (default: all)."
 _TUNING_FACTS = (

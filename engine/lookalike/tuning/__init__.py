@@ -28,7 +28,9 @@ from lookalike.tuning.options import TuneOptions as TuneOptions
 from lookalike.tuning.options import curve_sources as curve_sources
 from lookalike.tuning.options import curve_title as curve_title
 from lookalike.tuning.preview import PointPreview as PointPreview
+from lookalike.tuning.run_storage import delete_run as delete_run
+from lookalike.tuning.run_storage import keep_run as keep_run
+from lookalike.tuning.run_storage import kept_runs as kept_runs
 from lookalike.tuning.runs import TuningRun as TuningRun
-from lookalike.tuning.runs import delete_run as delete_run
-from lookalike.tuning.runs import keep_run as keep_run
-from lookalike.tuning.runs import kept_runs as kept_runs
+from lookalike.tuning.verdicts import is_supported as is_supported
+from lookalike.tuning.verdicts import verdict as verdict

@@ -16,6 +16,8 @@ Place: TypeAlias = tuple[str, int]
 TIE = 1e-9
 _CLIMBED = 0.9  # the share of the hull's rise after which the curves are worth comparing
 _LOW_QUANTILE = 0.05
+# A curve is far behind if its peak is below the median peak by this many times the best one's lead.
+_FAR_BEHIND, _LEAST_GAP = 3, 0.05
 
 
 def upper_hull(curves: Array, x: Array | None = None) -> tuple[Array, Array]:
@@ -127,9 +129,12 @@ class Chart:
         """The least and greatest values of the part where the curves differ.
 
         It leaves out the steep climb of the first few dimensions, and a slow curve's lateness.
-        Every curve's peak and end are within it.
+        Every curve's peak and end are within it, unless that curve is far behind most others.
         """
         gains = self.sign * np.array([curve.mean for curve in self.curves.values()])
+        peaks = gains.max(axis=1)
+        middle = np.median(peaks)
+        gains = gains[peaks >= middle - max(_FAR_BEHIND * (peaks.max() - middle), _LEAST_GAP)]
         top = gains.max(axis=0)
         knee = int(np.argmax(top >= top[0] + _CLIMBED * (top.max() - top[0]) - TIE))
         worst = min(np.quantile(gains[:, knee:], _LOW_QUANTILE), gains[:, -1].min())

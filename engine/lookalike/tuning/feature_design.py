@@ -1,9 +1,8 @@
 """Minimum probability of error feature design (Vasconcelos, section IV)."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import cache
-from itertools import product
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,29 +10,24 @@ import numpy as np
 from lookalike.collection.collection import Collection
 from lookalike.collection.loaded_vectors import LoadedVectors
 from lookalike.errors import LabelsNeededError
-from lookalike.images.pixels import Array
 from lookalike.jobs import Progress, final, serial_blas
 from lookalike.notebook import Rows, Tabular, hull_html, paragraph_html
-from lookalike.representations.projection import Projection, labels_digest
-from lookalike.representations.registry import LEARNED, find_representation
+from lookalike.representations.projection import labels_digest
+from lookalike.representations.registry import find_representation
+from lookalike.representations.representation import Representation
 from lookalike.settings import SearchSettings
 from lookalike.transforms import DCT, REFERENCE, TRANSFORMS
-from lookalike.tuning.curves import Chart, Place, upper_hull
-from lookalike.tuning.evaluation import best_match_ranks
-from lookalike.tuning.model_selection import (
-    Finalist,
-    compare_finalists,
-    likelihood_ranks,
-    nominate,
-    with_more_queries,
-)
+from lookalike.tuning.curves import Chart, upper_hull
+from lookalike.tuning.finals import with_finalists, with_held_out_results
 from lookalike.tuning.options import PRESETS, WITH_LABELS, TuneOptions
-from lookalike.tuning.runs import SplitSizes, TuningRun, keep_run
+from lookalike.tuning.run_storage import keep_run
+from lookalike.tuning.runs import SplitSizes, TuningRun
 from lookalike.tuning.sweep import basis_learner, sweep_mixtures
 from lookalike.tuning.vectors import Vectors
+from lookalike.tuning.verdicts import verdict
 from lookalike.validation.labelled import LabelledSet
-from lookalike.validation.metrics import Gain, Ranks
-from lookalike.validation.splits import RetrievalFold, split_at_random, split_by_patterns
+from lookalike.validation.metrics import Ranks
+from lookalike.validation.splits import split_at_random, split_by_patterns
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -49,7 +43,7 @@ class Tuning(SearchSettings, Tabular):
     verdict: str
     """Whether that difference is more than chance, in a sentence."""
     curves: dict[str, list[float]] = field(repr=False)
-    """Validation precision at dimensions 1 to 64, by transform."""
+    """Validation precision at dimensions 1 to 64, by the curve's name."""
     winner: str
     """The curve with the highest point."""
     representation: str
@@ -81,8 +75,8 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
     Args:
         collection: An indexed collection. Without labels, each image's quarters are a class.
         progress: Reports on the work, and can cancel it.
-        **options: Precision is measured at `recall`, for the `transforms` named (default: all that
-            are available but `spectral` and `framed`).
+        **options: Precision is measured at `recall`, for the `transforms` named (default: every
+            transform, and every representation with coordinates that is available).
             `preset` is "default" or "paper", and `patches`, `components`, `order` and `wavelet`
             override it. `split`, or else `folds` and `seed`, say which images choose and which
             test. At most `max_items` are used. `supervised` adds the discriminants of each
@@ -100,7 +94,7 @@ def tune(collection: Collection, *, progress: Progress | None = None, **options:
         winner=chart.best.curve,
         held_out_precision=run.held_out_value("chosen", "precision", recall),
         default_precision=run.held_out_value("default", "precision", recall),
-        verdict=run.verdict("precision", recall),
+        verdict=verdict(run, "precision", recall),
         curves={name: curve.mean.tolist() for name, curve in chart.curves.items()},
         summary=run.sizes.describe(),
         held_out_map=run.best_match_map("chosen"),
@@ -127,17 +121,15 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
     loaded = [one.name for one in sources if isinstance(one, LoadedVectors)]
     if split.by_parts and 0 < len(loaded) < len(options.curves):  # quarters have no such vectors
         sources = [one for one in sources if one.name not in loaded]
-    has_transforms = not TRANSFORMS.keys().isdisjoint(options.curves)
+    transforms = [name for name in options.curves if name in TRANSFORMS]
     whole, settings = LabelledSet(items), replace(collection.settings, projection=None)
     run = TuningRun(options, SplitSizes.of(split, len(items)), settings, images=whole.fingerprint)
     vectors = {one.name: Vectors(collection, one, split.images, progress) for one in sources}
     ranks: dict[str, Ranks] = {}
 
     def with_mixtures(run: TuningRun) -> Iterator[TuningRun]:
-        basis_of, preset = (
-            basis_learner(collection, split.folds[0], options, progress),
-            PRESETS[options.preset],
-        )
+        preset = PRESETS[options.preset]
+        basis_of = basis_learner(collection, split.folds[0], options, progress)
         reference = replace(
             settings,
             transform=preset.reference,
@@ -145,17 +137,13 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
             recipe=options.recipe,
             basis=DCT if preset.reference == REFERENCE else basis_of(preset.reference),
         )
-        names = [name for name in options.curves if name in TRANSFORMS]
-        for found in sweep_mixtures(
-            collection, split, reference.mixtures, names, basis_of, progress
-        ):
+        fitted = reference.mixtures
+        for found in sweep_mixtures(collection, split, fitted, transforms, basis_of, progress):
             ranks.update(found)
             yield replace(run, reference=reference, bases={name: basis_of(name) for name in found})
 
-    def with_vectors(run: TuningRun) -> Iterator[TuningRun]:
-        for source, supervised in product(
-            sources, (False, True) if options.supervised else (False,)
-        ):
+    def with_vector(source: Representation, run: TuningRun) -> Iterator[TuningRun]:
+        for supervised in (False, True) if options.supervised else (False,):
             curve = source.name + WITH_LABELS if supervised else source.name
             projection, ranks[curve] = vectors[source.name].sweep(split, supervised=supervised)
             if supervised:  # what is applied knows every label; whatever scores it learns again
@@ -164,14 +152,20 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
                 projection = replace(projection, labels=labels_digest(items))
             yield (run := replace(run, projections=run.projections | {curve: projection}))
 
-    steps = [with_vectors, with_mixtures] if has_transforms else [with_vectors]
+    # A network's curve comes at once if its vectors are stored. Others wait for the mixtures'.
+    networks = [] if split.by_parts else [one for one in sources if one.is_slow]
+    early = [one for one in networks if collection.feature_store.has([one], items)]
+    steps: list[Callable[[TuningRun], Iterator[TuningRun]]] = [
+        *(partial(with_vector, one) for one in early),
+        *([with_mixtures] if transforms else []),
+        *(partial(with_vector, one) for one in sources if one not in early),
+    ]
     with serial_blas():
-        # Whole images' vectors are stored, so their curves come at once; quarters' take long.
-        for step in reversed(steps) if split.by_parts else steps:
-            for partial in step(run):
-                yield (run := replace(partial, ranks=_on_same_queries(ranks, options.curves)))
-        run = replace(run, finalists=_finalists(collection, split.folds[0], run, vectors, progress))
-        run = _tested(collection, split.test, run, vectors, progress)
+        for step in steps:
+            for grown in step(run):
+                yield (run := replace(grown, ranks=_on_same_queries(ranks, options.curves)))
+        run = with_finalists(collection, split.folds[0], run, vectors, progress)
+        run = with_held_out_results(collection, split.test, run, vectors, progress)
     yield keep_run(collection, run)
 
 
@@ -180,67 +174,3 @@ def _on_same_queries(ranks: Mapping[str, Ranks], order: Sequence[str]) -> dict[s
     count = min(len(one.ranks) for one in ranks.values())
     names = sorted(ranks, key=lambda name: order.index(name.removesuffix(WITH_LABELS)))
     return {name: Ranks(ranks[name].ranks[:count]) for name in names}
-
-
-def _finalists(
-    collection: Collection,
-    fold: RetrievalFold,
-    run: TuningRun,
-    vectors: Mapping[str, Vectors],
-    progress: Progress,
-) -> list[Finalist]:
-    """Try the most promising points as Search would run them, and compare them."""
-    fold, recall = with_more_queries(fold, run.options.seed), run.options.recall
-    places = [(run.reference.transform, run.reference.dimension)]
-    if run.bases:
-        places = nominate({name: run.ranks[name] for name in run.bases}, recall)
-    rivals = [run.settings_at(*place).mixtures for place in places]
-    refitted = likelihood_ranks(collection, rivals, fold, "Trying the finalists", progress)
-    found = dict(zip(places, refitted, strict=True))
-    # Under a network that leads, better mixtures count only if Best match shows it.
-    must_help = list(places) if run.network_leads else []
-    without_labels: dict[str, Array] = {}
-    for curve, projection in run.projections.items():
-        place = Chart.of({curve: run.ranks[curve]}, "precision", recall).best.place
-        if projection.is_supervised or not LEARNED.problem:
-            if run.sizes.by_parts:  # quarters cannot try Best match
-                continue
-            must_help.append(place)
-        ranks = _at_last_point(vectors[projection.name], projection.first(place[1]), fold)
-        usual = without_labels.setdefault(projection.name, ranks.r_precisions)
-        if not projection.is_supervised or Gain.of(ranks.r_precisions - usual).sign > 0:
-            found[place] = ranks
-    precisions = {place: one.values("precision", recall) for place, one in found.items()}
-    run = replace(run, finalists=compare_finalists(precisions, None))  # which names the baseline
-
-    def best_match(place: Place) -> Array:
-        settings = run.settings_at(*place)
-        settings = settings.with_network if run.network_leads else settings  # as the choice will
-        return best_match_ranks(collection, settings, fold, progress).average_precisions
-
-    return compare_finalists(precisions, None if run.sizes.by_parts else best_match, must_help)
-
-
-def _at_last_point(vectors: Vectors, projection: Projection, fold: RetrievalFold) -> Ranks:
-    return Ranks(vectors.ranks(projection, fold).ranks[:, -1:])
-
-
-def _tested(
-    collection: Collection,
-    test: RetrievalFold,
-    run: TuningRun,
-    vectors: Mapping[str, Vectors],
-    progress: Progress,
-) -> TuningRun:
-    """Add how the choice and the default serve the held-out queries. The choice is made by now."""
-    rivals = {"chosen": run.choice, "default": run.default}
-    mixtures = [settings.mixtures for settings in rivals.values()]
-    found = likelihood_ranks(collection, mixtures, test, "Testing on held-out images", progress)
-    held_out = dict(zip(rivals, found, strict=True))
-    if projection := run.choice.projection:
-        held_out["vector"] = _at_last_point(vectors[projection.name], projection, test)
-    run = replace(run, held_out=held_out)
-    if run.sizes.by_parts:
-        return run
-    best_match = cache(lambda settings: best_match_ranks(collection, settings, test, progress))
-    return replace(run, best_match={which: best_match(one) for which, one in rivals.items()})

@@ -43,7 +43,7 @@ class Finalist:
     best_match_gain: Gain | None = None
     """In mean average precision. It is measured only for a finalist that would otherwise win."""
     must_help_best_match: bool = False
-    """To do no harm is not enough, since it competes with the network or has learned labels."""
+    """To do no harm is not enough, since it is a vector's, or the network's curve is above it."""
 
     @property
     def place(self) -> Place:
@@ -120,11 +120,16 @@ def compare_finalists(
     precisions: Mapping[Place, Array],
     best_match: Callable[[Place], Array] | None,
     must_help: Container[Place] = (),
+    earlier: Sequence[Finalist] = (),
 ) -> list[Finalist]:
     """Compare each place's queries with the first's, and try Best match until one qualifies.
 
-    `best_match` gives each query's average precision at a place. It is slow, and may be lacking.
-    The places in `must_help` qualify only by a real gain in that too.
+    Args:
+        precisions: Each query's precision, at each place.
+        best_match: Gives each query's average precision at a place. It is slow, and may be lacking.
+        must_help: The places that qualify only by a clear gain in Best match too.
+        earlier: Those of the places that have been compared already. In Best match, the others
+            are measured against their winner.
     """
     baseline = next(iter(precisions))
     finalists = {
@@ -132,15 +137,14 @@ def compare_finalists(
             *place,
             float(values.mean()),
             Gain.of(values - precisions[baseline]),
-            None,
-            place in must_help,
+            must_help_best_match=place in must_help,
         )
         for place, values in precisions.items()
-    }
+    } | {one.place: one for one in earlier}
     if best_match is not None:
-        measure = cache(best_match)
+        incumbent = winner(earlier).place if earlier else baseline
         while (best := winner(list(finalists.values()))).qualifies and not best.best_match_gain:
-            gain = Gain.of(measure(best.place) - measure(baseline))
+            gain = Gain.of(best_match(best.place) - best_match(incumbent))
             finalists[best.place] = replace(best, best_match_gain=gain)
     return list(finalists.values())
 

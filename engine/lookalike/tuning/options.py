@@ -6,18 +6,15 @@ from itertools import chain
 from numbers import Real
 
 from lookalike.errors import LookalikeError, look_up, require_count
-from lookalike.representations.framed import FramedHistograms
 from lookalike.representations.mixtures import Recipe
 from lookalike.representations.registry import MIXTURES, representations_for
 from lookalike.representations.representation import Representation
-from lookalike.representations.spectral import SpectralHistograms
 from lookalike.settings import MAX_DIMENSION, SearchSettings
 from lookalike.transforms import ORDERS, TRANSFORMS, Transform
 from lookalike.transforms.wavelet import require_family
 from lookalike.validation.splits import MAX_FOLDS, Split
 
 MAX_ITEMS = 5000
-_SLOW = SpectralHistograms, FramedHistograms
 WITH_LABELS = " + labels"
 """It follows a representation's name in the name of its discriminants' curve."""
 # Each mapped component takes 11 KB in every transform, so larger mixtures mean fewer images.
@@ -110,15 +107,9 @@ class TuneOptions:
 
     @property
     def curves(self) -> tuple[str, ...]:
-        """The transforms and the vectors to draw.
-
-        Histograms of filters are slow, so by default one comes only if labels need a vector.
-        """
+        """The names of the transforms and the vectors to draw."""
         if self.transforms is None:
-            usable = {n: one for n, one in curve_sources().items() if not one.problem}
-            slow = [n for n, one in usable.items() if isinstance(one, _SLOW)]
-            quick = tuple(name for name in usable if name not in slow)
-            return (*quick, slow[0]) if self.supervised and len(quick) == len(TRANSFORMS) else quick
+            return tuple(name for name, one in curve_sources().items() if not one.problem)
         names = [self.transforms] if isinstance(self.transforms, str) else self.transforms
         each = (TRANSFORMS if name == MIXTURES.name else [name] for name in names)
         return tuple(dict.fromkeys(chain(*each)))

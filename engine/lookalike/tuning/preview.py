@@ -7,6 +7,7 @@ import numpy as np
 from lookalike.collection.collection import Collection
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
+from lookalike.items.item import Item
 from lookalike.items.sources import Source
 from lookalike.jobs import Progress, serial_blas
 from lookalike.representations.mixtures import QUERY_PATCHES
@@ -21,11 +22,16 @@ from lookalike.validation.labelled import LabelledSet
 
 
 class PointPreview:
-    """Searches the collection, or as large a sample as the run's, with the run's mapped models."""
+    """Searches with a run's mapped models, among as many images as the run did.
+
+    If the run used labels, so does this: an image without one is neither right nor wrong.
+    """
 
     def __init__(self, collection: Collection, run: TuningRun) -> None:
         items = collection.listing
-        chosen = np.random.default_rng(0).permutation(len(items))[: run.options.item_limit]
+        labelled = np.flatnonzero(items.labels.astype(bool))
+        places = np.arange(len(items)) if run.sizes.by_parts or not len(labelled) else labelled
+        chosen = np.random.default_rng(0).permutation(places)[: run.options.item_limit]
         self.items = items.only(items[chosen])
         self._collection, self._reference = collection, run.reference
         self._lock = threading.Lock()
@@ -67,14 +73,11 @@ class PointPreview:
             projection = projection.fitted(vectors[others], classes[others])
         elif projection.key != source.key:
             projection = projection.fitted(vectors, classes)
-        own = (
-            source.describe(self._collection.read_query(query), 3)
-            if place is None
-            else vectors[place]
-        )
-        return projection.nested_scores(
-            projection.coordinates(own), projection.coordinates(vectors)
-        )
+        if isinstance(query, Item) and (item := self._collection.find(query)):
+            [own] = source.pack(self._collection.feature_store.get(source, [item], progress), 3)
+        else:
+            own = source.describe(self._collection.read_query(query), 3)
+        return projection.nested_scores(*map(projection.coordinates, (own, vectors)))
 
     def ranking(self, scores: Array, dimension: int, query: Source) -> Ranking:
         own = self.items.place(query)

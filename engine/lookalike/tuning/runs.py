@@ -1,26 +1,18 @@
-"""A tuning's result, and keeping it with its collection."""
+"""A tuning's curves, finalists and held-out results, and the settings at each of its points."""
 
 from collections.abc import Collection as Names
-from collections.abc import Mapping
-from dataclasses import asdict, astuple, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
-from lookalike.collection.collection import Collection
-from lookalike.images.pixels import Array
 from lookalike.representations.projection import Projection
 from lookalike.representations.registry import LEARNED, MIXTURES
 from lookalike.settings import SearchSettings
-from lookalike.store.user import settings_from_json, settings_to_json
-from lookalike.transforms import TRANSFORMS
 from lookalike.transforms.basis import Basis
 from lookalike.tuning.curves import TIE, Chart, Place, Point
 from lookalike.tuning.model_selection import Finalist, winner
-from lookalike.tuning.options import PRESETS, TuneOptions, curve_sources, curve_title
-from lookalike.validation.metrics import Criterion, Gain, Ranks
-from lookalike.validation.splits import RetrievalSplit, Split
-
-_FINALIST_KEYS = ("transform", "dimension", "precision", "gain", "best_match_gain", "must_help")
+from lookalike.tuning.options import PRESETS, TuneOptions
+from lookalike.validation.metrics import Criterion, Ranks
+from lookalike.validation.splits import RetrievalSplit
 
 
 @dataclass(frozen=True)
@@ -100,9 +92,8 @@ class TuningRun:
     @cached_property
     def choice(self) -> SearchSettings:
         """The settings at the chosen point. If the network leads, it is not left turned off."""
-        settings = (
-            self.settings_at(*self.chosen) if self.finalists or self.bases else self.reference
-        )
+        has_point = self.finalists or self.bases
+        settings = self.settings_at(*self.chosen) if has_point else self.reference
         return settings.with_network if self.network_leads else settings
 
     @property
@@ -119,6 +110,7 @@ class TuningRun:
 
     @property
     def network_leads(self) -> bool:
+        """Whether the highest point of all is that of the network in Best match."""
         return self.leading_vector is not None and self.leading_vector.curve == LEARNED.name
 
     @property
@@ -126,10 +118,8 @@ class TuningRun:
         """The name of the representation that the choice relies on most."""
         if self.choice.projection:
             return self.choice.projection.name
-        peaks = {
-            name: curve.mean.max()
-            for name, curve in Chart.of(self.ranks, "precision", self.options.recall).curves.items()
-        }
+        curves = Chart.of(self.ranks, "precision", self.options.recall).curves
+        peaks = {name: curve.mean.max() for name, curve in curves.items()}
         mixtures = max((peaks[name] for name in self.bases), default=-1)
         is_ahead = self.choice.blend.learned and peaks.get(LEARNED.name, -1) > mixtures + TIE
         return LEARNED.name if is_ahead else MIXTURES.name
@@ -148,14 +138,12 @@ class TuningRun:
         return chart.best
 
     def settings_at(self, curve: str, dimension: int) -> SearchSettings:
-        """Make the settings of a point. A vector's coordinates join the baseline's mixtures."""
+        """Make the settings of a point. A vector's coordinates join the mixtures that won."""
         if curve in self.projections:
-            mixtures = (
-                self.settings_at(*self.finalists[0].place) if self.finalists else self.reference
-            )
-            return replace(
-                mixtures, projection=self.projections[curve].first(dimension)
-            ).with_network
+            rivals = [one for one in self.finalists if one.curve not in self.projections]
+            mixtures = self.settings_at(*winner(rivals).place) if rivals else self.reference
+            projection = self.projections[curve].first(dimension)
+            return replace(mixtures, projection=projection).with_network
         if curve not in self.bases:
             return self.reference
         return replace(
@@ -163,15 +151,18 @@ class TuningRun:
         )
 
     def applied_to(self, current: SearchSettings, place: Place) -> SearchSettings | None:
-        """Put a point into the settings of today, or return None if it can no longer be used."""
-        curve, dimension = place
+        """Put a point into the settings of today, or return None if it can no longer be used.
+
+        A vector's point keeps today's mixtures, unless it is the choice, which was tested whole.
+        """
+        curve, there = place[0], self.settings_at(*place)
+        whole = replace(there, blend=current.blend, histogram_bins=current.histogram_bins)
         if curve in self.bases:
-            return replace(
-                self.settings_at(*place), blend=current.blend, histogram_bins=current.histogram_bins
-            )
-        if curve not in self.projections or self.projections[curve].source is None:
+            return whole
+        if there.projection is None or there.projection.source is None:
             return None
-        return replace(current, projection=self.projections[curve].first(dimension)).with_network
+        is_choice = bool(self.finalists) and place == self.chosen
+        return (whole if is_choice else replace(current, projection=there.projection)).with_network
 
     def held_out_value(self, which: str, criterion: Criterion, recall: float) -> float:
         """Average the criterion over the query images, under the "chosen" or "default" settings."""
@@ -182,76 +173,10 @@ class TuningRun:
         found = self.best_match.get(which)
         return float(found.average_precisions.mean()) if found else None
 
-    def held_out_gain(self, criterion: Criterion, recall: float) -> Gain:
-        """Measure how much better than the default the choice serves the query images."""
-        chosen, default = (
-            self.held_out[w].values(criterion, recall)
-            for w in ("vector" if "vector" in self.held_out else "chosen", "default")
-        )
-        return Gain.of(chosen - default if criterion == "precision" else default - chosen)
-
-    @property
-    def best_match_gain(self) -> Gain | None:
-        if not self.best_match:
-            return None
-        chosen, default = (self.best_match[w].average_precisions for w in ("chosen", "default"))
-        return Gain.of(chosen - default)
-
-    def default_is_better(self, criterion: Criterion, recall: float) -> bool:
-        """Say whether the choice really loses on the query images, under either method."""
-        gains = self._deciding_gain(criterion, recall), self.best_match_gain
-        return any(gain is not None and gain.sign < 0 for gain in gains)
-
-    def _deciding_gain(self, criterion: Criterion, recall: float) -> Gain:
-        """A vector changes only Best match, so that is where it has to show a gain."""
-        if self.choice.projection and self.choice.projection.is_supervised:
-            return Gain.of(
-                self.best_match["chosen"].r_precisions - self.best_match["default"].r_precisions
-            )
-        is_vector = "vector" in self.held_out or self.choice.blend != self.reference.blend
-        return (is_vector and self.best_match_gain) or self.held_out_gain(criterion, recall)
-
-    def supports_choice(self, criterion: Criterion, recall: float) -> bool:
-        """Say whether the query images show a real gain by the choice, and no real loss."""
-        is_real = bool(self.held_out) and self._deciding_gain(criterion, recall).sign > 0
-        return is_real and not self.default_is_better(criterion, recall)
-
     @property
     def keeps_default(self) -> bool:
         is_usual = bool(self.finalists) and self.choice.mixtures.key == self.default.mixtures.key
         return is_usual and not self.choice.projection and self.choice.blend == self.default.blend
-
-    def verdict(self, criterion: Criterion, recall: float) -> str:
-        """Say what the run came to, and why, if the highest curve was not chosen."""
-        lead = self._about_leader()
-        if self.keeps_default:
-            if lead:
-                return f"{lead} The default stays."
-            if any(one.harms_best_match for one in self.finalists):
-                return "The default stays: what helps the paper's rule here harms Best match."
-            return "The default stays: once refitted, nothing beat it by more than chance."
-        gain = self._deciding_gain(criterion, recall)
-        if gain.sign >= 0 and (other := self.best_match_gain) and other.sign < 0:
-            text = "The default is better for Best match: keep it, unless you use the paper's rule."
-        else:
-            text = gain.verdict
-        return f"{lead} The choice is {self.choice.title}. {text}" if lead else text
-
-    def _about_leader(self) -> str:
-        """Say why a vector's curve was not chosen, although it is the highest."""
-        if (peak := self.leading_vector) is None or peak.curve == self.chosen[0]:
-            return ""
-        text = f"{curve_title(peak.curve)} is highest"
-        tried = next((one for one in self.finalists if one.place == peak.place), None)
-        if self.network_leads and not self.choice.projection:
-            return f"{text}, and Best match weighs all of its coordinates."
-        if tried is None and self.options.supervised:
-            return f"{text}, but the labels did not help by more than chance."
-        if tried is None:
-            return f"{text}, but it was not tried in Best match."
-        if tried.fails_best_match:
-            return f"{text}, but Best match gains too little by it."
-        return f"{text}, but that did not hold on more searches."
 
     @property
     def title(self) -> str:
@@ -273,67 +198,3 @@ class TuningRun:
     @property
     def name(self) -> str:
         return "Unfinished" if self.number is None else f"Run {self.number}"
-
-
-def keep_run(collection: Collection, run: TuningRun) -> TuningRun:
-    """Store a finished run, and return it with its number."""
-    facts = {
-        "options": asdict(run.options),
-        "census": asdict(run.sizes),
-        "reference": settings_to_json(run.reference),
-        "finalists": [
-            dict(zip(_FINALIST_KEYS, astuple(one), strict=True)) for one in run.finalists
-        ],
-        "projections": {name: one.to_json() for name, one in run.projections.items()},
-        "images": run.images,
-    }
-    arrays = {f"basis {name}": basis.filters for name, basis in run.bases.items()}
-    arrays |= {f"ranks {name}": found.ranks for name, found in run.ranks.items()}
-    arrays |= {f"held-out {name}": found.ranks for name, found in run.held_out.items()}
-    arrays |= {f"best-match {name}": found.ranks for name, found in run.best_match.items()}
-    return replace(run, number=collection.user.add_run(run.number, facts, arrays))
-
-
-def delete_run(collection: Collection, number: int) -> None:
-    collection.user.delete_run(number)
-
-
-def kept_runs(collection: Collection) -> list[TuningRun]:
-    """Load a collection's runs, oldest first."""
-    runs = []
-    for number, facts, arrays in collection.user.runs():
-        split = facts["options"]["split"]
-        ranks = _named(arrays, "ranks ")
-        known = [name for name in ranks if name in curve_sources()] or None  # a plug-in may be gone
-        given = {"transforms": known, "split": split and Split(**split)}
-        has_vector = not set(known or ()) <= TRANSFORMS.keys()
-        options = TuneOptions(
-            **facts["options"] | given | ({} if has_vector else {"supervised": False})
-        )
-        runs.append(
-            TuningRun(
-                options,
-                SplitSizes(**facts["census"]),
-                settings_from_json(facts["reference"]),
-                {name: Basis(arrays[f"basis {name}"]) for name in ranks if name in TRANSFORMS},
-                ranks,
-                _named(arrays, "held-out "),
-                number,
-                [_finalist(*map(one.get, _FINALIST_KEYS)) for one in facts.get("finalists", [])],
-                _named(arrays, "best-match "),
-                {n: Projection.from_json(one) for n, one in facts.get("projections", {}).items()},
-                facts.get("images", ""),
-            )
-        )
-    return runs
-
-
-def _named(arrays: Mapping[str, Array], prefix: str) -> dict[str, Ranks]:
-    return {k.removeprefix(prefix): Ranks(a) for k, a in arrays.items() if k.startswith(prefix)}
-
-
-def _finalist(curve: str, dimension: int, precision: float, *rest: Any) -> Finalist:
-    gain, other, must_help = rest
-    return Finalist(
-        curve, dimension, precision, Gain(*gain), other and Gain(*other), bool(must_help)
-    )

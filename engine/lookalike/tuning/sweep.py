@@ -144,14 +144,17 @@ def sweep_mixtures(
     fit = {mixtures.key: mixtures.encode}
     read = {"patches": partial(mixtures.recipe.query_patches, count=SWEEP_PATCHES)}
     [codes] = image_codes(collection, fit, split.images, pool, "Fitting models", progress)
-    [patches] = image_codes(collection, read, split.images, asked, "Reading images", progress)
     mapped = cache(lambda name: MappedMixtures(codes, mixtures.basis, basis_of(name)))
     found: dict[str, list[Array]] = {name: [] for name in names}
+    patches: list[Array] = []
     for start in range(0, len(searches), _QUERIES_PER_ROUND):
+        if start == len(patches):  # the first round's alone, and then all the rest
+            some = asked[start:] if start else asked[:_QUERIES_PER_ROUND]
+            [more] = image_codes(collection, read, split.images, some, "Reading images", progress)
+            patches += more
+        this_round = patches[start : start + _QUERIES_PER_ROUND]
         for name in names:
-            for scores in mapped(name).scores(
-                patches[start : start + _QUERIES_PER_ROUND], progress
-            ):
+            for scores in mapped(name).scores(this_round, progress):
                 fold, query = searches[len(found[name])]
                 found[name].append(fold.ranks(query, scores[:, pool.searchsorted(fold.retrieval)]))
                 progress.report("Tuning", sum(map(len, found.values())), len(asked) * len(names))

@@ -7,11 +7,7 @@ from PySide6.QtCore import QTimer, Signal
 from PySide6.QtWidgets import QHeaderView
 
 from lookalike.errors import LookalikeError
-from lookalike.exporting import (
-    COLLECTION,
-    Call,
-    options_of,
-)
+from lookalike.exporting import COLLECTION, Call, options_of
 from lookalike.jobs import Progress
 from lookalike.recognition import (
     RateComparison,

@@ -29,6 +29,7 @@ from lookalike_gui.widgets.export import copy_as_python
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import Workspace, button, column, frame, icon_button, row
 from lookalike_gui.widgets.placeholder import Placeholder
+from lookalike_gui.widgets.relearn_notice import RelearnNotice
 from lookalike_gui.widgets.text import Line, Text
 
 # The grid paints first, and a held arrow key does not load every image that it passes.
@@ -62,8 +63,9 @@ class SearchWorkspace(Workspace):
         self.everything = button("All images", self.editor.show_everything, "quiet")
         steps = row(self.back, self.forward, spacing=2)
         bar = row(steps, 4, self.title, None, self.everything, self.saved, 8, spacing=2)
-        self.summary = QuerySummary(state, self.query)
-        middle = column(self.summary, bar, self.filters, self.far, self.view, spacing=4)
+        self.summary, self.relearn = QuerySummary(state, self.query), RelearnNotice(state)
+        notes = self.relearn, self.far
+        middle = column(self.summary, bar, self.filters, *notes, self.view, spacing=4)
         middle.setContentsMargins(10, 8, 0, 0)
         self.arrange(self.query.widget, frame(middle, "canvas"), self.details.widget)
         self.keyboard_home = self.grid

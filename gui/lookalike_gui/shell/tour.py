@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QUndoStack
 from PySide6.QtWidgets import QFrame
 
-from lookalike.collection import demo_folder, demo_query
+from lookalike.collection import demo_folder, demo_query, demo_sample
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, icon_button, row
@@ -58,14 +58,15 @@ STOPS = (
     ),
     TourStop(
         "Tune/Curves",
-        "Tune finds the features that give the minimum probability of error. Press its button.",
-        Task.RUN,
+        "Tune finds the features that give the minimum probability of error. Click a curve, and "
+        "then one of its results.",
+        Task.CHOOSE_IMAGE,
     ),
     TourStop(
         "Sample/Samples",
         "Sample draws what a representation cannot tell from your picture: its intrinsic "
         "generalization.",
-        image="gravel/gravel-06.png",
+        image=demo_sample(),
     ),
     TourStop(
         "Recognise/Rates",

@@ -1,9 +1,9 @@
 """Curves against dimension or cost, under their hull; pointed at and clicked."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from functools import partial
 
 import numpy as np
 import pyqtgraph as pg
@@ -12,11 +12,12 @@ from PySide6.QtGui import QKeyEvent, QMouseEvent
 
 from lookalike.images import Array
 from lookalike.settings import MAX_DIMENSION
-from lookalike.tuning import DIMENSIONS, Chart, Place, TuningRun, Vertex, curve_sources, curve_title
+from lookalike.tuning import DIMENSIONS, Chart, Place, TuningRun, curve_sources, curve_title
 from lookalike.validation import Criterion
 from lookalike_gui.state import State
 from lookalike_gui.tune.legend import Legend
-from lookalike_gui.tune.overlay import HullOverlay, Mark
+from lookalike_gui.tune.overlay import HullOverlay
+from lookalike_gui.tune.placed_curves import HorizontalAxis, PlacedCurves
 from lookalike_gui.widgets.layout import icon_button
 from lookalike_gui.widgets.plot import Plot, Series
 from lookalike_gui.widgets.text import Line
@@ -26,18 +27,6 @@ HULL = "\thull"  # no curve has this name, since theirs are printable
 _LEAST_SPAN, _MARGIN = 5, 0.04  # in points, and as a share of the span
 
 
-class HorizontalAxis(NamedTuple):
-    title: str
-    label: str
-    unit: str = ""
-    """A cost has one, and a logarithmic scale."""
-
-
-AXES = {
-    "dimension": HorizontalAxis("dimension", "Features kept (dimension)"),
-    "bytes": HorizontalAxis("bytes an image", "What is compared of each image (bytes)", "B"),
-    "time": HorizontalAxis("time an image", "Time to encode an image, on this machine (ms)", "ms"),
-}
 _TICKS = [
     [(math.log10(x), f"{x:g}") for n in range(-3, 6) for x in (m * 10.0**n for m in some)]
     for some in ((1,), (2, 5))
@@ -59,13 +48,11 @@ class CurvesPlot(Plot):
 
     def __init__(self, state: State) -> None:
         super().__init__(state, "Precision against dimension", "", "", zoomable=True)
-        self.chart: Chart | None = None
+        self.placed: PlacedCurves | None = None
         self._others: Mapping[str, Chart] = {}
         self._all: dict[str, Series] = {}  # the hidden ones too
         self._point: Place | None = None
         self._tags: dict[Place, str] = {}
-        self._axis = AXES["dimension"]
-        self._x: dict[str, Array] = {}  # where each curve's dimensions are drawn
         self._hovered: float | None = None
         self._highlighted: str | None = None
         self._fitting = True  # until the user zooms
@@ -89,6 +76,10 @@ class CurvesPlot(Plot):
         self.view.installEventFilter(self)
         self.view.viewport().installEventFilter(self)
 
+    @property
+    def chart(self) -> Chart | None:
+        return self.placed.chart if self.placed else None
+
     def restyle(self) -> None:
         self._hovered = None  # an export shows nothing of the pointer
         super().restyle()
@@ -106,13 +97,15 @@ class CurvesPlot(Plot):
         costs: Mapping[str, Array],
     ) -> None:
         """Draw a run's curves against an axis. `others` are overlaid, each as its best curve."""
-        self._x = {n: np.log10(costs[n]) if axis.unit else DIMENSIONS for n in run.ranks}
         shown = run.ranks.keys() - self.legend.hidden
         if not shown:  # those that were left on show are another run's
             for name in run.ranks:
                 self.legend.entries[name].setChecked(True)
-        self.chart = chart = run.chart(criterion, recall, shown or None)
+        chart = run.chart(criterion, recall, shown or None)
         assert chart is not None
+        styles = {name: style for style, name in enumerate({**curve_sources(), **run.ranks})}
+        x = {name: np.log10(costs[name]) if axis.unit else DIMENSIONS for name in run.ranks}
+        self.placed = placed = PlacedCurves(chart, axis, x, styles)
         wanted = {name for other in others for name in other.ranks} - self.legend.hidden
         overlays = {other.name: other.chart(criterion, recall, wanted) for other in others}
         self._others = {name: one for name, one in overlays.items() if one is not None}
@@ -122,17 +115,12 @@ class CurvesPlot(Plot):
             self.set_labels(axis.label, f"{what} (%)")
             self.item.getAxis("bottom").setTicks(_TICKS if axis.unit else None)
             self.legend.widest_place = f"0.0188 {axis.unit}" if axis.unit else "64"
-            self._axis, self._fitting, self._hovered = axis, True, None
-        styles = list({**curve_sources(), **run.ranks})
-        self._all = {
-            n: Series(curve_title(n), (), (), styles.index(n), width=1.6) for n in run.ranks
-        }
+            self._fitting, self._hovered = True, None
+        self._all = {n: Series(curve_title(n), (), (), styles[n], width=1.6) for n in run.ranks}
         for name, curve in chart.curves.items():
             band = (100 * curve.band[0], 100 * curve.band[1])
-            self._all[name] = replace(
-                self._all[name], x=self._x[name], y=100 * curve.mean, band=band
-            )
-        corners, heights = np.array([vertex[:2] for vertex in self._vertices(chart)]).T
+            self._all[name] = replace(self._all[name], x=x[name], y=100 * curve.mean, band=band)
+        corners, heights = np.array([vertex[:2] for vertex in placed.vertices]).T
         self._all[HULL] = Series("Hull", corners, 100 * heights, role="text", width=5, behind=True)
         for style, (name, other) in enumerate(self._others.items(), 1):
             self._all[name] = Series(name, DIMENSIONS, 100 * other.envelope, style, "muted", 1.2)
@@ -140,12 +128,6 @@ class CurvesPlot(Plot):
         self._fill_legend()
         self._draw()
         self._refit()
-
-    def _vertices(self, chart: Chart) -> list[Vertex]:
-        """List the hull's corners. Against a cost it ends at its peak: none would pay for less."""
-        vertices = chart.vertices(self._x)
-        peak = int(np.argmax([chart.sign * vertex.value for vertex in vertices]))
-        return vertices[: peak + 1] if self._axis.unit else vertices
 
     def mark(self, point: Place, tags: Mapping[Place, str]) -> None:
         """Ring a point, whose curve comes into focus, and give some others a word in the lane."""
@@ -171,11 +153,11 @@ class CurvesPlot(Plot):
         self._draw()
 
     def _draw(self) -> None:
-        if (chart := self.chart) is None:
+        if (placed := self.placed) is None:
             return
         shown = {key: one for key, one in self._all.items() if key not in self.legend.hidden}
         highlighted = self._highlighted if self._highlighted in shown else None
-        focus = highlighted or (self._point or [chart.best.curve])[0]
+        focus = highlighted or (self._point or placed.chart.best.place)[0]
         self.set_series(
             [
                 replace(
@@ -187,44 +169,21 @@ class CurvesPlot(Plot):
                 for key, one in shown.items()
             ]
         )
-        self.overlay.marks = self._named_marks(chart)
-        is_ringed = self._point is not None and self._point[0] in chart.curves
-        self.overlay.ring = self._mark(*self._point) if self._point and is_ringed else None
+        self.overlay.marks = placed.named_marks(self._tags, with_hull=HULL in shown)
+        point = self._point if self._point and self._point[0] in placed.chart.curves else None
+        self.overlay.ring = point and placed.mark(*point)
         self._read_out()
-
-    def _mark(self, curve: str, dimension: int, text: str = "", is_strong: bool = False) -> Mark:
-        one = self._all[curve]
-        x, y = float(one.x[dimension - 1]), float(one.y[dimension - 1])
-        return Mark(curve, dimension, x, y, one.style, text, is_strong)
-
-    def _named_marks(self, chart: Chart) -> list[Mark]:
-        """List the tagged points, the vertices where the hull changes hands, and the other ones."""
-        best = chart.best.place
-        tags = {best: "", **{p: tag for p, tag in self._tags.items() if p[0] in chart.curves}}
-        marks = []
-        for (curve, dimension), tag in tags.items():
-            star = "★ " if (curve, dimension) == best else ""
-            text = f"{star}{curve_title(curve)} {dimension}"
-            marks.append(self._mark(curve, dimension, f"{tag}: {text}" if tag else text, True))
-        changes, others, before = list[Mark](), list[Mark](), None
-        for _, _, owners in () if HULL in self.legend.hidden else self._vertices(chart):
-            names = [name for name, _ in owners]
-            if not any(owner in tags for owner in owners):
-                text = f"{_owners_title(names, len(chart.curves))} {owners[0][1]}"
-                (others if names == before else changes).append(self._mark(*owners[0], text))
-            before = names
-        return marks + changes + others
 
     def _read_out(self) -> None:
         """Follow the pointer with the crosshair, or else rest it on the ringed point."""
-        if (chart := self.chart) is None:
+        if (placed := self.placed) is None:
             return
-        is_ringed = self._point is not None and self._point[0] in chart.curves
-        rest = self._point if self._point and is_ringed else chart.best.place
-        x = self._mark(*rest).x if self._hovered is None else self._hovered
-        within = {name: chart.dimension_within(name, self._x[name], x) for name in chart.curves}
+        chart, unit = placed.chart, placed.axis.unit
+        rest = self._point if self._point and self._point[0] in chart.curves else chart.best.place
+        x = placed.mark(*rest).x if self._hovered is None else self._hovered
+        within = {name: chart.dimension_within(name, placed.x[name], x) for name in chart.curves}
         within |= dict([rest] if self._hovered is None else [])
-        self.overlay.crossings = [self._mark(name, d) for name, d in within.items() if d]
+        self.overlay.crossings = [placed.mark(name, d) for name, d in within.items() if d]
         values = {
             key: float(np.interp(x, one.x, one.y))
             for key, one in self._all.items()
@@ -232,14 +191,15 @@ class CurvesPlot(Plot):
         }
         values |= {mark.curve: mark.height for mark in self.overlay.crossings}
         cost = f"{10**x:.3g}" if x < 2 else f"{10**x:,.0f}"
-        self.legend.read_out(f"{cost} {self._axis.unit}" if self._axis.unit else f"{x:g}", values)
+        self.legend.read_out(f"{cost} {unit}" if unit else f"{x:g}", values)
         self.overlay.crosshair = x
         self.overlay.update()
 
     def table(self) -> Iterator[Sequence[object]]:
         """List the plotted numbers, with costs as they are, and not as their logarithms."""
+        is_cost = self.placed is not None and bool(self.placed.axis.unit)
         for name, x, *rest in super().table():
-            yield [name, 10**x if self._axis.unit and isinstance(x, float) else x, *rest]
+            yield [name, 10**x if is_cost and isinstance(x, float) else x, *rest]
 
     def _stop_fitting(self) -> None:
         self._fitting = False
@@ -250,8 +210,9 @@ class CurvesPlot(Plot):
 
     def _refit(self) -> None:
         """Fit the range in round steps, so that the axes hold still while curves move."""
-        if (chart := self.chart) is None or not self._fitting:
+        if (placed := self.placed) is None or not self._fitting:
             return
+        chart = placed.chart
         charts = [chart, *(c for key, c in self._others.items() if key not in self.legend.hidden)]
         best = chart.best
         heights = [100 * end for one in charts for end in one.span]
@@ -265,15 +226,15 @@ class CurvesPlot(Plot):
         lane = span * min(self.overlay.lane.height() / max(self.overlay.field.height(), 1), 0.4)
         below, above = (0, lane) if chart.sign > 0 else (lane, 0)
         heights = [low - _MARGIN * span - below, low + (1 + _MARGIN) * span + above]
-        across = np.concatenate([self._x[name] for name in chart.curves])
-        room = 0.1 if self._axis.unit else 1
+        across = np.concatenate([placed.x[name] for name in chart.curves])
+        room = 0.1 if placed.axis.unit else 1
         self.item.setRange(
             xRange=(across.min() - room, across.max() + room), yRange=heights, padding=0
         )
 
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
-        if isinstance(event, QMouseEvent) and self.chart is not None:
-            return watched is not self.view and self._follow_mouse(event, self.chart)
+        if isinstance(event, QMouseEvent) and self.placed is not None:
+            return watched is not self.view and self._follow_mouse(event, self.placed)
         if isinstance(event, QKeyEvent) and event.type() == QEvent.Type.KeyPress:
             return self._follow_key(event)
         if event.type() == QEvent.Type.Leave:
@@ -281,28 +242,15 @@ class CurvesPlot(Plot):
             self._read_out()
         return False
 
-    def _follow_mouse(self, event: QMouseEvent, chart: Chart) -> bool:
+    def _follow_mouse(self, event: QMouseEvent, placed: PlacedCurves) -> bool:
         """The left button picks, and pins when it clicks twice. The others pan and zoom."""
         scene, box = self.view.mapToScene(event.position().toPoint()), self.item.getViewBox()
         at = box.mapSceneToView(scene)
-        x = at.x() if self._axis.unit else min(max(round(at.x()), 1), MAX_DIMENSION)
+        x = at.x() if placed.axis.unit else min(max(round(at.x()), 1), MAX_DIMENSION)
         if x != self._hovered:
             self._hovered = x
             self._read_out()
-
-        def nearest(names: Iterable[str]) -> Place:
-            """Find the point in the pointer's dimension, or else the nearest on the screen."""
-            across, up = box.viewPixelSize()
-            gaps = {
-                (name, int(dimension)): math.hypot((own_x - x) / across, (y - at.y()) / up)
-                for name in names
-                for dimension, own_x, y in zip(
-                    DIMENSIONS, self._x[name], self._all[name].y, strict=True
-                )
-                if self._axis.unit or own_x == x
-            }
-            return min(gaps, key=gaps.__getitem__)
-
+        nearest = partial(placed.nearest, (x, at.y()), box.viewPixelSize())
         if not event.buttons() & Qt.MouseButton.LeftButton:
             return event.button() == Qt.MouseButton.LeftButton
         if event.type() == QEvent.Type.MouseButtonDblClick:
@@ -312,7 +260,7 @@ class CurvesPlot(Plot):
         elif mark := self.overlay.mark_at(box.mapFromScene(scene)):
             self.picked.emit(mark.curve, mark.dimension)
         else:
-            self.picked.emit(*nearest(chart.curves))
+            self.picked.emit(*nearest(placed.chart.curves))
         return True
 
     def _follow_key(self, event: QKeyEvent) -> bool:
@@ -324,12 +272,6 @@ class CurvesPlot(Plot):
         if (step := ARROWS.get(Qt.Key(event.key()))) is None:
             return False
         names, self._hovered = list(self.chart.curves), None
-        transform = names[(names.index(self._point[0]) + round(step.y())) % len(names)]
-        self.picked.emit(transform, min(max(self._point[1] + round(step.x()), 1), MAX_DIMENSION))
+        curve = names[(names.index(self._point[0]) + round(step.y())) % len(names)]
+        self.picked.emit(curve, min(max(self._point[1] + round(step.x()), 1), MAX_DIMENSION))
         return True
-
-
-def _owners_title(owners: Sequence[str], n_curves: int) -> str:
-    if len(owners) > 2:
-        return "All at" if len(owners) == n_curves else f"{len(owners)} tie at"
-    return " = ".join(map(curve_title, owners))

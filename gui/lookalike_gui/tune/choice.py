@@ -6,7 +6,7 @@ from PySide6.QtCore import QModelIndex, Qt, Signal
 from PySide6.QtWidgets import QGridLayout, QPushButton, QWidget
 
 from lookalike.settings import SearchSettings
-from lookalike.tuning import Finalist, Place, TuningRun, curve_title, winner
+from lookalike.tuning import Finalist, Place, TuningRun, curve_title, verdict, winner
 from lookalike.validation import Criterion
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, column, frame, heading, row
@@ -128,7 +128,7 @@ class HeldOutEvidence(QWidget):
             for place, cell in enumerate(cells):
                 cell.setVisible(place < len(texts))
                 cell.setText(texts[place] if place < len(texts) else "")
-        self.verdict.setText(run.verdict(criterion, recall))
+        self.verdict.setText(verdict(run, criterion, recall))
         measures = criterion.capitalize() + (" and mAP" if run.best_match else "")
         note = f"{measures}, on {run.sizes.n_queries} searches that took no part."
         if not run.keeps_default:

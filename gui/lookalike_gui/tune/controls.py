@@ -4,11 +4,11 @@ from PySide6.QtCore import QObject, Signal
 from PySide6.QtWidgets import QCheckBox
 
 from lookalike.representations import MAX_COMPONENTS, MAX_PATCHES, MIN_PATCHES
-from lookalike.transforms import COMMON_FAMILIES, ORDERS, TRANSFORMS
+from lookalike.transforms import COMMON_FAMILIES, ORDERS
 from lookalike.tuning import PRESETS, TuneOptions, curve_sources
 from lookalike.validation import MAX_FOLDS, Criterion
 from lookalike_gui.state import State
-from lookalike_gui.tune.chart import AXES
+from lookalike_gui.tune.placed_curves import AXES
 from lookalike_gui.widgets.layout import (
     Collapsible,
     choice,
@@ -69,7 +69,6 @@ class TuneControls(QObject):
         self.preset.currentIndexChanged.connect(self._follow_preset)
         self.criterion_box.currentIndexChanged.connect(self._follow_view)
         self.axis.currentIndexChanged.connect(self._follow_view)
-        self.supervised.toggled.connect(self._add_vector)
         self.recall_slider.valueChanged.connect(self._follow_view)
         self.reset()
         self._follow_view()
@@ -106,14 +105,6 @@ class TuneControls(QObject):
         for count in (self.folds, self.seed):
             count.setValue(0)
         self._follow_preset()
-
-    def _add_vector(self, is_supervised: bool) -> None:
-        """Labels are learned from a vector, so see that there is one."""
-        if is_supervised and set(self.curves.ticked()) <= TRANSFORMS.keys():
-            for name in TuneOptions(supervised=True).curves:
-                self.curves.boxes[name].setChecked(
-                    name not in TRANSFORMS or name in self.curves.ticked()
-                )
 
     def _follow_preset(self) -> None:
         preset = PRESETS[self.preset.currentData()]

@@ -6,18 +6,23 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
+from lookalike.collection import demo_folder
 from lookalike.errors import LookalikeError
-from lookalike.exporting import (
-    COLLECTION,
-    Call,
-    options_of,
-)
+from lookalike.exporting import COLLECTION, Call, options_of
 from lookalike.images import Array
-from lookalike.tuning import Place, TuningRun, bytes_per_image, milliseconds_per_image, tuning
+from lookalike.tuning import (
+    Place,
+    TuningRun,
+    bytes_per_image,
+    milliseconds_per_image,
+    tuning,
+    verdict,
+)
 from lookalike_gui.state import State
-from lookalike_gui.tune.chart import AXES, CurvesPlot
+from lookalike_gui.tune.chart import CurvesPlot
 from lookalike_gui.tune.choice import FinalistTable, place_title
 from lookalike_gui.tune.controls import TuneControls
+from lookalike_gui.tune.placed_curves import AXES
 from lookalike_gui.tune.point_panel import PointPanel
 from lookalike_gui.tune.results import PointResults, Side
 from lookalike_gui.tune.run_list import RunList
@@ -41,6 +46,7 @@ class CurvesPage(Workspace):
         self._pins: list[Place] = []
         self._pinned_in: object = None  # the options of the run that they belong to
         self._timed: tuple[TuningRun | None, dict[str, Array] | None] = None, None
+        self._visited: object = None  # the last collection whose kept runs were on show
         self.controls, self.runs = TuneControls(state, self), RunList(state)
         self.plot, self.preview = CurvesPlot(state), PointResults(state)
         self.finalists, self.summary = FinalistTable(state), Text(role="muted")
@@ -71,6 +77,7 @@ class CurvesPage(Workspace):
         self.fold_changed.connect(self._draw)
         self.controls.view_changed.connect(self._draw)
         self.runs.changed.connect(self._draw_soon)
+        self.runs.changed.connect(self._start_on_demo)
         self.point.inputs_checked.connect(self._draw_soon)
         state.collection_changed.connect(self._forget)
         state.collection_changed.connect(self.controls.reset)
@@ -82,6 +89,17 @@ class CurvesPage(Workspace):
     def showEvent(self, event: QShowEvent) -> None:
         self.controls.curves.refresh()
         self._draw()
+        self._start_on_demo()
+
+    def _start_on_demo(self) -> None:
+        """Run unasked on arrival, if it is the demo and has no run. A user's own may take long."""
+        collection = self._state.collection
+        if not (self.runs.is_loaded and self.isVisible()) or collection is self._visited:
+            return
+        self._visited = collection
+        is_demo = collection is not None and collection.folder == demo_folder()
+        if is_demo and not (self.runs.runs or self.button.running):
+            self._start()
 
     def _forget(self) -> None:
         self._picked, self._pins = None, []
@@ -142,7 +160,7 @@ class CurvesPage(Workspace):
         self.summary.setText(run.sizes.describe() if run else "")
         if run is None:
             self.point.clear()
-            self.plot.chart = None
+            self.plot.placed = None
             return
         if run.options is not self._pinned_in:
             self._pins, self._pinned_in = [], run.options
@@ -160,11 +178,8 @@ class CurvesPage(Workspace):
 
     def _costs(self, run: TuningRun) -> dict[str, Array] | None:
         """Return the costs on the chosen axis. Times are measured once the run has let go."""
-        axis, collection, jobs = (
-            self.controls.axis.currentData(),
-            self._state.collection,
-            self._state.jobs,
-        )
+        axis = self.controls.axis.currentData()
+        collection, jobs = self._state.collection, self._state.jobs
         if axis != "time":
             return bytes_per_image(run) if axis == "bytes" else None
         if run is not self._timed[0] and collection is not None and not self.button.running:
@@ -179,8 +194,8 @@ class CurvesPage(Workspace):
 
     def _summary(self, run: TuningRun) -> str:
         """Say what the panels would, while they are folded."""
-        verdict = run.verdict(self.controls.criterion, self.controls.recall) if run.held_out else ""
-        return f"{run.title}. {verdict}"
+        words = verdict(run, self.controls.criterion, self.controls.recall) if run.held_out else ""
+        return f"{run.title}. {words}"
 
     def _place(self) -> Place | None:
         """Return the point that was picked; or else the run's choice, or else the hull's peak."""

@@ -3,15 +3,16 @@
 from collections.abc import Mapping
 from functools import partial
 
-from PySide6.QtCore import QEvent, QPointF, QRectF, QSize, Qt, Signal
+from PySide6.QtCore import QEvent, QPointF, QRect, QRectF, QSize, Qt, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent
 from PySide6.QtWidgets import QAbstractButton, QSizePolicy, QWidget
 
 from lookalike_gui.theme import Theme
 from lookalike_gui.tune.overlay import paint_marker
-from lookalike_gui.widgets.text import Text, displayable
+from lookalike_gui.widgets.text import Text, displayable, plain_tip
 
-_LINE, _GAP, _WIDEST_NAME = 24, 5, 200
+_LINE, _GAP = 24, 5
+_NAME_WIDTHS = (200, 110, 70)  # names are shortened to these in turn, to stay within two rows
 _WIDEST_VALUE = "100.0"
 _ARRIVALS = {QEvent.Type.Enter: True, QEvent.Type.FocusIn: True}
 _ARRIVALS |= {QEvent.Type.Leave: False, QEvent.Type.FocusOut: False}
@@ -26,21 +27,19 @@ class LegendEntry(QAbstractButton):
         self._theme, self._is_pointed = theme, False
         self.pen, self.value = QPen(), ""
         self.marker: int | None = None
+        self.name_width = _NAME_WIDTHS[0]
         self.setCheckable(True)
         self.setChecked(True)
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
-        self.setToolTip("Click to hide or show")
 
-    @property
-    def _name(self) -> str:
-        return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, _WIDEST_NAME)
+    def _name(self, width: int) -> str:
+        return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, width)
 
-    def sizeHint(self) -> QSize:
+    def width_with(self, name_width: int) -> int:
         """There is room for any value, so that nothing moves as the crosshair does."""
-        metrics = self.fontMetrics()
-        text = metrics.horizontalAdvance(f"{self._name} {_WIDEST_VALUE}")
-        return QSize(_LINE + 3 * _GAP + text, metrics.height() + 6)
+        text = f"{self._name(name_width)} {_WIDEST_VALUE}"
+        return _LINE + 3 * _GAP + self.fontMetrics().horizontalAdvance(text)
 
     def event(self, event: QEvent) -> bool:
         if event.type() in _ARRIVALS:
@@ -65,8 +64,8 @@ class LegendEntry(QAbstractButton):
                 paint_marker(painter, at, self.marker, 4.5, self.pen.color(), colour("canvas"))
             area, align = self.rect().adjusted(_LINE + 2 * _GAP, 0, 0, 0), Qt.AlignmentFlag
             painter.setPen(colour("muted"))
-            painter.drawText(area, align.AlignVCenter, self._name)
-            area.adjust(self.fontMetrics().horizontalAdvance(f"{self._name} "), 0, 0, 0)
+            painter.drawText(area, align.AlignVCenter, name := self._name(self.name_width))
+            area.adjust(self.fontMetrics().horizontalAdvance(f"{name} "), 0, 0, 0)
             painter.setPen(colour("text"))
             painter.drawText(area, align.AlignVCenter, self.value)
 
@@ -102,9 +101,10 @@ class Legend(QWidget):
         for key, (title, pen, marker) in looks.items():
             entry = self.entries[key]
             entry.setText(displayable(title))
+            entry.setToolTip(plain_tip(f"{title}: click to hide or show"))
             entry.pen, entry.marker = pen, marker
         self.updateGeometry()
-        self._flow(self.width(), move=True)
+        self._place_entries()
         self.update()
 
     def _new_entry(self, key: str) -> LegendEntry:
@@ -127,25 +127,34 @@ class Legend(QWidget):
             entry.setAccessibleName(f"{entry.text()} {entry.value}")
         self.update()
 
-    def _flow(self, width: int, *, move: bool) -> int:
+    def _flow(self, width: int) -> tuple[int, list[QRect]]:
+        """Return the width of a name, and the areas of the place and then of each entry."""
         step = self.fontMetrics().height() + 6
         indent = self.fontMetrics().horizontalAdvance(f"At {self.widest_place}") + 3 * _GAP
-        x, y = indent, 0
-        for entry in self.entries.values():
-            own = entry.sizeHint().width()
-            x, y = (indent, y + step) if x > indent and x + own > width else (x, y)
-            if move:
-                entry.setGeometry(x, y, own, step)
-            x += own
-        if move:
-            self.place.setGeometry(0, 0, indent, step)
-        return y + step
+        for name_width in _NAME_WIDTHS:
+            areas = [QRect(0, 0, indent, step)]
+            for entry in self.entries.values():
+                last = areas[-1]
+                area = QRect(last.right() + 1, last.y(), entry.width_with(name_width), step)
+                if area.right() >= width and len(areas) > 1:
+                    area.moveTo(0, area.y() + step)
+                areas.append(area)
+            if areas[-1].y() <= step:
+                break
+        return name_width, areas
+
+    def _place_entries(self) -> None:
+        name_width, (first, *areas) = self._flow(self.width())
+        self.place.setGeometry(first)
+        for entry, area in zip(self.entries.values(), areas, strict=True):
+            entry.name_width = name_width
+            entry.setGeometry(area)
 
     def heightForWidth(self, width: int) -> int:
-        return self._flow(width, move=False)
+        return self._flow(width)[1][-1].bottom() + 1
 
     def sizeHint(self) -> QSize:
         return QSize(self.width(), self.heightForWidth(self.width()))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        self._flow(self.width(), move=True)
+        self._place_entries()

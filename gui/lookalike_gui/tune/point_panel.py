@@ -8,7 +8,7 @@ from PySide6.QtWidgets import QPushButton
 
 from lookalike.images import Array
 from lookalike.jobs import Progress
-from lookalike.tuning import Chart, Place, TuningRun, curve_title
+from lookalike.tuning import Chart, Place, TuningRun, curve_title, is_supported
 from lookalike.validation import Criterion, LabelledSet
 from lookalike.wording import counted
 from lookalike_gui.state import State
@@ -104,8 +104,8 @@ class PointPanel(QObject):
         is_stale = (now := self._inputs()) is not None and run.is_stale(*now)
         self.stale.setVisible(is_stale)
         is_choice = bool(run.held_out) and place == run.chosen
-        is_supported = is_choice and not is_stale and run.supports_choice(criterion, recall)
-        self.buttons.offer(settings, is_supported=is_supported)
+        is_advised = is_choice and not is_stale and is_supported(run, criterion, recall)
+        self.buttons.offer(settings, is_supported=is_advised)
         other = "The hull's peak" if place == chart.best.place else "Your point"
         self.kind.setText("The run's choice" if is_choice else other)
         value, error = curve.mean[dimension - 1], curve.error[dimension - 1]

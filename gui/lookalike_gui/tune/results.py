@@ -4,42 +4,134 @@ from collections.abc import Sequence
 from functools import partial
 from typing import NamedTuple
 
-from PySide6.QtCore import Signal
-from PySide6.QtGui import QResizeEvent
+from PySide6.QtCore import QPoint, QRectF, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent, QPen, QResizeEvent, QShowEvent
 from PySide6.QtWidgets import QWidget
 
 from lookalike.images import Array
 from lookalike.search import Ranking
 from lookalike.tuning import Place, PointPreview, TuningRun
 from lookalike_gui.state import State
-from lookalike_gui.widgets.cells import PADDING, Cell, caption_height
+from lookalike_gui.widgets.cells import PADDING, SMALL, Cell, caption_height
 from lookalike_gui.widgets.grid import ThumbnailGrid
 from lookalike_gui.widgets.layout import button, column, row
+from lookalike_gui.widgets.pictures import CORNER_RADIUS, Picture, load_picture
 from lookalike_gui.widgets.text import Line, Text
 
-_SHOWN, _SIDE, _LEAST_SIDE = 30, 88, 44
+_SHOWN, _COUNTED = 30, 10
+_SIDE, _LEAST_SIDE, _QUERY_SIDE = 88, 44, 512  # pixels
 NO_QUERY = "Click an image in Search, or drop one here, to see its results."
 _PIN_TIP = "Keep these results on show, to compare another point with them (P, or double-click)"
+
+
+class MarkedGrid(ThumbnailGrid):
+    """It frames and crosses the results that have another label than the query's."""
+
+    def __init__(self, state: State, name: str) -> None:
+        super().__init__(state, name, side=_SIDE)
+        self._theme = state.theme
+        self.right_label: str | None = None
+
+    @property
+    def wrong_rows(self) -> list[int]:
+        """An image without a label is not known to be wrong."""
+        cells = self.cells if self.right_label else ()
+        return [
+            n for n, cell in enumerate(cells) if cell.item.label not in (None, self.right_label)
+        ]
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        super().paintEvent(event)
+        ink, ground = self._theme.colour("bad"), self._theme.colour("canvas")
+        side = self.fontMetrics().height() + 2
+        with QPainter(self.viewport()) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            for cell in (self.visualRect(self.model().index(n, 0)) for n in self.wrong_rows):
+                inset = (cell.width() - self.room.width()) // 2
+                area = QRectF(cell.topLeft() + QPoint(inset, inset), self.room)
+                painter.setPen(QPen(ink, 3))
+                painter.setBrush(Qt.BrushStyle.NoBrush)
+                painter.drawRoundedRect(area, CORNER_RADIUS, CORNER_RADIUS)
+                badge = QRectF(area.right() - side, area.top(), side, side)
+                painter.fillRect(badge, ink)
+                painter.setPen(ground)
+                painter.drawText(badge, Qt.AlignmentFlag.AlignCenter, "✗")
+
+
+class QueryThumbnail(QWidget):
+    """The current image, in line with a row of its results."""
+
+    def __init__(self, state: State) -> None:
+        super().__init__()
+        self._state = state
+        self.title, self.picture = Line("Query", "strong"), Picture("Query")
+        self.name, self.label = Line(), Line(role="muted")
+        self._gap = QWidget()
+        parts = self.title, self._gap, self.picture, 3, self.name, self.label, None
+        self.setLayout(column(*parts, spacing=0))
+        state.subject_changed.connect(self._load)
+
+    def showEvent(self, event: QShowEvent) -> None:
+        self._load()
+
+    def line_up(self, grid: ThumbnailGrid, side: int) -> None:
+        self.title.setFixedHeight(grid.y() - 2)
+        self._gap.setFixedHeight(2 + (2 if grid.is_small else PADDING))
+        self.picture.setFixedSize(side, side)
+        self.setFixedWidth(side)
+        for line in (self.name, self.label):
+            line.setVisible(not grid.is_small)
+
+    def _load(self) -> None:
+        state, subject, collection = self._state, self._state.subject, self._state.collection
+        if subject is not None and self.isVisible():
+            self.name.setText(subject.name)
+            self.label.setText(_present_label(state) or "")
+            state.jobs.start(
+                "point's query",
+                lambda _: load_picture(subject.source, collection, _QUERY_SIDE, state.contrast),
+                self.picture.set_image,
+                on_error=lambda _: self.picture.set_image(None),  # the results say why
+            )
+
+
+def _present_label(state: State) -> str | None:
+    """Return the current image's label, which may have changed since it was chosen."""
+    item = state.subject.item if state.subject else None
+    found = item and state.collection and state.collection.find(item)
+    return found.label if found else None
 
 
 class ResultGrid(QWidget):
     """Results under a caption. With `one_row`, they are as large as lets a row fill the height."""
 
+    resized = Signal(int)
+    """The side that a row's pictures now have room for."""
+
     def __init__(self, state: State, name: str, *, one_row: bool = False) -> None:
         super().__init__()
         self._state, self._one_row = state, one_row
         self.caption, self.note = Line(role="strong"), Text(role="muted")
+        self.caption.elision = Qt.TextElideMode.ElideRight
         self.detail = Line(role="muted")
-        self.grid = ThumbnailGrid(state, name, side=_SIDE)
+        self.grid = MarkedGrid(state, name)
         self.grid.setMinimumHeight(_LEAST_SIDE)
         self.header = row(self.caption, self.detail)
         self.header.setStretch(1, 1)
         self.setLayout(column(self.header, self.note, self.grid, spacing=2))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if self._one_row:
-            room = self.grid.height() - caption_height(self.fontMetrics()) - 2 * PADDING
-            self.grid.set_side(max(room, _LEAST_SIDE))
+        if not self._one_row:
+            return
+        height = self.grid.height()
+        side = height - caption_height(self.fontMetrics()) - 2 * PADDING
+        if side < SMALL:  # which has no caption
+            side = max(min(height - PADDING, SMALL - 1), _LEAST_SIDE)
+        for tried in range(side, side // 2, -2):  # a grid stretches its cells to fill its width
+            self.grid.set_side(tried)
+            if self.grid.room.height() <= side:
+                break
+        self.resized.emit(side)
 
     def say(self, caption: str, note: str) -> None:
         self.caption.setText(caption)
@@ -50,12 +142,13 @@ class ResultGrid(QWidget):
 
     def show_ranking(self, caption: str, ranking: Ranking, detail: str = "") -> None:
         hits = ranking.hits(_SHOWN)
-        subject = self._state.subject
-        if subject and subject.item and (label := subject.item.label):
-            first = [hit.item.label for hit in hits[:10]]
+        self.grid.right_label = label = _present_label(self._state)
+        if label and (first := [hit.item.label for hit in hits if hit.item.label][:_COUNTED]):
             caption += f": {first.count(label)} of {len(first)} right"
         self.caption.setText(caption)
-        self.caption.setToolTip("Right: among the first results, those with the query's label")
+        self.caption.setToolTip(
+            "Right: among the first labelled results, those with the query's label"
+        )
         self.detail.setText(detail)
         self.note.hide()
         self.grid.set_cells([Cell(hit.item, rank) for rank, hit in enumerate(hits, 1)])
@@ -87,9 +180,11 @@ class PointResults(QWidget):
         for results, pin in zip(self.sides, self.pins, strict=True):
             results.header.addWidget(pin)
             pin.setToolTip(_PIN_TIP)
-        self.setLayout(layout := row(*self.sides, spacing=12))
-        for side in (0, 1):
-            layout.setStretch(side, 1)
+        self.query = QueryThumbnail(state)
+        self.setLayout(layout := row(self.query, *self.sides, spacing=12))
+        for results in self.sides:
+            layout.setStretchFactor(results, 1)
+        self.sides[0].resized.connect(partial(self.query.line_up, self.sides[0].grid))
         state.subject_changed.connect(self._forget_scores)
         self.clear("")
 
@@ -105,8 +200,8 @@ class PointResults(QWidget):
         self._forget_scores()
         self._preview = self._shown = None
         self.sides[0].say(self.sides[0].grid.accessibleName(), note)
-        self.sides[1].hide()
-        self.pins[0].hide()
+        for part in (self.query, self.sides[1], self.pins[0]):
+            part.hide()
 
     def show_sides(self, run: TuningRun, sides: Sequence[Side]) -> None:
         state = self._state
@@ -118,9 +213,9 @@ class PointResults(QWidget):
         if self._preview is None or made_for != self._made_for:
             self._forget_scores()
             self._preview, self._made_for = PointPreview(collection, run), made_for
-        explorer, self._shown = self._preview, (run, sides)
-        n_searched, n_all = len(explorer.items), len(state.contents.items)
-        among = f", among {n_searched:,} images" if n_searched < n_all else ""
+        preview, self._shown = self._preview, (run, sides)
+        n_searched, n_all = len(preview.items), len(state.contents.items)
+        among = f"among {n_searched:,} images" if n_searched < n_all and len(sides) == 1 else ""
         self.sides[1].setVisible(len(sides) > 1)
         for side, results, pin in zip(sides, self.sides, self.pins, strict=False):
             pin.setText("Unpin" if side.is_pinned else "Pin")
@@ -128,15 +223,16 @@ class PointResults(QWidget):
             if (scores := self._scores.get(side.place[0])) is None:
                 results.caption.setText(f"{side.title}: searching…")
             else:
-                ranking = explorer.ranking(scores, side.place[1], subject.source)
-                results.show_ranking(side.title, ranking, f"for {subject.name}{among}")
+                ranking = preview.ranking(scores, side.place[1], subject.source)
+                results.show_ranking(side.title, ranking, among)
+                self.query.show()
         missing = list(dict.fromkeys(s.place[0] for s in sides if s.place[0] not in self._scores))
         if missing and not (set(missing) <= set(self._awaited) and "point" in state.jobs.running):
             self._awaited = missing
             state.jobs.start(
                 "point",
                 lambda progress: [
-                    {name: explorer.scores(run, name, subject.source, progress) for name in missing}
+                    {name: preview.scores(run, name, subject.source, progress) for name in missing}
                 ],
                 self._keep,
                 on_error=self.clear,

@@ -19,6 +19,7 @@ class RunList(QWidget):
         super().__init__()
         self._state = state
         self.runs: list[TuningRun] = []  # newest first
+        self.is_loaded = False
         self.list = QListWidget()
         self.list.setAccessibleName("Runs")
         self.list.setFixedHeight(4 * (self.fontMetrics().height() + 9))
@@ -68,13 +69,14 @@ class RunList(QWidget):
         self.changed.emit()
 
     def _load(self) -> None:
+        def show(kept: list[TuningRun]) -> None:
+            self.is_loaded = True
+            self._fill([*self.runs, *reversed(kept)])
+
+        self.is_loaded = False
         self._fill([])
         if (collection := self._state.collection) is not None:
-            self._state.jobs.start(
-                "runs",
-                lambda _: [kept_runs(collection)],
-                lambda kept: self._fill([*self.runs, *reversed(kept)]),
-            )
+            self._state.jobs.start("runs", lambda _: [kept_runs(collection)], show)
 
     def _delete(self) -> None:
         run, collection = self.current, self._state.collection

@@ -18,7 +18,7 @@ from lookalike.collection.stored_collections import store_of
 from lookalike.organising.suggestions import waiting_suggestions
 from lookalike.recognition.results import kept_comparisons
 from lookalike.store.database import from_npz
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
 from tests.pictures import item, labels, save, texture
 
 STORES = Path(__file__).parents[2] / "stores"

@@ -14,7 +14,7 @@ import tifffile
 import lookalike
 from lookalike import Collection, LookalikeError, cli
 from lookalike.store import project_file
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
 from tests.pictures import (
     item,
     label,

@@ -16,7 +16,7 @@ from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.results import Result
 from lookalike.settings import SearchSettings
 from lookalike.transforms import TRANSFORMS
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
 from tests.pictures import fingerprint, save, texture
 
 

@@ -23,7 +23,7 @@ from lookalike.neighbours.graph import Graph
 from lookalike.neighbours.links import fitted_reach
 from lookalike.networks import vision as network
 from lookalike.networks.words import load_image_embedder, load_text_embedder
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
 from tests.models import require, use_small_models
 from tests.pictures import item, save
 

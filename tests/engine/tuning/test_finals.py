@@ -15,7 +15,7 @@ from lookalike.tuning.model_selection import (
     winner,
     with_more_queries,
 )
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
 from lookalike.validation.labelled import LabelledSet
 from lookalike.validation.metrics import Gain, Ranks, average_precision
 from lookalike.validation.splits import RetrievalFold
@@ -121,6 +121,22 @@ def test_the_final_prefers_the_default_to_luck_and_to_harming_best_match():
     assert winning(clear) == winning(clear, {FIRST: -0.01}) == FIRST
     assert winning(clear, {FIRST: -0.05, SECOND: 0}) == SECOND
     assert winning(clear, {FIRST: -0.05, SECOND: -0.05}) == DEFAULT
+
+
+@pytest.mark.parametrize(("with_vector", "expected"), [(0.2, FIRST), (0.3, ("mine", 8))])
+def test_a_vector_gets_no_credit_for_what_the_winning_mixtures_gain(with_vector, expected):
+    wobble, mine = 0.1 * np.resize([1, -1], 40), ("mine", 8)
+    mixtures = {DEFAULT: 0 * wobble, FIRST: 0.1 + wobble}
+    best_match = {DEFAULT: 0 * wobble, FIRST: 0.2 + wobble, mine: with_vector + 2 * wobble}.get
+    earlier = compare_finalists(mixtures, best_match)
+    finalists = compare_finalists(mixtures | {mine: 0.4 + wobble}, best_match, [mine], earlier)
+    assert (finalists[:2], winner(finalists).place) == (earlier, expected)
+
+
+def test_the_vectors_curves_do_not_change_which_mixtures_are_chosen(noisy):
+    alone = lookalike.tune(noisy, split=SPLIT, recall=1, transforms=["dct"])
+    beside = lookalike.tune(noisy, split=SPLIT, recall=1, transforms=["dct", "spectral", "framed"])
+    assert beside.mixtures.key == alone.mixtures.key != SearchSettings().mixtures.key
 
 
 @pytest.mark.parametrize(

@@ -11,11 +11,14 @@ from lookalike.representations.mixtures import Mixtures
 from lookalike.tuning.feature_design import tuning
 from lookalike.tuning.options import PRESETS, TuneOptions
 from lookalike.tuning.preview import PointPreview
-from lookalike.tuning.runs import TuningRun, kept_runs
+from lookalike.tuning.run_storage import kept_runs
+from lookalike.tuning.runs import TuningRun
+from lookalike.tuning.verdicts import is_supported, verdict
 from lookalike.validation.metrics import Ranks
 from tests.pictures import save, texture
 
 QUICK = {"transforms": ["dct", "pca"]}
+HISTOGRAMS = ["spectral", "framed"]
 SPLIT = Split(validation=["*/[01].png"], queries=["*/[23].png"])
 
 
@@ -41,9 +44,9 @@ def hard(tmp_path):
 def test_on_grey_images_all_five_curves_meet_at_64_and_the_choice_lies_on_one(hard):
     result = lookalike.tune(hard, split=SPLIT, recall=1)
     curves = np.array(list(result.curves.values()))
-    assert list(result.curves) == ["dct", "pca", "wavelet", "fastica", "comon"]
-    assert curves.shape == (5, 64)
-    assert np.ptp(curves[:, -1]) < 1e-9 < np.ptp(curves[:, 10])
+    assert list(result.curves) == ["dct", "pca", "wavelet", "fastica", "comon", *HISTOGRAMS]
+    assert curves.shape == (7, 64)
+    assert np.ptp(curves[:5, -1]) < 1e-9 < np.ptp(curves[:5, 10])
     assert result.precision == result.curves[result.transform][result.dimension - 1]
     assert max(result.curves[result.winner]) == curves.max()
     assert hard.settings == SearchSettings()
@@ -158,7 +161,7 @@ def test_awkward_collections_give_sound_results(tmp_path, case):
         save(pixels, tmp_path / "f" / name)
     with Collection.open(tmp_path / "f") as collection:
         collection.update()
-        result = lookalike.tune(collection, transforms=["dct", "pca", "wavelet"])
+        result = lookalike.tune(collection, transforms=["dct", "pca", "wavelet", *HISTOGRAMS])
     rates = np.append(list(result.curves.values()), result.held_out_precision)
     assert 0 < rates.min() <= rates.max() <= 1
     assert ("quarters" in result.summary) == (case == "one label")
@@ -190,8 +193,8 @@ def test_the_verdict_weighs_the_gain_against_chance(chosen, default, words):
     ranks = {"chosen": chosen, "default": default}
     held_out = {which: Ranks(np.reshape(r, (-1, 1, 1))) for which, r in ranks.items()}
     run = TuningRun(TuneOptions(), None, SearchSettings(), held_out=held_out)
-    assert words in run.verdict("precision", 1)
-    assert words in run.verdict("error", 1)
+    assert words in verdict(run, "precision", 1)
+    assert words in verdict(run, "error", 1)
 
 
 def test_a_real_loss_under_best_match_alone_counts_against_the_choice():
@@ -199,10 +202,10 @@ def test_a_real_loss_under_best_match_alone_counts_against_the_choice():
     run = TuningRun(
         TuneOptions(), None, SearchSettings(), held_out={"chosen": first, "default": second}
     )
-    assert not run.default_is_better("precision", 1)
+    assert is_supported(run, "precision", 1)
     run = replace(run, best_match={"chosen": second, "default": first})
-    assert run.default_is_better("precision", 1)
-    assert "default is better for Best match" in run.verdict("precision", 1)
+    assert not is_supported(run, "precision", 1)
+    assert "default is better for Best match" in verdict(run, "precision", 1)
 
 
 @pytest.mark.parametrize("study", [lookalike.tune, lookalike.evaluate])

@@ -21,7 +21,7 @@ from lookalike.tuning.feature_design import tuning
 from lookalike.tuning.invariance import DISTORTIONS, distorted, measuring_invariance
 from lookalike.tuning.options import TuneOptions
 from lookalike.tuning.preview import PointPreview
-from lookalike.tuning.runs import kept_runs
+from lookalike.tuning.run_storage import kept_runs
 from tests.pictures import save, texture
 
 
@@ -134,7 +134,6 @@ def test_loaded_vectors_are_left_out_where_pixels_must_be_encoded(collection):
 def test_learning_labels_says_what_it_lacks(tmp_path):
     with pytest.raises(LookalikeError, match="learned from a vector"):
         TuneOptions(transforms=["dct"], supervised=True)
-    assert "spectral" in set(TuneOptions(supervised=True).curves) - set(TuneOptions().curves)
     for seed in range(2):
         save(texture("down", seed), tmp_path / f"f/{seed}.png")
     with Collection.open(tmp_path / "f") as collection:
@@ -143,10 +142,11 @@ def test_learning_labels_says_what_it_lacks(tmp_path):
             lookalike.tune(collection, supervised=True)
 
 
-def test_all_curves_rest_on_the_same_queries_and_have_costs(collection):
+def test_the_mixtures_curves_come_first_and_all_share_their_queries_and_have_costs(collection):
     options = TuneOptions(transforms=["dct", "wavelet", "spectral"], folds=3)
     runs = list(tuning(collection, options, Progress()))
     assert all(len({len(one.ranks) for one in run.ranks.values()}) == 1 for run in runs)
+    assert [list(run.ranks) for run in runs[:2]] == [["dct"], ["dct", "wavelet"]]
     run = runs[-1]
     assert list(run.ranks) == list(options.curves)
     sizes, times = bytes_per_image(run), milliseconds_per_image(collection, run, Progress())

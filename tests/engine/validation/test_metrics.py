@@ -106,3 +106,14 @@ def test_copies_do_not_count_as_finds(tmp_path):
         tuned = lookalike.tune(collection, transforms="dct", recall=0.01)
     assert "16 of the 32 images" in tuned.summary
     assert tuned.curves["dct"][47] < 0.8
+
+
+def test_the_range_leaves_out_a_lone_laggard_but_not_the_many_under_a_leader():
+    def span(*per_cents):
+        is_right = [np.arange(100)[:, None, None] < share for share in per_cents]
+        ranks = {str(n): Ranks(np.where(one, 1, 10**9)) for n, one in enumerate(is_right)}
+        return tuple(np.round(Chart.of(ranks, "precision", 1).span, 2))
+
+    assert span(92, 91, 90, 88, 70) == (0.88, 0.92)
+    assert span(80, 25, 24, 22, 15) == (0.15, 0.8)
+    assert span(90, 20) == (0.2, 0.9)
