@@ -1,7 +1,6 @@
 """Near-copies of ten kinds, planted among 300 of Corel-1k's photographs, and the check on them."""
 
 import shutil
-import time
 from collections import Counter
 from itertools import combinations
 
@@ -70,20 +69,24 @@ def plant_copies(paths, folder, count, rng):
     return originals
 
 
-def main():
-    paths = sorted((parser(__doc__).parse_args().data / "corel-1k").rglob("*.jpg"))
+def make_planted_set(data, root):
+    """Fill a new folder with photographs and copies, and return what `plant_copies` does."""
+    paths = sorted((data / "corel-1k").rglob("*.jpg"))
     chosen = np.random.default_rng(0).permutation(len(paths))[:N_PHOTOGRAPHS]
+    root.mkdir()
+    own = [shutil.copyfile(paths[n], root / paths[n].name) for n in sorted(chosen)]
+    return plant_copies(own, root / "copies", N_COPIES, np.random.default_rng(0))
+
+
+def main():
+    data = parser(__doc__).parse_args().data
     with scratch_home() as home:
-        (root := home / "images").mkdir()
-        own = [shutil.copyfile(paths[n], root / paths[n].name) for n in sorted(chosen)]
-        originals = plant_copies(own, root / "copies", N_COPIES, np.random.default_rng(0))
+        originals = make_planted_set(data, root := home / "images")
         with lookalike.Collection.open(root) as collection:
             collection.update()
-            began = time.process_time()
             sets = [
                 [item.path.name for item in s.items] for s in lookalike.check(collection).duplicates
             ]
-            seconds = time.process_time() - began
     pairs = {frozenset(pair) for names in sets for pair in combinations(names, 2)}
     true = {frozenset((name, path.name)): name for name, path in originals.items()}
     missed = Counter(
@@ -92,7 +95,6 @@ def main():
     print(f"{len(pairs & true.keys())} of {N_COPIES} found; missed: {dict(missed)}")
     n_first = sum(names[0] in originals for names in sets)
     print(f"{len(pairs - true.keys())} false pairs; {n_first} copies put before their originals")
-    print(f"The check took {seconds:.1f} s of the processor")
 
 
 if __name__ == "__main__":

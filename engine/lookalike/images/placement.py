@@ -1,6 +1,6 @@
 """Where one picture lies in an edited version of it: turned, mirrored, resized or cropped.
 
-`alignment.register` finds a crop. This makes its answer exact to the pixel and parallel to the
+`register` finds a crop. This makes its answer exact to the pixel and parallel to the
 sides, prefers the simplest edit that fits, and says which parts have changed.
 
 Places are (y, x) in full-size pixels from the top left corner of a picture with its margin.
@@ -16,8 +16,8 @@ import numpy as np
 import scipy  # its submodules load on first use
 from PIL import Image
 
-from lookalike.images.alignment import register
 from lookalike.images.pixels import Array
+from lookalike.images.registration.alignment import register
 
 # The sides of the square grids whose areas two pictures are compared at.
 _COARSE, _FINE = 48, 128

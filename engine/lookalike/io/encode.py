@@ -32,7 +32,8 @@ def encode_thumbnail(pixels: Pixels) -> bytes:
 
 
 def decode_thumbnail(data: bytes) -> Pixels:
-    return np.asarray(open_image(io.BytesIO(data), ["JPEG"]))
+    """Read what `encode_thumbnail` made, in half of Pillow's time but without its limit on size."""
+    return np.asarray(imagecodecs.jpeg8_decode(data))
 
 
 def check_output(path: Path, images: Iterable[Path]) -> None:

@@ -15,7 +15,7 @@ from lookalike.organising.checks import Outlier as Outlier
 from lookalike.organising.checks import SimilarShots as SimilarShots
 from lookalike.organising.checks import SuspectLabel as SuspectLabel
 from lookalike.organising.checks import check as check
-from lookalike.organising.copies import with_copies_confirmed as with_copies_confirmed
+from lookalike.organising.copies.hits import with_copies_confirmed as with_copies_confirmed
 from lookalike.organising.grouping import Dendrogram as Dendrogram
 from lookalike.organising.grouping import dendrogram as dendrogram
 from lookalike.organising.grouping import members as members

@@ -8,13 +8,13 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from lookalike.collection.collection import Collection
-from lookalike.images.differences import Alteration
 from lookalike.images.pixels import Array
 from lookalike.items.item import Item, natural_key
 from lookalike.jobs import Progress
 from lookalike.neighbours.graph import Graph
 from lookalike.notebook import Rows, Tabular
-from lookalike.organising.copies import CopySet, Likenesses, find_copies
+from lookalike.organising.copies.alterations import described
+from lookalike.organising.copies.sets import CopiesAndShots, CopySet, find_copies
 from lookalike.organising.item_graph import ItemGraph, WeightedGraph, log_distances
 from lookalike.organising.propagation import leave_one_out_votes
 from lookalike.search.methods import DEFAULT_METHOD
@@ -25,7 +25,7 @@ _RARE, _LEEWAY = 5, 1.1  # pictures of a label; the factor on the widest gap amo
 _OUTLYING, _SURELY_OUTLYING = 1.3, 5  # outlier scores; chosen on Corel-1k and Brodatz
 _MOST_OUTLIERS = 0.02  # of the collection, unless they are surely outlying
 _SMALLEST_KIND = 1 / 40  # of a small collection: a group of fewer pictures may be strays
-_FOUND: WeakKeyDictionary[WeightedGraph, Likenesses] = WeakKeyDictionary()
+_FOUND: WeakKeyDictionary[WeightedGraph, CopiesAndShots] = WeakKeyDictionary()
 
 
 @dataclass(frozen=True)
@@ -144,7 +144,7 @@ def _copies_and_similar(
     identical = [row for row, items in enumerate(by_row) if len(items) > 1 and row not in placed]
     copies = []
     for best, others in (*sets, *(CopySet(row, {}) for row in identical)):
-        words = {best: "identical"} | {row: _described(edits) for row, edits in others.items()}
+        words = {best: "identical"} | {row: described(edits) for row, edits in others.items()}
         differences = [text for row, text in words.items() for _ in by_row[row]]
         copies.append(Copies([i for row in words for i in by_row[row]], ["", *differences[1:]]))
     copies.sort(
@@ -159,12 +159,6 @@ def _copies_and_similar(
         sorted((firsts[row] for row in rows), key=lambda i: natural_key(i.id)) for rows in shots
     ]
     return copies, [SimilarShots(one) for one in sorted(similar, key=lambda s: (-len(s), s[0].id))]
-
-
-def _described(edits: Alteration) -> str:
-    if edits != Alteration.RECOMPRESSED:  # which goes without saying, beside any other
-        edits &= ~(Alteration.RECOMPRESSED | Alteration.CLIPPED)
-    return ", ".join(str(edit.name).lower() for edit in edits) or "nearly identical"
 
 
 def _neighbours(linked: ItemGraph, row: int) -> list[Item]:

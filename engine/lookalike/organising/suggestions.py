@@ -19,8 +19,6 @@ from lookalike.jobs import Progress, run_tasks
 from lookalike.notebook import Rows, Tabular
 from lookalike.organising.item_graph import ItemGraph
 from lookalike.organising.neighbour_classifier import NeighbourClassifier, NeighbourPrediction
-from lookalike.recognition.classifying import classifying
-from lookalike.recognition.recogniser import usable_recogniser
 
 NEIGHBOURS = "neighbours"
 """The method that spreads labels along the graph, and so has nothing to learn."""
@@ -67,6 +65,8 @@ class SuggestedLabels(NamedTuple):
 def require_method(method: str) -> None:
     """Refuse a method of suggesting that is unknown or cannot run."""
     if method != NEIGHBOURS:
+        from lookalike.recognition.recogniser import usable_recogniser  # slow to import
+
         usable_recogniser(method)
 
 
@@ -116,6 +116,8 @@ def suggest_and_list_problems(
     found = list(_by_neighbours(collection, linked, wanted, problems, progress))
     predictions: Iterable[tuple[str, float, str | None]] = (own[:3] for _, own, _ in found)
     if method != NEIGHBOURS:
+        from lookalike.recognition.classifying import classifying  # slow to import
+
         predictions = classifying(collection, items, [one[0] for one in found], method, progress)
     suggestions = [
         Suggestion(

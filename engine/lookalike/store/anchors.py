@@ -4,6 +4,7 @@ Stored work is never moved. It is laid on the present picture each time that it 
 returns unharmed with the old picture, and an undo can never put it on other pixels.
 """
 
+import io
 import json
 import sqlite3
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
@@ -23,7 +24,8 @@ from lookalike.images.placement import (
     place_untouched,
     place_whole,
 )
-from lookalike.io.encode import decode_thumbnail, encode_thumbnail
+from lookalike.io.encode import encode_thumbnail
+from lookalike.io.formats.pillow import open_image
 from lookalike.items.anchor import Anchor, split_anchor
 from lookalike.items.item import PictureRecord
 from lookalike.items.layout import MAX_TILES, Layout
@@ -98,7 +100,8 @@ def put_fingerprints(connection: sqlite3.Connection, found: Iterable[tuple[str, 
 
 
 def _grey(jpeg: bytes) -> Image.Image:
-    return Image.fromarray(with_channels(decode_thumbnail(jpeg), 1).astype(np.float32))
+    pixels = np.asarray(open_image(io.BytesIO(jpeg), ["JPEG"]))  # it may be from a project file
+    return Image.fromarray(with_channels(pixels, 1).astype(np.float32))
 
 
 class Anchors:

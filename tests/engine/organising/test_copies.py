@@ -110,6 +110,12 @@ def test_the_finest_of_several_versions_is_kept_whatever_its_name_and_format(tmp
     assert kept == [("c best", 3), ("e best", 3), ("h best", 2)]
 
 
+def test_a_grey_picture_that_is_saved_as_rgb_has_not_lost_its_colour(tmp_path):
+    grey = photo("camera", 512)
+    copies, _ = checked(tmp_path, {"a.png": grey, "b.jpg": ImageOps.mirror(grey).convert("RGB")})
+    assert copies == [{"a.png": "", "b.jpg": "mirrored"}]
+
+
 def different_pictures():
     black, cup = Image.new("RGB", (640, 360)), photo("coffee")
     slide = written(Image.new("RGB", (480, 270), "navy"), "Results", (0.5, 0.2), 50, WHITE)

@@ -12,13 +12,15 @@ from sklearn.manifold import trustworthiness
 from sklearn.metrics import adjusted_rand_score
 
 from lookalike import Progress
-from lookalike.images.alignment import blurred, register
-from lookalike.images.differences import past_quantisation
+from lookalike.images.registration.alignment import register
+from lookalike.images.registration.resampling import covered, inverse, smoothed, warped
 from lookalike.jobs import final
 from lookalike.neighbours.diffusion import ALPHA
 from lookalike.neighbours.graph import Graph
 from lookalike.organising import grouping, propagation
 from lookalike.organising.checks import outlier_scores
+from lookalike.organising.copies.masks import eroded
+from lookalike.organising.copies.quantisation import past_step
 from lookalike.organising.item_graph import WeightedGraph
 from lookalike.organising.maps import umap_layout
 
@@ -116,7 +118,30 @@ def test_a_turned_crop_is_registered_to_a_fraction_of_a_pixel(seed):
 def test_the_blur_is_scipys_binomial_filter():
     grey = np.random.default_rng(0).uniform(0, 255, (9, 13)).astype(np.float32)
     weights = np.outer(*[[1, 4, 6, 4, 1]] * 2) / 256
-    np.testing.assert_allclose(blurred(grey), ndimage.convolve(grey, weights, mode="nearest"), 1e-5)
+    np.testing.assert_allclose(
+        smoothed(grey), ndimage.convolve(grey, weights, mode="nearest"), 1e-5
+    )
+
+
+def test_warping_is_scipys_bilinear_interpolation_and_knows_where_it_is_outside():
+    rng = np.random.default_rng(0)
+    planes, matrix = rng.uniform(0, 255, (2, 9, 13)).astype(np.float32), np.eye(3)
+    matrix[:2] += rng.uniform(-0.3, 0.3, (2, 3))
+    shares = (np.indices((7, 10))[::-1].T + 0.5) / (10, 7)
+    x, y = ((shares @ matrix[:2, :2].T + matrix[:2, 2]) * (13, 9) - 0.5).T
+    expected = [ndimage.map_coordinates(one, [y, x], order=1, mode="nearest") for one in planes]
+    np.testing.assert_allclose(warped(planes, matrix, (7, 10)), expected, atol=1e-3)
+    inside = (x > -1) & (x < 13) & (y > -1) & (y < 9)
+    assert not inside.all()
+    np.testing.assert_array_equal(covered(matrix, (9, 13), (7, 10)), inside)
+    np.testing.assert_allclose(inverse(matrix), np.linalg.inv(matrix), atol=1e-12)
+
+
+@pytest.mark.parametrize("edge", [False, True])
+def test_erosion_is_scipys(edge):
+    mask = np.random.default_rng(0).random((20, 31)) > 0.03
+    expected = ndimage.binary_erosion(mask, np.ones((5, 5)), border_value=edge)
+    np.testing.assert_array_equal(eroded(mask, 2, edge=edge), expected)
 
 
 @pytest.mark.parametrize("quality", [None, 20, 50, 75])
@@ -126,4 +151,4 @@ def test_pixels_show_the_step_of_a_past_compression(quality):
         image.save(buffer := io.BytesIO(), "JPEG", quality=quality)
         image = Image.open(buffer)
         stated = np.median([image.quantization[0][k] for k in (1, 8, 9)])
-    assert past_quantisation(np.asarray(image)) == pytest.approx(stated, rel=0.1)
+    assert past_step(np.asarray(image)) == pytest.approx(stated, rel=0.1)
