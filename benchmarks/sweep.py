@@ -47,7 +47,7 @@ def full_dimension_alone(whiteners, spans, offsets, constants, samples):
                 )
                 for n in range(len(row)):
                     row[n] += constant - (product[n] - offset) ** 2
-        kernels.mean_log_sums(joint, scores[i:])
+        kernels.mean_log_sums(joint, np.empty((2, joint.shape[2]), np.float32), scores[i:])
     return scores
 
 

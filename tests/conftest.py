@@ -7,6 +7,7 @@ import pytest
 from hypothesis import settings
 
 import lookalike
+from lookalike import compiling
 from lookalike.networks.installed import models_folder, problem
 from lookalike.representations import registry
 from lookalike.store.folders import find_store, new_store
@@ -14,6 +15,7 @@ from tests.models import require
 from tests.pictures import write_textures
 
 INSTALLED_MODELS = models_folder()
+compiling.STAND_IN_SECONDS = 0  # the kernels are tested, and then compared with their stand-ins
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")

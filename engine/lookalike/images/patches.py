@@ -5,7 +5,7 @@ from functools import lru_cache
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lookalike.compiling import compiled
+from lookalike.compiling import also_in_kernels, deferred
 from lookalike.errors import ImageError
 from lookalike.images.colour import MID_GREY, RGB_TO_YBR
 from lookalike.images.pixels import Array, Pixels
@@ -17,6 +17,7 @@ PATCH_SIZE = PATCH_SIDE**2
 _R2_STEPS = 1.324717957244746 ** -np.array([[1.0], [2.0]])
 _SPOTS = np.array([[0, 0, 7, 7, 4], [0, 7, 0, 7, 4]])  # a patch's corners and its middle
 _MASKED_CANDIDATES, _FEWEST_MASKED = 16_000, 32
+_MID = np.float32(MID_GREY)
 
 
 def require_patch(height: int, width: int, what: str = "it") -> None:
@@ -53,34 +54,40 @@ def patches_at(pixels: Pixels, corners: Array) -> Array:
         grey = sliding_window_view(pixels, (PATCH_SIDE, PATCH_SIDE))[rows, columns]
         centred: Array = np.subtract(grey, MID_GREY, dtype=np.float32)
         return centred.reshape(1, -1, PATCH_SIZE)
+    lines = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
+    lines.flags.writeable = False  # so that one compiled kernel serves all
     planes = np.empty((3, len(rows), PATCH_SIZE), np.float32)
-    flat = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
-    flat.flags.writeable = False  # so that one compiled kernel serves all
-    _gather_colour(flat, np.ascontiguousarray(corners), RGB_TO_YBR, np.float32(MID_GREY), planes)
+    _gather_colour(lines, np.ascontiguousarray(corners), planes.reshape(3, -1))
     return planes
 
 
-@compiled(fastmath=True)
-def _gather_colour(flat: Array, corners: Array, mix: Array, mid: np.float32, out: Array) -> None:
-    y_r, y_g, y_b = mix[0, 0], mix[0, 1], mix[0, 2]
-    b_r, b_g, b_b = mix[1, 0], mix[1, 1], mix[1, 2]
-    r_r, r_g, r_b = mix[2, 0], mix[2, 1], mix[2, 2]
-    # The bytes are first put side by side, since only one long loop over them vectorises.
-    rgb = np.empty(out.size, flat.dtype)
+def _gather_in_numpy(lines: Array, corners: Array, out: Array) -> None:
+    rgb = sliding_window_view(lines, (PATCH_SIDE, 3 * PATCH_SIDE))[corners[0], 3 * corners[1]]
+    out[:] = _ybr(*rgb.reshape(-1, 3).T)
+
+
+@deferred(_gather_in_numpy)
+def _gather_colour(lines: Array, corners: Array, out: Array) -> None:
+    """Fill (3, n_pixels) with the YBR of the patches at some corners."""
+    rgb = np.empty(out.size, lines.dtype)  # side by side, since only one long loop vectorises
     for n in range(corners.shape[1]):
         for i in range(PATCH_SIDE):
-            row = flat[corners[0, n] + i, 3 * corners[1, n] :]
+            line = lines[corners[0, n] + i, 3 * corners[1, n] :]
             to = rgb[3 * (n * PATCH_SIZE + i * PATCH_SIDE) :]
             for j in range(3 * PATCH_SIDE):
-                to[j] = row[j]
-    luma, blues, reds = out[0].reshape(-1), out[1].reshape(-1), out[2].reshape(-1)
-    for at in range(len(luma)):
-        red = np.float32(rgb[3 * at]) - mid
-        green = np.float32(rgb[3 * at + 1]) - mid
-        blue = np.float32(rgb[3 * at + 2]) - mid
-        luma[at] = y_r * red + y_g * green + y_b * blue
-        blues[at] = b_r * red + b_g * green + b_b * blue
-        reds[at] = r_r * red + r_g * green + r_b * blue
+                to[j] = line[j]
+    for n in range(out.shape[1]):
+        out[0, n], out[1, n], out[2, n] = _ybr(rgb[3 * n], rgb[3 * n + 1], rgb[3 * n + 2])
+
+
+@also_in_kernels
+def _ybr(red: Array, green: Array, blue: Array) -> tuple[Array, Array, Array]:
+    red, green, blue, mix = red - _MID, green - _MID, blue - _MID, RGB_TO_YBR
+    return (
+        mix[0, 0] * red + mix[0, 1] * green + mix[0, 2] * blue,
+        mix[1, 0] * red + mix[1, 1] * green + mix[1, 2] * blue,
+        mix[2, 0] * red + mix[2, 1] * green + mix[2, 2] * blue,
+    )
 
 
 def in_colour(patches: Array) -> Array:

@@ -1,4 +1,4 @@
-"""Reducing 8-bit pixels as `resize` does, but for rounding, in a fifth of the time.
+"""Reducing 8-bit pixels as `resize` does, but for rounding, in a quarter of the time.
 
 Indexing does it four times for each picture. Rows are mixed first, which vectorises.
 """
@@ -8,11 +8,10 @@ from functools import lru_cache
 import numpy as np
 from PIL.Image import Resampling
 
-from lookalike.compiling import compiled
+from lookalike.compiling import deferred
 from lookalike.images.pixels import Array, Pixels, resize
 
 _MOST_FACTOR = 10  # past this, Pillow's averaging of blocks is as quick
-_HALF = np.float32(0.5)
 
 
 @lru_cache(maxsize=64)
@@ -27,43 +26,32 @@ def _taps(before: int, after: int, kind: Resampling) -> tuple[Array, Array]:
     return firsts, (weights / weights.sum(axis=1, keepdims=True)).astype(np.float32)
 
 
-@compiled(fastmath=True)
-def _mix_rows(rows: Array, firsts: Array, weights: Array) -> Array:
-    out, total = np.empty((len(firsts), rows.shape[1]), np.uint8), np.empty(rows.shape[1], "f4")
-    for y in range(len(out)):
-        total[:] = _HALF
+def _mix_in_numpy(rows: Array, firsts: Array, weights: Array, out: Array) -> None:
+    terms = (weight[:, None] * rows[firsts + tap] for tap, weight in enumerate(weights.T))
+    out[:] = np.reshape(sum(terms, 0.5), (len(firsts), len(out), -1)).swapaxes(0, 1)
+
+
+@deferred(_mix_in_numpy)
+def _mix_rows(rows: Array, firsts: Array, weights: Array, out: Array) -> None:
+    """Mix rows into the columns of (width, height, n_bands) `out`."""
+    width, height, n_bands = out.shape
+    total, mixed = np.empty(rows.shape[1], np.float32), np.empty(rows.shape[1], np.uint8)
+    for y in range(height):
+        for x in range(len(total)):
+            total[x] = 0.5
         for tap in range(weights.shape[1]):
             row, weight = rows[firsts[y] + tap], weights[y, tap]
             for x in range(len(total)):
                 total[x] += weight * np.float32(row[x])
-        mixed = out[y]
         for x in range(len(total)):
             mixed[x] = np.int32(total[x])
-    return out
-
-
-@compiled()
-def _transposed(rows: Array, n_bands: int) -> Array:
-    height, width = len(rows), rows.shape[1] // n_bands
-    out = np.empty((width, height * n_bands), np.uint8)
-    for x in range(width):
-        column = out[x]
         if n_bands == 1:
-            for y in range(height):
-                column[y] = rows[y, x]
+            for x in range(width):
+                out[x, y, 0] = mixed[x]
         else:
-            for y in range(height):
-                for band in range(3):
-                    column[3 * y + band] = rows[y, 3 * x + band]
-    return out
-
-
-@compiled()
-def _mix_both_ways(
-    rows: Array, tops: Array, down: Array, lefts: Array, across: Array, n_bands: int
-) -> Array:
-    columns = _transposed(_mix_rows(rows, tops, down), n_bands)
-    return _transposed(_mix_rows(columns, lefts, across), n_bands)
+            for x in range(width):
+                for band in range(3):  # a fixed count, which is unrolled
+                    out[x, y, band] = mixed[3 * x + band]
 
 
 def shrink(
@@ -73,9 +61,9 @@ def shrink(
     sides = (len(pixels), height), (pixels.shape[1], width)
     if pixels.dtype != np.uint8 or not all(1 < old / new < _MOST_FACTOR for old, new in sides):
         return resize(pixels, height, width, kind)
-    rows = np.ascontiguousarray(pixels).reshape(len(pixels), -1)
-    rows.flags.writeable = False  # so that one compiled kernel serves all
-    down, across = (_taps(old, new, kind) for old, new in sides)
-    return _mix_both_ways(rows, *down, *across, pixels[0, 0].size).reshape(
-        height, width, *pixels.shape[2:]
-    )
+    for old, new in sides:
+        rows = np.ascontiguousarray(pixels).reshape(old, -1)
+        rows.flags.writeable = False  # so that one compiled kernel serves all
+        pixels = np.empty((pixels.shape[1], new, *pixels.shape[2:]), np.uint8)
+        _mix_rows(rows, *_taps(old, new, kind), np.atleast_3d(pixels))
+    return pixels

@@ -70,7 +70,8 @@ def log_likelihoods(samples: Array, mixture: Mixture) -> Array:
     """Return the log-likelihood of each of (n_dimensions, n_samples) under one mixture."""
     joint = mixture.coefficients() @ statistics(samples)
     peaks = joint.max(axis=0)
-    return np.asarray(peaks + np.log(np.exp((joint - peaks).clip(-20)).sum(axis=0)))
+    totals = np.exp((joint - peaks).clip(kernels.LEAST_EXPONENT)).sum(axis=0)
+    return np.asarray(peaks + np.log(totals))
 
 
 def mean_log_likelihoods(samples: Array, coefficients: Array) -> Array:
@@ -78,8 +79,9 @@ def mean_log_likelihoods(samples: Array, coefficients: Array) -> Array:
     n_mixtures, n_components, n_statistics = coefficients.shape
     rows = statistics(samples)
     step = max(1, _BLOCK_ELEMENTS // (n_components * rows.shape[1]))
-    scores = np.empty(n_mixtures)
+    scores, scratch = np.empty(n_mixtures), np.empty((2, rows.shape[1]), np.float32)
     for start in range(0, n_mixtures, step):
         joint = coefficients[start : start + step].reshape(-1, n_statistics) @ rows
-        kernels.mean_log_sums(joint.reshape(-1, n_components, rows.shape[1]), scores[start:])
+        joint = joint.reshape(-1, n_components, rows.shape[1])
+        kernels.mean_log_sums(joint, scratch, scores[start:])
     return scores

@@ -10,87 +10,48 @@ import numpy as np
 
 from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
+from lookalike.mixtures.kernels import LEAST_EXPONENT
 from lookalike.mixtures.mixture import Mixture
-
-_kernel = compiled(fastmath=True, error_model="numpy")
 
 # A packed component is its weight, its log-density at its mean, its patches' mean log-density
 # under its whole mixture, and then its means and its variances.
 _WEIGHT, _PEAK, _OWN, _MEANS = range(4)
+_ZERO, _HALF = np.float32(0), np.float32(0.5)
+_BLOCK = 512  # rows, whose log-densities stay in a core's cache
 
 
-@_kernel
-def _log_sum(values: Array) -> float:
-    top = values[0]
-    for value in values:
-        top = max(top, value)
-    total = 0.0
-    for value in values:
-        if value > top - 14:
-            total += math.exp(value - top)
-    return float(top + math.log(total))
+@compiled(fastmath=True, error_model="numpy")
+def _cross(ones: Array, table: Array, scratch: Array, out: Array) -> None:
+    """Fill `out[j, 0, k, row]` for one's component k under a row's j, and `out[k, 1, j, row]` back.
 
-
-@_kernel
-def _invert(one: Array, out: Array) -> None:
-    for k in range(len(out)):
-        variances, halves = one[k, _MEANS + out.shape[1] :], out[k]
-        for d in range(len(halves)):
-            halves[d] = np.float32(0.5) / variances[d]
-
-
-@_kernel
-def _cross(a: Array, a_halves: Array, b: Array, b_halves: Array, there: Array, back: Array) -> None:
-    """`there[k, j]` is for a's component k under b's j, and `back[j, k]` the reverse."""
-    n = a_halves.shape[1]
-    for k in range(len(a)):
-        a_means, a_variances, a_half = a[k, _MEANS:], a[k, _MEANS + n :], a_halves[k]
-        for j in range(len(b)):
-            b_means, b_variances, b_half = b[j, _MEANS:], b[j, _MEANS + n :], b_halves[j]
-            forth = reverse = np.float32(0)
-            for d in range(n):
-                square = (a_means[d] - b_means[d]) * (a_means[d] - b_means[d])
-                forth += (square + a_variances[d]) * b_half[d]
-                reverse += (square + b_variances[d]) * a_half[d]
-            there[k, j], back[j, k] = b[j, _PEAK] - forth, a[k, _PEAK] - reverse
-
-
-@_kernel
-def _loss(one: Array, joint: Array, knee: float) -> float:
-    total = 0.0
-    for k in range(len(one)):
-        deficit = max(one[k, _OWN] - _log_sum(joint[k]), 0.0)
-        total += one[k, _WEIGHT] * (knee * math.log1p(deficit / knee) if knee else deficit)
-    return total
-
-
-@_kernel
-def _fill_own(table: Array) -> None:
-    n_components = table.shape[1]
-    halves = np.empty((n_components, (table.shape[2] - _MEANS) // 2), np.float32)
-    joint = np.empty((n_components, n_components), np.float32)
-    for place in range(len(table)):
-        one = table[place]  # indexed, as in `_losses`, or numba compiles the callees twice
-        _invert(one, halves)
-        _cross(one, halves, one, halves, joint, joint)
+    `ones` has one mixture, or one for each row. `scratch` holds half the precisions of a pair.
+    """
+    _, n_components, n = scratch.shape
+    for row in range(len(table)):
+        a, b = ones[row if len(ones) > 1 else 0], table[row]
         for k in range(n_components):
-            one[k, _OWN] = _log_sum(joint[k])
+            for d in range(n):
+                scratch[0, k, d] = _HALF / a[k, _MEANS + n + d]
+                scratch[1, k, d] = _HALF / b[k, _MEANS + n + d]
+        for k in range(n_components):
+            for j in range(n_components):
+                forth = back = _ZERO
+                for d in range(n):
+                    gap = a[k, _MEANS + d] - b[j, _MEANS + d]
+                    forth += (gap * gap + a[k, _MEANS + n + d]) * scratch[1, j, d]
+                    back += (gap * gap + b[j, _MEANS + n + d]) * scratch[0, k, d]
+                out[j, 0, k, row], out[k, 1, j, row] = b[j, _PEAK] - forth, a[k, _PEAK] - back
 
 
-@_kernel
-def _losses(one: Array, table: Array, knee: float, out: Array) -> None:
-    n, n_others = (one.shape[1] - _MEANS) // 2, table.shape[1]
-    halves, other_halves = np.empty((len(one), n), np.float32), np.empty((n_others, n), np.float32)
-    there, back = (
-        np.empty((len(one), n_others), np.float32),
-        np.empty((n_others, len(one)), np.float32),
-    )
-    _invert(one, halves)
-    for place in range(len(table)):
-        other = table[place]
-        _invert(other, other_halves)
-        _cross(one, halves, other, other_halves, there, back)
-        out[0, place], out[1, place] = _loss(one, there, knee), _loss(other, back, knee)
+def _log_densities(ones: Array, table: Array) -> Array:
+    """(2, n_components, n_rows): of one's components under each row's mixture, and the reverse."""
+    n_rows, n_components, width = table.shape
+    joint = np.empty((n_components, 2, n_components, n_rows), np.float32)
+    _cross(ones, table, np.empty((2, n_components, (width - _MEANS) // 2), np.float32), joint)
+    peaks = np.maximum.reduce(joint)
+    joint -= peaks
+    np.exp(np.maximum(joint, LEAST_EXPONENT, out=joint), out=joint)
+    return np.asarray(peaks + np.log(np.add.reduce(joint)))
 
 
 def pack(stack: Mixture) -> Array:
@@ -99,7 +60,9 @@ def pack(stack: Mixture) -> Array:
     peaks = np.log(stack.weights) - spread / 2
     heads = np.stack([stack.weights, peaks, np.zeros_like(peaks)], axis=-1)
     table = np.concatenate([heads, stack.means, stack.variances], axis=-1, dtype=np.float32)
-    _fill_own(table)
+    for start in range(0, len(table), _BLOCK):
+        rows = table[start : start + _BLOCK]
+        rows[..., _OWN] = _log_densities(rows, rows)[0].T
     return table
 
 
@@ -114,5 +77,15 @@ def losses(one: Array, table: Array, knee: float = 0) -> Array:
     Past a `knee`, a component's deficit counts only logarithmically.
     """
     out = np.empty((2, len(table)), np.float32)
-    _losses(one, table, float(knee), out)
+    for start in range(0, len(table), _BLOCK):
+        rows = table[start : start + _BLOCK]
+        terms = _log_densities(one[None], rows)
+        np.subtract(one[:, _OWN, None], terms[0], out=terms[0])
+        np.subtract(rows[..., _OWN].T, terms[1], out=terms[1])
+        np.maximum(terms, 0, out=terms)
+        if knee:
+            terms = knee * np.log1p(terms / knee)
+        terms[0] *= one[:, _WEIGHT, None]
+        terms[1] *= rows[..., _WEIGHT].T
+        np.add.reduce(terms, axis=1, out=out[:, start : start + _BLOCK])
     return out

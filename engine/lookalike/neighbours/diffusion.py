@@ -16,18 +16,20 @@ _RELAXATION, _FINE, _ROUGH = 1.4, 1e-9, 1e-4
 
 @compiled(fastmath=True)
 def _push(
-    values: Array, columns: Array, starts: Array, norms: Array, left: Array, least: float
-) -> Array:
-    """Solve (I - ALPHA S) x = left by over-relaxation, visiting only rows with more than `least`.
+    links: tuple[Array, Array, Array, Array],
+    least: float,
+    left: Array,
+    queue: Array,
+    count: int,
+    is_queued: Array,
+    found: Array,
+) -> None:
+    """Solve (I - ALPHA S) found = left by over-relaxation, visiting rows with more than `least`.
 
-    S is the weights, times both their ends' `norms`.
+    S is the weights, times both their ends' norms. `queue` is a ring that starts with `count` rows.
     """
-    n, head, count = len(left), 0, 0
-    found, queue, is_queued = np.zeros(n), np.empty(n, np.int32), np.zeros(n, np.bool_)
-    for row in range(n):
-        if left[row]:
-            queue[count], is_queued[row] = row, True
-            count += 1
+    values, columns, starts, norms = links
+    n, head = len(left), 0
     while count:
         row, head, count = queue[head], (head + 1) % n, count - 1
         step, is_queued[row] = _RELAXATION * left[row], False
@@ -40,7 +42,6 @@ def _push(
             if abs(left[other]) > least and not is_queued[other]:
                 queue[(head + count) % n], is_queued[other] = other, True
                 count += 1
-    return found
 
 
 class Diffusion(NamedTuple):
@@ -60,8 +61,12 @@ class Diffusion(NamedTuple):
 
     def spread(self, seeds: Array, *, roughly: bool = False) -> Array:
         """Diffuse (n_rows,) seeds. Done `roughly`, it stays near them in any graph."""
+        is_queued, queue, found = seeds != 0, np.empty(len(seeds), np.int32), np.zeros(len(seeds))
+        first = np.flatnonzero(is_queued)
+        queue[: len(first)] = first
         least = _ROUGH if roughly else _FINE
-        return _push(self.values, self.columns, self.starts, self.norms, seeds.copy(), least)
+        _push(self[:4], least, seeds.copy(), queue, len(first), is_queued, found)
+        return found
 
 
 def seeds_among(rows: Array, distances: Array) -> tuple[Array, Array]:

@@ -11,7 +11,6 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lookalike.compiling import compiled
 from lookalike.images.patches import PATCH_SIDE, in_colour, spread_patches
 from lookalike.images.pixels import Array, Pixels
 from lookalike.images.shrinking import shrink
@@ -52,67 +51,29 @@ def _band_means() -> Array:
 
 
 _BAND_MEANS, _DCT = _band_means(), dct_filters().astype(np.float32)
-_ROWS = _N_BANDS + 5
-_ONE = np.float32(1)
+_CENTRE, _CENTRE_SCALES = 27, np.array([[40], [15], [15]], np.float32)  # a pixel, and Y, B, R's
 
 
-@compiled(fastmath=True, error_model="numpy")
-def _log_amplitudes(powers: Array) -> None:
-    """Turn each into log(sqrt(power) + 1.5), by a series that vectorises, good to 1e-4."""
-    for n in range(len(powers)):
-        root = np.sqrt(np.sqrt(np.sqrt(np.sqrt(powers[n]) + np.float32(1.5))))
-        z = (root - _ONE) / (root + _ONE)
-        total = np.float32(1 / 7) + z * z * np.float32(1 / 9 + 1 / 80)
-        total = np.float32(1 / 3) + z * z * (np.float32(1 / 5) + z * z * total)
-        powers[n] = np.float32(16) * z * (_ONE + z * z * total)
-
-
-@compiled(fastmath=True, error_model="numpy")
 def _covariance(rows: Array) -> Array:
-    """It centres the rows in place."""
-    for place in range(len(rows)):
-        row, mean = rows[place], np.float32(0)
-        for n in range(len(row)):
-            mean += row[n] / np.float32(len(row))
-        for n in range(len(row)):
-            row[n] -= mean
-    return np.asarray(np.dot(rows, rows.T))
+    """That of the rows of (n_rows, n_patches), which it centres in place."""
+    rows -= np.add.reduce(rows, axis=1, keepdims=True) / rows.shape[1]
+    return np.asarray(rows @ rows.T / np.float64(rows.shape[1]))
 
 
-@compiled(fastmath=True, error_model="numpy")
-def _at_one_scale(patches: Array, dct: Array, band_means: Array) -> tuple[Array, Array, Array]:
-    """Return the bands' places in their histograms, and two sums of products about the mean.
+def _at_one_scale(patches: Array) -> tuple[Array, Array, Array]:
+    """Return the bands' places in their histograms, and two covariances.
 
     One is of the bands, brightness, two tints and their two contrasts; the other is of the lowest
     frequencies, with brightness last. `patches` is (3, n_patches, 64), in YBR.
     """
-    count, luminance = patches.shape[1], np.dot(dct, patches[0].T)
-    low, rows = np.empty((_N_LOW, count), np.float32), np.zeros((_ROWS, count), np.float32)
-    for f in range(len(luminance)):
-        for n in range(count if f < _N_LOW else 0):
-            low[_N_LOW - 1 - f, n] = luminance[f, n]
-        for n in range(count):
-            luminance[f, n] *= luminance[f, n]
-    places = np.dot(band_means, luminance)
-    for channel in range(1, 3):
-        chroma, tint = np.dot(dct[1:_N_LOW], patches[channel].T), rows[_ROWS - 3 + channel]
-        for f in range(len(chroma)):
-            for n in range(count):
-                tint[n] += chroma[f, n] * chroma[f, n] / np.float32(_N_LOW - 1)
-    total = np.zeros(count, np.float32)
-    for band in range(_N_BANDS):
-        for n in range(count):
-            total[n] += places[band, n] / np.float32(_N_BANDS)
-            rows[band, n] = places[band, n]
-    _log_amplitudes(total)
-    _log_amplitudes(rows.reshape(-1))
-    for band in range(_N_BANDS):
-        for n in range(count):
-            places[band, n] = (rows[band, n] - total[n]) * np.float32(1.75) + np.float32(4.25)
-    for channel in range(3):
-        for n in range(count):
-            rows[_N_BANDS + channel, n] = patches[channel, n, 27] / (15 if channel else 40)
-    return places, _covariance(rows), _covariance(low)
+    luminance, chroma = _DCT @ patches[0].T, _DCT[1:_N_LOW] @ patches[1:].mT
+    low = luminance[_N_LOW - 1 :: -1].copy()
+    bands = _BAND_MEANS @ np.square(luminance, out=luminance)
+    contrasts = np.einsum("cfn,cfn->cn", chroma, chroma) / (_N_LOW - 1)
+    powers = np.concatenate([bands, contrasts, np.add.reduce(bands, keepdims=True) / _N_BANDS])
+    bands, contrasts, overall = np.split(np.log(np.sqrt(powers) + 1.5), [_N_BANDS, -1])
+    rows = np.concatenate([bands, patches[..., _CENTRE] / _CENTRE_SCALES, contrasts])
+    return (bands - overall) * 1.75 + 4.25, _covariance(rows), _covariance(low)
 
 
 def sketch(pixels: Pixels, mask: Array | None = None) -> Array:
@@ -121,8 +82,7 @@ def sketch(pixels: Pixels, mask: Array | None = None) -> Array:
         patches = in_colour(spread_patches(pixels, count, mask))
         if not scales:
             spots = patches[:, :, _SPOTS].reshape(3, -1)
-        places, *sums = _at_one_scale(patches, _DCT, _BAND_MEANS)
-        bands, low = (each / np.float64(places.shape[1]) for each in sums)
+        places, bands, low = _at_one_scale(patches)
         scales.append((_SHARE * root_histograms(places, _SHARE_BINS), bands, low))
         if min(pixels.shape[:2]) >= 3 * PATCH_SIDE and count != _N_PATCHES[-1]:
             pixels = shrink(pixels, pixels.shape[0] // 2, pixels.shape[1] // 2)

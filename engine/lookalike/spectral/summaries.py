@@ -12,7 +12,7 @@ _kernel = compiled()
 
 @_kernel
 def _split(place: float, n_bins: int) -> tuple[int, float]:
-    place = min(max(place, 0.0), n_bins - 1.001)
+    place = 0.0 if place < 0 else place if place < n_bins - 1.001 else n_bins - 1.001
     return int(place), place - int(place)
 
 
