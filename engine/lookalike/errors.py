@@ -48,3 +48,9 @@ def require_count(name: str, value: object, least: int, most: int | None = None)
     if number is None or number < least or (most is not None and number > most):
         bounds = f"of at least {least}" if most is None else f"from {least} to {most:,}"
         raise LookalikeError(f"The {name} must be a whole number {bounds}, not {value!r}.")
+
+
+def require_name(name: object, kind: str) -> None:
+    """Refuse anything but one line of text, as the name of a `kind` of thing."""
+    if not isinstance(name, str) or not name.strip() or not name.isprintable():
+        raise LookalikeError(f"Give the {kind} a name on one line, not {name!r}.")

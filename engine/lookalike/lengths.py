@@ -51,6 +51,7 @@ def optional_length(given: str | float | None) -> float | None:
 
 
 def _from_text(text: str) -> float | None:
+    """Read a length, or the ratio of a length and a number of pixels. None is neither."""
     lengths, counts = [], []
     for side in re.split(r"/|=|:|\bper\b", text):
         if not (match := _QUANTITY.fullmatch(side.strip())) or _GROUPED.fullmatch(match[1] or ""):

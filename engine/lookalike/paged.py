@@ -24,6 +24,7 @@ _MOST_READ_AHEAD = 10**9  # bytes; the system's reading ahead soon has all of a 
 
 
 def checksums(keys: Array, rows: Array) -> Array:
+    """Sum each row's words with its key, to notice a page that is damaged."""
     data = np.ascontiguousarray(rows).reshape(len(rows), -1).view(np.uint8)
     words = data.view(f"<u{math.gcd(data.shape[1], 8)}")
     return np.asarray(keys + words.sum(axis=1, dtype=np.promote_types(words.dtype, np.uint32)))
@@ -37,6 +38,8 @@ def write_page(path: Path, keys: Array, rows: Array) -> None:
 
 @dataclass(frozen=True, eq=False)
 class Page:
+    """Some rows of a matrix, with a key and a checksum for each."""
+
     keys: Array
     sums: Array
     rows: Callable[[Sequence[int]], Array]
@@ -122,6 +125,7 @@ class PagedMatrix:
         return found
 
     def _read(self, number: int, places: Array) -> Array | None:
+        """Read some rows of one page. None says that it is damaged, or has gone."""
         page, held = self._pages[number], self._held
         if held and number in held:
             return np.asarray(held[number][places])

@@ -15,7 +15,7 @@ from lookalike_gui.undo import UndoStacks
 
 
 class AppliedSettings:
-    """It emits `State`'s signals, which it is given."""
+    """Applies and undoes a collection's settings in jobs. `changed` and `told` are `State`'s."""
 
     def __init__(
         self,
@@ -55,6 +55,8 @@ class AppliedSettings:
             self._change(collection, collection.indexer.previous_settings, forward=False)
 
     def _change(self, collection: Collection, new: SearchSettings, *, forward: bool) -> None:
+        """Switch to new settings in a job, and record that as a step to undo."""
+
         # Each step names the settings that it leads to, so a later one may cancel an earlier.
         def go(settings: SearchSettings, forward: bool, then: Callable[[], object]) -> None:
             def work(progress: Progress) -> Iterator[None]:

@@ -22,6 +22,7 @@ from lookalike.collection import (
     relink,
 )
 from lookalike.errors import LookalikeError
+from lookalike.items import Item
 from lookalike.jobs import Progress
 from lookalike.networks import install_model, remove_model
 from lookalike.plugins import add_model
@@ -62,7 +63,10 @@ class Requests(QObject):
 
 
 class State(QObject):
-    """Views read it, and follow its signals. They change it only through its methods."""
+    """The open collection and the current image.
+
+    Views read it and follow its signals. They change it only through its methods.
+    """
 
     collection_changed = Signal()
     """Another collection is open, or none. The next three signals follow it."""
@@ -136,6 +140,7 @@ class State(QObject):
     def _adopt(
         self, collection: Collection, contents: Contents, last: Query | None, query_id: str | None
     ) -> None:
+        """Show a collection that has just opened, on its last search, and start its update."""
         folder = str(collection.folder)
         recent = [folder, *(other for other in self.recent_folders() if other != folder)]
         self.preferences.put(recent=recent[:_MAX_RECENT])
@@ -147,6 +152,7 @@ class State(QObject):
         self.update()
 
     def _switch_to(self, collection: Collection | None, contents: Contents) -> None:
+        """Cancel the present collection's jobs, close it, and announce another, or none."""
         self.up_to_date = True
         self.jobs.cancel(*(kind for kind in self.jobs.running if not kind.startswith(_OUTLASTING)))
         if self.collection is not None:
@@ -236,6 +242,7 @@ class State(QObject):
             )
 
     def _publish(self, contents: Contents, complete: bool | None = None) -> None:
+        """Show newer contents. `complete` says whether indexing has ended, if that is known."""
         self.up_to_date = self.up_to_date if complete is None else complete
         if contents != self.contents:
             self.contents = contents
@@ -329,7 +336,10 @@ class State(QObject):
         change: Callable[[Collection], Result],
         then: Callable[[Result], object] = lambda _: None,
     ) -> None:
-        """Save a change that returns a `Change`, a `LabelReport` or None, as a step to undo."""
+        """Make a change to the work on the saving thread, and record it as a step to undo.
+
+        `change` returns a `Change`, a `LabelReport` or None, which `then` is given afterwards.
+        """
         if (collection := self.collection) is None:
             return
         last: int | None = None  # the number of the step's latest change; only the saver uses it
@@ -366,6 +376,10 @@ class State(QObject):
         save(make, finish)
 
     # The current image
+
+    def as_it_is_now(self, item: Item) -> Item:
+        """Return an item with its present name and label, or as it was if it has gone."""
+        return (self.collection and self.collection.find(item)) or item
 
     @property
     def subject(self) -> Subject | None:

@@ -82,6 +82,7 @@ def many_colours() -> Iterator[QColor]:
 
 
 def resource(name: str) -> str:
+    """Return the path of a file that ships with Lookalike."""
     return str(files("lookalike_resources") / name)
 
 
@@ -91,6 +92,8 @@ def with_icon(button: QAbstractButton, name: str) -> None:
 
 
 class Theme(QObject):
+    """The window's colours, icons and size of text."""
+
     changed = Signal()
 
     def __init__(self, parent: QObject) -> None:
@@ -128,6 +131,7 @@ class Theme(QObject):
         return icon
 
     def apply(self, choice: str, window: QWidget) -> None:
+        """Colour the window by one of `CHOICES`."""
         system_is_dark = QGuiApplication.styleHints().colorScheme() == Qt.ColorScheme.Dark
         self.choice, self._dark = choice, system_is_dark if choice == "system" else choice == "dark"
         # An explicit palette on Fusion, because asking Qt for a scheme does nothing on Linux.

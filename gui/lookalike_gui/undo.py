@@ -26,6 +26,8 @@ class UndoStep(QUndoCommand):
 
 
 class UndoStacks(QUndoGroup):
+    """A stack for each workspace, of which the showing one's is active."""
+
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
         self._stacks: dict[str, QUndoStack] = {}

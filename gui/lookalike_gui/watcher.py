@@ -15,7 +15,10 @@ _MOST_PATIENCE = 8
 
 
 class Watcher(QTimer):
-    """It waits until two looks agree, so that a burst of files makes one update."""
+    """Starts an update when the folder changes.
+
+    It waits until two looks agree, so that a burst of files makes one update.
+    """
 
     def __init__(self, state: State) -> None:
         super().__init__(state)

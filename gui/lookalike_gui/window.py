@@ -95,6 +95,18 @@ class Window(QMainWindow):
         bottom.setStretch(0, 1)
         self._body = frame(column(row(self.rail, main, spacing=0), bottom, spacing=0))
         self.setCentralWidget(self._body)
+        self._add_menus()
+        self._adopt_widgets()
+        self.setWindowTitle("Lookalike")
+        self.setAcceptDrops(True)
+        self._connect()
+        self.set_theme(state.preferences.get("theme", "system"))
+        self.resize((self.screen().availableSize() - _FRAME).boundedTo(_SIZE))
+        self.restoreGeometry(QByteArray(bytes.fromhex(state.preferences.get("geometry", ""))))
+        self.show_workspace("Search")
+
+    def _add_menus(self) -> None:
+        state = self.state
         view = ViewCommands(
             list(_ICONS),
             self.show_workspace,
@@ -110,9 +122,9 @@ class Window(QMainWindow):
         )
         self.decisions = Decisions(state, self)
         build_menus(self, state, self.intake, self.decisions, self.recent, view)
-        self._adopt_widgets()
-        self.setWindowTitle("Lookalike")
-        self.setAcceptDrops(True)
+
+    def _connect(self) -> None:
+        state = self.state
         state.jobs.failed.connect(self.banner.show_error)
         state.jobs.retried.connect(self.banner.hide)
         state.told.connect(self.banner.show_news)
@@ -123,10 +135,6 @@ class Window(QMainWindow):
         state.requests.show_workspace.connect(self.show_workspace)
         state.collection_changed.connect(self._name_collection)
         QGuiApplication.styleHints().colorSchemeChanged.connect(self._follow_system_theme)
-        self.set_theme(state.preferences.get("theme", "system"))
-        self.resize((self.screen().availableSize() - _FRAME).boundedTo(_SIZE))
-        self.restoreGeometry(QByteArray(bytes.fromhex(state.preferences.get("geometry", ""))))
-        self.show_workspace("Search")
 
     def start(self, folder: Path | None = None) -> None:
         """Open the given folder, or else return to where the user was, or else the demo."""
@@ -204,8 +212,8 @@ class Window(QMainWindow):
         if self.state.collection is not None:
             SettingsDialog(self, self.state, self.state.collection).open()
 
-    def _open_viewer(self, showing: ViewerRequest) -> None:
-        viewer = Viewer(QApplication.activeModalWidget() or self, self.state, showing)
+    def _open_viewer(self, request: ViewerRequest) -> None:
+        viewer = Viewer(QApplication.activeModalWidget() or self, self.state, request)
         viewer.searched.connect(self.search.find_area)
         viewer.showFullScreen()
         viewer.activateWindow()

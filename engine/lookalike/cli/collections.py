@@ -116,9 +116,12 @@ def index(
         "native": native,
         "margin": sides,
         "intensity": _intensity(intensity),
+        "plane": _word(plane),
+        "channel": _word(channel),
+        "alpha": _word(alpha),
+        "pixel_size": pixel_size,
+        "folder_labels": folder_labels,
     }
-    reading |= {"plane": _word(plane), "channel": _word(channel), "alpha": _word(alpha)}
-    reading |= {"pixel_size": pixel_size, "folder_labels": folder_labels}
     with open_folder(folder, tiles, **reading) as collection, progress_bar() as progress:
         n_indexed = collection.update(progress=progress, scheduler=scheduler, rebuild=rebuild)
         report = None if labels is None else collection.load_labels(labels, **choices)
@@ -150,6 +153,7 @@ def items(
     as_json: AsJson = False,
 ) -> None:
     """List a folder's items, with their labels, groups and pixel sizes."""
+    from lookalike.exporting import Expression, provenance, stamp
     from lookalike.tables.spreadsheets import label_rows, write_csv
 
     check_out(out, "csv", folder=folder)
@@ -157,6 +161,7 @@ def items(
         found, origins = collection.items, collection.label_origins()
     if out is not None:
         write_csv(out, label_rows(found, origins))
+        stamp(out, provenance(None, Expression("collection.items")))
     listed = [
         {key: getattr(i, key) for key in ("id", "label", "group", "pixel_size")} for i in found
     ]

@@ -60,6 +60,7 @@ AsJson = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 
 def numbers(text: str, separator: str, count: int, usage: str) -> list[int]:
+    """Parse `count` whole numbers. `separator` is a pattern, and `usage` goes in the error."""
     parts = [part.strip() for part in re.split(separator, text)]
     if len(parts) != count or not all(re.fullmatch(r"-?\d{1,9}", part) for part in parts):
         raise LookalikeError(f"Give {usage}, not {text!r}.")
@@ -67,6 +68,7 @@ def numbers(text: str, separator: str, count: int, usage: str) -> list[int]:
 
 
 def open_folder(folder: Path, tiles: str | None, **reading: Any) -> "lookalike.Collection":
+    """Open a collection as it was last indexed. `reading` holds options of `Collection.open`."""
     if tiles is not None:
         reading["tiles"] = numbers(tiles, "[xX×]", 2, "--tiles as rows x columns, such as 3x3")
     return lookalike.Collection.open(folder, **reading)
@@ -111,6 +113,7 @@ def tell_notices(collection: "lookalike.Collection") -> None:
 
 
 def tell(notice: str) -> None:
+    """Print a notice on standard error."""
     print(printable(notice, sys.stderr), file=sys.stderr)
 
 

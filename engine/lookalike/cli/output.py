@@ -59,6 +59,7 @@ def guarded_streams() -> Iterator[None]:
 
 
 def show(result: Mapping[str, object], lines: Iterable[str], *, as_json: bool) -> None:
+    """Print a command's result as one JSON object, or else its lines for people."""
     if as_json:
         print(json.dumps(result, allow_nan=False))
     else:

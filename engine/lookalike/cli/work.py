@@ -37,7 +37,7 @@ def history(
     tiles: Tiles = None,
     as_json: AsJson = False,
 ) -> None:
-    """List the changes to a folder's labels, newest first."""
+    """List the changes to a folder's labels and other work, newest first."""
     with open_folder(folder, tiles) as collection:
         changes = collection.history(last)
     lines = list(map(_line, changes)) or ["No label has been changed."]
@@ -52,7 +52,7 @@ def undo(
     tiles: Tiles = None,
     as_json: AsJson = False,
 ) -> None:
-    """Revert one change of labels, wherever no later change has replaced it."""
+    """Revert one change, wherever no later change has replaced it."""
     with open_folder(folder, tiles) as collection:
         made = collection.undo(change)
     show({"change": _entry(made)}, [_line(made)], as_json=as_json)
@@ -147,6 +147,7 @@ def vectors(
     as_json: AsJson = False,
 ) -> None:
     """Load vectors that were made elsewhere, or write out a representation's."""
+    from lookalike.exporting import Call, provenance, stamp
     from lookalike.tables.vector_files import write_vectors
 
     if [load is not None, out is not None, delete].count(True) != 1:
@@ -159,6 +160,7 @@ def vectors(
         elif out is not None:
             found = collection.features(name, progress=progress)
             write_vectors(out, collection.listing.ids, found)
+            stamp(out, provenance(collection.settings, Call("collection.features", name)))
             result = {"items": len(found), "dimension": found.shape[1]}
             show(result, [f"Wrote {counted(len(found), 'vector')} to {out}."], as_json=as_json)
         elif collection.delete_vectors(name):

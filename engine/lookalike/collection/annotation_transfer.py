@@ -92,6 +92,7 @@ def _area(box: Array) -> float:
 
 
 def _shared(one: Array, other: Array) -> float:
+    """Return the area in which two (2, 2) boxes overlap."""
     return _area(np.array([np.maximum(one[0], other[0]), np.minimum(one[1], other[1])]))
 
 

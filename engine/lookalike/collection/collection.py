@@ -53,7 +53,11 @@ from lookalike.tables.label_files import LabelReport
 
 
 class Collection:
-    """Made by `Collection.open`. One thread may search while another updates."""
+    """A folder of images, with its index and the user's work on it. `Collection.open` makes one.
+
+    One thread may search while another updates. Each member passes its work to one of the parts
+    that `__init__` makes.
+    """
 
     def __init__(
         self, folder: Path, layout: Layout, features: FeatureStore, user: UserStore
@@ -280,7 +284,7 @@ class Collection:
             sheet: The name of a workbook's sheet, or its number from 1.
         """
         choices = LabelFileChoices(file_column, label_column, group_column, encoding, sheet)
-        return self.labels.load(Path(path), choices)
+        return self.labels.load(Path(os.path.expanduser(path)), choices)
 
     def label_origins(self) -> dict[Item, str]:
         """Say of each labelled item if its label is "typed", "accepted", "file" or "folder".
@@ -572,7 +576,7 @@ class Collection:
 
     @property
     def listing(self) -> Listing:
-        """The same as `items`, at no cost however many there are."""
+        """The `items` as a lazy sequence, which costs nothing however many there are."""
         return self._items.listing()
 
     @property

@@ -46,22 +46,36 @@ def _entries(files: Iterable[KnownFile], pictures: Pictures) -> Iterator[FileEnt
 
 
 class CurrentItems:
-    """A collection's items as they are now, with the user's work laid on them."""
+    """A collection's items as they are now, with the user's work laid on them.
+
+    It hands out each state as an immutable `Listing`. `refresh` catches up with changed files, and
+    `relabel` with changed work.
+    """
 
     def __init__(self, root: Path, layout: Layout, user: UserStore, index: IndexStore) -> None:
         self.root = root
         self._user, self._index, self._file = user, index, index.cache / INVENTORY
-        self._lock, self._refreshing = threading.Lock(), threading.Lock()
+        self._lock = threading.Lock()  # guards what is shown
+        self._refreshing = threading.Lock()  # guards the reading of what is stored
         self.anchors = Anchors(user.database, index, layout)
-        self._whole = Listing(root, layout, Inventory.of([]), {}, {})
+
+        # What the databases hold, and the marks in their journals up to which that is so.
+        self._base, self._marks = Inventory.of([]), (-1, -1)
+        self._saved = self._marks  # the marks of the inventory's file
+
+        # What is shown: every item; the new files that are still to join those; and the items
+        # that are not excluded, which are worked out when they are asked for.
+        self._whole = Listing(root, layout, self._base, {}, {})
+        self._added: list[FileEntry] = []
+        self._listing: Listing | None = None
+        self._included: tuple[Inventory, Inventory] | None = None  # all, and without the excluded
+
+        # The user's work, by the files' numbers, as of one change in the history.
         self._last_change: int | None = None
         self._bound: Annotations = {}  # as stored, of the files that have work with coordinates
         self._carried: dict[int, CarriedFile] = {}  # the same as it is shown, of the listed ones
         self._excluding: frozenset[int] = frozenset()  # the files with excluded items
-        self._base, self._marks, self._saved = self._whole.inventory, (-1, -1), (-1, -1)
-        self._added: list[FileEntry] = []
-        self._listing: Listing | None = None
-        self._included: tuple[Inventory, Inventory] | None = None  # all, and without the excluded
+
         if (stored := load_arrays(self._file)) and stored["reading"] == self._reading:
             self._base, self._marks = Inventory.from_arrays(stored), tuple(stored["marks"].tolist())
             self._saved = self._marks
@@ -79,11 +93,12 @@ class CurrentItems:
         return ascii(replace(self.layout, pixel_size=None, folder_labels=True))
 
     def everything(self) -> Listing:
-        """List the excluded items too."""
+        """List the items, the excluded ones too."""
         with self._lock:
             return self._merged()
 
     def _merged(self) -> Listing:
+        """Return all the items, once the new files have joined them. The lock must be held."""
         if self._added:
             inventory, self._added = self._whole.inventory.changed((), self._added), []
             self._whole = replace(self._whole, inventory=inventory)
@@ -118,7 +133,7 @@ class CurrentItems:
         )
 
     def names(self) -> ImageNames:
-        """Make what finds the images that a name in a file of the user's means."""
+        """Index the items' names, to find which one a row of the user's table means."""
         self.required()
         return ImageNames(self.everything(), [problem.path for problem in self.problems()])
 
@@ -127,7 +142,7 @@ class CurrentItems:
         return [Problem(path, reasons[path]) for path in sorted(reasons, key=natural_key)]
 
     def resolve(self, items: Item | Iterable[Item]) -> list[Item]:
-        """Say which of the present items a caller means."""
+        """Find the present items that a caller's, perhaps fetched long ago, stand for."""
         self.relabel()
         listing = self.everything()
         by_content = cache(lambda: {item.picture.place: item for item in listing})
@@ -186,7 +201,7 @@ class CurrentItems:
                 self._listing = None
 
     def stored(self) -> Inventory:
-        """Return just what the databases hold, reading only the files that have changed."""
+        """Return the inventory that the databases hold. It reads only the changed files."""
         with self._refreshing:
             files, index = self._user.files, self._index
             ours, numbers = files.changes_since(self._marks[0])

@@ -7,7 +7,6 @@ import shutil
 import unicodedata
 from collections.abc import Sequence
 from contextlib import suppress
-from itertools import chain, count
 from pathlib import Path
 
 from lookalike.collection.collection import Collection
@@ -15,11 +14,11 @@ from lookalike.errors import ImageError, LookalikeError
 from lookalike.items.item import Item
 from lookalike.items.sources import digested
 from lookalike.jobs import Progress
+from lookalike.wording import numbered
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$')
-_DEVICE = re.compile(
-    r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE
-)  # Windows reserves these
+# Windows reserves these names.
+_DEVICE = re.compile(r"(con|prn|aux|nul|com\d|lpt\d)(\..*)?", re.IGNORECASE)
 _MOST_LETTERS = 60
 
 
@@ -55,14 +54,14 @@ def _folder_names(labels: Sequence[str], root: Path) -> dict[str, str]:
     for label in labels:
         safe = _UNSAFE.sub("_", unicodedata.normalize("NFC", label)[:_MOST_LETTERS])
         safe = f"_{safe}" if _DEVICE.fullmatch(safe) else safe
-        choices = chain([safe], (f"{safe} ({number})" for number in count(2)))
-        free = (one for one in choices if one.casefold() not in taken)
+        free = (one for one in numbered(safe) if one.casefold() not in taken)
         names[label] = next(one for one in free if not os.path.isfile(root / one))
         taken.add(names[label].casefold())
     return names
 
 
 def _copy_each(targets: Sequence[tuple[Item, Path]], progress: Progress) -> tuple[int, int]:
+    """Copy each item's file to its folder. Count those copied, and those there already."""
     for root, folder in {(item.root, folder) for item, folder in targets}:
         if Path(os.path.realpath(folder)).is_relative_to(root):
             raise LookalikeError(

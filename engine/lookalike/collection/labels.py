@@ -16,7 +16,8 @@ from lookalike.store.history import Change
 from lookalike.store.recording import ACCEPTED, TYPED, Assignment
 from lookalike.store.user import UserStore
 from lookalike.tables.columns import LabelFileChoices
-from lookalike.tables.label_files import LabelReport, read_labels
+from lookalike.tables.label_files import LabelAndGroup, LabelReport, read_labels
+from lookalike.tables.names import Target
 from lookalike.tables.preview import LabelFilePreview, preview_labels
 from lookalike.tables.sheets import tidy
 
@@ -37,6 +38,8 @@ class Doubt:
 
 
 class Dismissible(Protocol):
+    """A finding of `check`, as far as dismissing it goes."""
+
     @property
     def items(self) -> Sequence[Item]:
         """The pictures that it is about."""
@@ -47,12 +50,13 @@ class Dismissible(Protocol):
 
 
 class Labels:
-    """The part of `Collection` that records it. Each method makes one change, or none."""
+    """The part of `Collection` that records labels and their like, each call as one change."""
 
     def __init__(self, items: CurrentItems, user: UserStore) -> None:
         self._items, self._user = items, user
 
     def assign(self, labels: Mapping[Item, str | None], source: str = TYPED) -> Change | None:
+        """Give items labels. `source` is what the history says of them."""
         said = []
         for item, label in zip(self._items.resolve(labels), labels.values(), strict=True):
             is_missing = label is None or label != label  # NaN, as from a table's empty cell
@@ -85,7 +89,12 @@ class Labels:
 
     def load(self, path: Path, choices: LabelFileChoices) -> LabelReport:
         self._items.relabel()
-        rows, report, *_ = read_labels(path, self._items.names(), choices)
+        table = read_labels(path, self._items.names(), choices)
+        change = self._record(self._from_rows(table.values), f"file {path.name}")
+        return replace(table.report, change=change.number if change else None)
+
+    def _from_rows(self, rows: Mapping[Target, LabelAndGroup]) -> list[Assignment]:
+        """Make the assignments for what a label file says of files and of tiles."""
         named = defaultdict(list)
         for item in self._items.everything():
             for part in {"", item.part}:
@@ -106,8 +115,7 @@ class Labels:
                         assignments.append(Assignment(first.number, "", name, kept))
         for name, said in of_tiles.items():
             assignments += self._assignments(name, said)
-        change = self._record(assignments, f"file {path.name}")
-        return replace(report, change=change.number if change else None)
+        return assignments
 
     def exclude(self, items: Item | Iterable[Item]) -> Change | None:
         found = self._items.resolve(items)
@@ -130,6 +138,7 @@ class Labels:
         return self._record(self._assignments("dismissed", texts))
 
     def origins(self) -> dict[Item, str]:
+        """Say where each labelled item's label came from, as `Collection.label_origins` does."""
         sources, listing = self._user.history.label_sources(), self._items.listing()
 
         def origin(item: Item) -> str:
@@ -152,6 +161,7 @@ class Labels:
         return list(json.loads(self._items.listing().annotation(*item.identity).dismissed or "[]"))
 
     def doubts(self) -> list[Doubt]:
+        """List the files that may be a picture whose work waits, in natural order."""
         if not (rows := self._user.files.doubts()):
             return []
         work = self._user.files.with_work()  # it may have been undone since

@@ -16,7 +16,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lookalike.collection.current_items import CurrentItems
-from lookalike.errors import LookalikeError
+from lookalike.errors import LookalikeError, require_name
 from lookalike.images.pixels import Array, Pixels
 from lookalike.items.item import Item
 from lookalike.representations.plugin import MAX_LENGTH
@@ -85,10 +85,8 @@ def _register(name: str) -> None:
     versions = sorted((one.folder, one.version(name)) for one in _holders(name))
     distinct = {version for _, version in versions}
     joint = hashlib.sha256(ascii(versions).encode()).hexdigest()[:24]
-    summary, version = (
-        "Vectors that were made elsewhere",
-        distinct.pop() if len(distinct) == 1 else joint,
-    )
+    version = distinct.pop() if len(distinct) == 1 else joint
+    summary = "Vectors that were made elsewhere"
     register(LoadedVectors(version, name=name, title=name, summary=summary))
 
 
@@ -137,15 +135,14 @@ class VectorSets:
         return self._problems[name][1]
 
     def load(self, name: str, source: GivenVectors) -> VectorReport:
-        if not isinstance(name, str) or not name.strip() or not name.isprintable():
-            raise LookalikeError(f"Give the vectors a name on one line, not {name!r}.")
+        require_name(name, "vectors")
         if not _is_free(name):
             raise LookalikeError(f"There is a representation called {name}. Choose another name.")
         unmatched, nearest, origin = list[str](), "", TYPED
         if isinstance(source, Mapping):
             given = list(zip(self._items.resolve(source), source.values(), strict=True))
         elif isinstance(source, str | os.PathLike):
-            path, names = Path(source), self._items.names()
+            path, names = Path(os.path.expanduser(source)), self._items.names()
             (given, unmatched), origin = self._matched(path, names), f"file {path.name}"
             nearest = names.nearest(unmatched[0]) if unmatched else ""
         else:

@@ -36,6 +36,8 @@ _USUAL = 0.95  # of those, the share whose bars the margin covers; the rest may 
 
 
 class ProposedMargin(NamedTuple):
+    """A margin that would crop the files' data bars."""
+
     margin: Margin
     files: Array
     """The place of an item of each file that seems to have a data bar, the tallest bar first."""

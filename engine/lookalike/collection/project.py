@@ -14,7 +14,7 @@ from lookalike.store.merging import merge_work
 from lookalike.store.project_file import is_project, opened_project, write_project
 from lookalike.store.user import UserStore
 from lookalike.tables.label_files import LabelReport
-from lookalike.wording import counted
+from lookalike.wording import counted, first_few
 
 PROJECT_SUFFIX = "lookalike"
 
@@ -27,9 +27,8 @@ class ProjectReport(LabelReport):
         found = f"Imported the work on {counted(self.matched, 'image')}."
         words = [found if self.change else "The project changes nothing here.", *self.notes]
         if count := len(self.unmatched):
-            names = ", ".join([*self.unmatched[:3], "…"] if count > 3 else self.unmatched)
             images = counted(count, "image that is", "images that are")
-            words.append(f"The work on {images} not here waits: {names}.")
+            words.append(f"The work on {images} not here waits: {first_few(self.unmatched)}.")
         return " ".join(words)
 
 

@@ -23,7 +23,7 @@ RankedItem = tuple[Item, int | None, float | None]
 def export_results(
     collection: Collection, ranked: Sequence[RankedItem], path: Path, kind: str
 ) -> None:
-    """`kind` is csv or png."""
+    """Write items as a table, if `kind` is "csv", or else as a contact sheet in a PNG."""
     if kind == "csv":
         rows = [
             (rank or "", item.id, item.label or "", "" if score is None else score, str(item.path))
@@ -40,10 +40,8 @@ def _contact_sheet(collection: Collection, ranked: Sequence[RankedItem]) -> Imag
     across, down = _SIDE + _GAP, _SIDE + _CAPTION + _GAP
     size = (min(len(ranked), _COLUMNS) * across + _GAP, -(-len(ranked) // _COLUMNS) * down + _GAP)
     sheet, font = Image.new("RGB", size, "white"), ImageFont.load_default(13)
-    pen, thumbnails = (
-        ImageDraw.Draw(sheet),
-        dict(collection.thumbnails([item for item, _, _ in ranked])),
-    )
+    pen = ImageDraw.Draw(sheet)
+    thumbnails = dict(collection.thumbnails([item for item, _, _ in ranked]))
     for place, (item, rank, _) in enumerate(ranked):
         x, y = _GAP + place % _COLUMNS * across, _GAP + place // _COLUMNS * down
         if (pixels := thumbnails.get(item)) is not None:

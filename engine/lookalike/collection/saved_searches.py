@@ -16,7 +16,7 @@ from lookalike.collection.annotation_transfer import (
     suits,
 )
 from lookalike.collection.current_items import CurrentItems
-from lookalike.errors import LookalikeError
+from lookalike.errors import LookalikeError, require_name
 from lookalike.images.pixels import Array
 from lookalike.images.regions import Area
 from lookalike.items.anchor import Anchor
@@ -28,7 +28,7 @@ from lookalike.store.user import StoredSearch, UserStore
 
 LAST_SEARCH = ""
 """The name under which the window keeps the search that it was left on."""
-_PLAIN = (
+_STORED_AS_THEY_ARE = (
     "method",
     "rerank",
     "aspect",
@@ -58,8 +58,7 @@ class SavedSearches:
 
     def save(self, name: str, query: Query, *, is_undoable: bool = False) -> Change | None:
         """Keep a search. It goes in the history if it replaces another, or if that is asked for."""
-        if not name.strip() or not name.isprintable():
-            raise LookalikeError(f"Give the search a name on one line, not {name!r}.")
+        require_name(name, "search")
         earlier = self._user.search(name)
         is_recorded = is_undoable or earlier is not None
         number = self._user.put_search(name, self._pack(query, earlier), is_recorded=is_recorded)
@@ -96,11 +95,12 @@ class SavedSearches:
                 changes["region"] = moved
         for role in ("more", "less"):
             marks = list(map(present, given := getattr(query, role)))
-            changes |= {role: marks} if any(map(is_not, marks, given)) else {}
+            if any(map(is_not, marks, given)):
+                changes[role] = marks
         return replace(query, **changes) if changes else query
 
     def _pack(self, query: Query, earlier: StoredSearch | None) -> StoredSearch:
-        """Make a query storable. An `earlier` one's marks that cannot be shown now stay in it."""
+        """Make a query storable, to replace any `earlier` search of its name."""
         listing, arrays, anchors = self._items.required(), dict[str, Array](), []
         everything, query = self._items.everything(), self.brought_up_to_date(query)
 
@@ -123,7 +123,7 @@ class SavedSearches:
             arrays[name] = own.read(listing)[0]
             return {"array": name, "pixel_size": own.working_pixel_size(listing)}
 
-        facts = {field: getattr(query, field) for field in _PLAIN}
+        facts = {field: getattr(query, field) for field in _STORED_AS_THEY_ARE}
         is_file = isinstance(query.image, str | os.PathLike)
         facts["name"] = query.name or (Path(str(query.image)).name if is_file else "")
         facts |= {"image": entry(query.image), "box": None}
@@ -132,15 +132,20 @@ class SavedSearches:
         area = query.region if isinstance(query.region, Area | None) else query.read(listing)[1]
         if area is not None:
             facts["box"] = area.box
-            arrays |= {} if area.mask is None else {"mask": area.mask}
+            if area.mask is not None:
+                arrays["mask"] = area.mask
         if earlier and self._subject(earlier[0]) == self._subject(facts):
-            for role in ("more", "less"):
-                hidden = (one for one in earlier[0][role] if "file" in one and not self._item(one))
-                marks = facts["more"] + facts["less"]
-                room = MAX_EXAMPLES - len(marks)
-                facts[role] += [one for one in hidden if one not in marks][:room]
+            self._keep_hidden_marks(earlier[0], facts)
         self._items.anchors.keep(anchors)
         return facts, arrays
+
+    def _keep_hidden_marks(self, earlier: Mapping[str, Any], facts: dict[str, Any]) -> None:
+        """Add to a search those marks of an earlier one whose items are not there just now."""
+        for role in ("more", "less"):
+            hidden = (one for one in earlier[role] if "file" in one and not self._item(one))
+            marks = facts["more"] + facts["less"]
+            room = MAX_EXAMPLES - len(marks)
+            facts[role] += [one for one in hidden if one not in marks][:room]
 
     def _item(self, entry: StoredImage) -> Item | None:
         """Find the item that shows the pixels of a stored one now."""
@@ -150,10 +155,12 @@ class SavedSearches:
         return None if part is None else listing.with_identity(entry["file"], part)
 
     def _subject(self, facts: Mapping[str, Any]) -> object:
+        """Say what a stored search starts from, to tell whether two are of one thing."""
         image = facts["image"]
         return self._item(image) if "file" in image else (facts["name"], facts.get("words"))
 
     def _source(self, entry: StoredImage, arrays: Mapping[str, Array]) -> Source | None:
+        """Return the item or the pixels of a stored image, or None if it is not there now."""
         if "array" not in entry:
             return self._item(entry) if entry else None
         if not entry.get("pixel_size"):
@@ -209,7 +216,8 @@ class SavedSearches:
             marks = (self._source(entry, arrays) for entry in facts[role])
             carried[role] = [source for source in marks if source is not None]
         return Query(
-            **{field: facts[field] for field in (*_PLAIN, "name") if field in facts} | carried
+            **{field: facts[field] for field in (*_STORED_AS_THEY_ARE, "name") if field in facts}
+            | carried
         )
 
     def set_aside(self) -> list[SetAside]:

@@ -44,6 +44,7 @@ class StoredCollection:
 
 
 def resolved(folder: str | os.PathLike[str]) -> Path:
+    """Return the path that a collection is known by: absolute, with links and ~ expanded."""
     return Path(os.path.realpath(os.path.expanduser(folder)))
 
 
@@ -56,6 +57,7 @@ def _readable_stores() -> Iterator[tuple[Path, UserStore]]:
 
 
 def store_of(folder: str | os.PathLike[str]) -> Path:
+    """Find a collection's store, or raise an error."""
     if (store := find_store(resolved(folder))) is None:
         raise LookalikeError(f"Lookalike keeps nothing for {folder}.")
     return store
@@ -80,6 +82,7 @@ def holds_work(folder: str | os.PathLike[str]) -> bool:
 
 
 def has_vectors(folder: str | os.PathLike[str]) -> bool:
+    """Say whether a collection has loaded vectors, without opening it."""
     if store := find_store(resolved(folder)):
         with suppress(StoreError), closing(UserStore(store, migrate=False)) as user:
             return bool(stored_versions(user.database.rows))
@@ -205,6 +208,7 @@ def _digest(path: Path) -> str | None:
 
 
 def _is_in(folder: Path, files: Mapping[str, str]) -> bool:
+    """Say whether most of some files, given as digests by their paths, are in a folder."""
     return 2 * sum(_digest(folder / path) == digest for path, digest in files.items()) > len(files)
 
 

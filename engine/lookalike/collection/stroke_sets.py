@@ -6,7 +6,6 @@ import secrets
 from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain, count
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,7 +20,7 @@ from lookalike.collection.annotation_transfer import (
 )
 from lookalike.collection.current_items import CurrentItems
 from lookalike.collection.stroke_files import ExportFolder, Painted, checked_strokes, read_folder
-from lookalike.errors import LookalikeError
+from lookalike.errors import LookalikeError, require_name
 from lookalike.images.pixels import Array
 from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes
 from lookalike.items.anchor import Anchor
@@ -33,6 +32,7 @@ from lookalike.store.history import Change
 from lookalike.store.recording import SetRecord
 from lookalike.store.strokes import Layer, Repaint
 from lookalike.store.user import UserStore
+from lookalike.wording import numbered
 
 GivenStrokes: TypeAlias = str | os.PathLike[str] | Mapping[Item, Array]
 """Strokes as callers give them: a folder of files, a saved set's name, or arrays."""
@@ -61,9 +61,8 @@ class StrokeSet:
         return {number: total[number] for number in sorted(self.classes) if total[number]}
 
 
-def _checked_name(name: object, kind: str, taken: Iterable[str] = ()) -> str:
-    if not isinstance(name, str) or not name.strip() or not name.isprintable():
-        raise LookalikeError(f"Give the {kind} a name on one line, not {name!r}.")
+def _checked_name(name: str, kind: str, taken: Iterable[str]) -> str:
+    require_name(name, kind)
     if name.strip() in taken:
         raise LookalikeError(
             f"There is a {kind} called {name.strip()} already. Choose another name."
@@ -119,42 +118,48 @@ class StrokeSets:
         """List the sets without their strokes. After a merge, namesakes get a number."""
         found: dict[str, StrokeSet] = {}
         for key, record in self._store.all().items():
-            names = chain([record.name], (f"{record.name} ({n})" for n in count(2)))
-            name = next(one for one in names if one not in found)
+            name = next(one for one in numbered(record.name) if one not in found)
             found[name] = _from_record(key, record._replace(name=name))
         return list(found.values())
 
     def with_paint(self, one: StrokeSet) -> StrokeSet:
         """Lay a set's strokes on the present pictures, and list those that fit none."""
-        everything, strokes, unused = self._items.everything(), dict[Field, Strokes](), []
+        strokes, unused = dict[Field, Strokes](), []
         for layer in self._store.layers(one.key):
             if not (classes := layer.strokes.counts.keys() & one.classes.keys()):
                 continue
-            if not (pages := everything.pages_of(layer.file)):
-                if not everything.present_pages(layer.file):  # or else its heir has them too
-                    path = self._files.some([layer.file], [])[layer.file].path
-                    unused.append((path, Cause.GONE))
-            elif (found := self._carried(layer.strokes, layer.anchor, pages)) is None:
-                unused.append((pages[0].file, Cause.CHANGED))
-            else:
-                (page, paint), shown = found, self._items.listing().inventory.places_of(layer.file)
-                tiles = (self._items.listing()[place] for place in shown)
-                if (item := next((i for i in tiles if i.page == page.page), None)) is None:
-                    unused.append((Field.of(page).id, Cause.EXCLUDED))
-                    continue
+            found = self._lay(layer)
+            if isinstance(found, SetAside):
+                unused.append(found)
+            elif found is not None:
+                own, paint = found
                 if classes - paint.counts.keys():
-                    unused.append((Field.of(page).id, Cause.CROPPED))
+                    unused.append(SetAside(own.id, WorkKind.STROKES, Cause.CROPPED))
                 if paint.counts:
-                    earlier = strokes.get(own := Field.of(item))
-                    strokes[own] = _laid_over(earlier, paint) if earlier else paint
-        told = (
-            SetAside(name, WorkKind.STROKES, why, one.name) for name, why in dict.fromkeys(unused)
-        )
-        return replace(one, strokes=strokes, unused=tuple(told))
+                    strokes[own] = _laid_over(strokes[own], paint) if own in strokes else paint
+        named = (replace(aside, name=one.name) for aside in dict.fromkeys(unused))
+        return replace(one, strokes=strokes, unused=tuple(named))
+
+    def _lay(self, layer: Layer) -> tuple[Field, Strokes] | SetAside | None:
+        """Lay a layer on its field, or say why not. None says that its file's heir has it too."""
+        everything, listing = self._items.everything(), self._items.listing()
+        if not (pages := everything.pages_of(layer.file)):
+            if everything.present_pages(layer.file):
+                return None
+            path = self._files.some([layer.file], [])[layer.file].path
+            return SetAside(path, WorkKind.STROKES, Cause.GONE)
+        if (found := self._carried(layer.strokes, layer.anchor, pages)) is None:
+            return SetAside(pages[0].file, WorkKind.STROKES, Cause.CHANGED)
+        page, paint = found
+        for place in listing.inventory.places_of(layer.file):
+            if listing[place].page == page.page:
+                return Field.of(listing[place]), paint
+        return SetAside(Field.of(page).id, WorkKind.STROKES, Cause.EXCLUDED)
 
     def _carried(
         self, strokes: Strokes, old: Anchor, pages: Sequence[Item], jpeg: bytes = b""
     ) -> tuple[Item, Strokes] | None:
+        """Find the page that some strokes were painted on, and move them to it as it is now."""
         if (found := find_page(self._items.anchors, old, pages, jpeg)) is None:
             return None
         moved = carry_strokes(strokes, old, found[1], Anchor.of(found[0]))
@@ -178,6 +183,7 @@ class StrokeSets:
         return [unused for one in self.unpainted() for unused in self.with_paint(one).unused]
 
     def named(self, name: str) -> StrokeSet:
+        """Load a saved set with its strokes."""
         return self.with_paint(self._unpainted_named(name))
 
     def _unpainted_named(self, name: str) -> StrokeSet:
@@ -278,6 +284,8 @@ class StrokeSets:
         dab: Dab | None = None,
         number: int = 0,
     ) -> Change | None:
+        """Make one change: `edit` a set's record, and paint any `dab` with the class `number`."""
+
         def record(stored: SetRecord | None) -> SetRecord:
             return _record(edit(_from_record(one.key, stored) if stored else one))
 
@@ -304,6 +312,7 @@ class StrokeSets:
         edit: Callable[[SetRecord | None], SetRecord | None],
         pages: Mapping[tuple[int, Anchor], Repaint],
     ) -> Change | None:
+        """Store one change of a set, with the fingerprints of the pictures that it paints on."""
         self._items.anchors.keep(anchor for _, anchor in pages)
         return self._items.after_change(self._store.change(key, edit, pages))
 

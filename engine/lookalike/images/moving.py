@@ -16,6 +16,8 @@ MAX_SHIFT = 64
 
 @dataclass(frozen=True)
 class Move:
+    """A shift in pixels, and a turn."""
+
     right: int = 0
     down: int = 0
     degrees: float = 0

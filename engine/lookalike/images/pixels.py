@@ -73,9 +73,10 @@ def rescale(
 
 
 def area_factor(shape: tuple[int, ...], max_pixels: int) -> float:
-    """The scale at which an image of this shape has `max_pixels`."""
+    """Return the scale at which an image of this shape has `max_pixels`."""
     return math.sqrt(max_pixels / (shape[0] * shape[1]))
 
 
 def fit_within(pixels: Pixels, side: int) -> Pixels:
+    """Reduce a picture so that its longer side is at most `side`."""
     return rescale(pixels, side / max(pixels.shape[:2]))

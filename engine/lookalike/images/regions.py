@@ -80,6 +80,7 @@ def stretch_mask(mask: Array, shape: tuple[int, ...]) -> Array:
 
 
 def to_box(region: tuple[object, ...], height: int, width: int) -> Box:
+    """Check an (x, y, width, height) region, and turn it into shares of the image's sides."""
     numbers = [float(value) for value in region if isinstance(value, Real)]
     if len(numbers) != 4 or len(region) != 4:
         raise LookalikeError(f"Give the region as (x, y, width, height), not {region!r}.")
@@ -94,6 +95,7 @@ def to_box(region: tuple[object, ...], height: int, width: int) -> Box:
 
 
 def crop(pixels: Pixels, box: Box | None) -> Pixels:
+    """Cut out a box, which must hold a patch. None is the whole picture."""
     if box is None:
         return pixels
     height, width = pixels.shape[:2]

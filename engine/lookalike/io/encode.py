@@ -55,11 +55,9 @@ def is_own(path: Path) -> bool:
     return False
 
 
-def encode_png(pixels: Pixels, palette: bytes | None = None) -> bytes:
+def encode_png(pixels: Pixels) -> bytes:
     image, text, buffer = Image.fromarray(to_bytes(pixels)), PngInfo(), io.BytesIO()
     text.add_text("comment", STAMP)
-    if palette:
-        image.putpalette(palette)
     image.save(buffer, "PNG", pnginfo=text)
     return buffer.getvalue()
 

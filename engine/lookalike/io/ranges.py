@@ -22,6 +22,8 @@ _HUGE = 1e20  # floats mark no data with their largest value, or with a number l
 
 
 class ValueStatistics(NamedTuple):
+    """What is measured of a deep image's values, in order to choose its range."""
+
     bulk: Bulk
     widened: bool = False
     """Whether it is an 8-bit image widened to all of 16 bits, whose range is beyond doubt."""
@@ -155,6 +157,7 @@ def own_range(bulk: Bulk) -> Range:
 
 
 def _natural_range(bulk: Bulk) -> Range:
+    """Guess the scale that values were measured on: a sensor's depth, 0 to 1, or 0 to 255."""
     if bulk.limit:
         if bulk.low == bulk.high and 0 <= bulk.low <= 65535 and not bulk.low % 257:
             return 0, 65535

@@ -21,6 +21,8 @@ _FEW_CLASSES, _MANY_CLASSES = 8, 32
 
 
 class TonedBands(NamedTuple):
+    """Bands on a scale of 0 to 255, and how they were brought there."""
+
     pixels: Pixels
     """(height, width, bands)."""
     steps: tuple[str, ...] = ()
@@ -58,6 +60,7 @@ def known_samples(raster: Raster, also_no_data: float | None = None) -> Array | 
 
 
 def _deep(raster: Raster, options: ReadOptions, channel: int, known: Array | None) -> TonedBands:
+    """Tone deep samples by the user's range, the file's, the collection's or their own."""
     samples, bulk = raster.bands, None
     if options.levels and samples.dtype.itemsize > 1:
         levels, source = options.levels, "as you set"

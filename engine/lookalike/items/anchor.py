@@ -67,7 +67,7 @@ class Anchor(NamedTuple):
 
 
 def with_anchor(text: str, anchor: Anchor) -> str:
-    """Join an anchor to a pixel size, the name of some strokes, or a tile's part, to store it."""
+    """Join an anchor to a pixel size or to a tile's part, to store them as one text."""
     return f"{text}@{anchor.text}"
 
 

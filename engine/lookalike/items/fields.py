@@ -6,12 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lookalike.errors import ImageError
 from lookalike.images.pixels import Array, Pixels
 from lookalike.io.raster import MAX_PIXELS
 from lookalike.items.item import Item
 from lookalike.items.layout import Margin
-from lookalike.items.sources import digested
+from lookalike.items.sources import opened_unchanged
 
 
 class FieldImage(NamedTuple):
@@ -111,13 +110,12 @@ class Field:
     def read(self) -> FieldImage:
         """Read it as its collection does, and refuse if its path holds another picture by now."""
         item = self.item
-        with digested(item.path) as (file, digest):
-            if digest != item.picture.digest:
-                raise ImageError("it has changed since it was indexed", str(item.path))
+        with opened_unchanged(item) as file:
             image = item.layout.decode(file, self.page, pixels_per_tile=MAX_PIXELS)
         top, right, bottom, left = (round(side / image.reduction[0]) for side in item.margin)
         return FieldImage(image.pixels, (top, right, bottom, left), image.real)
 
 
 def fields_of(items: Iterable[Item]) -> list[Field]:
+    """List the fields that some items lie in, each once."""
     return list(dict.fromkeys(map(Field.of, items)))

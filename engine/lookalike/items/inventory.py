@@ -29,7 +29,7 @@ _FACTS = np.dtype(
 
 
 class FileEntry(NamedTuple):
-    """One file."""
+    """One file, with a picture for each of its tiles and pages."""
 
     number: int
     path: str
@@ -84,7 +84,7 @@ def picture_of(facts: Sequence[Any], key: str, details: str, layout: str) -> Pic
 
 @dataclass(frozen=True, eq=False)
 class Inventory:
-    """In the natural order of the paths, and then by tile."""
+    """The facts of every picture, in the natural order of the paths and then by tile."""
 
     facts: Array
     texts: Array

@@ -46,6 +46,8 @@ class PictureRecord(NamedTuple):
 
 
 class PixelSize(NamedTuple):
+    """The physical size of a pixel."""
+
     width: float
     """In metres."""
     aspect: float = 1
@@ -164,6 +166,8 @@ def id_suffix(part: str) -> str:
 
 
 class Part(NamedTuple):
+    """Which page and tile of its file an item is."""
+
     page: int | None
     """From 0, or None if its file was not cut into pages."""
     tiles: tuple[int, int]

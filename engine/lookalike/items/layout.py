@@ -138,6 +138,7 @@ class Layout:
     def decode(
         self, file: Path | BinaryIO, page: int = 0, *, pixels_per_tile: int | None = None
     ) -> DecodedImage:
+        """Read one page of a file, cropped and levelled, but not yet cut into tiles."""
         image = self.whole(file, self.n_tiles * (pixels_per_tile or self.max_pixels), page)
         return self.levelled(self.cropped(image))
 
@@ -150,6 +151,7 @@ class Layout:
         return image.height - top - bottom, image.width - left - right
 
     def cropped(self, image: DecodedImage) -> DecodedImage:
+        """Crop off the margin, or else the data bar that the file states."""
         if not any(margin := self.margin_of(image.reading)):
             return image
         (height, width), (top, _, _, left) = self.inner_shape(image), margin

@@ -28,6 +28,12 @@ _NOTHING = Annotation()
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Listing(Sequence[Item]):
+    """An immutable sequence of items: an `Inventory`, with the user's work laid on it.
+
+    An item's *place* is its index here. Its *row* is that of its content in feature matrices, which
+    copies share.
+    """
+
     root: Path
     layout: Layout
     inventory: Inventory
@@ -106,6 +112,7 @@ class Listing(Sequence[Item]):
         return self.inventory.rows
 
     def item_at(self, row: int) -> Item:
+        """Return the first item that has a row of the feature matrices."""
         return self[int(self.rows.first_items[row])]
 
     @cached_property
@@ -195,6 +202,7 @@ class Listing(Sequence[Item]):
         return None
 
     def with_identity(self, number: int, part: str) -> Item | None:
+        """Find an item by its file's number and its part, or else that part of the file's heir."""
         return None if (place := self._place_of(number, part)) is None else self[place]
 
     def place(self, given: object) -> int | None:

@@ -46,11 +46,18 @@ def digested(path: Path) -> Iterator[tuple[BinaryIO, str]]:
         raise ImageError(CHANGING, str(path))
 
 
-def read_item(item: Item) -> DecodedImage:
-    """Read an item as it is modelled, and refuse if its path holds another picture by now."""
+@contextmanager
+def opened_unchanged(item: Item) -> Iterator[BinaryIO]:
+    """Open an item's file, and refuse if its path holds another picture by now."""
     with digested(item.path) as (file, digest):
         if digest != item.picture.digest:
             raise ImageError("it has changed since it was indexed", str(item.path))
+        yield file
+
+
+def read_item(item: Item) -> DecodedImage:
+    """Read an item as it is modelled, unless its file has changed."""
+    with opened_unchanged(item) as file:
         return item.layout.picture(item.layout.decode(file, item.page), item.picture.tile)
 
 

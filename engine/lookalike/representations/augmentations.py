@@ -80,8 +80,10 @@ class PreprocessedRepresentation(Representation):
 
 
 def evenly_lit(inner: Representation) -> Representation:
+    """Make a representation see every picture with one brightness and contrast."""
     return PreprocessedRepresentation(inner, evened, "even")
 
 
 def reduced(inner: Representation, factor: float) -> Representation:
+    """Make a representation see every picture this many times smaller."""
     return PreprocessedRepresentation(inner, View(scale=1 / factor).of, f"reduced{factor:.2f}")

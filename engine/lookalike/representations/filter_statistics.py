@@ -84,6 +84,7 @@ class _Maps:
 
 
 def _parts(pixels: Pixels) -> list[tuple[str, Array]]:
+    """Compute the vector's stretches, each after the name of its layout."""
     small = rescale(pixels, _LAYOUT_SIDE / max(pixels.shape[:2]), shortest=PATCH_SIDE)
     fine = _Maps(pixels)
     coarse, every = fine if small is pixels else _Maps(small), slice(None)

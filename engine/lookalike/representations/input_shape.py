@@ -20,7 +20,7 @@ _MOST_VALUES = 64 * 64 * 3  # in a vector of pixels
 
 @dataclass(frozen=True)
 class InputShape:
-    """How images are brought to one form. It follows from the training images alone."""
+    """The size and channels that images are brought to. The training images alone decide it."""
 
     side: int
     channels: int
@@ -50,12 +50,12 @@ class InputShape:
         return max(1, int(height * factor)), max(1, int(width * factor))
 
     def keeps(self, representation: Representation) -> bool:
-        """Say whether a representation's codes are those that Search stores."""
+        """Say whether a representation needs no change, so that Search's stored codes serve."""
         is_plain = self.side == DEFAULT_SIDE and set(self.moves) <= {Move()}
         return is_plain and bool(representation.name) and representation.is_comparable
 
     def applied(self, representation: Representation, move: Move) -> Representation:
-        """Make a representation see every picture in this frame, after a move."""
+        """Make a representation see every picture in this shape, after a move."""
         if self.keeps(representation):
             return representation
         if isinstance(representation, PixelVector):

@@ -144,11 +144,6 @@ def list_representations() -> list[Representation]:
     return list(_by_name().values())
 
 
-def registered(name: str) -> Representation | None:
-    """Return a built-in or registered representation. It does not look for remembered models."""
-    return _registered.get(name)
-
-
 def representations_for(use: Use) -> dict[str, Representation]:
     """Return, by name, those that can serve a workspace, whether or not they are available."""
     return {name: one for name, one in _by_name().items() if use in one.uses}
@@ -156,4 +151,6 @@ def representations_for(use: Use) -> dict[str, Representation]:
 
 def find_representation(name: str, use: Use | None = None) -> Representation:
     """Look one up, or raise an error that lists those that there are for this use."""
+    if (one := _registered.get(name)) and (use is None or use in one.uses):
+        return one  # every query asks, so the user's models are not listed unless it takes that
     return look_up(representations_for(use) if use else _by_name(), name, "representation")

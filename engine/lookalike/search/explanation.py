@@ -46,10 +46,8 @@ def explain(
     parts, first = parts_of(ours, area, views), distance.cues[0]
     whole_query = None if area or views[0].scale != 1 else query.image
     for source, part in ((hit, theirs), (whole_query, parts[0])):
-        for cue in distance.cues if isinstance(source, Item) else ():
-            assert isinstance(source, Item)
-            if (stored := searcher.store.find(distance.stored(cue), source)) is not None:
-                part.known[cue.key] = stored
+        if isinstance(source, Item):
+            part.known.update(_stored_codes(searcher, source))
 
     def measure(cue: Representation, part: Subimage, matrix: Array) -> Array:
         progress.check()
@@ -83,6 +81,13 @@ def explain(
         shares = _shares(distance, found, typical)
     on_query = heat(theirs, whole, max(whole.pixels.shape[:2]) / 8)
     return Explanation(heat(sought, theirs, window), views[best].turned_back(on_query), shares)
+
+
+def _stored_codes(searcher: Searcher, item: Item) -> dict[str, Array]:
+    """Look up what the store has of an item's codes, by their cues' keys."""
+    distance = searcher.distance
+    found = {cue.key: searcher.store.find(distance.stored(cue), item) for cue in distance.cues}
+    return {key: code for key, code in found.items() if code is not None}
 
 
 def _shares(

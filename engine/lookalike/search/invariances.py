@@ -12,6 +12,8 @@ _SCALES = (1, 2**-0.5, 0.5, *ENLARGEMENTS)
 
 @dataclass(frozen=True, kw_only=True)
 class Invariances:
+    """The differences that a query overlooks: colour or texture, lighting, turns and scale."""
+
     aspect: str = "both"
     ignore_lighting: bool = False
     turns: bool = False

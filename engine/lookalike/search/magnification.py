@@ -24,7 +24,7 @@ Zooms = dict[float, Array | None]
 
 
 def _wanted(query: Query) -> bool:
-    return query.same_scale and Capability.INVARIANCES in find_method(query.method).options
+    return query.same_scale and Capability.INVARIANCES in find_method(query.method).capabilities
 
 
 def zooms_for(query: Query, listing: Listing) -> Zooms:

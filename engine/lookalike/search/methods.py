@@ -1,6 +1,7 @@
 """The ways to search: by any one representation, or by Best match, which fuses three."""
 
 from abc import ABC, abstractmethod
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 
@@ -12,7 +13,12 @@ from lookalike.representations.histograms import ColourHistogram
 from lookalike.representations.likelihood import Likelihood
 from lookalike.representations.multiscale_statistics import Sketches
 from lookalike.representations.projection import Projected
-from lookalike.representations.registry import LEARNED, MIXTURES, registered, representations_for
+from lookalike.representations.registry import (
+    LEARNED,
+    MIXTURES,
+    find_representation,
+    representations_for,
+)
 from lookalike.representations.representation import Representation
 from lookalike.search.invariances import Invariances
 from lookalike.settings import SearchSettings
@@ -40,9 +46,11 @@ class Capability(Flag):
 
 @dataclass(frozen=True)
 class Method(ABC):
+    """A way to search, as a query's `method` names it."""
+
     title: str
     summary: str
-    options: Capability
+    capabilities: Capability
     reranks: bool
     """Whether it re-ranks among the collection's neighbours, unless a query says otherwise."""
 
@@ -62,6 +70,8 @@ class Method(ABC):
 
 
 class _BestMatch(Method):
+    """Fuses the mixtures, the sketches and, if there is one, a learned vector."""
+
     def distance(
         self, settings: SearchSettings, invariances: Invariances, *, rerank: bool
     ) -> Distance:
@@ -111,7 +121,7 @@ class _ByOneRepresentation(Method):
         return Distance({}, shortlister, ignore_lighting=evens, multiplied=own, exponent=1)
 
 
-def _options_of(representation: Representation) -> Capability:
+def _capabilities_of(representation: Representation) -> Capability:
     match representation:
         case Likelihood():
             return Capability.FEATURES | Capability.HEAT_MAPS
@@ -133,7 +143,9 @@ _BEST_MATCH = _BestMatch(
 
 
 def _method_of(one: Representation) -> Method:
-    return _ByOneRepresentation(one.title, one.summary, _options_of(one), not one.is_published, one)
+    return _ByOneRepresentation(
+        one.title, one.summary, _capabilities_of(one), not one.is_published, one
+    )
 
 
 def search_methods() -> dict[str, Method]:
@@ -143,19 +155,24 @@ def search_methods() -> dict[str, Method]:
 
 
 def available_methods() -> dict[str, Method]:
+    """Return the methods that can run just now."""
     return {name: method for name, method in search_methods().items() if not method.problem}
 
 
 def find_method(name: str) -> Method:
+    """Look up a method, or raise an error that lists them."""
     if name == DEFAULT_METHOD:
         return _BEST_MATCH
-    if (one := registered(name)) and one.is_comparable:  # every query asks, so none is listed
-        return _method_of(one)
+    with suppress(LookalikeError):  # the error below lists the methods
+        if (one := find_representation(name)).is_comparable:
+            return _method_of(one)
     return look_up(search_methods(), name, "search method")
 
 
-def require_option(name: str, option: Capability, what: str) -> None:
-    """Refuse a method that lacks an option. `what` begins the message."""
-    if option not in find_method(name).options:
-        able = (other for other, method in search_methods().items() if option in method.options)
+def require_capability(name: str, capability: Capability, what: str) -> None:
+    """Refuse a method that lacks a capability. `what` begins the message."""
+    if capability not in find_method(name).capabilities:
+        able = (
+            other for other, method in search_methods().items() if capability in method.capabilities
+        )
         raise LookalikeError(f"{what} with the method {' or '.join(able)}, not {name}.")

@@ -22,7 +22,7 @@ from lookalike.representations.evidence import parts_of
 from lookalike.representations.representation import Representation
 from lookalike.search.copies import copies_first
 from lookalike.search.magnification import at_zoom, views_for_region, zoomed, zooms_for
-from lookalike.search.methods import Capability, require_option
+from lookalike.search.methods import Capability, require_capability
 from lookalike.search.query import Query
 from lookalike.search.ranking import Ranking
 from lookalike.search.regions import containment_scores
@@ -69,7 +69,7 @@ def rankings(
             )
 
         examples: Iterable[Example]
-        if query.region is not None and Capability.CONTAINMENT in searcher.method.options:
+        if query.region is not None and Capability.CONTAINMENT in searcher.method.capabilities:
             examples = _locate(searcher, listing, query, shown, progress)
         elif query.image is not None or more:
             examples = [more.pop(0) if query.image is None else compare(query)]
@@ -95,7 +95,7 @@ def _by_place(boxes: Mapping[int, Box], rows_of_items: Array) -> dict[int, Box]:
 
 
 def _divided(ranking: Ranking, scores: Scores, rows: Rows) -> Ranking:
-    """Note where the copies and the look-alikes end."""
+    """Note in a ranking where the likely copies end, and where the look-alikes do."""
 
     def n_items(some: Iterable[int]) -> int:
         distinct, own = list(set(some)), rows.of_items[list(set(ranking.left_out))]
@@ -115,6 +115,7 @@ def _divided(ranking: Ranking, scores: Scores, rows: Rows) -> Ranking:
 
 
 def _passing(listing: Listing, query: Query) -> Array:
+    """Mark the items that pass a query's filters, or raise an error if none does."""
     if not (passing := listing.within(query.label, query.folder)).any():
         example = listing[int(listing.labels.astype(bool).argmax())]
         raise LookalikeError(
@@ -187,7 +188,7 @@ def _describe(
             return stored
         raise
     if area is not None and area.mask is not None:
-        require_option(example.method, Capability.CONTAINMENT, "A painted region works")
+        require_capability(example.method, Capability.CONTAINMENT, "A painted region works")
     channels = distance.channels(pixels.ndim == 3, listing.rows.has_colour)
 
     def as_seen_by(cue: Representation, view: View) -> View:
@@ -216,6 +217,7 @@ def _describe(
 def _locate(
     searcher: Searcher, listing: Listing, query: Query, shown: Array, progress: Progress
 ) -> Iterator[Example]:
+    """Seek a query's region inside the pictures, and yield ever better distances."""
     pixels, area = query.read(listing)
     channels = searcher.distance.channels(pixels.ndim == 3, listing.rows.has_colour)
     views = parts_of(searcher.distance.lit(pixels), area, views_for_region(query, listing))

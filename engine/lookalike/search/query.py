@@ -16,7 +16,7 @@ from lookalike.items.listing import Listing
 from lookalike.items.sources import Source, read_query
 from lookalike.lengths import optional_length
 from lookalike.search.invariances import Invariances
-from lookalike.search.methods import DEFAULT_METHOD, Capability, find_method, require_option
+from lookalike.search.methods import DEFAULT_METHOD, Capability, find_method, require_capability
 from lookalike.settings import SearchSettings
 
 MAX_EXAMPLES = 200
@@ -89,14 +89,15 @@ class Query:
         if self.image is None and (not self.words or self.region is not None):
             raise LookalikeError("Give an image to search with, or else words and no region.")
         if self.invariances.aspect != Invariances.aspect:
-            require_option(self.method, Capability.ASPECT, "Texture or colour alone works")
+            require_capability(self.method, Capability.ASPECT, "Texture or colour alone works")
         if self.ignore_lighting or self.turns or self.scales:
-            require_option(self.method, Capability.INVARIANCES, "The switches work")
+            require_capability(self.method, Capability.INVARIANCES, "The switches work")
 
     @classmethod
     def of(
         cls, given: "Source | Sequence[Source] | Query | None", options: Mapping[str, Any]
     ) -> "Query":
+        """Make a query from whatever `Collection.search` takes."""
         if isinstance(given, Query):
             return replace(given, **options) if options else given
         if not isinstance(given, list | tuple):
@@ -119,6 +120,7 @@ class Query:
         return find_method(self.method).reranks if self.rerank is None else bool(self.rerank)
 
     def under(self, settings: SearchSettings) -> SearchSettings:
+        """Return the settings with any of its own in their place."""
         return settings if self.bins is None else replace(settings, histogram_bins=self.bins)
 
     @cached_property

@@ -50,69 +50,88 @@ def containment_scores(
     if len(gallery.distance.cues) == 1:
         yield -_whole_distances(gallery.distance.cues[0], views, gallery, progress), {}
         return
-    cue, sketches = gallery.distance.summed
-    assert isinstance(cue, Divergence)
-    matrix, channels = gallery.matrices[cue], gallery.channels
-    sought = [{c: c.descriptor(v.code(c), channels) for c in (cue, sketches)} for v in views]
-    scores, best_views = np.zeros(len(matrix)), np.zeros(len(matrix), int)
-    near = np.arange(len(matrix))
-    is_shown = np.isin(near, shown)
-    if len(matrix) > 2 * SHORTLIST:
-        scores[:] = -np.inf
-        for one in sought:
-            progress.check()
-            np.maximum(scores, -scan(partial(_loss, one[cue]), matrix), out=scores)
-        near = np.argpartition(np.where(is_shown, -scores, np.inf), SHORTLIST)[:SHORTLIST]
-    theirs, fits = pairs.unpack(matrix[near]).coefficients(), []
-    for view, one in zip(views, sought, strict=True):
-        # Minus the nats that a patch loses, against the region's own mixture.
-        samples = cue.coordinates(spread_patches(view.pixels, QUERY_PATCHES, view.mask), channels)
-        own = pairs.unpack(one[cue][None]).coefficients()
-        fits.append(mean_log_likelihoods(samples, theirs) - mean_log_likelihoods(samples, own))
-    best_views[near] = np.argmax(fits, axis=0)
-    yield (scores := _on_top(scores, near, np.max(fits, axis=0))), {}
-
-    windows: dict[int, Pixels] = {}
-    boxes: dict[int, Box] = {}
-
-    def look_inside(row: int) -> float:
-        one, (height, width, *_) = sought[best_views[row]], views[best_views[row]].pixels.shape
-        pixels = gallery.distance.lit(read_item(listing.item_at(row)).pixels)
-        evidence, score = cue.likelihood_ratios(pixels, one[cue], gallery[row][cue], channels), 0.0
-        for growth, sketch_weight in _WINDOWS:
-            nats, window = evidence.best_window(growth * height, growth * width)
-            boxes.setdefault(row, _as_box(window, pixels.shape))
-            if network:
-                windows.setdefault(row, pixels[window].copy())
-            local = sketches.describe(pixels[window], channels)[None]
-            score -= sketch_weight * math.log1p(sketches.distances(one[sketches], local)[0])
-            score += _EVIDENCE_WEIGHT * nats * (growth == 1)
-        return score
-
-    def leading(scores: Array, count: int) -> Array:
-        order = np.argsort(-scores, kind="stable")
-        return np.asarray(order[is_shown[order]][:count])
-
-    likelihoods, wholes = scores, np.ones(len(scores))
+    finder = _RegionFinder(views, gallery, listing)
+    is_shown = np.isin(np.arange(len(gallery)), shown)
+    yield (likelihoods := finder.likelihoods(is_shown, progress)), {}
+    scores, wholes = likelihoods, np.ones(len(likelihoods))
     if network:
         wholes = _whole_distances(network, views, gallery, progress) + PRODUCT_FLOOR
         yield (scores := scores - weight * np.log(wholes)), {}
     with suppress(ImageError):  # with a file out of reach, the last ranking stands
-        first = leading(scores, _N_LOOKED_AT)
-        closer = np.array(list(run_tasks(look_inside, first.tolist(), progress)))
+        order = np.argsort(-scores, kind="stable")
+        first = order[is_shown[order]][:_N_LOOKED_AT]
+        closer = np.array(list(run_tasks(finder.look_inside, first.tolist(), progress)))
         closer += _LIKELIHOOD_WEIGHT * likelihoods[first]
-        yield (scores := _on_top(scores, first, closer - weight * np.log(wholes[first]))), boxes
+        scores = _on_top(scores, first, closer - weight * np.log(wholes[first]))
+        yield scores, finder.boxes
         if isinstance(network, Embedding) and len(first):
-            small = replace(network, side=network.network.side // 2)
-
-            def compare_window(row: int) -> float:
-                part = views[best_views[row]].code(small)[0]
-                return float(small.distances(part, small.encode(windows[row]))[0])
-
+            measure = partial(finder.window_gap, replace(network, side=network.network.side // 2))
             best = np.argsort(-scores[first], kind="stable")[:_N_EMBEDDED]
-            gaps = np.array(list(run_tasks(compare_window, first[best].tolist(), progress)))
+            gaps = np.array(list(run_tasks(measure, first[best].tolist(), progress)))
             nearer = np.minimum(gaps + PRODUCT_FLOOR, wholes[first[best]])
-            yield _on_top(scores, first[best], closer[best] - weight * np.log(nearer)), boxes
+            yield _on_top(scores, first[best], closer[best] - weight * np.log(nearer)), finder.boxes
+
+
+class _RegionFinder:
+    """The ever dearer steps of finding one region. Each uses what the one before has found."""
+
+    def __init__(self, views: Sequence[Subimage], gallery: Gallery, listing: Listing) -> None:
+        cue, sketches = gallery.distance.summed
+        assert isinstance(cue, Divergence)
+        self._mixtures, self._sketches = cue, sketches
+        self._views, self._gallery, self._listing = views, gallery, listing
+        self._sought = [
+            {c: c.descriptor(view.code(c), gallery.channels) for c in (cue, sketches)}
+            for view in views
+        ]
+        self._best_views = np.zeros(len(gallery), int)  # which view suits each row
+        self._windows: dict[int, Pixels] = {}
+        self.boxes: dict[int, Box] = {}
+        """Where the region is, in each row that has been looked into."""
+
+    def likelihoods(self, is_shown: Array, progress: Progress) -> Array:
+        """Score every row by how likely its stored mixture makes the region's patches."""
+        cue, channels = self._mixtures, self._gallery.channels
+        matrix = self._gallery.matrices[cue]
+        scores, near = np.zeros(len(matrix)), np.arange(len(matrix))
+        if len(matrix) > 2 * SHORTLIST:
+            scores[:] = -np.inf
+            for one in self._sought:
+                progress.check()
+                np.maximum(scores, -scan(partial(_loss, one[cue]), matrix), out=scores)
+            near = np.argpartition(np.where(is_shown, -scores, np.inf), SHORTLIST)[:SHORTLIST]
+        theirs, fits = pairs.unpack(matrix[near]).coefficients(), []
+        for view, one in zip(self._views, self._sought, strict=True):
+            # Minus the nats that a patch loses, against the region's own mixture.
+            patches = spread_patches(view.pixels, QUERY_PATCHES, view.mask)
+            samples = cue.coordinates(patches, channels)
+            own = pairs.unpack(one[cue][None]).coefficients()
+            fits.append(mean_log_likelihoods(samples, theirs) - mean_log_likelihoods(samples, own))
+        self._best_views[near] = np.argmax(fits, axis=0)
+        return _on_top(scores, near, np.max(fits, axis=0))
+
+    def look_inside(self, row: int) -> float:
+        """Read a row's picture, and score the window in it that is most like the region."""
+        cue, sketches, gallery = self._mixtures, self._sketches, self._gallery
+        sought = self._sought[self._best_views[row]]
+        height, width = self._views[self._best_views[row]].pixels.shape[:2]
+        pixels = gallery.distance.lit(read_item(self._listing.item_at(row)).pixels)
+        evidence = cue.likelihood_ratios(pixels, sought[cue], gallery[row][cue], gallery.channels)
+        score = 0.0
+        for growth, sketch_weight in _WINDOWS:
+            nats, window = evidence.best_window(growth * height, growth * width)
+            local = sketches.describe(pixels[window], gallery.channels)[None]
+            score -= sketch_weight * math.log1p(sketches.distances(sought[sketches], local)[0])
+            if growth == 1:
+                score += _EVIDENCE_WEIGHT * nats
+                self.boxes[row] = _as_box(window, pixels.shape)
+                self._windows[row] = pixels[window].copy()
+        return score
+
+    def window_gap(self, network: Embedding, row: int) -> float:
+        """Measure, under a network, from the region to the window that was found in a row."""
+        region = self._views[self._best_views[row]].code(network)[0]
+        return float(network.distances(region, network.encode(self._windows[row]))[0])
 
 
 def _as_box(window: tuple[slice, ...], shape: tuple[int, ...]) -> Box:

@@ -16,7 +16,7 @@ from lookalike.neighbours.gallery import Gallery
 
 AGAINST = 0.5  # the weight of the examples marked less, beside those marked more
 _HALF_MERIT_RANK = 20
-# Allowing for local_scaling favours odd pictures. One that is this much nearer still comes first.
+# Local scaling favours odd pictures. One that is this much nearer still comes first.
 _CLEARLY_NEARER = 1.25
 
 

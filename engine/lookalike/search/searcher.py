@@ -26,7 +26,10 @@ from lookalike.store.graphs import StoredGraph
 
 
 class Searcher:
-    """One method, over one set of rows. It knows no label and no path, so neither outdates it."""
+    """Holds what one method needs to search one set of rows.
+
+    It knows no label and no path, so neither outdates it.
+    """
 
     def __init__(
         self, store: FeatureStore, method: Method, distance: Distance, rows: Rows, reach: int | None
@@ -67,6 +70,7 @@ class Searcher:
     def _load(
         self, listing: Listing, channels: int, progress: Progress, factors: Sequence[float]
     ) -> None:
+        """Make the gallery for each factor."""
         wanted = {
             (factor, cue): MatrixSpec(self.distance.stored(cue, factor), cue, channels)
             for factor in factors

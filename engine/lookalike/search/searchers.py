@@ -49,6 +49,7 @@ class Searchers:
             self._kept = {}
 
     def has_slow_features(self, settings: SearchSettings, listing: Listing) -> bool:
+        """Say whether the network, if these settings use one, has seen every item."""
         slow = [one for one in indexed_representations(settings) if one.is_slow]
         return self._store.has(slow, listing)
 
@@ -88,6 +89,7 @@ class Searchers:
         *,
         wait: bool,
     ) -> Ranker:
+        """Prepare a query's searcher, and return a function that runs queries on it."""
         searcher, is_early = self.searcher(query, settings, listing, wait=wait)
         searcher.lasting |= not self.is_indexing
         searcher.prepare(listing, progress, link=not self.is_indexing)
@@ -117,6 +119,7 @@ class Searchers:
         return Searcher(self._store, method, distance, rows, reach)
 
     def _kept_or_new(self, query: Query, settings: SearchSettings, rows: Rows) -> Searcher:
+        """Return a kept searcher if it has these rows, or else a new one, and keep that."""
         new = self._new(query, settings, rows)
         key = query.method, new.distance.key, new.reranks, settings.blend.neighbours
         with self._lock:

@@ -15,7 +15,7 @@ from lookalike.writing import writing
 
 
 def load_arrays(path: Path) -> dict[str, Array]:
-    """Return nothing unless the whole file passes its checksums."""
+    """Read a file's arrays, or none at all unless the whole file passes its checksums."""
     faults = OSError, ValueError, EOFError, RuntimeError, zipfile.BadZipFile
     with suppress(*faults), path.open("rb") as file:
         return dict(np.lib.npyio.NpzFile(file))
@@ -23,7 +23,7 @@ def load_arrays(path: Path) -> dict[str, Array]:
 
 
 def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
-    """On a full disk, do nothing."""
+    """Write arrays to a file. On a full disk, do nothing."""
     save: Callable[..., None] = np.savez
     with suppress(OSError, LookalikeError):
         path.parent.mkdir(exist_ok=True)
@@ -32,6 +32,7 @@ def save_arrays(path: Path, arrays: Mapping[str, Array]) -> None:
 
 
 def file_name(name: str) -> str:
+    """Turn any text into a short name that every file system takes."""
     return hashlib.sha256(ascii(name).encode()).hexdigest()[:16]
 
 

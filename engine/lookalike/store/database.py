@@ -34,6 +34,7 @@ class CorruptStoreError(DamagedStoreError):
 
 @contextmanager
 def _explained(path: Path) -> Iterator[None]:
+    """Turn SQLite's errors into ones that name the cause and a remedy."""
     try:
         yield
     except sqlite3.ProgrammingError as error:
@@ -74,11 +75,12 @@ def _connect(path: Path) -> sqlite3.Connection:
 
 
 def rows_of(connection: sqlite3.Connection) -> RunQuery:
-    """Give what `Database.rows` is, within a transaction."""
+    """Make a function that runs queries as `Database.rows` does, but within a transaction."""
     return lambda *query: connection.execute(*query).fetchall()
 
 
 def folder_of(connection: sqlite3.Connection) -> Path:
+    """Return the folder that holds a connection's database."""
     query = "SELECT CAST(file AS BLOB) FROM pragma_database_list WHERE name = 'main'"
     return Path(os.fsdecode(connection.execute(query).fetchone()[0])).parent
 

@@ -52,6 +52,7 @@ class Extraction:
 
 @serial_blas()
 def extract_file(request: FeatureRequest | IndexRequest) -> Extraction:
+    """Run one request. A file that cannot be used gives a result with a `problem`."""
     try:
         with digested(request.path) as (file, digest):
             result = Extraction(request.path, digest)
@@ -65,6 +66,7 @@ def extract_file(request: FeatureRequest | IndexRequest) -> Extraction:
 
 
 def _describe(request: FeatureRequest, file: BinaryIO, result: Extraction) -> None:
+    """Add to `result` the features that are wanted of known pictures."""
     layout, pages = request.layout, defaultdict(list)
     for picture in request.representations:
         # An update may have changed the collection's range since the picture was listed.
@@ -89,6 +91,7 @@ def _pages(layout: Layout, file: BinaryIO) -> Iterator[DecodedImage]:
 
 
 def _index(request: IndexRequest, file: BinaryIO, result: Extraction) -> None:
+    """Add to `result` all of a file's pictures, with their features."""
     layout, digest = request.layout, result.digest
     for page, image in enumerate(_pages(layout, file)):
         is_cropped = any(layout.margin_of(image.reading))

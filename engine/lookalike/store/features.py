@@ -49,6 +49,8 @@ class MatrixSpec(NamedTuple):
 
 
 class FeatureStore:
+    """A collection's codes, under any representation. What is not stored is computed."""
+
     def __init__(self, folder: Path, loaded: VectorStore) -> None:
         self.index, self._loaded = IndexStore(folder), loaded
         self.cluster: Cluster | None = None

@@ -35,6 +35,7 @@ def all_stores() -> dict[Path, Path]:
 
 
 def owner_of(store: Path) -> Path | None:
+    """Return the folder of images that a store belongs to, if that can be read."""
     with suppress(OSError):
         return Path(os.fsdecode((store / _OWNER).read_bytes()))
     with suppress(StoreError), closing(UserStore(store, migrate=False)) as user:  # format 1
@@ -62,6 +63,7 @@ def same_folder(one: Path, other: Path) -> bool:
 
 
 def find_store(root: Path) -> Path | None:
+    """Find the store of a folder of images, if it has one."""
     first = next(_names(root))
     # Format 1 knew a store by this name alone.
     is_claimed = os.path.exists(first / _OWNER) and owner_of(first) != root
@@ -90,6 +92,7 @@ def new_store(root: Path) -> Path:
 
 
 def _names(root: Path) -> Iterator[Path]:
+    """Yield the directories that a folder's store may have, in order of preference."""
     name = hashlib.sha256(os.fsencode(os.path.normcase(root))).hexdigest()[:16]
     return (stores_folder() / f"{name}{f'-{n}' if n else ''}" for n in count())
 

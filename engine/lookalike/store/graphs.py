@@ -14,6 +14,8 @@ _MOST_CHANGED = 0.1
 
 
 class StoredGraph:
+    """One method's graph in three files: the whole, the changes since, and its links' weights."""
+
     def __init__(self, folder: Path, name: str) -> None:
         self._whole, self._changes, self._links = (
             folder / f"{file_name(name)}-{part}.graph.npz" for part in ("whole", "changes", "links")
@@ -33,6 +35,7 @@ class StoredGraph:
         return graph
 
     def save(self, graph: Graph) -> None:
+        """Store only the rows that have changed if they are few, and else the whole graph."""
         base = self._base() if len(graph.keys) > EXACT_SIZE else None
         if base is not None and base.neighbours.shape[1] == graph.neighbours.shape[1]:
             rows = np.flatnonzero((base.moved(graph.keys).neighbours != graph.neighbours).any(1))

@@ -17,6 +17,7 @@ from lookalike.items.listing import lineage
 from lookalike.store.database import IN_LIST, Database
 from lookalike.store.recording import (
     COLLECTION_SIZE,
+    LABEL_FIELDS,
     NO_FILE,
     RUN,
     SEARCH,
@@ -28,7 +29,7 @@ from lookalike.store.recording import (
     stored_value,
     to_text,
 )
-from lookalike.wording import counted
+from lookalike.wording import counted, listed
 
 
 class Edit(NamedTuple):
@@ -73,7 +74,13 @@ class Change:
             return f"{first.id}: {first.field} from {' to '.join(first.words)}"
         values = {(edit.field, edit.after) for edit in self.edits}
         what = f"{first.field} to {first.words[1]}" if len(values) == 1 else "several values"
-        return f"{first.id if len(ids) == 1 else f'{len(ids):,} images'}: {what}"
+        if len(ids) == 1:
+            return f"{first.id}: {what}"
+        images = {edit.id for edit in self.edits if edit.field in (*LABEL_FIELDS, "strokes")}
+        parts = [counted(len(images), "image")] if images else []
+        if others := ids - images:
+            parts.append(counted(len(others), "other piece of work", "other pieces of work"))
+        return f"{listed(parts)}: {what}"
 
 
 def _takes_painted_class(

@@ -103,6 +103,8 @@ class Stamp(NamedTuple):
 
 
 class FileRecord(NamedTuple):
+    """A file as the index last read it."""
+
     stamp: Stamp
     digest: str
     inode: str
@@ -124,6 +126,8 @@ def _picture_row(picture: PictureRecord) -> tuple[object, ...]:
 
 
 class IndexStore:
+    """The tables of `index.sqlite`. If it is damaged, it is started afresh."""
+
     def __init__(self, folder: Path) -> None:
         self._path, self._lock = folder / "index.sqlite", threading.Lock()
         self.cache = folder / CACHE
@@ -181,7 +185,7 @@ class IndexStore:
         self._database.close()
 
     def changes_since(self, mark: int) -> tuple[int, set[str] | None]:
-        """The journal notes the digests whose pictures changed, or lost features."""
+        """Return the journal's mark, and the digests whose rows have changed since one."""
         with self._mending() as database:
             return database.changes_since(mark)
 
@@ -276,7 +280,7 @@ class IndexStore:
         return {key for (key,) in self._rows(query, kind, *some)}
 
     def features(self, kind: str, keys: Sequence[str]) -> dict[str, Array]:
-        """A row that fails its checksum is deleted."""
+        """Read features of one kind, by their keys. One that fails its checksum is deleted."""
         query = f"SELECT rowid, * FROM features WHERE kind = ? AND key {IN_LIST}"
         sound, damaged = {}, []
         for rowid, _, key, dtype, n_rows, crc, data in self._rows(query, kind, json.dumps(keys)):
@@ -298,6 +302,7 @@ class IndexStore:
             )
 
     def forget_stamps(self, paths: Iterable[str]) -> None:
+        """Have the next update read these files again."""
         with self._transaction() as connection:
             connection.executemany("DELETE FROM files WHERE path = ?", zip(map(os.fsencode, paths)))
 
@@ -330,6 +335,7 @@ class IndexStore:
             connection.execute("REPLACE INTO facts VALUES (?, ?)", (name, json.dumps(value)))
 
     def put_findings(self, problems: Mapping[str, str], **facts: object) -> None:
+        """Store an update's problems, in place of the earlier ones, and some facts."""
         with self._transaction() as connection:
             texts = ((name, json.dumps(value)) for name, value in facts.items())
             connection.executemany("REPLACE INTO facts VALUES (?, ?)", texts)

@@ -15,6 +15,8 @@ from lookalike.store.recording import EDITED, SETTLED, inherit
 
 
 class Presence(IntEnum):
+    """Whether a known file is in the folder."""
+
     GONE = 0
     HERE = 1
     UNREADABLE = 2
@@ -50,6 +52,7 @@ class FileMatches:
 
 
 def known_files(rows: Iterable[Any]) -> dict[int, KnownFile]:
+    """Read rows of the table `files`, by their numbers."""
     return {n: KnownFile(n, os.fsdecode(path or b""), *rest) for n, path, *rest in rows}
 
 
@@ -59,6 +62,8 @@ def put_files(connection: sqlite3.Connection, files: Iterable[KnownFile]) -> Non
 
 
 class KnownFiles:
+    """The tables of the files that were ever numbered, and of the doubts about them."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 
@@ -80,11 +85,11 @@ class KnownFiles:
         return dict(self._database.rows("SELECT number, heir FROM files WHERE heir NOT NULL"))
 
     def changes_since(self, mark: int) -> tuple[int, set[int] | None]:
-        """The journal notes the numbers of files."""
+        """Return the journal's mark, and the numbers of the files that changed since one."""
         return self._database.changes_since(mark)
 
     def add_strangers(self, records: Iterable[FileRecord]) -> list[KnownFile]:
-        """Number those whose path and content are both unknown: no scan could find them a past."""
+        """Number the files whose path and content are both new, since they can have no past."""
         known = """SELECT * FROM files WHERE digest = ? UNION
             SELECT * FROM files WHERE path = ? AND present"""
         numbered = []

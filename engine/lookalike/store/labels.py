@@ -13,6 +13,8 @@ from lookalike.store.recording import COLUMNS, LABEL_FIELDS, Assignment, record,
 
 
 class LabelStore:
+    """Reads and writes what is said of files and tiles, but for strokes."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -35,6 +35,7 @@ def place_of(item: Item) -> str:
 
 
 def stored_versions(rows: RunQuery) -> dict[str, str]:
+    """Read the present version of the vectors of each name."""
     found = rows("SELECT name, json FROM settings WHERE name GLOB ?", [f"{VECTORS}*"])
     return {name.removeprefix(VECTORS): json.loads(text) for name, text in found}
 
@@ -48,6 +49,8 @@ def lacking_message(name: str, items: Sequence[Item]) -> str:
 
 
 class VectorStore:
+    """The table of loaded vectors."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
         self.versions: dict[str, str] = {}

@@ -4,7 +4,6 @@ import json
 import os
 import sqlite3
 from collections.abc import Iterator, Mapping
-from itertools import chain, count
 from typing import NamedTuple
 
 import numpy as np
@@ -38,6 +37,7 @@ from lookalike.store.recording import (
     to_text,
 )
 from lookalike.store.strokes import new_layer, read_strokes, write_strokes
+from lookalike.wording import numbered
 
 
 class Merge(NamedTuple):
@@ -169,12 +169,7 @@ def _merged_set(
         yield Assignment(NO_FILE, part, "classes", text if is_only_theirs else joined.text)
     query = "SELECT file, part, strokes FROM labels WHERE part GLOB ? ORDER BY time, rowid"
     for file, layer, blob in theirs(query, [f"{part}/*"]):
-        if (value := to_text(blob)) is not None:
-            strokes = read_strokes(theirs, paint := PaintRecord.parse(value))
-            if renumbered:
-                table = np.array([renumbered.get(n, n) for n in range(256)], np.uint8)
-                strokes = Strokes.of(table[strokes.dense(strokes.shape)])
-            value = write_strokes(connection, strokes, paint.anchor)
+        value = None if blob is None else _copy_paint(connection, theirs, blob.decode(), renumbered)
         if value in _ever_held(ours, numbers[file], f"{part}/*", "strokes"):
             continue
         present = stored_value(connection, numbers[file], layer, "strokes")
@@ -182,6 +177,17 @@ def _merged_set(
             yield Assignment(numbers[file], layer, "strokes", value)
         elif value not in (None, present):
             yield Assignment(numbers[file], new_layer(part.removeprefix("set ")), "strokes", value)
+
+
+def _copy_paint(
+    connection: sqlite3.Connection, theirs: RunQuery, value: str, renumbered: Mapping[int, int]
+) -> str | None:
+    """Store one of their layers with our classes' numbers, and return the value for its row."""
+    strokes = read_strokes(theirs, paint := PaintRecord.parse(value))
+    if renumbered:
+        table = np.array([renumbered.get(n, n) for n in range(256)], np.uint8)
+        strokes = Strokes.of(table[strokes.dense(strokes.shape)])
+    return write_strokes(connection, strokes, paint.anchor)
 
 
 def _joined_classes(
@@ -226,8 +232,6 @@ def _other_searches(
     for name, text, arrays in theirs("SELECT * FROM searches WHERE name != ''"):
         for entry in item_entries(facts := json.loads(text)):
             entry["file"] = numbers[lineage(entry["file"], heirs)[-1]]
-        names = chain([name], (f"{name} ({n})" for n in count(2)))
-        free = next(
-            one for one in names if known.setdefault(one, (facts, arrays)) == (facts, arrays)
-        )
+        search = facts, arrays
+        free = next(one for one in numbered(name) if known.setdefault(one, search) == search)
         yield Assignment(NO_FILE, free, SEARCH, keep_search(connection, json.dumps(facts), arrays))

@@ -46,6 +46,7 @@ _TABLES = {
 
 
 def is_project(path: Path) -> bool:
+    """Say whether a file is a project, of any format, without reading its contents."""
     try:
         with zipfile.ZipFile(path) as archive:
             return _DOCUMENT in archive.namelist()
@@ -93,6 +94,7 @@ class _RefusedError(Exception):
 
 
 def _read_tables(path: Path) -> Any:
+    """Read a project's rows by table, once its size, its format and its checksum have passed."""
     with zipfile.ZipFile(path) as archive:
         if archive.getinfo(_DOCUMENT).file_size > MAX_BYTES:
             raise _RefusedError(f"it unpacks to more than the limit of {MAX_BYTES >> 30} GB")

@@ -103,6 +103,7 @@ def to_blob(text: str | None) -> bytes | None:
 
 
 def to_text(blob: bytes | None) -> str | None:
+    """Undo `to_blob`."""
     try:
         return None if blob is None else blob.decode()
     except UnicodeDecodeError:  # it is from a file's name, or from an earlier release's locale
@@ -144,6 +145,7 @@ def stored_value(connection: sqlite3.Connection, file: int, part: str, field: st
 
 
 def _write(connection: sqlite3.Connection, one: Assignment, when: float) -> None:
+    """Put a value in whichever table holds its field."""
     if one.field == COLLECTION_SIZE:
         connection.execute("INSERT OR IGNORE INTO settings VALUES ('layout', '{}')")
         query = "UPDATE settings SET json = json_set(json, '$.pixel_size', ?) WHERE name = 'layout'"

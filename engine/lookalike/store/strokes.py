@@ -42,6 +42,7 @@ Repaint = Callable[[Sequence[Layer]], tuple[Sequence[Layer], Strokes]]
 
 
 def new_layer(key: str) -> str:
+    """Make the part for a new layer of the set with this key."""
     return f"set {key}/{secrets.token_hex(4)}"
 
 
@@ -60,6 +61,8 @@ def write_strokes(connection: sqlite3.Connection, strokes: Strokes, anchor: Anch
 
 
 class StrokeStore:
+    """Reads and writes sets of strokes."""
+
     def __init__(self, database: Database) -> None:
         self._database = database
 

@@ -132,8 +132,10 @@ def to_json(value: object) -> str:
 
 
 class UserStore:
+    """`user.sqlite`. Its attributes serve some tables each, and its methods the rest."""
+
     def __init__(self, folder: Path, *, migrate: bool = True) -> None:
-        """Without `migrate`, only what every format holds can be read."""
+        """Open or make it. Without `migrate`, only what every format holds can be read."""
         self.folder = folder
         self.database = Database(
             folder / "user.sqlite", _MIGRATIONS, precious=True, migrate=migrate
@@ -146,11 +148,12 @@ class UserStore:
         self.database.close()
 
     def get(self, name: str, default: Any = None) -> Any:
+        """Read a setting."""
         rows = self.database.rows("SELECT json FROM settings WHERE name = ?", [name])
         return json.loads(rows[0][0]) if rows else default
 
     def put(self, **values: object) -> None:
-        """Store the values together or not at all."""
+        """Store some settings, together or not at all."""
         rows = [(name, to_json(value)) for name, value in values.items()]
         with self.database.transaction() as connection:
             connection.executemany("REPLACE INTO settings VALUES (?, ?)", rows)

@@ -43,6 +43,8 @@ class LabelFileChoices:
 
 
 class Columns(NamedTuple):
+    """Where a sheet has its header and each column, counted from 0."""
+
     header: int
     """The header's place among the rows, or -1 if there is none."""
     files: int
@@ -101,6 +103,7 @@ class _Candidate(NamedTuple):
 def _candidates(
     sheets: list[Sheet], find: Callable[[str], list[Target]], limit: int, wanted: str | int | None
 ) -> Iterator[_Candidate]:
+    """Yield each column in whose first `limit` rows `find` finds some images."""
     for sheet in sheets:
         rows = [row for row in sheet.rows(limit) if row.cells[1:]]
         found: dict[int, dict[int, list[Target]]] = defaultdict(dict)
@@ -133,6 +136,7 @@ def find_files(
 
 
 def _best(candidates: list[_Candidate]) -> tuple[Sheet, int]:
+    """Choose among the columns that name images, or raise an error if two are as likely."""
     enough = max(one.coverage for one in candidates) / 2
     likely = (one for one in candidates if one.coverage >= enough)
     best, *others = sorted(likely, key=lambda one: one.merit, reverse=True)

@@ -29,7 +29,7 @@ from lookalike.tables.sheets import (
     Worksheet,
     is_error_value,
 )
-from lookalike.wording import counted
+from lookalike.wording import counted, first_few
 
 _LONGEST_QUOTED = 100
 
@@ -61,7 +61,7 @@ class LabelReport:
         if not (count := len(self.unmatched)):
             return self.notes
         rows = counted(count, "row matches", "rows match")
-        names = ", ".join([*self.unmatched[:3], "…"] if count > 3 else self.unmatched)
+        names = first_few(self.unmatched)
         return [*self.notes, f"{rows} no image: {names} (the collection has {self.nearest})."]
 
     @property
@@ -99,6 +99,7 @@ def open_table(path: Path, choices: LabelFileChoices) -> TableFile:
 
 
 def interpret(table: TableFile, names: ImageNames, choices: LabelFileChoices) -> LabelTable:
+    """Find a table's sheet and columns, and read what its rows say of the images."""
     sheets = table.sheets(choices.sheet)
     if not (found := find_files(sheets, names, choices.file_column)):
         raise _no_match(table, fullest(sheets), names, choices)

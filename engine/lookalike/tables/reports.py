@@ -14,6 +14,8 @@ MOST_IN_A_PART = 300
 
 
 class Bar(NamedTuple):
+    """One bar of a section's chart."""
+
     name: str
     share: float
     words: str
@@ -21,11 +23,15 @@ class Bar(NamedTuple):
 
 
 class Figure(NamedTuple):
+    """A picture, and the lines of its caption."""
+
     jpeg: bytes
     lines: Sequence[str]
 
 
 class Section(NamedTuple):
+    """A part of a report, under its own heading."""
+
     title: str
     note: str
     figures: Sequence[Figure]

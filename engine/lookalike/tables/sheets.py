@@ -36,6 +36,7 @@ _ERROR_VALUE = re.compile(
 
 
 def tidy(cell: str) -> str:
+    """Normalise a cell: its Unicode form, its spaces, and any apostrophe that an export added."""
     text = (
         unicodedata.normalize("NFC", cell).replace("\ufeff", "").replace("\u200b", "").strip("\0")
     )
@@ -50,15 +51,19 @@ def is_error_value(cell: str) -> bool:
 
 
 class Row(NamedTuple):
+    """One row of a sheet, with its line number."""
+
     line: int
     cells: list[str]
     typed: list[str]
     """Before tidying, which could make two files' names alike."""
 
     def name(self, column: int) -> str:
+        """Return a cell as it was typed, to be matched with the names of files."""
         return without_guard(self.typed[column]) if column < len(self.typed) else ""
 
     def at(self, column: int | None) -> str:
+        """Return a tidied cell, which is empty if there is no such column."""
         return self.cells[column] if column is not None and column < len(self.cells) else ""
 
 
@@ -125,6 +130,7 @@ def _as_shown(value: object) -> str:
 
 @contextmanager
 def _explained() -> Iterator[None]:
+    """Turn calamine's errors into ones that name a remedy."""
     try:
         yield
     except PasswordError as error:

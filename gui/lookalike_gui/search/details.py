@@ -25,6 +25,8 @@ _INVITATION = "The arrow keys preview an image here, and Space shows it large."
 
 
 class HitDetails(QObject):
+    """Search's right panel, which is its `widget`."""
+
     def __init__(self, state: State, editor: QueryEditor, parent: QObject) -> None:
         super().__init__(parent)
         self._state = state

@@ -52,6 +52,8 @@ class CueShares(QWidget):
 
 
 class ExplanationPanel(QWidget):
+    """The heat map and the cues' shares, which a job computes for the selected result."""
+
     query_map_changed = Signal(object)
     """What to lay over the query's picture, or None."""
 
@@ -73,7 +75,7 @@ class ExplanationPanel(QWidget):
     def explain(self, query: Query | None, item: Item | None) -> None:
         collection, wanted = self._state.collection, None
         if query and item and query.image is not None:
-            has_maps = Capability.HEAT_MAPS in find_method(query.method).options
+            has_maps = Capability.HEAT_MAPS in find_method(query.method).capabilities
             wanted = (query, item) if has_maps else None
         self.setVisible(wanted is not None)
         if wanted is not None and wanted == self._asked:

@@ -19,6 +19,8 @@ _SIDE, _ACROSS = 32, 5
 
 
 class FeedbackMarks(QWidget):
+    """The current image's marks, each as a small button."""
+
     def __init__(self, state: State, editor: QueryEditor) -> None:
         super().__init__()
         self._state, self._editor = state, editor

@@ -54,6 +54,8 @@ class ScopeChoice(QComboBox):
 
 
 class Filters(QWidget):
+    """The row above the grid: a name, a label, a sub-folder, the size and the order."""
+
     text_changed = Signal()
     scope_changed = Signal()
     left = Signal()

@@ -19,7 +19,10 @@ class SearchPhase(Enum):
 
 
 class SearchModel:
-    """`run` starts a query in place of the running one; with None, it only stops that one."""
+    """Decides when a query starts, and holds its answer.
+
+    `run` starts a query in place of the running one; with None, it only stops that one.
+    """
 
     def __init__(self, run: Callable[[Query | None], object]) -> None:
         self._run = run
@@ -28,9 +31,8 @@ class SearchModel:
         self.answered: Query | None = None
         """The query that `ranking` answers."""
         self._query: Query | None = None
-        self._waiting: tuple[Query, SearchPhase] | None = (
-            None  # it starts at the running one's answer
-        )
+        self._waiting: tuple[Query, SearchPhase] | None = None
+        """The query to start once the running one has answered, and the phase that it begins."""
 
     @property
     def busy(self) -> bool:

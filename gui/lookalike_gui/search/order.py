@@ -72,6 +72,8 @@ _VALUES: dict[str, Callable[[Listing, Progress], Array]] = {
 
 
 class SortOrder(QObject):
+    """The sort button, and the collection as a job has sorted it."""
+
     changed = Signal(bool)
     """Whether the user chose another order, rather than the collection changing."""
 

@@ -15,6 +15,8 @@ from lookalike_gui.state import State
 
 @dataclass(frozen=True, eq=False)
 class QueryEdits:
+    """What the user has added to the search for one image."""
+
     area: Area | None = None
     more: Sequence[Source] = ()
     less: Sequence[Source] = ()

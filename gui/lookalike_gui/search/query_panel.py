@@ -49,6 +49,8 @@ _SIDE = 88
 
 
 class QueryPanel(QObject):
+    """The controls of a query, in its `widget`."""
+
     changed = Signal()
     enlarged = Signal()
     """The user wants the query in the viewer."""
@@ -115,6 +117,13 @@ class QueryPanel(QObject):
         )
         # A bar that came with a region's controls would shrink the picture in mid-drag.
         self.widget.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
+        self._connect()
+        self._show_method()
+        self._show_region()
+        self._offer_physical_scale()
+
+    def _connect(self) -> None:
+        state, editor = self._state, self._editor
         for name, box in self.switches.items():
             box.setToolTip(_SWITCHES[name][1])
             box.toggled.connect(self.changed)
@@ -132,9 +141,6 @@ class QueryPanel(QObject):
         for signal in (editor.changed, state.subject_changed):
             signal.connect(self._show_region)
         state.models_changed.connect(self._show_region)
-        self._show_method()
-        self._show_region()
-        self._offer_physical_scale()
 
     def options(self) -> dict[str, Any]:
         """Return the fields of a `Query` that this panel sets."""
@@ -150,12 +156,14 @@ class QueryPanel(QObject):
         }
         if self.rerank.isChecked() != find_method(method).reranks:
             options["rerank"] = self.rerank.isChecked()
-        switches = {name: box.isChecked() for name, box in self.switches.items()}
-        if Capability.BINS in find_method(method).options:
+        capabilities = find_method(method).capabilities
+        if Capability.BINS in capabilities:
             options["bins"] = self._state.settings.now.histogram_bins
-        if Capability.ASPECT in find_method(method).options:
+        if Capability.ASPECT in capabilities:
             options["aspect"] = self.aspect.currentData()
-        return options | (switches if Capability.INVARIANCES in find_method(method).options else {})
+        if Capability.INVARIANCES in capabilities:
+            options |= {name: box.isChecked() for name, box in self.switches.items()}
+        return options
 
     def in_words(self) -> str:
         """Say what is in force, for when the panel is folded away."""
@@ -175,6 +183,7 @@ class QueryPanel(QObject):
         return " · ".join(text for text, applies in in_force.items() if applies)
 
     def take(self, query: Query) -> None:
+        """Set the controls to a query's method and options."""
         if query.bins is not None:
             self._state.settings.set_histogram_bins(query.bins)
         with QSignalBlocker(self):
@@ -195,6 +204,7 @@ class QueryPanel(QObject):
         self.picture.take_tool("brush" if painting else "box")
 
     def _show_region(self) -> None:
+        """Show the current image's region, words and pixel size."""
         area = self._editor.now.area
         self.picture.show_area(area)
         self.pixel_size.show_size(self._editor.now.pixel_size)
@@ -221,11 +231,12 @@ class QueryPanel(QObject):
         self.changed.emit()
 
     def _show_method(self) -> None:
+        """Show only the controls that the chosen method has a use for."""
         name, can_rerank = self.method.currentData(), self._state.settings.now.blend.neighbours > 0
-        options, is_usual = find_method(name).options, name == DEFAULT_METHOD
-        self.bins.setVisible(Capability.BINS in options)
-        self._switches.setVisible(Capability.INVARIANCES in options)
-        self.aspect.setVisible(Capability.ASPECT in options)
+        capabilities, is_usual = find_method(name).capabilities, name == DEFAULT_METHOD
+        self.bins.setVisible(Capability.BINS in capabilities)
+        self._switches.setVisible(Capability.INVARIANCES in capabilities)
+        self.aspect.setVisible(Capability.ASPECT in capabilities)
         self.rerank.setVisible(can_rerank and not (is_usual and self.rerank.isChecked()))
         self._missing = model = missing_model()
         self.offer.setVisible(model is not None)
@@ -242,9 +253,9 @@ class QueryPanel(QObject):
             settings, Invariances(aspect=self.aspect.currentData()), rerank=True
         )
         text = ""
-        if Capability.FEATURES in method.options and (ranking is None or ranking.cues):
+        if Capability.FEATURES in method.capabilities and (ranking is None or ranking.cues):
             text = f"Gauss mixtures (minimum probability of error) of {settings.mixtures_title}."
-            if Capability.BLEND in method.options and settings.blend != Blend():
+            if Capability.BLEND in method.capabilities and settings.blend != Blend():
                 text += f" Ranking options: {settings.blend.title}."
             if ranking is not None and distance.summed and (fused := distance.multiplied):
                 if fused.key in {cue.key for cue in ranking.cues}:

@@ -42,6 +42,7 @@ def results_title(cells: Sequence[Cell]) -> str:
 
 
 def explain_no_images(view: Placeholder, state: State) -> None:
+    """Say why the grid has no images at all, and offer the next step."""
     step = ("Open a folder…", state.requests.choose_folder.emit)
     if {"open", "index"} & set(state.jobs.running):
         note = "Images appear as they are indexed. The very first start takes a little longer."

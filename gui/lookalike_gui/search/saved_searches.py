@@ -23,6 +23,8 @@ _REMEMBER_MS = 2000
 
 
 class SavedSearchList(QWidget):
+    """The Saved and Export menus. `asking` returns the query that the controls describe."""
+
     opened = Signal(object)
     """A `Query`."""
 
@@ -67,11 +69,9 @@ class SavedSearchList(QWidget):
         self._due.start()
 
     def _remember(self) -> None:
-        collection, items, query = (
-            self._state.collection,
-            self._state.contents.items,
-            self._asking(),
-        )
+        """Store the present search, for the next start to return to."""
+        collection, items = self._state.collection, self._state.contents.items
+        query = self._asking()
         changed, self._changed = self._changed, False
         if collection is None or not items or not changed or not self._has_searched:
             return  # one that was kept but could not be opened, as under other tiles, stays

@@ -38,6 +38,8 @@ _FAR = "Nothing here is close to this image. These are only the least unlike it.
 
 
 class SearchWorkspace(Workspace):
+    """Joins the panels, the filters and the grid to a `SearchModel`, and runs its queries."""
+
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state
@@ -52,10 +54,8 @@ class SearchWorkspace(Workspace):
         self.query = QueryPanel(state, self.editor, self)
         self.details = HitDetails(state, self.editor, self)
         self.grid = ThumbnailGrid(state, "Images", side=self.filters.side.value())
-        self.view, self.saved = (
-            Placeholder(self.grid),
-            SavedSearchList(state, self.grid, self.asking),
-        )
+        self.view = Placeholder(self.grid)
+        self.saved = SavedSearchList(state, self.grid, self.asking)
         self.back = icon_button("arrow-left", "Back", lambda: state.step(-1))
         self.forward = icon_button("arrow-right", "Forward", lambda: state.step(1))
         self.title, self.far = Line(role="strong"), frame(column(Text(_FAR), margin=8), "note")
@@ -129,6 +129,7 @@ class SearchWorkspace(Workspace):
         raise LookalikeError(f"Code cannot filter the results by “{text}”. Clear that first.")
 
     def _take(self, query: Query) -> None:
+        """Set every control to a saved search, which then runs."""
         self.query.take(query)
         with QSignalBlocker(self.filters):
             self.filters.text.clear()
@@ -174,6 +175,7 @@ class SearchWorkspace(Workspace):
         self._browsing_scroll, self._opening = 0, True
 
     def _follow_job(self, kind: str) -> None:
+        """Note that a query has ended, and ask again once indexing can improve its answer."""
         state = self._state
         ended = kind not in state.jobs.running
         if kind == "query" and ended and self.model.busy and (job := self._job):
@@ -192,6 +194,7 @@ class SearchWorkspace(Workspace):
             self._refresh()
 
     def _ask_anew(self) -> None:
+        """Start the search that the controls now describe, or go back to browsing."""
         state = self._state
         if self.grid.cells and self.grid.cells[0].rank is None:
             self._browsing_scroll = self.grid.verticalScrollBar().value()
@@ -240,6 +243,7 @@ class SearchWorkspace(Workspace):
             self._fill(keep_place=True)
 
     def _run(self, query: Query | None) -> None:
+        """Start a query as a job, in place of the running one. None only stops that one."""
         state = self._state
         collection, settings, wait = state.collection, state.settings.now, state.up_to_date
         if collection is None or query is None:
@@ -270,6 +274,7 @@ class SearchWorkspace(Workspace):
         self._fill(keep_place=not is_first and (chosen or grid.verticalScrollBar().value() > 0))
 
     def _explain_end(self, problem: str) -> None:
+        """If the search stopped or failed, say so in place of the grid, with a way on."""
         if self.model.phase not in (SearchPhase.STOPPED, SearchPhase.FAILED):
             return
         self._show([], "", keep_place=False)
@@ -289,6 +294,7 @@ class SearchWorkspace(Workspace):
             self.view.say("This search cannot run", problem, step)
 
     def _fill(self, *, keep_place: bool = False) -> None:
+        """Put the results, or the whole collection, in the grid; or say why none passes."""
         items, ranking, filters = self._state.contents.items, self.ranking, self.filters
         if not items:
             self._show([], "", keep_place)

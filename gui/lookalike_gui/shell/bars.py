@@ -74,6 +74,7 @@ class Header(QFrame):
 
 
 def describe(job: Job) -> str:
+    """Say what a job is doing, how far it has come, and how long it has left."""
     if (report := job.report) is None:
         return ""
     if not report.total:
@@ -123,8 +124,7 @@ class StatusLine(QFrame):
         self._refresh()
 
     def _press(self) -> None:
-        # Go by what the button said, which may be a moment behind the jobs.
-        if self.button.text() == "Resume":
+        if self._offers_resume:  # as the button says, which may be a moment behind the jobs
             self._state.update()
         else:
             self.stop()
@@ -132,6 +132,7 @@ class StatusLine(QFrame):
     def _refresh(self) -> None:
         state, job = self._state, self._job()
         paused = not state.up_to_date and "index" not in state.jobs.running
+        self._offers_resume = paused and job is None
         self.bar.setVisible(job is not None)
         self.button.setVisible(job is not None or paused)
         if job is not None and (report := job.report) is not None:

@@ -27,6 +27,8 @@ _ABOUT = (
 
 
 class Decisions(QObject):
+    """After an update, offers to settle doubts or to merge, and tells of work that is set aside."""
+
     def __init__(self, state: State, window: QWidget) -> None:
         super().__init__(window)
         self._state, self._window = state, window
@@ -74,6 +76,8 @@ class Decisions(QObject):
 
 
 class DoubtsDialog(Dialog):
+    """Shows each doubtful file, for the user to say whether it is the picture that went."""
+
     def __init__(self, parent: QWidget, state: State) -> None:
         super().__init__(parent, "Files in doubt")
         self._state = state

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from PySide6.QtWidgets import QFrame, QPushButton
 
-from lookalike.collection import demo_folder
+from lookalike.home import home
 from lookalike.jobs import Progress
 from lookalike.wording import counted
 from lookalike_gui.state import State
@@ -16,6 +16,8 @@ _MOST_REMEMBERED = 50
 
 
 class FileFindings(NamedTuple):
+    """What an update found, besides its problems."""
+
     passed_over: dict[str, int]
     notes: list[str]
     proposes_margin: bool
@@ -66,8 +68,8 @@ class FileReport(QFrame):
 
         def work(_: Progress) -> Iterator[FileFindings]:
             margin = collection.proposed_margin
-            # The demo's one other file is its credits, which a newcomer need not wonder about.
-            others = {} if collection.folder == demo_folder() else collection.passed_over
+            # Our own collections' one other file is their credits, which need no remark.
+            others = {} if collection.folder.parent == home() else collection.passed_over
             yield FileFindings(others, collection.notes, margin is not None)
 
         self._state.jobs.start("findings", work, self._take)
@@ -86,12 +88,8 @@ class FileReport(QFrame):
         rows = [("Note", note) for note in findings.notes]
         for suffix, count in findings.passed_over.items():
             kind = f"named *{suffix}" if suffix else "with no extension"
-            rows.append(
-                (
-                    f"{counted(count, 'file')} {kind}",
-                    "passed over, as no image that Lookalike reads",
-                )
-            )
+            files = f"{counted(count, 'file')} {kind}"
+            rows.append((files, "passed over, as no image that Lookalike reads"))
         self.table.set_rows([*rows, *((p.path, p.reason) for p in problems)])
         n_passed = sum(findings.passed_over.values())
         counts = (

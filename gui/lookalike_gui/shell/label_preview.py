@@ -45,7 +45,7 @@ _JOB = "label preview"
 
 
 class LabelPreview(Dialog):
-    """`load` is called with the user's choices if they accept."""
+    """A dialog that shows a label file's rows. If it is accepted, `load` gets the choices."""
 
     def __init__(
         self,

@@ -31,7 +31,10 @@ from lookalike_gui.widgets.layout import (
 
 
 class Presentation(QObject):
-    """`chrome` is what presenting hides, besides menus, tabs and side panels."""
+    """The actions that fold the side panels and start presentation mode.
+
+    `chrome` is what presenting hides, besides menus, tabs and side panels.
+    """
 
     def __init__(self, state: State, window: QMainWindow) -> None:
         super().__init__(window)

@@ -38,7 +38,7 @@ def telling_files(items: Listing, current: Item | None) -> dict[str, Item]:
 
 
 class ReadingPreview(Picture):
-    """Its margin is shaded, and its tiles are ruled."""
+    """A picture of one file, with its margin shaded and its tiles ruled."""
 
     loaded = Signal()
 

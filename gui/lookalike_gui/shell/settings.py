@@ -37,6 +37,8 @@ _ALPHAS = [
 
 
 class SettingsDialog(Dialog):
+    """Edits a `Layout` beside a preview, and opens the collection again with it."""
+
     def __init__(self, parent: QWidget, state: State, collection: Collection) -> None:
         super().__init__(parent, "Collection settings")
         self._state, self._collection, self._chosen = state, collection, collection.layout
@@ -140,6 +142,7 @@ class SettingsDialog(Dialog):
             _set(self.file, next(k for k in kinds if file_name(self._files[k]) == file_name(item)))
 
     def _layout(self) -> Layout:
+        """Make the layout that the controls describe."""
         black, white = (box.value() for box in self.levels.values())
         rows, columns = (box.value() for box in self.tiles.values())
         top, right, bottom, left = (box.value() for box in self.margin.values())
@@ -158,6 +161,7 @@ class SettingsDialog(Dialog):
         )
 
     def _follow(self) -> None:
+        """Preview the chosen layout, and say what applying it would do."""
         self._levels.setVisible(self.rule.currentData() == "fixed")
         try:
             layout = self._chosen = self._layout()

@@ -39,10 +39,8 @@ class StoresDialog(Dialog):
         self.forget.setEnabled(bool(stored))
 
     def _ask(self) -> None:
-        stored, dialog = (
-            self._stored[max(self.table.currentIndex().row(), 0)],
-            Dialog(self, "Forget"),
-        )
+        stored = self._stored[max(self.table.currentIndex().row(), 0)]
+        dialog = Dialog(self, "Forget")
         what = "index, labels, strokes, saved searches and runs" if stored.holds_work else "index"
         text = f"Delete Lookalike's {what} of {stored.folder}? Its images are not touched."
         dialog.arrange(Text(text), action="Delete the data")

@@ -58,12 +58,8 @@ class Pane(RegionPicture):
 
     @property
     def pixel_size(self) -> float | None:
-        item, collection = self.subject and self.subject.item, self._state.collection
-        return (
-            ((collection and collection.find(item)) or item).pixel_size
-            if item
-            else self._outside_size
-        )
+        item = self.subject and self.subject.item
+        return self._state.as_it_is_now(item).pixel_size if item else self._outside_size
 
     def paintEvent(self, event: QPaintEvent) -> None:
         super().paintEvent(event)

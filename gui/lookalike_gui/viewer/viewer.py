@@ -71,13 +71,15 @@ class ViewerToolbar(QFrame):
 
 
 class Viewer(QDialog):
+    """A full-screen dialog that steps through the pictures of a `ViewerRequest`."""
+
     searched = Signal(object, object)
     """A `Subject`, and an `Area` of it or None."""
 
-    def __init__(self, parent: QWidget, state: State, showing: ViewerRequest) -> None:
+    def __init__(self, parent: QWidget, state: State, request: ViewerRequest) -> None:
         super().__init__(parent)
-        self._state, self._showing, self.place = state, showing, showing.place
-        self._query = showing.query if showing.query and showing.query.image is not None else None
+        self._state, self._request, self.place = state, request, request.place
+        self._query = request.query if request.query and request.query.image is not None else None
         self._pinned: Query | None = None  # it stands in where there is no query
         self.setWindowTitle("Viewer")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
@@ -92,7 +94,7 @@ class Viewer(QDialog):
         self._connect()
         state.theme.dress(self)
         self._go(0)
-        self.bar.compare.setChecked(showing.side_by_side)
+        self.bar.compare.setChecked(request.side_by_side)
         if self._is_query:
             self._offer_region()
         self.picture.setFocus()
@@ -139,15 +141,15 @@ class Viewer(QDialog):
     @property
     def cell(self) -> Cell | None:
         """The present picture as it is now, unless it is an outside image."""
-        shown, collection = self._showing.pictures[self.place], self._state.collection
+        shown = self._request.pictures[self.place]
         if shown.item is None:
             return None
-        item = (collection and collection.find(shown.item)) or shown.item
+        item = self._state.as_it_is_now(shown.item)
         return shown._replace(item=item) if isinstance(shown, Cell) else Cell(item)
 
     @property
     def _subject(self) -> Subject:
-        shown = self._showing.pictures[self.place]
+        shown = self._request.pictures[self.place]
         return shown if isinstance(shown, Subject) else Subject.of(shown.item)
 
     @property
@@ -162,7 +164,8 @@ class Viewer(QDialog):
         return [cell] if (cell := self.cell) else []
 
     def _go(self, step: int) -> None:
-        count = len(self._showing.pictures)
+        """Show the picture that is this many further on."""
+        count = len(self._request.pictures)
         self.place = min(max(self.place + step, 0), count - 1)
         self.bar.previous.setEnabled(self.place > 0)
         self.bar.next.setEnabled(self.place < count - 1)
@@ -176,8 +179,8 @@ class Viewer(QDialog):
         self._describe()
 
     def done(self, result: int) -> None:
-        if self.place != self._showing.place:
-            self._showing.follow(self.place)
+        if self.place != self._request.place:
+            self._request.follow(self.place)
         super().done(result)
 
     def contextMenuEvent(self, event: QContextMenuEvent) -> None:
@@ -205,6 +208,7 @@ class Viewer(QDialog):
         self._lead()
 
     def _explain(self) -> None:
+        """Lay the heat maps over both pictures, if they are switched on."""
         query, source = self._query or self._pinned, self._subject.source
         collection = self._state.collection
         self.bar.heat.setEnabled(query is not None and query.image is not source)
@@ -212,7 +216,7 @@ class Viewer(QDialog):
         self._overlay((None, None))
         if not (collection and query and self.bar.heat.isChecked() and self.bar.heat.isEnabled()):
             return
-        if Capability.HEAT_MAPS not in find_method(query.method).options:
+        if Capability.HEAT_MAPS not in find_method(query.method).capabilities:
             self.banner.show_news(f"{find_method(query.method).title} has no heat maps.")
             return
 

@@ -36,6 +36,8 @@ class CopyKind(StrEnum):
 
 
 class Cell(NamedTuple):
+    """An item, and what a grid says of it."""
+
     item: Item
     rank: int | None = None
     score: float | None = None
@@ -150,6 +152,7 @@ class Tool(NamedTuple):
 
 
 def tool_area(cell: QRect, place: int) -> QRect:
+    """Return where a cell's button lies, by its place from the top."""
     top = cell.top() + PADDING + 3 + place * (_BUTTON + 2)
     return QRect(cell.right() - PADDING - _BUTTON - 2, top, _BUTTON, _BUTTON)
 

@@ -11,6 +11,8 @@ from lookalike_gui.widgets.text import displayable
 
 
 class Dialog(QDialog):
+    """The base of the window's dialogs."""
+
     outlasts_collection = False
     """Whether it stays open when the window goes on to another collection."""
 
@@ -65,6 +67,7 @@ def ask_name(
     current: str,
     then: Callable[[str], object],
 ) -> None:
+    """Ask for one of some `names`, or a new one, and give it to `then`."""
     dialog, box = Dialog(parent, title), NameBox()
     box.offer(names, current)
     box.setMinimumWidth(320)

@@ -96,7 +96,10 @@ class _Delegate(QStyledItemDelegate):
 
 
 class ThumbnailGrid(QListView):
-    """A click or Enter makes an image current. Arrow keys, Ctrl and Shift only select."""
+    """A grid of `Cell`s.
+
+    A click or Enter makes an image current. Arrow keys, Ctrl and Shift only select.
+    """
 
     selected = Signal()
     chosen = Signal(object)

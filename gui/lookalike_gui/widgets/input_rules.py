@@ -38,11 +38,14 @@ def controls_of(widget: QWidget) -> Iterator[QWidget]:
 
 
 def order_tabs(widget: QWidget) -> None:
+    """Make Tab visit a widget's controls in reading order."""
     for first, second in pairwise(controls_of(widget)):
         QWidget.setTabOrder(first, second)
 
 
 class _WheelGuard(QObject):
+    """Makes the wheel scroll a panel, and not change the control that is under the pointer."""
+
     def eventFilter(self, watched: QObject, event: QEvent) -> bool:
         if event.type() != QEvent.Type.Wheel:
             return False

@@ -55,6 +55,7 @@ def row(*parts: Part, margin: int = 0, spacing: int = 8) -> QBoxLayout:
 
 
 def frame(layout: QLayout, role: str = "") -> QFrame:
+    """Wrap a layout in a widget. `role` selects its look in the style sheet."""
     widget = QFrame()
     widget.setProperty("role", role)
     widget.setLayout(layout)
@@ -190,6 +191,7 @@ def choice(options: Iterable[tuple[str, str, str]] = ()) -> QComboBox:
 
 
 def number(value: int, least: int, most: int, step: int = 1) -> QSpinBox:
+    """Make a spin box, which signals only once the typing has ended."""
     box = QSpinBox()
     box.setRange(least, most)
     box.setSingleStep(step)

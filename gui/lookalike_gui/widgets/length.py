@@ -13,7 +13,7 @@ from lookalike_gui.widgets.text import Text
 
 
 class PixelSizeBox(QWidget):
-    """`metres` is the last size that could be understood, or None for no size."""
+    """A line to type a length in. `metres` is the last that could be understood, or None."""
 
     edited = Signal()
     entered = Signal(object)

@@ -50,7 +50,7 @@ def copy_to_folder(parent: QWidget, state: State, items: Sequence[Item]) -> None
 
 
 class PictureMenu(QMenu):
-    """`picked` gives the pictures to act on, and `current` the one for what takes only one."""
+    """The menu of a selection. `picked` gives all of it, and `current` the one to act on alone."""
 
     labelled = Signal()
     leaving = Signal()

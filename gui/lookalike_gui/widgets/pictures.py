@@ -34,12 +34,14 @@ def from_qimage(image: QImage) -> Pixels:
 
 
 def with_alpha(rgba: Array) -> QImage:
+    """Make an image of a (height, width, 4) array."""
     data = np.ascontiguousarray(rgba, np.uint8)
     view = QImage(data.data, data.shape[1], data.shape[0], QImage.Format.Format_RGBA8888)
     return view.convertToFormat(QImage.Format.Format_ARGB32_Premultiplied)
 
 
 def tinted(mask: Array, colour: QColor) -> QImage:
+    """Make a layer of one colour where a mask is true, which is clear elsewhere."""
     return with_alpha(
         mask[..., None] * np.array([colour.red(), colour.green(), colour.blue(), 255])
     )

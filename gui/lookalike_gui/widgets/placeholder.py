@@ -86,6 +86,8 @@ class RunButton(QPushButton):
     def run(
         self, work: Callable[[Progress], Iterable[Result]], show: Callable[[Result], object]
     ) -> None:
+        """Start the job. `show` is given its results, and a failure is told in the empty view."""
+
         def fail(message: str) -> None:
             load_labels = ("Load labels…", self._state.requests.choose_labels.emit)
             self._problem = message

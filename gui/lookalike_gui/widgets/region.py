@@ -30,7 +30,10 @@ def _corners(box: QRectF) -> list[QPointF]:
 
 
 class RegionPicture(ZoomView):
-    """The box is held in shares of the picture. With no tool, or the middle button, a drag pans."""
+    """A zoomable picture with a box or a painted part on it.
+
+    The box is held in shares of the picture. With no tool, or the middle button, a drag pans.
+    """
 
     changed = Signal(object, bool)
     """The `Area` or None, and whether this is the first change of a gesture."""

@@ -15,7 +15,7 @@ _SIDE = 1024
 
 
 class SubjectCard(QWidget):
-    """It loads its picture only while it can be seen."""
+    """The current image, with its name and label. It loads only while it can be seen."""
 
     def __init__(
         self,
@@ -50,7 +50,7 @@ class SubjectCard(QWidget):
         if subject is None:
             self._origin.setText("")
             return
-        item = subject.item and ((collection and collection.find(subject.item)) or subject.item)
+        item = subject.item and self._state.as_it_is_now(subject.item)
         self._origin.setText((item.label or "No label") if item else "Outside image")
         if self.isVisible() and (subject, contrast := self._state.contrast) != self._loaded:
             self._loaded = (subject, contrast)

@@ -21,6 +21,7 @@ def plain_tip(text: str) -> str:
 
 
 def menu_text(text: str) -> str:
+    """Escape a text for a menu or a button, in which & would mark a shortcut."""
     return displayable(text).replace("&", "&&")
 
 

@@ -31,6 +31,8 @@ def _sized(key: str, room: QSize, ratio: float, contrast: float) -> str:
 
 
 class ThumbnailLoader(QObject):
+    """Serves thumbnails from a cache, and loads the missing ones in a job."""
+
     loaded = Signal()
 
     def __init__(self, state: State, parent: QObject) -> None:

@@ -49,7 +49,10 @@ def load_pyramid(
 
 
 class ZoomView(Picture):
-    """The wheel or + and - zoom, dragging or the arrow keys pan, and a double click or 0 fits."""
+    """A picture that zooms.
+
+    The wheel or + and - zoom, dragging or the arrow keys pan, and a double click or 0 fits.
+    """
 
     moved = Signal()
 

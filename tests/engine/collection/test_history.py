@@ -124,3 +124,15 @@ def test_rebuilding_computes_everything_again_and_leaves_the_work(collection, ru
     assert run("index", "--rebuild")["indexed"] == 24
     assert run("search", "--saved", "s") == before
     assert (collection.update(), labels(collection), len(collection.history())) == (0, {A: "x"}, 1)
+
+
+def test_a_name_must_be_one_line_of_text(collection):
+    first = collection.items[0]
+    for name in (None, 5, " ", "two\nlines"):
+        for save_as, value in (
+            (collection.save_search, first),
+            (collection.save_strokes, {}),
+            (collection.load_vectors, {first: [1]}),
+        ):
+            with pytest.raises(LookalikeError, match="a name on one line"):
+                save_as(name, value)

@@ -54,6 +54,7 @@ def test_a_stored_project_is_imported_whole_once_and_is_undone_whole(fresh):
     assert (painted["renamed.png"].dense((96, 96))[20:40, -16:-8] == 1).all()
     assert (len(painted), fresh.set_aside, fresh.features("places").shape) == (2, [], (15, 1))
     assert (fresh.import_project(PROJECT).change, len(fresh.history())) == (None, 1)
+    assert fresh.history()[0].summary == "5 images and 4 other pieces of work: several values"
     fresh.undo(report.change)
     assert (fresh.items, fresh.stroke_sets, fresh.saved_searches) == (before, [], [])
     assert fresh.vectors.names == []

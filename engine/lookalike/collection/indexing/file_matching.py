@@ -108,6 +108,8 @@ def match_to_past(
 
 
 class _Matcher:
+    """The steps of `match_to_past`, in which known files claim the paths that were found."""
+
     def __init__(
         self,
         known: Mapping[int, KnownFile],
@@ -194,6 +196,7 @@ class _Matcher:
                     self._doubts.append((file.number, file.path))
 
     def finish(self, unseen: Callable[[KnownFile], Presence]) -> FileMatches:
+        """Number the unclaimed paths as new files, and list all that has changed."""
         new = {path: KnownFile.new(record) for path, record in self._free.items()}
         doubts = [(number, new[path].number) for number, path in self._doubts if path in new]
         replaced = [(number, new[path].number) for number, path in self._replaced]
@@ -201,14 +204,8 @@ class _Matcher:
         for number, file in self._known.items():
             if path := self._paths.get(number):
                 heir = new[self._heirs[number]].number if number in self._heirs else file.heir
-                now = KnownFile(
-                    number,
-                    path,
-                    self._found[path].digest,
-                    Presence.HERE,
-                    self._found[path].inode,
-                    heir,
-                )
+                record = self._found[path]
+                now = KnownFile(number, path, record.digest, Presence.HERE, record.inode, heir)
             else:
                 is_gone = not file.presence or file.path in self._found
                 now = file._replace(presence=Presence.GONE if is_gone else unseen(file))

@@ -100,6 +100,7 @@ class Indexer:
             yield
 
     def _switch_to(self, applied: list[SearchSettings], progress: Progress) -> None:
+        """Compute what the last of these settings needs, and then store them all as applied."""
         try:
             self._prepare(applied[-1], progress)
         except OutOfDateError:
@@ -140,6 +141,7 @@ class Indexer:
                 self.searchers.is_indexing = False
 
     def _update(self, progress: Progress) -> Generator[UpdateStep, None, int]:
+        """Run one pass over the folder, and return how many items it modelled."""
         layouts = [key := self._items.layout.key, self._user.get("previous_layout", key)]
         layouts.append(Layout(**self._user.get("layout", {})).key)  # another program's, perhaps
         if (owner := owner_of(self._user.folder)) and not same_folder(owner, self._items.root):

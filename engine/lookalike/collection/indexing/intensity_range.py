@@ -19,12 +19,13 @@ _N_PROBED, _N_SURVEYED = 3, 64
 
 
 def _names(layout: Layout) -> tuple[str, str]:
-    """Name the setting for these choices, and the one to start from until there is such a one."""
+    """Name the setting that holds this layout's ranges, and the one to fall back on."""
     first = f"ranges less {layout.margin}" + (" of the max" if layout.plane == "max" else "")
     return f"{first} by {layout.plane}, {layout.channel}", first
 
 
 def stored_ranges(user: UserStore, layout: Layout) -> Ranges:
+    """Read the ranges that were last chosen for files that are read in this way."""
     own, first = _names(layout)
     return tuple(one and (one[0], one[1]) for one in user.get(own, user.get(first, [])))
 

@@ -75,6 +75,8 @@ class Problem:
 
 @dataclass
 class Scan:
+    """What one look through a folder found. Two are equal if they found the same images."""
+
     files: list[Stamp] = field(default_factory=list)
     problems: dict[str, str] = field(default_factory=dict)
     closed_folders: list[str] = field(default_factory=list)
@@ -170,6 +172,7 @@ def _pair_raw_files(result: Scan) -> None:
 
 
 def _visit(entry: os.DirEntry[str], path: str, result: Scan, folders: deque[str]) -> None:
+    """Add a folder's entry to the scan, or to the `folders` that are still to be listed."""
     if _is_clutter(entry):
         _note_hidden(entry, path, result)
         return

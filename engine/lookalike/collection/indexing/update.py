@@ -3,7 +3,7 @@
 import math
 import os
 from collections import deque
-from collections.abc import Generator, Iterator, Mapping, Sequence
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import closing, suppress
 from functools import partial
 from itertools import accumulate, groupby
@@ -128,15 +128,7 @@ class Update:
         if self._index.fact("lacks_aspects", False):
             self._reread_oblong_files(found, progress)
         for attempts_left in reversed(range(_MOST_SCANS)):
-            self._items.relabel()
-            self._load(found)
-            self._use_ranges(found, stored_ranges(self._user, self._layout))  # another program's
-            paths = [self._root / stamp.path for stamp in self._stale()]
-            surveyed = survey(self._layout, paths, progress)
-            self._use_ranges(found, first_ranges(self._layout, surveyed, len(found.files)))
-            yield from self._model(found, progress)
-            if self._use_ranges(found, self._fitting_ranges(found)):
-                yield from self._model(found, progress)
+            yield from self._model_by_ranges(found, progress)
             mark, known = files.changes_since(-1)[0], self._files.known(files)
             if not (matching := self._match(known, found, progress)).files:
                 break
@@ -147,6 +139,28 @@ class Update:
                     break
             if not attempts_left:
                 changing = {stamp.path: CHANGING for stamp in set(found.files) ^ set(before.files)}
+        self._finish(found, changing, known, layouts)
+
+    def _model_by_ranges(self, found: Scan, progress: Progress) -> Iterator[int]:
+        """Model what is stale by likely ranges, and deep images again if they call for others."""
+        self._items.relabel()
+        self._load(found)
+        self._use_ranges(found, stored_ranges(self._user, self._layout))  # another program's
+        paths = [self._root / stamp.path for stamp in self._stale()]
+        surveyed = survey(self._layout, paths, progress)
+        self._use_ranges(found, first_ranges(self._layout, surveyed, len(found.files)))
+        yield from self._model(found, progress)
+        if self._use_ranges(found, self._fitting_ranges(found)):
+            yield from self._model(found, progress)
+
+    def _finish(
+        self, found: Scan, changing: dict[str, str], known: Iterable[int], layouts: Sequence[str]
+    ) -> None:
+        """Store the scan's findings, drop what is out of date, and show the new items.
+
+        `changing` has the problem of each file that would not hold still, and `known` the numbers
+        of the files that were matched.
+        """
         failed = [stamp for stamp in self._files.others if stamp in self._problems]
         self._index.put_findings(
             found.problems | {stamp.path: self._problems[stamp] for stamp in failed} | changing,
@@ -157,21 +171,25 @@ class Update:
         )
         # If no image at all is left, they may yet come back, and their models are worth keeping.
         if found.files and not changing:
-            gone = self._records.keys() - {stamp.path for stamp in self._files.others}
-            held = {file.digest for file in files.some(known, []).values() if file.presence}
-            superseded = (
-                one
-                for one in self._deep.values()
-                if one.choices != self._layout.choices(one.reading, one.frames, colour=one.colour)
-            )
-            self._index.discard(self._layout, superseded)
-            self._index.prune(gone, held, layouts)
+            self._prune(known, layouts)
             if not found.closed_folders:
                 self._index.put_fact("ranged", self._ranged())
         self._items.relabel()
         self._items.refresh()
         busy = {s.path: (s.size, s.modified) for s in [*self._busy, *failed[:_MOST_WATCHED]]}
         self.watch = FolderWatch(self._root, found.folders | busy)
+
+    def _prune(self, known: Iterable[int], layouts: Sequence[str]) -> None:
+        """Drop from the index the files that have gone, and readings that others have replaced."""
+        gone = self._records.keys() - {stamp.path for stamp in self._files.others}
+        held = {file.digest for file in self._user.files.some(known, []).values() if file.presence}
+        superseded = (
+            one
+            for one in self._deep.values()
+            if one.choices != self._layout.choices(one.reading, one.frames, colour=one.colour)
+        )
+        self._index.discard(self._layout, superseded)
+        self._index.prune(gone, held, layouts)
 
     def _scan(self, progress: Progress) -> Scan:
         found = scan(self._root, progress)
@@ -191,6 +209,7 @@ class Update:
         self._index.forget_stamps(found.with_headers)
 
     def _record(self, stamp: Stamp) -> FileRecord | None:
+        """Return what the index holds of a file, unless it has changed since."""
         record = self._records.get(stamp.path)
         return record if record and record.stamp == stamp else None
 
@@ -210,7 +229,7 @@ class Update:
         return choose_ranges((one.reading for one in pictures), len(found.files))
 
     def _ranged(self) -> str:
-        """Name the listed pictures. Their keys hold the ranges that they were read by."""
+        """Return a digest of the listed pictures, and so of the ranges that they are read by."""
         return self._items.stored().rows.digest
 
     def _use_ranges(self, found: Scan, common: Ranges) -> bool:
@@ -222,6 +241,7 @@ class Update:
         return is_new
 
     def _stale(self) -> list[Stamp]:
+        """List the files that need to be digested or modelled, in natural order."""
         stale = [
             stamp
             for stamp in self._files.others
@@ -291,6 +311,7 @@ class Update:
             yield from files
 
     def _accept(self, extracted: Extraction, files: list[FileRecord]) -> None:
+        """Count a content as modelled, or else note the problem of the files that had it."""
         if extracted.digest == files[0].digest:
             self._lacking -= {picture.key for picture in extracted.pictures}
             self._pictures[extracted.digest] = extracted.pictures

@@ -29,6 +29,8 @@ class Extra(NamedTuple):
 
 @dataclass(frozen=True)
 class FileFormat:
+    """How to know a kind of file, and what reads it."""
+
     name: str
     reader: str
     """Its "module:function", from a file and any number of pixels that is enough to a `Stack`."""

@@ -25,11 +25,8 @@ def _codestream(data: bytes) -> bytes:
     """The first bytes of the picture itself, which may be in one of a row of boxes."""
     start = 0
     while not data.startswith(_SIGNATURE, start) and start < len(data):
-        length, kind, header = (
-            int.from_bytes(data[start : start + 4]),
-            data[start + 4 : start + 8],
-            8,
-        )
+        length, header = int.from_bytes(data[start : start + 4]), 8
+        kind = data[start + 4 : start + 8]
         if length == 1:
             length, header = int.from_bytes(data[start + 8 : start + 16]), 16
         start += {b"jxlc": header, b"jxlp": header + 4}.get(kind, max(length, header))

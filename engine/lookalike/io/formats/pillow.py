@@ -57,6 +57,7 @@ def has_signature(file: BinaryIO) -> bool:
 
 
 def read(file: BinaryIO, enough_pixels: int | None, formats: Sequence[str] = _FORMATS) -> Stack:
+    """Read a file in any of these `formats`, or else a repaired copy of it."""
     try:
         return _frames(file, enough_pixels, formats)
     except (ImageError, MemoryError):
@@ -99,6 +100,7 @@ def _frames(file: BinaryIO, enough_pixels: int | None, formats: Sequence[str]) -
 
 
 def _raster(image: ImageFile, file: BinaryIO, enough_pixels: int | None) -> Raster:
+    """Decode an opened image's present frame, smaller if that is quicker and has enough pixels."""
     check_size(*image.size)
     width, height = image.size
     is_jpeg = image.format in ("JPEG", "MPO")

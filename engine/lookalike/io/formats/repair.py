@@ -25,6 +25,8 @@ _BAD_METADATA = "Faulty or very long metadata is passed over"
 
 
 class Repair(NamedTuple):
+    """A repaired file's bytes, and the words that tell the user of it."""
+
     data: bytes
     step: str
 

@@ -66,10 +66,8 @@ def _fei(tiff: TiffFile, page: TiffPage, series: int) -> Sides:
     scan, image = stated.get("Scan") or stated["EScan"], stated.get("Image", {})
     # In the scan's proportions but at another size, it may have been either resized or cropped.
     if (ratio := page.imagewidth / float(image.get("ResolutionX", page.imagewidth))) != 1:
-        rows, bar = (
-            float(image["ResolutionY"]),
-            stated.get("PrivateFei", {}).get("DatabarHeight", 0),
-        )
+        rows = float(image["ResolutionY"])
+        bar = stated.get("PrivateFei", {}).get("DatabarHeight", 0)
         if any(abs(page.imagelength - ratio * height) <= 1 for height in (rows, rows + float(bar))):
             return None, None
     return metres(scan["PixelWidth"], "m"), metres(scan.get("PixelHeight"), "m")

@@ -49,6 +49,7 @@ def page_samples(page: TiffPage | TiffFrame, key: TiffPage) -> Array:
 
 
 def interleaved(samples: Array, key: TiffPage) -> Array:
+    """Arrange a page's samples as (depth, height, width, bands)."""
     # Axes: separate samples, depth, height, width, contiguous samples.
     return np.moveaxis(samples.reshape(key.shaped), 0, -1).reshape(*key.shaped[1:4], -1)
 
