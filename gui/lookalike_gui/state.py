@@ -14,6 +14,7 @@ from lookalike.collection import (
     Collection,
     demo_folder,
     demo_query,
+    demo_sample,
     fetch_orl_faces,
     forget,
     is_away,
@@ -103,6 +104,8 @@ class State(QObject):
         self._history: list[Subject | None] = [None]
         self._position = 0
         self._awaited_id: str | None = None
+        self.subject_is_offered = False
+        """Whether the current image is one that the demo opened on, and not the user's choice."""
         self.undo = UndoStacks(self)
         self.settings = AppliedSettings(
             self.jobs, self.undo, self.preferences, self.settings_changed, self.told
@@ -113,6 +116,10 @@ class State(QObject):
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
 
     # The collection
+
+    @property
+    def is_demo(self) -> bool:
+        return self.collection is not None and self.collection.folder == demo_folder()
 
     def open_demo(self) -> None:
         self.open_folder(demo_folder(), demo_query())
@@ -159,6 +166,7 @@ class State(QObject):
             self.jobs.save(self.collection.close)
         self.collection, self.contents = collection, contents
         self._history, self._position, self._awaited_id = [None], 0, None
+        self.subject_is_offered = False
         self.undo.clear()
         self.settings.follow(collection)
         self.collection_changed.emit()
@@ -270,7 +278,12 @@ class State(QObject):
 
     def _show_awaited(self) -> None:
         if self._awaited_id and (item := self.contents.items.with_id(self._awaited_id)):
-            self.show(Subject.of(item))
+            self.show(Subject.of(item), offered=True)
+
+    def offer_whole_subject(self) -> None:
+        """Go from the demo's first query to a whole face, unless the user has chosen an image."""
+        if self.subject_is_offered and (item := self.contents.items.with_id(demo_sample())):
+            self.show(Subject.of(item), offered=True)
 
     def close(self) -> list[str]:
         """Finish saving, and return the messages of whatever could not be saved."""
@@ -385,9 +398,9 @@ class State(QObject):
     def subject(self) -> Subject | None:
         return self._history[self._position]
 
-    def show(self, subject: Subject | None) -> None:
+    def show(self, subject: Subject | None, *, offered: bool = False) -> None:
         """Make an image current; None goes back to the whole collection."""
-        self._awaited_id = None
+        self._awaited_id, self.subject_is_offered = None, offered
         if not (subject.same_as(self.subject) if subject else self.subject is None):
             self._history = [*self._history[: self._position + 1], subject][-_MAX_HISTORY:]
             self._move_to(len(self._history) - 1)
@@ -398,6 +411,7 @@ class State(QObject):
     def step(self, step: int) -> None:
         """Go back (-1) or forward (+1) among the images that were current."""
         if self.can_step(step):
+            self.subject_is_offered = False
             self._move_to(self._position + step)
 
     def _move_to(self, position: int) -> None:

@@ -125,6 +125,7 @@ def test_a_lecture(user, tmp_path):
     user.snap("lecture 1")
 
     samples = user.open_tab("Sample", "Samples")
+    assert window.state.subject.item.label == "tissue"  # as it was chosen
     assert [row.target.name for row in samples.model.rows] == ["spectral", "pca"]
     user.snap("lecture 2")
     user.answer_dialogs(tmp_path / "sample.gif")

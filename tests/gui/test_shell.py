@@ -33,6 +33,8 @@ def test_the_first_start_opens_the_demo_with_a_query_answered(user):
     assert window.header.counts.text() == "212 images, 14 labels"
     assert len(window.search.grid.cells) == 211
     assert window.search.grid.cells[0].item.label in ("tissue", None)
+    user.visit("Sample", wait=False)
+    assert window.state.subject.item.id == "whole-face.png"
 
 
 @pytest.mark.slow
@@ -222,7 +224,10 @@ def test_the_tour_shows_every_workspace_and_the_demos_strokes(user):
         if window.rail.buttons["Segment"].isChecked():
             outlines = window.workspace("Segment").painter.canvas.layers.arrays["outlines"]
             assert 0.5 < (outlines == 1).mean() < 0.75
-        user.click(window.tour.next)
+        user.click(window.tour.next, wait=False)
+        if window.current_view()[0] not in ("Tune", "Sample"):  # whose long runs start unasked
+            user.settle()
+        window.state.jobs.cancel("tune")
     assert seen == set(window.rail.buttons)
 
 

@@ -49,7 +49,7 @@ def sample(
     as_json: AsJson = False,
 ) -> None:
     """Draw an image that a representation cannot tell from yours."""
-    from lookalike.exporting import Call, provenance, stamp
+    from lookalike.exporting import COLLECTION, Call, provenance, stamp
     from lookalike.io.encode import write_animation, write_png
     from lookalike.sampling.target import TargetOptions
 
@@ -69,32 +69,20 @@ def sample(
     inputs = [Path(image), *filter(None, (start, frozen, frozen_from))]
     check_out(out, "png", inputs=inputs)
     check_out(animation, "gif", inputs=inputs)
+    beginning = {"start": start, "frozen": frozen, "frozen_from": frozen_from}
+    options = target | beginning | {"steps": steps, "seed": seed}
     with ExitStack() as stack:
         opened = None
         if collection is None:
             progress = stack.enter_context(progress_bar())
         else:
             opened, progress = stack.enter_context(indexed(collection, tiles))
-        drawn = lookalike.sample(
-            find_image(opened, image) if opened else Path(image),
-            collection=opened,
-            **target,
-            start=start,
-            frozen=frozen,
-            frozen_from=frozen_from,
-            steps=steps,
-            seed=seed,
-            progress=progress,
-        )
-    call = Call(
-        "lookalike.sample",
-        Path(image),
-        **target,
-        steps=steps,
-        seed=seed,
-    )
+        source = find_image(opened, image) if opened else Path(image)
+        drawn = lookalike.sample(source, collection=opened, **options, progress=progress)
+        call = Call("lookalike.sample", source, collection=opened and COLLECTION, **options)
+        record = provenance(opened and opened.settings, call)
     write_png(drawn.image, out)
-    stamp(out, record := provenance(None, call))
+    stamp(out, record)
     if animation is not None:
         write_animation(drawn.original, drawn.pictures, animation)
         stamp(animation, record)

@@ -20,6 +20,7 @@ from lookalike.sampling.spectral_kernel import (
     Goal,
     Lattice,
     Stencil,
+    allocate_buffers,
     allocate_proposals,
     draw_uniforms,
     visit,
@@ -27,8 +28,8 @@ from lookalike.sampling.spectral_kernel import (
 from lookalike.spectral import histograms as spectral
 from lookalike.spectral.filters import Filter
 
-ROOT_WEIGHT = 2.0
-_EDGE_WEIGHT, _OUTSIDE_WEIGHT = 2, 10
+ROOT_WEIGHT = 3.0
+_EDGE_WEIGHT, _OUTSIDE_WEIGHT = 1.5, 10
 _VISITS_AT_A_TIME = 1024
 _LEAST_PARTS = 8
 
@@ -42,26 +43,31 @@ class Level(NamedTuple):
     reach: float
     """The radius of its largest filter. A coarser level has seen to what larger ones would."""
     sweeps: float
-    """The most that a step takes."""
+    """The most that a step takes, in a picture of the usual size."""
     low_energy: float
     """The mean energy, over the temperature, at which a step ends early."""
     burns_in: bool = True
     """Whether it matches whole histograms, since a subspace of them gives noise no slope."""
 
 
+# These constants, and the weights above, were tuned on scikit-image's three textures, and on a few
+# images each of COIL-100, Brodatz, ORL and Corel-1k.
 _LEVELS = (
-    Level(15, 16, 4, 60, 0.1),
-    Level(6, 8, 4, 40, 0.2),
+    Level(15, 16, 4, 120, 0.1),
+    Level(6, 8, 4, 80, 0.2),
     Level(2.3, 4, 4, 40, 0.5),
-    Level(0.9, 2, 6, 16, 1.2),
+    Level(0.9, 2, 6, 10, 1.2),
     Level(0.6, 1, 4, 2, 2),
-    Level(0.3, 1, math.inf, 10, 2.5),  # the last at which shapes still move
-    Level(0, 1, math.inf, 1.75, 3, burns_in=False),
+    Level(0.3, 1, math.inf, 10, 3),
+    Level(0.12, 1, math.inf, 5, 3),  # the last at which edges still move
+    Level(0, 1, math.inf, 1, 3, burns_in=False),
 )
 _LEAST_SIDE = 8
-_MOST_FULL_SIZE_VISITS = 10 * 128**2  # in a step, beyond two sweeps: large pictures are slow enough
+_MOST_IDLE_SWEEPS = 4  # in a step that is too hot for the coarsest picture that there is
+# A larger picture gets fewer sweeps, as more of its places can mend each error at once.
+_USUAL_PIXELS, _SWEEPS_POWER = 128**2, 0.8
 _MOST_FILTER_REDUCTION = 4  # beyond it the code has no filter, and the same ones serve again
-_KEPT_VARIANCE = 0.66  # tuned on scikit-image's three textures and five COIL-100 objects
+_KEPT_VARIANCE = 0.66
 _VISITS_IN_AN_ADVANCE = 2048
 _LAST_STRETCH = 4  # within this factor of the coldest, steps ask for no lower energy
 _WRAPPED = 2  # pixels that enlarging needs from the opposite side
@@ -99,20 +105,13 @@ class SpectralGibbs:
         responses = np.zeros((height, len(filters), -(-width // 16) * 16 | 16), np.int32)
         for index, response in enumerate(spectral.responses(start.pixels, filters)):
             responses[:, index, :width] = np.rint(response) + spectral.origin(filters[index])
-        counts = spectral.histograms(start.pixels, filters)
-        self.lattice = Lattice(values, responses, counts, spectral.BIN_TABLE, start.n_levels - 1)
-        self._stencil, self._proposals = (
-            _stencil(filters, self.lattice),
-            allocate_proposals(n_channels),
-        )
-        wanted = spectral.wanted_counts(roots, height * width)
-        weights = edge_weights(filters, wanted.cumsum(axis=1)).astype(np.float32)
-        if basis is None:
-            basis, roots = np.empty((0, wanted.size)), np.sqrt(wanted / (height * width))
-        roots = np.array(roots * math.sqrt(height * width), np.float32)
-        self._goal = Goal(
-            wanted, roots, ROOT_WEIGHT, weights, np.array(basis, np.float32, order="C")
-        )
+        counts = spectral.histograms(start.pixels, filters).ravel()
+        top = start.n_levels - 1
+        self.lattice = Lattice(values, responses.ravel(), counts, spectral.BIN_TABLE, top)
+        self._stencil = _stencil(filters, values.shape, responses.shape[2])
+        self._goal = _goal(filters, roots, basis, counts, height * width)
+        self._proposals = allocate_proposals(n_channels)
+        self._buffers = allocate_buffers(self._stencil, self._goal)
         self._free = np.flatnonzero(~start.frozen)
         self._pending = self._free[:0]
 
@@ -125,7 +124,7 @@ class SpectralGibbs:
         return len(self._free)
 
     def _root_errors(self) -> Array:
-        return np.asarray(np.sqrt(self.lattice.counts) - self._goal.roots).ravel()
+        return np.asarray(np.sqrt(self.lattice.counts) - self._goal.roots)
 
     @property
     def mean_energy(self) -> float:
@@ -133,8 +132,8 @@ class SpectralGibbs:
         goal, errors = self._goal, self._root_errors()
         if len(goal.basis):
             return float(np.square(goal.basis @ errors).mean())
-        excess = (self.lattice.counts - goal.wanted).cumsum(axis=1).ravel().astype(float)
-        return float((ROOT_WEIGHT * errors**2 + goal.edge_weights.ravel() * excess**2).mean())
+        transport = goal.edge_weights * np.square(goal.excess, dtype=float)
+        return float((ROOT_WEIGHT * errors**2 + transport).mean())
 
     def draw(self, temperature: float, n_visits: int) -> None:
         """Redraw so many pixels. None comes up again before all the others have."""
@@ -150,21 +149,32 @@ class SpectralGibbs:
             self._pending, n_left = self._pending[count:], n_left - count
         sites = np.concatenate([self._free[:0], *parts])
         uniforms = draw_uniforms(rng, len(sites), self.lattice.values.shape[2])
-        residual = np.asarray(self._goal.basis @ self._root_errors(), np.float32)
+        self._goal.residual[:] = self._goal.basis @ self._root_errors()  # rounding must not add up
+        buffers = self._proposals, self._buffers
         visit(
-            self.lattice,
-            self._stencil,
-            self._goal,
-            residual,
-            self._proposals,
-            sites,
-            uniforms,
-            temperature,
+            self.lattice, self._stencil, self._goal, *buffers, sites, uniforms, float(temperature)
         )
 
 
-def _stencil(filters: tuple[Filter, ...], lattice: Lattice) -> Stencil:
-    shape, stride, parts = lattice.values.shape, lattice.responses.shape[2], []
+def _goal(
+    filters: tuple[Filter, ...], roots: Array, basis: Array | None, counts: Array, n_pixels: int
+) -> Goal:
+    wanted = spectral.wanted_counts(roots, n_pixels)
+    if basis is None:
+        basis, roots = np.empty((0, wanted.size)), np.sqrt(wanted / n_pixels)
+    return Goal(
+        np.ravel(roots * math.sqrt(n_pixels)).astype(np.float32),
+        ROOT_WEIGHT,
+        edge_weights(filters, wanted.cumsum(axis=1)).ravel().astype(np.float32),
+        (counts - wanted.ravel()).cumsum(dtype=np.int32),
+        np.array(basis, np.float32, order="C"),
+        np.zeros(len(basis), np.float32),
+    )
+
+
+def _stencil(filters: tuple[Filter, ...], shape: tuple[int, ...], stride: int) -> Stencil:
+    """List the filters' taps, for a picture whose rows of responses are `stride` long."""
+    parts = []
     for index, one in enumerate(filters):
         taps = spectral.wrapped(one.taps, shape)
         rows, columns = np.nonzero(taps)
@@ -206,9 +216,8 @@ class CoarseToFine(Gibbs):
         if self._sampler is None or level != self._level:
             self._sampler, self._level = self._sampler_for(level), level
         sampler = self._sampler
-        most = math.ceil(level.sweeps * sampler.n_free)
-        if level.reduction == 1:
-            most = min(most, max(_MOST_FULL_SIZE_VISITS, 2 * sampler.n_free))
+        share = min(1, _USUAL_PIXELS / self._start.frozen.size) ** _SWEEPS_POWER
+        most = math.ceil(level.sweeps * sampler.n_free * share)
         count = min(max(most - self._n_visits, 0), _VISITS_IN_AN_ADVANCE)
         sampler.draw(temperature, count)
         self._n_visits += count
@@ -223,7 +232,8 @@ class CoarseToFine(Gibbs):
             return level
         # The picture cannot be reduced so far, and gets no more visits for that.
         allowed = next(one for one in _LEVELS if one.reduction <= self._coarsest)
-        return allowed._replace(sweeps=level.sweeps * (allowed.reduction / level.reduction) ** 2)
+        sweeps = level.sweeps * (allowed.reduction / level.reduction) ** 2
+        return allowed._replace(sweeps=min(sweeps, _MOST_IDLE_SWEEPS))
 
     def _sampler_for(self, level: Level) -> SpectralGibbs:
         frozen, reduction = self._start.frozen, level.reduction

@@ -18,12 +18,14 @@ from lookalike.spectral.histograms import N_BINS, STEP_BITS
 N_PROPOSALS = 4
 _N_CENTRES = 6  # the four neighbours, and the middles of opposite ones
 _LEAST_SPREAD, _SPREAD = 0.4, 0.15  # in levels, and as a share of the neighbours' range
-_inline = compiled(fastmath=True, error_model="numpy", forceinline=True)
+# Nothing is allocated in here, and counting references would double the time to compile.
+_OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
+_inline = compiled(**_OPTIONS, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
 _u32, _u64, _i32, _f32 = np.uint32, np.uint64, np.int32, np.float32
 
 
 class Proposals(NamedTuple):
-    """The buffers that `propose` fills."""
+    """The buffers that `_propose` fills."""
 
     changes: Array  # (N_PROPOSALS + 1, n_channels), of which the first is none
     weights: Array
@@ -79,7 +81,7 @@ def _chance(offset: int, spread: float) -> float:
 
 
 @_inline
-def propose(values: Array, top: int, y: int, x: int, uniforms: Array, proposals: Proposals) -> int:
+def _propose(values: Array, top: int, y: int, x: int, uniforms: Array, proposals: Proposals) -> int:
     """Fill in the distinct changes of a pixel that stay within 0..`top`, and count them."""
     changes, weights, centres, spreads = proposals
     n_axes, n = values.shape[2], 0
@@ -114,10 +116,12 @@ def propose(values: Array, top: int, y: int, x: int, uniforms: Array, proposals:
 
 
 class Lattice(NamedTuple):
+    """A picture, with its filters' responses and histograms."""
+
     values: Array  # (height, width, n_channels)
-    responses: Array  # (height, n_filters, at least width), each plus its filter's origin
-    counts: Array  # (n_filters, N_BINS)
-    table: Array
+    responses: Array  # (height, n_filters, at least width) flattened, plus their filters' origins
+    counts: Array  # (n_filters * N_BINS,)
+    table: Array  # the bin of each response
     top: int  # the brightest level
 
 
@@ -132,91 +136,115 @@ class Stencil(NamedTuple):
 
 
 class Goal(NamedTuple):
-    """D is the squared length of `basis @ (sqrt(counts) - roots)`.
+    """What is wanted of the counts, and how far they are from it. D is `residual`'s squared length.
 
-    With an empty `basis`, it is `root_weight` times that of `sqrt(counts) - roots`, plus the sum of
-    `edge_weights * cumsum(counts - wanted) ** 2`.
+    With an empty `basis`, D is `root_weight` times that of `sqrt(counts) - roots`, plus the sum of
+    `edge_weights * excess ** 2`.
     """
 
-    wanted: Array
     roots: Array
     root_weight: float
     edge_weights: Array
-    basis: Array
+    excess: Array  # the cumulative counts, less the wanted ones
+    basis: Array  # (n_components, n_filters * N_BINS)
+    residual: Array  # basis @ (sqrt(counts) - roots)
+
+
+class Buffers(NamedTuple):
+    """What a visit notes as it goes. A candidate is the present colour, or a proposal."""
+
+    places: Array  # (n_taps,): where the responses that follow the pixel lie
+    hits: Array  # (n_taps, 2): the response and the tap of each that may change its bin
+    gains: Array  # (n_filters, n_candidates): the change in the colour that each filter sees
+    tallies: Array  # (n_candidates, n_filters * N_BINS): the hits' histograms
+    moved: Array  # the same shape: the change in the count up to each bin
+    steps: Array  # (n_filters * N_BINS,): the change in each count's square root
+    shifts: Array  # (n_candidates, n_components): the change in a subspace's residual
+    energies: Array  # (n_candidates,)
+
+
+def allocate_buffers(stencil: Stencil, goal: Goal) -> Buffers:
+    n_taps, n_candidates = len(stencil.taps), N_PROPOSALS + 1
+    return Buffers(
+        np.zeros(n_taps, _u32),
+        np.zeros((n_taps, 2), _i32),
+        np.zeros((len(stencil.colours), n_candidates), _i32),
+        np.zeros((n_candidates, len(goal.roots)), _i32),
+        np.zeros((n_candidates, len(goal.roots)), _i32),
+        np.zeros(len(goal.roots), _f32),
+        np.zeros((n_candidates, len(goal.basis)), _f32),
+        np.zeros(n_candidates),
+    )
 
 
 @_inline
-def _locate(lattice: Lattice, stencil: Stencil, y: int, x: int, places: Array) -> None:
-    size, width = _u32(lattice.responses.size), _u32(lattice.values.shape[1])
-    start, left = _u32(y * lattice.responses.shape[1] * lattice.responses.shape[2]), _u32(x)
-    offsets, columns = stencil.offsets, stencil.columns
+def _locate(
+    values: Array, n_responses: int, stencil: Stencil, y: int, x: int, places: Array
+) -> None:
+    """Find the responses that follow a pixel, in a picture that wraps round."""
+    size, start = _u32(n_responses), _u32(y * (n_responses // len(values)))
+    offsets, columns, width = stencil.offsets, stencil.columns, _u32(values.shape[1])
     for t in range(len(places)):
         # Unsigned, so subtracting too much gives a huge number, and the lesser is the wrapped one.
-        row, column = _u32(start + offsets[t]), _u32(left + columns[t])
+        row, column = _u32(start + offsets[t]), _u32(_u32(x) + columns[t])
         places[t] = min(row, _u32(row - size)) + min(column, _u32(column - width))
 
 
 @_inline
-def _recount(
-    responses: Array,
-    table: Array,
-    stencil: Stencil,
-    places: Array,
-    f: int,
-    n: int,
-    gains: Array,
-    hits: Array,
-    tallies: Array,
-) -> None:
-    """Under each proposal, bin those of a filter's responses that any of them moves."""
-    low = high = _i32(0)
+def _tally(responses: Array, table: Array, stencil: Stencil, buffers: Buffers, n: int) -> None:
+    """Under each of `n` candidates, bin the responses that any of them moves to another bin."""
+    places, hits, gains, tallies = buffers.places, buffers.hits, buffers.gains, buffers.tallies
+    bits, taps = _u32(STEP_BITS), stencil.taps
     for c in range(n):
-        low, high = min(low, gains[f, c]), max(high, gains[f, c])
-        for b in range(tallies.shape[2]):
-            tallies[f, c, b] = 0
-    bits, taps, n_hits = _u32(STEP_BITS), stencil.taps, _u64(0)
-    # Most responses are in one bin at both extremes, and so at every level between.
-    for t in range(stencil.starts[f], stencil.starts[f + (low != high)]):
-        response, tap = responses[places[t]], taps[t]
-        hits[n_hits, 0], hits[n_hits, 1] = response, tap
-        lowest, highest = _u32(response + low * tap), _u32(response + high * tap)
-        n_hits += _u64(table[lowest >> bits] != table[highest >> bits])
-    for hit in range(n_hits):
-        response, tap = hits[hit, 0], hits[hit, 1]
+        for b in range(tallies.shape[1]):
+            tallies[c, b] = 0
+    for f in range(len(gains)):
+        low, high, n_hits = _i32(0), _i32(0), _u64(0)
         for c in range(n):
-            tallies[f, c, table[_u32(response + gains[f, c] * tap) >> bits]] += 1
+            low, high = min(low, gains[f, c]), max(high, gains[f, c])
+        # Most responses are in one bin at both extremes, and so at every level between.
+        for t in range(stencil.starts[f], stencil.starts[f + (low != high)]):
+            response, tap = responses[places[t]], taps[t]
+            hits[n_hits, 0], hits[n_hits, 1] = response, tap
+            lowest, highest = _u32(response + low * tap), _u32(response + high * tap)
+            n_hits += _u64(table[lowest >> bits] != table[highest >> bits])
+        first = _u64(f * N_BINS)
+        for hit in range(n_hits):
+            response, tap = hits[hit, 0], hits[hit, 1]
+            for c in range(n):
+                tallies[c, first + table[_u32(response + gains[f, c] * tap) >> bits]] += 1
 
 
 @_inline
-def _rise_of_whole(goal: Goal, counts: Array, tallies: Array, c: int) -> float:
-    """Find how much a proposal adds to D, but for a term that all proposals share."""
-    wanted, roots, weights = goal.wanted, goal.roots, goal.edge_weights
+def _rise_of_whole(goal: Goal, counts: Array, before: Array, after: Array, moved: Array) -> float:
+    """Find how much a change of tallies adds to D, but for a term that all candidates share."""
+    roots, weights, excess = goal.roots, goal.edge_weights, goal.excess
+    total = _i32(0)
+    for b in range(len(counts)):  # each filter's changes add up to nothing
+        moved[b] = total = _i32(total + after[b] - before[b])
     transport = overlap = _f32(0)
-    for f in range(len(counts)):
-        excess = moved = _i32(0)
-        for b in range(N_BINS):
-            excess = _i32(excess + counts[f, b] - wanted[f, b])
-            moved = _i32(moved + tallies[f, c, b] - tallies[f, 0, b])
-            transport += weights[f, b] * _f32(moved) * _f32(2 * excess + moved)
-        for b in range(N_BINS):
-            after = _f32(counts[f, b] + tallies[f, c, b] - tallies[f, 0, b])
-            overlap += roots[f, b] * (math.sqrt(after) - math.sqrt(_f32(counts[f, b])))
+    for b in range(len(counts)):
+        transport += weights[b] * _f32(moved[b]) * _f32(_i32(2 * excess[b] + moved[b]))
+        count = _f32(_i32(counts[b] + after[b] - before[b]))
+        overlap += roots[b] * (math.sqrt(count) - math.sqrt(_f32(counts[b])))
     return float(transport - 2 * goal.root_weight * overlap)  # the counts' sum does not change
 
 
 @_inline
 def _rise_in_subspace(
-    goal: Goal, counts: Array, tallies: Array, c: int, residual: Array, steps: Array, shift: Array
+    goal: Goal, counts: Array, before: Array, after: Array, steps: Array, shift: Array
 ) -> float:
     """Do the same for a subspace, and note the `shift` of the vector whose squared length is D."""
-    for f in range(len(counts)):
-        for b in range(N_BINS):
-            after = _f32(counts[f, b] + tallies[f, c, b] - tallies[f, 0, b])
-            steps[f * N_BINS + b] = math.sqrt(after) - math.sqrt(_f32(counts[f, b]))
-    np.dot(goal.basis, steps, shift)
-    rise = _f32(0)
+    for b in range(len(counts)):
+        count = _f32(_i32(counts[b] + after[b] - before[b]))
+        steps[b] = math.sqrt(count) - math.sqrt(_f32(counts[b]))
+    basis, residual, rise = goal.basis, goal.residual, _f32(0)
     for k in range(len(shift)):
-        rise += shift[k] * (residual[k] + residual[k] + shift[k])
+        total = _f32(0)
+        for b in range(len(steps)):
+            total += basis[k, b] * steps[b]
+        shift[k] = total
+        rise += total * (residual[k] + residual[k] + total)
     return float(rise)
 
 
@@ -234,58 +262,50 @@ def _choose(energies: Array, weights: Array, n: int, temperature: float, uniform
     return chosen
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(**_OPTIONS)
 def visit(
     lattice: Lattice,
     stencil: Stencil,
     goal: Goal,
-    residual: Array,
     proposals: Proposals,
+    buffers: Buffers,
     sites: Array,
     uniforms: Array,
     temperature: float,
 ) -> None:
-    """Redraw each site in turn, keeping the responses, the counts and the residual in step."""
-    values, counts, responses = lattice.values, lattice.counts, lattice.responses.ravel()
-    taps, starts, colours, changes = (
-        stencil.taps,
-        stencil.starts,
-        stencil.colours,
-        proposals.changes,
-    )
-    places, hits = np.empty(len(taps), _u32), np.empty((len(taps), 2), _i32)
-    gains, energies = np.zeros((len(counts), len(changes)), _i32), np.empty(len(changes))
-    tallies = np.empty((len(counts), len(changes), 32), _i32)
-    shifts, steps = np.empty((len(changes), len(residual)), _f32), np.empty(counts.size, _f32)
+    """Redraw each site in turn, keeping the responses, the counts and their errors in step."""
+    values, counts, responses = lattice.values, lattice.counts, lattice.responses
+    places, _, gains, tallies, moved, steps, shifts, energies = buffers
+    taps, starts, changes = stencil.taps, stencil.starts, proposals.changes
     for v in range(len(sites)):
         y, x = sites[v] // values.shape[1], sites[v] % values.shape[1]
-        n = propose(values, lattice.top, y, x, uniforms[v], proposals)
+        n = _propose(values, lattice.top, y, x, uniforms[v], proposals)
         if n == 1:
             continue
-        _locate(lattice, stencil, y, x, places)
-        for f in range(len(counts)):
+        for f in range(len(gains)):
             for c in range(1, n):
                 gains[f, c] = 0
                 for channel in range(values.shape[2]):
-                    gains[f, c] += colours[f, channel] * changes[c, channel]
-            _recount(responses, lattice.table, stencil, places, f, n, gains, hits, tallies)
+                    gains[f, c] += stencil.colours[f, channel] * changes[c, channel]
+        _locate(values, len(responses), stencil, y, x, places)
+        _tally(responses, lattice.table, stencil, buffers, n)
         energies[0] = 0
         for c in range(1, n):
-            if len(residual):
-                energies[c] = _rise_in_subspace(
-                    goal, counts, tallies, c, residual, steps, shifts[c]
-                )
+            before, after = tallies[0], tallies[c]
+            if len(goal.basis):
+                energies[c] = _rise_in_subspace(goal, counts, before, after, steps, shifts[c])
             else:
-                energies[c] = _rise_of_whole(goal, counts, tallies, c)
+                energies[c] = _rise_of_whole(goal, counts, before, after, moved[c])
         chosen = _choose(energies, proposals.weights, n, temperature, uniforms[v, 0, 1])
         if chosen:
-            for f in range(len(counts)):
+            for f in range(len(gains)):
                 gain = gains[f, chosen]
                 for t in range(starts[f], starts[f + (gain != 0)]):
                     responses[places[t]] += gain * taps[t]
-                for b in range(N_BINS):
-                    counts[f, b] += tallies[f, chosen, b] - tallies[f, 0, b]
-            for k in range(len(residual)):
-                residual[k] += shifts[chosen, k]
+            for b in range(len(counts)):
+                counts[b] += tallies[chosen, b] - tallies[0, b]
+                goal.excess[b] += moved[chosen, b]
+            for k in range(len(goal.residual)):
+                goal.residual[k] += shifts[chosen, k]
             for channel in range(values.shape[2]):
                 values[y, x, channel] += changes[chosen, channel]

@@ -59,6 +59,7 @@ class SamplesPage(Workspace):
         self._forget()
 
     def showEvent(self, event: QShowEvent) -> None:
+        self._state.offer_whole_subject()
         if self._due:
             self._draw()
         if self._interrupted and self.model.runs:

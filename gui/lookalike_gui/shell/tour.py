@@ -6,7 +6,7 @@ from typing import NamedTuple
 from PySide6.QtGui import QUndoStack
 from PySide6.QtWidgets import QFrame
 
-from lookalike.collection import demo_folder, demo_query, demo_sample
+from lookalike.collection import demo_sample
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import button, icon_button, row
@@ -65,7 +65,7 @@ STOPS = (
     TourStop(
         "Sample/Samples",
         "Sample draws what a representation cannot tell from your picture: its intrinsic "
-        "generalization.",
+        "generalization. Choose Framed histograms, and the face comes back.",
         image=demo_sample(),
     ),
     TourStop(
@@ -129,14 +129,8 @@ class Tour(QFrame):
         else:
             self._go_to(self._place)
 
-    @property
-    def _is_demo(self) -> bool:
-        collection = self._state.collection
-        return collection is not None and collection.folder == demo_folder()
-
     def _follow_subject(self) -> None:
-        subject = self._state.subject
-        if subject and not (subject.item and subject.item.id == demo_query() and self._is_demo):
+        if self._state.subject and not self._state.subject_is_offered:
             self.note(Task.CHOOSE_IMAGE)
 
     def _follow_undo(self, n_steps: int) -> None:
@@ -146,7 +140,7 @@ class Tour(QFrame):
             self.note(Task.EDIT)
 
     def _follow_collection(self) -> None:
-        if not self._is_demo:
+        if not self._state.is_demo:
             self.note(Task.OPEN_FOLDER)
 
     def _press(self) -> None:
@@ -168,7 +162,7 @@ class Tour(QFrame):
     def _show_stop(self) -> None:
         state, stop = self._state, STOPS[self._place]
         self._is_leading = True
-        if self._is_demo and (item := state.contents.items.with_id(stop.image)):
+        if state.is_demo and (item := state.contents.items.with_id(stop.image)):
             state.show(Subject.of(item))
         state.requests.show_workspace.emit(stop.view)
         self._is_leading = False

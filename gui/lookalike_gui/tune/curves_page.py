@@ -6,7 +6,6 @@ from PySide6.QtCore import Qt, QTimer
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QSplitter
 
-from lookalike.collection import demo_folder
 from lookalike.errors import LookalikeError
 from lookalike.exporting import COLLECTION, Call, options_of
 from lookalike.images import Array
@@ -97,8 +96,7 @@ class CurvesPage(Workspace):
         if not (self.runs.is_loaded and self.isVisible()) or collection is self._visited:
             return
         self._visited = collection
-        is_demo = collection is not None and collection.folder == demo_folder()
-        if is_demo and not (self.runs.runs or self.button.running):
+        if self._state.is_demo and not (self.runs.runs or self.button.running):
             self._start()
 
     def _forget(self) -> None:

@@ -1,6 +1,7 @@
 """Gibbs draws against equation 4, enumerated over every picture of a tiny lattice."""
 
 import itertools
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -121,9 +122,13 @@ def test_the_kept_state_is_that_of_the_picture(kind, shape):
     chain = SpectralGibbs(filters, roots_of(target, filters), start)
     chain.draw(5.0, 9 * chain.n_free)
     assert (chain.image != start.pixels).mean() > 0.5
-    np.testing.assert_array_equal(chain.lattice.counts, spectral.histograms(chain.image, filters))
+    counts = spectral.histograms(chain.image, filters)
+    np.testing.assert_array_equal(chain.lattice.counts, counts.ravel())
+    afresh = SpectralGibbs(filters, roots_of(target, filters), replace(start, pixels=chain.image))
+    assert chain.mean_energy == afresh.mean_energy
+    responses = chain.lattice.responses.reshape(shape[0], len(filters), -1)
     for index, response in enumerate(spectral.responses(chain.image, filters)):
-        kept = chain.lattice.responses[:, index, : shape[1]] - spectral.origin(filters[index])
+        kept = responses[:, index, : shape[1]] - spectral.origin(filters[index])
         np.testing.assert_array_equal(kept, np.rint(response))
 
 
