@@ -119,7 +119,8 @@ def test_commands_stamp_their_files_and_can_still_replace_them(indexed_folder, t
     run("sample", image, "--representation", "histogram", *start, "--out", png)
     with Image.open(png) as opened:
         call = json.loads(opened.info["Lookalike"])["call"]
-    assert "start='moss2.png'" in call and "collection=collection" in call
+    assert "start='moss2.png'" in call
+    assert "collection=collection" in call
     run("search", indexed_folder, image, "--turns", "--out", tmp_path / "hits.csv")
     record = json.loads((tmp_path / "hits.csv.lookalike.json").read_text())
     assert (record["version"], "turns=True" in record["call"]) == (lookalike.__version__, True)

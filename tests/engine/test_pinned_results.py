@@ -139,8 +139,10 @@ def test_results_with_the_network_are_as_pinned(vision, tmp_path):
 
 def main(names):
     with tempfile.TemporaryDirectory() as scratch:
-        found = results(WITHOUT_NETWORK, Path(scratch, "a"), Path(scratch, "no models"))
-        found |= results(WITH_NETWORK, Path(scratch, "b"), models_folder())
+        found = {}
+        for groups, models in (WITHOUT_NETWORK, Path(scratch)), (WITH_NETWORK, models_folder()):
+            if asked := {name: groups[name] for name in groups if name in names or not names}:
+                found |= results(asked, Path(scratch, str(len(found))), models)
     pinned = json.loads(PINNED.read_text("utf-8"))
     for group, values in found.items():
         if group in names:

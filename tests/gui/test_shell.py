@@ -225,9 +225,8 @@ def test_the_tour_shows_every_workspace_and_the_demos_strokes(user):
             outlines = window.workspace("Segment").painter.canvas.layers.arrays["outlines"]
             assert 0.5 < (outlines == 1).mean() < 0.75
         user.click(window.tour.next, wait=False)
-        if window.current_view()[0] not in ("Tune", "Sample"):  # whose long runs start unasked
+        if window.rail.buttons["Segment"].isChecked():  # others start long runs, which can be left
             user.settle()
-        window.state.jobs.cancel("tune")
     assert seen == set(window.rail.buttons)
 
 

@@ -70,7 +70,7 @@ def sample(
     check_out(out, "png", inputs=inputs)
     check_out(animation, "gif", inputs=inputs)
     beginning = {"start": start, "frozen": frozen, "frozen_from": frozen_from}
-    options = target | beginning | {"steps": steps, "seed": seed}
+    options: dict[str, Any] = target | beginning | {"steps": steps, "seed": seed}
     with ExitStack() as stack:
         opened = None
         if collection is None:
@@ -80,7 +80,7 @@ def sample(
         source = find_image(opened, image) if opened else Path(image)
         drawn = lookalike.sample(source, collection=opened, **options, progress=progress)
         call = Call("lookalike.sample", source, collection=opened and COLLECTION, **options)
-        record = provenance(opened and opened.settings, call)
+        record = provenance(opened.settings if opened else None, call)
     write_png(drawn.image, out)
     stamp(out, record)
     if animation is not None:

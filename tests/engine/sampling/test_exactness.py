@@ -98,7 +98,7 @@ def test_whole_histograms(target, n_levels, frozen, filters, temperature):
 
     chain = SpectralGibbs(filters, roots_of(target, filters), start)
     # A level far from its neighbour's is seldom guessed, so draws are independent only far apart.
-    assert_draws_follow(chain, start, energy, temperature, spacing=2 * n_levels)
+    assert_draws_follow(chain, start, energy, temperature, spacing=max(2 * n_levels, 32))
 
 
 def test_a_subspace_of_histograms():
