@@ -17,6 +17,7 @@ from tests.pictures import write_textures
 INSTALLED_MODELS = models_folder()
 compiling.STAND_IN_SECONDS = 0  # the kernels are tested, and then compared with their stand-ins
 os.environ["QT_QPA_PLATFORM"] = "offscreen"
+os.environ["LOOKALIKE_GPU"] = "never"
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=25, database=None)
 settings.load_profile("quick")
 

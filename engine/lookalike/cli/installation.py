@@ -32,6 +32,7 @@ def models(
     as_json: AsJson = False,
 ) -> None:
     """List, install or remove the pretrained models, or add one of your own."""
+    from lookalike.networks import hardware_report
     from lookalike.networks.catalogue import MODELS, WEIGHTS, model_named
 
     for name in install or ():
@@ -68,7 +69,8 @@ def models(
     ]
     states = (one.problem or f"Installed; {one.disk_use / 1e6:.0f} MB." for one in found)
     lines = (f"{m.name:7} {m.model.title}. {state}" for m, state in zip(found, states, strict=True))
-    show({"models": listed}, lines, as_json=as_json)
+    hardware = hardware_report()
+    show({"models": listed, "hardware": hardware}, [*lines, hardware], as_json=as_json)
 
 
 def _numbers(flag: str, text: str) -> Any:

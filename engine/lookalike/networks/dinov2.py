@@ -14,7 +14,6 @@ from lookalike.networks.transformer import grid_for
 
 _MEAN_LAYER, _SPREAD_LAYER = 9, 6
 _BLOCK_WEIGHTS = np.sqrt([1, 0.5, 10])  # chosen on Brodatz, COIL-100 and Corel-1k
-_EMBEDDING_SIDE = 224
 _STEPS = 200  # of an int8, in a unit of length
 _MOST_TOKENS_ACROSS = 37  # as in its training
 
@@ -53,7 +52,7 @@ def _middle_tokens(pixels: Pixels, side: int) -> Array:
 
 
 def _input_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    rows, columns = grid_for(shape, _EMBEDDING_SIDE // vision.PATCH_SIDE)
+    rows, columns = grid_for(shape, vision.SIDE // vision.PATCH_SIDE)
     return rows * vision.PATCH_SIDE, columns * vision.PATCH_SIDE
 
 
@@ -87,7 +86,6 @@ def _float_code(picture: Array, layer: int | None) -> tuple[Array, Backward]:
 DINOV2 = Network(
     key=f"learned/{installed.version('vision')}",
     side=vision.SIDE,
-    reduced_side=_EMBEDDING_SIDE,
     embed=_embed,
     patch_tokens=_last_tokens,
     dense_tokens=_halfway_tokens,

@@ -17,11 +17,12 @@ from lookalike.networks.transformer import EPSILON, Block, Encoder, Linear, Norm
 
 _CONTRIB = "com.microsoft"
 _OPSETS, _IR_VERSION = {"": 18, _CONTRIB: 1}, 9
+_BY_HEAD = (0, 2, 1, 3)  # it swaps the axes of tokens and heads
 
 
 class _Builder:
-    def __init__(self, n_heads: int, integer: bool) -> None:
-        self.n_heads, self.integer, self._numbers = n_heads, integer, count()
+    def __init__(self, n_heads: int, integer: bool, fused: bool) -> None:
+        self.n_heads, self.integer, self.fused, self._numbers = n_heads, integer, fused, count()
         self.nodes: list[onnx.NodeProto] = []
         self.constants: list[TensorProto] = []
 
@@ -48,6 +49,20 @@ class _Builder:
         factors = self.constant(f"{name}.weight", integers), self.constant(f"{name}.steps", steps)
         return self.node("DynamicQuantizeMatMul", rows, *factors, "", bias, domain=_CONTRIB)
 
+    def attention(self, name: str, qkv: list[str], width: int) -> str:
+        if self.fused:
+            return self.node("MultiHeadAttention", *qkv, domain=_CONTRIB, num_heads=self.n_heads)
+        apart = self.constant(f"{name}.apart", np.array([0, 0, self.n_heads, -1], np.int64))
+        joined = self.constant(f"{name}.joined", np.array([0, 0, -1], np.int64))
+        scale = self.constant(f"{name}.scale", np.array([self.n_heads / width], np.float32) ** 0.5)
+        queries, keys, values = (
+            self.node("Transpose", self.node("Reshape", rows, apart), perm=order)
+            for rows, order in zip(qkv, [_BY_HEAD, (0, 2, 3, 1), _BY_HEAD], strict=True)
+        )
+        weights = self.node("Softmax", self.node("MatMul", self.node("Mul", queries, scale), keys))
+        attended = self.node("Transpose", self.node("MatMul", weights, values), perm=_BY_HEAD)
+        return self.node("Reshape", attended, joined)
+
     def block(self, tokens: str, name: str, block: Block, is_last: bool) -> str:
         normal = self.norm(tokens, f"{name}.attention_norm", block.attention_norm)
         qkv = self.linear(normal, f"{name}.qkv", block.qkv)
@@ -56,9 +71,7 @@ class _Builder:
         if is_last:
             tokens = self.node("Gather", tokens, "kept", axis=1)
             queries = self.node("Gather", queries, "kept", axis=1)
-        attended = self.node(
-            "MultiHeadAttention", queries, keys, values, domain=_CONTRIB, num_heads=self.n_heads
-        )
+        attended = self.attention(name, [queries, keys, values], len(block.merge.bias))
         tokens = self.node("Add", tokens, self.linear(attended, f"{name}.merge", block.merge))
         normal = self.norm(tokens, f"{name}.mlp_norm", block.mlp_norm)
         wide = self.linear(normal, f"{name}.widen", block.widen)
@@ -71,9 +84,13 @@ def _rows(name: str, width: int, length: str = "n_tokens") -> onnx.ValueInfoProt
     return helper.make_tensor_value_info(name, TensorProto.FLOAT, [1, length, width])
 
 
-def to_graph(encoder: Encoder, *, integer: bool) -> bytes:
-    """Serialise an encoder. With `integer`, its blocks' weights are stored and used in 8 bits."""
-    builder, width = _Builder(encoder.n_heads, integer), len(encoder.blocks[0].merge.bias)
+def to_graph(encoder: Encoder, *, integer: bool, fused: bool = True) -> bytes:
+    """Serialise an encoder.
+
+    With `integer`, its blocks' weights are stored and used in 8 bits. If it is `fused`, attention
+    is one node, which is quicker on the processor and which `from_graph` needs.
+    """
+    builder, width = _Builder(encoder.n_heads, integer, fused), len(encoder.blocks[0].merge.bias)
     kept = helper.make_tensor_value_info("kept", TensorProto.INT64, ["n_kept"])
     inputs, outputs, tokens = [_rows("offsets", width), kept], [], "offsets"
     if encoder.projection is not None:

@@ -34,8 +34,6 @@ class Network:
     """It must change whenever the outputs would, since they are stored."""
     side: int
     """The side of the square whose area it usually resizes a picture to."""
-    reduced_side: int | None = None
-    """A smaller side that gives as good a vector in less time. Tokens do not use it."""
     embed: Callable[[Pixels, int, Array | None], Array]
     """From a picture, a side, and any mask of the part that counts, to a (width,) vector."""
     patch_tokens: Callable[[Pixels], Array] | None = None
@@ -53,7 +51,3 @@ class Network:
     """How many parts of equal width, and of different kinds, its vector is made of."""
     matching_cosine: float = 0.7
     """The cosine from which two patch tokens show the same thing."""
-
-    @property
-    def embedding_side(self) -> int:
-        return self.reduced_side or self.side

@@ -31,7 +31,7 @@ class Embedding(Representation):
 
     @property
     def key(self) -> str:
-        return f"{self.network.key}/{self.side or self.network.embedding_side}"
+        return f"{self.network.key}/{self.side or self.network.side}"
 
     @property
     def problem(self) -> str | None:
@@ -42,10 +42,10 @@ class Embedding(Representation):
             installed.require(self.network.model)
 
     def encode(self, pixels: Pixels) -> Array:
-        return self.network.embed(pixels, self.side or self.network.embedding_side, None)[None]
+        return self.network.embed(pixels, self.side or self.network.side, None)[None]
 
     def encode_masked(self, pixels: Pixels, mask: Array) -> Array:
-        return self.network.embed(pixels, self.side or self.network.embedding_side, mask)[None]
+        return self.network.embed(pixels, self.side or self.network.side, mask)[None]
 
     def distances(self, descriptor: Array, matrix: Array) -> Array:
         if self.network.int8_unit:
@@ -101,9 +101,7 @@ class NetworkCode(Sampleable):
 
     @property
     def key(self) -> str:
-        return (
-            f"{self.network.key}/{self.network.embedding_side}/side {self.side}/layer {self.layer}"
-        )
+        return f"{self.network.key}/side {self.side}/layer {self.layer}"
 
     @property
     def n_layers(self) -> int:
@@ -124,12 +122,12 @@ class NetworkCode(Sampleable):
         elif (input_shape := self.gradient.input_shape) is not None:
             height, width = input_shape(input_shape(pixels.shape))  # which it leaves as it is
         else:
-            height = width = self.network.embedding_side
+            height = width = self.network.side
         return to_bytes(resize(pixels, height, width, Image.Resampling.BICUBIC))
 
     def measurements(self, pixels: Pixels) -> Array:
         if self.side is None and self.layer is None:
-            return self.network.embed(pixels, self.network.embedding_side, None).astype(np.float32)
+            return self.network.embed(pixels, self.network.side, None).astype(np.float32)
         return self.gradient.code(self.sized(pixels), self.layer)[0]
 
     def linearised(self, pixels: Pixels) -> tuple[Array, Backward]:

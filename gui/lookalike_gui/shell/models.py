@@ -6,7 +6,7 @@ from pathlib import Path
 from PySide6.QtCore import QSize
 from PySide6.QtWidgets import QFileDialog, QFrame, QPushButton, QScrollArea, QWidget
 
-from lookalike.networks import MODELS, Model, Status, models
+from lookalike.networks import MODELS, Model, Status, hardware_report, models
 from lookalike.wording import listed
 from lookalike_gui.shell.own_models import AddModelForm
 from lookalike_gui.state import State
@@ -80,7 +80,8 @@ class ModelsDialog(Dialog):
         }
         self.form, self._added, self._busy = AddModelForm(state), column(), Text(role="muted")
         own = self.form, self._busy, self._added
-        parts = *self.entries.values(), 6, *own, 6, Text(_ABOUT, "muted"), None
+        self.hardware = Text(role="muted")
+        parts = *self.entries.values(), 6, *own, 6, self.hardware, Text(_ABOUT, "muted"), None
         self._scroll = QScrollArea(widgetResizable=True)
         self._scroll.setFrameShape(QFrame.Shape.NoFrame)
         self._scroll.setWidget(frame(column(*parts, spacing=10), "panel"))
@@ -94,6 +95,7 @@ class ModelsDialog(Dialog):
         state.jobs.changed.connect(self._follow_job)
         state.models_changed.connect(self._refresh)
         self.finished.connect(lambda: state.jobs.cancel("statuses"))
+        self.finished.connect(lambda: state.jobs.cancel("hardware"))
         self._refresh()
 
     def _choose_default(self) -> None:
@@ -109,6 +111,7 @@ class ModelsDialog(Dialog):
         self._busy.setText(f"Working on {listed(sorted(names))}…" if names else "")
         self._busy.setVisible(bool(names - MODELS.keys()))
         jobs.start("statuses", lambda _: [models()], self._show)  # checking one takes a moment
+        jobs.start("hardware", lambda _: [hardware_report()], self.hardware.setText)
 
     def _show(self, found: list[Status]) -> None:
         for name in self.entries.keys() - {status.name for status in found}:

@@ -10,6 +10,7 @@ from PIL import Image
 
 import lookalike
 from lookalike import LookalikeError
+from lookalike.networks import gpu
 from tests.pictures import texture
 
 torch = pytest.importorskip("torch")
@@ -123,3 +124,22 @@ def test_portilla_and_simoncellis_statistics_search_and_are_sampled(collection):
     assert lookalike.evaluate(collection, methods=["portilla"])["portilla"].top1 == 1
     drawn = lookalike.sample(item, representation="portilla", steps=20)
     assert drawn.distance < drawn.start_distance / 3
+
+
+def test_an_accelerator_is_used_if_it_agrees_and_left_if_it_fails(monkeypatch):
+    """PyTorch's lazy device computes on the processor, but tensors must be moved to it and back."""
+    pytest.importorskip("torch._lazy.ts_backend").init()
+    picture, vectors = texture("moss", 0), []
+    monkeypatch.setattr(gpu, "verdicts", {})
+    monkeypatch.setattr(torch.accelerator, "is_available", lambda: True)
+    for device, choice, place in (
+        ("lazy", "never", ""),
+        ("lazy", "always", "on the GPU"),
+        ("meta", "always", "on the processor"),
+    ):
+        monkeypatch.setenv("LOOKALIKE_GPU", choice)
+        monkeypatch.setattr(torch.accelerator, "current_accelerator", lambda name=device: name)
+        added = lookalike.add_model("mine", small_module(), size=32, output="2")
+        vectors.append(added.encode(picture))
+        assert place in gpu.verdicts.pop("Your PyTorch model") if place else not gpu.verdicts
+    np.testing.assert_allclose(vectors[1:], [vectors[0]] * 2, atol=1e-5)

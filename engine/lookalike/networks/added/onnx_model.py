@@ -3,14 +3,14 @@
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
 from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.networks.added.preprocessing import DEFAULT_SIDE, Preprocessing
-from lookalike.networks.runtime import open_session
+from lookalike.networks.gpu import Run, with_gpu
+from lookalike.networks.runtime import gpu_offer, open_session, runner
 
 FILE = "model.onnx"
 _MOST_BYTES = 2**31 - 1  # that one ONNX file can hold
@@ -69,7 +69,7 @@ class _Input:
 
 
 @lru_cache(maxsize=4)
-def _opened(path: Path) -> tuple[Any, _Input]:
+def _opened(path: Path) -> tuple[Run, _Input]:
     session = open_session(path.read_bytes(), optimise=True)
     if len(inputs := session.get_inputs()) != 1:
         names = ", ".join(one.name for one in inputs)
@@ -79,7 +79,8 @@ def _opened(path: Path) -> tuple[Any, _Input]:
     if len(shape) in (3, 4) and one.type in _TYPES:
         found = _Input(one.name, _TYPES[one.type], shape)
         if found.planes_shape[0] in (1, 3, None):
-            return session, found
+            offer = gpu_offer(path.read_bytes, optimise=True)
+            return with_gpu("Your ONNX model", runner(session), offer), found
     raise LookalikeError(
         f"its input is a {one.type} of the shape {one.shape}, not a grey or an RGB picture"
     )
@@ -104,12 +105,12 @@ class OnnxRunner:
         return Preprocessing(shape=shape, channels=channels or 3)
 
     def run(self, planes: Array) -> Array:
-        session, wanted = _opened(self.folder / FILE)
+        run, wanted = _opened(self.folder / FILE)
         tensor = planes.transpose(1, 2, 0) if wanted.channels_last else planes
         if wanted.dtype is np.uint8:
             tensor = np.rint(tensor).clip(0, 255)
         n_copies = (wanted.shape[0] or 1) if len(wanted.shape) == 4 else 0
         batch = np.repeat(tensor[None], n_copies, axis=0) if n_copies else tensor
-        [output] = session.run(None, {wanted.name: np.ascontiguousarray(batch, wanted.dtype)})
+        [output] = run((None, {wanted.name: np.ascontiguousarray(batch, wanted.dtype)}))
         has_batch = output.ndim > 1 and len(output) == (n_copies or 1)
         return np.asarray(output[0] if has_batch else output)

@@ -22,6 +22,7 @@ from lookalike.errors import LookalikeError
 from lookalike.images.pixels import Array
 from lookalike.networks.added.pooling import Pooling
 from lookalike.networks.added.preprocessing import DEFAULT_SIDE, Preprocessing
+from lookalike.networks.gpu import Offer, Run, is_turned_off, with_gpu
 from lookalike.networks.network import Backward
 
 _loading = threading.Lock()
@@ -40,13 +41,34 @@ class ModuleRunner:
     def __init__(self, module: Any, output: str | int | None = None) -> None:
         """`output` is a submodule's name, or a key or a number among what the module returns."""
         self._module = copy.deepcopy(module).to("cpu").eval().requires_grad_(False)
-        self._output, self._caught = output, threading.local()
-        if output in (submodules := dict(self._module.named_modules())):
-            submodules[output].register_forward_hook(self._catch)
+        self._output, self._caught = output, (caught := threading.local())
 
-    def _catch(self, _module: Any, _input: Any, output: Any) -> None:
-        # A later layer may change its input in place.
-        self._caught.output = output.clone() if hasattr(output, "clone") else output
+        def catch(_module: Any, _input: Any, output: Any) -> None:
+            # A later layer may change its input in place.
+            caught.output = output.clone() if hasattr(output, "clone") else output
+
+        if output in (submodules := dict(self._module.named_modules())):
+            submodules[output].register_forward_hook(catch)
+        self._run = with_gpu("Your PyTorch model", self._runner("cpu"), self._gpu_offer())
+
+    def _gpu_offer(self) -> Offer | None:
+        import torch
+
+        if is_turned_off() or not torch.accelerator.is_available():
+            return None
+        device = torch.accelerator.current_accelerator()
+        return Offer(f"PyTorch's {device} device", lambda: self._runner(device))
+
+    def _runner(self, device: Any) -> Run:
+        import torch
+
+        module = self._module if device == "cpu" else copy.deepcopy(self._module).to(device)
+
+        def run(planes: Array) -> list[Array]:
+            with torch.no_grad():
+                return [self._forward(module, torch.from_numpy(planes).to(device)).cpu().numpy()]
+
+        return run
 
     @property
     def channels(self) -> int:
@@ -71,12 +93,12 @@ class ModuleRunner:
             digest.update(tensor.detach().contiguous().reshape(-1).view(torch.uint8).numpy())
         return digest.hexdigest()
 
-    def _forward(self, planes: Any) -> Any:
+    def _forward(self, module: Any, planes: Any) -> Any:
         import torch
 
-        floats = (one.dtype for one in self._module.parameters() if one.is_floating_point())
+        floats = (one.dtype for one in module.parameters() if one.is_floating_point())
         self._caught.output = None
-        output = self._module(planes[None].to(next(floats, torch.float32)))
+        output = module(planes[None].to(next(floats, torch.float32)))
         if self._caught.output is not None:
             output = self._caught.output
         elif self._output is not None:
@@ -86,17 +108,14 @@ class ModuleRunner:
         return (output[0] if output.ndim > 1 and len(output) == 1 else output).float()
 
     def run(self, planes: Array) -> Array:
-        import torch
-
-        with torch.no_grad():
-            return np.asarray(self._forward(torch.from_numpy(planes)))
+        return self._run(planes)[0]
 
     def pooled_with_gradient(self, planes: Array, pooling: Pooling) -> tuple[Array, Backward]:
         import torch
 
         with torch.enable_grad():
             leaf = torch.from_numpy(planes).requires_grad_()
-            vector = pooling.vector(self._forward(leaf), planes.shape[1:])
+            vector = pooling.vector(self._forward(self._module, leaf), planes.shape[1:])
 
         def backward(at_vector: Array) -> Array:
             at_output = torch.from_numpy(np.array(at_vector, np.float32))
