@@ -1,6 +1,6 @@
 """Playing, pausing, stepping and replaying a run, and the controls of time and temperature."""
 
-from PySide6.QtCore import QObject, QSignalBlocker, QSize, QTimer, Signal
+from PySide6.QtCore import QEvent, QObject, QSignalBlocker, QSize, QTimer, Signal
 from PySide6.QtGui import QResizeEvent
 from PySide6.QtWidgets import QBoxLayout, QCheckBox, QSizePolicy, QStackedWidget, QWidget
 
@@ -130,15 +130,25 @@ class Player(QObject):
 
 
 class _Number(Text):
-    """It keeps the width of its longest text, so that nothing moves as it counts."""
+    """A label of fixed size. Otherwise each count would lay out and repaint the whole page."""
 
     def __init__(self, longest: str) -> None:
-        super().__init__(wrap=False)
         self._longest = longest
+        super().__init__(wrap=False)
 
-    def sizeHint(self) -> QSize:
-        hint = super().sizeHint()
-        return hint.expandedTo(QSize(self.fontMetrics().horizontalAdvance(self._longest), 0))
+    def setText(self, text: str) -> None:
+        super().setText(text)
+        self._fit()
+
+    def changeEvent(self, event: QEvent) -> None:
+        super().changeEvent(event)
+        if event.type() == QEvent.Type.FontChange:
+            self._fit()
+
+    def _fit(self) -> None:
+        metrics = self.fontMetrics()
+        width = max(map(metrics.horizontalAdvance, (self._longest, self.text())))
+        self.setFixedSize(width + 2, metrics.height())
 
 
 class PlaybackBar(QWidget):
