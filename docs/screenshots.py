@@ -15,7 +15,7 @@ from PySide6.QtGui import QPainter
 from PySide6.QtWidgets import QApplication
 
 import lookalike
-from lookalike.collection.demo import demo_folder
+from lookalike.collection.demo import demo_folder, demo_sample
 from lookalike.io.encode import write_animation
 from lookalike_gui.contents import Subject
 from lookalike_gui.window import Window, prepare_application
@@ -89,9 +89,10 @@ def main(home):
     save(window, "segment")
     visit(window, "Segment/Measure", "light").start.click()
     save(window, "measure")
-    for name, view in (("tune", "Tune/Curves"), ("recognise", "Recognise/Rates")):
-        visit(window, view, "light").button.click()
-        save(window, name)
+    visit(window, "Tune/Curves", "light")
+    save(window, "tune")
+    visit(window, "Recognise/Rates", "light").button.click()
+    save(window, "recognise")
     papers = visit(window, "Papers", "dark", "tissue/tissue-01.png")
     for _ in range(2):  # to Vasconcelos's Fig. 4
         papers.index.step(1)
@@ -101,7 +102,7 @@ def main(home):
     controls.second.representation.setCurrentIndex(0)
     controls.count.setValue(1)
     controls.first.representation.setCurrentText("Learned (DINOv2)")
-    visit(window, "Sample/Samples", "dark", "astronaut/astronaut-02.png")
+    visit(window, "Sample/Samples", "dark", demo_sample())
     save(window, "network")
     gravel = window.state.contents.items.with_id("gravel/gravel-06.png")
     drawn = lookalike.sample(gravel, sampler="gibbs")
