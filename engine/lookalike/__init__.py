@@ -23,9 +23,9 @@ if TYPE_CHECKING:
     from lookalike.networks.install import install_model as install_model
     from lookalike.networks.install import models as models
     from lookalike.networks.install import remove_model as remove_model
-    from lookalike.organising.anomaly_detection import inspect as inspect
     from lookalike.organising.checks import check as check
     from lookalike.organising.grouping import kinds as kinds
+    from lookalike.organising.inspection import inspect as inspect
     from lookalike.organising.reporting import report as report
     from lookalike.organising.suggestions import suggest_labels as suggest_labels
     from lookalike.plugins import add_model as add_model
@@ -70,7 +70,7 @@ _HOMES = {
     "cross_judge": "sampling.comparison",
     "evaluate": "tuning.evaluation",
     "forget": "collection.stored_collections",
-    "inspect": "organising.anomaly_detection",
+    "inspect": "organising.inspection",
     "install_model": "networks.install",
     "kinds": "organising.grouping",
     "list_representations": "representations.registry",

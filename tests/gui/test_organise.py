@@ -3,9 +3,10 @@ import shutil
 import numpy as np
 import pytest
 import skimage.data
-from PySide6.QtCore import QPoint, Qt
+from PySide6.QtCore import QPoint, QPointF, Qt
 
 import lookalike
+from lookalike_gui.organise import map_page
 from tests.pictures import KINDS, fingerprint, save, texture
 
 LEFT, CONTROL = Qt.MouseButton.LeftButton, Qt.KeyboardModifier.ControlModifier
@@ -39,11 +40,17 @@ def captions(page):
 def test_the_map_is_clicked_lassoed_and_zoomed(user, window):
     page = user.open_tab("Organise", "Map")
     view = page.map
-    rows, points, _ = view.pictured()
+    rows, points, side = view.pictured()
+    assert len(rows) == len(view.items)
+    gaps = np.abs(points[:, None] - points).max(axis=2)[np.triu_indices(len(rows), 1)]
+    assert gaps.min() > side
+    assert ((points >= side / 2) & (points <= np.subtract(view.size().toTuple(), side / 2))).all()
     user.click(view, QPoint(*points[0].astype(int).tolist()))
     assert window.state.subject.item == view.items[rows[0]]
     assert (view.query, len(view.results)) == (rows[0], 20)
     assert page.grid.cells[0].item.label == window.state.subject.item.label
+    user.click(page.dots)
+    assert not len(view.pictured()[0])
     moss = view.on_screen()[[item.label == "moss" for item in view.items]]
     (left, top), (right, bottom) = (moss.min(0) - 4).astype(int), (moss.max(0) + 4).astype(int)
     user.click(page.lasso)
@@ -58,12 +65,22 @@ def test_the_map_is_clicked_lassoed_and_zoomed(user, window):
     user.choose(page.by, "Kind")
     open_row(user, page.key, 0)
     assert len({item.label for item in page.grid.picked}) == 1
+    user.click(page.dots)
     places = view.places.copy()
     view.setFocus()
     user.press("+")
     assert view.zoom > 1
     user.launch()
     np.testing.assert_array_equal(user.open_tab("Organise", "Map").map.places, places)
+
+
+def test_a_map_of_too_many_pictures_shows_as_many_as_there_is_room_for(user, window, monkeypatch):
+    monkeypatch.setattr(map_page, "_MOST_ON_A_GRID", 0)
+    view = user.open_tab("Organise", "Map").map
+    view.zoom = 0.5
+    rows, points, _ = view.pictured()
+    assert 0 < len(rows) < len(view.items)
+    assert view.row_at(QPointF(*points[0])) == rows[0]
 
 
 def test_the_map_and_the_kinds_follow_the_chosen_method(user, folder):

@@ -146,21 +146,21 @@ def inspect(
 ) -> None:
     """Find the defects in new images, against a folder of good ones."""
     from lookalike.exporting import COLLECTION, Call, provenance, stamp
-    from lookalike.organising import anomaly_detection
+    from lookalike.organising import inspection
     from lookalike.tables.spreadsheets import write_csv
 
-    anomaly_detection.checked_options(method, false_alarms)
+    inspection.checked_options(method, false_alarms)
     check_out(out, "csv", folder=folder)
     check_out(report, "html", "htm", folder=folder)
     with indexed(folder, tiles) as (collection, progress):
         wanted = [name if os.path.isdir(name) else find_item(collection, name) for name in images]
         asked = collection, wanted, method, false_alarms, progress
-        found, problems, _, threshold = anomaly_detection.inspect_and_list_problems(*asked)
-        found = anomaly_detection.worst_first(found)
+        found, problems, _, threshold = inspection.inspect_and_list_problems(*asked)
+        found = inspection.worst_first(found)
         if report is not None:
             lookalike.report(collection, found, report, problems=problems)
     if out is not None:
-        write_csv(out, anomaly_detection.inspection_rows(found))
+        write_csv(out, inspection.inspection_rows(found))
         call = Call("lookalike.inspect", COLLECTION, method=method, false_alarms=false_alarms)
         stamp(out, provenance(collection.settings, call))
     listed = [

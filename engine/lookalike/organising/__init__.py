@@ -1,13 +1,5 @@
 """A whole collection's kinds, its map, its check, suggested labels, and inspection."""
 
-from lookalike.organising.anomaly_detection import FALSE_ALARMS as FALSE_ALARMS
-from lookalike.organising.anomaly_detection import Inspected as Inspected
-from lookalike.organising.anomaly_detection import Inspection as Inspection
-from lookalike.organising.anomaly_detection import (
-    inspect_and_list_problems as inspect_and_list_problems,
-)
-from lookalike.organising.anomaly_detection import inspection_rows as inspection_rows
-from lookalike.organising.anomaly_detection import worst_first as worst_first
 from lookalike.organising.checks import Check as Check
 from lookalike.organising.checks import Copies as Copies
 from lookalike.organising.checks import Finding as Finding
@@ -19,7 +11,16 @@ from lookalike.organising.copies.hits import with_copies_confirmed as with_copie
 from lookalike.organising.grouping import Dendrogram as Dendrogram
 from lookalike.organising.grouping import dendrogram as dendrogram
 from lookalike.organising.grouping import members as members
+from lookalike.organising.inspection import FALSE_ALARMS as FALSE_ALARMS
+from lookalike.organising.inspection import Inspection as Inspection
+from lookalike.organising.inspection import InspectionBatch as InspectionBatch
+from lookalike.organising.inspection import (
+    inspect_and_list_problems as inspect_and_list_problems,
+)
+from lookalike.organising.inspection import inspection_rows as inspection_rows
+from lookalike.organising.inspection import worst_first as worst_first
 from lookalike.organising.item_graph import ItemGraph as ItemGraph
+from lookalike.organising.maps import grid_cells as grid_cells
 from lookalike.organising.maps import map_places as map_places
 from lookalike.organising.maps import mapping as mapping
 from lookalike.organising.neighbour_classifier import most_uncertain as most_uncertain

@@ -4,9 +4,11 @@ Each point is drawn towards some of its neighbours, and pushed from some points 
 The map is stored, so that it stays as its user has come to know it.
 """
 
+import math
 from collections.abc import Iterator
 
 import numpy as np
+import scipy  # its submodules load on first use
 from scipy import sparse
 
 from lookalike.collection.collection import Collection
@@ -24,6 +26,7 @@ _N_SAMPLED, _N_PULLS, _N_PUSHES = 32, 3, 5
 _N_SMOOTHINGS = 60
 _FALL = 0.1  # likeness is 1 / (1 + _FALL * distance**4), whose short tail leaves narrow gaps
 _WIDEST_PUSH = 4.0  # which at the end spreads each kind out, so that its pictures have room
+_GRID_FILL, _GRID_ASPECT = 0.7, 1.25
 
 
 def mapping(
@@ -116,3 +119,16 @@ def umap_layout(
         push = _WIDEST_PUSH ** (min(2 * share, 1) if known is None else 1)
         _descend(points, moving, sampled, first_step * (1 - share) ** 2, push, frame)
         yield points.copy()
+
+
+def grid_cells(places: Array) -> Array:
+    """Give each of some hundreds of places its own (column, row) of a grid, as near as can be.
+
+    The grid is a little wider than it is high, and has spare cells, which keep clumps apart.
+    """
+    n_rows = math.ceil(math.sqrt(len(places) / _GRID_FILL / _GRID_ASPECT))
+    shape = math.ceil(len(places) / _GRID_FILL / n_rows), n_rows
+    cells = np.indices(shape, np.float32).reshape(2, -1).T
+    wanted = (places - places.min(axis=0)) / (np.ptp(places, axis=0) + 1e-9) * cells[-1]
+    costs = np.square(wanted[:, None] - cells).sum(axis=2)
+    return np.asarray(cells[scipy.optimize.linear_sum_assignment(costs)[1]])

@@ -14,8 +14,8 @@ from lookalike.exporting import (
 )
 from lookalike.io.encode import check_output, encode_thumbnail
 from lookalike.items.item import Item
-from lookalike.organising.anomaly_detection import Inspection, worst_first
 from lookalike.organising.checks import Check, Copies, Finding, SimilarShots, SuspectLabel
+from lookalike.organising.inspection import Inspection, worst_first
 from lookalike.organising.suggestions import Suggestion, unknowns_first
 from lookalike.representations.thumbnail import Thumbnails
 from lookalike.tables.reports import MOST_IN_A_PART, Figure, Section, write_report

@@ -25,8 +25,8 @@ from lookalike.exporting import (
 )
 from lookalike.organising import (
     FALSE_ALARMS,
-    Inspected,
     Inspection,
+    InspectionBatch,
     SuggestedLabels,
     Suggestion,
     inspect_and_list_problems,
@@ -105,7 +105,7 @@ class ArrivalsPage(Workspace):
         self._state, self._model = state, _ArrivalsModel(self)
         self._problems: list[Problem] = []
         self._folder = self._asked_folder = Path()
-        self._inspected: Inspected | None = None
+        self._batch: InspectionBatch | None = None
         self.list = QListView()
         self.list.setAccessibleName("New arrivals. Enter shows one large")
         self.list.setModel(self._model)
@@ -152,7 +152,7 @@ class ArrivalsPage(Workspace):
         asked = collection, self._asked_folder, "best"
         if self._inspects:
             inspect = partial(inspect_and_list_problems, *asked, FALSE_ALARMS)
-            self.button.run(lambda progress: [inspect(progress)], self._show_inspected)
+            self.button.run(lambda progress: [inspect(progress)], self._show_batch)
         else:
             self.button.run(lambda p: [suggest_and_list_problems(*asked, p)], self._show_named)
 
@@ -163,7 +163,7 @@ class ArrivalsPage(Workspace):
         self._model.setStringList([])
         self._model.found, self._problems = found, problems
         self._model.setStringList([one.name for one in found])
-        self._inspecting.setVisible(self._inspected is not None and bool(found))
+        self._inspecting.setVisible(self._batch is not None and bool(found))
         self._results.setVisible(bool(found or problems))
         self.button.set_empty(not found)
 
@@ -175,33 +175,33 @@ class ArrivalsPage(Workspace):
         self.counts.setText("\n".join(lines))
 
     def _show_named(self, named: SuggestedLabels) -> None:
-        self._inspected = None
+        self._batch = None
         self._list(found := unknowns_first(named.suggestions), named.problems)
         counts = Counter(one.label for one in found if not one.unknown)
         lines = [f"{count:,}  {label}" for label, count in counts.most_common(_MOST_COUNTED)]
         self._summarise(f"{len(found) - counts.total():,} unknown", lines)
 
-    def _show_inspected(self, inspected: Inspected) -> None:
-        found = worst_first(inspected.inspections)
-        self._inspected = inspected._replace(inspections=found)
+    def _show_batch(self, batch: InspectionBatch) -> None:
+        found = worst_first(batch.inspections)
+        self._batch = batch._replace(inspections=found)
         # The slider's 0 is exactly the threshold that the good pictures set.
-        gaps = [one.score - inspected.threshold for one in found]
+        gaps = [one.score - batch.threshold for one in found]
         with QSignalBlocker(self.threshold):
             low, high = (round(_STEPS * pick([0, *gaps])) for pick in (min, max))
             self.threshold.setRange(low - 1, high + 1)
             self.threshold.setSingleStep(_STEPS // 10)
             self.threshold.setPageStep(_STEPS // 2)
             self.threshold.setValue(0)
-        self._list(found, inspected.problems)
+        self._list(found, batch.problems)
         self._move_threshold()
         self.list.setCurrentIndex(self._model.index(0))
 
     def _move_threshold(self) -> None:
-        if (inspected := self._inspected) is None:
+        if (batch := self._batch) is None:
             return
-        threshold = inspected.threshold + self.threshold.value() / _STEPS
-        found = [replace(one, threshold=threshold) for one in inspected.inspections]
-        self._model.found, good = found, inspected.good_scores
+        threshold = batch.threshold + self.threshold.value() / _STEPS
+        found = [replace(one, threshold=threshold) for one in batch.inspections]
+        self._model.found, good = found, batch.good_scores
         flagged = f"{(good > threshold).sum():,} of {counted(len(good), 'good picture')}"
         line = f"The threshold of {threshold:.1f} would flag {flagged}."
         self._summarise(f"{sum(one.abnormal for one in found):,} abnormal", [line])
@@ -236,7 +236,7 @@ class ArrivalsPage(Workspace):
 
     def _export(self) -> None:
         found = self._model.found
-        if self._inspected is None:
+        if self._batch is None:
             rows = suggestion_rows([one for one in found if isinstance(one, Suggestion)])
         else:
             rows = inspection_rows(one for one in found if isinstance(one, Inspection))

@@ -16,8 +16,8 @@ from lookalike.exporting import (
 )
 from lookalike.images import Array
 from lookalike.items import Item
-from lookalike.jobs import Progress
-from lookalike.organising import ItemGraph, dendrogram, mapping, members
+from lookalike.jobs import Progress, final
+from lookalike.organising import ItemGraph, dendrogram, grid_cells, mapping, members
 from lookalike.search import Query
 from lookalike.wording import counted
 from lookalike_gui.contents import Subject
@@ -43,6 +43,7 @@ _ABOUT = "The map puts pictures that look alike near each other."
 _HINT = "Click a picture to see its look-alikes, or lasso several."
 _COLOURINGS = [("label", "Label", ""), ("kind", "Kind", ""), ("folder", "Folder", "")]
 _N_RESULTS, _MOST_IN_KEY, _NONE = 20, 500, "#8a8f99"
+_MOST_ON_A_GRID = 300  # more would be too small to make out
 
 
 class Colouring(NamedTuple):
@@ -58,6 +59,8 @@ class MapFrame(NamedTuple):
     items: list[Item]
     colouring: Colouring
     places: Array
+    cells: Array | None
+    """Each row's cell of a grid, if the rows are few enough to be seen all at once."""
 
 
 def _colouring(linked: ItemGraph, items: Sequence[Item], by: str, progress: Progress) -> Colouring:
@@ -106,8 +109,12 @@ class MapPage(LivePage):
 
     def _apply_tools(self) -> None:
         self.map.lassoing = self.lasso.isChecked()
-        self.map.shows_pictures = not self.dots.isChecked()
-        self.map.update()
+        if self.map.shows_pictures == self.dots.isChecked():
+            self.map.shows_pictures = not self.dots.isChecked()
+            if self._frame is not None:
+                self._place(self._frame)
+                if self._frame.cells is not None:
+                    self.map.fit()
 
     def _lay_out_again(self) -> None:
         self._anew = True
@@ -124,8 +131,11 @@ class MapPage(LivePage):
         linked = ItemGraph.of(collection, progress, method)
         items = [identical[0] for identical in linked.by_row]
         colouring = _colouring(linked, items, self._by, progress)
-        for places in mapping(collection, linked, progress, anew=anew):
-            yield MapFrame(linked, items, colouring, places)
+        settling = mapping(collection, linked, progress, anew=anew)
+        if len(items) <= _MOST_ON_A_GRID:
+            yield MapFrame(linked, items, colouring, places := final(settling), grid_cells(places))
+        else:
+            yield from (MapFrame(linked, items, colouring, places, None) for places in settling)
 
     def take(self, result: MapFrame) -> None:
         before, self._frame = self._frame, result
@@ -133,10 +143,16 @@ class MapPage(LivePage):
             self.map.selection, self.map.query, self.map.results = np.zeros(0, int), None, ()
             self.map.fit()
         self.map.items = result.items
-        self.map.show_places(result.places)
+        self._place(result)
         if before is None or before.linked is not result.linked:
             self._colour(result.colouring)
             self._pick(self.map.selection)
+
+    def _place(self, settled: MapFrame) -> None:
+        if settled.cells is None or self.dots.isChecked():
+            self.map.show_places(settled.places)
+        else:
+            self.map.show_places(settled.cells, is_grid=True)
 
     def _colour(self, colouring: Colouring) -> None:
         names, counts = colouring.names, np.bincount(colouring.of_rows)

@@ -25,8 +25,9 @@ from lookalike_gui.widgets.pictures import from_qimage
 from lookalike_gui.widgets.thumbnails import ThumbnailLoader
 from lookalike_gui.widgets.zoom import ARROWS, ZOOM_STEP
 
-_SIDE, _LARGE_SIDE, _MARGIN = 40, 80, 32
-_ROOM = 1.12  # around each thumbnail, as a share of its side
+_SIDE, _LARGE_SIDE, _MARGIN = 32, 80, 36
+_SIDES = (*range(8, 40, 2), *range(40, 129, 8))  # few, since thumbnails are cached by their size
+_ROOM = 1.15  # around each thumbnail, as a share of its side
 _MOST_ZOOM, _CLICK = 2000, 4
 
 
@@ -46,7 +47,7 @@ class MapView(QWidget):
         self.selection: Array = np.zeros(0, int)
         self.query: int | None = None
         self.results: Sequence[int] = ()
-        self.lassoing, self.shows_pictures = False, True
+        self.lassoing, self.shows_pictures, self._is_grid = False, True, False
         self.zoom, self._shift = 1.0, np.zeros(2)
         self._middle, self._extent = np.zeros(2), np.ones(2)
         self._thumbnail_cells: dict[int, tuple[Array, Array]] = {}
@@ -57,7 +58,9 @@ class MapView(QWidget):
         self.setMinimumSize(200, 140)
         self._thumbnails.loaded.connect(self.update)
 
-    def show_places(self, places: Array) -> None:
+    def show_places(self, places: Array, *, is_grid: bool = False) -> None:
+        """Place the rows. On a grid each has a cell of its own, and all show as thumbnails."""
+        self._is_grid = is_grid
         if not np.array_equal(places, self.places):
             low, high = places.min(axis=0), places.max(axis=0)
             self._middle, self._extent = (low + high) / 2, np.maximum(high - low, 1)
@@ -70,8 +73,14 @@ class MapView(QWidget):
 
     @property
     def _scale(self) -> float:
-        room = np.array([self.width(), self.height()]) - 2 * _MARGIN
-        return float(self.zoom * (room / self._extent).min())
+        size = np.array([self.width(), self.height()])
+        if self._is_grid:
+            return float(self.zoom * (size / (self._extent + 1.3)).min())
+        return float(self.zoom * ((size - 2 * _MARGIN) / self._extent).min())
+
+    @property
+    def _grid_side(self) -> int:
+        return max((side for side in _SIDES if side + 4 <= self._scale), default=_SIDES[0])
 
     def on_screen(self, places: Array | None = None) -> Array:
         """Say where some places, or those of all the rows, lie in the widget."""
@@ -103,12 +112,11 @@ class MapView(QWidget):
         """Return the rows in view that show as thumbnails, where those are, and their size."""
         if not self.shows_pictures or not len(self.places):
             return np.zeros(0, int), np.zeros((0, 2)), _SIDE
-        side = (
-            _LARGE_SIDE
-            if len(self._one_row_per_cell(_LARGE_SIDE)[0]) > 0.6 * len(self.places)
-            else _SIDE
-        )
-        rows, middles = self._one_row_per_cell(side)
+        if self._is_grid:
+            rows, middles, side = np.arange(len(self.places)), self.places, self._grid_side
+        else:
+            has_room = len(self._one_row_per_cell(_LARGE_SIDE)[0]) > 0.6 * len(self.places)
+            rows, middles = self._one_row_per_cell(side := _LARGE_SIDE if has_room else _SIDE)
         seen = self._in_view(points := self.on_screen(middles), side)
         return rows[seen], points[seen], side
 
@@ -144,6 +152,7 @@ class MapView(QWidget):
         (rows, points, side), ratio = self.pictured(), self.devicePixelRatioF()
         is_faint = ~np.isin(rows, self.selection) & (len(self.selection) > 1)
         painter.setPen(Qt.PenStyle.NoPen)
+        rim = 1 if side < _SIDE else 2
         for row, (x, y), faint in zip(rows.tolist(), points.tolist(), is_faint, strict=True):
             if (
                 pixmap := self._thumbnails.get(self.items[row], QSize(side, side), ratio)
@@ -154,7 +163,7 @@ class MapView(QWidget):
                 )
                 painter.setOpacity(0.25 if faint else 1)
                 painter.setBrush(QColor(int(self.colours[row])))
-                painter.drawRoundedRect(area.adjusted(-2, -2, 2, 2), 7, 7)
+                painter.drawRoundedRect(area.adjusted(-rim, -rim, rim, rim), 5 + rim, 5 + rim)
                 painter.drawPixmap(area.toRect(), pixmap)
         painter.setOpacity(1)
 
@@ -162,7 +171,8 @@ class MapView(QWidget):
         ink, ground = self._theme.colour("text"), self._theme.colour("canvas")
         painter.setPen(QPen(ground, 1.5))
         painter.setBrush(ink)
-        for x, y in self.on_screen(self.places[list(self.results)]).tolist():
+        half = self._grid_side / 2 if self._is_grid else 0  # to keep clear of the thumbnails
+        for x, y in (self.on_screen(self.places[list(self.results)]) - 0.8 * half).tolist():
             painter.drawEllipse(QPointF(x, y), 3.5, 3.5)
         painter.setBrush(Qt.BrushStyle.NoBrush)
         for x, y in (
@@ -170,7 +180,7 @@ class MapView(QWidget):
         ):
             for colour, width in ((ground, 6), (ink, 3)):
                 painter.setPen(QPen(colour, width))
-                painter.drawEllipse(QPointF(x, y), 11, 11)
+                painter.drawEllipse(QPointF(x, y), *[max(1.45 * half, 11)] * 2)
 
     def row_at(self, point: QPointF) -> int | None:
         """Find the thumbnail under a point, or else a dot beside it."""

@@ -9,7 +9,8 @@ import skimage.data
 
 import lookalike
 from lookalike import Collection, LookalikeError, Progress, cli
-from lookalike.organising.anomaly_detection import inspect_and_list_problems, threshold_for
+from lookalike.organising.anomaly_detection import threshold_for
+from lookalike.organising.inspection import inspect_and_list_problems
 from tests.pictures import save
 
 CORNERS = [(y, x) for y in range(0, 400, 100) for x in range(0, 400, 100)]
