@@ -51,7 +51,7 @@ def check(
     as_json: AsJson = False,
 ) -> None:
     """List a folder's copies, suspect labels, and images that do not belong."""
-    from lookalike.organising.reporting import headline
+    from lookalike.organising import Copies, headline
 
     check_out(report, "html", "htm", folder=folder)
     with indexed(folder, tiles, scheduler=scheduler) as (collection, progress):
@@ -68,7 +68,12 @@ def check(
         ],
         "outliers": [{"id": one.item.id, "score": one.score} for one in found.outliers],
     }
-    lines = [f"{headline(f)}: {', '.join(item.id for item in f.items)}" for f in found.findings]
+    lines = []
+    for one in found.findings:
+        notes = one.differences if isinstance(one, Copies) else [""] * len(one.items)
+        pairs = zip(one.items, notes, strict=True)
+        names = (f"{item.id} ({note})" if note else item.id for item, note in pairs)
+        lines.append(f"{headline(one)}: {', '.join(names)}")
     show(result, lines or ["Nothing was found."], as_json=as_json)
 
 

@@ -14,7 +14,7 @@ from PySide6.QtCore import (
     QStringListModel,
     Qt,
 )
-from PySide6.QtGui import QPainter, QPixmap, QPixmapCache
+from PySide6.QtGui import QIcon, QPainter, QPixmap, QPixmapCache
 from PySide6.QtWidgets import QFileDialog, QFrame, QListView
 
 from lookalike import Problem
@@ -59,6 +59,7 @@ _ABOUT_INSPECTING = (
 )
 _SIDE, _MOST_COUNTED = 128, 12
 _STEPS = 100  # of the slider, in one unit of score
+_DARKNESS = 0.25  # around a defect, where the sound surface must stay visible
 
 
 class _ArrivalsModel(QStringListModel):
@@ -80,7 +81,7 @@ def _caption(one: Suggestion | Inspection) -> str:
     return "Unknown" if one.unknown else f"{one.label}, {percent(one.confidence)}"
 
 
-def _icon(one: Suggestion | Inspection) -> QPixmap:
+def _icon(one: Suggestion | Inspection) -> QIcon:
     """Fit a whole thumbnail into a square, since a defect may lie at its edge."""
     boxes, pixmap = one.boxes if isinstance(one, Inspection) else [], QPixmap()
     if not QPixmapCache.find(key := f"arrival {hash(one.thumbnail)} {boxes}", pixmap):
@@ -96,7 +97,8 @@ def _icon(one: Suggestion | Inspection) -> QPixmap:
                 (_SIDE - fitted.width()) // 2, (_SIDE - fitted.height()) // 2, fitted
             )
         QPixmapCache.insert(key, pixmap)
-    return pixmap
+    (icon := QIcon(pixmap)).addPixmap(pixmap, QIcon.Mode.Selected)  # which Qt would tint
+    return icon
 
 
 class ArrivalsPage(Workspace):
@@ -115,6 +117,7 @@ class ArrivalsPage(Workspace):
         self.list.setEditTriggers(QListView.EditTrigger.NoEditTriggers)
         self.list.setFrameShape(QFrame.Shape.NoFrame)
         self.list.setUniformItemSizes(True)
+        self.list.setIconSize(QSize(_SIDE, _SIDE))
         self.list.setGridSize(QSize(_SIDE + 20, _SIDE + 3 * self.fontMetrics().height() + 8))
         self.view = Placeholder(frame(column(self.list, margin=10), "canvas"))
         self.button = RunButton(state, "arrivals", "Choose a folder…", self._start, self.view)
@@ -223,7 +226,9 @@ class ArrivalsPage(Workspace):
 
     def _show_heat(self) -> None:
         one = self._current
-        self.preview.set_overlay(heat_overlay(one.heat) if one and one.abnormal else None)
+        self.preview.set_overlay(
+            heat_overlay(one.heat, _DARKNESS) if one and one.abnormal else None
+        )
 
     def _view_large(self, index: QModelIndex) -> None:
         subjects = [Subject.of(one.image) for one in self._model.found]

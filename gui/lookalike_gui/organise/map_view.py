@@ -80,7 +80,7 @@ class MapView(QWidget):
 
     @property
     def _grid_side(self) -> int:
-        return max((side for side in _SIDES if side + 4 <= self._scale), default=_SIDES[0])
+        return int(max((side for side in _SIDES if side + 4 <= self._scale), default=_SIDES[0]))
 
     def on_screen(self, places: Array | None = None) -> Array:
         """Say where some places, or those of all the rows, lie in the widget."""

@@ -47,7 +47,7 @@ def tinted(mask: Array, colour: QColor) -> QImage:
     )
 
 
-def heat_overlay(heat: Array) -> QImage:
+def heat_overlay(heat: Array, darkness: float = 1) -> QImage:
     """Make a layer that darkens a picture where the heat is low, and outlines where it is over 1/2.
 
     What matches keeps its own colours, which a tint would muddy.
@@ -58,7 +58,7 @@ def heat_overlay(heat: Array) -> QImage:
     line = (_CONTOUR_WIDTH - pixels_away).clip(0, 1)
     for edge in (np.s_[:3], np.s_[-3:], np.s_[:, :3], np.s_[:, -3:]):
         line[edge][over[edge] > 0] = 1
-    shade = np.where(over > 0, 0, 0.7 - 0.6 * over).clip(0, 1)
+    shade = np.where(over > 0, 0, 0.7 - 0.6 * over).clip(0, 1) * darkness
     return with_alpha(_HEAT_COLOURS[(shade * 63).astype(int), (line * 7).astype(int)])
 
 

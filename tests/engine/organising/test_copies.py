@@ -10,7 +10,7 @@ import skimage.data
 from PIL import Image, ImageDraw, ImageEnhance, ImageFilter, ImageFont, ImageOps
 
 import lookalike
-from lookalike import Collection, Progress, Query
+from lookalike import Collection, Progress, Query, cli
 from lookalike.organising import with_copies_confirmed
 
 WHITE, TURN = (255, 255, 255, 255), Image.Transpose.ROTATE_90
@@ -114,6 +114,14 @@ def test_a_grey_picture_that_is_saved_as_rgb_has_not_lost_its_colour(tmp_path):
     grey = photo("camera", 512)
     copies, _ = checked(tmp_path, {"a.png": grey, "b.jpg": ImageOps.mirror(grey).convert("RGB")})
     assert copies == [{"a.png": "", "b.jpg": "mirrored"}]
+
+
+def test_the_command_says_how_each_copy_differs(tmp_path, capsys):
+    indexed(
+        tmp_path / "f", {"a.png": photo("coins"), "b.png": ImageOps.mirror(photo("coins"))}
+    ).close()
+    assert cli.main(["check", str(tmp_path / "f")]) == 0
+    assert "2 copies: a.png, b.png (mirrored)" in capsys.readouterr().out
 
 
 def different_pictures():
