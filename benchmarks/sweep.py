@@ -73,15 +73,18 @@ def compare_passes(collection, basis):
 
 
 def whole_sweep(collection, options):
-    start, appeared, times = time.perf_counter(), {}, []
+    """Return the run, and the seconds until the five transforms' curves were complete."""
+    start, appeared = time.perf_counter(), {}
     with peak_memory() as peak:
         for run in tuning(collection, options, Progress()):
-            times.append(time.perf_counter() - start)
-            appeared.setdefault(list(run.ranks)[-1], times[-1])
+            now = time.perf_counter() - start
+            appeared |= dict.fromkeys(run.ranks.keys() - appeared.keys(), now)
+            if "spectral" not in run.ranks:  # the first to follow the transforms
+                swept = now
     print("Curves appear at: " + ", ".join(f"{name} {at:.1f} s" for name, at in appeared.items()))
-    print(f"The sweep ends at {times[-2]:.0f} s, and the whole run at {times[-1]:.0f} s")
+    print(f"The transforms' sweep ends at {swept:.0f} s, and the whole run at {now:.0f} s")
     print(f"Peak memory of the process: {peak() / 1e9:.2f} GB")
-    return run, times[-2]
+    return run, swept
 
 
 def main():
@@ -98,7 +101,7 @@ def main():
         each = statistics.mean(
             timed(likelihood_ranks, collection, [m], fold, "", Progress())[0] for m in refits
         )
-    whole = each * 64 * len(options.transforms)
+    whole = each * 64 * len(run.bases)
     print(f"Refitting and scoring one point: {each:.1f} s, the mean at dimensions {points}")
     print(f"  scaled to all 320 points: {whole:.0f} s: {whole / seconds:.0f}x the sweep")
 

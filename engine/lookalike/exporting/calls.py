@@ -71,7 +71,7 @@ def parts(value: object) -> Iterator[object]:
         yield from parts(part)
 
 
-class Writer:
+class PythonWriter:
     """Writes values as Python, and notes what that needs.
 
     An `abridged` text is for others to read: it has no folder's name, and no picture's pixels.
@@ -127,7 +127,7 @@ class Writer:
 
 def script(value: object, folder: Path | None) -> str:
     """Write a program that opens a folder as `collection`, and computes a value as `result`."""
-    writer = Writer()
+    writer = PythonWriter()
     result = f"result = {writer.write(value)}"
     if len(result) > _LINE_LENGTH and isinstance(value, Call):
         arguments = "".join(f"    {one},\n" for one in writer.arguments(value))

@@ -11,7 +11,7 @@ from pathlib import Path
 from zipfile import ZipFile
 
 from lookalike import __version__
-from lookalike.exporting.calls import Writer, parts
+from lookalike.exporting.calls import PythonWriter, parts
 from lookalike.networks.catalogue import MODELS
 from lookalike.networks.installed import is_installed
 from lookalike.representations.added import AddedEmbedding
@@ -43,7 +43,7 @@ def provenance(settings: SearchSettings | None, call: object = None) -> str:
     record = {
         "software": "Lookalike",
         "version": __version__,
-        "call": None if call is None else Writer(abridged=True).write(call),
+        "call": None if call is None else PythonWriter(abridged=True).write(call),
         "seed": next(seeds, None),
         "settings": settings and _settings(settings),
         "models": _digests(names),

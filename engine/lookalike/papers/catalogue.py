@@ -10,7 +10,7 @@ from functools import cached_property, partial
 from lookalike.papers import models, retrieval, samples, tables
 from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.published import Paper, Published, paper, published
-from lookalike.papers.results import Result, Row
+from lookalike.papers.results import FigureResult, Row
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class PaperFigure:
     title: str
     shows: str
     needs: str
-    job: Callable[[FigureInputs, Published], Iterator[Result]]
+    job: Callable[[FigureInputs, Published], Iterator[FigureResult]]
     explore: str
     """The workspace, and after a slash its tab, where the same study has controls."""
     uses_image: bool = False
@@ -45,14 +45,14 @@ class PaperFigure:
     def published(self) -> Published:
         return published(self.key)
 
-    def run(self, inputs: FigureInputs) -> Iterator[Result]:
+    def run(self, inputs: FigureInputs) -> Iterator[FigureResult]:
         """Make the figure, as a job that yields it whenever it has grown."""
         data = self.published.data
         caveat = data.caveat(inputs.items) if data else ""
         for result in self.job(inputs, self.published):
             yield replace(result, caveat=caveat)
 
-    def attribution(self, result: Result) -> str:
+    def attribution(self, result: FigureResult) -> str:
         """Credit the published numbers, if there are any, and say whether ours compare."""
         if (data := self.published.data) is None:
             return ""
@@ -60,7 +60,7 @@ class PaperFigure:
         credit = f"{which}: {self.paper.name}, on {data.name}."
         return " ".join(filter(None, (credit, self.published.credit, result.caveat)))
 
-    def rows(self, result: Result) -> Iterator[Row]:
+    def rows(self, result: FigureResult) -> Iterator[Row]:
         """List a result's numbers for a spreadsheet, in blocks, and last where they come from."""
         if facts := self.published.facts:
             yield ["", "Here", "Paper"]

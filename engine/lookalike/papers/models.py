@@ -9,7 +9,15 @@ from lookalike.images.pixels import Array, Pixels, resize, to_bytes
 from lookalike.mixtures.mixture import log_likelihoods
 from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.published import Published
-from lookalike.papers.results import Density, LinePlot, Pictures, PlotLine, Result, Strip, Tile
+from lookalike.papers.results import (
+    Density,
+    FigureResult,
+    LinePlot,
+    Pictures,
+    PlotLine,
+    Strip,
+    Tile,
+)
 from lookalike.settings import MAX_DIMENSION, SearchSettings
 from lookalike.tuning.bias_variance import N_TRIALS, tradeoff
 from lookalike.tuning.costs import DIMENSIONS
@@ -23,7 +31,7 @@ _LEVELS = ("Grey level", "Share of pixels (%)")
 _LEAST_GAP = 0.01  # of log-likelihood, so that it has a place on a logarithmic axis
 
 
-def error_bounds(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def error_bounds(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 1: the Bayes error, the actual error and its bound, with few samples and with many."""
     panels = []
     for n_samples in (20, 500):
@@ -37,14 +45,14 @@ def error_bounds(inputs: FigureInputs, published: Published) -> Iterator[Result]
         ]
         title, labels = f"{n_samples} samples: best at {best}", (DIMENSION_LABEL, "Error (%)")
         panels.append(LinePlot(title, labels, curves, y_limits=(10, 60)))
-    yield Result(
+    yield FigureResult(
         [panels],
         "Two made-up Gaussian classes in 64 dimensions, whose means are learned from samples. "
         f"The errors are exact, and averaged over {N_TRIALS} training sets.",
     )
 
 
-def embedded_mixture(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def embedded_mixture(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 3: an image, its histogram, and its mixture over one and over two DCT coefficients."""
     pixels = inputs.read(inputs.image, _SIDE)
     grey = to_bytes(with_channels(pixels, 1))
@@ -59,7 +67,7 @@ def embedded_mixture(inputs: FigureInputs, published: Published) -> Iterator[Res
         PlotLine("Mixture", first.grid, first.density, "subject"),
     ]
     labels = ("First coefficient (DC)", "Second coefficient")
-    yield Result(
+    yield FigureResult(
         [
             [
                 Pictures([Strip("The image", [Tile(pixels, item=inputs.item)])]),
@@ -75,7 +83,7 @@ def embedded_mixture(inputs: FigureInputs, published: Published) -> Iterator[Res
     )
 
 
-def one_histogram(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def one_histogram(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 4: an image's own pixels, rearranged, which only a model of patches can tell from it."""
     pixels = inputs.read(inputs.image, _SIDE)
     shape = pixels.shape[0], pixels.shape[1]
@@ -105,7 +113,7 @@ def one_histogram(inputs: FigureInputs, published: Published) -> Iterator[Result
         *(Tile(p, n) for n, p in pictures.items()),
     ]
     labels = (DIMENSION_LABEL, "Log-likelihood lost")
-    yield Result(
+    yield FigureResult(
         [
             [Pictures([Strip("", tiles)])],
             [

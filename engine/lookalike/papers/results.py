@@ -124,6 +124,8 @@ class Strip(NamedTuple):
 
 @dataclass(frozen=True)
 class Pictures:
+    """A panel of pictures, in rows."""
+
     strips: Sequence[Strip]
 
 
@@ -131,7 +133,7 @@ Panel: TypeAlias = LinePlot | Density | RateTable | Pictures
 
 
 @dataclass(frozen=True)
-class Result:
+class FigureResult:
     """A figure, as far as it has come."""
 
     panels: Sequence[Sequence[Panel]]
@@ -144,7 +146,7 @@ class Result:
     """Whether our numbers can be compared with the paper's."""
 
     @classmethod
-    def before_running(cls, published: Published) -> "Result":
+    def before_running(cls, published: Published) -> "FigureResult":
         """Make a result that holds only the paper's tables, if it has any."""
         return cls([[RateTable(table)] for table in published.tables])
 

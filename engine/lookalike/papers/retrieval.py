@@ -12,7 +12,7 @@ from lookalike.jobs import final
 from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.models import DIMENSION_LABEL
 from lookalike.papers.published import Published
-from lookalike.papers.results import LinePlot, Pictures, PlotLine, Result, Strip, Tile
+from lookalike.papers.results import FigureResult, LinePlot, Pictures, PlotLine, Strip, Tile
 from lookalike.representations.histograms import ColourHistogram
 from lookalike.search.methods import PAPERS_METHOD
 from lookalike.search.query import Query
@@ -38,7 +38,7 @@ _NAMES = {
 _PLACES = ("first", "second", "third", "fourth", "fifth")
 
 
-def precision_curves(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def precision_curves(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 5: precision against dimension for each transform, under their hull."""
     options = TuneOptions(
         recall=published.recall,
@@ -61,7 +61,7 @@ def precision_curves(inputs: FigureInputs, published: Published) -> Iterator[Res
         ]
         title, labels = f"At {options.recall:.0%} recall", (DIMENSION_LABEL, "Precision (%)")
         is_whole = len(chart.curves) == len(options.curves)
-        yield Result(
+        yield FigureResult(
             [[LinePlot(title, labels, curves, y_limits=(low - room, high + room))]],
             f"{run.sizes.describe()} Models: {run.reference.recipe.title}.",
             _peak_facts(chart) if is_whole else {},
@@ -87,7 +87,7 @@ def _peak_facts(chart: Chart) -> dict[str, str]:
 
 def precision_and_recall(
     rivals: Sequence[str], more_bins: Sequence[int], inputs: FigureInputs, published: Published
-) -> Iterator[Result]:
+) -> Iterator[FigureResult]:
     """Figs. 6 and 8: MPE with the paper's features, against its rivals.
 
     Args:
@@ -112,7 +112,7 @@ def precision_and_recall(
             for name, found in results.items()
         ]
         title = "In brackets: mean average precision (mAP)"
-        yield Result(
+        yield FigureResult(
             [[LinePlot(title, ("Recall (%)", "Precision (%)"), curves, x_limits=(0, 100))]],
             f"{len(fold.queries):,} images search among {len(among):,} others. MPE uses the "
             f"features that the paper chose: {settings.title}. Histograms of colour have a cube of "
@@ -173,7 +173,7 @@ def _rival_facts(results: Mapping[str, Evaluation]) -> dict[str, str]:
     return facts
 
 
-def results_side_by_side(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def results_side_by_side(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 7: one image's first results under MPE, the colour histogram and MRSAR."""
     collection, image, own = inputs.collection, inputs.image, inputs.item
     among = _searched_for(own, inputs.items)
@@ -188,7 +188,7 @@ def results_side_by_side(inputs: FigureInputs, published: Published) -> Iterator
         found = [ranking.items[place] for place in ranking.best(_N_SHOWN).places]
         tiles = [_judged(*pair, own) for pair in collection.thumbnails(found)]
         strips.append(Strip(_NAMES[method], [first, *tiles]))
-        yield Result(
+        yield FigureResult(
             [[Pictures(list(strips))]],
             f"The image searches among {len(among):,} others. MPE uses {SearchSettings().title}.",
         )

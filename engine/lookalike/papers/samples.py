@@ -10,7 +10,7 @@ from lookalike.images.colour import MID_GREY
 from lookalike.images.pixels import Array, Pixels
 from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.published import Published
-from lookalike.papers.results import LinePlot, Pictures, PlotLine, Result, Strip, Tile
+from lookalike.papers.results import FigureResult, LinePlot, Pictures, PlotLine, Strip, Tile
 from lookalike.sampling.drawing import StartOptions, begin
 from lookalike.sampling.examples import example_runs, two_pixels
 from lookalike.sampling.history import Sample
@@ -23,7 +23,7 @@ _N_SHOWN, _IN_A_ROW = 21, 7
 _REBUILT = "Reconstructed from their codes"
 
 
-def pca_samples(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def pca_samples(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 1: three samples from noise, and one around another image, all with one PCA code."""
     target = _pca_target(inputs)
     starts = [StartOptions()] * 3
@@ -39,7 +39,7 @@ def pca_samples(inputs: FigureInputs, published: Published) -> Iterator[Result]:
         )
 
 
-def one_code(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def one_code(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 2(a): different pictures that have one PCA code."""
     target = _pca_target(inputs)
     runs = example_runs("one code", target, inputs.collection, inputs.progress)
@@ -52,7 +52,7 @@ def one_code(inputs: FigureInputs, published: Published) -> Iterator[Result]:
         )
 
 
-def one_picture(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def one_picture(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 2(b): similar pictures that have the PCA codes of different images."""
     target = _pca_target(inputs)
     runs = example_runs("one picture", target, inputs.collection, inputs.progress)
@@ -84,14 +84,16 @@ def _judged(sample: Sample) -> Tile:
     return Tile(sample.image, "Not matched", "bad")
 
 
-def _with_reconstructions(tiles: Sequence[Tile], target: Target, method: str) -> Result:
+def _with_reconstructions(tiles: Sequence[Tile], target: Target, method: str) -> FigureResult:
     rebuilt = [Tile(p) for tile in tiles if (p := target.reconstruct(tile.pixels)) is not None]
     strips = [Strip("The image and its samples", tiles), Strip(_REBUILT, rebuilt)]
     code = f"The code is {len(target.code)} principal components of the collection's images."
-    return Result([[Pictures(strips)]], f"{code} {method}")
+    return FigureResult([[Pictures(strips)]], f"{code} {method}")
 
 
-def sampling_and_reconstruction(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def sampling_and_reconstruction(
+    inputs: FigureInputs, published: Published
+) -> Iterator[FigureResult]:
     """Fig. 3: for an image of two pixels, one reconstruction against a line of samples."""
     toy = two_pixels(np.array([130, 215]), degrees=30, temperature=0.5, n_samples=24, seed=0)
     ends = MID_GREY + np.outer(toy.direction, [-1, 1]) * MID_GREY / np.abs(toy.direction).max()
@@ -116,27 +118,27 @@ def sampling_and_reconstruction(inputs: FigureInputs, published: Published) -> I
         )
         for name, points in found.items()
     ]
-    yield Result(
+    yield FigureResult(
         [panels],
         "The star is an image of two pixels, whose code is one number. The square holds all 65,536 "
         "such images, and the samples are drawn exactly from among them.",
     )
 
 
-def shpca_samples(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def shpca_samples(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 4(a): several images, each above a sample with its SHPCA code."""
     side = _FULL_SIDE if inputs.in_full else _QUICK_SIDE
     options = TargetOptions(representation="shpca", size=side)
     first = prepare(inputs.image, options, inputs.collection, inputs.progress)
     for strips in _above_samples(inputs, {"Samples": first}, "gibbs"):
-        yield Result(
+        yield FigureResult(
             [[Pictures(strips)]],
             f"The code is {len(first.code)} principal components of the collection's spectral "
             f"histograms, at {side} pixels at most. The Gibbs sampler starts from noise.",
         )
 
 
-def framed_samples(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def framed_samples(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 4(b): faces or objects, above samples with their `framed` code and with its PCA."""
     options = TargetOptions(representation="framed", components=DEFAULT_COMPONENTS)
     reduced = prepare(inputs.image, options, inputs.collection, inputs.progress)
@@ -145,7 +147,7 @@ def framed_samples(inputs: FigureInputs, published: Published) -> Iterator[Resul
         f"Samples of their {len(reduced.code)} principal components": reduced,
     }
     for strips in _above_samples(inputs, rows, "langevin"):
-        yield Result(
+        yield FigureResult(
             [[Pictures(strips)]],
             "The code is spectral histograms of the grey picture within a black border, at five "
             "scales. The Langevin sampler starts from noise, and no pixel is frozen.",
@@ -184,11 +186,13 @@ def _above_samples(
         ]
 
 
-def labels_shown(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def labels_shown(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Fig. 5: one image of each of 21 labels."""
     found = inputs.collection.thumbnails(inputs.varied(_N_SHOWN))
     tiles = [Tile(pixels, item.label or "", item=item) for item, pixels in found]
     strips = [Strip("", tiles[at : at + _IN_A_ROW]) for at in range(0, len(tiles), _IN_A_ROW)]
     n_labels = len({item.label for item in inputs.items} - {None})
     among = f"{n_labels:,} labels" if n_labels > 1 else f"{len(inputs.items):,} images"
-    yield Result([[Pictures(strips)]], f"This shows {len(tiles)} of the collection's {among}.")
+    yield FigureResult(
+        [[Pictures(strips)]], f"This shows {len(tiles)} of the collection's {among}."
+    )

@@ -15,7 +15,7 @@ from lookalike.images.moving import Move
 from lookalike.papers.grey_pictures import GreyPictures, cut_into_patches, reduced
 from lookalike.papers.inputs import FigureInputs
 from lookalike.papers.published import Published
-from lookalike.papers.results import RateTable, Result
+from lookalike.papers.results import FigureResult, RateTable
 from lookalike.recognition.recogniser import recognisers
 from lookalike.recognition.results import Condition
 from lookalike.recognition.trials import DEFAULT_TRIALS, RecogniseOptions, running_trials
@@ -37,7 +37,7 @@ class _Column(NamedTuple):
     """The attribute of a `Recognition` that it shows."""
 
 
-def training_views(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def training_views(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Table I: the rate as the number of evenly spaced training views falls."""
     grey = _read(inputs, _OBJECT_SIDE, MAX_IMAGES)
     counts = [_share(grey, views, _VIEWS) for views in (36, 18, 8, 4)]
@@ -45,7 +45,7 @@ def training_views(inputs: FigureInputs, published: Published) -> Iterator[Resul
     return _filling(inputs, published, grey, [columns])
 
 
-def shifted(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def shifted(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Table II: the rate when the test images are shifted across, down, or both."""
     grey = _read(inputs, _OBJECT_SIDE, MAX_IMAGES)
     count = _share(grey, 12, _VIEWS)
@@ -53,7 +53,7 @@ def shifted(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     return _filling(inputs, published, grey, [columns], room_for=_SHIFTS + _TURNS)
 
 
-def turned(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def turned(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Table III: the rate when the test images are turned, for the first answer and for three."""
     grey = _read(inputs, _OBJECT_SIDE, MAX_IMAGES)
     count = _share(grey, 12, _VIEWS)
@@ -64,7 +64,7 @@ def turned(inputs: FigureInputs, published: Published) -> Iterator[Result]:
     return _filling(inputs, published, grey, tables, room_for=_SHIFTS + _TURNS)
 
 
-def random_faces(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def random_faces(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Table IV: the mean and the worst rate, over random choices of 5 or 3 training images."""
     grey = _read(inputs, _FACE_SIDE, 1000)
     counts = [min(faces, _share(grey, faces, _FACES)) for faces in (5, 3)]
@@ -76,7 +76,7 @@ def random_faces(inputs: FigureInputs, published: Published) -> Iterator[Result]
     return _filling(inputs, published, grey, [columns])
 
 
-def texture_patches(inputs: FigureInputs, published: Published) -> Iterator[Result]:
+def texture_patches(inputs: FigureInputs, published: Published) -> Iterator[FigureResult]:
     """Table V: the mean, best and worst rate, with half of each texture's patches for training."""
     grey = cut_into_patches(inputs.collection, inputs.items, inputs.progress)
     condition = Condition(_share(grey, 1, 2))
@@ -117,7 +117,7 @@ def _filling(
     grey: GreyPictures,
     tables: Sequence[Sequence[_Column]],
     room_for: Sequence[Move] = (),
-) -> Iterator[Result]:
+) -> Iterator[FigureResult]:
     """Run the trials behind these tables' columns, and yield the tables as they fill."""
     images, is_random = grey.images, published.trials > 1
     # Evenly spaced images would touch every group, and leave none to test.
@@ -147,7 +147,7 @@ def _filling(
                 for name in options.names
             }
             panels.append([RateTable(printed, [column.heading for column in columns], rates)])
-        yield Result(panels, method)
+        yield FigureResult(panels, method)
 
 
 def _method(grey: GreyPictures, options: RecogniseOptions, conditions: Sequence[Condition]) -> str:

@@ -2,8 +2,8 @@
 
 from lookalike.recognition.recogniser import available_recognisers as available_recognisers
 from lookalike.recognition.recogniser import recognisers as recognisers
-from lookalike.recognition.results import Case as Case
 from lookalike.recognition.results import Condition as Condition
+from lookalike.recognition.results import NamedImage as NamedImage
 from lookalike.recognition.results import RateComparison as RateComparison
 from lookalike.recognition.results import Recognition as Recognition
 from lookalike.recognition.results import keep_comparison as keep_comparison

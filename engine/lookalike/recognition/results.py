@@ -48,7 +48,7 @@ class Trial(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
+class NamedImage:
     """A test image that was given a label, and the nearest training image that has it."""
 
     item: Item
@@ -125,13 +125,13 @@ class Recognition:
             )
         return text
 
-    def cases(self, label: str, named: str) -> list[Case]:
+    def cases(self, label: str, named: str) -> list[NamedImage]:
         """List the images behind a cell of the confusion matrix, the most often so named first."""
         if not {label, named} <= set(self.labels):
             raise LookalikeError(f"{label!r} and {named!r} are not both among the labels.")
         true, given = self.labels.index(label), self.labels.index(named)
         times: Counter[int] = Counter()
-        first: dict[int, Case] = {}
+        first: dict[int, NamedImage] = {}
         items = self.images.items
         for number, trial in enumerate(self.trials):
             there = (self.images.classes[trial.test] == true) & (trial.named == given)
@@ -139,14 +139,14 @@ class Recognition:
             for place, nearest in zip(
                 trial.test[there].tolist(), trial.nearest[there], strict=True
             ):
-                first.setdefault(place, Case(items[place], named, items[nearest], number))
+                first.setdefault(place, NamedImage(items[place], named, items[nearest], number))
         order = sorted(times, key=lambda place: (-times[place], place))
         return [replace(first[place], times=times[place]) for place in order]
 
     def training(self, trial: int = 0) -> list[Item]:
         return self.images.at(self.trials[trial].training)
 
-    def extrinsic(self, item: Item, trial: int = 0) -> list[Case]:
+    def extrinsic(self, item: Item, trial: int = 0) -> list[NamedImage]:
         """List the test images that get a training image's label only by it (equation 5)."""
         one, items = self.trials[trial], self.images.items
         if one.decisive is None:
@@ -155,7 +155,7 @@ class Recognition:
         if place is None:
             raise LookalikeError(f"{item.id} is not among that trial's training images.")
         label, owed = self.labels[self.images.classes[place]], one.decisive & (one.nearest == place)
-        return [Case(items[test], label, items[place], trial) for test in one.test[owed]]
+        return [NamedImage(items[test], label, items[place], trial) for test in one.test[owed]]
 
 
 class RecognitionRates(Tabular, dict[str, Recognition]):

@@ -7,6 +7,7 @@ from lookalike.search.methods import DEFAULT_METHOD as DEFAULT_METHOD
 from lookalike.search.methods import PAPERS_METHOD as PAPERS_METHOD
 from lookalike.search.methods import Capability as Capability
 from lookalike.search.methods import available_methods as available_methods
+from lookalike.search.methods import blended_vector as blended_vector
 from lookalike.search.methods import find_method as find_method
 from lookalike.search.methods import search_methods as search_methods
 from lookalike.search.query import MAX_EXAMPLES as MAX_EXAMPLES

@@ -55,6 +55,8 @@ class Curve:
 
 @dataclass(frozen=True)
 class Point:
+    """A curve's value at one dimension."""
+
     curve: str
     dimension: int
     value: float

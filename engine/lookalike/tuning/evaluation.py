@@ -16,7 +16,7 @@ from lookalike.representations.projection import Projected, Projection
 from lookalike.search.methods import DEFAULT_METHOD, available_methods, blended_vector, find_method
 from lookalike.search.query import Query
 from lookalike.settings import SearchSettings
-from lookalike.tuning.vectors import Vectors
+from lookalike.tuning.vectors import StudyVectors
 from lookalike.validation.labelled import LabelledSet
 from lookalike.validation.metrics import Ranks
 from lookalike.validation.splits import RetrievalFold, Split, split_by_patterns
@@ -151,7 +151,7 @@ def search_ranks(
         blind = contender._replace(settings=replace(settings, projection=projection))
         return run_searches(collection, blind, part, progress, is_whole=False)
 
-    vectors = Vectors(collection, vector.inner, fold.images, progress)
+    vectors = StudyVectors(collection, vector.inner, fold.images, progress)
     return vectors.cross_validated(vector.projection, fold, search)
 
 

@@ -23,7 +23,7 @@ from lookalike.tuning.options import PRESETS, WITH_LABELS, TuneOptions
 from lookalike.tuning.run_storage import keep_run
 from lookalike.tuning.runs import SplitSizes, TuningRun
 from lookalike.tuning.sweep import basis_learner, sweep_mixtures
-from lookalike.tuning.vectors import Vectors
+from lookalike.tuning.vectors import StudyVectors
 from lookalike.tuning.verdicts import verdict
 from lookalike.validation.labelled import LabelledSet
 from lookalike.validation.metrics import Ranks
@@ -124,7 +124,7 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
     transforms = [name for name in options.curves if name in TRANSFORMS]
     whole, settings = LabelledSet(items), replace(collection.settings, projection=None)
     run = TuningRun(options, SplitSizes.of(split, len(items)), settings, images=whole.fingerprint)
-    vectors = {one.name: Vectors(collection, one, split.images, progress) for one in sources}
+    vectors = {one.name: StudyVectors(collection, one, split.images, progress) for one in sources}
     ranks: dict[str, Ranks] = {}
 
     def with_mixtures(run: TuningRun) -> Iterator[TuningRun]:
@@ -147,7 +147,7 @@ def tuning(collection: Collection, options: TuneOptions, progress: Progress) -> 
             curve = source.name + WITH_LABELS if supervised else source.name
             projection, ranks[curve] = vectors[source.name].sweep(split, supervised=supervised)
             if supervised:  # what is applied knows every label; whatever scores it learns again
-                everything = Vectors(collection, source, whole, progress)
+                everything = StudyVectors(collection, source, whole, progress)
                 projection = everything.fitted(projection, np.arange(len(items)))
                 projection = replace(projection, labels=labels_digest(items))
             yield (run := replace(run, projections=run.projections | {curve: projection}))

@@ -19,7 +19,7 @@ from lookalike.tuning.model_selection import (
     with_more_queries,
 )
 from lookalike.tuning.runs import TuningRun
-from lookalike.tuning.vectors import Vectors
+from lookalike.tuning.vectors import StudyVectors
 from lookalike.validation.metrics import Gain, Ranks
 from lookalike.validation.splits import RetrievalFold
 
@@ -28,7 +28,7 @@ def with_finalists(
     collection: Collection,
     fold: RetrievalFold,
     run: TuningRun,
-    vectors: Mapping[str, Vectors],
+    vectors: Mapping[str, StudyVectors],
     progress: Progress,
 ) -> TuningRun:
     """Try the most promising points as Search would run them: the mixtures', then the vectors'.
@@ -60,7 +60,7 @@ def with_finalists(
 
 
 def _vector_finalists(
-    run: TuningRun, vectors: Mapping[str, Vectors], fold: RetrievalFold
+    run: TuningRun, vectors: Mapping[str, StudyVectors], fold: RetrievalFold
 ) -> dict[Place, Array]:
     """Return each query's precision at the vectors' peaks, but for those that are out already.
 
@@ -84,7 +84,7 @@ def _vector_finalists(
     return {place: one for place, one in found.items() if Gain.of(one - network).sign >= 0}
 
 
-def _at_last_point(vectors: Vectors, projection: Projection, fold: RetrievalFold) -> Ranks:
+def _at_last_point(vectors: StudyVectors, projection: Projection, fold: RetrievalFold) -> Ranks:
     return Ranks(vectors.ranks(projection, fold).ranks[:, -1:])
 
 
@@ -92,7 +92,7 @@ def with_held_out_results(
     collection: Collection,
     test: RetrievalFold,
     run: TuningRun,
-    vectors: Mapping[str, Vectors],
+    vectors: Mapping[str, StudyVectors],
     progress: Progress,
 ) -> TuningRun:
     """Add how the choice and the default serve the held-out queries. The choice is made by now."""

@@ -21,6 +21,8 @@ N_QUERIES = 40
 
 
 class Distortion(NamedTuple):
+    """One way to change a query, such as a turn or a blur, in rising amounts."""
+
     title: str
     axis: str
     amounts: Sequence[float]

@@ -17,7 +17,7 @@ from lookalike.search.ranking import Ranking
 from lookalike.tuning.options import WITH_LABELS
 from lookalike.tuning.runs import TuningRun
 from lookalike.tuning.sweep import MappedMixtures
-from lookalike.tuning.vectors import Vectors
+from lookalike.tuning.vectors import StudyVectors
 from lookalike.validation.labelled import LabelledSet
 
 
@@ -61,7 +61,7 @@ class PointPreview:
     ) -> Array:
         source = find_representation(curve.removesuffix(WITH_LABELS))
         if source.name not in self._vectors:
-            everything = Vectors(self._collection, source, self._images, progress)
+            everything = StudyVectors(self._collection, source, self._images, progress)
             self._vectors[source.name] = everything.at(np.arange(len(self.items)))
         vectors, place = self._vectors[source.name], self.items.place(query)
         classes, groups = self._images.classes, self._images.groups

@@ -22,7 +22,7 @@ _UNSUPERVISED = ((False, None), (True, None))
 _SUPERVISED = ((True, 1.0), (True, 9.0), (True, 0.1), (False, 0.1))
 
 
-class Vectors:
+class StudyVectors:
     """One representation's vectors of a study's images. Each is computed when first needed."""
 
     def __init__(

@@ -8,7 +8,7 @@ from PySide6.QtCore import QObject, Signal
 from lookalike.errors import LabelsNeededError
 from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.papers import FigureInputs, PaperFigure, Result
+from lookalike.papers import FigureInputs, FigureResult, PaperFigure
 from lookalike_gui.contents import Subject
 from lookalike_gui.state import State
 from lookalike_gui.widgets.studies import STALE
@@ -23,7 +23,7 @@ class Attempt:
     figure: PaperFigure
     subject: Subject | None
     in_full: bool
-    result: Result | None = None
+    result: FigureResult | None = None
     is_finished: bool = False
     problem: str = ""
     needs_labels: bool = False
@@ -70,7 +70,7 @@ class Attempts(QObject):
         attempt = Attempt(figure, subject, in_full)
         must_wait = figure.uses_collection or (figure.uses_image and not (subject or listed))
 
-        def work(progress: Progress) -> Iterator[tuple[FigureInputs, Result, bool]]:
+        def work(progress: Progress) -> Iterator[tuple[FigureInputs, FigureResult, bool]]:
             progress.report(f"Preparing {figure.number}")
             items = collection.wait_for_items(progress) if must_wait else listed
             inputs = FigureInputs(
@@ -80,7 +80,7 @@ class Attempts(QObject):
                 yield inputs, result, False
             yield inputs, result, True
 
-        def show(found: tuple[FigureInputs, Result, bool]) -> None:
+        def show(found: tuple[FigureInputs, FigureResult, bool]) -> None:
             inputs, attempt.result, attempt.is_finished = found
             attempt.items = inputs.items
             if figure.uses_image:

@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from PySide6.QtWidgets import QFrame, QGridLayout, QStackedWidget, QWidget
 
-from lookalike.papers import FIGURES, PaperFigure, Result
+from lookalike.papers import FIGURES, FigureResult, PaperFigure
 from lookalike.tables import write_csv
 from lookalike_gui.papers.panels import Panels
 from lookalike_gui.state import State
@@ -32,7 +32,7 @@ class FactsGrid(QWidget):
                 grid.addWidget(cell, down, across)
                 grid.setColumnStretch(across, 1)
 
-    def show_facts(self, figure: PaperFigure, result: Result) -> None:
+    def show_facts(self, figure: PaperFigure, result: FigureResult) -> None:
         facts = figure.published.facts
         texts = [
             (f.title, result.measured.get(key, "not measured yet"), f.value)
@@ -49,7 +49,7 @@ class FigureSheet(QFrame):
     def __init__(self, state: State, step: Callable[[int], object]) -> None:
         super().__init__()
         self._state = state
-        self._figure, self._result = next(iter(FIGURES.values())), Result([])
+        self._figure, self._result = next(iter(FIGURES.values())), FigureResult([])
         self._built: dict[str, Panels] = {}
         self._stack = QStackedWidget()
         self._act: Callable[[], object] = lambda: None
@@ -78,9 +78,9 @@ class FigureSheet(QFrame):
         """The panels of the figure that is showing."""
         return self._built[self._figure.key]
 
-    def show_figure(self, figure: PaperFigure, result: Result | None) -> None:
+    def show_figure(self, figure: PaperFigure, result: FigureResult | None) -> None:
         """Show a result, or else whatever the paper gives."""
-        shown = result or Result.before_running(figure.published)
+        shown = result or FigureResult.before_running(figure.published)
         is_new = figure is not self._figure or shown is not self._result
         self._figure, self._result = figure, shown
         self.title.setText(figure.heading)

@@ -23,6 +23,8 @@ N_PAIRED = 8
 
 @dataclass(frozen=True)
 class Variation:
+    """What changes from column to column of the table, such as the size of a shift."""
+
     title: str
     axis: str
     heading: str

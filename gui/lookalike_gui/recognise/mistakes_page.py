@@ -7,7 +7,7 @@ from PySide6.QtCore import QSignalBlocker
 from PySide6.QtGui import QShowEvent
 from PySide6.QtWidgets import QHeaderView
 
-from lookalike.recognition import Case, Recognition, recognisers
+from lookalike.recognition import NamedImage, Recognition, recognisers
 from lookalike.tables import write_csv
 from lookalike.wording import counted
 from lookalike_gui.contents import Subject, file_name
@@ -40,7 +40,7 @@ class MistakesPage(Workspace):
         super().__init__()
         self._state, self._rates, self._show_rates = state, rates, show_rates
         self._found: Recognition | None = None
-        self._cases: list[Case] = []
+        self._cases: list[NamedImage] = []
         self._listed: list[tuple[int, int]] = []
         self.method = choice()
         self.condition, self.matrix = Text(role="muted"), ConfusionMatrix(state)

@@ -26,7 +26,7 @@ _CURVES = (
 )
 
 
-class BendPage(Workspace):
+class BiasVariancePage(Workspace):
     def __init__(self, state: State) -> None:
         super().__init__()
         self._state = state

@@ -33,7 +33,10 @@ class FinalistTable(QWidget):
         self._finalists: list[Finalist] = []
         self.table = TableView(state, "Finalists", ["Finalist", "Gain"])
         self.table.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
+        self.table.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.table.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.table.setWordWrap(True)
+        self.table.horizontalHeader().sectionResized.connect(self._fit_wrapped_names)
         self.table.clicked.connect(self._pick)
         self.table.activated.connect(self._pick)
         self.table.horizontalHeader().setToolTip(_FINAL_TIP)
@@ -46,7 +49,14 @@ class FinalistTable(QWidget):
         if finalists and finalists != self._finalists:
             self.table.set_rows([_row(one, finalists) for one in finalists])
             self.table.fit_rows(len(finalists))
+            self._fit_wrapped_names()
         self._finalists = finalists
+
+    def _fit_wrapped_names(self) -> None:
+        table = self.table
+        table.resizeRowsToContents()
+        header_height = table.horizontalHeader().sizeHint().height()
+        table.setFixedHeight(header_height + table.verticalHeader().length() + 4)
 
     def select(self, place: Place) -> None:
         self.table.clearSelection()
@@ -68,7 +78,7 @@ def _row(one: Finalist, finalists: list[Finalist]) -> list[str]:
     return [sign + place_title(one.place), "" if one is finalists[0] else gain]
 
 
-def fate(run: TuningRun, place: Place) -> str:
+def outcome_in_final(run: TuningRun, place: Place) -> str:
     """Say how a point did in the final, if it challenged the baseline there."""
     for one in run.finalists[1:]:
         if one.place == place:

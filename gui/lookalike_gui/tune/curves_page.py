@@ -23,7 +23,7 @@ from lookalike_gui.tune.choice import FinalistTable, place_title
 from lookalike_gui.tune.controls import TuneControls
 from lookalike_gui.tune.placed_curves import AXES
 from lookalike_gui.tune.point_panel import PointPanel
-from lookalike_gui.tune.results import PointResults, Side
+from lookalike_gui.tune.results import PointResults, PreviewedPoint
 from lookalike_gui.tune.run_list import RunList
 from lookalike_gui.widgets.layout import Workspace, column, frame, panel
 from lookalike_gui.widgets.placeholder import Placeholder, RunButton
@@ -55,7 +55,7 @@ class CurvesPage(Workspace):
             half.setContentsMargins(10, 4, 6, 2)
             halves.setStretchFactor(place, 1)
         halves.setHandleWidth(1)
-        halves.setSizes([7600, 2400])
+        halves.setSizes([7350, 2650])
         self.view = Placeholder(halves)
         self.button = RunButton(state, "tune", "Find the best features", self._start, self.view)
         self.button.invite("Which features suit this collection?", _ABOUT)
@@ -223,9 +223,11 @@ class CurvesPage(Workspace):
         if self._picked is None and not names and run.number is None and self.button.running:
             self.preview.clear("Click a curve, or wait for the end of the run.")
             return
-        sides = [Side(pin, f"{name} · {place_title(pin)}", True) for pin, name in names.items()]
+        sides = [
+            PreviewedPoint(pin, f"{name} · {place_title(pin)}", True) for pin, name in names.items()
+        ]
         if place not in names:
-            sides.append(Side(place, place_title(place), False))
+            sides.append(PreviewedPoint(place, place_title(place), False))
         self.preview.show_sides(run, sides[: len(_PIN_NAMES)])
 
     def as_python(self) -> object:

@@ -40,7 +40,7 @@ def paint_marker(
         painter.drawEllipse(at, radius, radius)
 
 
-class Mark(NamedTuple):
+class PointMark(NamedTuple):
     """A point of a curve, with what the lane calls it."""
 
     curve: str
@@ -71,11 +71,11 @@ class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
     def __init__(self, theme: Theme, box: pg.ViewBox) -> None:
         super().__init__(box)
         self._theme, self._box = theme, box
-        self.marks: Sequence[Mark] = ()
+        self.marks: Sequence[PointMark] = ()
         """The most important first. Those that the lane has no room for go without a name."""
-        self.crossings: Sequence[Mark] = ()
+        self.crossings: Sequence[PointMark] = ()
         self.crosshair: float | None = None
-        self.ring: Mark | None = None
+        self.ring: PointMark | None = None
         self.lane_on_top = True
         self.setZValue(10)
         self.setAcceptedMouseButtons(Qt.MouseButton.NoButton)
@@ -95,18 +95,18 @@ class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
         top, bottom = (height, 0) if self.lane_on_top else (0, height)
         return self.boundingRect().adjusted(0, top, 0, -bottom)
 
-    def position(self, mark: Mark) -> QPointF:
+    def position(self, mark: PointMark) -> QPointF:
         return QPointF(self._box.mapFromView(QPointF(mark.x, mark.height)))
 
-    def _font(self, mark: Mark) -> QFont:
+    def _font(self, mark: PointMark) -> QFont:
         font = self._theme.font()
         font.setWeight(QFont.Weight.Bold if mark.is_strong else QFont.Weight.Normal)
         return font
 
-    def labels(self) -> list[tuple[Mark, QRectF]]:
+    def labels(self) -> list[tuple[PointMark, QRectF]]:
         """Place the names of as many marks in view as can stand near them."""
         lane, field = self.lane, self.field
-        kept: list[tuple[float, float, Mark]] = []
+        kept: list[tuple[float, float, PointMark]] = []
         lefts: list[float] = []
         for mark in self.marks:
             at = self.position(mark)
@@ -125,7 +125,7 @@ class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
             for left, (_, width, mark) in zip(lefts, kept, strict=True)
         ]
 
-    def mark_at(self, at: QPointF) -> Mark | None:
+    def mark_at(self, at: QPointF) -> PointMark | None:
         """Find the mark whose name or marker is at a place."""
         gaps = {mark: (self.position(mark) - at).manhattanLength() for mark in self.marks}
         near = sorted((mark for mark in gaps if gaps[mark] <= _REACH), key=gaps.__getitem__)
@@ -155,7 +155,7 @@ class HullOverlay(pg.GraphicsWidget):  # type: ignore[misc]
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(at, 11 * unit, 11 * unit)
 
-    def _paint_label(self, painter: QPainter, mark: Mark, area: QRectF) -> None:
+    def _paint_label(self, painter: QPainter, mark: PointMark, area: QRectF) -> None:
         colour, role, at = self._theme.colour, series_role(mark.style), self.position(mark)
         x = min(max(at.x(), area.left() + _PADDING), area.right() - _PADDING)
         painter.setPen(QPen(colour(role, 130), 1))

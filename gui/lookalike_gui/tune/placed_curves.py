@@ -10,7 +10,7 @@ import numpy as np
 
 from lookalike.images import Array
 from lookalike.tuning import DIMENSIONS, Chart, Place, Vertex, curve_title
-from lookalike_gui.tune.overlay import Mark
+from lookalike_gui.tune.overlay import PointMark
 
 
 class HorizontalAxis(NamedTuple):
@@ -44,11 +44,13 @@ class PlacedCurves:
         peak = int(np.argmax([self.chart.sign * vertex.value for vertex in vertices]))
         return vertices[: peak + 1] if self.axis.unit else vertices
 
-    def mark(self, curve: str, dimension: int, text: str = "", is_strong: bool = False) -> Mark:
+    def mark(
+        self, curve: str, dimension: int, text: str = "", is_strong: bool = False
+    ) -> PointMark:
         x, y = self.x[curve][dimension - 1], 100 * self.chart.curves[curve].mean[dimension - 1]
-        return Mark(curve, dimension, float(x), float(y), self.styles[curve], text, is_strong)
+        return PointMark(curve, dimension, float(x), float(y), self.styles[curve], text, is_strong)
 
-    def named_marks(self, tags: Mapping[Place, str], *, with_hull: bool) -> list[Mark]:
+    def named_marks(self, tags: Mapping[Place, str], *, with_hull: bool) -> list[PointMark]:
         """List the tagged points, the vertices where the hull changes hands, and the other ones."""
         best, curves = self.chart.best.place, self.chart.curves
         tags = {best: "", **{place: tag for place, tag in tags.items() if place[0] in curves}}
@@ -57,7 +59,7 @@ class PlacedCurves:
             star = "★ " if (curve, dimension) == best else ""
             text = f"{star}{curve_title(curve)} {dimension}"
             marks.append(self.mark(curve, dimension, f"{tag}: {text}" if tag else text, True))
-        changes, others, before = list[Mark](), list[Mark](), None
+        changes, others, before = list[PointMark](), list[PointMark](), None
         for _, _, owners in self.vertices if with_hull else ():
             names = [name for name, _ in owners]
             if not any(owner in tags for owner in owners):

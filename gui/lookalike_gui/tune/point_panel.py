@@ -8,11 +8,13 @@ from PySide6.QtWidgets import QPushButton
 
 from lookalike.images import Array
 from lookalike.jobs import Progress
+from lookalike.search import blended_vector
+from lookalike.settings import SearchSettings
 from lookalike.tuning import Chart, Place, TuningRun, curve_title, is_supported
 from lookalike.validation import Criterion, LabelledSet
 from lookalike.wording import counted
 from lookalike_gui.state import State
-from lookalike_gui.tune.choice import ApplyButtons, HeldOutEvidence, fate
+from lookalike_gui.tune.choice import ApplyButtons, HeldOutEvidence, outcome_in_final
 from lookalike_gui.widgets.layout import column, frame, heading, panel
 from lookalike_gui.widgets.pictures import Picture, to_qimage
 from lookalike_gui.widgets.relearn_notice import RelearnNotice
@@ -22,6 +24,12 @@ from lookalike_gui.widgets.text import Text
 _KIND = "tuning inputs"
 _ACROSS, _TILE, _GAP = 8, 48, 4
 _UNUSABLE = "This representation has changed or gone since the run. Run again to use it."
+
+
+def _features_in_use(settings: SearchSettings) -> str:
+    """Name the whole network too, which the settings' own title takes for granted."""
+    vector = None if settings.projection else blended_vector(settings)
+    return f"{vector.title}, with {settings.title}" if vector else settings.title
 
 
 def _sheet(functions: Array) -> QImage:
@@ -55,7 +63,7 @@ class PointPanel(QObject):
         self.basis.setToolTip("The basis functions: the patterns that each patch is measured by")
         self.basis.setFixedHeight(184)
         self.note = Text(role="muted")
-        self.buttons = ApplyButtons(state, starter, lambda settings: settings.title)
+        self.buttons = ApplyButtons(state, starter, _features_in_use)
         self.evidence = HeldOutEvidence()
         self._point = frame(column(self.kind, self.title, self.value, self.note, spacing=4))
         self.stale, self.relearn = Text(STALE, "strong"), RelearnNotice(state, links_to_tune=False)
@@ -114,7 +122,7 @@ class PointPanel(QObject):
         )
         basis, channels = run.bases.get(name), 3 if run.sizes.has_colour else 1
         self.basis.setVisible(basis is not None)
-        self.note.setText(fate(run, place) if settings else _UNUSABLE)
+        self.note.setText(outcome_in_final(run, place) if settings else _UNUSABLE)
         self.note.setVisible(bool(self.note.text()))
         if basis is not None and (basis, channels, dimension) != self._drawn:
             self._drawn = basis, channels, dimension

@@ -114,6 +114,7 @@ class ResultGrid(QWidget):
         self.caption, self.note = Line(role="strong"), Text(role="muted")
         self.caption.elision = Qt.TextElideMode.ElideRight
         self.detail = Line(role="muted")
+        self.detail.elision = self.caption.elision
         self.grid = MarkedGrid(state, name)
         self.grid.setMinimumHeight(_LEAST_SIDE)
         self.header = row(self.caption, self.detail)
@@ -131,6 +132,7 @@ class ResultGrid(QWidget):
             self.grid.set_side(tried)
             if self.grid.room.height() <= side:
                 break
+        self.grid.setViewportMargins(0, 0, 0, max(height - self.grid.gridSize().height(), 0))
         self.resized.emit(side)
 
     def say(self, caption: str, note: str) -> None:
@@ -154,7 +156,9 @@ class ResultGrid(QWidget):
         self.grid.set_cells([Cell(hit.item, rank) for rank, hit in enumerate(hits, 1)])
 
 
-class Side(NamedTuple):
+class PreviewedPoint(NamedTuple):
+    """A point of a curve whose results are on show."""
+
     place: Place
     title: str
     is_pinned: bool
@@ -173,7 +177,7 @@ class PointResults(QWidget):
         self._made_for: tuple[object, ...] = ()
         self._scores: dict[str, Array] = {}
         self._awaited: list[str] = []
-        self._shown: tuple[TuningRun, Sequence[Side]] | None = None
+        self._shown: tuple[TuningRun, Sequence[PreviewedPoint]] | None = None
         names = ("Results at this point", "Results at the other point")
         self.sides = [ResultGrid(state, name, one_row=True) for name in names]
         self.pins = [button("Pin", partial(self._toggle, side), "quiet") for side in (0, 1)]
@@ -203,7 +207,7 @@ class PointResults(QWidget):
         for part in (self.query, self.sides[1], self.pins[0]):
             part.hide()
 
-    def show_sides(self, run: TuningRun, sides: Sequence[Side]) -> None:
+    def show_sides(self, run: TuningRun, sides: Sequence[PreviewedPoint]) -> None:
         state = self._state
         collection, subject = state.collection, state.subject
         if collection is None or subject is None or not state.contents.items:
@@ -215,7 +219,7 @@ class PointResults(QWidget):
             self._preview, self._made_for = PointPreview(collection, run), made_for
         preview, self._shown = self._preview, (run, sides)
         n_searched, n_all = len(preview.items), len(state.contents.items)
-        among = f"among {n_searched:,} images" if n_searched < n_all and len(sides) == 1 else ""
+        among = f"among {n_searched:,}" if n_searched < n_all and len(sides) == 1 else ""
         self.sides[1].setVisible(len(sides) > 1)
         for side, results, pin in zip(sides, self.sides, self.pins, strict=False):
             pin.setText("Unpin" if side.is_pinned else "Pin")

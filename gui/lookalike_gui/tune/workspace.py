@@ -3,7 +3,7 @@
 from PySide6.QtWidgets import QTabWidget
 
 from lookalike_gui.state import State
-from lookalike_gui.tune.bias_variance_page import BendPage
+from lookalike_gui.tune.bias_variance_page import BiasVariancePage
 from lookalike_gui.tune.compare_page import ComparePage
 from lookalike_gui.tune.curves_page import CurvesPage
 from lookalike_gui.tune.inspect_page import InspectPage
@@ -15,7 +15,7 @@ class TuneWorkspace(QTabWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
         self.curves, self.compare = CurvesPage(state), ComparePage(state)
-        self.inspect, self.bend = InspectPage(state), BendPage(state)
+        self.inspect, self.bend = InspectPage(state), BiasVariancePage(state)
         self.ranking, self.invariance = RankingPage(state), InvariancePage(state)
         self.addTab(self.curves, "Curves")
         self.addTab(self.ranking, "Ranking options")

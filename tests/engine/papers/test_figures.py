@@ -13,7 +13,7 @@ from lookalike.jobs import Progress, final
 from lookalike.papers.catalogue import FIGURES
 from lookalike.papers.grey_pictures import cut_into_patches
 from lookalike.papers.inputs import FigureInputs
-from lookalike.papers.results import Result
+from lookalike.papers.results import FigureResult
 from lookalike.settings import SearchSettings
 from lookalike.transforms import TRANSFORMS
 from lookalike.tuning.run_storage import kept_runs
@@ -160,5 +160,5 @@ def test_numbers_are_called_comparable_only_on_a_set_of_the_papers_shape(collect
     faces = [replace(collection.items[0], label=f"s{n // 10}") for n in range(400)]
     assert "has the shape" in published.data.caveat(faces)
     assert "not comparable" in published.data.caveat(faces[1:])
-    rows = list(FIGURES["liu-table-4"].rows(Result.before_running(published)))
+    rows = list(FIGURES["liu-table-4"].rows(FigureResult.before_running(published)))
     assert rows[2] == ["PCA", None, "94.5", None, "88.0", None, "89.0", None, "80.7"]

@@ -26,7 +26,9 @@ class Runner(Protocol):
 
 
 @runtime_checkable
-class Differentiable(Protocol):
+class DifferentiableRunner(Protocol):
+    """A runner that also gives the gradient of its pooled output, so that it can be sampled."""
+
     def pooled_with_gradient(self, planes: Array, pooling: Pooling) -> tuple[Array, Backward]:
         """Return the pooled vector, and the way from a gradient at it to that at the planes."""
 
@@ -88,7 +90,7 @@ class ModelPipeline:
             embed=self.embed,
             patch_tokens=self.patch_tokens if has_grid else None,
             dense_tokens=self.dense_tokens if self.takes_any_size else None,
-            gradient=gradient if isinstance(self.runner, Differentiable) else None,
+            gradient=gradient if isinstance(self.runner, DifferentiableRunner) else None,
         )
 
     def embed(self, pixels: Pixels, side: int, mask: Array | None) -> Array:
@@ -111,7 +113,7 @@ class ModelPipeline:
 
     def code(self, picture: Array, layer: int | None) -> tuple[Array, Backward]:
         """Return the vector of a picture that has been resized, and the way back to its pixels."""
-        assert isinstance(self.runner, Differentiable)
+        assert isinstance(self.runner, DifferentiableRunner)
         preprocessing, middle = self.preprocessing, self.preprocessing.middle(picture.shape)
         with as_model_error(self.name):
             planes = preprocessing.normalise(picture[middle])

@@ -44,6 +44,8 @@ class ModelOptions(NamedTuple):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AddedModel:
+    """A user's model, under the name that they gave it."""
+
     name: str
     kind: Literal["onnx", "pretrained", "module"]
     source: str
