@@ -13,6 +13,7 @@ from lookalike.transforms.basis import Basis
 from lookalike.tuning.model_selection import Finalist
 from lookalike.tuning.options import TuneOptions
 from lookalike.tuning.runs import SplitSizes, TuningRun
+from lookalike.tuning.verdicts import verdict
 from lookalike.validation.metrics import Gain, Ranks
 from lookalike_gui.tune.chart import HULL
 from lookalike_gui.tune.overlay import spread
@@ -155,6 +156,15 @@ def test_a_leading_network_is_what_the_page_shows_and_the_verdict_names(user, pa
     assert page.point.title.text() == "Learned (DINOv2), 12 coordinates"
     assert "Default: DCT 48" in labels(page.plot)
     assert not page.point.buttons.use.isEnabled()
+
+
+def test_the_network_leads_the_mixtures_even_under_a_higher_model():
+    run = made_up_run()
+    higher = {"learned": ranks([96] * 64), "mine": ranks([98] * 64)}
+    assert not run.network_leads
+    run = replace(run, ranks=run.ranks | higher, finalists=run.finalists[:2])
+    assert (run.network_leads, run.representation) == (True, "learned")
+    assert verdict(run, "precision", 0.3).startswith("The highest curve is mine, but")
 
 
 def test_against_bytes_the_points_are_picked_read_and_exported_at_their_size(user, page):

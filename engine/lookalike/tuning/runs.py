@@ -57,6 +57,10 @@ class SplitSizes:
         return text
 
 
+def _is_above(chart: Chart | None, other: Chart | None) -> bool:
+    return chart is not None and (other is None or chart.best.value > other.best.value + TIE)
+
+
 @dataclass(frozen=True, eq=False)
 class TuningRun:
     """A sweep, as far as it has come. Once it is finished and kept, it has a `number`."""
@@ -104,25 +108,21 @@ class TuningRun:
     @cached_property
     def leading_vector(self) -> Point | None:
         """The highest point of all, if it is a vector's and no transform is as high."""
-        whole, mixtures = self.chart(), self.chart(transforms=self.bases)
-        is_ahead = whole and (mixtures is None or whole.best.value > mixtures.best.value + TIE)
-        return whole.best if whole and is_ahead else None
+        whole = self.chart()
+        return whole.best if whole and _is_above(whole, self.chart(transforms=self.bases)) else None
 
-    @property
+    @cached_property
     def network_leads(self) -> bool:
-        """Whether the highest point of all is that of the network in Best match."""
-        return self.leading_vector is not None and self.leading_vector.curve == LEARNED.name
+        """Whether the network in Best match peaks above every transform."""
+        network, mixtures = self.chart(transforms=[LEARNED.name]), self.chart(transforms=self.bases)
+        return _is_above(network, mixtures)
 
     @property
     def representation(self) -> str:
         """The name of the representation that the choice relies on most."""
         if self.choice.projection:
             return self.choice.projection.name
-        curves = Chart.of(self.ranks, "precision", self.options.recall).curves
-        peaks = {name: curve.mean.max() for name, curve in curves.items()}
-        mixtures = max((peaks[name] for name in self.bases), default=-1)
-        is_ahead = self.choice.blend.learned and peaks.get(LEARNED.name, -1) > mixtures + TIE
-        return LEARNED.name if is_ahead else MIXTURES.name
+        return LEARNED.name if self.network_leads else MIXTURES.name
 
     @property
     def default(self) -> SearchSettings:

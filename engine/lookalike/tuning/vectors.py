@@ -88,6 +88,8 @@ class StudyVectors:
         return self.cross_validated(projection, fold, self._nearest_first)
 
     def _nearest_first(self, projection: Projection, fold: RetrievalFold) -> list[Array]:
+        # One coordinate at unit length is only a sign. In order of label, ties would flatter it.
+        fold = replace(fold, retrieval=np.random.default_rng(0).permutation(fold.retrieval))
         searched, found = projection.coordinates(self.at(fold.retrieval)), []
         asked = projection.coordinates(self.at(fold.queries))
         for query, own in zip(fold.queries, asked, strict=True):

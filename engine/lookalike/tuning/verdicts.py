@@ -1,5 +1,6 @@
 """What a run's held-out queries say of its choice, as a decision and in words."""
 
+from lookalike.representations.registry import LEARNED
 from lookalike.tuning.options import WITH_LABELS, curve_title
 from lookalike.tuning.runs import TuningRun
 from lookalike.validation.metrics import Criterion, Gain
@@ -56,7 +57,7 @@ def _why_not_the_leader(run: TuningRun) -> str:
         return ""
     text = f"The highest curve is {curve_title(peak.curve)}"
     tried = next((one for one in run.finalists if one.place == peak.place), None)
-    if run.network_leads and not run.choice.projection:
+    if peak.curve == LEARNED.name and not run.choice.projection:
         return f"{text}, and Best match weighs all of its coordinates."
     if run.sizes.by_parts:
         return f"{text}, but trying it in Best match takes labels."

@@ -55,7 +55,7 @@ class CurvesPage(Workspace):
             half.setContentsMargins(10, 4, 6, 2)
             halves.setStretchFactor(place, 1)
         halves.setHandleWidth(1)
-        halves.setSizes([7350, 2650])
+        halves.setSizes([7600, 2400])
         self.view = Placeholder(halves)
         self.button = RunButton(state, "tune", "Find the best features", self._start, self.view)
         self.button.invite("Which features suit this collection?", _ABOUT)

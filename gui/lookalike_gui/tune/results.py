@@ -59,7 +59,7 @@ class MarkedGrid(ThumbnailGrid):
 
 
 class QueryThumbnail(QWidget):
-    """The current image, in line with a row of its results."""
+    """The current image, in line with the strip of its results."""
 
     def __init__(self, state: State) -> None:
         super().__init__()
@@ -103,14 +103,14 @@ def _present_label(state: State) -> str | None:
 
 
 class ResultGrid(QWidget):
-    """Results under a caption. With `one_row`, they are as large as lets a row fill the height."""
+    """Results under a caption. In a strip, they are sized so that whole rows fill the height."""
 
     resized = Signal(int)
-    """The side that a row's pictures now have room for."""
+    """The height of the strip's pictures, all rows together."""
 
-    def __init__(self, state: State, name: str, *, one_row: bool = False) -> None:
+    def __init__(self, state: State, name: str, *, is_strip: bool = False) -> None:
         super().__init__()
-        self._state, self._one_row = state, one_row
+        self._state, self._is_strip = state, is_strip
         self.caption, self.note = Line(role="strong"), Text(role="muted")
         self.caption.elision = Qt.TextElideMode.ElideRight
         self.detail = Line(role="muted")
@@ -122,18 +122,20 @@ class ResultGrid(QWidget):
         self.setLayout(column(self.header, self.note, self.grid, spacing=2))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
-        if not self._one_row:
+        if not self._is_strip:
             return
         height = self.grid.height()
-        side = height - caption_height(self.fontMetrics()) - 2 * PADDING
+        side, n_rows = height - caption_height(self.fontMetrics()) - 2 * PADDING, 1
         if side < SMALL:  # which has no caption
-            side = max(min(height - PADDING, SMALL - 1), _LEAST_SIDE)
+            n_rows = max(height // (_LEAST_SIDE + PADDING), 1)
+            side = max(min(height // n_rows - PADDING, SMALL - 1), _LEAST_SIDE)
         for tried in range(side, side // 2, -2):  # a grid stretches its cells to fill its width
             self.grid.set_side(tried)
             if self.grid.room.height() <= side:
                 break
-        self.grid.setViewportMargins(0, 0, 0, max(height - self.grid.gridSize().height(), 0))
-        self.resized.emit(side)
+        unused = max(height - n_rows * self.grid.gridSize().height(), 0)
+        self.grid.setViewportMargins(0, 0, 0, unused)
+        self.resized.emit(side * n_rows)
 
     def say(self, caption: str, note: str) -> None:
         self.caption.setText(caption)
@@ -179,7 +181,7 @@ class PointResults(QWidget):
         self._awaited: list[str] = []
         self._shown: tuple[TuningRun, Sequence[PreviewedPoint]] | None = None
         names = ("Results at this point", "Results at the other point")
-        self.sides = [ResultGrid(state, name, one_row=True) for name in names]
+        self.sides = [ResultGrid(state, name, is_strip=True) for name in names]
         self.pins = [button("Pin", partial(self._toggle, side), "quiet") for side in (0, 1)]
         for results, pin in zip(self.sides, self.pins, strict=True):
             results.header.addWidget(pin)

@@ -121,6 +121,12 @@ def test_the_command_learns_the_labels_and_applies_the_winner(marks, capsys):
         assert again.settings.projection.title == "row, 2 discriminants"
 
 
+def test_ties_do_not_lift_a_useless_vector_above_chance(marks):
+    lookalike.register_features("noise", lambda pixels: pixels[5, :4])
+    runs = tuning(marks, TuneOptions(transforms=["noise"], folds=3), Progress())
+    assert next(runs).chart().best.value < 0.45  # a third of the images are right
+
+
 def test_loaded_vectors_are_left_out_where_pixels_must_be_encoded(collection):
     vectors = np.random.default_rng(0).normal(size=(24, 4))
     collection.load_vectors("mine", dict(zip(collection.items, vectors, strict=True)))
