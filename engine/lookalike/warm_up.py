@@ -7,12 +7,14 @@ import os
 from contextlib import suppress
 from tempfile import TemporaryDirectory
 
+from lookalike import compiling
 from lookalike.collection.collection import Collection
 from lookalike.collection.demo import make_demo
 from lookalike.jobs import Progress
 
 
 def _search_a_scratch_demo() -> None:
+    compiling.STAND_IN_SECONDS = 0
     with TemporaryDirectory() as scratch:
         os.environ["LOOKALIKE_HOME"] = os.environ["LOOKALIKE_MODELS"] = scratch
         with Collection.open(make_demo(Progress())) as demo:
