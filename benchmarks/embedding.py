@@ -27,7 +27,9 @@ def print_pace(data, sides):
             seconds[side].append(time.thread_time() - start)
     medians = {side: statistics.median(times) for side, times in seconds.items()}
     for side, median in medians.items():
-        print(f"Side {side}: {1000 * median:.1f} ms, {medians[sides[0]] / median:.2f} times as quick")
+        print(
+            f"Side {side}: {1000 * median:.1f} ms, {medians[sides[0]] / median:.2f} times as quick"
+        )
 
 
 def main():

@@ -18,6 +18,7 @@ _R2_STEPS = 1.324717957244746 ** -np.array([[1.0], [2.0]])
 _SPOTS = np.array([[0, 0, 7, 7, 4], [0, 7, 0, 7, 4]])  # a patch's corners and its middle
 _MASKED_CANDIDATES, _FEWEST_MASKED = 16_000, 32
 _MID = np.float32(MID_GREY)
+(_YR, _YG, _YB), (_BR, _BG, _BB), (_RR, _RG, _RB) = RGB_TO_YBR
 
 
 def require_patch(height: int, width: int, what: str = "it") -> None:
@@ -82,12 +83,8 @@ def _gather_colour(lines: Array, corners: Array, out: Array) -> None:
 
 @also_in_kernels
 def _ybr(red: Array, green: Array, blue: Array) -> tuple[Array, Array, Array]:
-    red, green, blue, mix = red - _MID, green - _MID, blue - _MID, RGB_TO_YBR
-    return (
-        mix[0, 0] * red + mix[0, 1] * green + mix[0, 2] * blue,
-        mix[1, 0] * red + mix[1, 1] * green + mix[1, 2] * blue,
-        mix[2, 0] * red + mix[2, 1] * green + mix[2, 2] * blue,
-    )
+    r, g, b = red - _MID, green - _MID, blue - _MID
+    return _YR * r + _YG * g + _YB * b, _BR * r + _BG * g + _BB * b, _RR * r + _RG * g + _RB * b
 
 
 def in_colour(patches: Array) -> Array:

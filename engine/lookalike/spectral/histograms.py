@@ -97,19 +97,19 @@ def responses(pixels: Pixels, filters: Sequence[Filter]) -> Iterator[Array]:
 
 @compiled()
 def _count(response: Array, start: float, table: Array, counts: Array) -> None:
-    for value in response.ravel():
+    for value in response:
         counts[table[np.uint32(value + start) >> STEP_BITS]] += 1
 
 
 @compiled()
 def _convolve_and_count(
-    padded: Array, taps: Array, start: int, table: Array, counts: Array
+    padded: Array, taps: Array, start: int, table: Array, sums: Array, tallies: Array
 ) -> None:
-    height, width = padded.shape[0] - 2 * _REACH, padded.shape[1] - 2 * _REACH
-    sums = np.empty(width, np.int32)
-    tallies = np.zeros((4, len(counts)), np.int32)  # so that neighbours in one bin do not queue
+    """`sums` is a scratch row. Four `tallies` keep neighbours in one bin from queueing."""
+    height, width = len(padded) - 2 * _REACH, len(sums)
     for y in range(height):
-        sums[:] = start
+        for x in range(width):
+            sums[x] = start
         for i in range(taps.shape[0]):
             for j in range(taps.shape[1]):
                 tap = np.int32(taps[i, j])
@@ -120,10 +120,6 @@ def _convolve_and_count(
                         sums[x] += tap * row[x]
         for x in range(width):
             tallies[x & 3, table[np.uint32(sums[x]) >> STEP_BITS]] += 1
-    for index in range(len(counts)):
-        counts[index] = (
-            tallies[0, index] + tallies[1, index] + tallies[2, index] + tallies[3, index]
-        )
 
 
 def _padded(pixels: Pixels, one: Filter) -> Array:
@@ -134,17 +130,19 @@ def _padded(pixels: Pixels, one: Filter) -> Array:
 
 def histograms(pixels: Pixels, filters: Sequence[Filter]) -> Array:
     """(n_filters, N_BINS) counts, of pixels that lie within 0..255."""
-    counts = np.zeros((len(filters), N_BINS), np.int32)
-    large, planes = [], {}
+    tallies = np.zeros((len(filters), 4, N_BINS), np.int32)
+    large, planes, sums = [], {}, np.empty(pixels.shape[1], np.int32)
     for place, one in enumerate(filters):
         if pixels.dtype != np.uint8 or max(one.taps.shape) > 2 * _REACH + 1:
             large.append(place)
             continue
         if one.colour not in planes:
             planes[one.colour] = _padded(pixels, one)
-        _convolve_and_count(planes[one.colour], one.taps, origin(one), BIN_TABLE, counts[place])
+        plane = planes[one.colour]
+        _convolve_and_count(plane, one.taps, origin(one), BIN_TABLE, sums, tallies[place])
+    counts: Array = tallies.sum(axis=1, dtype=np.int32)
     for place, response in zip(large, responses(pixels, [filters[n] for n in large]), strict=True):
-        _count(response, origin(filters[place]) + 0.5, BIN_TABLE, counts[place])
+        _count(response.ravel(), origin(filters[place]) + 0.5, BIN_TABLE, counts[place])
     return counts
 
 
