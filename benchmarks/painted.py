@@ -67,3 +67,35 @@ def layers(seed):
     grey = ndimage.gaussian_filter(np.where(pores, 25, grey), 1.2) + 11 * noise(rng, 0.5)
     truth = np.where(pores, 3, 1 + layer).astype(np.uint8)
     return grey.clip(0, 255).astype(np.uint8), truth, dabs(truth, rng)
+
+
+def precipitates(seed):
+    """Clusters of faint round particles, 4 to 14 pixels across, between grains with bright rims."""
+    rng = np.random.default_rng([seed, 3])
+    large = noise(rng, 16) > 0.2
+    outside, (rows, columns) = ndimage.distance_transform_edt(~large), np.indices(large.shape)
+    truth, darkness, free = (1 + large).astype(np.uint8), 11.0 * large, outside - 7
+    for y, x in rng.choice(np.argwhere(outside > 12), 260):
+        if free[y, x] > (radius := np.clip(rng.lognormal(1.4, 0.3), 2, 7)):
+            gap = np.hypot(rows - y, columns - x) - radius
+            truth[gap <= 0], darkness[gap <= 0] = 3, rng.uniform(1.5, 3) * (radius + 2)
+            free = np.minimum(free, gap - 1.5)
+    relief = ndimage.gaussian_filter(10 * np.exp(-outside / 7) * ~large - darkness, 1.6)
+    relief += 3 * noise(rng, 60) + 2 * noise(rng, 0.6)
+    pixels = rng.uniform(90, 190) + rng.uniform(0.8, 1.3) * relief
+    return pixels.clip(0, 255).astype(np.uint8), truth, dabs(truth, rng)
+
+
+def coatings(seed):
+    """A porous layer between a bright coat and a substrate that is nearly as dark as the layer."""
+    rng, shape = np.random.default_rng([seed, 4]), (2 * SIDE, 2 * SIDE)
+    depth = np.arange(shape[0])[:, None] - rng.uniform(450, 600)
+    top = depth + 12 * noise(rng, 14, shape) > 0
+    bottom = depth + 8 * noise(rng, 40, shape) > rng.uniform(90, 220)
+    grey = np.where(bottom, rng.uniform(62, 76), np.where(top, 70 + 2 * noise(rng, 6, shape), 215))
+    grey[~top & (noise(rng, 12, shape) > 1) & (noise(rng, 2, shape) < 0.4)] = 85
+    is_pore = noise(rng, 9, shape) > np.where(bottom, 2.4, 1.6)
+    is_pore |= ~bottom & (noise(rng, 2.5, shape) > 1.9)
+    grey = ndimage.gaussian_filter(np.where(is_pore, 25, grey), 1.2) + 4 * noise(rng, 0.5, shape)
+    truth = (1 + (top & ~bottom)).astype(np.uint8)
+    return (rng.uniform(0.9, 1.1) * grey).clip(0, 255).astype(np.uint8), truth, dabs(truth, rng, 15)

@@ -39,7 +39,7 @@ class Expert(NamedTuple):
     """Whether it tells one pixel from the next."""
 
 
-_fit_two_layers = partial(fit_perceptron, n_hidden=32, decay=1e-2)
+_fit_two_layers = partial(fit_perceptron, n_hidden=32, decay=3e-2)
 _fit_logistic = partial(fit_perceptron, n_hidden=0, decay=1e-2)
 
 

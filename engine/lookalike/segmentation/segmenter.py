@@ -26,15 +26,14 @@ from lookalike.segmentation.exposure import ClassLevels, Exposure
 from lookalike.segmentation.features import FieldFeatures
 from lookalike.segmentation.novelty_detection import Prototypes
 from lookalike.segmentation.objects import ObjectOptions
-from lookalike.segmentation.refining import refined
+from lookalike.segmentation.refining import refined, smoothed_within_levels
 from lookalike.segmentation.training_set import LATTICE_STEP, PaintedWindow, TrainingSet
 from lookalike.segmentation.windows import SlidingWindow, blended, windows
 from lookalike.wording import listed
 
 # The first guess at the shares is too even, and the odds too timid, to apply a prior in full.
-_PRIOR_POWER = 0.65
-_REFINED_PRIOR_POWER = 0.35  # where edges set the sizes, it need only say which things are there
-BROAD_SMOOTHING = 16
+_PRIOR_POWER, _SMOOTHED_PRIOR_POWER = 0.65, 0.8
+BROAD_SMOOTHING = 24
 _N_ROUNDS, _N_PSEUDO_LABELS, _SURER_SHARE = 2, 2400, 0.8
 _MOST_OCTAVES = 2  # by which a picture of another magnification is resized
 _N_CACHED_WINDOWS = 9  # of one pass, since keeping the later ones would push out the earlier
@@ -138,7 +137,9 @@ class Segmenter:
         """Return (n_classes, height, width) probabilities, and which sampled places are novel."""
         planes_of = cache(partial(features.planes, window, exposure, keep=keep))
         found, grey = self._softmax(planes_of, window.shape), features.grey(window)
-        if self.options.smoothing:
+        if 0 < self.options.smoothing < BROAD_SMOOTHING:
+            found = smoothed_within_levels(found, grey, self.options.smoothing)
+        elif self.options.smoothing:
             cells = np.array([block_mean(plane, LATTICE_STEP) for plane in found])
             found = interpolated(
                 blurred(cells, self.options.smoothing / LATTICE_STEP), window.shape
@@ -224,8 +225,7 @@ def fit_segmenter(painted: TrainingSet, options: SegmentOptions, progress: Progr
     if options.smoothing < BROAD_SMOOTHING:
         named = [segmenter.lattice_probabilities(one).argmax(axis=0)[one.real] for one in windows]
         counts = np.bincount(np.concatenate(named), minlength=n_classes)
-        is_fine = "edges" in options.weights and not options.smoothing
-        power = _REFINED_PRIOR_POWER if is_fine else _PRIOR_POWER
+        power = _SMOOTHED_PRIOR_POWER if options.smoothing else _PRIOR_POWER
         log_priors = power * np.log(counts / max(counts.sum(), 1) + 1e-3)
         return replace(segmenter, log_priors=log_priors.astype(np.float32)[:, None, None])
     # Self-training: broad regions show more of their variety than a stroke crosses.

@@ -42,7 +42,7 @@ from lookalike.segmentation.training_set import (
 from lookalike.segmentation.validation import Locks, cross_validate, scales_for
 from lookalike.segmentation.windows import SlidingWindow, windows
 
-_VERSION = 3  # raise it whenever the same strokes would give other masks
+_VERSION = 4  # raise it whenever the same strokes would give other masks
 LOCKS = "locks"
 """The key, among a set's options, of those that the user has locked."""
 _MOST_WINDOWS, _MOST_FIELDS_TRIED, _N_VIEWS = 48, 24, 3
@@ -240,12 +240,13 @@ class Trainer:
         )
         exposure = own if options.normalised else None
 
-        # Smoothed classes are told by their surroundings, so a network sees those rearranged too.
-        n_views = _N_VIEWS if 0 < options.smoothing < BROAD_SMOOTHING else 1
+        # Coarse classes are told by their surroundings, so the experts see those rearranged too.
+        is_coarse = options.smoothing > 0 or options.scale > 1
+        n_views = _N_VIEWS if is_coarse and options.smoothing < BROAD_SMOOTHING else 1
 
         def at_pixels(one: Representation) -> Array:
             found = sampled_at(features.planes(window, exposure, one), pixels.places)
-            for view in range(1, n_views if one.is_slow else 1):
+            for view in range(1, n_views):
                 planes = features.planes(window, exposure, one, roll=(roll := view / n_views))
                 found[:, view::n_views] = sampled_at(
                     planes, (pixels.places[:, view::n_views] + roll) % 1

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 from scipy import ndimage
@@ -97,6 +98,13 @@ class TrainingSet:
         self._kept = kept = np.concatenate([own[_stratified(strokes[own], quota)] for own in each])
         self.owners, self.classes, self.strokes = owners[kept], classes[kept], strokes[kept]
         self.places = np.hstack([w.pixels.places for w in windows])[:, kept]
+
+    @cached_property
+    def weights(self) -> Array:
+        """(n_pixels,) which add up to 1. Every class counts alike, and within it every stroke."""
+        _, stroke, sizes = np.unique(self.strokes, return_inverse=True, return_counts=True)
+        shares = 1 / sizes[stroke]
+        return np.asarray(shares / np.bincount(self.classes, shares)[self.classes] / len(self.numbers))
 
     def class_levels(self) -> ClassLevels:
         levels = np.concatenate([w.levels for w in self.windows])[self._kept]

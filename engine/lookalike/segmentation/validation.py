@@ -10,7 +10,7 @@ import numpy as np
 from scipy.optimize import minimize
 
 from lookalike.classifiers.classifier import Classifier, Training
-from lookalike.classifiers.perceptron import balanced_weights, log_loss
+from lookalike.classifiers.perceptron import log_loss
 from lookalike.errors import LookalikeError, look_up
 from lookalike.images.pixels import Array
 from lookalike.images.planes import blurred, sampled_at, softmax
@@ -19,11 +19,12 @@ from lookalike.segmentation.experts import expert
 from lookalike.segmentation.segmenter import BROAD_SMOOTHING, Segmenter, SegmentOptions
 from lookalike.segmentation.training_set import LATTICE_STEP, TrainingSet
 
-SMOOTHINGS = (0, 4, 8, 16, 24)
+_REGION_SMOOTHING, _HARMLESS = 16, 1.25  # in working pixels, and a ratio of errors
+SMOOTHINGS = (0, 4, 8, _REGION_SMOOTHING, BROAD_SMOOTHING)
 # The log loss that an option must save, since the plainer one is the safer on other images.
 _PER_OCTAVE, _FOR_NORMALISING, _FOR_LEVELS = 0.06, 0.02, 0.1
 _AS_GOOD, _FLAWLESS = 0.01, 0.04  # of the paint
-_USUAL_WEIGHT, _WEIGHT_DECAY = 0.6, 0.02
+_USUAL_WEIGHT, _WEIGHT_DECAY, _LEAST_PROBABILITY = 0.6, 0.02, 0.03
 _LEAST_WEIGHT, _NEGLIGIBLE = 0.3, 0.02  # the first expert is the sharpest, and is never dropped
 _LEAST_SIDE, _AMPLE_SIDE, _MOST_SCALE = 256, 360, 8
 
@@ -69,8 +70,17 @@ class Locks(NamedTuple):
         return bool(self.experts) and None not in (*self, *self.experts.values())
 
 
+def _log_loss(probabilities: Array, painted: TrainingSet) -> float:
+    """Return a bounded log loss.
+
+    A stroke is often painted just where the present options fail. If its loss had no bound, it
+    could overturn them alone.
+    """
+    return log_loss(probabilities + _LEAST_PROBABILITY, painted.classes, painted.weights)
+
+
 def _stack(
-    scores: Mapping[str, Array], classes: Array, locks: Locks
+    scores: Mapping[str, Array], painted: TrainingSet, locks: Locks
 ) -> tuple[float, dict[str, float]]:
     """Weigh each expert's (n_classes, n_pixels) log-odds. Return the penalised log loss too.
 
@@ -78,14 +88,16 @@ def _stack(
     gradually as strokes are added, and an expert fades before it is dropped.
     """
     stack, names = np.array(list(scores.values())), list(scores)
-    weights, truth = balanced_weights(classes), np.eye(stack.shape[1])[classes].T
+    truth = np.eye(stack.shape[1])[painted.classes].T
     costs = np.array([expert(name).penalty for name in names]) / _USUAL_WEIGHT
 
     def loss(mix: Array) -> tuple[float, Array]:
         found = softmax(np.tensordot(mix, stack, 1))
-        slopes = np.tensordot(stack, (found - truth) * weights, 2)
+        right = (found * truth).sum(axis=0)
+        pulls = painted.weights * right / (right + _LEAST_PROBABILITY)
+        slopes = np.tensordot(stack, (found - truth) * pulls, 2)
         penalty = float(costs @ mix + _WEIGHT_DECAY / 2 * mix @ mix)
-        return log_loss(found, classes, weights) + penalty, slopes + costs + _WEIGHT_DECAY * mix
+        return _log_loss(found, painted) + penalty, slopes + costs + _WEIGHT_DECAY * mix
 
     def bounds(name: str) -> tuple[float, float]:
         if fixed := locks.experts.get(name):
@@ -112,7 +124,7 @@ def cross_validate(
     Returns:
         The penalised log loss, by which other scales can be compared with it; and the options.
     """
-    (folds, _), classes, n_classes = painted.folds(), painted.classes, len(painted.numbers)
+    (folds, left_out), classes, n_classes = painted.folds(), painted.classes, len(painted.numbers)
     if len(held := np.unique(folds).tolist()) < 2:
         return math.inf, start
     names = list(dict.fromkeys(name for ensemble in ensembles for name in ensemble))
@@ -132,7 +144,7 @@ def cross_validate(
             samples[name][:, folds == fold].T
         ).scores.T
 
-    tried = (_stack({name: scores[name] for name in some}, classes, locks) for some in ensembles)
+    tried = (_stack({name: scores[name] for name in some}, painted, locks) for some in ensembles)
     loss, weights = min(tried, key=lambda pair: pair[0])
     plain = softmax(np.sum([weight * scores[name] for name, weight in weights.items()], axis=0))
     options = replace(start, weights=weights)
@@ -146,12 +158,14 @@ def cross_validate(
         for f in held
     }
     smoothed = _smoothed(painted, folds, by_fold, plain, progress)
-    errors = (smoothed.argmax(axis=1) != classes) @ (balance := balanced_weights(classes))
-    alone = {name: float((one.argmax(axis=0) != classes) @ balance) for name, one in scores.items()}
+    errors = (smoothed.argmax(axis=1) != classes) @ painted.weights
+    alone = {name: float((one.argmax(axis=0) != classes) @ painted.weights) for name, one in scores.items()}
     if locks.smoothing is None:
         blurry = _broad_expert(weights, alone) if errors[-1] <= _FLAWLESS else None
-        place = len(errors) - 1 if blurry else _least_smoothing(errors)
-        before, after = (log_loss(smoothed[n], classes, balance) for n in (0, place))
+        # The broadest brings self-training, which pays only where the strokes show little variety.
+        broad = BROAD_SMOOTHING if left_out == "strokes" else _REGION_SMOOTHING
+        place = SMOOTHINGS.index(broad) if blurry else _best_smoothing(errors)
+        before, after = (_log_loss(smoothed[n], painted) for n in (0, place))
         loss, options = loss + min(after - before, 0), replace(options, smoothing=SMOOTHINGS[place])
         # One expert that suffices leads: with nothing left to explain, the others add only bias.
         leader = blurry or ("brightness" if alone.get("brightness", 1) <= _AS_GOOD else None)
@@ -160,9 +174,8 @@ def cross_validate(
             options = replace(options, weights=sharpest | {leader: max(weights.get(leader, 0), 1)})
     # Between equals, take the exposure under which each class has one brightness in all images.
     loss += _FOR_LEVELS * alone.get("brightness", 0)
-    return loss + _PER_OCTAVE * math.log2(
-        start.scale
-    ) + _FOR_NORMALISING * start.normalised, options
+    per_octave = _PER_OCTAVE / (2 if options.smoothing == _REGION_SMOOTHING else 1)
+    return loss + per_octave * math.log2(start.scale) + _FOR_NORMALISING * start.normalised, options
 
 
 def _smoothed(
@@ -195,8 +208,13 @@ def _broad_expert(weights: Mapping[str, float], errors: Mapping[str, float]) -> 
     return name if errors[name] < sharp - 2 * _AS_GOOD else None
 
 
-def _least_smoothing(errors: Array) -> int:
-    """Take the least that does about as well as any. A broad one must win clearly."""
-    is_broad = np.array(SMOOTHINGS) >= BROAD_SMOOTHING
-    errors = errors + _FLAWLESS * (is_broad & (errors > _FLAWLESS))
-    return int(np.argmax(errors <= errors.min() + _AS_GOOD))
+def _best_smoothing(errors: Array) -> int:
+    """Choose among `SMOOTHINGS`, given the share of the left-out paint that each gets wrong.
+
+    Smoothing multiplies the errors on fine classes. Where it does not, and single pixels are often
+    wrong, the classes are regions, and it removes more false patches than the paint can show.
+    """
+    regional = SMOOTHINGS.index(_REGION_SMOOTHING)
+    if errors[0] > 2 * _AS_GOOD and errors[regional] < _HARMLESS * errors[0]:
+        return regional
+    return int(np.argmax(errors[:regional] <= errors[:regional].min() + _AS_GOOD))
