@@ -1,22 +1,26 @@
 """Segmenting, beside a random forest on scikit-image's features, which is ilastik's kind."""
 
 import time
+from dataclasses import replace
 
 import numpy as np
 from PIL import Image
 from PySide6.QtCore import QPoint
 from PySide6.QtWidgets import QApplication
+from scipy import ndimage
 from scipy.stats import binomtest
 from skimage.feature import multiscale_basic_features
 from sklearn.ensemble import RandomForestClassifier
+from sklearn.metrics import jaccard_score
 
 import lookalike
 from benchmarks import painted
 from benchmarks.common import apart, milliseconds, parser, peak_memory, scratch_home, timed
 from benchmarks.window import click, pause, run_until
 from lookalike import Progress
-from lookalike.items.fields import Field
-from lookalike.segmentation import ObjectOptions, scores_in_words
+from lookalike.items.fields import Field, fields_of
+from lookalike.jobs import final
+from lookalike.segmentation import PREVIOUS, MaskSource, ObjectOptions, scores_in_words, segmenting
 from lookalike.segmentation.applying import segment_field
 from lookalike.segmentation.training import Trainer
 from lookalike_gui.window import Window, prepare_application
@@ -90,8 +94,35 @@ def material(data, name):
 def report_materials(data):
     for name in MATERIALS:
         report_iou(name, *material(data, name))
-    pictures, truth, strokes = zip(*map(painted.layers, range(20, 28)), strict=True)
-    report_iou("made-up layers", pictures, strokes[:4], np.array(truth[4:]))
+
+
+def add_correction(masks, truth, strokes):
+    """Paint a stroke of the true class through the middle of the widest wrong region."""
+    depths = np.array([ndimage.distance_transform_edt(np.pad(w, 1)) for w in masks != truth])
+    place, row, column = np.unravel_index(depths[:, 1:-1, 1:-1].argmax(), truth.shape)
+    box = place, slice(max(row - 4, 0), row + 5), slice(max(column - 30, 0), column + 30)
+    strokes[box][truth[box] == truth[place, row, column]] = truth[place, row, column]
+
+
+def report_steadiness(_):
+    """Correct three made-up pictures stroke by stroke, as in the window, and score two others."""
+    for make in (painted.precipitates, painted.layers, painted.coatings):
+        pictures, truth, strokes = map(np.array, zip(*map(make, range(20, 25)), strict=True))
+        trainer, previous, ious = Trainer(), {}, []
+        with scratch_home() as home, indexed(home, pictures) as collection:
+            for _ in range(6):
+                given = dict(zip(collection.items, strokes[:3], strict=False))
+                given = replace(collection.strokes.resolve(given, Progress()), options=previous)
+                options = trainer.choose(given, Progress())
+                previous = {PREVIOUS: [options.scale, options.normalised]}
+                source, fields = MaskSource.of_strokes(given), fields_of(collection.items)
+                found = final(segmenting(collection, source, fields, Progress(), options))
+                masks = np.array([found.mask(image) for image in found.images])
+                ious.append(
+                    100 * jaccard_score(truth[3:].ravel(), masks[3:].ravel(), average="macro")
+                )
+                add_correction(masks[:3], truth[:3], strokes)
+        print(f"made-up {make.__name__}: mean IoU after each stroke {np.round(ious, 1)}")
 
 
 def report_intervals(found, truth, n_trials=200):
@@ -193,17 +224,20 @@ def report_window(data):
         window.start(collection.folder)
         window.show_workspace("Segment")
         canvas, jobs, waits = window.workspace("Segment").painter.canvas, window.state.jobs, []
+        costs = []
         pause(2)
         for place in range(12):
             run_until(lambda: not jobs.running)
-            began = time.perf_counter()
+            began, used = time.perf_counter(), time.process_time()
             click(canvas, canvas.rect().center() + QPoint(15 * place, 0))
             run_until(lambda: "outline" in jobs.running)
             run_until(lambda: "outline" not in jobs.running or "options" in jobs.running)
             canvas.repaint()
             waits.append(time.perf_counter() - began)
+            costs.append(time.process_time() - used)
         window.close()
     print(f"from a stroke to the whole image's outlines: {milliseconds(waits)}")
+    print(f"  in processor time, on all cores together: {milliseconds(costs)}")
     print(f"  {np.median(waits) / forest:.2f} times the forest's {forest:.2f} s, features included")
 
 
@@ -231,6 +265,7 @@ def main():
     parts = {
         "materials": report_materials,
         "saved": report_saved,
+        "steadiness": report_steadiness,
         "mosaics": report_mosaics,
         "speed": report_speed,
         "window": report_window,

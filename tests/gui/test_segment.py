@@ -72,21 +72,21 @@ def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
     user.click(page.classes.rename)
     user.name("<b>Oxide")
     user.click(page.measure)
-    assert [c.item.id[4] for c in measured.grid.cells] == ["d", "c", "b", "a"]
-    user.choose(measured.shown, "<b>Oxide")
-    assert [c.item.id[4] for c in measured.grid.cells] == ["a", "b", "c", "d"]
-    assert measured.plot.bars.opts["height"] == pytest.approx([43.75, 68.75], abs=3)
-    assert "<b>Oxide: 7" in measured.details.measures.text()
+    assert [c.item.id[4] for c in measured.results.grid.cells] == ["d", "c", "b", "a"]
+    user.choose(measured.results.shown, "<b>Oxide")
+    assert [c.item.id[4] for c in measured.results.grid.cells] == ["a", "b", "c", "d"]
+    assert measured.results.shares_plot.bars.opts["height"] == pytest.approx([43.75, 68.75], abs=3)
+    assert "<b>Oxide: 7" in measured.results.details.measures.text()
     for entry, name in (("A report", "r.html"), ("Each class", "c.csv"), ("Masks for napari", "m")):
         user.answer_dialogs(tmp_path / name)
         user.pick(measured.export, entry)
         assert (tmp_path / name).exists()
     assert np.asarray(Image.open(tmp_path / "m/old/a.png")).shape == (96, 128)
-    user.click(measured.details.paint)
+    user.click(measured.results.details.paint)
     user.drag(page.canvas, (0.8, 0.5))
     user.launch()
     measured = user.open_tab("Segment", "Measure")
-    assert (len(measured.grid.cells), measured.stale.isVisible()) == (4, True)
+    assert (len(measured.results.grid.cells), measured.stale.isVisible()) == (4, True)
     user.click(measured.start)
     assert not measured.stale.isVisible()
     page = user.open_tab("Segment", "Paint")
@@ -165,6 +165,7 @@ def test_options_that_are_set_or_locked_outlast_a_stroke(user, segment):
     locked = model.options
     user.drag(page.canvas, (0.7, 0.2), (0.7, 0.6))
     assert (model.options, segment.sets.now.options["locks"]) == (locked, locked.locks)
+    assert segment.sets.now.options["previous"] == [locked.scale, locked.normalised]
     user.snap("segment options")
 
 
@@ -189,15 +190,18 @@ def particles(user, tmp_path):
 @pytest.mark.slow
 def test_objects_are_split_plotted_scored_and_kept_with_the_segmenter(user, particles, tmp_path):
     page = particles.measurer
-    user.choose(page.shown, "Class 2")
+    user.choose(page.results.shown, "Class 2")
     user.click(page.objects.fold.toggle)
     user.tick(page.objects.split)
     assert [one.counts["Class 2"] for one in page.found.images] == [2, 2]
-    assert "D10 19." in page.percentiles.text()
-    plot = page.sizes_plot
+    assert "D10 19." in page.results.percentiles.text()
+    plot = page.results.sizes_plot
     place = plot.view.mapFromScene(plot.item.vb.mapViewToScene(QPointF(plot.edges[-2:].mean(), 20)))
     user.click(plot.view.viewport(), place)
-    assert (page.title.text(), len(page.grid.cells)) == ("2 objects of that size", 1)
+    assert (page.results.title.text(), len(page.results.grid.cells)) == (
+        "2 objects of that size",
+        1,
+    )
     user.answer_dialogs(tmp_path / "truth")
     user.click(page.score)
     assert "4 objects for 4" in page.checked.text()
@@ -211,7 +215,7 @@ def test_objects_are_split_plotted_scored_and_kept_with_the_segmenter(user, part
     assert [(one.counts["Class 2"], one.unfamiliar) for one in page.found.images[:2]] == [
         (2, False)
     ] * 2
-    assert "Unfamiliar" in [cell.note[0] for cell in page.grid.cells]
+    assert "Unfamiliar" in [cell.note[0] for cell in page.results.grid.cells]
 
 
 def test_a_point_count_takes_one_key_for_each_point(user, particles):

@@ -113,7 +113,7 @@ def match_files(folder: Path, fields: Sequence[Field], progress: Progress) -> di
     return matched
 
 
-class Painted(NamedTuple):
+class LabelImage(NamedTuple):
     """One field's upright class numbers, as a caller gave them."""
 
     field: Field
@@ -128,7 +128,7 @@ class Painted(NamedTuple):
     """The fingerprint of the picture that they were exported from."""
 
     @classmethod
-    def of_array(cls, field: Field, array: Array) -> "Painted":
+    def of_array(cls, field: Field, array: Array) -> "LabelImage":
         name = f"The array for {field.id}"
         return cls(field, class_numbers(np.asarray(array), name), name, is_bound=True)
 
@@ -141,7 +141,7 @@ class Painted(NamedTuple):
             )
 
 
-def read_folder(folder: Path, fields: Sequence[Field], progress: Progress) -> Iterator[Painted]:
+def read_folder(folder: Path, fields: Sequence[Field], progress: Progress) -> Iterator[LabelImage]:
     """Read the files of strokes or masks in a folder. `fields` include the excluded ones."""
     matched = match_files(folder, outside(fields, folder), progress)
     for done, (field, path) in enumerate(matched.items()):
@@ -157,13 +157,13 @@ def read_folder(folder: Path, fields: Sequence[Field], progress: Progress) -> It
             numbers = turned if field.fits(turned.shape) else numbers
         is_bound = facts is not None and facts.content == field.content and not facts.stamp
         is_exported = bool(facts and facts.set_key and facts.digest == digest_of(stored))
-        yield Painted(
+        yield LabelImage(
             field, numbers, str(path), is_bound, is_exported, facts.stamp if facts else ""
         )
 
 
 def checked_strokes(
-    given: Iterable[Painted], zero_is_class: bool, is_trusted: bool
+    given: Iterable[LabelImage], zero_is_class: bool, is_trusted: bool
 ) -> tuple[dict[int, str], dict[Field, Strokes]]:
     """Pack some paint, and name its classes. Unless it is trusted, refuse what would mislead."""
     strokes, used = dict[Field, Strokes](), set[int]()
@@ -279,12 +279,16 @@ class ExportFolder:
         self,
         field: Field,
         numbers: Array,
+        record: str,
         *,
         stamp: str = "",
         turned: bool = False,
         unfamiliar: bool = False,
     ) -> None:
-        """Write a field's upright class numbers. If `turned`, they lie as its file stores it."""
+        """Write a field's upright class numbers, with the record of how they were made.
+
+        If `turned`, they lie as its file stores it.
+        """
         orientation = field.read_orientation() if turned else 1
         path, stored = self._paths[field], np.ascontiguousarray(as_stored(numbers, orientation))
         name = path.relative_to(self._root).as_posix()
@@ -292,7 +296,7 @@ class ExportFolder:
             name, field.content, digest_of(stored), self._set_key, stamp, orientation, unfamiliar
         )
         pixel = field.pixel_sides(numbers.shape) if field.item.pixel_size else None
-        write_file(path, encode_mask(stored, self._format, pixel, facts))
+        write_file(path, encode_mask(stored, self._format, pixel, facts, record))
 
     def remove_outdated(self, written: Sequence[Field]) -> None:
         """Remove what was written earlier under other names, or for strokes that are erased."""

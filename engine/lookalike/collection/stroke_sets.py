@@ -19,8 +19,9 @@ from lookalike.collection.annotation_transfer import (
     find_page,
 )
 from lookalike.collection.current_items import CurrentItems
-from lookalike.collection.stroke_files import ExportFolder, Painted, checked_strokes, read_folder
+from lookalike.collection.stroke_files import ExportFolder, LabelImage, checked_strokes, read_folder
 from lookalike.errors import LookalikeError, require_name
+from lookalike.exporting import provenance
 from lookalike.images.pixels import Array
 from lookalike.io.label_images import MAX_CLASSES, MAX_NUMBER, Strokes
 from lookalike.items.anchor import Anchor
@@ -201,10 +202,10 @@ class StrokeSets:
         trust_strokes: bool = False,
     ) -> StrokeSet:
         """Find a saved set, or read and check strokes that are not saved. See `segment`."""
-        found: Iterable[Painted]
+        found: Iterable[LabelImage]
         if isinstance(given, Mapping):
             fields = map(Field.of, self._items.resolve(given))
-            found = map(Painted.of_array, fields, given.values())
+            found = map(LabelImage.of_array, fields, given.values())
         elif not isinstance(given, str | os.PathLike):
             raise LookalikeError("Give strokes as a folder, a set's name, or arrays by item.")
         elif folder := self.folder_meant(given):
@@ -216,7 +217,7 @@ class StrokeSets:
         classes, strokes = checked_strokes(found, zero_is_class, trust_strokes)
         return StrokeSet("", classes, strokes, key="files")
 
-    def _bound(self, one: Painted) -> Painted:
+    def _bound(self, one: LabelImage) -> LabelImage:
         """Carry an exported file's strokes through any edit of its picture, or else refuse it."""
         if one.is_bound or not one.stamp:
             return one
@@ -245,7 +246,9 @@ class StrokeSets:
         )
         for own, painted in one.strokes.items():
             shape = painted.shape if own.fits(painted.shape) else own.shape
-            target.write(own, painted.dense(shape, one.classes), stamp=self.stamp(own))
+            target.write(
+                own, painted.dense(shape, one.classes), provenance(None), stamp=self.stamp(own)
+            )
         target.remove_outdated(list(one.strokes))
 
     def change(self, one: StrokeSet, **changes: Any) -> Change | None:
@@ -273,9 +276,11 @@ class StrokeSets:
 
         return self._edit(one, rename, dab, own)
 
-    def paint(self, one: StrokeSet, dab: Dab, number: int) -> Change | None:
-        """Add a stroke of a class to what is stored. The number 0 erases."""
-        return self._edit(one, lambda now: now, dab, number)
+    def paint(self, one: StrokeSet, dab: Dab, number: int, **options: Any) -> Change | None:
+        """Store a stroke of a class, and any of the set's options with it. The number 0 erases."""
+        return self._edit(
+            one, lambda now: replace(now, options={**now.options, **options}), dab, number
+        )
 
     def _edit(
         self,

@@ -12,6 +12,7 @@ from zipfile import ZipFile
 
 from lookalike import __version__
 from lookalike.exporting.calls import PythonWriter, parts
+from lookalike.io.encode import KEYWORD as KEYWORD
 from lookalike.networks.catalogue import MODELS
 from lookalike.networks.installed import is_installed
 from lookalike.representations.added import AddedEmbedding
@@ -20,8 +21,6 @@ from lookalike.representations.registry import list_representations
 from lookalike.settings import SearchSettings
 from lookalike.writing import note_export, writing
 
-KEYWORD = "Lookalike"
-"""The name of the record's text chunk in a PNG file."""
 SIDECAR = ".lookalike.json"
 """It follows the name of a CSV file in that of its record."""
 _FOOTER = b"\n<footer>"

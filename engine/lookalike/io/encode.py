@@ -22,6 +22,8 @@ _THUMBNAIL_PIXELS = 192 * 192
 _THUMBNAIL_SIDE, _THUMBNAIL_QUALITY = 320, 82
 _ANIMATION_SIDE, _ANIMATION_FRAMES = 256, 50
 STAMP = "Made by Lookalike"
+KEYWORD = "Lookalike"
+"""The name of the text chunk in which a PNG file records how it was made."""
 
 
 def encode_thumbnail(pixels: Pixels) -> bytes:

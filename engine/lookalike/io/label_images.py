@@ -20,7 +20,7 @@ from PIL.TiffImagePlugin import TiffImageFile
 from lookalike.errors import ImageError, LookalikeError
 from lookalike.images.pixels import Array, resize
 from lookalike.io.decode import reason_for
-from lookalike.io.encode import STAMP
+from lookalike.io.encode import KEYWORD, STAMP
 from lookalike.io.formats.pillow import open_image
 from lookalike.io.raster import check_size
 
@@ -32,7 +32,7 @@ _turns, _places = np.divmod(np.arange(MAX_NUMBER), len(_COLOURS))
 _tints = np.array([ImageColor.getrgb(c) for c in _COLOURS])[_places] * 0.65 ** (_turns[:, None] % 3)
 PALETTE = np.vstack([[0, 0, 0], _tints]).astype(np.uint8)
 """(256, 3): each class number's colour."""
-_KEYWORD, _PRIVATE_TAG, _ORIENTATION_TAG = "lookalike", 65432, 274
+_PROVENANCE_KEY, _PRIVATE_TAG, _ORIENTATION_TAG = "lookalike", 65432, 274
 _SHALLOW = {"L;2": 85, "L;4": 17}  # what Pillow multiplies such PNG files' values by
 
 
@@ -159,7 +159,9 @@ def read_provenance(path: Path) -> Provenance | None:
     ):
         image = open_image(file, ["PNG", "TIFF"])
         tags = image.tag_v2 if isinstance(image, TiffImageFile) else {}
-        return Provenance(**json.loads(tags.get(_PRIVATE_TAG) or image.info.get(_KEYWORD, "")))
+        return Provenance(
+            **json.loads(tags.get(_PRIVATE_TAG) or image.info.get(_PROVENANCE_KEY, ""))
+        )
     return None
 
 
@@ -168,6 +170,7 @@ def encode_mask(
     format: str = "png",
     pixel: tuple[float, float] | None = None,
     provenance: Provenance | None = None,
+    record: str = "",
 ) -> bytes:
     """Make a file in one of the formats of `MASK_SUFFIXES`.
 
@@ -176,11 +179,13 @@ def encode_mask(
         format: Only "tiff" states the size of a pixel.
         pixel: The height and width of an upright pixel, in metres.
         provenance: What the file is to say of itself.
+        record: How it was made, for a reader. ImageJ shows a TIFF file's under Show Info.
     """
     buffer, facts = io.BytesIO(), json.dumps(provenance._asdict()) if provenance else ""
     if format != "tiff":
         image, text = Image.fromarray(numbers), PngInfo()
-        text.add_text(_KEYWORD, facts)
+        text.add_text(_PROVENANCE_KEY, facts)
+        text.add_text(KEYWORD, record)
         if not (provenance and provenance.set_key):  # which would let any export replace strokes
             text.add_text("comment", STAMP)
         if format == "indexed":
@@ -197,7 +202,7 @@ def encode_mask(
         compression="zlib",
         software=STAMP,
         resolution=(down, across) if orientation > 4 else (across, down),  # 5 to 8 transpose
-        metadata={"unit": "um"} if pixel else {},
+        metadata={"Info": record} | ({"unit": "um"} if pixel else {}),
         extratags=[
             (_ORIENTATION_TAG, "H", 1, orientation, True),
             (_PRIVATE_TAG, "s", 0, facts, True),

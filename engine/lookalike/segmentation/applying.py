@@ -24,13 +24,14 @@ from lookalike.items.fields import Field, fields_of
 from lookalike.jobs import Cluster, Progress, final, run_tasks, serial_blas
 from lookalike.segmentation.experts import require_experts
 from lookalike.segmentation.features import FieldFeatures
-from lookalike.segmentation.mask_store import MaskStore, Measured
+from lookalike.segmentation.mask_source import MaskSource
+from lookalike.segmentation.mask_store import MaskStore, MeasuredMask
 from lookalike.segmentation.objects import ObjectOptions, measure_mask
-from lookalike.segmentation.results import MaskSource, Segmentation
+from lookalike.segmentation.results import Segmentation
 from lookalike.segmentation.segmenter import Segmenter, SegmentOptions
 from lookalike.segmentation.segmenter_files import decode_segmenter, encode_segmenter
 from lookalike.segmentation.training import LOCKS, Trainer
-from lookalike.segmentation.validation import Locks
+from lookalike.segmentation.validation import LockedOptions
 
 _LARGE = 4_000_000  # pixels; larger images go one at a time, with their windows spread instead
 _CACHE_BYTES = 200_000_000
@@ -39,7 +40,7 @@ _LOST = "its mask was lost, as when the index is rebuilt meanwhile; segment it a
 
 Task = tuple[Field, list[Array]]
 """A field, with its stored mask and scores if only its objects are to be measured again."""
-Outcome = tuple[Field, Measured | str]
+Outcome = tuple[Field, MeasuredMask | str]
 """A field with its results, or with why it failed."""
 
 
@@ -93,7 +94,7 @@ def segment(
         painted = collection.strokes.resolve(strokes, progress, **checks)
         painted = replace(painted, rule=rule or painted.rule)
         if options is not None:
-            require_experts(Locks.of(options).experts, painted.rule)
+            require_experts(LockedOptions.of(options).experts, painted.rule)
             painted = replace(painted, options={**painted.options, LOCKS: dict(options)})
         if folder := collection.strokes.folder_meant(strokes):
             fields = outside(fields, folder)
@@ -176,7 +177,7 @@ def _outcomes(
 
 
 def _find_mask(segmenter: Segmenter, field: Field, progress: Progress) -> tuple[Array, Array]:
-    """Return a field's mask, with its margin, and the `scores` of `Measured`."""
+    """Return a field's mask, with its margin, and the `scores` of `MeasuredMask`."""
     reading = {
         **segmenter.reading,
         "common": tuple(r and tuple(r) for r in segmenter.reading["common"]),
@@ -205,6 +206,8 @@ def segment_field(
         else:
             mask, scores = _find_mask(segmenter, field, progress or Progress())
             data = np.frombuffer(encode_mask(mask), np.uint8)[None]
-        return field, Measured(data, scores, *measure_mask(mask, field, segmenter.numbers, options))
+        return field, MeasuredMask(
+            data, scores, *measure_mask(mask, field, segmenter.numbers, options)
+        )
     except (ImageError, MemoryError) as error:
         return field, reason_for(error)

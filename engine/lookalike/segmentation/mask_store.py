@@ -18,7 +18,7 @@ from lookalike.store.index import IndexStore
 _KEPT_SECONDS = 24 * 3600
 
 
-class Measured(NamedTuple):
+class MeasuredMask(NamedTuple):
     """All that is stored of one field. Lengths are in widths of a full-size pixel."""
 
     mask: Array
@@ -75,7 +75,7 @@ class MaskStore:
     def failures(self) -> dict[str, str]:
         return dict(self.index.fact(self._kind("failures"), {}))
 
-    def put(self, field: Field, measured: Measured) -> None:
+    def put(self, field: Field, measured: MeasuredMask) -> None:
         parts = measured._asdict().items()
         self.index.put_features([], {(self._kind(p, field), field.key): one for p, one in parts})
 
@@ -87,14 +87,14 @@ class MaskStore:
 
     def unfinished(self, fields: Sequence[Field]) -> list[Field]:
         lacking = set()
-        for part in Measured._fields:
+        for part in MeasuredMask._fields:
             for kind, some in self._by_kind(part, fields):
                 done = self.index.described(kind)
                 lacking |= {field for field in some if field.key not in done}
         return [field for field in fields if field in lacking]
 
     def many(self, part: str, fields: Sequence[Field]) -> dict[Field, Array]:
-        """Return one of the parts of `Measured`, for those fields that have it."""
+        """Return one of the parts of `MeasuredMask`, for those fields that have it."""
         result: dict[Field, Array] = {}
         for kind, some in self._by_kind(part, fields):
             found = self.index.features(kind, [field.key for field in some])

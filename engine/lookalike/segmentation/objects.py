@@ -170,7 +170,7 @@ def layer_thickness(region: Array, sides: tuple[float, float]) -> tuple[float, f
 def measure_mask(
     mask: Array, field: Field, numbers: Sequence[int], options: ObjectOptions
 ) -> tuple[Array, Array]:
-    """Return the `objects` and the `totals` of `Measured`, for a mask with its field's margin."""
+    """Return `MeasuredMask`'s `objects` and `totals`, for a mask with its field's margin."""
     down, across = field.reduction(mask.shape)
     top, right, bottom, left = (round(side / down) for side in field.item.margin)
     inner, sides = (

@@ -1,13 +1,11 @@
-"""What segmenting starts from, and what it found."""
+"""What segmenting found, image by image and pooled."""
 
-import hashlib
 import math
 import os
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from itertools import islice
 from pathlib import Path
 from typing import Any
 
@@ -15,65 +13,33 @@ import numpy as np
 
 from lookalike.collection.collection import Collection
 from lookalike.collection.indexing.scan import Problem
-from lookalike.collection.stroke_files import ExportFolder, read_folder, write_file
-from lookalike.collection.stroke_sets import StrokeSet
 from lookalike.errors import LookalikeError, look_up, require_count
 from lookalike.images.pixels import Array
-from lookalike.io.label_images import MASK_SUFFIXES, Strokes, decode_mask
+from lookalike.io.label_images import decode_mask
 from lookalike.items.fields import Field, fields_of
 from lookalike.items.item import Item, natural_key
-from lookalike.jobs import Progress, run_tasks
+from lookalike.jobs import Progress
 from lookalike.notebook import Rows, Tabular
 from lookalike.segmentation import exports
-from lookalike.segmentation.accuracy import (
+from lookalike.segmentation.mask_source import MaskSource
+from lookalike.segmentation.mask_store import MaskStore
+from lookalike.segmentation.novelty_detection import UNFAMILIAR_SHARE
+from lookalike.segmentation.objects import Objects, pooled
+from lookalike.segmentation.point_count import (
+    ANSWERS,
     LEAST_POINTS,
     N_POINTS,
-    ClassScore,
     Estimate,
     RandomPoint,
     corrected_shares,
-    random_draws,
+    draw_points,
 )
-from lookalike.segmentation.mask_store import MaskStore
-from lookalike.segmentation.novelty_detection import UNFAMILIAR_SHARE
-from lookalike.segmentation.objects import ObjectOptions, Objects, measure_mask, pooled
+from lookalike.segmentation.scoring import ClassScore, score_masks
 from lookalike.segmentation.segmenter import Segmenter
 from lookalike.segmentation.segmenter_files import (
     decode_segmenter,
-    encode_segmenter,
-    is_segmenter,
-    read_segmenter,
 )
-from lookalike.segmentation.training import painted_pixel_size, strokes_key
 from lookalike.wording import counted
-
-OBJECTS, ANSWERS = "objects", "answers"
-"""The keys, among a set's options, of its `ObjectOptions` and of its point count's answers."""
-
-
-@dataclass(frozen=True)
-class MaskSource:
-    """What masks come from: some strokes, or a saved segmenter."""
-
-    strokes: StrokeSet
-    """For a saved segmenter, a set with its classes and no paint."""
-    version: str
-    """It changes whenever the masks would."""
-    pixel_size: float | None
-    objects: ObjectOptions
-    saved: bytes = field(default=b"", repr=False)
-
-    @classmethod
-    def of_strokes(cls, strokes: StrokeSet) -> "MaskSource":
-        objects = ObjectOptions(**strokes.options.get(OBJECTS, {}))
-        return cls(strokes, strokes_key(strokes), painted_pixel_size(strokes), objects)
-
-    @classmethod
-    def of_file(cls, path: str | os.PathLike[str]) -> "MaskSource":
-        segmenter, classes = decode_segmenter(data := read_segmenter(path), os.fspath(path))
-        strokes = StrokeSet(Path(path).name, classes, key="segmenter")
-        version = hashlib.sha256(data).hexdigest()[:16]
-        return cls(strokes, version, segmenter.pixel_size, segmenter.objects, data)
 
 
 @dataclass(frozen=True)
@@ -142,30 +108,17 @@ class Segmentation(Tabular):
         """Gather what is stored so far."""
         if (data := store.segmenter()) is None:
             raise LookalikeError("The index was rebuilt meanwhile. Segment the images again.")
-        segmenter, names = (
-            decode_segmenter(data, "The segmenter", to_run=False)[0],
-            source.strokes.classes,
-        )
+        segmenter, _ = decode_segmenter(data, "The segmenter", to_run=False)
+        names, failures = source.strokes.classes, store.failures()
         classes = {number: names[number] for number in segmenter.numbers if number in names}
-        (scores, totals), failures = (
-            (store.many(p, fields) for p in ("scores", "totals")),
-            store.failures(),
-        )
+        scores, totals = (store.many(part, fields) for part in ("scores", "totals"))
         done = [one for one in fields if one in scores and one in totals]
         images = [Segmented.of(one, scores[one], totals[one], classes) for one in done]
         failed = (one for one in fields if one not in totals and one.key in failures)
         problems = [Problem(one.id, failures[one.key]) for one in failed]
         problems += [Problem(one.id, one.reason) for one in source.strokes.unused]
-        return cls(
-            classes,
-            images,
-            problems,
-            store,
-            segmenter,
-            source,
-            fields,
-            fields_of(collection.excluded),
-        )
+        excluded = fields_of(collection.excluded)
+        return cls(classes, images, problems, store, segmenter, source, fields, excluded)
 
     @property
     def summary(self) -> str:
@@ -251,22 +204,7 @@ class Segmentation(Tabular):
             seed: Another one gives other points.
         """
         require_count("number of points", count, 1, 100_000)
-        by_image, found = defaultdict(list), {}
-        draws = random_draws([one.source for one in self.images], seed)
-        for turn, (place, where) in enumerate(islice(draws, count)):
-            by_image[place].append((turn, where))
-        for place, own in by_image.items():
-            mask = self.mask(image := self.images[place])
-            ends = np.count_nonzero(mask, axis=1).cumsum()
-            plane = image.item.layout.plane if image.item.picture.frames > 1 else ""
-            for turn, where in own:
-                row = int(np.searchsorted(ends, nth := int(where * ends[-1]), "right"))
-                column = int(np.flatnonzero(mask[row])[nth - ends[row]])
-                key = f"{image.source.content}/{plane}/{row},{column}"
-                found[turn] = RandomPoint(
-                    image.id, row, column, self.classes.get(mask[row, column], ""), key
-                )
-        return [found[turn] for turn in sorted(found)]
+        return draw_points(self, count, seed)
 
     def corrected(
         self, answers: Mapping[RandomPoint, str] | Sequence[tuple[RandomPoint, str]]
@@ -313,49 +251,7 @@ class Segmentation(Tabular):
                 scored, unless a class is named "0".
             progress: Reports on the work, and can cancel it.
         """
-        folder, numbers = Path(truth).expanduser(), list(self.classes)
-        zero = next((number for number, name in self.classes.items() if name == "0"), 0)
-        images, sums = {one.source: one for one in self.images}, np.zeros((len(numbers), 3))
-        measured: list[tuple[float | None, list[Objects]]] = []
-        for one in read_folder(folder, [*self.fields, *self.excluded], progress or Progress()):
-            one.require_size()
-            if (image := images.get(one.field)) is None:
-                continue
-            ours = self.mask(image)
-            true = Strokes.of(np.where(one.numbers, one.numbers, zero)).dense(
-                (len(ours), ours.shape[1])
-            )
-            if strangers := set(np.unique(true).tolist()) - {0, *numbers}:
-                raise LookalikeError(
-                    f"{one.name} holds {min(strangers)}, which is no class's number."
-                )
-            ours, true = ours * (true > 0), true * (ours > 0)
-            sums += [
-                [np.sum(x) for x in ((ours == n) & (true == n), ours == n, true == n)]
-                for n in numbers
-            ]
-            both = (
-                measure_mask(x, one.field, numbers, self.store.options)[0] for x in (ours, true)
-            )
-            measured.append((image.item.pixel_size, [Objects(*rows) for rows in both]))
-        if not sums.any():
-            raise LookalikeError(f"{folder} holds no class for any pixel that was segmented.")
-        is_physical = all(size for size, _ in measured)
-        pair = [
-            pooled(own[n].scaled((is_physical and size) or 1) for size, own in measured)
-            for n in (0, 1)
-        ]
-        scores, total = {}, float(sums[:, 1].sum())
-        for (number, name), (shared, found, real) in zip(
-            self.classes.items(), sums.tolist(), strict=True
-        ):
-            first, second = (objects.of_class(number) for objects in pair)
-            d1, d2 = (next(iter(own.diameter_percentiles([50])), None) for own in (first, second))
-            iou = shared / (found + real - shared) if found + real else 1.0
-            scores[name] = ClassScore(
-                iou, (found / total, real / total), (len(first.area), len(second.area)), (d1, d2)
-            )
-        return scores
+        return score_masks(self, Path(truth).expanduser(), progress or Progress())
 
     def save_segmenter(self, path: str | os.PathLike[str]) -> None:
         """Write the trained segmenter, which `segment` can apply to any collection.
@@ -363,12 +259,7 @@ class Segmentation(Tabular):
         Args:
             path: Where to write it. It replaces no file but an earlier segmenter.
         """
-        if (target := Path(path).expanduser()).exists() and not is_segmenter(target):
-            raise LookalikeError(
-                f"{path} is not a segmenter, and would be lost. Choose another name."
-            )
-        own = replace(self.segmenter, pixel_size=self.store.pixel_size, objects=self.store.options)
-        write_file(target, encode_segmenter(own, self.classes))
+        exports.save_segmenter(self, Path(path).expanduser())
 
     def save_masks(
         self,
@@ -387,17 +278,7 @@ class Segmentation(Tabular):
                 ignored, as in ImageJ. Otherwise they are upright.
             progress: Reports on the work, and can cancel it.
         """
-        look_up(MASK_SUFFIXES, format, "format")
-        target = ExportFolder(folder, self.fields, format, progress := progress or Progress())
-
-        def save(image: Segmented) -> None:
-            target.write(
-                image.source, self.mask(image), turned=as_stored, unfamiliar=image.unfamiliar
-            )
-
-        for done, _ in enumerate(run_tasks(save, self.images, progress), 1):
-            progress.report("Writing masks", done, len(self.images))
-        target.remove_outdated([image.source for image in self.images])
+        exports.save_masks(self, folder, format, as_stored, progress or Progress())
 
     def orientation_note(self, as_stored: bool) -> str:
         """Say which way the masks lie, if any image has an Orientation tag."""
@@ -452,15 +333,8 @@ class Segmentation(Tabular):
         yield "id", "label", "class", "share", "count", "doubt", "unfamiliar"
         for one in self.images:
             for name, share in one.shares.items():
-                yield (
-                    one.id,
-                    one.item.label,
-                    name,
-                    share,
-                    one.counts[name],
-                    one.doubt,
-                    one.unfamiliar,
-                )
+                own = name, share, one.counts[name]
+                yield one.id, one.item.label, *own, one.doubt, one.unfamiliar
 
 
 def stored_segmentation(collection: Collection, source: MaskSource) -> Segmentation | None:
@@ -470,8 +344,6 @@ def stored_segmentation(collection: Collection, source: MaskSource) -> Segmentat
     if not (source.saved or store.segmenter()):
         version, pixel_size = index.fact(f"masks of/{source.strokes.key}", latest)
         store = replace(store, version=version, pixel_size=pixel_size)
-    return (
-        Segmentation.of(store, source, fields_of(collection.items), collection)
-        if store.segmenter()
-        else None
-    )
+    if not store.segmenter():
+        return None
+    return Segmentation.of(store, source, fields_of(collection.items), collection)

@@ -75,7 +75,7 @@ class SegmentOptions:
         return {"experts": dict(self.weights)} | others
 
 
-class Piece(NamedTuple):
+class MaskPiece(NamedTuple):
     """A segmented part of a field. `place` is within its margin."""
 
     place: tuple[slice, slice]
@@ -160,7 +160,7 @@ class Segmenter:
         windows: Iterable[SlidingWindow],
         progress: Progress,
         keep: bool = True,
-    ) -> Iterator[Piece]:
+    ) -> Iterator[MaskPiece]:
         """Segment a field's windows, and yield each part at full size once it is complete."""
 
         exposure = self.levels.exposure(features.levels) if self.levels else None
@@ -189,7 +189,7 @@ class Segmenter:
                     )
                 totals = np.sum(tallies[:], axis=0).reshape(-1, 2)
                 novelty = max((n / max(total, 1) for n, total in totals.tolist()), default=0)
-                yield Piece(part.source, numbers, _doubt(best), novelty)
+                yield MaskPiece(part.source, numbers, _doubt(best), novelty)
 
 
 def _doubt(best: Array) -> Array:

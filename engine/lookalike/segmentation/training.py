@@ -26,7 +26,7 @@ from lookalike.segmentation.exposure import Exposure
 from lookalike.segmentation.features import FieldFeatures
 from lookalike.segmentation.segmenter import (
     BROAD_SMOOTHING,
-    Piece,
+    MaskPiece,
     Segmenter,
     SegmentOptions,
     fit_segmenter,
@@ -39,12 +39,15 @@ from lookalike.segmentation.training_set import (
     TrainingSet,
     draw_pixels,
 )
-from lookalike.segmentation.validation import Locks, cross_validate, scales_for
+from lookalike.segmentation.validation import LockedOptions, cross_validate, scales_for
 from lookalike.segmentation.windows import SlidingWindow, windows
 
 _VERSION = 4  # raise it whenever the same strokes would give other masks
 LOCKS = "locks"
 """The key, among a set's options, of those that the user has locked."""
+PREVIOUS = "previous"
+"""The key of the [scale, normalised] that were in use when the last stroke was painted."""
+_CLEAR_WIN = 0.05  # the log loss that others must save to replace those
 _MOST_WINDOWS, _MOST_FIELDS_TRIED, _N_VIEWS = 48, 24, 3
 
 
@@ -72,22 +75,24 @@ def _reading(strokes: StrokeSet) -> dict[str, Any]:
 
 def strokes_key(strokes: StrokeSet) -> str:
     """Name all that a set's masks depend on. The names of classes and of files are no part."""
-    size, locks = (
-        painted_pixel_size(strokes),
-        json.dumps(strokes.options.get(LOCKS) or {}, sort_keys=True),
+    size = painted_pixel_size(strokes)
+    given = json.dumps(
+        [strokes.options.get(key) or {} for key in (LOCKS, PREVIOUS)], sort_keys=True
     )
     painted = sorted(
         (field.key, one.digest, scale_ratio(field, size)) for field, one in strokes.strokes.items()
     )
     usable = [] if rule_problem(strokes.rule) else ensembles(strokes.rule)
     keys = sorted({expert(name).representation.key for name in chain(*usable)})
-    facts = _VERSION, keys, usable, list(strokes.counts), painted, locks, _reading(strokes)
+    facts = _VERSION, keys, usable, list(strokes.counts), painted, given, _reading(strokes)
     return hashlib.sha256(ascii(facts).encode()).hexdigest()[:16]
 
 
-def _trials(strokes: StrokeSet) -> tuple[Locks, list[tuple[str, ...]], list[SegmentOptions]]:
+def _trials(
+    strokes: StrokeSet,
+) -> tuple[LockedOptions, list[tuple[str, ...]], list[SegmentOptions]]:
     """Return the locks, the ensembles to try, and the options to start from, the plainest first."""
-    locks, usable = Locks.of(strokes.options.get(LOCKS) or {}), ensembles(strokes.rule)
+    locks, usable = LockedOptions.of(strokes.options.get(LOCKS) or {}), ensembles(strokes.rule)
     names = tuple(name for name in chain(*usable) if name in locks.experts)  # of this rule's
     locks = locks._replace(experts={name: locks.experts[name] for name in names})
     usable = [names] if names else usable
@@ -101,9 +106,13 @@ def _trials(strokes: StrokeSet) -> tuple[Locks, list[tuple[str, ...]], list[Segm
     return locks, usable, [SegmentOptions(weights, *pair, locks.smoothing or 0) for pair in pairs]
 
 
+def _is_previous(options: SegmentOptions, strokes: StrokeSet) -> bool:
+    return [options.scale, options.normalised] == strokes.options.get(PREVIOUS)
+
+
 def initial_options(strokes: StrokeSet) -> SegmentOptions:
     """Guess the options, so that there is something to see while they are being chosen."""
-    return _trials(strokes)[2][0]
+    return max(_trials(strokes)[2], key=lambda one: _is_previous(one, strokes))
 
 
 class Trainer:
@@ -136,7 +145,8 @@ class Trainer:
             with serial_blas():
                 painted = self._training_set(strokes, trial, wanted, progress)
                 found.append(cross_validate(painted, usable, trial, locks, progress))
-        return min(found, key=lambda pair: pair[0])[1]
+        losses = [loss - _CLEAR_WIN * _is_previous(one, strokes) for loss, one in found]
+        return found[int(np.argmin(losses))][1]
 
     def fit(self, strokes: StrokeSet, options: SegmentOptions, progress: Progress) -> Segmenter:
         require_two_classes(strokes)
@@ -152,7 +162,7 @@ class Trainer:
         field: Field,
         centre: tuple[float, float],
         progress: Progress,
-    ) -> Iterator[Segmenter | Piece]:
+    ) -> Iterator[Segmenter | MaskPiece]:
         """Fit a segmenter and yield it; then a field's pieces, outwards from (y, x) in shares."""
         yield (segmenter := self.fit(strokes, options, progress))
         features = self._features(field, segmenter.channels)

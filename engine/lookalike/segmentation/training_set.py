@@ -104,7 +104,9 @@ class TrainingSet:
         """(n_pixels,) which add up to 1. Every class counts alike, and within it every stroke."""
         _, stroke, sizes = np.unique(self.strokes, return_inverse=True, return_counts=True)
         shares = 1 / sizes[stroke]
-        return np.asarray(shares / np.bincount(self.classes, shares)[self.classes] / len(self.numbers))
+        return np.asarray(
+            shares / np.bincount(self.classes, shares)[self.classes] / len(self.numbers)
+        )
 
     def class_levels(self) -> ClassLevels:
         levels = np.concatenate([w.levels for w in self.windows])[self._kept]

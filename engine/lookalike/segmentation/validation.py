@@ -36,7 +36,7 @@ def scales_for(side: float) -> list[float]:
     return [2.0**n for n in range(_MOST_SCALE.bit_length()) if side / 2**n >= _LEAST_SIDE]
 
 
-class Locks(NamedTuple):
+class LockedOptions(NamedTuple):
     """The options that the user has set. Cross-validation chooses the others."""
 
     experts: Mapping[str, float | None] = {}
@@ -46,7 +46,7 @@ class Locks(NamedTuple):
     smoothing: int | None = None
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Locks":
+    def of(cls, given: Mapping[str, Any]) -> "LockedOptions":
         """Check options as `segment` takes them."""
         for name in given:
             look_up(cls._field_defaults, name, "option")
@@ -80,7 +80,7 @@ def _log_loss(probabilities: Array, painted: TrainingSet) -> float:
 
 
 def _stack(
-    scores: Mapping[str, Array], painted: TrainingSet, locks: Locks
+    scores: Mapping[str, Array], painted: TrainingSet, locks: LockedOptions
 ) -> tuple[float, dict[str, float]]:
     """Weigh each expert's (n_classes, n_pixels) log-odds. Return the penalised log loss too.
 
@@ -116,7 +116,7 @@ def cross_validate(
     painted: TrainingSet,
     ensembles: Sequence[Sequence[str]],
     start: SegmentOptions,
-    locks: Locks,
+    locks: LockedOptions,
     progress: Progress,
 ) -> tuple[float, SegmentOptions]:
     """Choose the ensemble, its weights and the smoothing, at the scale and exposure of `start`.
@@ -159,7 +159,10 @@ def cross_validate(
     }
     smoothed = _smoothed(painted, folds, by_fold, plain, progress)
     errors = (smoothed.argmax(axis=1) != classes) @ painted.weights
-    alone = {name: float((one.argmax(axis=0) != classes) @ painted.weights) for name, one in scores.items()}
+    alone = {
+        name: float((one.argmax(axis=0) != classes) @ painted.weights)
+        for name, one in scores.items()
+    }
     if locks.smoothing is None:
         blurry = _broad_expert(weights, alone) if errors[-1] <= _FLAWLESS else None
         # The broadest brings self-training, which pays only where the strokes show little variety.

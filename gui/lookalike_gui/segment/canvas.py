@@ -7,7 +7,7 @@ from PySide6.QtGui import QColor, QImage, QKeyEvent, QPainter, QPaintEvent
 from lookalike.images import Array
 from lookalike.io import PALETTE
 from lookalike.items import Dab, Field, FieldImage, brushed
-from lookalike.segmentation import Piece
+from lookalike.segmentation import MaskPiece
 from lookalike_gui.segment.layers import Layers
 from lookalike_gui.widgets.brush import Brush
 from lookalike_gui.widgets.zoom import ARROWS, ZoomView, paint_scale_bar
@@ -60,7 +60,7 @@ class Canvas(ZoomView):
             dab.paint(self._paint, self.number or 0)
         self._redraw("paint")
 
-    def show_piece(self, piece: Piece | None) -> None:
+    def show_piece(self, piece: MaskPiece | None) -> None:
         """Show the outlines and the doubt in a part of the picture, or else clear them all."""
         place = piece.place if piece else np.s_[:, :]
         self.layers.arrays["outlines"][place] = piece.numbers if piece else 0

@@ -8,7 +8,7 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap, QShowEvent
 from PySide6.QtWidgets import QListWidget, QListWidgetItem, QMenu, QToolButton, QWidget
 
 from lookalike_gui.segment.canvas import class_colour
-from lookalike_gui.segment.sets import Sets
+from lookalike_gui.segment.sets import StrokeSetEditor
 from lookalike_gui.state import State
 from lookalike_gui.widgets.dialogs import ask_name
 from lookalike_gui.widgets.export import ask_folder, export_slowly
@@ -32,11 +32,11 @@ def swatch(number: int) -> QIcon:
 
 
 class SetBox(QWidget):
-    def __init__(self, state: State, sets: Sets) -> None:
+    def __init__(self, state: State, sets: StrokeSetEditor) -> None:
         super().__init__()
         self._state, self._sets, self.box = state, sets, choice()
         self.box.setAccessibleName("Set of strokes")
-        self.more, menu = icon_button("dots-vertical", "Sets of strokes"), QMenu(self)
+        self.more, menu = icon_button("dots-vertical", "StrokeSetEditor of strokes"), QMenu(self)
         menu.addAction("New set…", partial(self._ask, "New set", "", sets.create))
         menu.addAction("Load a folder of strokes…", lambda: self._load())
         menu.addAction("Load masks in which 0 is a class…", lambda: self._load(zero_is_class=True))
@@ -86,10 +86,10 @@ class SetBox(QWidget):
             export_slowly(state, to, partial(own.strokes.export, one))
 
 
-class Classes(QWidget):
+class ClassList(QWidget):
     chosen = Signal()
 
-    def __init__(self, sets: Sets) -> None:
+    def __init__(self, sets: StrokeSetEditor) -> None:
         super().__init__()
         self._sets, self.list = sets, QListWidget()
         self._wanted = 0

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 from PySide6.QtCore import QPointF, Qt
@@ -29,7 +30,7 @@ from lookalike.segmentation import (
     stored_segmentation,
 )
 from lookalike_gui.segment.classes import swatch
-from lookalike_gui.segment.sets import Sets
+from lookalike_gui.segment.sets import StrokeSetEditor
 from lookalike_gui.state import State
 from lookalike_gui.widgets.layout import Workspace, column, frame, heading, panel
 from lookalike_gui.widgets.pictures import Picture, to_qimage
@@ -41,6 +42,18 @@ _ABOUT = (
     "Name the class under the cross at about a hundred random points. Each share is then "
     "corrected for the outlines' bias, and gets a 95% interval. Your answers never train."
 )
+
+
+class Question(NamedTuple):
+    """The next point to be named, and what the answers so far give."""
+
+    found: Segmentation
+    point: RandomPoint
+    n_answered: int
+    surroundings: QImage
+    place: QPointF
+    """Where the point lies in those, in shares of their sides."""
+    estimates: str
 
 
 class CrossedPicture(Picture):
@@ -63,7 +76,7 @@ class CrossedPicture(Picture):
 class CountPage(Workspace):
     """It shows no outlines, so that they cannot sway an answer."""
 
-    def __init__(self, state: State, sets: Sets) -> None:
+    def __init__(self, state: State, sets: StrokeSetEditor) -> None:
         super().__init__()
         self._state, self._sets = state, sets
         self.point: RandomPoint | None = None
@@ -111,9 +124,7 @@ class CountPage(Workspace):
         if collection is None or not self.isVisible():
             return
 
-        def work(
-            _: Progress,
-        ) -> Iterator[tuple[Segmentation, RandomPoint, int, QImage, QPointF, str] | None]:
+        def work(_: Progress) -> Iterator[Question | None]:
             found = stored_segmentation(collection, MaskSource.of_strokes(strokes))
             if found is None or found.is_stale or not found.images:
                 yield None
@@ -128,14 +139,8 @@ class CountPage(Workspace):
             y, x = ((at - (top, left) + 0.5) / part.shape[:2]).tolist()
             estimates = found.corrected(pairs) if len(pairs) >= LEAST_POINTS else {}
             words = "\n".join(f"{name}: {estimate}" for name, estimate in estimates.items())
-            yield (
-                found,
-                point,
-                len(pairs),
-                to_qimage(more_contrast(part, contrast)),
-                QPointF(x, y),
-                words,
-            )
+            picture = to_qimage(more_contrast(part, contrast))
+            yield Question(found, point, len(pairs), picture, QPointF(x, y), words)
 
         self._state.jobs.start("point", work, self._take, on_error=self._refuse)
 
@@ -143,9 +148,7 @@ class CountPage(Workspace):
         self.point = None
         self.view.say("This point cannot be shown", message)
 
-    def _take(
-        self, shown: tuple[Segmentation, RandomPoint, int, QImage, QPointF, str] | None
-    ) -> None:
+    def _take(self, shown: Question | None) -> None:
         self.classes.clear()
         if shown is None:
             self.point = None

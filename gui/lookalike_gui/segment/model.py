@@ -26,7 +26,8 @@ class SegmentModel:
         self.segmenter: Segmenter | None = None
         self.version = ""
         """It changes whenever the masks would."""
-        self._options: SegmentOptions | None = None
+        self.chosen: SegmentOptions | None = None
+        """The options that were last chosen, perhaps for earlier strokes."""
         self._chosen_for = ""
 
     @property
@@ -37,23 +38,21 @@ class SegmentModel:
 
     @property
     def options(self) -> SegmentOptions:
-        return self._options or initial_options(self.strokes)
+        return self.chosen or initial_options(self.strokes)
 
     @property
     def final_options(self) -> SegmentOptions | None:
-        return self._options if self.phase is TrainingPhase.CHOSEN else None
+        return self.chosen if self.phase is TrainingPhase.CHOSEN else None
 
     def take(self, strokes: StrokeSet) -> None:
         """Go on with these. The options last until better ones are chosen, if they still apply."""
         before, self.strokes, self.version = self.strokes, strokes, strokes_key(strokes)
-        if (before.key, before.rule) != (
-            strokes.key,
-            strokes.rule,
-        ) or self.phase is TrainingPhase.UNTRAINED:
+        is_another = (before.key, before.rule) != (strokes.key, strokes.rule)
+        if is_another or self.phase is TrainingPhase.UNTRAINED:
             self.forget()
 
     def choose(self, options: SegmentOptions, version: str) -> None:
-        self._options, self._chosen_for = options, version
+        self.chosen, self._chosen_for = options, version
 
     def forget(self) -> None:
-        self._options, self._chosen_for, self.segmenter = None, "", None
+        self.chosen, self._chosen_for, self.segmenter = None, "", None

@@ -9,7 +9,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox, QWidget
 
 from lookalike.segmentation import LOCKS, ObjectOptions, ensembles
 from lookalike_gui.segment.model import TrainingPhase
-from lookalike_gui.segment.sets import Sets
+from lookalike_gui.segment.sets import StrokeSetEditor
 from lookalike_gui.widgets.layout import Collapsible, button, choice, column, labelled, number
 from lookalike_gui.widgets.text import menu_text
 
@@ -23,7 +23,7 @@ _CHOICES: dict[str, tuple[str, dict[Any, str]]] = {
 class SegmenterOptions(QWidget):
     """An option that the user sets is locked. The others are chosen after each stroke."""
 
-    def __init__(self, sets: Sets) -> None:
+    def __init__(self, sets: StrokeSetEditor) -> None:
         super().__init__()
         self._sets, self._ticks = sets, column(spacing=2)
         self.experts: dict[str, QCheckBox] = {}

@@ -9,10 +9,10 @@ from PySide6.QtGui import QImage
 from lookalike.images import more_contrast
 from lookalike.items import Field, FieldImage
 from lookalike.jobs import Progress
-from lookalike.segmentation import Piece, Segmenter, SegmentOptions, Trainer
+from lookalike.segmentation import MaskPiece, Segmenter, SegmentOptions, Trainer
 from lookalike_gui.segment.canvas import Canvas
 from lookalike_gui.segment.model import TrainingPhase
-from lookalike_gui.segment.sets import Sets
+from lookalike_gui.segment.sets import StrokeSetEditor
 from lookalike_gui.state import State
 from lookalike_gui.widgets.pictures import to_qimage
 from lookalike_gui.widgets.zoom import pyramid
@@ -23,7 +23,7 @@ class Outliner(QObject):
 
     changed = Signal()
 
-    def __init__(self, state: State, sets: Sets, canvas: Canvas) -> None:
+    def __init__(self, state: State, sets: StrokeSetEditor, canvas: Canvas) -> None:
         super().__init__(canvas)
         self._state, self._sets, self._canvas = state, sets, canvas
         self.trainer = Trainer()
@@ -88,15 +88,15 @@ class Outliner(QObject):
             centre = canvas.centre.y(), canvas.centre.x()
             pieces = partial(self.trainer.outlining, strokes, model.options, field, centre)
 
-            def work(progress: Progress) -> Iterator[Segmenter | Piece | None]:
+            def work(progress: Progress) -> Iterator[Segmenter | MaskPiece | None]:
                 yield from pieces(progress)
                 yield None
 
             jobs.start("outline", work, self._take, on_error=self._fail, every_result=True)
         self.changed.emit()
 
-    def _take(self, found: Segmenter | Piece | None) -> None:
-        if isinstance(found, Piece):
+    def _take(self, found: Segmenter | MaskPiece | None) -> None:
+        if isinstance(found, MaskPiece):
             self._canvas.show_piece(found)
         elif found is not None:
             self._sets.model.segmenter = found

@@ -18,11 +18,11 @@ from lookalike.jobs import Progress
 from lookalike.segmentation import rule_problem, rules
 from lookalike_gui.contents import Subject
 from lookalike_gui.segment.canvas import Canvas
-from lookalike_gui.segment.classes import Classes, SetBox
+from lookalike_gui.segment.classes import ClassList, SetBox
 from lookalike_gui.segment.model import TrainingPhase
 from lookalike_gui.segment.options import SegmenterOptions
 from lookalike_gui.segment.outliner import Outliner
-from lookalike_gui.segment.sets import Sets
+from lookalike_gui.segment.sets import StrokeSetEditor
 from lookalike_gui.state import State
 from lookalike_gui.widgets.cells import Cells, rows_of
 from lookalike_gui.widgets.dialogs import ask_name
@@ -51,10 +51,10 @@ _ABOUT = "Paint a few strokes on one image, and Segment measures that stuff in a
 class PaintPage(Workspace):
     measuring_wanted = Signal()
 
-    def __init__(self, state: State, sets: Sets) -> None:
+    def __init__(self, state: State, sets: StrokeSetEditor) -> None:
         super().__init__()
         self._state, self._sets = state, sets
-        self.canvas, self.set_box, self.classes = Canvas(), SetBox(state, sets), Classes(sets)
+        self.canvas, self.set_box, self.classes = Canvas(), SetBox(state, sets), ClassList(sets)
         self.outliner, self.view = Outliner(state, sets, self.canvas), Placeholder(self.canvas)
         self.options = SegmenterOptions(sets)
         self.title, self.advice = Line(role="strong"), Text(role="muted")

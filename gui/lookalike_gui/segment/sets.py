@@ -10,11 +10,14 @@ from PySide6.QtCore import QObject, Signal
 from lookalike.collection import Collection, StrokeSet
 from lookalike.items import Dab
 from lookalike.jobs import Progress
+from lookalike.segmentation import PREVIOUS
 from lookalike_gui.segment.model import SegmentModel
 from lookalike_gui.state import State
 
 
-class Sets(QObject):
+class StrokeSetEditor(QObject):
+    """Loads the set that is in use into `model`, and saves each edit as a step of the history."""
+
     loaded = Signal()
     class_added = Signal(int)
 
@@ -79,9 +82,9 @@ class Sets(QObject):
         self._state.change_work(text, lambda collection: change(collection, one))
 
     def paint(self, dab: Dab, number: int) -> None:
-        self._save(
-            "the stroke" if number else "erasing", lambda c, one: c.strokes.paint(one, dab, number)
-        )
+        text, used = "the stroke" if number else "erasing", self.model.chosen
+        options = {PREVIOUS: [used.scale, used.normalised]} if used else {}
+        self._save(text, lambda c, one: c.strokes.paint(one, dab, number, **options))
 
     def add_class(self, name: str, dab: Dab | None = None) -> None:
         """Add a class. One that comes with paint takes the place of a blank set's first."""

@@ -5,14 +5,14 @@ from PySide6.QtWidgets import QTabWidget
 from lookalike_gui.segment.count_page import CountPage
 from lookalike_gui.segment.measure_page import MeasurePage
 from lookalike_gui.segment.paint_page import PaintPage
-from lookalike_gui.segment.sets import Sets
+from lookalike_gui.segment.sets import StrokeSetEditor
 from lookalike_gui.state import State
 
 
 class SegmentWorkspace(QTabWidget):
     def __init__(self, state: State) -> None:
         super().__init__()
-        self.sets = Sets(state, self)
+        self.sets = StrokeSetEditor(state, self)
         self.painter, self.measurer = PaintPage(state, self.sets), MeasurePage(state, self.sets)
         self.addTab(self.painter, "Paint")
         self.addTab(self.measurer, "Measure")

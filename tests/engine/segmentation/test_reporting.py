@@ -2,7 +2,9 @@
 
 import csv
 import json
+import re
 from collections import Counter
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -13,11 +15,12 @@ from scipy import ndimage
 from scipy.stats import binomtest
 
 import lookalike
-from lookalike import Collection, LookalikeError, cli
+from lookalike import Collection, LookalikeError, Progress, cli
 from lookalike.io.label_images import read_provenance
-from lookalike.segmentation import ANSWERS, MaskSource, stored_segmentation
-from lookalike.segmentation.accuracy import corrected_shares
+from lookalike.segmentation import ANSWERS, PREVIOUS, MaskSource, Trainer, stored_segmentation
 from lookalike.segmentation.exposure import ClassLevels, Exposure
+from lookalike.segmentation.point_count import corrected_shares
+from lookalike.segmentation.refining import refined, smoothed_within_levels
 from tests.pictures import save, save_sized, texture
 
 QUICK = {
@@ -113,6 +116,54 @@ def test_the_network_does_not_learn_where_a_class_lay(vision, tmp_path):
         )
         moved = found.mask(found.images[1]) == 2
     assert (moved[30:90].mean() > 0.8, moved[160:240].mean() < 0.1) == (True, True)
+
+
+def test_the_options_of_the_last_stroke_stay_unless_others_clearly_win(pair, monkeypatch):
+    def losses(painted, ensembles, start, locks, progress):
+        return {1: 0.5, 2: 0.49, 4: 0.7}[start.scale], start
+
+    monkeypatch.setattr("lookalike.segmentation.training.scales_for", lambda side: [1, 2, 4])
+    monkeypatch.setattr("lookalike.segmentation.training.cross_validate", losses)
+    sets = (replace(pair.strokes.named("Set"), options={PREVIOUS: [n, False]}) for n in (1, 2, 4))
+    assert [Trainer().choose(one, Progress()).scale for one in sets] == [1, 2, 2]
+
+
+def test_fat_particles_are_refined_to_their_true_size():
+    centres = [(y, x) for y in range(12, 90, 24) for x in range(12, 120, 24)]
+    true, fat = discs(centres, 4), discs(centres, 6)
+    grey = ndimage.gaussian_filter(shaded(true).astype(np.float32), 1)
+    odds = ndimage.gaussian_filter(0.01 + 0.98 * fat.astype(np.float32), 1)
+    found = refined(np.array([1 - odds, odds]), grey).argmax(axis=0)
+    assert (ndimage.label(found)[1], found.sum()) == (20, pytest.approx(true.sum(), rel=0.1))
+
+
+def test_smoothing_removes_a_false_patch_and_keeps_a_corner():
+    square = np.zeros((96, 128), bool)
+    square[:48, :64] = True
+    odds = (square | discs([(76, 100)], 8)).astype(np.float32)
+    found = smoothed_within_levels(np.array([1 - odds, odds]), np.float32(shaded(square)), 16)
+    assert (found.argmax(axis=0) != square).sum() <= 4
+
+
+def test_masks_overlays_and_strokes_record_how_they_were_made(pair, tmp_path):
+    def record(name):
+        if name.endswith(".tif"):
+            with tifffile.TiffFile(tmp_path / name) as file:
+                return json.loads(file.imagej_metadata["Info"])
+        with Image.open(tmp_path / name) as image:
+            return json.loads(image.info["Lookalike"])
+
+    found = lookalike.segment(pair, "Set", options=QUICK, min_area=3, out=tmp_path / "grey")
+    found.save_masks(tmp_path / "fiji", format="tiff")
+    for _ in range(2):  # a record does not stop an overlay from being replaced
+        found.save_overlays(tmp_path / "overlays")
+    found.save_segmenter(tmp_path / "kept.segmenter")
+    lookalike.segment(pair, segmenter=tmp_path / "kept.segmenter", out=tmp_path / "saved")
+    pair.strokes.export(pair.strokes.named("Set"), tmp_path / "strokes", Progress())
+    assert record("grey/a.png") == record("fiji/a.tif") == record("overlays/a.overlay.png")
+    assert all(word in record("grey/a.png")["call"] for word in ("Set", "smoothing", "min_area=3"))
+    assert re.search("segmenter=.kept.segmenter", record("saved/a.png")["call"])
+    assert record("strokes/a.png")["version"] == lookalike.__version__
 
 
 def test_options_can_be_seen_set_and_locked(pair):

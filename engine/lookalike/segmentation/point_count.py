@@ -1,17 +1,23 @@
-"""How wrong a segmentation is: by a count of random points, or against true masks."""
+"""A point count: the true classes at random pixels, which correct the measured shares."""
 
 import hashlib
 import heapq
 import math
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from typing import NamedTuple
+from itertools import islice
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
 
 from lookalike.images.pixels import Array
 from lookalike.items.fields import Field
 
+if TYPE_CHECKING:
+    from lookalike.segmentation.results import Segmentation
+
+ANSWERS = "answers"
+"""The key, among a set's options, of the class that was given to each point."""
 N_POINTS, LEAST_POINTS = 100, 20
 _N_DRAWS = 8000
 
@@ -39,21 +45,11 @@ class Estimate(NamedTuple):
         return f"{self.share:.1%} ({self.low:.1%} to {self.high:.1%})"
 
 
-class ClassScore(NamedTuple):
-    """One class, pooled over the images that have true masks. Each pair is (found, true)."""
-
-    iou: float
-    share: tuple[float, float]
-    n_objects: tuple[int, int]
-    median_diameter: tuple[float | None, float | None]
-    """Of whole objects, in metres if all the images have a pixel size, and otherwise in pixels."""
-
-
 def _uniform(*facts: object) -> float:
     return (int.from_bytes(hashlib.sha256(ascii(facts).encode()).digest()[:6]) + 0.5) / 2**48
 
 
-def random_draws(fields: Sequence[Field], seed: int) -> Iterator[tuple[int, float]]:
+def _random_draws(fields: Sequence[Field], seed: int) -> Iterator[tuple[int, float]]:
     """Yield, without end, a random field's place, and a number from 0 to 1 to pick its pixel by.
 
     Each picture has a Poisson process of its own, so its points stay when others come and go.
@@ -70,6 +66,25 @@ def random_draws(fields: Sequence[Field], seed: int) -> Iterator[tuple[int, floa
         when, content, turn = waiting[0]
         yield copies[content][turn % len(copies[content])], _uniform(seed, content, turn, "where")
         heapq.heapreplace(waiting, arrival(content, turn + 1, when))
+
+
+def draw_points(found: "Segmentation", count: int, seed: int) -> list[RandomPoint]:
+    """Draw real pixels at random, reading each image's mask once."""
+    by_image, points = defaultdict(list), {}
+    draws = _random_draws([one.source for one in found.images], seed)
+    for turn, (place, where) in enumerate(islice(draws, count)):
+        by_image[place].append((turn, where))
+    for place, own in by_image.items():
+        mask = found.mask(image := found.images[place])
+        ends = np.count_nonzero(mask, axis=1).cumsum()
+        plane = image.item.layout.plane if image.item.picture.frames > 1 else ""
+        for turn, where in own:
+            row = int(np.searchsorted(ends, nth := int(where * ends[-1]), "right"))
+            column = int(np.flatnonzero(mask[row])[nth - ends[row]])
+            name = found.classes.get(mask[row, column], "")
+            key = f"{image.source.content}/{plane}/{row},{column}"
+            points[turn] = RandomPoint(image.id, row, column, name, key)
+    return [points[turn] for turn in sorted(points)]
 
 
 def corrected_shares(
