@@ -1,7 +1,7 @@
 """Refining (n_classes, height, width) probabilities by the edges of the picture under them.
 
-Whatever varies slowly is computed on cells of two pixels by two. The constants were set on made-up
-micrographs, and on a superalloy's strokes that were left out.
+Whatever varies slowly is computed on cells of a few pixels. The constants were set on made-up
+micrographs, and on real ones' painted images.
 """
 
 import numpy as np

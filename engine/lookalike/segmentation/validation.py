@@ -19,8 +19,8 @@ from lookalike.segmentation.experts import expert
 from lookalike.segmentation.segmenter import BROAD_SMOOTHING, Segmenter, SegmentOptions
 from lookalike.segmentation.training_set import LATTICE_STEP, TrainingSet
 
-_REGION_SMOOTHING, _HARMLESS = 16, 1.25  # in working pixels, and a ratio of errors
-SMOOTHINGS = (0, 4, 8, _REGION_SMOOTHING, BROAD_SMOOTHING)
+SMOOTHINGS = (0, 4, 8, 16, BROAD_SMOOTHING)
+_HARMLESS = 1.25  # times the errors without smoothing
 # The log loss that an option must save, since the plainer one is the safer on other images.
 _PER_OCTAVE, _FOR_NORMALISING, _FOR_LEVELS = 0.06, 0.02, 0.1
 _AS_GOOD, _FLAWLESS = 0.01, 0.04  # of the paint
@@ -68,6 +68,11 @@ class LockedOptions(NamedTuple):
     @property
     def is_complete(self) -> bool:
         return bool(self.experts) and None not in (*self, *self.experts.values())
+
+
+def _error(scores: Array, painted: TrainingSet) -> float:
+    """Return the weighted share of the paint that (n_classes, n_pixels) scores name wrongly."""
+    return float((scores.argmax(axis=0) != painted.classes) @ painted.weights)
 
 
 def _log_loss(probabilities: Array, painted: TrainingSet) -> float:
@@ -148,26 +153,17 @@ def cross_validate(
     loss, weights = min(tried, key=lambda pair: pair[0])
     plain = softmax(np.sum([weight * scores[name] for name, weight in weights.items()], axis=0))
     options = replace(start, weights=weights)
-    by_fold = {
-        f: Segmenter(
-            replace(options, smoothing=0),
-            {n: fitted[n, f] for n in weights},
-            painted.numbers,
-            painted.channels,
-        )
-        for f in held
-    }
+    unsmoothed = Segmenter(replace(options, smoothing=0), {}, painted.numbers, painted.channels)
+    by_fold = {f: replace(unsmoothed, classifiers={n: fitted[n, f] for n in weights}) for f in held}
     smoothed = _smoothed(painted, folds, by_fold, plain, progress)
-    errors = (smoothed.argmax(axis=1) != classes) @ painted.weights
-    alone = {
-        name: float((one.argmax(axis=0) != classes) @ painted.weights)
-        for name, one in scores.items()
-    }
+    errors = np.array([_error(one, painted) for one in smoothed])
+    alone = {name: _error(one, painted) for name, one in scores.items()}
+    for_regions = 16 if start.scale <= 2 else 8  # at a coarser scale, the experts pool more
     if locks.smoothing is None:
         blurry = _broad_expert(weights, alone) if errors[-1] <= _FLAWLESS else None
         # The broadest brings self-training, which pays only where the strokes show little variety.
-        broad = BROAD_SMOOTHING if left_out == "strokes" else _REGION_SMOOTHING
-        place = SMOOTHINGS.index(broad) if blurry else _best_smoothing(errors)
+        broad = BROAD_SMOOTHING if left_out == "strokes" else for_regions
+        place = SMOOTHINGS.index(broad) if blurry else _best_smoothing(errors, for_regions)
         before, after = (_log_loss(smoothed[n], painted) for n in (0, place))
         loss, options = loss + min(after - before, 0), replace(options, smoothing=SMOOTHINGS[place])
         # One expert that suffices leads: with nothing left to explain, the others add only bias.
@@ -177,7 +173,7 @@ def cross_validate(
             options = replace(options, weights=sharpest | {leader: max(weights.get(leader, 0), 1)})
     # Between equals, take the exposure under which each class has one brightness in all images.
     loss += _FOR_LEVELS * alone.get("brightness", 0)
-    per_octave = _PER_OCTAVE / (2 if options.smoothing == _REGION_SMOOTHING else 1)
+    per_octave = _PER_OCTAVE / (2 if options.smoothing == for_regions else 1)  # no detail to lose
     return loss + per_octave * math.log2(start.scale) + _FOR_NORMALISING * start.normalised, options
 
 
@@ -211,13 +207,13 @@ def _broad_expert(weights: Mapping[str, float], errors: Mapping[str, float]) -> 
     return name if errors[name] < sharp - 2 * _AS_GOOD else None
 
 
-def _best_smoothing(errors: Array) -> int:
-    """Choose among `SMOOTHINGS`, given the share of the left-out paint that each gets wrong.
+def _best_smoothing(errors: Array, for_regions: int) -> int:
+    """Choose a place in `SMOOTHINGS`, given the share of the left-out paint that each gets wrong.
 
     Smoothing multiplies the errors on fine classes. Where it does not, and single pixels are often
     wrong, the classes are regions, and it removes more false patches than the paint can show.
     """
-    regional = SMOOTHINGS.index(_REGION_SMOOTHING)
+    regional = SMOOTHINGS.index(for_regions)
     if errors[0] > 2 * _AS_GOOD and errors[regional] < _HARMLESS * errors[0]:
         return regional
-    return int(np.argmax(errors[:regional] <= errors[:regional].min() + _AS_GOOD))
+    return int(np.argmax(errors <= errors[: regional + 1].min() + _AS_GOOD))
