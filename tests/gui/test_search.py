@@ -8,8 +8,8 @@ from PySide6.QtGui import QDragEnterEvent, QDropEvent, QGuiApplication, QWheelEv
 from PySide6.QtWidgets import QApplication
 
 from lookalike import SearchSettings
-from lookalike.collection.collection import Collection
 from lookalike.collection.indexing.update import Update
+from lookalike.collection.queries import QueryRunner
 from lookalike.store.features import FeatureStore
 from lookalike.store.index import IndexStore
 from lookalike_gui import state
@@ -162,14 +162,14 @@ def test_a_dropped_folder_opens_and_a_bad_file_is_explained_in_place(user, windo
 
 
 def test_a_late_answer_to_an_older_click_is_dropped(user, window, monkeypatch):
-    release, rank = threading.Event(), Collection.rankings
+    release, rank = threading.Event(), QueryRunner.rankings
 
     def slow_for_across(self, *arguments, **options):
         if arguments[0].image.label == "across":
             release.wait(60)
         return rank(self, *arguments, **options)
 
-    monkeypatch.setattr(Collection, "rankings", slow_for_across)
+    monkeypatch.setattr(QueryRunner, "rankings", slow_for_across)
     user.click_cell(window.search.grid, 0, wait=False)
     user.click_cell(window.search.grid, 18)
     release.set()
@@ -223,14 +223,14 @@ def test_a_stopped_search_leaves_no_older_results_behind(user, window, monkeypat
 
 
 def test_a_search_stopped_between_its_answers_does_not_pass_for_finished(user, window, monkeypatch):
-    rankings = Collection.rankings
+    rankings = QueryRunner.rankings
 
     def unfinished(self, *arguments, **options):
         yield from rankings(self, *arguments, **options)
         while True:
             arguments[1].report("Looking closer")
 
-    monkeypatch.setattr(Collection, "rankings", unfinished)
+    monkeypatch.setattr(QueryRunner, "rankings", unfinished)
     user.click_cell(window.search.grid, 0, wait=False)
     user.until(lambda: window.search.ranking and window.status.button.text() == "Stop")
     user.click(window.status.button)

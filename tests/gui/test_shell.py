@@ -22,6 +22,7 @@ from PySide6.QtWidgets import (
 )
 
 from lookalike import Collection, Progress
+from lookalike.collection.queries import QueryRunner
 from lookalike_gui import watcher
 from lookalike_gui.theme import ROLES
 from tests.pictures import fingerprint, save, texture
@@ -85,7 +86,7 @@ def test_a_search_that_needs_a_missing_folder_offers_to_find_it(user, window, fo
 
 
 def test_an_unforeseen_error_is_a_sentence_and_is_logged(user, window, monkeypatch, caplog):
-    monkeypatch.setattr(Collection, "rankings", lambda *_, **__: 1 / 0)
+    monkeypatch.setattr(QueryRunner, "rankings", lambda *_, **__: 1 / 0)
     user.click_cell(window.search.grid, 0)
     assert "lookalike.log" in window.search.view.detail.text()
     assert "ZeroDivisionError" in caplog.text

@@ -10,7 +10,6 @@ from lookalike.subspaces import ica
 from lookalike.tuning import TuneOptions
 from lookalike.tuning.bias_variance import tradeoff
 from lookalike.tuning.run_storage import kept_runs
-from lookalike_gui.tune import curves_page
 from lookalike_gui.tune.bias_variance_page import SAMPLE_SIZES
 from lookalike_gui.tune.controls import TuneControls
 from tests.engine.tuning.test_winners import marked
@@ -68,7 +67,7 @@ def test_it_starts_by_itself_only_on_a_demo_without_a_run(user, indexed_folder, 
     monkeypatch.setattr(TuneControls, "options", lambda _: TuneOptions(transforms=["dct"], folds=1))
     user.launch(indexed_folder)
     assert not user.open_tab("Tune", "Curves").runs.runs
-    monkeypatch.setattr(curves_page, "demo_folder", lambda: indexed_folder.resolve())
+    monkeypatch.setattr("lookalike_gui.state.demo_folder", lambda: indexed_folder.resolve())
     for _ in range(2):
         user.launch(indexed_folder)
         page = user.open_tab("Tune", "Curves")
