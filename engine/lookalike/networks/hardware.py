@@ -12,7 +12,10 @@ def hardware_report() -> str:
     if gpu.is_turned_off():
         return 'Networks run on the processor, since LOOKALIKE_GPU is "never".'
     if (provider := gpu_provider()) is None:
-        opening = "onnxruntime offers no GPU, so its networks run on the processor."
+        opening = (
+            "onnxruntime offers no GPU through WebGPU, which the gpu extra adds, "
+            "so its networks run on the processor."
+        )
         return " ".join([opening, *gpu.verdicts.values()])
     if not installed.problem("vision"):
         load_vision().summarise(np.random.default_rng(0).integers(0, 256, (SIDE, SIDE), np.uint8))

@@ -17,8 +17,8 @@ from lookalike.networks.transformer import Linear, Norm
 N_THREADS = 2
 """The caller's, and a helper that all callers share. It nearly halves the time of a lone query."""
 
-# They are named, since onnxruntime also has a provider that sends its input to a server.
-_PROCESSOR, _GPUS, _ENDING = "CPU", ("CUDA", "Dml", "WebGpu"), "ExecutionProvider"
+# Only providers that have been tested are named. One of the others sends its input to a server.
+_PROCESSOR, _GPU, _ENDING = "CPU", "WebGpu", "ExecutionProvider"
 
 
 def _onnxruntime() -> Any:
@@ -65,8 +65,7 @@ def gpu_provider() -> str | None:
     if is_turned_off():
         return None
     _register_webgpu()
-    offered = _onnxruntime().get_available_providers()
-    return next((name for name in _GPUS if name + _ENDING in offered), None)
+    return _GPU if _GPU + _ENDING in _onnxruntime().get_available_providers() else None
 
 
 def gpu_offer(graph: Callable[[], bytes], *, optimise: bool = False) -> Offer | None:

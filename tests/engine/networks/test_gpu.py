@@ -84,7 +84,7 @@ def test_a_provider_that_leaves_the_machine_is_no_gpu_and_the_report_says_why(mo
 
 def test_the_graph_for_a_gpu_passes_its_check_on_the_processor(makers, monkeypatch):
     monkeypatch.setenv("LOOKALIKE_GPU", "always")
-    monkeypatch.setattr(runtime, "_GPUS", ["CPU"])
+    monkeypatch.setattr(runtime, "_GPU", "CPU")
     lookalike.install_model("vision", makers / "vision")
     assert hardware_report().startswith("The vision model runs on the GPU")
 
