@@ -89,7 +89,7 @@ def index_perturbed(real, folder, count):
             layout, real = request.layout.key, items[int(request.path.stem) % len(items)].picture
         picture = real._replace(key=f"{digest}/{layout}/0", digest=digest, layout=layout, tile=0)
         own = features_of(request.path, picture.key, known)
-        return extraction.Extracted(request.path, digest, [picture], own)
+        return extraction.Extraction(request.path, digest, [picture], own)
 
     with lookalike.Collection.open(folder) as collection:  # it may have been made with no model
         listing, store = collection.listing, collection.feature_store

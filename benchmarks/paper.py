@@ -12,9 +12,8 @@ BINS = {"brodatz": 192, "coil-100": 1728, "corel-1k": 512}  # the paper's
 
 
 def report_tuning(collection, name, **options):
-    seconds, best = timed(
-        lookalike.tune, collection, split=SPLITS[name], recall=RECALL[name], **options
-    )
+    asked = {"transforms": ["mpe"], "split": SPLITS[name], "recall": RECALL[name]}
+    seconds, best = timed(lookalike.tune, collection, **asked, **options)
     print(f"{name}, {options}, precision at {RECALL[name]:.0%} recall ({seconds:.0f} s)")
     print(f"  {best.summary}")
     for transform, curve in best.curves.items():

@@ -143,8 +143,9 @@ def recognising(
     conditions: Sequence[Condition],
     progress: Progress,
     kept: ArrayCache | None = None,
+    room_for: Sequence[Move] = (),
 ) -> Iterator[Recognitions]:
-    """Run `recognise` under several conditions, as a job that yields after each trial."""
+    """Run `recognise` under several conditions, as `running_trials` does on a collection."""
     progress.report("Choosing images")
     images = LabelledSet.by_label(collection.wait_for_items(progress))
     cache = row_cache() if kept is None else kept
@@ -154,7 +155,7 @@ def recognising(
         encode = partial(encoded, collection, images.items, representation, frame, move, progress)
         return cache.get((frame.rows_key(representation, move), pictures), encode)
 
-    yield from running_trials(images, rows_of, options, conditions, progress)
+    yield from running_trials(images, rows_of, options, conditions, progress, room_for)
 
 
 def running_trials(

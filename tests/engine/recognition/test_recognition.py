@@ -79,16 +79,17 @@ def test_shifts_leave_histograms_alone_and_ruin_pixels(tmp_path):
         for copy in range(3):
             noise = np.random.default_rng([label, copy]).integers(0, 9, (32, 32), np.uint8)
             save(texture("down", label, (32, 32)) // 2 + noise, tmp_path / f"f/{label}/{copy}.png")
-    # The last two need one border, and so differ by the shift alone.
-    conditions = [Condition(1, Move(shift, shift)) for shift in (0, 4, -4)]
+    conditions = [Condition(1, Move(shift, shift)) for shift in (0, 4)]
     options = RecogniseOptions(methods=["pca", "shpca"], trials=2)
     with Collection.open(tmp_path / "f") as collection:
         collection.update()
-        found = final(recognising(collection, options, conditions, Progress()))
-    still, shifted, opposite = found.values()
+        found = final(
+            recognising(collection, options, conditions, Progress(), room_for=[Move(4, 4)])
+        )
+    still, shifted = found.values()
     assert still["pca"].mean == 1
     assert shifted["pca"].mean < 0.6
-    assert (opposite["shpca"].confusion == shifted["shpca"].confusion).all()
+    assert (still["shpca"].confusion == shifted["shpca"].confusion).all()
 
 
 def test_a_cell_opens_its_images_and_a_training_image_what_it_decides(collection):
