@@ -31,8 +31,8 @@ from tests.pictures import fingerprint, save, texture
 @pytest.mark.slow
 def test_the_first_start_opens_the_demo_with_a_query_answered(user):
     window = user.launch()
-    assert window.header.counts.text() == "212 images, 14 labels"
-    assert len(window.search.grid.cells) == 211
+    assert window.header.counts.text() == "220 images, 14 labels"
+    assert len(window.search.grid.cells) == 219
     assert window.search.grid.cells[0].item.label in ("tissue", None)
     user.visit("Sample", wait=False)
     assert window.state.subject.item.id == "whole-face.png"

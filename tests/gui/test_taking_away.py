@@ -130,6 +130,7 @@ def test_rates_are_repeated_even_after_a_restart(user, window, run_copy, vary):
 @pytest.mark.slow
 def test_the_pages_of_organise(user, window, run_copy, tmp_path):
     page = user.open_tab("Organise", "Map")
+    user.click(page.dots)  # which leaves the grid for each picture's exact place
     places = run_copy()
     np.testing.assert_allclose([places[item.id] for item in page.map.items], page.map.places)
     page = user.open_tab("Organise", "Kinds")

@@ -39,6 +39,7 @@ from PySide6.QtWidgets import (
     QToolButton,
 )
 from shiboken6 import isValid
+from sklearn import datasets
 
 from lookalike import LookalikeError, Progress, Query
 from lookalike_gui import state as state_module
@@ -60,8 +61,8 @@ def is_wanted(control):
     return not re.search("quit|applications menu", control.text().replace("&", ""), re.I)
 
 
-def refuse(*_):
-    raise LookalikeError("The walk leaves the models alone.")
+def refuse(*_, **__):
+    raise LookalikeError("The walk downloads nothing, and leaves the models alone.")
 
 
 def dismiss_warning():
@@ -265,6 +266,7 @@ def main(root, n_actions, seed=0):
     logging.getLogger("lookalike_gui.jobs").addFilter(lambda record: faults.append(record) or True)
     (out := Path(root) / "out").mkdir()
     state_module.install_model = state_module.add_model = state_module.remove_model = refuse
+    datasets.fetch_olivetti_faces = refuse
     QDesktopServices.openUrl = lambda _: True
     QFileDialog.getExistingDirectory = lambda *_: walker.rng.choice(["", str(out)])
     QFileDialog.getSaveFileName = lambda *given: (str(out / Path(given[2]).name), "")

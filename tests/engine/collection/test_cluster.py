@@ -60,7 +60,7 @@ def test_every_job_gives_the_same_though_workers_are_killed(cluster, tmp_path, m
 
     monkeypatch.setenv("LOOKALIKE_HOME", str(tmp_path / "second"))
     # The workers have modules of their own, so whatever ran here instead would fail.
-    monkeypatch.setattr("lookalike.store.extraction.Extracted.describe", None)
+    monkeypatch.setattr("lookalike.store.extraction.Extraction.describe", None)
     monkeypatch.setattr("lookalike.segmentation.applying.measure_mask", None)
     with Collection.open(folder) as collection, collection.on_cluster(address):
         assert run_everything(collection, Progress(kill)) == expected
