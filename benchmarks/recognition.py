@@ -95,9 +95,7 @@ def opened(folder, tiles=None):
 
 
 def run(collection, conditions, **options):
-    """All the conditions share one border, so that they differ by the move alone."""
-    chosen, moves = RecogniseOptions(**options), [one.move for one in conditions]
-    return final(recognising(collection, chosen, conditions, Progress(), room_for=moves))
+    return final(recognising(collection, RecogniseOptions(**options), conditions, Progress()))
 
 
 def report_objects(data, methods, _):

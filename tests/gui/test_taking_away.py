@@ -123,7 +123,7 @@ def test_rates_are_repeated_even_after_a_restart(user, window, run_copy, vary):
     assert len(found) == len(shown.conditions) > 1
     for value, condition in shown.conditions.items():
         for name, one in shown.results[condition].items():
-            again = found[value][name]
+            again = found[condition if vary == "Shift" else value][name]
             np.testing.assert_array_equal(again.confusion, one.confusion)
 
 

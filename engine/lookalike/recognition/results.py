@@ -27,12 +27,6 @@ class Condition(NamedTuple):
     train: int
     move: Move = Move()
 
-    def as_options(self) -> dict[str, Any]:
-        """Return the options of `recognise` that give it. Those that move nothing are left out."""
-        right, down, degrees = astuple(self.move)
-        moves = {"shift": (right, down) if right or down else None, "angle": degrees}
-        return {"train": self.train} | {name: value for name, value in moves.items() if value}
-
 
 class Trial(NamedTuple):
     """One split's answers. Images are places in a `LabelledSet`."""

@@ -143,9 +143,8 @@ def recognising(
     conditions: Sequence[Condition],
     progress: Progress,
     kept: ArrayCache | None = None,
-    room_for: Sequence[Move] = (),
 ) -> Iterator[Recognitions]:
-    """Run `recognise` under several conditions, as `running_trials` does on a collection."""
+    """Run `recognise` under several conditions, as a job that yields after each trial."""
     progress.report("Choosing images")
     images = LabelledSet.by_label(collection.wait_for_items(progress))
     cache = row_cache() if kept is None else kept
@@ -155,7 +154,7 @@ def recognising(
         encode = partial(encoded, collection, images.items, representation, frame, move, progress)
         return cache.get((frame.rows_key(representation, move), pictures), encode)
 
-    yield from running_trials(images, rows_of, options, conditions, progress, room_for)
+    yield from running_trials(images, rows_of, options, conditions, progress)
 
 
 def running_trials(
@@ -174,9 +173,9 @@ def running_trials(
         options: The methods, and how the trials are drawn.
         conditions: The numbers of training images, and the moves of the test images.
         progress: Reports on the work, and can cancel it.
-        room_for: Pictures get a border that is wide enough for these moves. By default, each
-            condition has the border that its own move needs, whatever the others are.
+        room_for: All pictures get one border, wide enough for these moves and the conditions'.
     """
+    moves = list(dict.fromkeys([*(condition.move for condition in conditions), *room_for]))
     splits = {
         train: [
             train_test_split(
@@ -194,7 +193,7 @@ def running_trials(
 
     def tasks(kind: Sequence[Representation], condition: Condition) -> Iterator[_Task]:
         for number, (training, test) in enumerate(splits[condition.train]):
-            frame = InputShape.of(images.at(training), options.size, room_for or [condition.move])
+            frame = InputShape.of(images.at(training), options.size, moves)
             still, moved = (
                 [rows_of(representation, frame, move) for representation in kind]
                 for move in (Move(), condition.move)

@@ -8,6 +8,7 @@ from PySide6.QtWidgets import QHeaderView
 
 from lookalike.errors import LookalikeError
 from lookalike.exporting import COLLECTION, Call, options_of
+from lookalike.images import Move
 from lookalike.jobs import Progress
 from lookalike.recognition import (
     RateComparison,
@@ -268,7 +269,15 @@ class RatesPage(Workspace):
         if not shown.options:
             raise LookalikeError("This table was kept without its settings. Compare again.")
         options = shown.options | {"methods": shown.names}
-        return {
-            value: Call("lookalike.recognise", COLLECTION, **options | condition.as_options())
-            for value, condition in shown.conditions.items()
-        }
+        if all(one.move == Move() for one in shown.conditions.values()):
+            return {
+                value: Call("lookalike.recognise", COLLECTION, **options | {"train": one.train})
+                for value, one in shown.conditions.items()
+            }
+        # Moved pictures all get the border that the widest move needs, so they make one job.
+        conditions = [
+            Call("lookalike.recognition.Condition", *c) for c in shown.conditions.values()
+        ]
+        chosen = Call("lookalike.recognition.RecogniseOptions", **options)
+        asked = COLLECTION, chosen, conditions, Call("lookalike.Progress")
+        return Call("lookalike.jobs.final", Call("lookalike.recognition.recognising", *asked))

@@ -83,10 +83,7 @@ def test_shifts_leave_histograms_alone_and_ruin_pixels(tmp_path):
     options = RecogniseOptions(methods=["pca", "shpca"], trials=2)
     with Collection.open(tmp_path / "f") as collection:
         collection.update()
-        found = final(
-            recognising(collection, options, conditions, Progress(), room_for=[Move(4, 4)])
-        )
-    still, shifted = found.values()
+        still, shifted = final(recognising(collection, options, conditions, Progress())).values()
     assert still["pca"].mean == 1
     assert shifted["pca"].mean < 0.6
     assert (still["shpca"].confusion == shifted["shpca"].confusion).all()
