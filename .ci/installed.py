@@ -19,13 +19,17 @@ def lookalike(*arguments):
     return json.loads(subprocess.check_output([COMMANDS / "lookalike", *arguments, "--json"]))
 
 
+def n_pictures():
+    return len(list((HOME / "Demo").rglob("*.png")))
+
+
 def window_has_indexed_the_demo():
     from lookalike import Collection
 
     if not (HOME / "Demo" / "CREDITS.txt").exists():
         return False
     with Collection.open(HOME / "Demo") as demo:
-        return len(demo.items) == 212
+        return len(demo.items) == n_pictures()
 
 
 window = subprocess.Popen([COMMANDS / "lookalike-gui"])
@@ -43,7 +47,7 @@ assert "Traceback" not in (HOME / "lookalike.log").read_text("utf-8")
 
 folder = lookalike("demo")["folder"]
 left_out = {"problems": [], "passed_over": {".txt": 1}, "notes": []}
-assert lookalike("index", folder) == {"items": 212, "indexed": 0, **left_out}
+assert lookalike("index", folder) == {"items": n_pictures(), "indexed": 0, **left_out}
 assert lookalike("search", folder, "brick/brick-01.png")["hits"][0]["label"] == "brick"
 assert (manual_folder() / "using.md").is_file(), "the wheel lacks the manual"
 print("The installed lookalike and lookalike-gui work.")
