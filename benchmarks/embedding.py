@@ -34,7 +34,7 @@ def print_pace(data, sides):
 
 def main():
     arguments = parser(__doc__)
-    arguments.add_argument("--sides", type=int, nargs="+", default=[224, 168])
+    arguments.add_argument("--sides", type=int, nargs="+", default=[224, 196, 168])
     arguments.add_argument("--sets", nargs="*", choices=SETS, default=SETS)
     options = arguments.parse_args()
     runtime.N_THREADS = 1

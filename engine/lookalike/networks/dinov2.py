@@ -12,6 +12,7 @@ from lookalike.networks import gradient, installed, vision
 from lookalike.networks.network import Backward, Gradient, Network
 from lookalike.networks.transformer import grid_for
 
+_SIDE = 196  # the least tried that keeps every benchmark within half a point of mAP
 _MEAN_LAYER, _SPREAD_LAYER = 9, 6
 _BLOCK_WEIGHTS = np.sqrt([1, 0.5, 10])  # chosen on Brodatz, COIL-100 and Corel-1k
 _STEPS = 200  # of an int8, in a unit of length
@@ -52,7 +53,7 @@ def _middle_tokens(pixels: Pixels, side: int) -> Array:
 
 
 def _input_shape(shape: tuple[int, ...]) -> tuple[int, int]:
-    rows, columns = grid_for(shape, vision.SIDE // vision.PATCH_SIDE)
+    rows, columns = grid_for(shape, _SIDE // vision.PATCH_SIDE)
     return rows * vision.PATCH_SIDE, columns * vision.PATCH_SIDE
 
 
@@ -85,7 +86,8 @@ def _float_code(picture: Array, layer: int | None) -> tuple[Array, Backward]:
 
 DINOV2 = Network(
     key=f"learned/{installed.version('vision')}",
-    side=vision.SIDE,
+    side=_SIDE,
+    full_side=vision.SIDE,
     embed=_embed,
     patch_tokens=_last_tokens,
     dense_tokens=_halfway_tokens,

@@ -34,6 +34,8 @@ class Network:
     """It must change whenever the outputs would, since they are stored."""
     side: int
     """The side of the square whose area it usually resizes a picture to."""
+    full_side: int | None = None
+    """The side that its makers use, where `side` is smaller to save time."""
     embed: Callable[[Pixels, int, Array | None], Array]
     """From a picture, a side, and any mask of the part that counts, to a (width,) vector."""
     patch_tokens: Callable[[Pixels], Array] | None = None

@@ -47,6 +47,10 @@ class Embedding(Representation):
     def encode_masked(self, pixels: Pixels, mask: Array) -> Array:
         return self.network.embed(pixels, self.side or self.network.side, mask)[None]
 
+    def halved(self) -> "Embedding":
+        """Return the same network at half its full side, which is about four times as quick."""
+        return replace(self, side=(self.network.full_side or self.network.side) // 2)
+
     def distances(self, descriptor: Array, matrix: Array) -> Array:
         if self.network.int8_unit:
             return int8_distances(descriptor, matrix, self.network.int8_unit)
@@ -109,7 +113,7 @@ class NetworkCode(Sampleable):
 
     @property
     def largest_side(self) -> int:
-        return self.network.side
+        return self.network.full_side or self.network.side
 
     def for_pictures(self, channels: int, side: int | None, layer: int | None) -> "NetworkCode":
         return replace(self, side=side, layer=layer)

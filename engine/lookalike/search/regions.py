@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -65,7 +64,7 @@ def containment_scores(
         scores = _on_top(scores, first, closer - weight * np.log(wholes[first]))
         yield scores, finder.boxes
         if isinstance(network, Embedding) and len(first):
-            measure = partial(finder.window_gap, replace(network, side=network.network.side // 2))
+            measure = partial(finder.window_gap, network.halved())
             best = np.argsort(-scores[first], kind="stable")[:_N_EMBEDDED]
             gaps = np.array(list(run_tasks(measure, first[best].tolist(), progress)))
             nearer = np.minimum(gaps + PRODUCT_FLOOR, wholes[first[best]])
