@@ -29,6 +29,8 @@ class Energy(ABC):
     hottest: float
     coldest: float
     momentum: float
+    bounces = True
+    """Whether pixels bounce off black and white, where they would otherwise pile up."""
 
     @abstractmethod
     def gradient(self, picture: Array, cooled: float) -> Array:
@@ -65,10 +67,10 @@ class Langevin(Chain):
             noise = spread * self._start.rng.standard_normal(self._picture.shape, np.float32)
             move = energy.move(energy.gradient(self._picture, cooled) * self._free, noise, cooled)
             self._velocity = (energy.momentum * self._velocity + move) * self._free
-            moved = self._picture + self._velocity
-            # It bounces off black and white, or pixels would pile up there.
-            self._velocity[(moved < 0) | (moved > 255)] *= -1
-            self._picture = np.abs(255 - np.abs(255 - moved)).clip(0, 255)
+            self._picture = moved = self._picture + self._velocity
+            if energy.bounces:
+                self._velocity[(moved < 0) | (moved > 255)] *= -1
+                self._picture = np.abs(255 - np.abs(255 - moved)).clip(0, 255)
         self._n_moves += energy.moves_in_an_advance
         return self._n_moves % energy.moves_in_a_step == 0
 
@@ -110,6 +112,8 @@ class FramedEnergy(Energy):
 
     n_steps, moves_in_a_step, moves_in_an_advance, momentum = 60, 60, 12, 0.975
     hottest, coldest = 0.1, 3e-4
+    # Its steps are along waves, so one pixel's bounce would add energy until all is speckle.
+    bounces = False
     _STEP, _RIDGE, _BURN_IN = 1.1, 0.01, 0.85
 
     def __init__(self, representation: FramedCode, code: Array, shape: tuple[int, ...]) -> None:

@@ -177,3 +177,10 @@ def test_a_face_comes_back_from_its_framed_histograms():
     drawn = lookalike.sample(face, representation="framed", size=32, steps=30)
     assert np.corrcoef(drawn.image.ravel(), drawn.original.ravel())[0, 1] > 0.7
     assert (drawn.matched, drawn.frozen.any()) == (True, False)
+
+
+@pytest.mark.parametrize(("ground", "figure"), [(235, 60), (15, 170)])
+def test_a_figure_on_a_ground_near_white_or_black_does_not_end_as_speckle(ground, figure):
+    horse = np.where(np.pad(data.horse(), 80, constant_values=True), ground, figure)
+    drawn = lookalike.sample(horse.astype(np.uint8), representation="framed", size=32, steps=30)
+    assert drawn.distance < 0.03 * drawn.start_distance
