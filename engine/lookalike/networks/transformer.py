@@ -77,11 +77,15 @@ def softmax(scores: Array) -> Array:
 
 
 def grid_for(shape: tuple[int, ...], across: int) -> Grid:
-    """About `across` squared patches, in the proportions of a picture of this shape."""
+    """About `across` squared patches, in the proportions of a picture of this shape.
+
+    A picture in the grid's own proportions gets the same grid, so it can be resized first.
+    """
     short, long = sorted(shape[:2])
     few = max(1, round(across * max(math.sqrt(short / long), _LEAST_SHARE)))
     many = round(across * min(math.sqrt(long / short), 1 / _LEAST_SHARE))
-    return (few, many) if shape[0] <= shape[1] else (many, few)
+    grid = (few, many) if shape[0] <= shape[1] else (many, few)
+    return grid if grid == shape[:2] else grid_for(grid, across)
 
 
 def resized_rgb(pixels: Pixels, height: int, width: int) -> Array:

@@ -124,7 +124,7 @@ class NetworkCode(Sampleable):
             scale = self.side // patch / max(pixels.shape[:2])
             height, width = (patch * max(1, round(n * scale)) for n in pixels.shape[:2])
         elif (input_shape := self.gradient.input_shape) is not None:
-            height, width = input_shape(input_shape(pixels.shape))  # which it leaves as it is
+            height, width = input_shape(pixels.shape)
         else:
             height = width = self.network.side
         return to_bytes(resize(pixels, height, width, Image.Resampling.BICUBIC))

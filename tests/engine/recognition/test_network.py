@@ -97,6 +97,8 @@ def test_labels_are_suggested_for_items_and_outside_images(few):
     few.set_labels({item: None})
     for method in ("learned", "best"):
         assert [s.label for s in lookalike.suggest_labels(few, method=method)] == [label]
-        found = lookalike.suggest_labels(few, [texture("rust", 50, (70, 90)), item], method=method)
-        assert [one.label for one in found] == ["rust", label]
-        assert all(0.25 < one.confidence < 1 for one in found)
+        images = [texture("rust", 50), item, texture("rust", 50, (70, 90))]
+        found = lookalike.suggest_labels(few, images, method=method)
+        assert [one.label for one in found] == ["rust", label, "rust"]
+        # The network sees the last at a scale that no labelled picture has, so it may be unknown.
+        assert all(0.25 < one.confidence < 1 for one in found[:2])

@@ -73,6 +73,12 @@ def test_a_sample_has_the_size_and_the_code_that_search_gives_its_original(visio
     np.testing.assert_array_equal(target.code, LEARNED.encode(picture)[0])
 
 
+def test_a_sample_of_any_proportions_is_not_resized_again():
+    for width in range(20, 400, 3):
+        sized = LEARNED.sampleable.sized(np.zeros((20, width), np.uint8))
+        assert LEARNED.network.gradient.input_shape(sized.shape) == sized.shape
+
+
 @pytest.mark.slow
 def test_a_sample_finds_its_original_under_the_network_that_search_runs(vision, tmp_path):
     with Collection.open(write_textures(tmp_path / "few", each=2)) as collection:

@@ -86,7 +86,7 @@ def test_the_fused_distance_is_the_geometric_mean_written_out(subjects):
 
     vectors = []
     for one in sorted(subjects.items[1:], key=lambda one: one.id) + subjects.items[:1]:
-        summary = network.load_vision().summarise(subjects.read_query(one), [6, 9])
+        summary = network.load_vision().summarise(subjects.read_query(one), [6, 9], 196)
         blocks = np.array([summary.class_token, summary.means[1], summary.spreads[0]])
         units = blocks / np.linalg.norm(blocks, axis=1, keepdims=True)
         vectors.append((units * np.sqrt([[1], [0.5], [10]])).ravel().clip(-0.635, 0.635))
