@@ -10,6 +10,7 @@ import lookalike
 from benchmarks.common import indexed, milliseconds, parser, scratch_home, timed
 from lookalike import Progress, Query
 from lookalike.jobs import final, run_tasks
+from lookalike.networks import installed
 from lookalike.validation.metrics import average_precision
 
 N_MOSAICS, CROP, PATCH = 200, 128, 64
@@ -174,6 +175,9 @@ def report_boxes(data):
 
 
 def report_words(data):
+    if problem := installed.problem("words"):
+        print(problem)
+        return
     with indexed(data, "corel-1k") as collection:
         concepts = sorted({item.label for item in collection.items})
         found = [

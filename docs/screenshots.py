@@ -89,7 +89,7 @@ def main(home):
     save(window, "segment")
     visit(window, "Segment/Measure", "light").start.click()
     save(window, "measure")
-    visit(window, "Tune/Curves", "light")
+    visit(window, "Tune/Curves", "light", "tissue/tissue-01.png")
     save(window, "tune")
     visit(window, "Recognise/Rates", "light").button.click()
     save(window, "recognise")

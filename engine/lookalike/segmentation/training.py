@@ -42,7 +42,7 @@ from lookalike.segmentation.training_set import (
 from lookalike.segmentation.validation import LockedOptions, cross_validate, scales_for
 from lookalike.segmentation.windows import SlidingWindow, windows
 
-_VERSION = 4  # raise it whenever the same strokes would give other masks
+_VERSION = 5  # raise it whenever the same strokes would give other masks
 LOCKS = "locks"
 """The key, among a set's options, of those that the user has locked."""
 PREVIOUS = "previous"

@@ -20,6 +20,7 @@ from lookalike.segmentation.segmenter import BROAD_SMOOTHING, Segmenter, Segment
 from lookalike.segmentation.training_set import LATTICE_STEP, TrainingSet
 
 SMOOTHINGS = (0, 4, 8, 16, BROAD_SMOOTHING)
+_FEW_STROKES = 3  # for each class, on average
 _HARMLESS = 1.25  # times the errors without smoothing
 # The log loss that an option must save, since the plainer one is the safer on other images.
 _PER_OCTAVE, _FOR_NORMALISING, _FOR_LEVELS = 0.06, 0.02, 0.1
@@ -162,11 +163,14 @@ def cross_validate(
     if locks.smoothing is None:
         blurry = _broad_expert(weights, alone) if errors[-1] <= _FLAWLESS else None
         # The broadest brings self-training, which pays only where the strokes show little variety.
-        broad = BROAD_SMOOTHING if left_out == "strokes" else for_regions
+        is_sparse = len(np.unique(painted.strokes)) <= _FEW_STROKES * n_classes
+        broad = BROAD_SMOOTHING if left_out == "strokes" and is_sparse else for_regions
         place = SMOOTHINGS.index(broad) if blurry else _best_smoothing(errors, for_regions)
         before, after = (_log_loss(smoothed[n], painted) for n in (0, place))
         loss, options = loss + min(after - before, 0), replace(options, smoothing=SMOOTHINGS[place])
         # One expert that suffices leads: with nothing left to explain, the others add only bias.
+        if left_out == "strokes" and not is_sparse:
+            blurry = None  # a class of so many strokes is varied, and needs every expert
         leader = blurry or ("brightness" if alone.get("brightness", 1) <= _AS_GOOD else None)
         if leader and not locks.experts:
             sharpest = dict.fromkeys(list(weights)[:1], _LEAST_WEIGHT / 2)

@@ -25,7 +25,10 @@ from lookalike_gui.widgets.layout import Workspace, panel
 from lookalike_gui.widgets.placeholder import Placeholder
 from lookalike_gui.widgets.text import Line, Text
 
-_ABOUT = "A representation keeps a code of an image. Here noise is changed until it has that code."
+_ABOUT = (
+    "A representation keeps a code of an image. Here noise is changed until it has that code, "
+    "which shows its intrinsic generalization."
+)
 
 
 class SamplesPage(Workspace):

@@ -191,7 +191,10 @@ class MeasurePage(Workspace):
         self.stale.setVisible(found.is_stale)
         self._exports.offer(found)
         shares = {name: [i.shares[name] for i in found.images] for name in found.classes.values()}
-        self.totals.setText("\n".join(f"{n}: {share_in_words(own)}" for n, own in shares.items()))
+        lines = [f"{name}: {share_in_words(own)}" for name, own in shares.items()]
+        if any(len(own) > 1 for own in shares.values()):
+            lines.append("± is the standard deviation between images.")
+        self.totals.setText("\n".join(lines))
         self._summarise()
         show = self.checked.setText
         self._state.jobs.start(

@@ -27,6 +27,7 @@ class SizesPlot(Plot):
         self.edges, self._unit = np.empty(0), 1.0
         self.bars = pg.BarGraphItem(x=[0], height=[0], width=1, pen=None)
         self.item.addItem(self.bars)
+        self.item.setLimits(yMin=0)
         self.add_legend(3)
         self.view.scene().sigMouseClicked.connect(self._choose)
 
@@ -52,9 +53,11 @@ class SizesPlot(Plot):
         middles, width = (self.edges[1:] + self.edges[:-1]) / 2, 0.92 * self.edges[1]
         self.bars.setOpts(x=middles, height=heights(whole), width=width, brush=colour, pen=None)
         unnamed = "No label" if len(groups) > 1 else "All images"
+        sized = [(label, objects) for label, objects in groups.items() if objects.weight.sum()]
         lines = [
             Series(displayable(label or unnamed), middles, heights(objects), style)
-            for style, (label, objects) in enumerate(list(groups.items())[:_MOST_LINES])
+            for style, (label, objects) in enumerate(sized[:_MOST_LINES])
         ]
-        self.set_labels(f"Diameter ({'µm' if is_physical else 'pixels'})", "Objects (%)")
+        axis = f"Diameter ({'µm' if is_physical else 'pixels'})"
+        self.set_labels(axis if lines else "No object lies wholly within its image", "Objects (%)")
         self.set_series(lines)

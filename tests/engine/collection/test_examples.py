@@ -39,6 +39,21 @@ def test_an_earlier_demo_gains_the_whole_subjects_and_keeps_all_its_user_did():
     assert not (folder / demo_sample()).exists()
 
 
+@pytest.mark.slow
+def test_the_demos_strokes_find_glands_in_tissue_and_not_in_gravel(vision):
+    folder = make_demo(Progress())
+    for path in folder.rglob("*.png"):
+        if path.stem not in ("slide", "patchwork", "gravel-06", "tissue-01"):
+            path.unlink()
+    with Collection.open(folder) as collection:
+        collection.update()
+        demo.paint_demo(collection)
+        shares = [image.shares["Gland"] for image in lookalike.segment(collection, "Tissue").images]
+        gland = dict(zip((item.id for item in collection.items), shares, strict=True))
+    assert gland["gravel/gravel-06.png"] < 0.1
+    assert gland["tissue/tissue-01.png"] > 0.8
+
+
 def serve_faces(monkeypatch, faces):
     """Stand in for the download alone, so that scikit-learn's own reading of the file runs."""
     asked = []
