@@ -34,6 +34,8 @@ class Report:
     stage: str
     done: int = 0
     total: int = 0
+    is_even: bool = True
+    """Whether its parts take about equally long, so that the time left can be told."""
 
 
 class Progress:
@@ -60,9 +62,9 @@ class Progress:
         if self.cancelled:
             raise Cancelled
 
-    def report(self, stage: str, done: int = 0, total: int = 0) -> None:
+    def report(self, stage: str, done: int = 0, total: int = 0, *, is_even: bool = True) -> None:
         if self._on_report is not None:
-            self._on_report(Report(stage, done, total))
+            self._on_report(Report(stage, done, total, is_even))
         self.check()
 
 

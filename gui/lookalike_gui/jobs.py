@@ -63,7 +63,8 @@ class Job:
         elapsed, report = time.monotonic() - started, self.report
         if report is None or not report.total or report.done <= done_then or elapsed < 0.7:
             return None
-        return elapsed / (report.done - done_then) * (report.total - report.done)
+        pace = elapsed / (report.done - done_then)
+        return pace * (report.total - report.done) if report.is_even else None
 
 
 class Jobs(QObject):

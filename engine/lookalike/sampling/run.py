@@ -281,6 +281,7 @@ def advancing(
     ]:
         done = sum(run.sample.n_steps for run in runs) - sum(begun)
         endless = one_step or any(run.held for run in active)
-        progress.report("Sampling", done, 0 if endless else done + sum(r.steps_left for r in runs))
+        total = 0 if endless else done + sum(r.steps_left for r in runs)
+        progress.report("Sampling", done, total, is_even=False)
         list(run_tasks(SamplingRun.advance, active, progress))
         yield [run.sample for run in runs]

@@ -12,7 +12,7 @@ from lookalike_gui.tune.overlay import paint_marker
 from lookalike_gui.widgets.text import Text, displayable, plain_tip
 
 _LINE, _GAP = 24, 5
-_NAME_WIDTHS = (200, 110, 70)  # names are shortened to these in turn, to stay within two rows
+_NAME_WIDTHS = (200, 110, 70)  # names shrink to these in turn, to fit two rows, while they differ
 _WIDEST_VALUE = "100.0"
 _ARRIVALS = {QEvent.Type.Enter: True, QEvent.Type.FocusIn: True}
 _ARRIVALS |= {QEvent.Type.Leave: False, QEvent.Type.FocusOut: False}
@@ -33,12 +33,12 @@ class LegendEntry(QAbstractButton):
         self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
-    def _name(self, width: int) -> str:
-        return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideRight, width)
+    def name(self, width: int) -> str:
+        return self.fontMetrics().elidedText(self.text(), Qt.TextElideMode.ElideMiddle, width)
 
     def width_with(self, name_width: int) -> int:
         """There is room for any value, so that nothing moves as the crosshair does."""
-        text = f"{self._name(name_width)} {_WIDEST_VALUE}"
+        text = f"{self.name(name_width)} {_WIDEST_VALUE}"
         return _LINE + 3 * _GAP + self.fontMetrics().horizontalAdvance(text)
 
     def event(self, event: QEvent) -> bool:
@@ -64,7 +64,7 @@ class LegendEntry(QAbstractButton):
                 paint_marker(painter, at, self.marker, 4.5, self.pen.color(), colour("canvas"))
             area, align = self.rect().adjusted(_LINE + 2 * _GAP, 0, 0, 0), Qt.AlignmentFlag
             painter.setPen(colour("muted"))
-            painter.drawText(area, align.AlignVCenter, name := self._name(self.name_width))
+            painter.drawText(area, align.AlignVCenter, name := self.name(self.name_width))
             area.adjust(self.fontMetrics().horizontalAdvance(f"{name} "), 0, 0, 0)
             painter.setPen(colour("text"))
             painter.drawText(area, align.AlignVCenter, self.value)
@@ -131,9 +131,11 @@ class Legend(QWidget):
         """Return the width of a name, and the areas of the place and then of each entry."""
         step = self.fontMetrics().height() + 6
         indent = self.fontMetrics().horizontalAdvance(f"At {self.widest_place}") + 3 * _GAP
-        for name_width in _NAME_WIDTHS:
+        entries = self.entries.values()
+        legible = [w for w in _NAME_WIDTHS if len({one.name(w) for one in entries}) == len(entries)]
+        for name_width in legible or _NAME_WIDTHS[:1]:
             areas = [QRect(0, 0, indent, step)]
-            for entry in self.entries.values():
+            for entry in entries:
                 last = areas[-1]
                 area = QRect(last.right() + 1, last.y(), entry.width_with(name_width), step)
                 if area.right() >= width and len(areas) > 1:
