@@ -82,7 +82,7 @@ class NetworkEnergy(Energy):
     shrinks as the run cools. The constants were tuned on DINOv2, with one tile and one face.
     """
 
-    n_steps, moves_in_a_step, momentum = 40, 2, 0.8
+    n_steps, moves_in_a_step, momentum = 40, 3, 0.8
     hottest, coldest = 1e-5, 1e-9
     _STRIDE = 6.0  # grey levels that the gradient moves a pixel by at first, as a root mean square
     _LEAST_GRADIENT = 1e-8  # or rounding error at the code itself would be blown up to a stride
