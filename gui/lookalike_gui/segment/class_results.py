@@ -92,7 +92,8 @@ class ClassResults(QWidget):
         def show_sizes(sizes: tuple[dict[str | None, Objects], bool]) -> None:
             self.sizes_plot.show_sizes(*sizes, number)
             words = ((label, sizes_in_words(own, sizes[1])) for label, own in sizes[0].items())
-            lines = [f"{label}: {text}" if label else text for label, text in words if text]
+            unnamed = "No label" if len(sizes[0]) > 1 else "All images"
+            lines = [f"{label or unnamed}: {text}" for label, text in words if text]
             self.percentiles.setText("\n".join(lines[:_MOST_LABELS]))
 
         self._state.jobs.start(
