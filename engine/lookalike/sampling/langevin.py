@@ -29,8 +29,10 @@ class Energy(ABC):
     hottest: float
     coldest: float
     momentum: float
-    bounces = True
-    """Whether pixels bounce off black and white, where they would otherwise pile up."""
+
+    def holds_levels(self, cooled: float) -> bool:
+        """Say whether D keeps pixels between black and white. If not, they bounce off those."""
+        return False
 
     @abstractmethod
     def gradient(self, picture: Array, cooled: float) -> Array:
@@ -68,7 +70,7 @@ class Langevin(Chain):
             move = energy.move(energy.gradient(self._picture, cooled) * self._free, noise, cooled)
             self._velocity = (energy.momentum * self._velocity + move) * self._free
             self._picture = moved = self._picture + self._velocity
-            if energy.bounces:
+            if not energy.holds_levels(cooled):
                 self._velocity[(moved < 0) | (moved > 255)] *= -1
                 self._picture = np.abs(255 - np.abs(255 - moved)).clip(0, 255)
         self._n_moves += energy.moves_in_an_advance
@@ -112,8 +114,6 @@ class FramedEnergy(Energy):
 
     n_steps, moves_in_a_step, moves_in_an_advance, momentum = 60, 60, 12, 0.975
     hottest, coldest = 0.1, 3e-4
-    # Its steps are along waves, so one pixel's bounce would add energy until all is speckle.
-    bounces = False
     _STEP, _RIDGE, _BURN_IN = 1.1, 0.01, 0.85
 
     def __init__(self, representation: FramedCode, code: Array, shape: tuple[int, ...]) -> None:
@@ -134,6 +134,10 @@ class FramedEnergy(Energy):
             mixed = scale.mixtures * weights[own, None]
             curvature += 2 * np.einsum("kl,kli,klj->ij", mixed.T @ mixed, rows, columns)
         self._steps = self._STEP / (curvature + self._RIDGE / curvature.size)
+
+    def holds_levels(self, cooled: float) -> bool:
+        # The whole histograms do. Steps are along waves, so needless bounces would make speckle.
+        return bool(self._weights.all()) and (self._subspace is None or cooled <= self._BURN_IN)
 
     def gradient(self, picture: Array, cooled: float) -> Array:
         responses = [scale.responses(picture) for scale in self._scales]
