@@ -48,7 +48,7 @@ class Embedding(Representation):
         return self.network.embed(pixels, self.side or self.network.side, mask)[None]
 
     def halved(self) -> "Embedding":
-        """Return the same network at half its full side, which is about four times as quick."""
+        """Return the same network at half its full side, for a quick look at a window."""
         return replace(self, side=(self.network.full_side or self.network.side) // 2)
 
     def distances(self, descriptor: Array, matrix: Array) -> Array:

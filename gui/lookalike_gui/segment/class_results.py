@@ -25,7 +25,7 @@ from lookalike_gui.widgets.layout import (
     column,
     row,
 )
-from lookalike_gui.widgets.text import Line, Text, displayable
+from lookalike_gui.widgets.text import Line, Text, displayable, group_name
 
 _MOST_LABELS = 6
 
@@ -92,8 +92,7 @@ class ClassResults(QWidget):
         def show_sizes(sizes: tuple[dict[str | None, Objects], bool]) -> None:
             self.sizes_plot.show_sizes(*sizes, number)
             words = ((label, sizes_in_words(own, sizes[1])) for label, own in sizes[0].items())
-            unnamed = "No label" if len(sizes[0]) > 1 else "All images"
-            lines = [f"{label or unnamed}: {text}" for label, text in words if text]
+            lines = [f"{group_name(label, len(sizes[0]))}: {text}" for label, text in words if text]
             self.percentiles.setText("\n".join(lines[:_MOST_LABELS]))
 
         self._state.jobs.start(

@@ -12,7 +12,7 @@ from lookalike.segmentation import Segmentation, Segmented
 from lookalike_gui.segment.canvas import class_colour
 from lookalike_gui.state import State
 from lookalike_gui.widgets.plot import Plot
-from lookalike_gui.widgets.text import displayable
+from lookalike_gui.widgets.text import displayable, group_name
 
 _MOST_DOTS, _LEAST_ROOM = 3000, 36
 
@@ -38,8 +38,7 @@ class SharesPlot(Plot):
 
     def show_shares(self, found: Segmentation, number: int) -> None:
         groups = found.by_label()
-        unnamed = "No label" if len(groups) > 1 else "All images"
-        self._groups = {label or unnamed: images for label, images in groups.items()}
+        self._groups = {group_name(label, len(groups)): images for label, images in groups.items()}
         self._name, self._colour = found.classes[number], class_colour(number)
         self.title.setText(f"Share of {self._name}, by label")
         self.restyle()

@@ -11,7 +11,7 @@ from lookalike.segmentation import Objects, pooled
 from lookalike_gui.segment.canvas import class_colour
 from lookalike_gui.state import State
 from lookalike_gui.widgets.plot import Plot, Series
-from lookalike_gui.widgets.text import displayable
+from lookalike_gui.widgets.text import displayable, group_name
 
 _N_BINS, _MOST_LINES = 20, 6
 
@@ -52,10 +52,9 @@ class SizesPlot(Plot):
         (colour := class_colour(number)).setAlpha(110)
         middles, width = (self.edges[1:] + self.edges[:-1]) / 2, 0.92 * self.edges[1]
         self.bars.setOpts(x=middles, height=heights(whole), width=width, brush=colour, pen=None)
-        unnamed = "No label" if len(groups) > 1 else "All images"
         sized = [(label, objects) for label, objects in groups.items() if objects.weight.sum()]
         lines = [
-            Series(displayable(label or unnamed), middles, heights(objects), style)
+            Series(displayable(group_name(label, len(groups))), middles, heights(objects), style)
             for style, (label, objects) in enumerate(sized[:_MOST_LINES])
         ]
         axis = f"Diameter ({'µm' if is_physical else 'pixels'})"

@@ -63,3 +63,8 @@ class Line(Text):
         text = self.fontMetrics().elidedText(self.text(), self.elision, self.width())
         with QPainter(self) as painter:
             painter.drawText(self.rect(), self.alignment(), text)
+
+
+def group_name(label: str | None, n_groups: int) -> str:
+    """Name the images that have a label, or have none, among so many groups by label."""
+    return label or ("No label" if n_groups > 1 else "All images")
