@@ -203,9 +203,9 @@ def set_up(testing: bool) -> str | None:
     project = "--no-build-isolation", "--editable", f"{ROOT}[test]" if testing else str(ROOT)
     if problem := install(*builders) or install(*project):
         return problem
-    print("Lookalike is compiling its inner loops, which takes half a minute.", file=sys.stderr)
+    print("Lookalike is compiling its inner loops, which takes some seconds.", file=sys.stderr)
     with ThreadPoolExecutor() as beside:
-        beside.submit(succeeds, venv_python(), "-m", "lookalike.warm_up")
+        beside.submit(succeeds, venv_python(), "-m", "lookalike.warm_up", "search")
         if not succeeds(venv_python(), "-m", "lookalike.cli", "models", "--install", "vision"):
             print("Lookalike carries on without that model; its window offers it.", file=sys.stderr)
     for done in {False, testing}:

@@ -41,6 +41,7 @@ COMMANDS = {
     "sample, pca": f"{SAMPLE} pca --collection {{folder}}",
     "sample, framed": f"{SAMPLE} framed",
 }
+WINDOWS = "window", "idle window"  # whose user clicks at once, or first lets it compile ahead
 # It prints the wall's and the processor's seconds until each click's jobs have ended.
 CLICKS = """
 import json, sys, time
@@ -57,18 +58,31 @@ def step(name, action):
     action()
     while pause(0.4) and window.state.jobs.running:  # some jobs start after a delay
         run_until(lambda: not window.state.jobs.running)
-    found["window: " + name] = time.perf_counter() - start[0], time.process_time() - start[1]
+    found[f"{sys.argv[2]}: {name}"] = time.perf_counter() - start[0], time.process_time() - start[1]
 
 def visit(workspace, title):
     click(window.rail.buttons[workspace])
     tabs = window.workspace(workspace)
     tabs.setCurrentIndex([tabs.tabText(n) for n in range(tabs.count())].index(title))
 
+def begin_sampling():
+    click(window.rail.buttons["Sample"])
+    model = window.workspace("Sample").samples.model
+    run_until(lambda: model.runs and model.runs[0].run.sample.n_steps)
+    model.clear()
+
 step("opening", lambda: window.start(Path(sys.argv[1])))
+if sys.argv[2] == "idle window":
+    from lookalike_gui.compiling_ahead import CompilingAhead
+
+    CompilingAhead(window.state.jobs)
+    step("left idle", lambda: pause(1))
 step("a picture", lambda: click(grid.viewport(), grid.visualRect(grid.model().index(0)).center()))
 for title in ("Map", "Kinds", "Label", "Check"):
     step(title, lambda: visit("Organise", title))
 step("Tune", lambda: (visit("Tune", "Curves"), click(window.workspace("Tune").curves.button)))
+if hasattr(window.state, "models"):  # the release's Sample is driven otherwise
+    step("Sample", begin_sampling)
 print(json.dumps(found))
 window.close()
 """
@@ -110,11 +124,11 @@ def extra_waits(checkout, places, names, is_alone):
     with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as scratch:
         found, homes = {}, [Path(scratch, "first"), Path(scratch, "second")]
         for name in names:
-            if is_alone or name == "window":
+            if is_alone or name in WINDOWS:
                 for used in Path(scratch).iterdir():
                     shutil.rmtree(used)
-            if name == "window":
-                pair = [run(checkout, home, "-c", CLICKS, places["folder"]) for home in homes]
+            if name in WINDOWS:
+                pair = [run(checkout, one, "-c", CLICKS, places["folder"], name) for one in homes]
                 first, second = (json.loads(one[1]) if all(pair) else {} for one in pair)
                 found |= {step: (first[step], second[step]) for step in first}
                 continue
@@ -127,10 +141,10 @@ def extra_waits(checkout, places, names, is_alone):
 def main():
     arguments = parser(__doc__)
     arguments.add_argument("--revision", default="1ba4a06", help='the release, or "" for none')
-    arguments.add_argument("--only", action="append", choices=[*COMMANDS, "window"])
+    arguments.add_argument("--only", action="append", choices=[*COMMANDS, *WINDOWS])
     arguments.add_argument("--alone", action="store_true", help="start each command from nothing")
     options = arguments.parse_args()
-    names = options.only or [*COMMANDS, "window"]
+    names = options.only or [*COMMANDS, *WINDOWS]
     with (
         tempfile.TemporaryDirectory() as scratch,
         checked_out(options.revision) if options.revision else nullcontext() as release,
@@ -141,11 +155,11 @@ def main():
         now = extra_waits(ROOT, places, names, options.alone)
         then = extra_waits(release, places, names, options.alone) if release else {}
     print("The first time less the second, in seconds (and the processor's): now; the release")
-    for name in dict.fromkeys([*(name for name in names if name != "window"), *now]):
+    for name in dict.fromkeys([*(name for name in names if name not in WINDOWS), *now]):
         cells = (
             "{:5.1f} ({:4.1f})".format(*one[name]) if name in one else "-" for one in (now, then)
         )
-        print(f"{name:20}", *(f"{cell:>14}" for cell in cells))
+        print(f"{name:24}", *(f"{cell:>14}" for cell in cells))
 
 
 if __name__ == "__main__":

@@ -92,7 +92,8 @@ def main():
         print(f"First start, with nothing compiled (seconds): {described(launch())}")
     with scratch_home() as home:
         os.environ["NUMBA_CACHE_DIR"] = str(home / "compiled")
-        seconds, _ = timed(subprocess.check_call, [sys.executable, "-m", "lookalike.warm_up"])
+        command = [sys.executable, "-m", "lookalike.warm_up", "search"]
+        seconds, _ = timed(subprocess.check_call, command)
         print(f"First start, after set-up has compiled for {seconds:.0f} s: {described(launch())}")
         runs = [launch() for _ in range(5)]
         floor = statistics.median(

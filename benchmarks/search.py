@@ -41,7 +41,7 @@ def report_mosaics(data):
                 rankings = collection.queries.rankings(query, Progress())
                 (first, rough), (second, ranking) = timed(next, rankings), timed(final, rankings)
                 firsts, lasts = [*firsts, first], [*lasts, first + second]
-                hits = [next(iter(one)) for one in (rough, ranking)]
+                hits = [one.hits(1)[0] for one in (rough, ranking)]
                 fours = [contents[int(hit.item.path.stem)] for hit in hits]
                 heat = collection.explain(query, hits[1]).on_hit
                 y, x = np.unravel_index(heat.argmax(), heat.shape)

@@ -55,9 +55,10 @@ def test_an_interrupted_install_is_resumed_and_a_finished_one_kept(commands):
 
 
 @pytest.mark.slow
-def test_warming_up_is_silent_and_leaves_no_files(tmp_path):
+@pytest.mark.parametrize("part", ["search", "studies"])
+def test_warming_up_is_silent_and_leaves_no_files(tmp_path, part):
     folders = dict.fromkeys(["LOOKALIKE_HOME", "TMPDIR", "TEMP"], str(tmp_path))
-    command = [sys.executable, "-m", "lookalike.warm_up"]
+    command = [sys.executable, "-m", "lookalike.warm_up", part]
     ran = subprocess.run(
         command, env=os.environ | folders, capture_output=True, cwd=main.SOURCES[0]
     )

@@ -46,22 +46,38 @@ class _DispensableCache(FunctionCache):
             super().save_overload(sig, data)
 
 
-def compiled(**options: Any) -> Callable[[Function], Function]:
+def compiled(
+    *, fastmath: bool = False, allocates: bool = False, inlined: bool = False
+) -> Callable[[Function], Function]:
     """Make a decorator that compiles a function on first use, to run without the interpreter lock.
 
     Args:
-        **options: Further options of `numba.njit`.
+        fastmath: Let the compiler reorder floating-point sums, so that it can vectorise them.
+        allocates: The function makes arrays or calls BLAS, so it must count references.
+        inlined: Only kernels call the function, and each gets a copy of it.
     """
-
-    options |= {"nogil": True, "no_cfunc_wrapper": True}  # no caller is in C
+    jit = numba.njit(  # type: ignore[call-overload]  # its annotations lack some options
+        nogil=True,
+        error_model="numpy",
+        fastmath=fastmath,
+        _nrt=allocates,
+        forceinline=inlined,
+        no_cpython_wrapper=inlined,
+        no_cfunc_wrapper=True,
+    )
 
     def decorate(function: Function) -> Function:
-        kernel: Any = numba.njit(**options)(function)
+        kernel: Any = jit(function)
         with suppress(RuntimeError):  # numba found no folder that it can write to
             kernel._cache = _DispensableCache(function)
         return cast(Function, kernel)
 
     return decorate
+
+
+def is_missing_from_cache(kernel: Any) -> bool:
+    """Say whether a kernel has a cache on disk, with nothing in it yet."""
+    return isinstance(kernel._cache, _DispensableCache) and not kernel._cache.has_entries
 
 
 def also_in_kernels(function: Function) -> Function:
@@ -83,7 +99,7 @@ def deferred(
     """
 
     def decorate(function: Any) -> Any:
-        kernel, slower = compiled(error_model="numpy")(function), stand_in or function
+        kernel, slower = compiled(allocates=True)(function), stand_in or function
         is_cached, spent = cache(lambda: getattr(kernel._cache, "has_entries", False)), 0.0
 
         @wraps(function)

@@ -1,7 +1,7 @@
 """What the workspaces share: one collection, one current image, and the signals between them."""
 
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
@@ -25,20 +25,19 @@ from lookalike.collection import (
 from lookalike.errors import LookalikeError
 from lookalike.items import Item
 from lookalike.jobs import Progress
-from lookalike.networks import install_model, remove_model
-from lookalike.plugins import add_model
 from lookalike.search import Query
 from lookalike.tables import LabelReport
 from lookalike_gui.applied_settings import AppliedSettings
 from lookalike_gui.contents import Contents, Subject
 from lookalike_gui.jobs import Jobs
+from lookalike_gui.model_changes import ModelChanges
 from lookalike_gui.preferences import Preferences
 from lookalike_gui.theme import Theme
 from lookalike_gui.undo import UndoStacks
 
 Result = TypeVar("Result")
 
-_OUTLASTING = ("open", "model", "copy")  # the kinds of job that go on when a collection closes
+_OUTLASTING = ("open", "model", "copy", "compile")  # jobs that go on when a collection closes
 _MAX_RECENT = 8
 _MAX_HISTORY = 100
 # Results that reshuffle more often than this cannot be clicked.
@@ -91,7 +90,6 @@ class State(QObject):
     """A list of other `StoredCollection`s that hold work on these pictures."""
     told = Signal(str, object)
     """News for the user, and perhaps the name and the action of a next step."""
-    _model_job_done = Signal(str)
 
     def __init__(self, parent: QObject) -> None:
         super().__init__(parent)
@@ -111,7 +109,8 @@ class State(QObject):
             self.jobs, self.undo, self.preferences, self.settings_changed, self.told
         )
         self.jobs.changed.connect(self._catch_up)
-        self._model_job_done.connect(self._announce_models, Qt.ConnectionType.QueuedConnection)
+        self.models = ModelChanges(self.jobs)
+        self.models.made.connect(self._announce_models, Qt.ConnectionType.QueuedConnection)
         self.contrast: float = 0
         """How much the window stretches what it shows, from 0 to 1. The data is not changed."""
 
@@ -297,42 +296,6 @@ class State(QObject):
     def set_contrast(self, amount: float) -> None:
         self.contrast = amount
         self.contrast_changed.emit()
-
-    # Pretrained models
-
-    def install_model(self, name: str, source: Path | None = None) -> None:
-        self._change_model(name, lambda progress: install_model(name, source, progress))
-
-    def remove_model(self, name: str) -> None:
-        self._change_model(name, lambda progress: remove_model(name, progress))
-
-    def add_model(
-        self,
-        name: str,
-        source: Path | str,
-        options: Mapping[str, Any],
-        on_error: Callable[[str], object] | None = None,
-    ) -> None:
-        def add(progress: Progress) -> str:
-            added = add_model(name, source, progress=progress, **options)
-            return f"Added the model “{name}”: {added.summary}."
-
-        self._change_model(name, add, on_error)
-
-    def _change_model(
-        self,
-        name: str,
-        change: Callable[[Progress], object],
-        on_error: Callable[[str], object] | None = None,
-    ) -> None:
-        """Make a change in a job. If it returns a text, that is news for the user."""
-
-        def work(progress: Progress) -> Iterator[None]:
-            # A signal, since a result would be dropped if Stop came too late to prevent the change.
-            self._model_job_done.emit(news if isinstance(news := change(progress), str) else "")
-            yield
-
-        self.jobs.start(f"model {name}", work, lambda _: None, on_error=on_error)
 
     def _announce_models(self, news: str) -> None:
         self.models_changed.emit()

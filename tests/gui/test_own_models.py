@@ -6,7 +6,7 @@ from PySide6.QtWidgets import QCheckBox, QComboBox
 import lookalike
 from lookalike.representations import registry
 from lookalike.representations.histograms import ColourHistogram
-from lookalike_gui import state
+from lookalike_gui import model_changes
 from tests.gui.test_search import drop, file_data
 from tests.gui.test_segment import teach
 from tests.onnx_files import write_onnx
@@ -84,7 +84,7 @@ def test_segment_and_sample_outlive_a_model_that_they_were_using(user, window, t
     page = window.workspace("Segment").painter
     teach(user, page)
     user.choose(page.rule, "mine")
-    window.state.remove_model("mine")
+    window.state.models.remove("mine")
     user.settle()
     assert page.advice.text().startswith("There is no rule 'mine'")
     user.choose(page.rule, "Brightness")
@@ -164,7 +164,7 @@ def test_a_download_is_heard_of_after_its_dialog_has_closed(
         file = write_onnx(tmp_path / "own.onnx", head="nan" if fails else "map")
         return lookalike.add_model(name, file)
 
-    monkeypatch.setattr(state, "add_model", download)
+    monkeypatch.setattr(model_changes, "add_model", download)
     user.menu("Models")
     dialog = user.dialog
     user.type(dialog.form.hub_name, "timm/resnet18.a1_in1k")

@@ -42,7 +42,7 @@ from shiboken6 import isValid
 from sklearn import datasets
 
 from lookalike import LookalikeError, Progress, Query
-from lookalike_gui import state as state_module
+from lookalike_gui import model_changes
 from lookalike_gui.organise.map_view import MapView
 from lookalike_gui.recognise.matrix import ConfusionMatrix
 from lookalike_gui.segment.canvas import Canvas
@@ -265,7 +265,7 @@ def main(root, n_actions, seed=0):
     logging.basicConfig()
     logging.getLogger("lookalike_gui.jobs").addFilter(lambda record: faults.append(record) or True)
     (out := Path(root) / "out").mkdir()
-    state_module.install_model = state_module.add_model = state_module.remove_model = refuse
+    model_changes.install_model = model_changes.add_model = model_changes.remove_model = refuse
     datasets.fetch_olivetti_faces = refuse
     QDesktopServices.openUrl = lambda _: True
     QFileDialog.getExistingDirectory = lambda *_: walker.rng.choice(["", str(out)])

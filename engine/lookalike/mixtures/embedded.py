@@ -63,8 +63,13 @@ class EmbeddedMixtures:
 
     def mean_log_likelihoods(self, samples: Array) -> Array:
         """Return (n_mixtures, n_dimensions) scores. Column j uses the first j + 1 coordinates."""
-        scores = np.empty(self.constants.shape[:2])
+        scores, n_components = np.empty(self.constants.shape[:2]), self.constants.shape[2]
+        products, joint, two_rows = (
+            np.empty((height, samples.shape[1]), np.float32)
+            for height in (n_components * _BAND, n_components, 2)
+        )
+        stack = self.whiteners, self.spans, self.offsets, self.constants
         kernels.embedded_log_likelihoods(
-            self.whiteners, self.spans, self.offsets, self.constants, for_kernel(samples), scores
+            *stack, for_kernel(samples), (products, joint, two_rows), scores
         )
         return scores

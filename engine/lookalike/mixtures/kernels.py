@@ -14,7 +14,7 @@ import numpy as np
 from lookalike.compiling import also_in_kernels, compiled, deferred
 from lookalike.images.pixels import Array
 
-_kernel = compiled(fastmath=True, error_model="numpy")
+_kernel, _inline = compiled(fastmath=True), compiled(fastmath=True, inlined=True)
 
 # Added to every variance, on a 0..255 scale. Flat areas would otherwise have infinite density.
 VARIANCE_FLOOR = 2.0
@@ -38,7 +38,7 @@ def _exp(x: Any) -> Any:
     return y * y
 
 
-@_kernel
+@_inline
 def _find_peaks(joint: Array, peaks: Array, totals: Array) -> None:
     """Begin a log-sum-exp down each column: find its greatest value, and clear its total."""
     for n in range(len(peaks)):
@@ -133,7 +133,7 @@ def centred_sums(samples: Array, weights: Array, centre: Array, sums: Array) -> 
             sums[d, k], sums[len(samples) + d, k] = first, second
 
 
-@_kernel
+@_inline
 def _mean_log_sum(joint: Array, scratch: Array) -> float:
     """The samples' mean log-sum-exp over (n_components, n_samples). `scratch` has two such rows."""
     peaks, totals, result = scratch[0], scratch[1], 0.0
@@ -174,9 +174,15 @@ def invert_lower(factors: Array, out: Array) -> None:
                 row[n] /= factor[i, i]
 
 
-@_kernel
+@compiled(fastmath=True, allocates=True)
 def embedded_log_likelihoods(
-    whiteners: Array, spans: Array, offsets: Array, constants: Array, samples: Array, out: Array
+    whiteners: Array,
+    spans: Array,
+    offsets: Array,
+    constants: Array,
+    samples: Array,
+    scratch: tuple[Array, Array, Array],
+    out: Array,
 ) -> None:
     """Lemma 1: fill (n_mixtures, n_dimensions) with mean log-likelihoods.
 
@@ -185,11 +191,11 @@ def embedded_log_likelihoods(
     """
     n_mixtures, _, n_components = constants.shape
     n_samples = samples.shape[1]
-    products = np.empty((n_components * spans[0, 2], n_samples), np.float32)
-    scratch = np.empty((2, n_samples), np.float32)
+    products, joint, two_rows = scratch
     for i in range(n_mixtures):
-        joint, at = np.zeros((n_components, n_samples), np.float32), 0
-        for first, start, stop in spans:
+        at = 0
+        for band in range(len(spans)):
+            first, start, stop = spans[band, 0], spans[band, 1], spans[band, 2]
             height, width = (stop - start) * n_components, stop - first
             whitened = products[:height]
             block = whiteners[i, at : at + height * width].reshape(height, width)
@@ -201,5 +207,5 @@ def embedded_log_likelihoods(
                     offset, constant = offsets[i, d, k], constants[i, d, k]
                     for n in range(n_samples):
                         y = product[n] - offset
-                        row[n] += constant - y * y
-                out[i, d] = _mean_log_sum(joint, scratch)
+                        row[n] = (row[n] if d else _ZERO) + (constant - y * y)
+                out[i, d] = _mean_log_sum(joint, two_rows)

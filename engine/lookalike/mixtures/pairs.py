@@ -20,7 +20,7 @@ _ZERO, _HALF = np.float32(0), np.float32(0.5)
 _BLOCK = 512  # rows, whose log-densities stay in a core's cache
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def _cross(ones: Array, table: Array, scratch: Array, out: Array) -> None:
     """Fill `out[j, 0, k, row]` for one's component k under a row's j, and `out[k, 1, j, row]` back.
 

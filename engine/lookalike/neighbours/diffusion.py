@@ -14,7 +14,7 @@ _SEED_RANKS = 1.5
 _RELAXATION, _FINE, _ROUGH = 1.4, 1e-9, 1e-4
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def _push(
     links: tuple[Array, Array, Array, Array],
     least: float,

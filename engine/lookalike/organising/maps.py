@@ -57,7 +57,7 @@ def map_places(collection: Collection, method: str) -> dict[str, tuple[float, fl
     return {item.id: (x, y) for items, (x, y) in rows for item in items}
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def _descend(
     points: Array, moving: Array, sampled: Array, step: float, push: float, seed: int
 ) -> None:

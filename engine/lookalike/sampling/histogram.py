@@ -18,7 +18,7 @@ from lookalike.sampling.chain import Chain, Gibbs, Start
 _VISITS_IN_AN_ADVANCE = 32_768
 
 
-@compiled(error_model="numpy")
+@compiled(allocates=True)
 def _redraw_cells(
     cells: Array, excess: Array, volumes: Array, sites: Array, uniforms: Array, temperature: float
 ) -> None:

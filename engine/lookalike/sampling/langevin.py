@@ -162,7 +162,7 @@ class FramedEnergy(Energy):
         return np.asarray(down @ along_waves @ across.T)
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True, allocates=True)
 def _bin_means(responses: Array, bounds: Array, cells: Array, counts: Array, means: Array) -> None:
     """Do as `framed.bin_means` does without sorting, by counting responses in narrow cells."""
     sums = np.empty(_N_CELLS, np.float32)
@@ -188,7 +188,7 @@ def _bin_means(responses: Array, bounds: Array, cells: Array, counts: Array, mea
                 b += 1
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True, allocates=True)
 def _spread_back(at_means: Array, bounds: Array, cells: Array, counts: Array, out: Array) -> None:
     """Give each response its share of the gradient at the mean of its cell's middle rank's bin."""
     shares = np.empty(_N_CELLS, np.float32)

@@ -13,7 +13,7 @@ from lookalike.images.pixels import Array, Pixels, to_bytes
 from lookalike.sampling.chain import Chain, Gibbs, Start
 from lookalike.subspaces.subspace import Subspace
 
-_kernel = compiled(fastmath=True, error_model="numpy")
+_kernel = compiled(fastmath=True, allocates=True)
 
 # A level this much less likely than the likeliest is never drawn.
 _NEGLIGIBLE = 1e-12

@@ -67,7 +67,7 @@ class MomentumChain(Chain):
         return self._n_moves % _MOVES_IN_A_STEP == 0
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True, allocates=True)
 def _rank_errors(responses: Array, wanted: Array) -> None:
     """Replace each response by its shortfall from the wanted one of the same rank."""
     cells, starts = np.empty(responses.shape[1], np.uint16), np.empty(_N_CELLS + 1, np.uint32)
@@ -90,7 +90,7 @@ def _rank_errors(responses: Array, wanted: Array) -> None:
             row[n] = wanted[f, rank] - row[n]
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True, allocates=True)
 def _bin_errors(
     responses: Array, ordered: Array, bounds: Array, counts: Array, weights: Array
 ) -> None:

@@ -17,9 +17,12 @@ from lookalike.images.pixels import Array, Pixels, resize
 from lookalike.representations.spectral import FilterHistograms
 from lookalike.sampling.chain import Gibbs, Start, blend
 from lookalike.sampling.spectral_kernel import (
-    Goal,
+    N_CANDIDATES,
+    ROOT_WEIGHT,
     Lattice,
     Stencil,
+    SubspaceGoal,
+    WholeGoal,
     allocate_buffers,
     allocate_proposals,
     draw_uniforms,
@@ -28,7 +31,6 @@ from lookalike.sampling.spectral_kernel import (
 from lookalike.spectral import histograms as spectral
 from lookalike.spectral.filters import Filter
 
-ROOT_WEIGHT = 3.0
 _EDGE_WEIGHT, _OUTSIDE_WEIGHT = 1.5, 10
 _VISITS_AT_A_TIME = 1024
 _LEAST_PARTS = 8
@@ -109,9 +111,13 @@ class SpectralGibbs:
         top = start.n_levels - 1
         self.lattice = Lattice(values, responses.ravel(), counts, spectral.BIN_TABLE, top)
         self._stencil = _stencil(filters, values.shape, responses.shape[2])
-        self._goal = _goal(filters, roots, basis, counts, height * width)
+        self._goal: WholeGoal | SubspaceGoal = (
+            _whole_goal(filters, roots, counts, height * width)
+            if basis is None
+            else _subspace_goal(roots, basis, height * width)
+        )
         self._proposals = allocate_proposals(n_channels)
-        self._buffers = allocate_buffers(self._stencil, self._goal)
+        self._buffers = allocate_buffers(self._stencil)
         self._free = np.flatnonzero(~start.frozen)
         self._pending = self._free[:0]
 
@@ -130,7 +136,7 @@ class SpectralGibbs:
     def mean_energy(self) -> float:
         """D for each number that is matched. In equilibrium it is near half the temperature."""
         goal, errors = self._goal, self._root_errors()
-        if len(goal.basis):
+        if isinstance(goal, SubspaceGoal):
             return float(np.square(goal.basis @ errors).mean())
         transport = goal.edge_weights * np.square(goal.excess, dtype=float)
         return float((ROOT_WEIGHT * errors**2 + transport).mean())
@@ -149,26 +155,33 @@ class SpectralGibbs:
             self._pending, n_left = self._pending[count:], n_left - count
         sites = np.concatenate([self._free[:0], *parts])
         uniforms = draw_uniforms(rng, len(sites), self.lattice.values.shape[2])
-        self._goal.residual[:] = self._goal.basis @ self._root_errors()  # rounding must not add up
-        buffers = self._proposals, self._buffers
-        visit(
-            self.lattice, self._stencil, self._goal, *buffers, sites, uniforms, float(temperature)
-        )
+        whole = self._goal if isinstance(self._goal, WholeGoal) else None
+        subspace = self._goal if isinstance(self._goal, SubspaceGoal) else None
+        if subspace:
+            subspace.residual[:] = subspace.basis @ self._root_errors()  # rounding must not add up
+        state = self.lattice, self._stencil, whole, subspace, self._proposals, self._buffers
+        visit(*state, sites, uniforms, float(temperature))
 
 
-def _goal(
-    filters: tuple[Filter, ...], roots: Array, basis: Array | None, counts: Array, n_pixels: int
-) -> Goal:
+def _whole_goal(
+    filters: tuple[Filter, ...], roots: Array, counts: Array, n_pixels: int
+) -> WholeGoal:
     wanted = spectral.wanted_counts(roots, n_pixels)
-    if basis is None:
-        basis, roots = np.empty((0, wanted.size)), np.sqrt(wanted / n_pixels)
-    return Goal(
-        np.ravel(roots * math.sqrt(n_pixels)).astype(np.float32),
-        ROOT_WEIGHT,
+    return WholeGoal(
+        np.sqrt(wanted.ravel()).astype(np.float32),
         edge_weights(filters, wanted.cumsum(axis=1)).ravel().astype(np.float32),
         (counts - wanted.ravel()).cumsum(dtype=np.int32),
+        np.zeros((N_CANDIDATES, wanted.size), np.int32),
+    )
+
+
+def _subspace_goal(roots: Array, basis: Array, n_pixels: int) -> SubspaceGoal:
+    return SubspaceGoal(
+        np.ravel(roots * math.sqrt(n_pixels)).astype(np.float32),
         np.array(basis, np.float32, order="C"),
         np.zeros(len(basis), np.float32),
+        np.zeros((N_CANDIDATES, len(basis)), np.float32),
+        np.zeros(roots.size, np.float32),
     )
 
 

@@ -15,46 +15,45 @@ from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
 from lookalike.spectral.histograms import N_BINS, STEP_BITS
 
-N_PROPOSALS = 4
+N_CANDIDATES = 5  # the present colour, and the proposals
+ROOT_WEIGHT = 3.0
 _N_CENTRES = 6  # the four neighbours, and the middles of opposite ones
 _LEAST_SPREAD, _SPREAD = 0.4, 0.15  # in levels, and as a share of the neighbours' range
-# Nothing is allocated in here, and counting references would double the time to compile.
-_OPTIONS = {"fastmath": True, "error_model": "numpy", "_nrt": False}
-_inline = compiled(**_OPTIONS, forceinline=True, no_cpython_wrapper=True, no_cfunc_wrapper=True)
+_inline = compiled(fastmath=True, inlined=True)
 _u32, _u64, _i32, _f32 = np.uint32, np.uint64, np.int32, np.float32
 
 
 class Proposals(NamedTuple):
     """The buffers that `_propose` fills."""
 
-    changes: Array  # (N_PROPOSALS + 1, n_channels), of which the first is none
+    changes: Array  # (N_CANDIDATES, n_channels), of which the first is none
     weights: Array
     centres: Array  # (n_channels, _N_CENTRES), less the present colour
     spreads: Array
 
 
 def allocate_proposals(n_channels: int) -> Proposals:
-    changes = np.zeros((N_PROPOSALS + 1, n_channels), np.int32)
+    changes = np.zeros((N_CANDIDATES, n_channels), np.int32)
     centres = np.zeros((n_channels, _N_CENTRES), np.int32)
     return Proposals(changes, np.zeros(len(changes)), centres, np.zeros(n_channels))
 
 
 def draw_uniforms(rng: np.random.Generator, n_visits: int, n_channels: int) -> Array:
     """Draw each proposal's centre and axes. Row 0 holds the spread and the choice instead."""
-    return rng.random((n_visits, N_PROPOSALS + 1, 1 + n_channels))
+    return rng.random((n_visits, N_CANDIDATES, 1 + n_channels))
 
 
 @_inline
-def _coordinate(values: Array, y: int, x: int, axis: int) -> int:
-    own = int(np.int32(values[y, x, axis]))
-    return own if values.shape[2] == 1 or axis == 1 else own - int(np.int32(values[y, x, 1]))
+def _coordinate(values: Array, y: int, x: int, axis: int) -> np.int32:
+    own = _i32(values[y, x, axis])
+    return own if values.shape[2] == 1 or axis == 1 else own - _i32(values[y, x, 1])
 
 
 @_inline
-def _fill_centres(values: Array, y: int, x: int, axis: int, centres: Array) -> int:
+def _fill_centres(values: Array, y: int, x: int, axis: int, centres: Array) -> np.int32:
     """Note one axis of the centres, and return their range. Only the neighbours decide them."""
     height, width = values.shape[:2]
-    above = below = left = right = 0
+    above = below = left = right = _i32(0)
     if height > 1:
         above = _coordinate(values, y - 1, x, axis)
         below = _coordinate(values, y + 1 - height, x, axis)
@@ -88,8 +87,8 @@ def _propose(values: Array, top: int, y: int, x: int, uniforms: Array, proposals
     for axis in range(n_axes):
         roughness = _fill_centres(values, y, x, axis, centres)
         spreads[axis] = _LEAST_SPREAD + _SPREAD * roughness * uniforms[0, 0] ** 2
-    for one in range(N_PROPOSALS + 1):
-        centre = int(uniforms[one, 0] * _N_CENTRES)
+    for one in range(N_CANDIDATES):
+        centre = math.floor(uniforms[one, 0] * _N_CENTRES)
         for axis in range(n_axes):
             offset = _offset(uniforms[one, 1 + axis], spreads[axis])
             changes[n, axis] = centres[axis, centre] + offset if one else 0
@@ -135,45 +134,47 @@ class Stencil(NamedTuple):
     colours: Array  # (n_filters, n_channels)
 
 
-class Goal(NamedTuple):
-    """What is wanted of the counts, and how far they are from it. D is `residual`'s squared length.
+class WholeGoal(NamedTuple):
+    """Whole histograms to match.
 
-    With an empty `basis`, D is `root_weight` times that of `sqrt(counts) - roots`, plus the sum of
+    D is `ROOT_WEIGHT` times the squared length of `sqrt(counts) - roots`, plus the sum of
     `edge_weights * excess ** 2`.
     """
 
-    roots: Array
-    root_weight: float
+    roots: Array  # (n_filters * N_BINS,), like the next two
     edge_weights: Array
     excess: Array  # the cumulative counts, less the wanted ones
+    moved: Array  # (n_candidates, n_filters * N_BINS): a buffer for each one's change in that
+
+
+class SubspaceGoal(NamedTuple):
+    """A projection of histograms to match. D is the squared length of `residual`."""
+
+    roots: Array  # (n_filters * N_BINS,)
     basis: Array  # (n_components, n_filters * N_BINS)
     residual: Array  # basis @ (sqrt(counts) - roots)
+    shifts: Array  # (n_candidates, n_components): a buffer for each one's change in that
+    steps: Array  # (n_filters * N_BINS,): a buffer for the change in each count's square root
 
 
 class Buffers(NamedTuple):
-    """What a visit notes as it goes. A candidate is the present colour, or a proposal."""
+    """What a visit notes as it goes."""
 
     places: Array  # (n_taps,): where the responses that follow the pixel lie
     hits: Array  # (n_taps, 2): the response and the tap of each that may change its bin
     gains: Array  # (n_filters, n_candidates): the change in the colour that each filter sees
     tallies: Array  # (n_candidates, n_filters * N_BINS): the hits' histograms
-    moved: Array  # the same shape: the change in the count up to each bin
-    steps: Array  # (n_filters * N_BINS,): the change in each count's square root
-    shifts: Array  # (n_candidates, n_components): the change in a subspace's residual
     energies: Array  # (n_candidates,)
 
 
-def allocate_buffers(stencil: Stencil, goal: Goal) -> Buffers:
-    n_taps, n_candidates = len(stencil.taps), N_PROPOSALS + 1
+def allocate_buffers(stencil: Stencil) -> Buffers:
+    n_taps, n_filters = len(stencil.taps), len(stencil.colours)
     return Buffers(
         np.zeros(n_taps, _u32),
         np.zeros((n_taps, 2), _i32),
-        np.zeros((len(stencil.colours), n_candidates), _i32),
-        np.zeros((n_candidates, len(goal.roots)), _i32),
-        np.zeros((n_candidates, len(goal.roots)), _i32),
-        np.zeros(len(goal.roots), _f32),
-        np.zeros((n_candidates, len(goal.basis)), _f32),
-        np.zeros(n_candidates),
+        np.zeros((n_filters, N_CANDIDATES), _i32),
+        np.zeros((N_CANDIDATES, n_filters * N_BINS), _i32),
+        np.zeros(N_CANDIDATES),
     )
 
 
@@ -216,9 +217,10 @@ def _tally(responses: Array, table: Array, stencil: Stencil, buffers: Buffers, n
 
 
 @_inline
-def _rise_of_whole(goal: Goal, counts: Array, before: Array, after: Array, moved: Array) -> float:
-    """Find how much a change of tallies adds to D, but for a term that all candidates share."""
+def _rise_of_whole(goal: WholeGoal, counts: Array, tallies: Array, candidate: int) -> float:
+    """Find how much a candidate adds to D, but for a term that all of them share."""
     roots, weights, excess = goal.roots, goal.edge_weights, goal.excess
+    before, after, moved = tallies[0], tallies[candidate], goal.moved[candidate]
     total = _i32(0)
     for b in range(len(counts)):  # each filter's changes add up to nothing
         moved[b] = total = _i32(total + after[b] - before[b])
@@ -227,14 +229,13 @@ def _rise_of_whole(goal: Goal, counts: Array, before: Array, after: Array, moved
         transport += weights[b] * _f32(moved[b]) * _f32(_i32(2 * excess[b] + moved[b]))
         count = _f32(_i32(counts[b] + after[b] - before[b]))
         overlap += roots[b] * (math.sqrt(count) - math.sqrt(_f32(counts[b])))
-    return float(transport - 2 * goal.root_weight * overlap)  # the counts' sum does not change
+    return float(transport - 2 * ROOT_WEIGHT * overlap)  # the counts' sum does not change
 
 
 @_inline
-def _rise_in_subspace(
-    goal: Goal, counts: Array, before: Array, after: Array, steps: Array, shift: Array
-) -> float:
-    """Do the same for a subspace, and note the `shift` of the vector whose squared length is D."""
+def _rise_in_subspace(goal: SubspaceGoal, counts: Array, tallies: Array, candidate: int) -> float:
+    """Find how much a candidate adds to D, and note its shift of the residual."""
+    before, after, shift, steps = tallies[0], tallies[candidate], goal.shifts[candidate], goal.steps
     for b in range(len(counts)):
         count = _f32(_i32(counts[b] + after[b] - before[b]))
         steps[b] = math.sqrt(count) - math.sqrt(_f32(counts[b]))
@@ -262,20 +263,24 @@ def _choose(energies: Array, weights: Array, n: int, temperature: float, uniform
     return chosen
 
 
-@compiled(**_OPTIONS)
+@compiled(fastmath=True)
 def visit(
     lattice: Lattice,
     stencil: Stencil,
-    goal: Goal,
+    whole: WholeGoal | None,
+    subspace: SubspaceGoal | None,
     proposals: Proposals,
     buffers: Buffers,
     sites: Array,
     uniforms: Array,
     temperature: float,
 ) -> None:
-    """Redraw each site in turn, keeping the responses, the counts and their errors in step."""
+    """Redraw each site in turn, keeping the responses, the counts and their errors in step.
+
+    One of the two goals is None, and its branches are not compiled.
+    """
     values, counts, responses = lattice.values, lattice.counts, lattice.responses
-    places, _, gains, tallies, moved, steps, shifts, energies = buffers
+    places, _, gains, tallies, energies = buffers
     taps, starts, changes = stencil.taps, stencil.starts, proposals.changes
     for v in range(len(sites)):
         y, x = sites[v] // values.shape[1], sites[v] % values.shape[1]
@@ -291,11 +296,10 @@ def visit(
         _tally(responses, lattice.table, stencil, buffers, n)
         energies[0] = 0
         for c in range(1, n):
-            before, after = tallies[0], tallies[c]
-            if len(goal.basis):
-                energies[c] = _rise_in_subspace(goal, counts, before, after, steps, shifts[c])
-            else:
-                energies[c] = _rise_of_whole(goal, counts, before, after, moved[c])
+            if whole is not None:
+                energies[c] = _rise_of_whole(whole, counts, tallies, c)
+            if subspace is not None:
+                energies[c] = _rise_in_subspace(subspace, counts, tallies, c)
         chosen = _choose(energies, proposals.weights, n, temperature, uniforms[v, 0, 1])
         if chosen:
             for f in range(len(gains)):
@@ -304,8 +308,10 @@ def visit(
                     responses[places[t]] += gain * taps[t]
             for b in range(len(counts)):
                 counts[b] += tallies[chosen, b] - tallies[0, b]
-                goal.excess[b] += moved[chosen, b]
-            for k in range(len(goal.residual)):
-                goal.residual[k] += shifts[chosen, k]
+                if whole is not None:
+                    whole.excess[b] += whole.moved[chosen, b]
+            if subspace is not None:
+                for k in range(len(subspace.residual)):
+                    subspace.residual[k] += subspace.shifts[chosen, k]
             for channel in range(values.shape[2]):
                 values[y, x, channel] += changes[chosen, channel]

@@ -7,16 +7,14 @@ import numpy as np
 from lookalike.compiling import compiled
 from lookalike.images.pixels import Array
 
-_kernel = compiled()
 
-
-@_kernel
+@compiled(inlined=True)
 def _split(place: float, n_bins: int) -> tuple[int, float]:
     place = 0.0 if place < 0 else place if place < n_bins - 1.001 else n_bins - 1.001
     return int(place), place - int(place)
 
 
-@_kernel
+@compiled()
 def _count(places: Array, counts: Array) -> None:
     for row in range(len(places)):
         for place in places[row]:
@@ -25,7 +23,7 @@ def _count(places: Array, counts: Array) -> None:
             counts[row, low + 1] += share
 
 
-@_kernel
+@compiled()
 def _count_jointly(places: Array, counts: Array) -> None:
     for n in range(places.shape[1]):
         i, a = _split(places[0, n], counts.shape[0])

@@ -223,7 +223,7 @@ class QueryPanel(QObject):
 
     def _install(self) -> None:
         if self._missing is not None:
-            self._state.install_model(self._missing.name)
+            self._state.models.install(self._missing.name)
 
     def _follow_method(self) -> None:
         with QSignalBlocker(self.rerank):

@@ -283,7 +283,7 @@ class SearchWorkspace(Workspace):
         elif self._job and isinstance(error := self._job.exception, MissingModelError):
             model = error.model
             text = f"{model.title}, adds {model.adds}, and runs on this computer."
-            get = partial(self._state.install_model, model.name)
+            get = partial(self._state.models.install, model.name)
             step = f"Download it ({format_size(model.download_size)})", get
             self.view.say(f"This needs the {model.name} model", text, step)
         elif self.editor.now.area is None:

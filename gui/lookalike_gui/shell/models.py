@@ -28,9 +28,9 @@ class _Entry(QWidget):
         self._state, self._model = state, model
         self.status = Text(role="muted")
         size = f"{model.download_size / 1e6:.0f} MB"
-        self.install = button(f"Download ({size})", partial(state.install_model, model.name, None))
+        self.install = button(f"Download ({size})", partial(state.models.install, model.name, None))
         self.from_folder = button("From a folder…", self._choose_folder, "quiet")
-        self.remove = button("Remove", partial(state.remove_model, model.name))
+        self.remove = button("Remove", partial(state.models.remove, model.name))
         about = Text(f"{model.title} ({model.licence}). It adds {model.adds}.")
         buttons = row(self.install, self.from_folder, self.remove, None)
         self.setLayout(
@@ -49,14 +49,14 @@ class _Entry(QWidget):
     def _choose_folder(self) -> None:
         files = " and ".join(file.name for file in self._model.files)
         if chosen := QFileDialog.getExistingDirectory(self, f"The folder that holds {files}"):
-            self._state.install_model(self._model.name, Path(chosen))
+            self._state.models.install(self._model.name, Path(chosen))
 
 
 class _AddedEntry(QWidget):
     def __init__(self, state: State, name: str) -> None:
         super().__init__()
         self.status = Text(role="muted")
-        self.remove = button("Remove", partial(state.remove_model, name))
+        self.remove = button("Remove", partial(state.models.remove, name))
         self.remove.setAccessibleName(f"Remove {name}")
         self.remove.setToolTip("Deletes Lookalike's copy. Your own file is left alone")
         self.setLayout(

@@ -58,7 +58,7 @@ def add_model(
     name = name or _free_name(own)
 
     def add() -> None:
-        state.add_model(name, source, options, on_error)
+        state.models.add(name, source, options, on_error)
 
     if (old := next((one for one in list_representations() if one.name == name), None)) is None:
         add()

@@ -14,7 +14,8 @@ from lookalike.sampling.chain import Start
 from lookalike.sampling.histogram import HistogramGibbs
 from lookalike.sampling.langevin import Energy, FramedEnergy, Langevin
 from lookalike.sampling.linear import LinearGibbs
-from lookalike.sampling.spectral_gibbs import ROOT_WEIGHT, SpectralGibbs, edge_weights
+from lookalike.sampling.spectral_gibbs import SpectralGibbs, edge_weights
+from lookalike.sampling.spectral_kernel import ROOT_WEIGHT
 from lookalike.spectral import histograms as spectral
 from lookalike.spectral.banks import COLOUR_BANK, TEXTURE_BANK
 from lookalike.spectral.filters import GRADIENTS, INTENSITY, laplacian

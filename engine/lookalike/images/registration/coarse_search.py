@@ -75,7 +75,7 @@ def _best_window(whole: Icon, part: Icon, n_scales: int) -> tuple[float, Array]:
     return correlation, matrix @ _MIRROR if is_mirrored else matrix
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def _slide(
     part: Array,
     sums: Array,

@@ -25,7 +25,7 @@ def refined(
     return better if 0.5 < determinant(better) / determinant(matrix) < 2 else matrix
 
 
-@compiled(fastmath=True, error_model="numpy")
+@compiled(fastmath=True)
 def _fit(
     one: Array, other: Array, matrix: Array, stride: int, n_steps: int, slopes: Array, normal: Array
 ) -> None:
