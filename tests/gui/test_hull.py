@@ -6,6 +6,7 @@ from itertools import combinations
 import numpy as np
 import pytest
 from PySide6.QtCore import QPointF, Qt
+from PySide6.QtGui import QPen
 
 from lookalike import SearchSettings
 from lookalike.transforms import DCT
@@ -16,6 +17,7 @@ from lookalike.tuning.runs import SplitSizes, TuningRun
 from lookalike.tuning.verdicts import verdict
 from lookalike.validation.metrics import Gain, Ranks
 from lookalike_gui.tune.chart import HULL
+from lookalike_gui.tune.legend import Legend
 from lookalike_gui.tune.overlay import spread
 from tests.gui.test_tune import LEFT, names, position
 
@@ -203,6 +205,16 @@ def test_use_this_is_primary_only_for_a_choice_that_the_evidence_supports(user, 
     page.runs.put_newest(made_up_run())
     user.click(page.plot.view.viewport(), position(page.plot, "dct", 30))
     assert primary() == [page.button]
+
+
+@pytest.mark.parametrize("width", [300, 500, 900])
+def test_the_legend_never_shortens_two_names_to_the_same(window, width):
+    legend = Legend(window.state.theme)
+    titles = [f"DINOv2 {size} + labels" for size in ("base", "small", "large", "giant", "tiny")]
+    legend.set_entries({title: (title, QPen(), None) for title in titles})
+    legend.resize(width, 100)
+    legend.grab()  # which lays it out
+    assert len({entry.name(entry.name_width) for entry in legend.entries.values()}) == len(titles)
 
 
 @pytest.mark.slow

@@ -76,6 +76,9 @@ def test_measuring_sorts_plots_exports_and_goes_stale(user, segment, tmp_path):
     user.choose(measured.results.shown, "<b>Oxide")
     assert [c.item.id[4] for c in measured.results.grid.cells] == ["a", "b", "c", "d"]
     assert measured.results.shares_plot.bars.opts["height"] == pytest.approx([43.75, 68.75], abs=3)
+    assert measured.totals.text().endswith("± is the standard deviation between images.")
+    plot = measured.results.sizes_plot  # each region reaches its image's edge
+    assert plot.item.getAxis("bottom").labelText == "No object lies wholly within its image"
     assert "<b>Oxide: 7" in measured.results.details.measures.text()
     for entry, name in (("A report", "r.html"), ("Each class", "c.csv"), ("Masks for napari", "m")):
         user.answer_dialogs(tmp_path / name)
@@ -196,6 +199,7 @@ def test_objects_are_split_plotted_scored_and_kept_with_the_segmenter(user, part
     assert [one.counts["Class 2"] for one in page.found.images] == [2, 2]
     assert "D10 19." in page.results.percentiles.text()
     plot = page.results.sizes_plot
+    assert plot.item.getAxis("bottom").labelText == "Diameter (pixels)"
     place = plot.view.mapFromScene(plot.item.vb.mapViewToScene(QPointF(plot.edges[-2:].mean(), 20)))
     user.click(plot.view.viewport(), place)
     assert (page.results.title.text(), len(page.results.grid.cells)) == (

@@ -20,7 +20,7 @@ from lookalike.segmentation.segmenter import BROAD_SMOOTHING, Segmenter, Segment
 from lookalike.segmentation.training_set import LATTICE_STEP, TrainingSet
 
 SMOOTHINGS = (0, 4, 8, 16, BROAD_SMOOTHING)
-_FEW_STROKES = 3  # for each class, on average
+_FEW_STROKES = 3  # for each class, on average; set on the demo, and checked on Brodatz mosaics
 _HARMLESS = 1.25  # times the errors without smoothing
 # The log loss that an option must save, since the plainer one is the safer on other images.
 _PER_OCTAVE, _FOR_NORMALISING, _FOR_LEVELS = 0.06, 0.02, 0.1
