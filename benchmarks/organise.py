@@ -3,6 +3,7 @@
 import shutil
 from contextlib import contextmanager
 from itertools import combinations
+from statistics import mode
 
 import numpy as np
 from sklearn.metrics import adjusted_mutual_info_score
@@ -13,7 +14,7 @@ from benchmarks.inputs import tiles
 from benchmarks.planted import plant_copies
 from tests.pictures import save
 
-N_TRIALS, N_FOREIGN, N_COPIES, MOST_HELD_OUT = 3, 10, 100, 40
+N_TRIALS, N_FOREIGN, N_COPIES, MOST_HELD_OUT, N_SEEN = 3, 10, 100, 40, 12
 
 
 @contextmanager
@@ -60,6 +61,9 @@ def report_kinds(collection):
         pairs = [(item.label, n) for n, kind in enumerate(found) for item in kind.items]
         score = adjusted_mutual_info_score(*zip(*pairs, strict=True))
         print(f"  {len(found)} kinds, {'as given' if count else 'by itself'}: AMI {score:.3f}")
+    names = [mode(item.label for item in kind.items[:N_SEEN]) for kind in found]
+    right = np.mean([label == names[n] for label, n in pairs])
+    print(f"  Named by the first {N_SEEN} of each kind: {right:.1%} right")
     print(f"  Sets of copies among its own pictures: {len(lookalike.check(collection).duplicates)}")
 
 

@@ -100,5 +100,4 @@ DINOV2 = Network(
     ),
     model="vision",
     int8_unit=2 * _STEPS**2,
-    n_blocks=len(_BLOCK_WEIGHTS),
 )

@@ -49,7 +49,5 @@ class Network:
     """The model in the catalogue that must be installed first."""
     int8_unit: int | None = None
     """If it embeds in int8: the squared distance that counts as 1 beside other cues."""
-    n_blocks: int = 1
-    """How many parts of equal width, and of different kinds, its vector is made of."""
     matching_cosine: float = 0.7
     """The cosine from which two patch tokens show the same thing."""

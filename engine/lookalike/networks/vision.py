@@ -15,7 +15,7 @@ from lookalike.networks.installed import Loaded
 from lookalike.networks.runtime import OnnxEncoder
 from lookalike.networks.transformer import Grid, grid_for, patchify, resized_positions, resized_rgb
 
-N_LAYERS, WIDTH, PATCH_SIDE = 12, 384, 14
+N_LAYERS, PATCH_SIDE = 12, 14
 SIDE, MAX_SIDE = 224, 1036
 _MOST_PATCHES = 6000  # the work grows with their square
 MEAN = np.array([0.485, 0.456, 0.406], np.float32) * 255

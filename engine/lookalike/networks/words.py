@@ -16,7 +16,6 @@ from lookalike.networks.installed import Loaded, read_file
 from lookalike.networks.runtime import OnnxEncoder
 from lookalike.networks.transformer import gelu, patchify, resized_rgb, softmax
 
-WIDTH = 768
 _END = "</s>"
 # As `canonicalize_text` in its makers' big_vision: an underscore parts words, and the rest goes.
 _PUNCTUATION = str.maketrans(dict.fromkeys(string.punctuation, "") | {"_": " "})

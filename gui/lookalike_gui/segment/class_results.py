@@ -84,7 +84,7 @@ class ClassResults(QWidget):
         count = counted(len(found.fields), "image")
         if len(found.images) < len(found.fields):
             count = f"{len(found.images):,} of {count}"
-        self.title.setText(f"{count}, with the most {name} first")
+        self.title.setText(f"{count}, with the most “{name}” first")
         self.shares_plot.show_shares(found, number)
         self._marked = {}
         self._list({one.id: (one.shares[name], f"{one.shares[name]:.1%}") for one in found.images})

@@ -40,7 +40,7 @@ class SharesPlot(Plot):
         groups = found.by_label()
         self._groups = {group_name(label, len(groups)): images for label, images in groups.items()}
         self._name, self._colour = found.classes[number], class_colour(number)
-        self.title.setText(f"Share of {self._name}, by label")
+        self.title.setText(f"Share of “{self._name}”, by label")
         self.restyle()
 
     def _shares(self, images: Sequence[Segmented]) -> list[float]:

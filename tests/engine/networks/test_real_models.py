@@ -32,7 +32,7 @@ def test_a_mirrored_part_finds_its_picture():
     network = vision.load_vision()
     whole = unit([network.summarise(one).class_token for one in PICTURES])
     parts = unit([network.summarise(one[40:, :40:-1]).class_token for one in PICTURES])
-    assert whole.shape == (len(PICTURES), vision.WIDTH)
+    assert whole.shape == (len(PICTURES), 384)
     assert (parts @ whole.T).diagonal().min() > 0.7
     assert (parts @ whole.T)[~np.eye(len(PICTURES), dtype=bool)].max() < 0.4
 
@@ -71,7 +71,7 @@ def test_the_float_code_is_the_embedding_and_its_gradient_matches_finite_differe
     rounded = DINOV2.embed(picture, 56, None)
     assert np.linalg.norm(code - rounded) < 0.1 * np.linalg.norm(code)
     for block in np.eye(3, dtype=np.float32):
-        weights = block.repeat(vision.WIDTH) * rng.standard_normal(len(code), np.float32)
+        weights = block.repeat(384) * rng.standard_normal(len(code), np.float32)
         weights *= np.abs(code) < 120  # short of clipping
         gradient = backward(weights)
         step = 0.01 * gradient / gradient.std()
@@ -83,7 +83,7 @@ def test_words_find_their_pictures():
     require("words")
     images = np.array([words.load_image_embedder().embed(one) for one in PICTURES])
     texts = np.array([words.load_text_embedder().embed(one) for one in CAPTIONS.values()])
-    assert images.shape == texts.shape == (len(PICTURES), words.WIDTH)
+    assert images.shape == texts.shape == (len(PICTURES), 768)
     assert (texts @ images.T).argmax(axis=1).tolist() == list(range(len(PICTURES)))
 
 
