@@ -205,7 +205,8 @@ def set_up(testing: bool) -> str | None:
         return problem
     print("Lookalike is compiling its inner loops, which takes some seconds.", file=sys.stderr)
     with ThreadPoolExecutor() as beside:
-        beside.submit(succeeds, venv_python(), "-m", "lookalike.warm_up", "search")
+        for part in ("search", "studies"):
+            beside.submit(succeeds, venv_python(), "-m", "lookalike.warm_up", part)
         if not succeeds(venv_python(), "-m", "lookalike.cli", "models", "--install", "vision"):
             print("Lookalike carries on without that model; its window offers it.", file=sys.stderr)
     for done in {False, testing}:

@@ -92,8 +92,8 @@ def main():
         print(f"First start, with nothing compiled (seconds): {described(launch())}")
     with scratch_home() as home:
         os.environ["NUMBA_CACHE_DIR"] = str(home / "compiled")
-        command = [sys.executable, "-m", "lookalike.warm_up", "search"]
-        seconds, _ = timed(subprocess.check_call, command)
+        commands = [[sys.executable, "-m", "lookalike.warm_up", p] for p in ("search", "studies")]
+        seconds, _ = timed(lambda: [one.wait() for one in list(map(subprocess.Popen, commands))])
         print(f"First start, after set-up has compiled for {seconds:.0f} s: {described(launch())}")
         runs = [launch() for _ in range(5)]
         floor = statistics.median(

@@ -51,7 +51,7 @@ def test_an_interrupted_install_is_resumed_and_a_finished_one_kept(commands):
     assert main.set_up(testing=False) is None
     assert main.is_set_up(testing=False)
     assert commands == ["venv", "pip", "pip", "lookalike.cli"]
-    assert commands.beside == ["lookalike.warm_up"]
+    assert commands.beside == ["lookalike.warm_up"] * 2
 
 
 @pytest.mark.slow

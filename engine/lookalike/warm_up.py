@@ -1,7 +1,7 @@
 """Compiling kernels ahead of need: `python -m lookalike.warm_up search`, or `studies`.
 
-Set-up compiles those of indexing and search, so that the first start has nothing to wait for. The
-window has those of Tune, Check and Sample compiled once it is idle.
+The studies are Tune, Check and Sample. Set-up runs both parts, so that the first start has nothing
+to wait for. After `pip install`, the window has the studies' compiled once it is idle.
 """
 
 import os
