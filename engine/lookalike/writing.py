@@ -12,11 +12,19 @@ from lookalike.errors import LookalikeError
 from lookalike.home import home
 
 
+def scratch_beside(path: Path) -> Path:
+    """Name a new file that is to become `path`, and that a scan for images passes by.
+
+    The name has no leading dot: Wine marks such a file as hidden, even once renamed, as Samba can.
+    """
+    return path.with_name(f"~$lookalike-{secrets.token_hex(6)}{path.suffix}")
+
+
 @contextmanager
 def writing(path: Path) -> Iterator[Path]:
     """Give a scratch path to write to, which replaces `path` if the block succeeds."""
     target = Path(os.path.realpath(path))
-    scratch = target.with_name(f".lookalike-{secrets.token_hex(6)}{path.suffix}")
+    scratch = scratch_beside(target.with_name(path.name))
     try:
         yield scratch
         with scratch.open("r+b") as file:

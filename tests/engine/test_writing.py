@@ -4,6 +4,11 @@ import sys
 
 import pytest
 
+from lookalike import Progress
+from lookalike.collection.indexing.scan import scan
+from lookalike.writing import writing
+from tests.pictures import save, texture
+
 FULL_DISK = """
 import resource, sys
 import numpy as np
@@ -45,6 +50,16 @@ def test_an_export_on_a_full_disk_leaves_the_old_file(tmp_path):
     (path := tmp_path / "export").write_text("weeks of work")
     assert python(FULL_DISK, path).stdout.count("Cannot write") == 3
     assert (list(tmp_path.iterdir()), path.read_text()) == ([path], "weeks of work")
+
+
+def test_a_file_being_written_is_passed_by_though_its_name_is_not_hidden(tmp_path):
+    def scanned():
+        return [stamp.path for stamp in scan(tmp_path, Progress()).files]
+
+    with writing(tmp_path / "mask.png") as scratch:
+        save(texture("across", 0), scratch)
+        assert (scanned(), scratch.name.startswith(".")) == ([], False)
+    assert scanned() == ["mask.png"]
 
 
 def test_pillows_pixel_limit_is_neither_changed_nor_in_the_way(folder):

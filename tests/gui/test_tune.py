@@ -218,7 +218,7 @@ def test_labels_are_learned_and_used_and_their_change_is_noticed(user, tmp_path)
         "row, 2 discriminants",
         "primary",
     )
-    assert "10 of 10 right" in page.preview.sides[0].caption.text()
+    assert "10 of the first 10 right" in page.preview.sides[0].caption.text()
     user.click(point.buttons.use)
     assert {cell.item.label for cell in window.search.grid.cells[:10]} == {"0"}
     assert (point.stale.isVisible(), point.relearn.isVisible()) == (False, False)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import secrets
 import shutil
 import unicodedata
 from collections.abc import Sequence
@@ -15,6 +14,7 @@ from lookalike.items.item import Item
 from lookalike.items.sources import digested
 from lookalike.jobs import Progress
 from lookalike.wording import numbered
+from lookalike.writing import scratch_beside
 
 _UNSAFE = re.compile(r'[<>:"/\\|?*\x00-\x1f\ud800-\udfff]|^[. ]|[. ]$')
 # Windows reserves these names.
@@ -110,7 +110,7 @@ class _Namesakes:
         target = self._free()
         if digest in self._digests:
             return False
-        scratch = target.with_name(f".lookalike-{secrets.token_hex(6)}")
+        scratch = scratch_beside(target)
         try:
             with digested(source) as (file, found):
                 if found != digest:

@@ -148,7 +148,7 @@ class ResultGrid(QWidget):
         hits = ranking.hits(_SHOWN)
         self.grid.right_label = label = _present_label(self._state)
         if label and (first := [hit.item.label for hit in hits if hit.item.label][:_COUNTED]):
-            caption += f": {first.count(label)} of {len(first)} right"
+            caption += f": {first.count(label)} of the first {len(first)} right"
         self.caption.setText(caption)
         self.caption.setToolTip(
             "Right: among the first labelled results, those with the query's label"

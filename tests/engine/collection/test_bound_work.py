@@ -263,6 +263,7 @@ def test_a_label_with_an_accent_is_stored_in_any_locale(own):
     script = "import sys, lookalike; c = lookalike.Collection.open(sys.argv[1]); "
     script += r"c.set_labels({c.items[0]: 'gr\xe8s'}); assert c.items[0].label == 'gr\xe8s'"
     plain = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
+    plain["PYTHONPATH"] = os.pathsep.join(sys.path)
     subprocess.run([sys.executable, "-c", script, own.folder], env=os.environ | plain, check=True)
     assert own.history()[0].edits[0].after == "grès"
 

@@ -23,6 +23,7 @@ _CLUTTER = re.compile(
     r"""\..* | thumbs\.db | ehthumbs\.db | desktop\.ini | __macosx | icon\r | .*\.lrdata
     | @(eadir|recycle|recycle\.bin|recently-snapshot|snapshots?|__thumb|tmp|sharebin|transcode)
     | @(sharesnap|synoresource) | [#~](recycle|snapshots?) | \$recycle\.bin | recycler
+    | ~\$lookalike-.*
     | lost\+found | system[ ]volume[ ]information | network[ ]trash[ ]folder | temporary[ ]items""",
     re.IGNORECASE | re.VERBOSE | re.DOTALL,
 )
