@@ -46,7 +46,7 @@ if TYPE_CHECKING:
     from lookalike.tuning.feature_design import tune as tune
     from lookalike.validation.splits import Split as Split
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 
 _HOMES = {
     "Blend": "settings",
