@@ -73,9 +73,9 @@ def begin_sampling():
 
 step("opening", lambda: window.start(Path(sys.argv[1])))
 if sys.argv[2] == "idle window":
-    from lookalike_gui.compiling_ahead import CompilingAhead
+    from lookalike_gui.compiling_ahead import IdleCompileTimer
 
-    CompilingAhead(window.state.jobs)
+    IdleCompileTimer(window.state.jobs)
     step("left idle", lambda: pause(1))
 step("a picture", lambda: click(grid.viewport(), grid.visualRect(grid.model().index(0)).center()))
 for title in ("Map", "Kinds", "Label", "Check"):

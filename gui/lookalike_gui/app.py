@@ -45,7 +45,7 @@ def _show_window(folder: Path | None) -> int:
     gc.disable()  # collecting slows the imports, and the window has a `Collector` of its own
     application = _connect_to_display()
 
-    from lookalike_gui.compiling_ahead import CompilingAhead
+    from lookalike_gui.compiling_ahead import IdleCompileTimer
     from lookalike_gui.window import Window, prepare_application
 
     prepare_application(application)
@@ -54,7 +54,7 @@ def _show_window(folder: Path | None) -> int:
     signal.signal(signal.SIGINT, lambda *_: window.close())
     window.show()
     window.start(folder)
-    CompilingAhead(window.state.jobs)
+    IdleCompileTimer(window.state.jobs)
     return application.exec()
 
 

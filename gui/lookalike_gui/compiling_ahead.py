@@ -17,7 +17,7 @@ def _compiling(progress: Progress) -> Iterator[None]:
     yield
 
 
-class CompilingAhead(QTimer):
+class IdleCompileTimer(QTimer):
     """Starts one job, as soon as no other has run for a second."""
 
     def __init__(self, jobs: Jobs) -> None:

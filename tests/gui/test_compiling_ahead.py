@@ -31,7 +31,7 @@ def test_it_waits_for_other_jobs_and_ends_with_the_window(user, children, tmp_pa
 
     jobs = user.launch(tmp_path).state.jobs
     jobs.start("other", until_cancelled, lambda _: None)
-    timer = compiling_ahead.CompilingAhead(jobs)
+    timer = compiling_ahead.IdleCompileTimer(jobs)
     user.until(lambda: not timer.isActive())
     assert "compile" not in jobs.running
     jobs.cancel("other")

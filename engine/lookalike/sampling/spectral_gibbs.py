@@ -19,10 +19,10 @@ from lookalike.sampling.chain import Gibbs, Start, blend
 from lookalike.sampling.spectral_kernel import (
     N_CANDIDATES,
     ROOT_WEIGHT,
+    HistogramGoal,
     Lattice,
     Stencil,
     SubspaceGoal,
-    WholeGoal,
     allocate_buffers,
     allocate_proposals,
     draw_uniforms,
@@ -111,8 +111,8 @@ class SpectralGibbs:
         top = start.n_levels - 1
         self.lattice = Lattice(values, responses.ravel(), counts, spectral.BIN_TABLE, top)
         self._stencil = _stencil(filters, values.shape, responses.shape[2])
-        self._goal: WholeGoal | SubspaceGoal = (
-            _whole_goal(filters, roots, counts, height * width)
+        self._goal: HistogramGoal | SubspaceGoal = (
+            _histogram_goal(filters, roots, counts, height * width)
             if basis is None
             else _subspace_goal(roots, basis, height * width)
         )
@@ -155,7 +155,7 @@ class SpectralGibbs:
             self._pending, n_left = self._pending[count:], n_left - count
         sites = np.concatenate([self._free[:0], *parts])
         uniforms = draw_uniforms(rng, len(sites), self.lattice.values.shape[2])
-        whole = self._goal if isinstance(self._goal, WholeGoal) else None
+        whole = self._goal if isinstance(self._goal, HistogramGoal) else None
         subspace = self._goal if isinstance(self._goal, SubspaceGoal) else None
         if subspace:
             subspace.residual[:] = subspace.basis @ self._root_errors()  # rounding must not add up
@@ -163,11 +163,11 @@ class SpectralGibbs:
         visit(*state, sites, uniforms, float(temperature))
 
 
-def _whole_goal(
+def _histogram_goal(
     filters: tuple[Filter, ...], roots: Array, counts: Array, n_pixels: int
-) -> WholeGoal:
+) -> HistogramGoal:
     wanted = spectral.wanted_counts(roots, n_pixels)
-    return WholeGoal(
+    return HistogramGoal(
         np.sqrt(wanted.ravel()).astype(np.float32),
         edge_weights(filters, wanted.cumsum(axis=1)).ravel().astype(np.float32),
         (counts - wanted.ravel()).cumsum(dtype=np.int32),

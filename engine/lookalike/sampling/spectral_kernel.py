@@ -134,7 +134,7 @@ class Stencil(NamedTuple):
     colours: Array  # (n_filters, n_channels)
 
 
-class WholeGoal(NamedTuple):
+class HistogramGoal(NamedTuple):
     """Whole histograms to match.
 
     D is `ROOT_WEIGHT` times the squared length of `sqrt(counts) - roots`, plus the sum of
@@ -217,7 +217,7 @@ def _tally(responses: Array, table: Array, stencil: Stencil, buffers: Buffers, n
 
 
 @_inline
-def _rise_of_whole(goal: WholeGoal, counts: Array, tallies: Array, candidate: int) -> float:
+def _rise_of_whole(goal: HistogramGoal, counts: Array, tallies: Array, candidate: int) -> float:
     """Find how much a candidate adds to D, but for a term that all of them share."""
     roots, weights, excess = goal.roots, goal.edge_weights, goal.excess
     before, after, moved = tallies[0], tallies[candidate], goal.moved[candidate]
@@ -267,7 +267,7 @@ def _choose(energies: Array, weights: Array, n: int, temperature: float, uniform
 def visit(
     lattice: Lattice,
     stencil: Stencil,
-    whole: WholeGoal | None,
+    whole: HistogramGoal | None,
     subspace: SubspaceGoal | None,
     proposals: Proposals,
     buffers: Buffers,
